@@ -1,0 +1,38 @@
+//! `sparqlmux check`
+
+use std::time::Instant;
+
+use futures_util::future::join_all;
+
+use super::{Failure, print};
+use crate::router::{Dataset, Router};
+
+/// Tells whether every dataset answered.
+pub async fn run(router: &Router) -> Result<bool, Failure> {
+    let datasets = router.datasets();
+    let rows = join_all(datasets.iter().map(|dataset| row(dataset))).await;
+    let header = ["DATASET", "KIND", "ACCESS", "STATUS", "TIME", "DETAIL"].map(String::from);
+    let table: Vec<_> = std::iter::once(&header).chain(rows.iter().map(|(cells, _)| cells)).collect();
+    let width = |column: usize| table.iter().map(|cells| cells[column].len()).max().unwrap_or(0);
+    for cells in &table {
+        let padded: Vec<_> =
+            cells.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect();
+        print(padded.join("  ").trim_end())?;
+    }
+    Ok(rows.iter().all(|(_, is_up)| *is_up))
+}
+
+async fn row(dataset: &Dataset) -> ([String; 6], bool) {
+    let started = Instant::now();
+    let outcome = dataset.ping().await;
+    let (status, detail) = match &outcome {
+        Ok(_) => ("up", dataset.urls().query.unwrap_or_default()),
+        Err(error) => {
+            (if error.http_status().is_some() { "error" } else { "down" }, format!("{error}. {}", error.hint))
+        }
+    };
+    let kind = format!("{:?}", dataset.settings.kind).to_lowercase();
+    let access = if dataset.settings.writable { "read-write" } else { "read-only" };
+    let time = format!("{} ms", started.elapsed().as_millis());
+    ([dataset.name.to_string(), kind, access.into(), status.into(), time, detail], outcome.is_ok())
+}

@@ -1,0 +1,153 @@
+//! The command line, and the wiring behind it.
+
+mod call;
+mod check;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use crate::config::{Config, ConfigError, Kind, Source};
+use crate::router::Router;
+use crate::{mcp, tools};
+
+/// One MCP server in front of any number of SPARQL triplestores.
+///
+/// Datasets come from the first of: --config, --endpoint or --data, the SPARQL_* variables, the built-in demo.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    datasets: Datasets,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve MCP on standard input and output (the default)
+    Serve,
+    /// Call one tool and print its result as JSON
+    Call {
+        /// A tool's name, such as sparql_select
+        tool: String,
+        /// The tool's arguments. KEY=@FILE reads the value from a file
+        #[arg(value_name = "KEY=VALUE")]
+        arguments: Vec<String>,
+    },
+    /// Check the configuration and ping every dataset
+    Check,
+}
+
+#[derive(Args)]
+struct Datasets {
+    /// A TOML file that defines the datasets [env: SPARQLMUX_CONFIG]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Serve this store, read-only, as the dataset `default`
+    #[arg(long, global = true, value_name = "URL", conflicts_with = "data")]
+    endpoint: Option<String>,
+    /// The kind of store at --endpoint
+    #[arg(long, global = true, requires = "endpoint", ignore_case = true)]
+    kind: Option<Kind>,
+    /// Serve these RDF files, read-only, as the dataset `default`
+    #[arg(long, global = true, value_name = "FILE")]
+    data: Vec<PathBuf>,
+}
+
+/// Why a command could not do its work.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("configuration: {0}")]
+    Config(#[from] ConfigError),
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    Other(Box<dyn std::error::Error>),
+}
+
+/// Runs the command that the process's arguments name, and gives its exit status.
+pub fn run() -> ExitCode {
+    let cli = Cli::parse_from(spread_data(std::env::args_os()));
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "sparqlmux=warn".into());
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .init();
+    let outcome = tokio::runtime::Runtime::new().map_err(|cause| Failure::Other(cause.into())).and_then(|runtime| {
+        let outcome = runtime.block_on(execute(cli));
+        // A read of standard input cannot be interrupted, and must not hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|failure| {
+        eprintln!("sparqlmux: {failure}");
+        ExitCode::from(if matches!(failure, Failure::Other(_)) { 1 } else { 2 })
+    })
+}
+
+async fn execute(cli: Cli) -> Result<ExitCode, Failure> {
+    let router = Router::start(Config::load(&cli.datasets.source())?, tools::all()).await?;
+    let succeeded = match cli.command.unwrap_or(Command::Serve) {
+        Command::Call { tool, arguments } => call::run(&router, &tool, &arguments).await?,
+        Command::Check => check::run(&router).await?,
+        Command::Serve => {
+            if std::io::stdin().is_terminal() {
+                eprintln!(
+                    "sparqlmux is waiting for an MCP client to speak on standard input. Ctrl-C ends it.\n\
+                     To try a tool by hand: sparqlmux call dataset_list"
+                );
+            }
+            mcp::serve_stdio(router).await.map_err(Failure::Other)?;
+            true
+        }
+    };
+    Ok(ExitCode::from(u8::from(!succeeded)))
+}
+
+impl Datasets {
+    fn source(self) -> Source {
+        let variable = || std::env::var_os("SPARQLMUX_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from);
+        match (self.config.or_else(variable), self.endpoint) {
+            (Some(path), _) => Source::File(path),
+            (None, Some(url)) => Source::Endpoint { url, kind: self.kind.unwrap_or(Kind::Generic) },
+            (None, None) if !self.data.is_empty() => Source::Data(self.data),
+            (None, None) => Source::Environment,
+        }
+    }
+}
+
+/// Repeats `--data` before each of its files. Left to clap, the list would swallow a command or tool name that follows it.
+fn spread_data(words: impl Iterator<Item = std::ffi::OsString>) -> Vec<std::ffi::OsString> {
+    let tools = tools::all();
+    let ends_list = |word: &str| {
+        let is_argument = word.contains('=') && !std::path::Path::new(word).exists();
+        word.starts_with('-')
+            || is_argument
+            || matches!(word, "serve" | "call" | "check")
+            || tools.iter().any(|tool| tool.name == word)
+    };
+    let (mut spread, mut in_list) = (Vec::new(), false);
+    for word in words {
+        let follows_flag = spread.last().is_some_and(|last| last == "--data");
+        in_list = follows_flag || (in_list && !ends_list(&word.to_string_lossy()));
+        if in_list && !follows_flag {
+            spread.push("--data".into());
+        }
+        spread.push(word);
+    }
+    spread
+}
+
+/// Prints a line. A reader that has gone, as `head` does, is no error.
+fn print(line: &str) -> Result<(), Failure> {
+    use std::io::Write;
+    match writeln!(std::io::stdout(), "{line}") {
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => Err(Failure::Other(cause.into())),
+        _ => Ok(()),
+    }
+}

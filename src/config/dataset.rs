@@ -1,0 +1,244 @@
+//! The settings of one dataset.
+
+use std::borrow::Borrow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use oxrdf::NamedNode;
+use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize};
+use url::Url;
+
+use super::{Auth, Seconds};
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DatasetConfig {
+    pub description: String,
+    pub kind: Kind,
+    pub url: Option<Url>,
+    pub query_url: Option<Url>,
+    pub update_url: Option<Url>,
+    pub graph_store_url: Option<Url>,
+    pub auth: Option<Auth>,
+    pub enabled: bool,
+    pub writable: bool,
+    pub timeout_s: Seconds,
+    pub cache_ttl_s: Seconds,
+    pub cache_mb: u32,
+    pub health_interval_s: Seconds,
+    pub prefixes: BTreeMap<String, String>,
+    pub functions: Vec<String>,
+    pub vendor_syntax: bool,
+    pub files: Vec<DataFile>,
+    pub union_default_graph: bool,
+}
+
+impl Default for DatasetConfig {
+    fn default() -> Self {
+        Self {
+            description: String::new(),
+            kind: Kind::Generic,
+            url: None,
+            query_url: None,
+            update_url: None,
+            graph_store_url: None,
+            auth: None,
+            enabled: true,
+            writable: false,
+            timeout_s: Seconds::new(30),
+            cache_ttl_s: Seconds::new(60),
+            cache_mb: 64,
+            health_interval_s: Seconds::new(15),
+            prefixes: BTreeMap::new(),
+            functions: Vec::new(),
+            vendor_syntax: false,
+            files: Vec::new(),
+            union_default_graph: true,
+        }
+    }
+}
+
+impl DatasetConfig {
+    pub(super) fn named_files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().filter_map(DataFile::path)
+    }
+
+    pub(super) fn settle(&mut self, folder: &Path) -> Result<(), String> {
+        for file in &mut self.files {
+            if let Content::Path(path) = &mut file.content {
+                *path = folder.join(&path);
+            }
+        }
+        if !self.enabled {
+            return Ok(());
+        }
+        if let Some(path) = self.files.iter().filter_map(DataFile::path).find(|path| !path.is_file()) {
+            return Err(format!("there is no file `{}`", path.display()));
+        }
+        for (key, span) in [("timeout_s", self.timeout_s), ("health_interval_s", self.health_interval_s)] {
+            if span.0.is_zero() {
+                return Err(format!("`{key}` must be above zero"));
+            }
+        }
+        for (prefix, iri) in &self.prefixes {
+            NamedNode::new(iri).map_err(|cause| format!("`prefixes.{prefix}` is not an absolute IRI: {cause}"))?;
+            let plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.');
+            if !prefix.chars().all(plain) || prefix.starts_with(|c: char| !c.is_alphabetic()) || prefix.ends_with('.') {
+                return Err(format!("`prefixes` has the key `{prefix}`; write a prefix name without its colon"));
+            }
+        }
+        if let Some(function) = self.functions.iter().find(|function| !function.contains(':')) {
+            return Err(format!("`functions` takes IRIs and namespaces, and `{function}` is neither"));
+        }
+        if self.kind == Kind::Embedded { self.settle_embedded() } else { self.settle_remote() }
+    }
+
+    fn settle_embedded(&mut self) -> Result<(), String> {
+        if self.urls().next().is_some() || self.auth.is_some() {
+            return Err("an embedded dataset takes `files`, and no URL or `auth`".into());
+        }
+        Ok(())
+    }
+
+    fn settle_remote(&mut self) -> Result<(), String> {
+        if !self.files.is_empty() {
+            return Err("`files` needs `kind = \"embedded\"`".into());
+        }
+        if self.url.is_none() && self.query_url.is_none() {
+            return Err("give `url` or `query_url`, or `kind = \"embedded\"` with `files`".into());
+        }
+        let mut in_url = None;
+        for url in self.urls() {
+            if !matches!(url.scheme(), "http" | "https") {
+                return Err("a store's URL starts with http:// or https://".into());
+            }
+            in_url = in_url.or(Auth::take_from(url));
+        }
+        self.auth = self.auth.take().or(in_url);
+        self.auth.as_ref().map(Auth::credentials).transpose().map(drop)
+    }
+
+    fn urls(&mut self) -> impl Iterator<Item = &mut Url> {
+        [&mut self.url, &mut self.query_url, &mut self.update_url, &mut self.graph_store_url].into_iter().flatten()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize, clap::ValueEnum, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Generic,
+    Fuseki,
+    Oxigraph,
+    Virtuoso,
+    Graphdb,
+    Rdf4j,
+    Stardog,
+    Blazegraph,
+    Wikidata,
+    Qlever,
+    Neptune,
+    #[value(skip)]
+    Embedded,
+}
+
+/// A dataset's name, which matches `[a-z0-9_-]+`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct DatasetName(Arc<str>);
+
+impl DatasetName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for DatasetName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        if name.is_empty() || !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-')) {
+            return Err(format!("the dataset name `{name}` may hold only a-z, 0-9, `_` and `-`"));
+        }
+        Ok(Self(name.into()))
+    }
+}
+
+impl Borrow<str> for DatasetName {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for DatasetName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// RDF that the operator supplies, and the graph that its triples go to.
+#[derive(Debug, Clone)]
+pub struct DataFile {
+    pub content: Content,
+    pub graph: Option<NamedNode>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Content {
+    Path(PathBuf),
+    BuiltIn { name: &'static str, text: &'static str },
+}
+
+impl DataFile {
+    pub fn path(&self) -> Option<&Path> {
+        match &self.content {
+            Content::Path(path) => Some(path),
+            Content::BuiltIn { .. } => None,
+        }
+    }
+}
+
+impl From<PathBuf> for DataFile {
+    fn from(path: PathBuf) -> Self {
+        Self { content: Content::Path(path), graph: None }
+    }
+}
+
+// By hand, because an untagged enum would hide which key of the table is wrong.
+impl<'de> Deserialize<'de> for DataFile {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Table {
+            path: PathBuf,
+            graph: Option<String>,
+        }
+
+        struct PathOrTable;
+
+        impl<'de> Visitor<'de> for PathOrTable {
+            type Value = DataFile;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a path, or a table with `path` and `graph`")
+            }
+
+            fn visit_str<E: de::Error>(self, path: &str) -> Result<DataFile, E> {
+                Ok(PathBuf::from(path).into())
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<DataFile, A::Error> {
+                let Table { path, graph } = Table::deserialize(MapAccessDeserializer::new(map))?;
+                let not_an_iri = |cause| de::Error::custom(format!("`graph` is not an absolute IRI: {cause}"));
+                Ok(DataFile {
+                    content: Content::Path(path),
+                    graph: graph.map(NamedNode::new).transpose().map_err(not_an_iri)?,
+                })
+            }
+        }
+
+        deserializer.deserialize_any(PathOrTable)
+    }
+}

@@ -1,0 +1,40 @@
+//! The two datasets that are served when nothing is configured.
+
+use super::{Config, Content, DataFile};
+use oxrdf::NamedNode;
+
+pub const SETTINGS: &str = r#"
+default_dataset = "catalog"
+
+[datasets.catalog]
+kind = "embedded"
+description = "Demo: a web shop's data catalogue, with tables, columns, lineage, tags and a glossary. Its owners are in `people`."
+
+[datasets.people]
+kind = "embedded"
+description = "Demo: the teams and accounts that own the assets in `catalog`."
+"#;
+
+macro_rules! built_in {
+    ($name:literal) => {
+        Content::BuiltIn { name: $name, text: include_str!(concat!("../../demo/", $name)) }
+    };
+}
+
+/// Gives the demo's datasets their content, which is compiled in.
+pub fn fill(config: &mut Config) {
+    let in_graph = |content, name| DataFile {
+        content,
+        graph: Some(NamedNode::new_unchecked(format!("https://open-metadata.org/graph/{name}"))),
+    };
+    if let Some(catalog) = config.datasets.get_mut("catalog") {
+        catalog.files.extend([
+            in_graph(built_in!("catalog.ttl"), "knowledge"),
+            in_graph(built_in!("ontology.ttl"), "ontology"),
+            in_graph(built_in!("shapes.ttl"), "shapes"),
+        ]);
+    }
+    if let Some(people) = config.datasets.get_mut("people") {
+        people.files.push(DataFile { content: built_in!("people.ttl"), graph: None });
+    }
+}

@@ -1,0 +1,125 @@
+//! The endpoint actor. It decides who answers a read, and never waits for the store.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared, WeakShared};
+use ractor::{Actor, ActorProcessingErr, ActorRef};
+use tokio::sync::oneshot;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::cache::Key;
+use super::{Endpoint, Request};
+use crate::error::Result;
+use crate::rdf::Page;
+
+pub struct EndpointActor(pub Arc<Endpoint>);
+
+type Fetch = BoxFuture<'static, Result<Arc<Page>>>;
+
+pub enum Message {
+    Read(Request, oneshot::Sender<Outcome>),
+    /// A flight is over: with a page, or failed, or left by its last caller.
+    Landed {
+        key: Key,
+        flight: u64,
+        page: Option<Arc<Page>>,
+    },
+}
+
+pub enum Outcome {
+    Cached(Arc<Page>),
+    /// The callers that hold it drive it. It runs while any of them waits, and the last to leave drops the request.
+    Pending(Shared<Fetch>),
+}
+
+pub struct State {
+    flights: HashMap<Key, (u64, WeakShared<Fetch>)>,
+    started: u64,
+    _probing: AbortOnDropHandle<()>,
+}
+
+impl Actor for EndpointActor {
+    type Msg = Message;
+    type State = State;
+    type Arguments = ();
+
+    async fn pre_start(&self, _: ActorRef<Message>, (): ()) -> Result<State, ActorProcessingErr> {
+        self.0.cache.clear();
+        let endpoint = self.0.clone();
+        let probing = tokio::spawn(async move {
+            loop {
+                let _ = endpoint.ping().await;
+                endpoint.health.next_probe().await;
+            }
+        });
+        Ok(State { flights: HashMap::new(), started: 0, _probing: AbortOnDropHandle::new(probing) })
+    }
+
+    async fn handle(
+        &self,
+        myself: ActorRef<Message>,
+        message: Message,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        match message {
+            Message::Read(request, reply) => {
+                let _ = reply.send(self.decide(myself, request, state).await);
+            }
+            // A `fresh` read replaces an older flight, whose page must not replace the newer one.
+            Message::Landed { key, flight, page } => {
+                if state.flights.get(&key).is_some_and(|(current, _)| *current == flight) {
+                    state.flights.remove(&key);
+                    if let Some(page) = page {
+                        self.0.cache.insert(key, page).await;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl EndpointActor {
+    async fn decide(&self, myself: ActorRef<Message>, request: Request, state: &mut State) -> Outcome {
+        let endpoint = self.0.clone();
+        if request.query.is_volatile() {
+            return Outcome::Pending(async move { endpoint.fetch_page(&request).await }.boxed().shared());
+        }
+        let key = endpoint.cache.key(&request);
+        if !request.fresh {
+            if let Some(page) = endpoint.cache.get(&key).await {
+                return Outcome::Cached(page);
+            }
+            if let Some(flight) = state.flights.get(&key).and_then(|(_, flight)| flight.upgrade()) {
+                return Outcome::Pending(flight);
+            }
+        }
+        state.started += 1;
+        let mut landing = Landing { actor: myself, key: key.clone(), flight: state.started, page: None };
+        let fetch = async move {
+            let outcome = endpoint.fetch_page(&request).await;
+            landing.page = outcome.as_ref().ok().cloned();
+            drop(landing);
+            outcome
+        };
+        let flight = fetch.boxed().shared();
+        state.flights.extend(flight.downgrade().map(|weak| (key, (state.started, weak))));
+        Outcome::Pending(flight)
+    }
+}
+
+/// Reports a flight's end, however it ends, before any of its callers can ask again.
+struct Landing {
+    actor: ActorRef<Message>,
+    key: Key,
+    flight: u64,
+    page: Option<Arc<Page>>,
+}
+
+impl Drop for Landing {
+    fn drop(&mut self) {
+        let _ = self.actor.cast(Message::Landed { key: self.key.clone(), flight: self.flight, page: self.page.take() });
+    }
+}

@@ -1,0 +1,68 @@
+//! Finished pages, bounded in bytes and in age.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use super::Request;
+use crate::rdf::{Page, View};
+
+pub struct Cache {
+    /// Nothing when caching is off.
+    pages: Option<moka::future::Cache<Key, Arc<Page>>>,
+    hits: AtomicU64,
+    misses: AtomicU64,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Key {
+    text: Arc<str>,
+    view: View,
+}
+
+#[derive(Debug, serde::Serialize, schemars::JsonSchema)]
+pub struct CacheStats {
+    hits: u64,
+    misses: u64,
+    bytes: u64,
+}
+
+impl Cache {
+    pub fn new(ttl: Duration, bytes: u64) -> Self {
+        let weigh = |key: &Key, page: &Arc<Page>| u32::try_from(key.text.len() + page.weight()).unwrap_or(u32::MAX);
+        let pages = (!ttl.is_zero() && bytes > 0)
+            .then(|| moka::future::Cache::builder().time_to_live(ttl).max_capacity(bytes).weigher(weigh).build());
+        Self { pages, hits: AtomicU64::new(0), misses: AtomicU64::new(0) }
+    }
+
+    pub fn key(&self, request: &Request) -> Key {
+        Key { text: request.query.text().into(), view: request.view }
+    }
+
+    pub async fn get(&self, key: &Key) -> Option<Arc<Page>> {
+        let page = self.pages.as_ref()?.get(key).await;
+        if page.is_some() { &self.hits } else { &self.misses }.fetch_add(1, Relaxed);
+        page
+    }
+
+    pub async fn insert(&self, key: Key, page: Arc<Page>) {
+        if let Some(pages) = &self.pages {
+            pages.insert(key, page).await;
+            // moka evicts lazily, and a burst of large pages would overshoot the bound.
+            pages.run_pending_tasks().await;
+        }
+    }
+
+    pub fn clear(&self) {
+        self.pages.iter().for_each(moka::future::Cache::invalidate_all);
+    }
+
+    pub async fn stats(&self) -> CacheStats {
+        let mut bytes = 0;
+        if let Some(pages) = &self.pages {
+            pages.run_pending_tasks().await;
+            bytes = pages.weighted_size();
+        }
+        CacheStats { hits: self.hits.load(Relaxed), misses: self.misses.load(Relaxed), bytes }
+    }
+}

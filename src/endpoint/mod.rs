@@ -1,0 +1,170 @@
+//! One dataset at run time: its actor, cache, health and admission.
+
+mod actor;
+mod cache;
+mod health;
+mod page;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use ractor::{Actor, ActorCell, ActorRef};
+use tokio::sync::{Semaphore, SemaphorePermit, oneshot, watch};
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::config::{DatasetConfig, Limits};
+use crate::error::{Code, Error, Result};
+use crate::rdf::{Page, Prefixes, View};
+use crate::sparql::Checked;
+use crate::store::{Dialect, Ending, Read, Store, Urls};
+use actor::{EndpointActor, Message, Outcome};
+use cache::Cache;
+pub use cache::CacheStats;
+use health::Health;
+pub use health::State;
+
+/// Calls that may wait on one dataset. It bounds the actor's mailbox, which has no bound of its own.
+const MOST_WAITING: usize = 1024;
+
+/// The part of a dataset that outlives its actor.
+pub struct Endpoint {
+    store: Arc<dyn Store>,
+    prefixes: Prefixes,
+    cache: Cache,
+    health: Health,
+    /// The running actor, which its supervisor replaces.
+    actor: watch::Sender<Option<ActorRef<Message>>>,
+    waiting: Semaphore,
+    slots: Semaphore,
+    queue_wait: Duration,
+    timeout: Duration,
+}
+
+#[derive(Clone)]
+pub struct Request {
+    pub query: Arc<Checked>,
+    pub view: View,
+    /// Ask the store, whatever is cached or on its way.
+    pub fresh: bool,
+    pub deadline: Instant,
+}
+
+pub struct Answer {
+    pub page: Arc<Page>,
+    pub cached: bool,
+}
+
+impl Endpoint {
+    pub fn new(store: Arc<dyn Store>, prefixes: Prefixes, config: &DatasetConfig, limits: &Limits) -> Self {
+        Self {
+            store,
+            prefixes,
+            cache: Cache::new(config.cache_ttl_s.0, u64::from(config.cache_mb) << 20),
+            health: Health::new(config.health_interval_s.0),
+            actor: watch::Sender::new(None),
+            waiting: Semaphore::new(MOST_WAITING + limits.concurrent),
+            slots: Semaphore::new(limits.concurrent),
+            queue_wait: limits.queue_wait_s.0,
+            timeout: config.timeout_s.0,
+        }
+    }
+
+    /// Starts an actor for this dataset, under `supervisor`.
+    pub async fn spawn(self: &Arc<Self>, supervisor: ActorCell) -> Result<ActorCell> {
+        let (actor, _) =
+            Actor::spawn_linked(None, EndpointActor(self.clone()), (), supervisor).await.map_err(Error::internal)?;
+        self.actor.send_replace(Some(actor.clone()));
+        Ok(actor.get_cell())
+    }
+
+    /// A page of an answer: from the cache, from an identical read that is under way, or from the store.
+    pub async fn read(&self, request: Request) -> Result<Answer> {
+        let _waiting = self.waiting.try_acquire().map_err(|_| busy("too many calls are waiting"))?;
+        let mut actors = self.actor.subscribe();
+        loop {
+            let (reply, outcome) = oneshot::channel();
+            if let Some(actor) = actors.borrow_and_update().as_ref() {
+                let _ = actor.cast(Message::Read(request.clone(), reply));
+            } else {
+                drop(reply);
+            }
+            match outcome.await {
+                Ok(Outcome::Cached(page)) => return Ok(Answer { page, cached: true }),
+                Ok(Outcome::Pending(flight)) => return Ok(Answer { page: flight.await?, cached: false }),
+                // The actor is dead, and its successor will take the request.
+                Err(_) => actors.changed().await.map_err(Error::internal)?,
+            }
+        }
+    }
+
+    /// Streams an answer of any size past the cache.
+    pub async fn stream(&self, read: Read) -> Result<Ending> {
+        let _slot = self.admit().await?;
+        self.observed(self.store.read(read)).await
+    }
+
+    /// Asks the store whether it is there, without taking a slot, and records what it finds.
+    pub async fn ping(&self) -> Result<u16> {
+        self.store.ready().await;
+        let started = Instant::now();
+        // A little short of a call's deadline, so that endpoint_ping can report its own failure.
+        let deadline = started + self.timeout.mul_f32(0.95);
+        let outcome = timeout_at(deadline, self.store.ping(deadline)).await.unwrap_or_else(|_| {
+            Err(Code::Timeout.error(
+                format!("no answer to a trivial query within {:?}", self.timeout),
+                "Check that the store is running and not overloaded.",
+            ))
+        });
+        self.health.record(started, outcome.as_ref().err());
+        outcome
+    }
+
+    pub fn health(&self) -> State {
+        self.health.state()
+    }
+
+    /// Has the store probed soon.
+    pub fn suspect(&self) {
+        self.health.suspect();
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.store.ready().now_or_never().is_none()
+    }
+
+    pub async fn cache_stats(&self) -> CacheStats {
+        self.cache.stats().await
+    }
+
+    pub fn dialect(&self) -> &Dialect {
+        self.store.dialect()
+    }
+
+    pub fn urls(&self) -> Urls {
+        self.store.urls()
+    }
+
+    /// Waits for a slot at a store that is not known to be down.
+    async fn admit(&self) -> Result<SemaphorePermit<'_>> {
+        self.store.ready().await;
+        self.health.check()?;
+        let slot = timeout(self.queue_wait, self.slots.acquire()).await;
+        slot.map_err(|_| busy("all its request slots stayed taken"))?.map_err(Error::internal)
+    }
+
+    /// Lets a request's outcome inform the health check. Only a probe can mark the store down.
+    async fn observed<T>(&self, request: impl Future<Output = Result<T>>) -> Result<T> {
+        let outcome = request.await;
+        match &outcome {
+            Ok(_) => self.health.record(Instant::now(), None),
+            Err(error) if health::means_down(error) => self.health.suspect(),
+            Err(_) => {}
+        }
+        outcome
+    }
+}
+
+fn busy(why: &str) -> Error {
+    Code::Busy.error(why, "Try again shortly, with fewer calls at once. The operator can raise `limits.concurrent` or `limits.queue_wait_s`.")
+}

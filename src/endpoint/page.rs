@@ -1,0 +1,70 @@
+//! Gets one page from the store, with flags that can be trusted.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Endpoint, Request};
+use crate::cpu;
+use crate::error::{Code, Result};
+use crate::rdf::{Collector, Page, Shape, View};
+use crate::sparql::{Form, Slice};
+use crate::store::{Ending, Read};
+
+impl Endpoint {
+    pub(super) async fn fetch_page(&self, request: &Request) -> Result<Arc<Page>> {
+        let _slot = self.admit().await?;
+        let Request { query, view, .. } = request;
+        let (mut page, ending) = if view.pageable && query.may_tie() && !self.dialect().repeatable_order {
+            self.collect_in_total_order(request).await?
+        } else {
+            self.collect(request, *view, false).await?
+        };
+        if ending == Ending::Capped && !page.has_more {
+            // A store also reports its cap when the answer just reaches it.
+            let next = View { shape: Shape::Terms, offset: view.offset + page.count as u64, limit: 0, ..*view };
+            if query.form() != Form::Select || self.collect(request, next, false).await?.0.has_more {
+                (page.has_more, page.truncated) = (true, true);
+                page.warnings.push("The store stopped at its own limit on results.".into());
+            }
+        }
+        Ok(Arc::new(page))
+    }
+
+    /// An answer that fits one page is asked for just as it was written. Any other needs its ties broken.
+    async fn collect_in_total_order(&self, request: &Request) -> Result<(Page, Ending)> {
+        let view = request.view;
+        let mut as_written = None;
+        if view.offset == 0 {
+            let (page, ending) = self.collect(request, view, false).await?;
+            if !page.has_more && ending == Ending::Complete {
+                return Ok((page, ending));
+            }
+            as_written = Some((page, ending));
+        }
+        match self.collect(request, view, true).await {
+            Err(error) if error.code == Code::StoreError => {
+                let (mut page, ending) = match as_written {
+                    Some(collected) => collected,
+                    None => self.collect(request, view, false).await?,
+                };
+                page.warnings.push(
+                    "Rows that ORDER BY leaves tied may repeat or be missed across pages. Add a key that is unique."
+                        .into(),
+                );
+                Ok((page, ending))
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn collect(&self, request: &Request, view: View, break_ties: bool) -> Result<(Page, Ending)> {
+        let prefixes = self.prefixes.clone().with(request.query.prefixes().iter().cloned());
+        let collector = Arc::new(Mutex::new(Collector::new(view, prefixes)));
+        // The extra row tells whether there are more.
+        let slice = Slice { offset: view.offset, limit: Some(view.limit as u64 + 1), break_ties };
+        let read = Read { query: request.query.clone(), slice, sink: collector.clone(), deadline: request.deadline };
+        let ending = self.observed(self.store.read(read)).await?;
+        Ok((cpu::run(move || collector.lock().finish()).await?, ending))
+    }
+}

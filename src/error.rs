@@ -1,0 +1,128 @@
+//! The one error type, and the stable codes that callers see.
+
+use std::fmt;
+use std::ops::Deref;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failed call: what went wrong, and what to do next.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{}", .0.message)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone)]
+pub struct Details {
+    pub code: Code,
+    pub message: String,
+    pub hint: String,
+    pub retryable: bool,
+    /// Result fields beside the ones that every error has.
+    pub fields: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    InvalidArgument,
+    SyntaxError,
+    WrongQueryForm,
+    Unsupported,
+    ReadOnly,
+    Forbidden,
+    ServiceNotAllowed,
+    UnsafeQuery,
+    UnknownDataset,
+    NotFound,
+    TooLarge,
+    Busy,
+    Internal,
+    StoreError,
+    Unreachable,
+    Timeout,
+}
+
+impl Code {
+    pub fn status(self) -> u16 {
+        match self {
+            Self::InvalidArgument | Self::SyntaxError | Self::WrongQueryForm | Self::Unsupported => 400,
+            Self::ReadOnly | Self::Forbidden | Self::ServiceNotAllowed | Self::UnsafeQuery => 403,
+            Self::UnknownDataset | Self::NotFound => 404,
+            Self::TooLarge => 413,
+            Self::Busy => 429,
+            Self::Internal => 500,
+            Self::StoreError => 502,
+            Self::Unreachable => 503,
+            Self::Timeout => 504,
+        }
+    }
+
+    /// An error with this code. There is no way to make one without a hint.
+    pub fn error(self, message: impl Into<String>, hint: impl Into<String>) -> Error {
+        Error(Box::new(Details {
+            code: self,
+            message: message.into(),
+            hint: hint.into(),
+            retryable: matches!(self, Self::Busy | Self::Unreachable | Self::Timeout),
+            fields: Map::new(),
+        }))
+    }
+}
+
+impl Error {
+    pub fn internal(cause: impl fmt::Display) -> Self {
+        Code::Internal.error(
+            format!("sparqlmux failed: {cause}"),
+            "This is a bug in sparqlmux, and other calls are not affected. Report it with the call that caused it.",
+        )
+    }
+
+    /// Adds a result field.
+    pub fn with(mut self, field: &str, value: impl Into<Value>) -> Self {
+        self.0.fields.insert(field.to_owned(), value.into());
+        self
+    }
+
+    /// Adds each field of a struct.
+    pub fn with_all(mut self, fields: &impl Serialize) -> Self {
+        if let Ok(Value::Object(fields)) = serde_json::to_value(fields) {
+            self.0.fields.extend(fields);
+        }
+        self
+    }
+
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = hint.into();
+        self
+    }
+
+    pub fn with_retryable(mut self, retryable: bool) -> Self {
+        self.0.retryable = retryable;
+        self
+    }
+
+    pub fn map_message(mut self, rewrite: impl FnOnce(&str) -> String) -> Self {
+        self.0.message = rewrite(&self.0.message);
+        self
+    }
+
+    /// Says where the error happened, in front of its message.
+    pub fn context(self, place: impl fmt::Display) -> Self {
+        self.map_message(|message| format!("{place}: {message}"))
+    }
+
+    /// The store's HTTP status, if it answered.
+    pub fn http_status(&self) -> Option<u64> {
+        self.fields.get("http_status")?.as_u64()
+    }
+}
+
+impl Deref for Error {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}

@@ -1,0 +1,99 @@
+//! What a dataset says about one resource. Stores disagree on DESCRIBE, so it is never used.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use indexmap::IndexSet;
+use oxrdf::vocab::rdf;
+use oxrdf::{BlankNode, NamedNode, NamedOrBlankNode, Term, Triple};
+
+use crate::error::Result;
+use crate::rdf::{make_writable, relabel, row_as_triple};
+use crate::router::Call;
+
+/// How far blank nodes are followed, in attempts. A label from one reply means nothing in the next query, so
+/// each attempt starts again from the resource. An RDF list counts as one step, however long it is.
+const DEPTHS: [usize; 3] = [0, 3, 10];
+
+pub struct Description {
+    /// Outgoing triples, then those of the resource's blank nodes, then incoming ones.
+    pub triples: Vec<Triple>,
+    pub is_whole: bool,
+}
+
+pub async fn describe(call: &Call, resource: &NamedNode) -> Result<Description> {
+    let (mut outgoing, incoming) = tokio::try_join!(outgoing(call, resource), incoming(call, resource))?;
+    let own: IndexSet<_> = outgoing.triples.into_iter().chain(incoming.triples).collect();
+    let most = call.limits().max_rows;
+    outgoing.is_whole &= incoming.is_whole && own.len() <= most;
+    outgoing.triples = own.into_iter().take(most).collect();
+    Ok(outgoing)
+}
+
+async fn outgoing(call: &Call, resource: &NamedNode) -> Result<Description> {
+    let mut description = Description { triples: Vec::new(), is_whole: false };
+    for depth in DEPTHS {
+        let pattern = call.dataset()?.dialect().in_any_graph(&closure(resource, depth), "g");
+        let page = call.select(&format!("SELECT DISTINCT ?s ?p ?o {pattern}"), call.limits().max_rows).await?;
+        let mut triples = Vec::new();
+        for row in &page.rows {
+            let mut row = row.clone();
+            row[0].get_or_insert_with(|| resource.clone().into());
+            row.iter_mut().flatten().for_each(make_writable);
+            triples.push(row_as_triple(&row)?.into_owned());
+        }
+        if page.has_more && depth > 0 {
+            // The resource's own triples are worth more than an arbitrary part of its blank nodes'.
+            break;
+        }
+        triples.sort_by_cached_key(|triple| (triple.subject.is_blank_node(), triple.to_string()));
+        // A blank node without triples of its own looks unexplored, until a deeper look finds nothing new.
+        let is_closed = !has_frontier(&triples) || (depth > 0 && triples.len() == description.triples.len());
+        description = Description { triples, is_whole: is_closed && !page.has_more };
+        if is_closed || page.has_more {
+            break;
+        }
+    }
+    Ok(description)
+}
+
+/// The resource's triples, for which `?s` stays unbound, and those of blank nodes up to `depth` steps from it.
+fn closure(resource: &NamedNode, depth: usize) -> String {
+    let mut pattern = format!("{{ {resource} ?p ?o }}");
+    let (mut path, mut last) = (String::new(), resource.to_string());
+    for step in 1..=depth {
+        let _ = write!(pattern, " UNION {{ {path} {last} ?p{step} ?s FILTER(isBlank(?s)) ?s ?p ?o }}");
+        let _ = write!(path, "{last} ?p{step} ?b{step} FILTER(isBlank(?b{step})) ");
+        last = format!("?b{step}");
+        if step <= 3 {
+            let cells = format!("{path} {last} {}+", rdf::REST);
+            let _ = write!(pattern, " UNION {{ {cells} ?s FILTER(isBlank(?s)) ?s ?p ?o }}");
+            let _ =
+                write!(pattern, " UNION {{ {cells} ?cell . ?cell {} ?s FILTER(isBlank(?s)) ?s ?p ?o }}", rdf::FIRST);
+        }
+    }
+    pattern
+}
+
+fn has_frontier(triples: &[Triple]) -> bool {
+    let subjects: HashSet<_> = triples.iter().map(|triple| &triple.subject).collect();
+    triples.iter().any(|triple| matches!(&triple.object, Term::BlankNode(node) if !subjects.contains(&NamedOrBlankNode::from(node.clone()))))
+}
+
+async fn incoming(call: &Call, resource: &NamedNode) -> Result<Description> {
+    let dialect = call.dataset()?.dialect();
+    let pattern = dialect.in_any_graph(&format!("?s ?p {resource}"), "g");
+    let page = call.select(&format!("SELECT DISTINCT ?s ?p {pattern}"), call.limits().max_rows).await?;
+    let mut triples = Vec::new();
+    for row in &page.rows {
+        let mut row: Vec<_> = row.iter().take(2).cloned().chain([Some(resource.clone().into())]).collect();
+        row.iter_mut().flatten().for_each(make_writable);
+        let mut triple = row_as_triple(&row)?.into_owned();
+        if !dialect.stable_labels {
+            relabel(&mut triple, &mut |node| BlankNode::new_unchecked(format!("in-{}", node.as_str())));
+        }
+        triples.push(triple);
+    }
+    triples.sort_by_cached_key(ToString::to_string);
+    Ok(Description { triples, is_whole: !page.has_more })
+}

@@ -1,0 +1,45 @@
+//! Queries about whole graphs.
+
+use oxrdf::NamedNode;
+
+use crate::error::{Code, Result};
+use crate::rdf::{Row, Shape, lexical};
+use crate::router::{Call, Window};
+use crate::store::{DefaultGraph, Dialect};
+
+/// A window of the named graphs, by IRI and with their sizes, and whether more follow.
+pub async fn list_graphs(call: &Call, window: Window) -> Result<(Vec<(String, u64)>, bool)> {
+    // `GRAPH ?g {}` would be cheaper, but lists nothing on Virtuoso.
+    let graphs = call.dataset()?.dialect().in_named_graph("?s ?p ?o", "g");
+    let query = call.own(&format!("SELECT ?g (COUNT(*) AS ?n) {graphs} GROUP BY ?g ORDER BY ?g ?n")).await?;
+    let page = call.read(query, Shape::Terms, Some(window)).await?;
+    // Some stores give one empty row for no groups.
+    let graphs = page.rows.iter().filter_map(|row| Some((lexical(row.first()?.as_ref()?).into_owned(), row)));
+    Ok((graphs.map(|(name, row)| Ok((name, number(Some(row), 1)?))).collect::<Result<_>>()?, page.has_more))
+}
+
+/// A SELECT of a graph's triples, in an order that pages can rely on. Nothing names the default graph.
+pub fn triples_query(dialect: &Dialect, graph: Option<&NamedNode>) -> String {
+    let order = if dialect.repeatable_order { "" } else { "ORDER BY ?s ?p ?o" };
+    format!("{} {order}", unordered(dialect, graph))
+}
+
+pub async fn count_triples(call: &Call, graph: Option<&NamedNode>) -> Result<u64> {
+    let query = format!("SELECT (COUNT(*) AS ?n) {{ {} }}", unordered(call.dataset()?.dialect(), graph));
+    number(call.select(&query, 1).await?.rows.first(), 0)
+}
+
+fn unordered(dialect: &Dialect, graph: Option<&NamedNode>) -> String {
+    match graph {
+        Some(graph) => format!("SELECT ?s ?p ?o {{ GRAPH {graph} {{ ?s ?p ?o }} }}"),
+        None if dialect.default_graph == DefaultGraph::Absent => {
+            format!("SELECT DISTINCT ?s ?p ?o {}", dialect.in_named_graph("?s ?p ?o", "g"))
+        }
+        None => "SELECT ?s ?p ?o { ?s ?p ?o }".into(),
+    }
+}
+
+fn number(row: Option<&Row>, column: usize) -> Result<u64> {
+    let number = row.and_then(|row| lexical(row.get(column)?.as_ref()?).parse().ok());
+    number.ok_or_else(|| Code::StoreError.error("the store's answer to COUNT is not a number", "Check the store."))
+}

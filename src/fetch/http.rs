@@ -1,0 +1,57 @@
+//! HTTP clients that go only where they are sent.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use reqwest::{Certificate, Client, redirect};
+use url::{Host, Url};
+
+use crate::error::{Error, Result};
+
+/// Wikidata refuses clients that do not say what they are.
+const USER_AGENT: &str = concat!("sparqlmux/", env!("CARGO_PKG_VERSION"), " (MCP server for SPARQL)");
+
+/// The system's roots, for company certificates. Reading them is slow, so it is done once, and only for https.
+static SYSTEM_ROOTS: LazyLock<Vec<Certificate>> = LazyLock::new(|| {
+    let usable = |der: &_| rustls::RootCertStore::empty().add(Clone::clone(der)).is_ok();
+    rustls_native_certs::load_native_certs()
+        .certs
+        .into_iter()
+        .filter(usable)
+        .filter_map(|der| Certificate::from_der(&der).ok())
+        .collect()
+});
+
+/// A client, and so a pool, for these URLs. It follows no redirect.
+pub fn http_client(urls: &[&Url], connect_timeout: Duration) -> Result<Client> {
+    let is_secure = urls.iter().any(|url| url.scheme() == "https");
+    let mut builder = Client::builder()
+        .user_agent(USER_AGENT)
+        .redirect(redirect::Policy::none())
+        .connect_timeout(connect_timeout)
+        .tls_built_in_root_certs(is_secure);
+    if is_secure {
+        builder = SYSTEM_ROOTS.iter().cloned().fold(builder, reqwest::ClientBuilder::add_root_certificate);
+    }
+    if urls.iter().all(|url| is_loopback(url)) {
+        builder = builder.no_proxy();
+    }
+    builder.build().map_err(Error::internal)
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// The innermost error's text. The outer ones only say that a request failed.
+pub fn root_cause(mut error: &dyn std::error::Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}

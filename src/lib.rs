@@ -1,0 +1,22 @@
+//! One MCP server in front of any number of SPARQL triplestores.
+//!
+//! The product is the `sparqlmux` binary, and this library exposes only what that binary needs.
+//! `docs/architecture.md` has the code map.
+
+mod cli;
+mod config;
+mod cpu;
+mod endpoint;
+mod error;
+mod explore;
+mod fetch;
+mod mcp;
+mod rdf;
+mod router;
+mod sparql;
+mod store;
+mod text;
+mod tools;
+
+pub use cli::run;
+pub use cpu::MeteredAllocator;

@@ -1,0 +1,120 @@
+//! Reads an RDF document as people save it: gzipped or not, in UTF-8 or UTF-16, under any name.
+
+use std::io::{self, BufReader, Cursor, Read};
+
+use flate2::read::MultiGzDecoder;
+use oxrdf::Quad;
+use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
+
+use super::GraphFormat;
+use crate::error::{Code, Error, Result};
+use crate::text::clip;
+
+/// Enough to get past a licence header to the first statement.
+const HEAD_BYTES: u64 = 8192;
+
+/// What is known about a document before it is read.
+#[derive(Debug, Default, Clone)]
+pub struct Document {
+    /// The format that its sender named. Otherwise the content and `name` decide.
+    pub format: Option<RdfFormat>,
+    /// A file name or URL.
+    pub name: String,
+    pub base: Option<String>,
+}
+
+impl Document {
+    /// Gives each statement to `take`. Blank nodes keep their labels, and JSON-LD contexts are never fetched.
+    pub fn read<'a>(&self, input: impl Read + 'a, mut take: impl FnMut(Quad) -> Result<()>) -> Result<()> {
+        let (head, input) = decode(input).map_err(unreadable)?;
+        let format = self.format.unwrap_or_else(|| self.detect(&head));
+        let mut parser = RdfParser::from_format(format);
+        if let Some(base) = &self.base {
+            parser = parser.with_base_iri(base).unwrap_or_else(|_| RdfParser::from_format(format));
+        }
+        for quad in parser.for_reader(BufReader::with_capacity(1 << 16, input)) {
+            crate::cpu::checkpoint();
+            take(quad.map_err(|error| explain(error, format))?)?;
+        }
+        Ok(())
+    }
+
+    /// XML and JSON show in the first characters. The name decides within the Turtle family.
+    fn detect(&self, head: &str) -> RdfFormat {
+        let head = head.trim_start();
+        let first_word = head.split(|c: char| c.is_whitespace()).next().unwrap_or_default();
+        let name = self.name.to_ascii_lowercase();
+        let extension = name.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default();
+        let opens_object = |text: &str| text.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
+        if head.starts_with("<?xml")
+            || head.starts_with("<!")
+            || (first_word.starts_with('<') && !first_word.contains('>'))
+        {
+            RdfFormat::RdfXml
+        } else if opens_object(head.trim_start_matches(['[', ' ', '\t', '\r', '\n']))
+            || matches!(extension, "jsonld" | "json")
+        {
+            GraphFormat::JsonLd.into()
+        } else if matches!(extension, "nq" | "nquads") {
+            RdfFormat::NQuads
+        } else if extension == "ttl" {
+            RdfFormat::Turtle
+        } else {
+            // It reads Turtle and N-Triples too.
+            RdfFormat::TriG
+        }
+    }
+}
+
+/// The start of the text, and a reader of the whole of it in UTF-8.
+fn decode<'a>(input: impl Read + 'a) -> io::Result<(String, impl Read + 'a)> {
+    let (head, rest) = split_head(input)?;
+    let is_gzip = head.starts_with(&[0x1f, 0x8b]);
+    let bytes = Cursor::new(head).chain(rest);
+    let bytes: Box<dyn Read + 'a> = if is_gzip { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
+    let text = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    let (mut head, rest) = split_head(text)?;
+    // The XML parser would believe a declaration that the transcoding has made false.
+    if head.starts_with(b"<?xml")
+        && let Some(at) = head.windows(6).take(64).position(|word| word.eq_ignore_ascii_case(b"utf-16"))
+    {
+        head.splice(at..at + 6, *b"utf-8");
+    }
+    Ok((String::from_utf8_lossy(&head).into_owned(), Cursor::new(head).chain(rest)))
+}
+
+fn split_head<R: Read>(mut input: R) -> io::Result<(Vec<u8>, R)> {
+    let mut head = Vec::new();
+    input.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok((head, input))
+}
+
+fn unreadable(cause: io::Error) -> Error {
+    cause.downcast::<Error>().unwrap_or_else(|cause| {
+        Code::InvalidArgument.error(format!("cannot be read: {cause}"), "Check that the file is whole and readable.")
+    })
+}
+
+fn explain(error: RdfParseError, format: RdfFormat) -> Error {
+    let cause = match error {
+        RdfParseError::Io(cause) => return unreadable(cause),
+        RdfParseError::Syntax(cause) => cause,
+    };
+    let format = if format == RdfFormat::TriG { "Turtle or TriG" } else { format.name() };
+    let text = cause.to_string();
+    let hint = if text.contains("LoadDocumentCallback") || text.contains("remote context") {
+        "Remote JSON-LD contexts are never fetched. Put the context inside the document.".to_owned()
+    } else {
+        format!("Correct the {format} and save it as UTF-8, or name its real format.")
+    };
+    match cause.location() {
+        Some(range) => {
+            let (line, column) = (range.start.line + 1, range.start.column + 1);
+            // The parsers start with the position, in several wordings.
+            let what = text.split_once(": ").map_or(text.as_str(), |(_, what)| what);
+            let message = format!("line {line}, column {column}: invalid {format}: {}", clip(what, 300));
+            Code::SyntaxError.error(message, hint).with("line", line).with("column", column)
+        }
+        None => Code::SyntaxError.error(format!("invalid {format}: {}", clip(&text, 300)), hint),
+    }
+}

@@ -1,0 +1,46 @@
+//! RDF and result formats: readers, and writers that keep to a budget. Pure: no I/O of its own and no async.
+
+mod budget;
+mod document;
+mod format;
+mod graph_writer;
+mod page;
+mod prefixes;
+mod reply;
+mod results_json;
+mod table_writer;
+mod terms;
+#[cfg(test)]
+mod tests;
+pub mod xsd;
+
+use std::ops::ControlFlow;
+
+use oxrdf::{Term, Triple};
+
+use crate::error::Result;
+pub use budget::Budget;
+pub use document::Document;
+pub(crate) use format::choice;
+pub use format::{Choice, GraphFormat, TableFormat};
+pub use page::{Collector, Page, Shape, View};
+pub use prefixes::Prefixes;
+pub use reply::{ReplyError, ReplyFormat, truth};
+pub use terms::{lexical, make_writable, relabel, row_as_triple};
+
+/// One value for each column, where it is bound.
+pub type Row = Vec<Option<Term>>;
+
+/// A piece of a query's answer. Rows come after their columns.
+#[derive(Debug)]
+pub enum Item {
+    Columns(Vec<String>),
+    Row(Row),
+    Triple(Triple),
+    Boolean(bool),
+}
+
+/// Takes an answer piece by piece, and says when it has enough.
+pub trait Sink: Send {
+    fn accept(&mut self, item: Item) -> Result<ControlFlow<()>>;
+}

@@ -1,0 +1,255 @@
+//! Collects as much of an answer as one call may return.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use oxrdf::{Term, Triple};
+use serde_json::Value;
+
+use super::budget::{Measured, Size};
+use super::{Budget, GraphFormat, Item, Prefixes, Row, Sink, TableFormat, terms};
+use crate::error::{Code, Result};
+use crate::text::json_len;
+
+/// Prefixes can make an answer much smaller than its terms. This much, in budgets, is the most that is held for one.
+const MOST_HELD: usize = 100;
+
+/// Which part of an answer a caller wants, and in what form.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct View {
+    pub shape: Shape,
+    pub budget: Budget,
+    pub offset: u64,
+    pub limit: usize,
+    /// The caller can ask for the next page, so this one has to join up with it.
+    pub pageable: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Shape {
+    /// One JSON object for each row.
+    Objects,
+    Table(TableFormat),
+    /// Triples, or rows whose first three columns are one.
+    Graph(GraphFormat),
+    /// Rows as they came, for further work.
+    Terms,
+}
+
+/// A part of an answer. Which payload field is filled depends on the [`Shape`].
+#[derive(Debug, Default)]
+pub struct Page {
+    pub columns: Vec<String>,
+    pub objects: Vec<Value>,
+    pub text: String,
+    pub rows: Vec<Row>,
+    pub boolean: bool,
+    /// Rows or triples in the payload.
+    pub count: usize,
+    /// The answer goes on after this page.
+    pub has_more: bool,
+    /// The page holds less than its window asked for.
+    pub truncated: bool,
+    pub byte_count: usize,
+    pub has_blank_nodes: bool,
+    pub warnings: Vec<String>,
+    size: Size,
+}
+
+impl Measured for Page {
+    fn size(&self) -> Size {
+        self.size
+    }
+}
+
+impl Page {
+    /// Roughly the memory that the page takes.
+    pub fn weight(&self) -> usize {
+        // A JSON member costs two strings and a slot in its map.
+        const MEMBER_BYTES: usize = 140;
+        size_of::<Self>() + self.size.bytes + self.objects.len() * self.columns.len() * MEMBER_BYTES
+    }
+}
+
+/// The [`Sink`] that makes a [`Page`].
+pub struct Collector {
+    view: View,
+    prefixes: Prefixes,
+    columns: Vec<String>,
+    rows: Vec<Row>,
+    boolean: Option<bool>,
+    seen: HashSet<Triple>,
+    weight: usize,
+    /// The weight at which to measure the page again.
+    next_measure: usize,
+    /// Bytes cut from values that could never fit.
+    lost_bytes: usize,
+    beyond_window: usize,
+    /// The budget is spent.
+    stopped: bool,
+    replaced_characters: bool,
+}
+
+impl Sink for Collector {
+    fn accept(&mut self, item: Item) -> Result<ControlFlow<()>> {
+        match item {
+            Item::Columns(columns) => self.columns = columns,
+            Item::Boolean(value) => self.boolean = Some(value),
+            Item::Row(row) => return self.push(row),
+            Item::Triple(triple) if self.seen.insert(triple.clone()) => {
+                return self.push(vec![
+                    Some(triple.subject.into()),
+                    Some(triple.predicate.into()),
+                    Some(triple.object),
+                ]);
+            }
+            Item::Triple(_) => {}
+        }
+        Ok(Continue(()))
+    }
+}
+
+impl Collector {
+    pub fn new(view: View, prefixes: Prefixes) -> Self {
+        Self {
+            view,
+            prefixes,
+            columns: Vec::new(),
+            rows: Vec::new(),
+            boolean: None,
+            seen: HashSet::new(),
+            weight: 0,
+            next_measure: view.budget.bytes,
+            lost_bytes: 0,
+            beyond_window: 0,
+            stopped: false,
+            replaced_characters: false,
+        }
+    }
+
+    /// The page for triples that are at hand.
+    pub fn of_triples(mut self, triples: Vec<Triple>) -> Result<Page> {
+        for triple in triples {
+            if self.accept(Item::Triple(triple))?.is_break() {
+                break;
+            }
+        }
+        self.finish()
+    }
+
+    fn push(&mut self, mut row: Row) -> Result<ControlFlow<()>> {
+        if self.stopped || self.rows.len() == self.view.limit {
+            // Stores are asked for one row more than the window. Reading on to their end keeps the connection.
+            self.beyond_window += 1;
+            return Ok(if self.stopped || self.beyond_window > 1 { Break(()) } else { Continue(()) });
+        }
+        let budget = self.view.budget.bytes;
+        for term in row.iter_mut().flatten() {
+            self.lost_bytes += terms::shorten(term, budget);
+            if matches!(self.view.shape, Shape::Table(_) | Shape::Graph(_)) {
+                terms::make_writable(term);
+            }
+            if matches!(self.view.shape, Shape::Table(TableFormat::Xml) | Shape::Graph(GraphFormat::RdfXml)) {
+                self.replaced_characters |= terms::make_xml_safe(term);
+            }
+        }
+        self.weight += row_weight(&row);
+        self.rows.push(row);
+        if self.weight > self.next_measure || self.lost_bytes > 0 {
+            let size = self.render(&self.rows)?.size.bytes.max(1);
+            let overflows = size > budget || self.lost_bytes > 0;
+            self.stopped = overflows || self.weight > budget.saturating_mul(MOST_HELD);
+            // Unless a row is sure to be cut, only the next one can tell whether there is more.
+            if overflows && self.rows.len() > 1 {
+                return Ok(Break(()));
+            }
+            // Aim a little past the point at which the budget should be reached.
+            self.next_measure = (self.weight.saturating_mul(budget) / size + self.weight / 8).min(self.weight * 8);
+        }
+        Ok(Continue(()))
+    }
+
+    pub fn finish(&mut self) -> Result<Page> {
+        let budget = self.view.budget.beside(self.columns.iter().map(|name| json_len(name) + 3).sum());
+        // A row that lost bytes on arrival is the last, and may only be shown as the first.
+        let whole_rows = self.rows.len() - usize::from(self.lost_bytes > 0 && self.rows.len() > 1);
+        let fitted = budget.fit(whole_rows, |count| self.render(&self.rows[..count]))?;
+        let mut page = fitted.payload;
+        let mut shortened = self.lost_bytes > 0 && self.rows.len() == 1;
+        if !budget.admits(page.size) || (fitted.count == 0 && !self.rows.is_empty()) {
+            page = self.shortened_first_row(budget)?;
+            shortened = true;
+        }
+        if shortened {
+            page.warnings.push("A row is too large for the byte budget, so its long values are shortened and end in `…`. Read them in parts with SUBSTR.".into());
+        }
+        if self.replaced_characters {
+            page.warnings.push("Control characters, which XML cannot hold, were replaced by U+FFFD.".into());
+        }
+        let cut = page.count < self.rows.len();
+        page.truncated = cut || shortened || (self.stopped && self.beyond_window > 0);
+        page.byte_count = if self.stopped && page.truncated {
+            (fitted.full_bytes + self.lost_bytes).max(budget.bytes + 1)
+        } else {
+            fitted.full_bytes
+        };
+        page.has_more = cut || self.beyond_window > 0;
+        page.has_blank_nodes = self.rows[..page.count].iter().flatten().flatten().any(Term::is_blank_node);
+        page.columns = std::mem::take(&mut self.columns);
+        if self.view.shape == Shape::Terms {
+            page.rows = self.rows.drain(..page.count).collect();
+        }
+        Ok(page)
+    }
+
+    fn shortened_first_row(&self, budget: Budget) -> Result<Page> {
+        let mut longest = budget.bytes;
+        while let Some(mut row) = self.rows.first().filter(|_| longest > 16).cloned() {
+            longest = longest * 3 / 4;
+            row.iter_mut().flatten().for_each(|term| _ = terms::shorten(term, longest));
+            let page = self.render(&[row])?;
+            if budget.admits(page.size) {
+                return Ok(page);
+            }
+        }
+        Err(Code::TooLarge.error(
+            "not even one row fits the byte budget",
+            "Select fewer variables, or raise `maxBytes` or `limits.max_bytes`.",
+        ))
+    }
+
+    fn render(&self, rows: &[Row]) -> Result<Page> {
+        let page = Page { count: rows.len(), boolean: self.boolean.unwrap_or_default(), ..Page::default() };
+        let text = match (self.view.shape, self.boolean) {
+            (Shape::Terms, _) => {
+                return Ok(Page { size: Size { bytes: rows.iter().map(row_weight).sum(), in_json: 0 }, ..page });
+            }
+            (Shape::Objects, _) => return Ok(self.objects(rows, page)),
+            (Shape::Table(format), Some(value)) => format.write_boolean(value)?,
+            (Shape::Table(format), None) => format.write(&self.columns, rows, &self.prefixes)?,
+            (Shape::Graph(format), _) => {
+                format.write(rows.iter().map(terms::row_as_triple).collect::<Result<Vec<_>>>()?, &self.prefixes)?
+            }
+        };
+        Ok(Page { size: text.size(), text, ..page })
+    }
+
+    fn objects(&self, rows: &[Row], mut page: Page) -> Page {
+        let mut bytes = "[]".len() + rows.len().saturating_sub(1);
+        for row in rows {
+            bytes += "{}".len() + row.len().saturating_sub(1);
+            let members = self.columns.iter().zip(row).map(|(name, term)| {
+                let value = term.as_ref().map(terms::lexical);
+                bytes +=
+                    "\"\":".len() + json_len(name) + value.as_ref().map_or("null".len(), |text| json_len(text) + 2);
+                (name.clone(), Value::from(value))
+            });
+            page.objects.push(Value::Object(members.collect()));
+        }
+        Page { size: Size { bytes, in_json: bytes }, ..page }
+    }
+}
+
+fn row_weight(row: &Row) -> usize {
+    size_of::<Row>() + row.iter().map(|term| term.as_ref().map_or(size_of_val(term), terms::weight)).sum::<usize>()
+}

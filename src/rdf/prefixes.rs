@@ -1,0 +1,101 @@
+//! Prefix names: the well-known ones, and those derived to make output short.
+
+use std::collections::{BTreeMap, HashMap};
+
+use indexmap::IndexMap;
+
+const WELL_KNOWN: [(&str, &str); 24] = [
+    ("rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"),
+    ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
+    ("owl", "http://www.w3.org/2002/07/owl#"),
+    ("xsd", super::xsd::NAMESPACE),
+    ("sh", "http://www.w3.org/ns/shacl#"),
+    ("skos", "http://www.w3.org/2004/02/skos/core#"),
+    ("skosxl", "http://www.w3.org/2008/05/skos-xl#"),
+    ("dc", "http://purl.org/dc/elements/1.1/"),
+    ("dcterms", "http://purl.org/dc/terms/"),
+    ("dct", "http://purl.org/dc/terms/"),
+    ("dcat", "http://www.w3.org/ns/dcat#"),
+    ("foaf", "http://xmlns.com/foaf/0.1/"),
+    ("prov", "http://www.w3.org/ns/prov#"),
+    ("org", "http://www.w3.org/ns/org#"),
+    ("void", "http://rdfs.org/ns/void#"),
+    ("vcard", "http://www.w3.org/2006/vcard/ns#"),
+    ("schema", "http://schema.org/"),
+    ("time", "http://www.w3.org/2006/time#"),
+    ("qb", "http://purl.org/linked-data/cube#"),
+    ("geo", "http://www.opengis.net/ont/geosparql#"),
+    ("geof", "http://www.opengis.net/def/function/geosparql/"),
+    ("obo", "http://purl.obolibrary.org/obo/"),
+    ("dbo", "http://dbpedia.org/ontology/"),
+    ("om", "https://open-metadata.org/ontology/"),
+];
+
+/// A serializer tries each prefix on each IRI, and a reader has to keep them in mind.
+const MOST_DERIVED: usize = 40;
+
+/// Prefix names with their namespaces. A later entry wins over an earlier one.
+#[derive(Debug, Clone)]
+pub struct Prefixes(IndexMap<String, String>);
+
+impl Default for Prefixes {
+    fn default() -> Self {
+        Self(IndexMap::new()).with(WELL_KNOWN)
+    }
+}
+
+impl Prefixes {
+    pub fn with(mut self, more: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        for (name, namespace) in more {
+            let name = name.into();
+            self.0.shift_remove(&name);
+            self.0.insert(name, namespace.into());
+        }
+        self
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    /// The prefixes worth declaring for these IRIs, by name: known ones that occur, and made-up
+    /// ones for other namespaces that occur more than once.
+    pub fn derive<'a>(&self, iris: impl Iterator<Item = &'a str>) -> BTreeMap<String, &'a str> {
+        let known: HashMap<_, _> = self.0.iter().map(|(name, namespace)| (namespace.as_str(), name)).collect();
+        let mut uses = IndexMap::<&str, usize>::new();
+        for (namespace, _) in iris.filter_map(split) {
+            *uses.entry(namespace).or_default() += 1;
+        }
+        uses.retain(|namespace, uses| {
+            (*uses > 1 || known.contains_key(namespace)) && oxiri::Iri::parse(*namespace).is_ok()
+        });
+        uses.sort_by(|a, a_uses, b, b_uses| (b.len() * b_uses).cmp(&(a.len() * a_uses)));
+        let mut derived = BTreeMap::new();
+        for namespace in uses.into_keys().take(MOST_DERIVED) {
+            let name = known.get(namespace).map(|name| (*name).clone()).or_else(|| {
+                let stem = stem(namespace);
+                let mut candidates = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}{number}")));
+                candidates.find(|name| !self.0.contains_key(name) && !derived.contains_key(name))
+            });
+            derived.extend(name.map(|name| (name, namespace)));
+        }
+        derived
+    }
+}
+
+/// An IRI's namespace and local name.
+pub fn split(iri: &str) -> Option<(&str, &str)> {
+    let end = iri.rfind(['#', '/']).or_else(|| iri.rfind(':'))?;
+    Some(iri.split_at(end + 1)).filter(|(namespace, local)| !local.is_empty() && !namespace.ends_with("//"))
+}
+
+/// A short name made from the last word of a namespace.
+fn stem(namespace: &str) -> String {
+    let words = namespace.rsplit(|c: char| !c.is_ascii_alphabetic());
+    let mut words = words.filter(|word| word.len() > 1 && !matches!(*word, "org" | "com" | "net" | "ns"));
+    words.next().map_or("ns".into(), |word| word[..word.len().min(10)].to_ascii_lowercase())
+}

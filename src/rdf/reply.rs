@@ -1,0 +1,151 @@
+//! Reads a store's reply, in the format that its Content-Type names.
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use oxrdf::Term;
+use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
+use sparesults::{QueryResultsFormat, QueryResultsParseError, QueryResultsParser, ReaderQueryResultsParserOutput};
+
+use super::{Item, results_json};
+use crate::error::Error;
+
+#[derive(Debug, Clone, Copy)]
+pub enum ReplyFormat {
+    Json,
+    Xml,
+    Graph(RdfFormat),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReplyError {
+    #[error("{0}")]
+    Malformed(String),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Sink(#[from] Error),
+}
+
+pub(super) type Emit<'a> = &'a mut dyn FnMut(Item) -> Result<ControlFlow<()>, ReplyError>;
+
+impl ReplyFormat {
+    /// CSV and TSV are left out: CSV loses the kinds of terms, and neither shows that it is complete.
+    pub fn from_media_type(media_type: &str, wants_graph: bool) -> Option<Self> {
+        let essence = media_type.split(';').next()?.trim().to_ascii_lowercase();
+        match essence.as_str() {
+            "application/sparql-results+json" => Some(Self::Json),
+            "application/sparql-results+xml" => Some(Self::Xml),
+            "text/html" | "application/xhtml+xml" => None,
+            _ if wants_graph => RdfFormat::from_media_type(&essence).map(Self::Graph),
+            "application/json" | "text/json" => Some(Self::Json),
+            "application/xml" | "text/xml" => Some(Self::Xml),
+            _ => None,
+        }
+    }
+
+    /// Reads until `emit` has enough, or to the end of a document that closes properly.
+    pub fn read(
+        self,
+        input: impl Read,
+        base: &str,
+        columns: &[String],
+        emit: Emit<'_>,
+    ) -> Result<ControlFlow<()>, ReplyError> {
+        match self {
+            Self::Json => results_json::read(input, columns, emit),
+            Self::Xml => read_xml(input, columns, emit),
+            Self::Graph(format) => {
+                let parser = || RdfParser::from_format(format).lenient();
+                for quad in parser().with_base_iri(base).unwrap_or_else(|_| parser()).for_reader(input) {
+                    if emit(Item::Triple(quad?.into()))?.is_break() {
+                        return Ok(Break(()));
+                    }
+                }
+                Ok(Continue(()))
+            }
+        }
+    }
+
+    /// The text that a whole document ends with, where the parser does not insist on it.
+    pub fn closing(self) -> Option<&'static str> {
+        match self {
+            Self::Xml => Some("sparql>"),
+            Self::Graph(RdfFormat::RdfXml) => Some("RDF>"),
+            _ => None,
+        }
+    }
+}
+
+fn read_xml(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<ControlFlow<()>, ReplyError> {
+    match QueryResultsParser::from_format(QueryResultsFormat::Xml).for_reader(input)? {
+        ReaderQueryResultsParserOutput::Boolean(value) => emit(Item::Boolean(value)),
+        ReaderQueryResultsParserOutput::Solutions(solutions) => {
+            let names = solutions.variables().iter().map(|variable| variable.as_str().to_owned()).collect();
+            let columns = Columns::announce(names, expected, emit)?;
+            for solution in solutions {
+                let bindings = solution?.iter().map(|(name, term)| (name.as_str().to_owned(), term.clone())).collect();
+                if emit(columns.row(bindings))?.is_break() {
+                    return Ok(Break(()));
+                }
+            }
+            Ok(Continue(()))
+        }
+    }
+}
+
+/// The position of each of a reply's variables.
+pub(super) struct Columns(HashMap<String, usize>);
+
+impl Columns {
+    /// Emits the columns: those of the query in its order, then any that the store added.
+    pub fn announce(names: Vec<String>, expected: &[String], emit: Emit<'_>) -> Result<Self, ReplyError> {
+        let (mut order, mut positions) = (Vec::new(), HashMap::new());
+        for name in expected.iter().cloned().chain(names) {
+            positions.entry(name).or_insert_with_key(|name| {
+                order.push(name.clone());
+                order.len() - 1
+            });
+        }
+        let _ = emit(Item::Columns(order))?;
+        Ok(Self(positions))
+    }
+
+    pub fn row(&self, bindings: Vec<(String, Term)>) -> Item {
+        let mut row = vec![None; self.0.len()];
+        for (name, term) in bindings {
+            if let Some(&position) = self.0.get(&name) {
+                row[position] = Some(term);
+            }
+        }
+        Item::Row(row)
+    }
+}
+
+/// Virtuoso writes booleans as 1 and 0.
+pub fn truth(text: &str) -> Option<bool> {
+    match text {
+        "true" | "1" => Some(true),
+        "false" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+impl From<RdfParseError> for ReplyError {
+    fn from(error: RdfParseError) -> Self {
+        match error {
+            RdfParseError::Io(cause) => cause.into(),
+            RdfParseError::Syntax(cause) => Self::Malformed(cause.to_string()),
+        }
+    }
+}
+
+impl From<QueryResultsParseError> for ReplyError {
+    fn from(error: QueryResultsParseError) -> Self {
+        match error {
+            QueryResultsParseError::Io(cause) => cause.into(),
+            QueryResultsParseError::Syntax(cause) => Self::Malformed(cause.to_string()),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The XML Schema datatypes that RDF uses.
+
+use std::ops::RangeInclusive;
+
+pub const NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema#";
+
+/// The types derived from `xsd:integer`, with their values.
+pub const INTEGERS: [(&str, RangeInclusive<i128>); 12] = [
+    ("long", i64::MIN as i128..=i64::MAX as i128),
+    ("int", i32::MIN as i128..=i32::MAX as i128),
+    ("short", i16::MIN as i128..=i16::MAX as i128),
+    ("byte", i8::MIN as i128..=i8::MAX as i128),
+    ("unsignedLong", 0..=u64::MAX as i128),
+    ("unsignedInt", 0..=u32::MAX as i128),
+    ("unsignedShort", 0..=u16::MAX as i128),
+    ("unsignedByte", 0..=u8::MAX as i128),
+    ("nonNegativeInteger", 0..=i128::MAX),
+    ("positiveInteger", 1..=i128::MAX),
+    ("nonPositiveInteger", i128::MIN..=0),
+    ("negativeInteger", i128::MIN..=-1),
+];
+
+/// The types whose values are strings with their white space tidied.
+pub const STRINGS: [&str; 7] = ["normalizedString", "token", "language", "Name", "NCName", "NMTOKEN", "anyURI"];
+
+const OTHERS: &str = "string boolean decimal integer double float date time dateTime dateTimeStamp gYear gMonth gDay \
+    gYearMonth gMonthDay duration yearMonthDuration dayTimeDuration hexBinary base64Binary";
+
+pub fn is_datatype(iri: &str) -> bool {
+    let mut names = OTHERS.split(' ').chain(STRINGS).chain(INTEGERS.iter().map(|(name, _)| *name));
+    iri.strip_prefix(NAMESPACE).is_some_and(|local| names.any(|name| name == local))
+}
+
+/// Whether `text` is a value of one of the [`STRINGS`] types.
+pub fn is_string_of(name: &str, text: &str) -> bool {
+    let name_chars =
+        !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | ':' | '-' | '.' | '\u{B7}'));
+    let is_name = name_chars && text.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | ':'));
+    let subtag = |tag: &str| (1..=8).contains(&tag.len()) && tag.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    match name {
+        "normalizedString" => !text.contains(['\t', '\n', '\r']),
+        "token" => text.split_ascii_whitespace().collect::<Vec<_>>().join(" ") == text,
+        "language" => text.split('-').all(subtag) && text.starts_with(|c: char| c.is_ascii_alphabetic()),
+        "Name" => is_name,
+        "NCName" => is_name && !text.contains(':'),
+        "NMTOKEN" => name_chars,
+        _ => true,
+    }
+}

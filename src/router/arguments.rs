@@ -1,0 +1,127 @@
+//! Reads arguments as models write them, wherever that leaves no doubt.
+
+use std::ops::Deref;
+
+use oxrdf::NamedNode;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::Entry;
+use crate::error::{Code, Error, Result};
+use crate::text::{clip, nearest};
+
+/// Drops null and blank arguments, and gives the others the types that the tool's schema names.
+pub fn tidy(tool: &Entry, given: Map<String, Value>) -> Result<Map<String, Value>> {
+    let Some(Value::Object(properties)) = tool.input_schema.get("properties") else { return Ok(given) };
+    let mut tidied = Map::new();
+    for (name, value) in given {
+        let Some(property) = properties.get(&name) else {
+            let known = || properties.keys().map(String::as_str);
+            let similar =
+                nearest(&name, known()).map(|similar| format!("; the nearest is `{similar}`")).unwrap_or_default();
+            let hint = format!("The arguments of {} are: {}.", tool.name, known().collect::<Vec<_>>().join(", "));
+            return Err(Code::InvalidArgument.error(format!("unknown argument `{}`{similar}", clip(&name, 60)), hint));
+        };
+        if value.is_null() || value.as_str().is_some_and(|text| text.trim_start_matches(BOM).trim().is_empty()) {
+            continue;
+        }
+        let kind = property["type"].as_str().unwrap_or_default();
+        let value = coerce(value, kind).ok_or_else(|| invalid(&name, &format!("expected one {kind}")))?;
+        if let Some(least) =
+            property["minimum"].as_i64().filter(|least| value.as_i64().is_some_and(|number| number < *least))
+        {
+            return Err(invalid(&name, &format!("expected {least} or more")));
+        }
+        tidied.insert(name, value);
+    }
+    let required =
+        tool.input_schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    match required.into_iter().find(|name| !tidied.contains_key(*name)) {
+        Some(name) => {
+            Err(Code::InvalidArgument.error(format!("`{name}` is missing or blank"), format!("Give `{name}` a value.")))
+        }
+        None => Ok(tidied),
+    }
+}
+
+pub fn typed<T: DeserializeOwned>(tidied: Map<String, Value>) -> Result<T> {
+    serde_path_to_error::deserialize(Value::Object(tidied))
+        .map_err(|error| invalid(&error.path().to_string(), &error.inner().to_string()))
+}
+
+const BOM: char = '\u{FEFF}';
+
+fn coerce(value: Value, kind: &str) -> Option<Value> {
+    let whole = |number: f64| (number.fract() == 0.0).then(|| Value::from(number as i64));
+    match (kind, value) {
+        ("string", Value::String(text)) => Some(text.strip_prefix(BOM).map(Value::from).unwrap_or(Value::String(text))),
+        ("string", Value::Number(number)) => Some(number.to_string().into()),
+        ("integer", Value::Number(number)) => number.as_i64().map(Value::from).or_else(|| whole(number.as_f64()?)),
+        ("integer", Value::String(text)) => whole(text.trim().parse().ok()?),
+        ("boolean", value @ Value::Bool(_)) => Some(value),
+        ("boolean", Value::String(text)) => crate::rdf::truth(&text.trim().to_ascii_lowercase()).map(Value::from),
+        ("boolean", Value::Number(number)) => crate::rdf::truth(&number.to_string()).map(Value::from),
+        _ => None,
+    }
+}
+
+fn invalid(name: &str, why: &str) -> Error {
+    Code::InvalidArgument
+        .error(format!("invalid `{name}`: {}", clip(why, 300)), format!("Correct `{name}` and call again."))
+}
+
+/// An absolute IRI, with or without angle brackets.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+pub struct Iri(pub NamedNode);
+
+impl TryFrom<String> for Iri {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let text = text.trim();
+        let bare = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')).unwrap_or(text);
+        NamedNode::new(bare)
+            .map(Self)
+            .map_err(|cause| format!("expected a whole IRI, such as https://example.org/a ({cause})"))
+    }
+}
+
+/// SPARQL or RDF text, out of its Markdown fence if it came in one.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(from = "String")]
+#[schemars(with = "String")]
+pub struct Text(String);
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        let trimmed = text.trim();
+        let Some(inner) = trimmed.strip_prefix("```").and_then(|rest| rest.strip_suffix("```")) else {
+            return Self(text);
+        };
+        let inner = inner.trim_matches('`');
+        let is_language = |word: &str| {
+            let known = [
+                "", "sparql", "rq", "sql", "turtle", "ttl", "n3", "nt", "ntriples", "rdf", "rdfxml", "xml", "json",
+                "jsonld", "shacl", "text",
+            ];
+            word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+                && known.contains(&crate::text::fold(word).as_str())
+        };
+        match inner.split_once(char::is_whitespace) {
+            Some((word, rest)) if is_language(word) => Self(rest.trim_start().to_owned()),
+            _ => Self(inner.to_owned()),
+        }
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}

@@ -1,0 +1,214 @@
+//! One tool call, and the only door from a tool to a store.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use parking_lot::Mutex;
+use serde_json::{Map, Value};
+use tokio::time::{Instant, timeout_at};
+
+use super::reply::Notes;
+use super::{Access, Dataset, Registry, Reply, arguments};
+use crate::config::{Limits, MIN_BYTES};
+use crate::endpoint::Request;
+use crate::error::{Code, Error, Result};
+use crate::fetch::FileRoot;
+use crate::rdf::{Budget, Page, Shape, Sink, View};
+use crate::sparql::{Checked, Form, Slice};
+use crate::store::{Ending, Read};
+
+/// The deadline of a call that uses no dataset.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The most that one of a tool's own queries may bring into memory.
+const WORKING_BYTES: usize = 16 << 20;
+
+/// Carries a call's dataset, deadline and budget, and gathers its warnings.
+#[derive(Clone)]
+pub struct Call {
+    registry: Arc<Registry>,
+    dataset: Option<Arc<Dataset>>,
+    started: Instant,
+    timeout: Duration,
+    budget: Budget,
+    fresh: bool,
+    notes: Arc<Mutex<Notes>>,
+}
+
+/// A part of a query's results.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Window {
+    pub offset: u64,
+    pub limit: Option<u64>,
+}
+
+/// Runs a call to its end. A panic or a missed deadline is an error like any other.
+pub(super) async fn run(registry: Arc<Registry>, tool: &str, given: Map<String, Value>) -> Reply {
+    let whole_bytes = registry.whole_bytes();
+    let mut call = Call {
+        dataset: None,
+        started: Instant::now(),
+        timeout: DEFAULT_TIMEOUT,
+        budget: Budget::new(registry.config.limits.max_bytes, whole_bytes),
+        fresh: false,
+        notes: Arc::default(),
+        registry,
+    };
+    let outcome = AssertUnwindSafe(call.perform(tool, given)).catch_unwind().await;
+    let dataset = call.dataset.as_ref().map(|dataset| &dataset.name);
+    match outcome.unwrap_or_else(|_| Err(Error::internal("the call panicked"))) {
+        Ok(output) => Reply::success(output, dataset, std::mem::take(&mut call.notes.lock()), whole_bytes),
+        Err(error) => Reply::failure(&error, dataset, whole_bytes),
+    }
+}
+
+impl Call {
+    async fn perform(&mut self, tool: &str, given: Map<String, Value>) -> Result<Value> {
+        let registry = self.registry.clone();
+        let tool = registry.tool(tool)?;
+        let mut given = arguments::tidy(tool, given)?;
+        if tool.access != Access::None {
+            let dataset = registry.dataset(given.remove("dataset").as_ref().and_then(Value::as_str).map(str::trim))?;
+            self.timeout = dataset.settings.timeout_s.0;
+            self.dataset = Some(dataset);
+        }
+        self.fresh = given.remove("fresh").is_some_and(|fresh| fresh == true);
+        if let Some(bytes) = given.remove("maxBytes").and_then(|bytes| bytes.as_i64()) {
+            let bytes = usize::try_from(bytes).unwrap_or(0).clamp(MIN_BYTES, self.limits().max_bytes);
+            self.budget = Budget::new(bytes, registry.whole_bytes());
+        }
+        timeout_at(self.deadline(), (tool.run)(self, given)).await.unwrap_or_else(|_| Err(self.timed_out()))
+    }
+
+    fn timed_out(&self) -> Error {
+        let message = format!("no answer within {:?}", self.timeout);
+        match &self.dataset {
+            Some(dataset) if dataset.endpoint.is_loading() => {
+                Code::Timeout.error(format!("{message}: its files are still loading"), "Try again shortly.")
+            }
+            Some(dataset) => {
+                dataset.endpoint.suspect();
+                let hint = format!(
+                    "Make the request more selective, or ask the operator to raise `datasets.{}.timeout_s`.",
+                    dataset.name
+                );
+                Code::Timeout.error(message, hint)
+            }
+            None => Code::Timeout.error(message, "Send less at a time."),
+        }
+    }
+
+    /// The same call, with reads that bypass the cache.
+    pub fn afresh(&self) -> Self {
+        Self { fresh: true, ..self.clone() }
+    }
+
+    pub fn dataset(&self) -> Result<&Dataset> {
+        self.dataset.as_deref().ok_or_else(|| Error::internal("the tool declares no access to datasets"))
+    }
+
+    pub fn datasets(&self) -> Vec<Arc<Dataset>> {
+        self.registry.datasets()
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.registry.config.limits
+    }
+
+    pub fn budget(&self) -> Budget {
+        self.budget
+    }
+
+    pub fn files(&self) -> Arc<FileRoot> {
+        self.registry.files.clone()
+    }
+
+    pub fn deadline(&self) -> Instant {
+        self.started + self.timeout
+    }
+
+    pub fn warn(&self, warning: impl Into<String>) {
+        let (warning, mut notes) = (warning.into(), self.notes.lock());
+        if !notes.warnings.contains(&warning) {
+            notes.warnings.push(warning);
+        }
+    }
+
+    /// Puts a caller's query through the guard. An empty list of `forms` admits all of them.
+    pub async fn check(&self, text: &str, forms: &[Form]) -> Result<Arc<Checked>> {
+        let most = self.limits().max_query_bytes;
+        if text.len() > most {
+            let message = format!("the query has {} bytes, and the limit is {most}", text.len());
+            return Err(Code::TooLarge
+                .error(message, "Split the query, or ask the operator to raise `limits.max_query_bytes`."));
+        }
+        let query = self.dataset()?.check(text).await?;
+        if let Some(wanted) = forms.first().filter(|_| !forms.contains(&query.form())) {
+            let tool = match query.form() {
+                Form::Select => "sparql_select",
+                Form::Ask => "sparql_ask",
+                Form::Construct | Form::Describe => "sparql_construct",
+            };
+            let message = format!("this tool takes {wanted} queries, and this one is {}", query.form());
+            return Err(
+                Code::WrongQueryForm.error(message, format!("Call {tool}, or sparql_query, which takes any form."))
+            );
+        }
+        if !query.added_prefixes().is_empty() {
+            self.warn(format!("Added what the query did not declare: {}.", query.added_prefixes().join(", ")));
+        }
+        Ok(query)
+    }
+
+    /// Puts a query that a tool wrote through the guard.
+    pub async fn own(&self, text: &str) -> Result<Arc<Checked>> {
+        self.dataset()?.check(text).await
+    }
+
+    /// What the budget and `limits.max_rows` allow of an answer. With a window, the caller can page.
+    pub async fn read(&self, query: Arc<Checked>, shape: Shape, window: Option<Window>) -> Result<Arc<Page>> {
+        let Window { offset, limit } = window.unwrap_or_default();
+        let budget = if shape == Shape::Terms { Budget::internal(WORKING_BYTES) } else { self.budget };
+        self.view(query, View { shape, budget, offset, limit: self.rows_allowed(limit), pageable: window.is_some() })
+            .await
+    }
+
+    /// Up to `limit` rows of one of a tool's own queries, to work on.
+    pub async fn select(&self, text: &str, limit: usize) -> Result<Arc<Page>> {
+        let view =
+            View { shape: Shape::Terms, budget: Budget::internal(WORKING_BYTES), offset: 0, limit, pageable: false };
+        self.view(self.own(text).await?, view).await
+    }
+
+    pub fn rows_allowed(&self, wanted: Option<u64>) -> usize {
+        wanted.and_then(|rows| usize::try_from(rows).ok()).unwrap_or(usize::MAX).min(self.limits().max_rows)
+    }
+
+    async fn view(&self, query: Arc<Checked>, view: View) -> Result<Arc<Page>> {
+        let answer = self
+            .dataset()?
+            .endpoint
+            .read(Request { query, view, fresh: self.fresh, deadline: self.deadline() })
+            .await?;
+        self.note_read(answer.cached);
+        answer.page.warnings.iter().for_each(|warning| self.warn(warning));
+        Ok(answer.page)
+    }
+
+    /// Feeds an answer of any size to `sink`, past the cache and the budget.
+    pub async fn stream(&self, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+        self.note_read(false);
+        self.dataset()?.endpoint.stream(Read { query, slice, sink, deadline: self.deadline() }).await
+    }
+
+    pub async fn ping(&self) -> Result<u16> {
+        self.note_read(false);
+        self.dataset()?.ping().await
+    }
+
+    fn note_read(&self, cached: bool) {
+        *self.notes.lock().cached.get_or_insert(true) &= cached;
+    }
+}

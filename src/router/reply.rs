@@ -1,0 +1,73 @@
+//! A call's result, in the shape that all tools share.
+
+use serde_json::{Map, Value, json};
+
+use crate::config::DatasetName;
+use crate::error::Error;
+use crate::text::clip;
+
+#[derive(Debug)]
+pub struct Reply {
+    pub value: Value,
+    /// `value` as compact JSON.
+    pub text: String,
+    pub is_error: bool,
+}
+
+/// What a call noted while it ran.
+#[derive(Debug, Default)]
+pub struct Notes {
+    /// Whether all its reads came from the cache, once there was one.
+    pub cached: Option<bool>,
+    pub warnings: Vec<String>,
+}
+
+impl Reply {
+    pub(super) fn success(output: Value, dataset: Option<&DatasetName>, notes: Notes, max_bytes: usize) -> Self {
+        let mut fields = start(true, dataset);
+        if let Value::Object(output) = output {
+            fields.extend(output);
+        }
+        fields.extend(notes.cached.map(|cached| ("cached".to_owned(), cached.into())));
+        if !notes.warnings.is_empty() {
+            fields.insert("warning".into(), notes.warnings.join(" ").into());
+        }
+        Self::bounded(fields, false, max_bytes)
+    }
+
+    pub(super) fn failure(error: &Error, dataset: Option<&DatasetName>, max_bytes: usize) -> Self {
+        let mut fields = start(false, dataset);
+        let message = dataset.map_or_else(|| error.message.clone(), |name| format!("dataset `{name}`: {error}"));
+        let common = [
+            ("error", message.into()),
+            ("code", json!(error.code)),
+            ("hint", error.hint.as_str().into()),
+            ("retryable", error.retryable.into()),
+            ("statusCode", error.code.status().into()),
+        ];
+        fields.extend(common.map(|(name, value)| (name.to_owned(), value)));
+        fields.extend(error.fields.clone());
+        Self::bounded(fields, true, max_bytes)
+    }
+
+    /// Payloads keep to their budget. Should the whole still be too long, prose gives way.
+    fn bounded(fields: Map<String, Value>, is_error: bool, max_bytes: usize) -> Self {
+        let mut value = Value::Object(fields);
+        let mut text = value.to_string();
+        for field in ["warning", "error", "hint"] {
+            if let Some(Value::String(prose)) = value.get_mut(field).filter(|_| text.len() > max_bytes) {
+                let keep = prose.len().saturating_sub(text.len() - max_bytes + "…".len());
+                *prose = clip(prose, keep.max(100)).into_owned();
+                text = value.to_string();
+            }
+        }
+        Self { value, text, is_error }
+    }
+}
+
+fn start(success: bool, dataset: Option<&DatasetName>) -> Map<String, Value> {
+    let mut fields = Map::new();
+    fields.insert("success".into(), success.into());
+    fields.extend(dataset.map(|name| ("dataset".to_owned(), name.as_str().into())));
+    fields
+}

@@ -1,0 +1,75 @@
+//! What a tool is.
+
+use std::sync::LazyLock;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::{Call, arguments, schema};
+use crate::error::{Error, Result};
+
+/// The router adds the arguments and result fields that all tools share. Doc comments on `Arguments` are what the model reads.
+pub trait Tool: 'static {
+    const NAME: &'static str;
+    const TITLE: &'static str;
+    const DESCRIPTION: &'static str;
+    const ACCESS: Access;
+    /// The result has a payload, so the tool takes `maxBytes`.
+    const HAS_PAYLOAD: bool = false;
+    const EFFECT: Effect = Effect::None;
+
+    type Arguments: DeserializeOwned + JsonSchema + Send;
+    type Output: Serialize + JsonSchema;
+
+    fn run(call: &Call, arguments: Self::Arguments) -> impl Future<Output = Result<Self::Output>> + Send;
+}
+
+/// What a tool does with datasets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    None,
+    Read,
+}
+
+/// What a tool may change, for its annotations.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    None,
+    /// Adds, and adds again when it is repeated.
+    Appends,
+}
+
+type Schema = Map<String, Value>;
+
+/// A [`Tool`] with its types erased.
+pub struct Entry {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: &'static str,
+    pub access: Access,
+    pub effect: Effect,
+    pub input_schema: LazyLock<Schema>,
+    pub output_schema: LazyLock<Schema>,
+    pub(super) run: for<'a> fn(&'a Call, Map<String, Value>) -> BoxFuture<'a, Result<Value>>,
+}
+
+impl Entry {
+    pub fn of<T: Tool>() -> Self {
+        Self {
+            name: T::NAME,
+            title: T::TITLE,
+            description: T::DESCRIPTION,
+            access: T::ACCESS,
+            effect: T::EFFECT,
+            input_schema: LazyLock::new(schema::input::<T>),
+            output_schema: LazyLock::new(schema::output::<T>),
+            run: |call, given| {
+                async move { serde_json::to_value(T::run(call, arguments::typed(given)?).await?).map_err(Error::internal) }.boxed()
+            },
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The only way to make a request that a store will take.
+
+use std::collections::HashMap;
+
+use spargebra::Query;
+use spargebra::algebra::{Expression, Function, GraphPattern};
+use spargebra::term::NamedNodePattern;
+
+use super::lexer::{Kind, tokenize};
+use super::names::Names;
+use super::outline::{Form, Outline};
+use super::policy::Policy;
+use super::source::Source;
+use super::walk::{self, Visitor};
+use super::{bounds, parse, screen};
+use crate::error::{Error, Result};
+use crate::rdf::xsd;
+
+/// A query that only reads, and reaches nothing that its dataset's [`Policy`] forbids.
+#[derive(Debug)]
+pub struct Checked {
+    text: String,
+    pub(super) outline: Outline,
+    algebra: Option<Query>,
+    columns: Vec<String>,
+    prefixes: Vec<(String, String)>,
+    added_prefixes: Vec<String>,
+    volatile: bool,
+}
+
+impl Checked {
+    /// Needs a deep stack: call it through `cpu::run`.
+    pub fn new(text: &str, policy: &Policy) -> Result<Self> {
+        let source = tokenize(text)?;
+        screen::refuse_updates(&source)?;
+        let names = screened(&source, policy)?;
+        let text = names.repair(&source);
+        let outline = if names.added.is_empty() { Outline::of(&source) } else { Outline::of(&tokenize(&text)?) };
+        let (algebra, volatile) = match parse::query(&source, &names) {
+            Ok(mut query) => {
+                let volatile = inspect(walk::root(&mut query), policy)?;
+                (Some(query), volatile)
+            }
+            Err(_) if policy.vendor_syntax && outline.is_some() => {
+                screen::check_unparsed(&source, &names, policy)?;
+                (None, true)
+            }
+            Err(error) => return Err(error),
+        };
+        let outline = outline.ok_or_else(|| Error::internal("a query that parses has no outline"))?;
+        let mut prefixes: Vec<_> = names.declared.iter().map(|(name, iri)| ((*name).to_owned(), iri.clone())).collect();
+        prefixes.sort();
+        Ok(Self {
+            columns: algebra.as_ref().map(|query| columns(query, &source)).unwrap_or_default(),
+            added_prefixes: names.added.iter().map(|(name, iri)| format!("PREFIX {name}: <{iri}>")).collect(),
+            text,
+            outline,
+            algebra,
+            prefixes,
+            volatile,
+        })
+    }
+
+    /// The text to send: as it was given, with missing prefixes declared.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn form(&self) -> Form {
+        self.outline.form
+    }
+
+    /// Nothing for vendor syntax.
+    pub fn algebra(&self) -> Option<&Query> {
+        self.algebra.as_ref()
+    }
+
+    /// A SELECT's variables in the order in which it names them. Empty for vendor syntax.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    pub fn prefixes(&self) -> &[(String, String)] {
+        &self.prefixes
+    }
+
+    /// The declarations that were missing.
+    pub fn added_prefixes(&self) -> &[String] {
+        &self.added_prefixes
+    }
+
+    /// Whether the same data may give another answer next time.
+    pub fn is_volatile(&self) -> bool {
+        self.volatile
+    }
+}
+
+/// The lexer's reading.
+fn screened<'a>(source: &Source<'a>, policy: &Policy) -> Result<Names<'a>> {
+    bounds::check(source)?;
+    let names = Names::resolve(source, &policy.prefixes)?;
+    screen::check(source, &names, policy)?;
+    Ok(names)
+}
+
+/// The parser's reading. Tells whether the pattern is volatile.
+fn inspect(pattern: &mut GraphPattern, policy: &Policy) -> Result<bool> {
+    let mut inspector = Inspector { policy, volatile: false, refusal: None };
+    walk::pattern(pattern, &mut inspector);
+    inspector.refusal.map_or(Ok(inspector.volatile), Err)
+}
+
+struct Inspector<'a> {
+    policy: &'a Policy,
+    volatile: bool,
+    refusal: Option<Error>,
+}
+
+impl Visitor for Inspector<'_> {
+    fn pattern(&mut self, pattern: &mut GraphPattern) {
+        if let GraphPattern::Service { name, .. } = pattern {
+            let target = match name {
+                NamedNodePattern::NamedNode(iri) => iri.as_str(),
+                NamedNodePattern::Variable(_) => "?",
+            };
+            self.refusal = self.refusal.take().or(self.policy.check_service(target).err());
+        }
+    }
+
+    fn expression(&mut self, expression: &mut Expression) {
+        let Expression::FunctionCall(function, _) = expression else { return };
+        match function {
+            Function::Now | Function::Rand | Function::Uuid | Function::StrUuid | Function::BNode => {
+                self.volatile = true
+            }
+            Function::Custom(iri) => {
+                // Nothing says whether an extension function reads the clock.
+                self.volatile |= !xsd::is_datatype(iri.as_str());
+                self.refusal = self.refusal.take().or(self.policy.check_function(iri.as_str()).err());
+            }
+            _ => {}
+        }
+    }
+}
+
+fn columns(query: &Query, source: &Source<'_>) -> Vec<String> {
+    let Query::Select { pattern, .. } = query else { return Vec::new() };
+    let mut columns = Vec::new();
+    pattern.on_in_scope_variable(|variable| columns.push(variable.as_str().to_owned()));
+    // The parser sorts the variables of `SELECT *`, and users expect them as they wrote them.
+    let mut after_select = source.tokens.iter().skip_while(|token| !token.is("SELECT"));
+    if after_select.find(|token| token.kind != Kind::Word).is_some_and(|token| token.is("*")) {
+        let variables = source.tokens.iter().rev().filter(|token| token.kind == Kind::Variable);
+        let first_use: HashMap<_, _> = variables.map(|token| (&token.text[1..], token.start)).collect();
+        columns.sort_by_key(|name| first_use.get(name.as_str()).copied());
+    }
+    columns
+}

@@ -1,0 +1,147 @@
+//! Resolves IRIs and prefixed names, and supplies prefixes that a request forgot to declare.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt::Write;
+
+use oxiri::{Iri, IriRef};
+
+use super::lexer::{Kind, Token, code_point};
+use super::source::Source;
+use crate::error::{Code, Error, Result};
+use crate::rdf::Prefixes;
+use crate::text::{clip, nearest};
+
+/// A short name can stand for a long IRI, so the sum needs a bound of its own.
+const MAX_EXPANDED_BYTES: usize = 128 << 20;
+
+#[derive(Default)]
+pub struct Names<'a> {
+    /// For each token, the absolute IRI that it stands for.
+    iris: Vec<Option<String>>,
+    /// Prefixes in force at the end of the text, added ones included.
+    pub declared: HashMap<&'a str, String>,
+    pub added: BTreeMap<&'a str, String>,
+    /// Prefixes that were declared with two meanings.
+    redeclared: HashSet<&'a str>,
+    base: Option<Iri<String>>,
+    bases: usize,
+    /// The first name that does not resolve. Only vendor syntax gets past it.
+    pub fault: Option<Error>,
+}
+
+impl<'a> Names<'a> {
+    pub fn resolve(source: &Source<'a>, known: &Prefixes) -> Result<Self> {
+        let mut names = Self::default();
+        let mut expanded = 0;
+        for (index, token) in source.tokens.iter().enumerate() {
+            let iri = match token.kind {
+                Kind::Iri => names.iri(source, token)?,
+                Kind::PrefixedName if !source.follows(index, &["PREFIX"]) => names.expand(source, token, known),
+                _ => None,
+            };
+            if let Some(iri) = &iri {
+                names.declare(source, index, iri);
+                expanded += iri.len();
+                if expanded > MAX_EXPANDED_BYTES {
+                    return Err(Code::TooLarge.error("the IRIs are too long once expanded", "Split the request."));
+                }
+            }
+            names.iris.push(iri);
+        }
+        Ok(names)
+    }
+
+    pub fn get(&self, index: usize) -> Option<&str> {
+        self.iris.get(index)?.as_deref()
+    }
+
+    /// Whether a store that keeps the first of two declarations would read `token` differently.
+    pub fn is_ambiguous(&self, token: &Token<'_>) -> bool {
+        match token.kind {
+            Kind::PrefixedName => self.redeclared.contains(split(token).0) || self.bases > 1,
+            _ => self.bases > 1,
+        }
+    }
+
+    /// The text with the added prefixes declared. They go last in the prologue, because Virtuoso wants
+    /// DEFINE and BASE first, and take no line of their own, so that a store's line numbers still hold.
+    pub fn repair(&self, source: &Source<'_>) -> String {
+        let ends_prologue =
+            |token: &&Token<'_>| token.kind == Kind::Word && !token.is_any(&["PREFIX", "BASE", "DEFINE", "VERSION"]);
+        let (prologue, body) =
+            source.text.split_at(source.tokens.iter().find(ends_prologue).map_or(0, |token| token.start));
+        let mut repaired = prologue.to_owned();
+        for (prefix, iri) in &self.added {
+            let _ = write!(repaired, "PREFIX {prefix}: <{iri}> ");
+        }
+        repaired + body
+    }
+
+    fn declare(&mut self, source: &Source<'a>, index: usize, iri: &str) {
+        if source.follows(index, &["BASE"]) {
+            self.base = Some(Iri::parse_unchecked(iri.to_owned()));
+            self.bases += 1;
+        } else if source.before(index, 2).is_some_and(|keyword| keyword.is("PREFIX")) {
+            let prefix = split(&source.tokens[index - 1]).0;
+            if self.declared.insert(prefix, iri.to_owned()).is_some_and(|old| old != iri) {
+                self.redeclared.insert(prefix);
+            }
+        }
+    }
+
+    fn iri(&mut self, source: &Source<'_>, token: &Token<'_>) -> Result<Option<String>> {
+        let written = unescape(&token.text[1..token.text.len() - 1]);
+        let invalid = |cause| {
+            let hint =
+                "Percent-encode the characters that an IRI cannot hold. If `<` means less than, put spaces around it.";
+            source.syntax_error(token.start, format!("invalid IRI: {cause}"), hint)
+        };
+        if IriRef::parse(written.as_str()).map_err(invalid)?.is_absolute() {
+            return Ok(Some(written));
+        }
+        if let Some(base) = &self.base {
+            return Ok(Some(base.resolve(&written).map_err(invalid)?.into_inner()));
+        }
+        let hint = "Write the whole IRI, or declare a BASE. If `<` means less than, put spaces around it.";
+        self.fault.get_or_insert_with(|| source.syntax_error(token.start, "a relative IRI with no BASE", hint));
+        Ok(None)
+    }
+
+    fn expand(&mut self, source: &Source<'_>, token: &Token<'a>, known: &Prefixes) -> Option<String> {
+        let (prefix, local) = split(token);
+        if !self.declared.contains_key(prefix) {
+            // Virtuoso refuses a declaration of its own two prefixes, which are IRI schemes too.
+            if matches!(prefix, "bif" | "sql") {
+                return Some(token.text.replace('\\', ""));
+            }
+            let Some(namespace) = known.get(prefix) else {
+                self.fault.get_or_insert_with(|| {
+                    let similar = nearest(prefix, self.declared.keys().copied().chain(known.names())).unwrap_or_default();
+                    let prefix = clip(prefix, 40);
+                    let hint = format!("Add `PREFIX {prefix}: <…>` at the start. The nearest known prefix is `{similar}:`. A whole IRI goes in angle brackets.");
+                    source.syntax_error(token.start, format!("the prefix `{prefix}:` is not declared"), hint)
+                });
+                return None;
+            };
+            self.added.insert(prefix, namespace.to_owned());
+            self.declared.insert(prefix, namespace.to_owned());
+        }
+        Some(format!("{}{}", self.declared.get(prefix)?, local.replace('\\', "")))
+    }
+}
+
+/// The prefix and the local part of a prefixed name.
+pub fn split<'a>(token: &Token<'a>) -> (&'a str, &'a str) {
+    token.text.split_once(':').unwrap_or((token.text, ""))
+}
+
+fn unescape(mut text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    while let Some(at) = text.find('\\') {
+        let (c, len) = code_point(&text[at..]).unwrap_or(('\\', 1));
+        plain.push_str(&text[..at]);
+        plain.push(c);
+        text = &text[at + len..];
+    }
+    plain + text
+}

@@ -1,0 +1,198 @@
+//! The guard's second reading: spargebra's, with its errors put in our own words.
+//!
+//! The parser reads a copy in which each IRI is a one-token alias. It therefore cannot split the text
+//! other than the lexer did, which is what makes the lexer's bounds hold for it, and the legal
+//! spellings that it trips on (`ec:1.1.1.1`, `TRUE`, a reused aggregate alias) never reach it.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+use oxrdf::Variable;
+use spargebra::algebra::Expression;
+use spargebra::{Query, SparqlParser, SparqlSyntaxError};
+
+use super::lexer::{Kind, Token};
+use super::names::Names;
+use super::screen::{QUERY_KEYWORDS, UPDATE_KEYWORDS, is_listed};
+use super::source::Source;
+use super::walk::{self, Visitor};
+use crate::error::{Error, Result};
+use crate::text::{clip, nearest};
+
+/// Stands in for a SELECT alias where the same clause uses it again.
+const ALIAS: &str = "urn:sparqlmux:alias:";
+
+/// As long as the longest keyword.
+const PADDED_LINE_END: &str = "               \n";
+
+/// Phrases in spargebra's list of expectations, each with the rule that was broken.
+const RULES: [(&str, &str); 11] = [
+    ("variable that is unbound", "SELECT uses a variable that is neither in GROUP BY nor inside an aggregate"),
+    ("overrides an existing variable", "AS gives a value to a variable that the pattern already binds"),
+    ("Duplicated variable name", "SELECT lists a variable twice"),
+    ("not authorized with GROUP BY", "SELECT * cannot be used with GROUP BY"),
+    ("BIND is overriding", "BIND gives a value to a variable that is already bound"),
+    ("Already used blank node", "a blank node label is used in two groups"),
+    ("same number of values", "a row of VALUES does not have one value for each variable"),
+    ("Unexpected aggregate", "an aggregate may stand only in SELECT, HAVING and ORDER BY"),
+    ("non negative integer", "LIMIT and OFFSET take a whole number that fits in 64 bits"),
+    ("not allowed in DELETE", "DELETE cannot hold blank nodes, nor DELETE DATA variables"),
+    ("not allowed in INSERT DATA", "INSERT DATA cannot hold variables"),
+];
+
+pub fn query(source: &Source<'_>, names: &Names<'_>) -> Result<Query> {
+    let mut query = read(source, names, SparqlParser::parse_query)?;
+    walk::pattern(walk::root(&mut query), &mut RestoreAliases);
+    Ok(query)
+}
+
+fn read<T>(
+    source: &Source<'_>,
+    names: &Names<'_>,
+    parse: fn(SparqlParser, &str) -> Result<T, SparqlSyntaxError>,
+) -> Result<T> {
+    if let Some(fault) = &names.fault {
+        return Err(fault.clone());
+    }
+    // The parser would read `LIMIT5` as two tokens.
+    if let Some(word) = source.tokens.iter().find(|token| token.kind == Kind::Word && !is_keyword(token)) {
+        let similar = nearest(word.text, QUERY_KEYWORDS.split(' ').chain(UPDATE_KEYWORDS)).unwrap_or_default();
+        let hint = format!(
+            "The nearest keyword is {similar}. A variable starts with `?`, and a string is in quotes. \
+             A store's own syntax needs `vendor_syntax = true` on the dataset."
+        );
+        return Err(source.syntax_error(
+            word.start,
+            format!("`{}` is not a SPARQL keyword", clip(word.text, 40)),
+            hint,
+        ));
+    }
+    let attempt = |line_end| aliased(source, names, line_end).map(|(parser, copy)| parse(parser, &copy));
+    match attempt("\n")? {
+        Ok(parsed) => Ok(parsed),
+        // An error's position is as far as the parser looked for a keyword. Padding keeps that on the faulty line.
+        Err(_) => attempt(PADDED_LINE_END)?.map_err(|error| explain(source, &error.to_string())),
+    }
+}
+
+/// The copy, and a parser that knows its aliases.
+fn aliased(source: &Source<'_>, names: &Names<'_>, line_end: &str) -> Result<(SparqlParser, String)> {
+    let reused = reused_aliases(source);
+    let mut parser = SparqlParser::new();
+    let mut aliases = HashMap::new();
+    let mut copy = String::with_capacity(source.text.len());
+    // One token to a line, so that the line of an error tells its token.
+    for (index, token) in source.tokens.iter().enumerate() {
+        let _ = match names.get(index) {
+            Some(iri) if source.follows(index, &["BASE"]) => write!(copy, "<{iri}>"),
+            Some(_) if token.kind == Kind::Iri && source.before(index, 2).is_some_and(|t| t.is("PREFIX")) => {
+                write!(copy, "<a:>")
+            }
+            Some(iri) => {
+                let fresh = aliases.len();
+                let alias = *aliases.entry(iri).or_insert(fresh);
+                if alias == fresh {
+                    let invalid = |cause| {
+                        source.syntax_error(
+                            token.start,
+                            format!("invalid IRI: {cause}"),
+                            "Check the prefix and the name.",
+                        )
+                    };
+                    parser = parser.with_prefix(format!("n{alias}"), iri).map_err(invalid)?;
+                }
+                write!(copy, "n{alias}:")
+            }
+            None if token.kind == Kind::PrefixedName => write!(copy, "unused:{}", super::names::split(token).1),
+            None if reused.contains(&index) => write!(copy, "<{ALIAS}{}>", &token.text[1..]),
+            None if token.is_any(&["true", "false"]) => write!(copy, "{}", token.text.to_ascii_lowercase()),
+            None if token.kind == Kind::String => write!(copy, "{}", token.text.replace('\n', "\\n")),
+            None => write!(copy, "{}", token.text),
+        };
+        copy.push_str(line_end);
+    }
+    Ok((parser, copy))
+}
+
+/// The tokens that use an alias from earlier in their own SELECT clause.
+fn reused_aliases(source: &Source<'_>) -> HashSet<usize> {
+    let mut reused = HashSet::new();
+    let mut aliases: Option<HashSet<&str>> = None;
+    let mut depth = 0_usize;
+    for (index, token) in source.tokens.iter().enumerate() {
+        if token.is("SELECT") {
+            (aliases, depth) = (Some(HashSet::new()), 0);
+        } else if token.is("{") {
+            aliases = None;
+        } else if let Some(aliases) = &mut aliases {
+            depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
+            if token.kind != Kind::Variable || depth == 0 {
+                continue;
+            }
+            if source.follows(index, &["AS"]) {
+                aliases.insert(&token.text[1..]);
+            } else if aliases.contains(&token.text[1..]) && !source.before(index, 2).is_some_and(|t| t.is("BOUND")) {
+                reused.insert(index);
+            }
+        }
+    }
+    reused
+}
+
+struct RestoreAliases;
+
+impl Visitor for RestoreAliases {
+    fn expression(&mut self, expression: &mut Expression) {
+        if let Expression::NamedNode(iri) = expression
+            && let Some(name) = iri.as_str().strip_prefix(ALIAS)
+        {
+            *expression = Variable::new_unchecked(name).into();
+        }
+    }
+}
+
+/// Reads spargebra's "error at LINE:COLUMN: expected …".
+fn explain(source: &Source<'_>, message: &str) -> Error {
+    let line = message.strip_prefix("error at ").and_then(|rest| rest.split(':').next()?.parse::<usize>().ok());
+    let Some(line) = line else {
+        return source.syntax_error(0, clip(message, 200), "Correct the request and send it again.");
+    };
+    let index = line.saturating_sub(1);
+    let start = |index: usize| source.tokens.get(index).map_or(source.text.len(), |token| token.start);
+    if let Some((_, rule)) = RULES.iter().find(|(phrase, _)| message.contains(phrase)) {
+        return source.syntax_error(
+            start(index),
+            rule,
+            "The fault lies in the clause that ends here. Correct it and send the request again.",
+        );
+    }
+    let what = source
+        .tokens
+        .get(index)
+        .map_or("the request ends too early".into(), |t| format!("unexpected `{}`", clip(t.text, 40)));
+    source.syntax_error(start(index), what, advice(source, index))
+}
+
+fn is_keyword(token: &Token<'_>) -> bool {
+    is_listed(QUERY_KEYWORDS, token.text)
+        || token.is_any(&UPDATE_KEYWORDS)
+        || token.is_any(&["DATA", "INTO", "TO", "WITH", "USING", "DEFAULT", "ALL"])
+}
+
+/// The likeliest repair for an unexpected token.
+fn advice(source: &Source<'_>, index: usize) -> &'static str {
+    let token = source.tokens.get(index);
+    let is = |texts: &[&str]| token.is_some_and(|token| token.is_any(texts));
+    let clause = source.tokens.iter().take(index).rev().find(|token| token.is_any(&["SELECT", "{", "}"]));
+    if clause.is_some_and(|clause| clause.is("SELECT")) {
+        "SELECT lists variables without commas, and each expression as `(expression AS ?name)`. Then comes WHERE { … }."
+    } else if is(&["LIMIT", "OFFSET", "ORDER", "GROUP", "HAVING"]) {
+        "After the closing `}` come GROUP BY, HAVING, ORDER BY, LIMIT and OFFSET, then VALUES: in that order, and each once."
+    } else if is(&["SELECT"]) {
+        "A subquery stands alone in its own braces: { SELECT … }."
+    } else if token.is_some_and(|token| token.kind == Kind::Iri && token.text.contains("&&")) {
+        "Put spaces around `<` and `>` when they compare."
+    } else {
+        "Each triple pattern has a subject, a predicate and an object, and `.` separates patterns. FILTER and BIND take parentheses."
+    }
+}

@@ -1,0 +1,49 @@
+//! What those who write queries for a store need to know about it.
+
+#[derive(Debug, Clone, Default)]
+pub struct Dialect {
+    pub default_graph: DefaultGraph,
+    /// The vendor's own graphs, which tools leave out.
+    pub system_graphs: Vec<String>,
+    /// The same query gives its rows in the same order, even without ORDER BY.
+    pub repeatable_order: bool,
+    /// A blank node has the same label in every reply.
+    pub stable_labels: bool,
+    /// Prefixes that the store's users take for granted.
+    pub prefixes: &'static [(&'static str, &'static str)],
+    /// Extension functions that neither fetch nor write.
+    pub functions: &'static [&'static str],
+    /// SERVICE targets that the store answers itself.
+    pub local_services: &'static [&'static str],
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum DefaultGraph {
+    /// It may hold triples of its own, and may or may not show those of named graphs.
+    #[default]
+    Unknown,
+    /// It shows every triple of the dataset, once.
+    Union,
+    /// Every triple is in a named graph.
+    Absent,
+}
+
+impl Dialect {
+    /// A group that matches `pattern` in whichever one graph holds it, system graphs aside.
+    /// A match may repeat, and may bind the variable `?graph`.
+    pub fn in_any_graph(&self, pattern: &str, graph: &str) -> String {
+        match self.default_graph {
+            DefaultGraph::Union => format!("{{ {pattern} }}"),
+            DefaultGraph::Absent => self.in_named_graph(pattern, graph),
+            DefaultGraph::Unknown => format!("{{ {{ {pattern} }} UNION {} }}", self.in_named_graph(pattern, graph)),
+        }
+    }
+
+    /// A group that matches `pattern` in each of the users' named graphs, as the variable `?graph`.
+    pub fn in_named_graph(&self, pattern: &str, graph: &str) -> String {
+        let hidden: Vec<_> = self.system_graphs.iter().map(|iri| format!("<{iri}>")).collect();
+        let filter =
+            if hidden.is_empty() { String::new() } else { format!("FILTER(?{graph} NOT IN ({})) ", hidden.join(", ")) };
+        format!("{{ GRAPH ?{graph} {{ {pattern} }} {filter}}}")
+    }
+}

@@ -1,0 +1,114 @@
+//! Runs queries over [`Quads`]. Everything here blocks, and belongs inside `cpu::run`.
+
+use std::rc::Rc;
+
+use oxrdf::{GraphName, Term};
+use spareval::{QueryDatasetSpecification, QueryEvaluationError, QueryEvaluator, QueryResults};
+use spargebra::Query;
+use spargebra::algebra::GraphPattern;
+
+use super::functions::{self, LastLiteral};
+use super::quads::{DEFAULT_GRAPH, Quads};
+use super::rewrite::Rewriter;
+use super::view::View;
+use crate::cpu;
+use crate::error::{Code, Error, Result};
+use crate::rdf::{Item, Sink};
+use crate::sparql::{Checked, Slice, walk};
+
+/// Data, and what its default graph is.
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    pub quads: Quads,
+    pub union_default_graph: bool,
+}
+
+impl Snapshot {
+    /// Feeds a slice of the answer to `sink`.
+    pub fn answer(&self, query: &Checked, slice: Slice, sink: &mut dyn Sink) -> Result<()> {
+        let algebra = query.algebra().ok_or_else(|| {
+            Code::Unsupported.error("vendor syntax cannot be evaluated on local data", "Write standard SPARQL.")
+        })?;
+        self.evaluate(algebra.clone(), |results| {
+            match results {
+                QueryResults::Boolean(value) => drop(sink.accept(Item::Boolean(value))?),
+                QueryResults::Graph(triples) => {
+                    feed(triples.map(|triple| triple.map(Item::Triple)), Slice::default(), sink)?
+                }
+                QueryResults::Solutions(solutions) => {
+                    let columns = query.columns();
+                    let places: Vec<_> = columns
+                        .iter()
+                        .map(|name| solutions.variables().iter().position(|variable| variable.as_str() == name))
+                        .collect();
+                    let _ = sink.accept(Item::Columns(columns.to_vec()))?;
+                    let rows = solutions.map(|solution| {
+                        solution.map(|solution| {
+                            Item::Row(places.iter().map(|place| solution.get((*place)?).cloned()).collect())
+                        })
+                    });
+                    feed(rows, slice, sink)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Gives the results to `consume`, within the bound on an evaluation's memory.
+    pub fn evaluate<T>(&self, mut query: Query, consume: impl FnOnce(QueryResults<'_>) -> Result<T>) -> Result<T> {
+        let (evaluator, last_literal) = prepare(walk::root(&mut query))?;
+        let mut prepared = evaluator.prepare(&query);
+        let view = self.view(prepared.dataset_mut(), last_literal);
+        cpu::metered(|| consume(prepared.execute(view)?))
+    }
+
+    /// Takes the default graph out of the evaluator's hands: it would repeat a triple for each graph that holds it.
+    pub(super) fn view(&self, dataset: &mut QueryDatasetSpecification, last_literal: Option<LastLiteral>) -> View<'_> {
+        let default_graphs = if dataset.is_default_dataset() && self.union_default_graph {
+            None
+        } else {
+            let id = |graph: &GraphName| match graph {
+                GraphName::NamedNode(iri) => self.quads.id(&Term::from(iri.clone())),
+                _ => Some(DEFAULT_GRAPH),
+            };
+            let mut ids: Vec<_> = dataset.default_graph_graphs().unwrap_or_default().iter().filter_map(id).collect();
+            ids.sort_unstable();
+            Some(Rc::from(ids))
+        };
+        dataset.set_default_graph(vec![GraphName::DefaultGraph]);
+        View { quads: &self.quads, default_graphs, last_literal }
+    }
+}
+
+pub(super) fn prepare(pattern: &mut GraphPattern) -> Result<(QueryEvaluator, Option<LastLiteral>)> {
+    let needs_originals = Rewriter::rewrite(pattern)?.needs_originals;
+    let last_literal = LastLiteral::default();
+    Ok((functions::evaluator(&last_literal), needs_originals.then_some(last_literal)))
+}
+
+fn feed(
+    items: impl Iterator<Item = Result<Item, QueryEvaluationError>>,
+    slice: Slice,
+    sink: &mut dyn Sink,
+) -> Result<()> {
+    let end = slice.limit.map_or(u64::MAX, |limit| slice.offset.saturating_add(limit));
+    for (position, item) in (0..end).zip(items) {
+        cpu::checkpoint();
+        let item = item?;
+        if position >= slice.offset && sink.accept(item)?.is_break() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+impl From<QueryEvaluationError> for Error {
+    fn from(error: QueryEvaluationError) -> Self {
+        match error {
+            QueryEvaluationError::UnsupportedCustomFunction(_)
+            | QueryEvaluationError::UnsupportedCustomFunctionArity { .. } => Code::Unsupported
+                .error(error.to_string(), "Local evaluation has the standard SPARQL functions and the XSD casts."),
+            _ => Code::StoreError.error(format!("evaluation failed: {error}"), "Change the query."),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! An RDF dataset in memory that keeps every term exactly as it was given.
+
+use std::sync::Arc;
+
+use imbl::{OrdSet, Vector};
+use oxrdf::{GraphName, Quad, Term};
+
+/// A term's place in the dictionary. Ids follow the order of arrival, so iteration order is repeatable.
+pub type Id = u32;
+
+/// Subject, predicate, object and graph.
+pub type Ids = [Id; 4];
+
+/// The graph id of the default graph. No term has it.
+pub const DEFAULT_GRAPH: Id = Id::MAX;
+
+/// The order of the positions in each index. With the graph last, the copies of a triple that
+/// several graphs hold are adjacent, which makes their union cheap.
+const ORDERS: [[usize; 4]; 4] = [[0, 1, 2, 3], [1, 2, 0, 3], [2, 0, 1, 3], [3, 0, 1, 2]];
+
+/// Its collections are persistent: a clone is a snapshot that costs nothing, and no writer ever waits for a reader.
+#[derive(Clone, Default)]
+pub struct Quads {
+    terms: Vector<Arc<Term>>,
+    ids: imbl::HashMap<Arc<Term>, Id>,
+    indexes: [OrdSet<Ids>; 4],
+    /// Named graphs, empty ones too.
+    graphs: OrdSet<Id>,
+}
+
+impl Quads {
+    pub fn id(&self, term: &Term) -> Option<Id> {
+        self.ids.get(term).copied()
+    }
+
+    /// The term with an id that this dataset gave out.
+    pub fn term(&self, id: Id) -> &Term {
+        &self.terms[id as usize]
+    }
+
+    pub fn intern(&mut self, term: Term) -> Id {
+        self.id(&term).unwrap_or_else(|| {
+            // Memory runs out long before four billion terms.
+            let id = self.terms.len() as Id;
+            let term = Arc::new(term);
+            self.terms.push_back(term.clone());
+            self.ids.insert(term, id);
+            id
+        })
+    }
+
+    pub fn intern_graph(&mut self, graph: GraphName) -> Id {
+        graph_term(graph).map_or(DEFAULT_GRAPH, |term| self.intern(term))
+    }
+
+    /// Tells whether the quad is new.
+    pub fn insert(&mut self, quad: Quad) -> bool {
+        let Quad { subject, predicate, object, graph_name } = quad;
+        let ids = [
+            self.intern(subject.into()),
+            self.intern(predicate.into()),
+            self.intern(object),
+            self.intern_graph(graph_name),
+        ];
+        self.insert_ids(ids)
+    }
+
+    pub fn insert_ids(&mut self, ids: Ids) -> bool {
+        for (index, order) in self.indexes.iter_mut().zip(ORDERS) {
+            if index.insert(order.map(|position| ids[position])).is_some() {
+                return false;
+            }
+        }
+        if ids[3] != DEFAULT_GRAPH && !self.has_graph(ids[3]) {
+            self.graphs.insert(ids[3]);
+        }
+        true
+    }
+
+    pub fn named_graphs(&self) -> impl Iterator<Item = Id> + '_ {
+        self.graphs.iter().copied()
+    }
+
+    pub fn has_graph(&self, graph: Id) -> bool {
+        self.graphs.contains(&graph)
+    }
+
+    /// The quads that have the given ids in the given positions.
+    pub fn matching(&self, pattern: [Option<Id>; 4]) -> impl Iterator<Item = Ids> + '_ {
+        let index = match pattern.map(|id| id.is_some()) {
+            [false, false, false, true] | [true, false, false, true] | [true, true, _, true] => 3,
+            [_, false, true, _] => 2,
+            [false, true, _, _] => 1,
+            _ => 0,
+        };
+        let order = ORDERS[index];
+        let (mut low, mut high) = ([Id::MIN; 4], [Id::MAX; 4]);
+        for (place, id) in order.iter().map_while(|&position| pattern[position]).enumerate() {
+            (low[place], high[place]) = (id, id);
+        }
+        let restore = move |key: &Ids| {
+            let mut ids = [0; 4];
+            order.iter().zip(key).for_each(|(&position, &id)| ids[position] = id);
+            ids
+        };
+        self.indexes[index]
+            .range(low..=high)
+            .map(restore)
+            .filter(move |ids| pattern[3].is_none_or(|graph| graph == ids[3]))
+    }
+}
+
+fn graph_term(graph: GraphName) -> Option<Term> {
+    match graph {
+        GraphName::NamedNode(iri) => Some(iri.into()),
+        GraphName::BlankNode(node) => Some(node.into()),
+        GraphName::DefaultGraph => None,
+    }
+}

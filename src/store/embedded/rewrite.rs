@@ -1,0 +1,133 @@
+//! Rewrites algebra, without changing its meaning, so that the evaluator is exact and can be stopped.
+
+use std::mem::take;
+
+use oxrdf::{Literal, NamedNodeRef, Variable};
+use spargebra::algebra::{Expression, Function, GraphPattern, OrderExpression};
+use spargebra::term::TermPattern;
+
+use super::functions;
+use crate::error::{Code, Result};
+use crate::sparql::walk::{self, Visitor};
+
+/// Planning cannot be interrupted, and its time grows with the cube of this: about a second here.
+const MAX_PATTERNS: usize = 400;
+
+#[derive(Default)]
+pub struct Rewriter {
+    hidden_variables: usize,
+    patterns: usize,
+    calls_service: bool,
+    /// The query asks for the string or the datatype of a variable.
+    pub needs_originals: bool,
+}
+
+impl Rewriter {
+    pub fn rewrite(pattern: &mut GraphPattern) -> Result<Self> {
+        let mut rewriter = Self::default();
+        walk::pattern(pattern, &mut rewriter);
+        if rewriter.calls_service {
+            return Err(Code::Unsupported.error(
+                "SERVICE is not evaluated on local data",
+                "Query each dataset by itself, and pass values along in VALUES.",
+            ));
+        }
+        if rewriter.patterns > MAX_PATTERNS {
+            return Err(Code::TooLarge.error(
+                format!("the query has more than {MAX_PATTERNS} triple patterns"),
+                "Put long lists of alternatives in VALUES, or split the query.",
+            ));
+        }
+        Ok(rewriter)
+    }
+
+    /// Binds `expression` in `pattern`, under a name that no query can spell.
+    fn bind(&mut self, pattern: &mut GraphPattern, expression: Expression) -> Expression {
+        self.hidden_variables += 1;
+        let variable = Variable::new_unchecked(format!("-{}", self.hidden_variables));
+        *pattern = GraphPattern::Extend { inner: Box::new(take(pattern)), variable: variable.clone(), expression };
+        variable.into()
+    }
+
+    /// The evaluator computes sort keys anew for each comparison, and compares unlike literals by their text.
+    /// Either can make its order inconsistent, on which sorting panics.
+    fn make_order_total(&mut self, inner: &mut GraphPattern, keys: &mut Vec<OrderExpression>) {
+        for key in take(keys) {
+            let (direction, key): (fn(_) -> _, _) = match key {
+                OrderExpression::Asc(key) => (OrderExpression::Asc, key),
+                OrderExpression::Desc(key) => (OrderExpression::Desc, key),
+            };
+            let key = if matches!(key, Expression::Variable(_)) { key } else { self.bind(inner, key) };
+            let class = self.bind(inner, call(functions::SORT_CLASS, vec![key.clone()]));
+            keys.extend([direction(class), direction(key)]);
+        }
+    }
+}
+
+impl Visitor for Rewriter {
+    fn pattern(&mut self, pattern: &mut GraphPattern) {
+        match pattern {
+            GraphPattern::Bgp { patterns } => self.patterns += patterns.len(),
+            GraphPattern::Path { .. } => self.patterns += 1,
+            GraphPattern::Service { .. } => self.calls_service = true,
+            GraphPattern::OrderBy { inner, expression } => self.make_order_total(inner, expression),
+            // A product of rows that hold no term would copy none, and so never reach a checkpoint.
+            GraphPattern::Join { left, right }
+            | GraphPattern::LeftJoin { left, right, .. }
+            | GraphPattern::Lateral { left, right }
+                if !always_binds(left) && !always_binds(right) =>
+            {
+                self.bind(right, Literal::from(true).into());
+            }
+            _ => {}
+        }
+    }
+
+    fn expression(&mut self, expression: &mut Expression) {
+        let Expression::FunctionCall(function, arguments) = expression else { return };
+        match (&*function, arguments.as_mut_slice()) {
+            (Function::Str | Function::Datatype, [Expression::Variable(_)]) => {
+                self.needs_originals = true;
+                *function = Function::Custom(
+                    if *function == Function::Str { functions::STR } else { functions::DATATYPE }.into(),
+                );
+            }
+            (Function::Str, [Expression::Literal(literal)]) => *expression = Literal::from(literal.value()).into(),
+            (Function::Datatype, [Expression::Literal(literal)]) => {
+                *expression = literal.datatype().into_owned().into()
+            }
+            // Nested calls multiply a string's length, with no checkpoint between them.
+            (Function::Replace, [text, _, replacement, ..]) => {
+                *text = call(
+                    functions::REPLACEABLE,
+                    vec![std::mem::replace(text, Literal::from("").into()), replacement.clone()],
+                );
+            }
+            _ => {}
+        }
+    }
+}
+
+fn call(function: NamedNodeRef<'_>, arguments: Vec<Expression>) -> Expression {
+    Expression::FunctionCall(Function::Custom(function.into()), arguments)
+}
+
+/// Whether it is certain that each of the pattern's rows holds a term. Joins do, once they are rewritten.
+fn always_binds(pattern: &GraphPattern) -> bool {
+    use GraphPattern as P;
+    let is_variable = |term: &TermPattern| matches!(term, TermPattern::Variable(_));
+    match pattern {
+        P::Join { .. } | P::Lateral { .. } => true,
+        P::Bgp { patterns } => {
+            patterns.iter().any(|triple| is_variable(&triple.subject) || is_variable(&triple.object))
+        }
+        P::Path { subject, object, .. } => is_variable(subject) || is_variable(object),
+        P::Values { bindings, .. } => bindings.iter().all(|row| row.iter().any(Option::is_some)),
+        P::Filter { inner, .. }
+        | P::Graph { inner, .. }
+        | P::Extend { inner, .. }
+        | P::Minus { left: inner, .. }
+        | P::LeftJoin { left: inner, .. } => always_binds(inner),
+        _ => false,
+    }
+}

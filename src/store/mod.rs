@@ -1,0 +1,67 @@
+//! What every triplestore can do, whether it is remote or embedded.
+
+mod dialect;
+mod embedded;
+mod remote;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+use crate::config::{DatasetConfig, Kind};
+use crate::error::Result;
+use crate::rdf::Sink;
+use crate::sparql::{Checked, Slice};
+pub use dialect::{DefaultGraph, Dialect};
+
+#[async_trait]
+pub trait Store: Send + Sync {
+    /// Feeds the answer to the sink until that has enough. Dropping the future ends the work.
+    async fn read(&self, read: Read) -> Result<Ending>;
+
+    /// Asks the store something trivial, and gives the HTTP status of its answer.
+    async fn ping(&self, deadline: Instant) -> Result<u16>;
+
+    /// Resolves once the store has what it needs to answer, or has failed to get it.
+    async fn ready(&self) {}
+
+    fn dialect(&self) -> &Dialect;
+
+    fn urls(&self) -> Urls {
+        Urls::default()
+    }
+}
+
+pub struct Read {
+    pub query: Arc<Checked>,
+    /// Applies to SELECT only.
+    pub slice: Slice,
+    pub sink: Arc<Mutex<dyn Sink>>,
+    pub deadline: Instant,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// The sink had all that there is, or all that it wanted.
+    Complete,
+    /// The store stopped at its own limit on results, so more may exist.
+    Capped,
+}
+
+/// A store's URLs, without secrets.
+#[derive(Debug, Default)]
+pub struct Urls {
+    pub query: Option<String>,
+    pub update: Option<String>,
+    pub graph_store: Option<String>,
+}
+
+/// Never waits: files load in the background, and connections open on first use.
+pub fn open(config: &DatasetConfig) -> Result<Arc<dyn Store>> {
+    Ok(match config.kind {
+        Kind::Embedded => Arc::new(embedded::Embedded::open(config)),
+        _ => Arc::new(remote::Remote::open(config)?),
+    })
+}

@@ -1,0 +1,222 @@
+//! One row of facts for each kind of remote store. `docs/stores.md` says which rows were measured.
+
+use url::Url;
+
+use crate::config::{DatasetConfig, Kind};
+use crate::store::Dialect;
+use crate::store::dialect::DefaultGraph;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Vendor {
+    /// What follows the base in the URLs for queries, updates and the Graph Store Protocol.
+    query_path: &'static str,
+    update_path: &'static str,
+    graph_store_path: Option<&'static str>,
+    /// Where queries go when there are credentials, if that is elsewhere.
+    authenticated_query_path: Option<&'static str>,
+    /// The unit of the `timeout` parameter, in milliseconds, where sending it is safe.
+    pub timeout_unit_ms: Option<u64>,
+    /// The status that says "timed out", beside 408 and 504.
+    pub timeout_status: Option<u16>,
+    /// The most sorted rows that one OFFSET and LIMIT may reach.
+    pub sort_limit: Option<u64>,
+    /// Cuts a CONSTRUCT at its row cap without saying so.
+    pub cuts_graphs_silently: bool,
+    default_graph: DefaultGraph,
+    system_graphs: &'static [&'static str],
+    /// System graphs that are named after the server's own address.
+    system_graph_paths: &'static [&'static str],
+    stable_labels: bool,
+    prefixes: &'static [(&'static str, &'static str)],
+    functions: &'static [&'static str],
+    local_services: &'static [&'static str],
+}
+
+const GENERIC: Vendor = Vendor {
+    query_path: "",
+    update_path: "",
+    graph_store_path: None,
+    authenticated_query_path: None,
+    timeout_unit_ms: None,
+    timeout_status: None,
+    sort_limit: None,
+    cuts_graphs_silently: false,
+    default_graph: DefaultGraph::Unknown,
+    system_graphs: &[],
+    system_graph_paths: &[],
+    stable_labels: false,
+    prefixes: &[],
+    functions: &[],
+    local_services: &[],
+};
+
+const GEOSPARQL: &str = "http://www.opengis.net/def/function/geosparql/";
+const MATH: &str = "http://www.w3.org/2005/xpath-functions/math#";
+
+const RDF4J: Vendor = Vendor {
+    update_path: "/statements",
+    graph_store_path: Some("/rdf-graphs/service"),
+    timeout_unit_ms: Some(1000),
+    functions: &[GEOSPARQL],
+    ..GENERIC
+};
+
+const BLAZEGRAPH: Vendor = Vendor {
+    timeout_unit_ms: Some(1000),
+    prefixes: &[
+        ("bd", "http://www.bigdata.com/rdf#"),
+        ("bds", "http://www.bigdata.com/rdf/search#"),
+        ("hint", "http://www.bigdata.com/queryHints#"),
+    ],
+    local_services: &["http://www.bigdata.com/rdf/search#search"],
+    ..GENERIC
+};
+
+impl Vendor {
+    pub fn of(kind: Kind) -> Self {
+        match kind {
+            Kind::Generic | Kind::Embedded => GENERIC,
+            Kind::Fuseki => Self {
+                query_path: "/query",
+                update_path: "/update",
+                graph_store_path: Some("/data"),
+                timeout_unit_ms: Some(1000),
+                prefixes: &[("text", "http://jena.apache.org/text#")],
+                functions: &[
+                    GEOSPARQL,
+                    MATH,
+                    "http://jena.apache.org/ARQ/function#localname",
+                    "http://jena.apache.org/ARQ/function#namespace",
+                ],
+                ..GENERIC
+            },
+            Kind::Oxigraph => Self {
+                query_path: "/query",
+                update_path: "/update",
+                graph_store_path: Some("/store"),
+                stable_labels: true,
+                functions: &[GEOSPARQL],
+                ..GENERIC
+            },
+            // It is never sent `timeout`, which makes it return a wrong answer that looks whole.
+            Kind::Virtuoso => Self {
+                query_path: "/sparql",
+                update_path: "/sparql-auth",
+                graph_store_path: Some("/sparql-graph-crud-auth"),
+                authenticated_query_path: Some("/sparql-auth"),
+                sort_limit: Some(10_000),
+                cuts_graphs_silently: true,
+                default_graph: DefaultGraph::Absent,
+                system_graphs: &[
+                    "http://www.openlinksw.com/schemas/virtrdf#",
+                    "http://www.w3.org/ns/ldp#",
+                    "urn:core:services:sparql",
+                    "urn:activitystreams-owl:map",
+                ],
+                system_graph_paths: &["/DAV/", "/DAV", "/sparql"],
+                stable_labels: true,
+                functions: &[
+                    "bif:contains",
+                    "bif:st_point",
+                    "bif:st_distance",
+                    "bif:st_intersects",
+                    "bif:st_within",
+                    "bif:datediff",
+                    "bif:dateadd",
+                ],
+                ..GENERIC
+            },
+            Kind::Graphdb | Kind::Rdf4j => RDF4J,
+            Kind::Stardog => Self {
+                query_path: "/query",
+                update_path: "/update",
+                timeout_unit_ms: Some(1),
+                functions: &[GEOSPARQL],
+                ..GENERIC
+            },
+            Kind::Blazegraph => BLAZEGRAPH,
+            Kind::Wikidata => Self {
+                default_graph: DefaultGraph::Union,
+                prefixes: WIKIDATA_PREFIXES,
+                functions: &[GEOSPARQL, "http://wikiba.se/ontology#decodeUri", "http://wikiba.se/ontology#isSomeValue"],
+                local_services: &[
+                    "http://wikiba.se/ontology#label",
+                    "http://wikiba.se/ontology#around",
+                    "http://wikiba.se/ontology#box",
+                ],
+                ..BLAZEGRAPH
+            },
+            Kind::Qlever => {
+                Self { graph_store_path: Some(""), timeout_status: Some(429), functions: &[GEOSPARQL, MATH], ..GENERIC }
+            }
+            Kind::Neptune => Self {
+                query_path: "/sparql",
+                update_path: "/sparql",
+                graph_store_path: Some("/sparql/gsp/"),
+                ..GENERIC
+            },
+        }
+    }
+
+    /// The URLs for queries, updates and the Graph Store Protocol.
+    pub fn urls(&self, config: &DatasetConfig) -> [Option<Url>; 3] {
+        let derive = |path: &str| {
+            let mut url = config.url.clone()?;
+            if !path.is_empty() {
+                // People paste the query URL as the base.
+                let base = url.path().trim_end_matches('/');
+                let known = [self.query_path, self.authenticated_query_path.unwrap_or(self.query_path)];
+                let base = known.iter().find_map(|suffix| base.strip_suffix(suffix)).unwrap_or(base);
+                url.set_path(&format!("{base}{path}"));
+            }
+            Some(url)
+        };
+        let query_path = self.authenticated_query_path.filter(|_| config.auth.is_some()).unwrap_or(self.query_path);
+        [
+            config.query_url.clone().or_else(|| derive(query_path)),
+            config.update_url.clone().or_else(|| derive(self.update_path)),
+            config.graph_store_url.clone().or_else(|| derive(self.graph_store_path?)),
+        ]
+    }
+
+    pub fn dialect(&self, url: &Url) -> Dialect {
+        // The configured address, and the two that a Virtuoso has before it is told its own.
+        let origins =
+            [url.origin().ascii_serialization(), "http://localhost:8890".into(), "http://localuriqaserver".into()];
+        let own =
+            origins.iter().flat_map(|origin| self.system_graph_paths.iter().map(move |path| format!("{origin}{path}")));
+        Dialect {
+            default_graph: self.default_graph,
+            system_graphs: self.system_graphs.iter().map(|iri| (*iri).to_owned()).chain(own).collect(),
+            repeatable_order: false,
+            stable_labels: self.stable_labels,
+            prefixes: self.prefixes,
+            functions: self.functions,
+            local_services: self.local_services,
+        }
+    }
+}
+
+const WIKIDATA_PREFIXES: &[(&str, &str)] = &[
+    ("bd", "http://www.bigdata.com/rdf#"),
+    ("hint", "http://www.bigdata.com/queryHints#"),
+    ("wikibase", "http://wikiba.se/ontology#"),
+    ("ontolex", "http://www.w3.org/ns/lemon/ontolex#"),
+    ("wd", "http://www.wikidata.org/entity/"),
+    ("wds", "http://www.wikidata.org/entity/statement/"),
+    ("wdv", "http://www.wikidata.org/value/"),
+    ("wdref", "http://www.wikidata.org/reference/"),
+    ("wdt", "http://www.wikidata.org/prop/direct/"),
+    ("wdtn", "http://www.wikidata.org/prop/direct-normalized/"),
+    ("wdno", "http://www.wikidata.org/prop/novalue/"),
+    ("p", "http://www.wikidata.org/prop/"),
+    ("ps", "http://www.wikidata.org/prop/statement/"),
+    ("psv", "http://www.wikidata.org/prop/statement/value/"),
+    ("psn", "http://www.wikidata.org/prop/statement/value-normalized/"),
+    ("pq", "http://www.wikidata.org/prop/qualifier/"),
+    ("pqv", "http://www.wikidata.org/prop/qualifier/value/"),
+    ("pqn", "http://www.wikidata.org/prop/qualifier/value-normalized/"),
+    ("pr", "http://www.wikidata.org/prop/reference/"),
+    ("prv", "http://www.wikidata.org/prop/reference/value/"),
+    ("prn", "http://www.wikidata.org/prop/reference/value-normalized/"),
+];

@@ -1,0 +1,85 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::fields::{Extent, Paging};
+use crate::error::Result;
+use crate::explore;
+use crate::rdf::{GraphFormat, Shape};
+use crate::router::{Access, Call, Effect, Iri, Tool, Window};
+
+pub struct GraphGet;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Arguments {
+    /// A graph from graph_list. Omit it for the default graph.
+    graph_uri: Option<Iri>,
+    /// Most triples to return or export.
+    #[serde(default = "default_limit")]
+    #[schemars(range(min = 1))]
+    limit: u64,
+    #[serde(default)]
+    offset: u64,
+    /// A .ttl or .nt file on the server to append to, instead of returning content.
+    output_file: Option<String>,
+}
+
+fn default_limit() -> u64 {
+    1000
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Output {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file_path: Option<String>,
+    triple_count: usize,
+    limit: u64,
+    offset: u64,
+    #[serde(flatten)]
+    paging: Paging,
+    #[serde(flatten)]
+    extent: Extent,
+}
+
+impl Tool for GraphGet {
+    const NAME: &str = "graph_get";
+    const TITLE: &str = "Read or export a graph";
+    const DESCRIPTION: &str = "Returns a page of a graph's triples as Turtle, or appends them to output_file, where limit may be as large as the graph. While has_more is true, call again with offset = next_offset.";
+    const ACCESS: Access = Access::Read;
+    const HAS_PAYLOAD: bool = true;
+    const EFFECT: Effect = Effect::Appends;
+
+    type Arguments = Arguments;
+    type Output = Output;
+
+    async fn run(call: &Call, Arguments { graph_uri, limit, offset, output_file }: Arguments) -> Result<Output> {
+        let graph = graph_uri.as_ref().map(|Iri(graph)| graph);
+        let window = Window { offset, limit: Some(limit) };
+        let (content, file_path, triple_count, has_more, extent) = if let Some(file) = output_file {
+            let done = explore::export(call, graph, offset, limit, file).await?;
+            let extent = Extent { truncated: false, byte_count: done.bytes as usize };
+            (None, Some(done.path.display().to_string()), done.triples as usize, done.has_more, extent)
+        } else {
+            let dialect = call.dataset()?.dialect();
+            let query = call.own(&explore::triples_query(dialect, graph)).await?;
+            let page = call.read(query, Shape::Graph(GraphFormat::Turtle), Some(window)).await?;
+            if page.has_blank_nodes && !dialect.stable_labels && (offset > 0 || page.has_more) {
+                call.warn(explore::SPLIT_BLANK_NODES);
+            }
+            (Some(page.text.clone()), None, page.count, page.has_more, Extent::of(&page))
+        };
+        if triple_count == 0 && offset == 0 {
+            call.warn("The graph is empty or does not exist. graph_list shows the graphs.");
+        }
+        Ok(Output {
+            content,
+            file_path,
+            triple_count,
+            limit,
+            offset,
+            paging: Paging::new(call, window, triple_count, has_more),
+            extent,
+        })
+    }
+}

@@ -1,0 +1,79 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::fields::Extent;
+use crate::error::Result;
+use crate::rdf::{Choice, GraphFormat, Shape, TableFormat, choice};
+use crate::router::{Access, Call, Text, Tool};
+
+pub struct SparqlQuery;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Arguments {
+    /// A SELECT, ASK, CONSTRUCT or DESCRIBE query.
+    query: Text,
+    /// Default: json, or turtle for a graph. table is the shortest.
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Format(Shape);
+
+choice!(Format {
+    Self(Shape::Table(TableFormat::Json)) => ["json", "application/sparql-results+json", "application/json", "srj"],
+    Self(Shape::Table(TableFormat::Xml)) => ["xml", "application/sparql-results+xml", "srx"],
+    Self(Shape::Table(TableFormat::Csv)) => ["csv", "text/csv"],
+    Self(Shape::Table(TableFormat::Tsv)) => ["tsv", "text/tab-separated-values"],
+    Self(Shape::Table(TableFormat::Compact)) => ["table"],
+    Self(Shape::Graph(GraphFormat::Turtle)) => ["turtle", "ttl", "text/turtle"],
+    Self(Shape::Graph(GraphFormat::JsonLd)) => ["jsonld", "application/ld+json"],
+    Self(Shape::Graph(GraphFormat::NTriples)) => ["ntriples", "nt", "application/n-triples"],
+    Self(Shape::Graph(GraphFormat::RdfXml)) => ["rdfxml", "rdf", "application/rdf+xml"],
+});
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Output {
+    format: Format,
+    query_type: String,
+    body: String,
+    #[serde(flatten)]
+    extent: Extent,
+}
+
+impl Tool for SparqlQuery {
+    const NAME: &str = "sparql_query";
+    const TITLE: &str = "Run any read query";
+    const DESCRIPTION: &str = "Runs any read-only SPARQL query and returns the result as text in a standard format, which keeps datatypes and language tags.";
+    const ACCESS: Access = Access::Read;
+    const HAS_PAYLOAD: bool = true;
+
+    type Arguments = Arguments;
+    type Output = Output;
+
+    async fn run(call: &Call, arguments: Arguments) -> Result<Output> {
+        let query = call.check(&arguments.query, &[]).await?;
+        let form = query.form();
+        let usual = Format(if form.gives_graph() {
+            Shape::Graph(GraphFormat::Turtle)
+        } else {
+            Shape::Table(TableFormat::Json)
+        });
+        let format = match arguments.format {
+            Some(asked) if matches!(asked.0, Shape::Graph(_)) == form.gives_graph() => asked,
+            Some(asked) => {
+                call.warn(format!(
+                    "The answer to {form} cannot be written as {}, so it is {}.",
+                    asked.name(),
+                    usual.name()
+                ));
+                usual
+            }
+            None => usual,
+        };
+        let page = call.read(query, format.0, None).await?;
+        let extent = Extent::of_whole(call, &page, "Narrow the query, or page with sparql_select.");
+        Ok(Output { format, query_type: form.to_string(), body: page.text.clone(), extent })
+    }
+}

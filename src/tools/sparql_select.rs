@@ -1,0 +1,63 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::fields::{Extent, Paging};
+use crate::error::Result;
+use crate::rdf::Shape;
+use crate::router::{Access, Call, Text, Tool, Window};
+use crate::sparql::Form;
+
+pub struct SparqlSelect;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Arguments {
+    /// A SPARQL SELECT query.
+    query: Text,
+    /// Most rows to return.
+    #[schemars(range(min = 1))]
+    limit: Option<u64>,
+    /// Rows to skip: the last page's next_offset.
+    #[serde(default)]
+    offset: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Output {
+    columns: Vec<String>,
+    #[schemars(with = "Vec<std::collections::BTreeMap<String, Option<String>>>")]
+    rows: Vec<Value>,
+    count: usize,
+    #[serde(flatten)]
+    paging: Paging,
+    #[serde(flatten)]
+    extent: Extent,
+}
+
+impl Tool for SparqlSelect {
+    const NAME: &str = "sparql_select";
+    const TITLE: &str = "Run a SELECT query";
+    const DESCRIPTION: &str = "Runs a SPARQL SELECT and returns rows of plain strings. While has_more is true, call again with offset = next_offset. Use ORDER BY when you page.";
+    const ACCESS: Access = Access::Read;
+    const HAS_PAYLOAD: bool = true;
+
+    type Arguments = Arguments;
+    type Output = Output;
+
+    async fn run(call: &Call, Arguments { query, limit, offset }: Arguments) -> Result<Output> {
+        let query = call.check(&query, &[Form::Select]).await?;
+        let window = Window { offset, limit };
+        let page = call.read(query.clone(), Shape::Objects, Some(window)).await?;
+        let paging = Paging::new(call, window, page.count, page.has_more);
+        if offset > 0 && !query.is_ordered() && !call.dataset()?.dialect().repeatable_order {
+            call.warn("The query has no ORDER BY, so its pages may repeat or miss rows.");
+        }
+        Ok(Output {
+            columns: page.columns.clone(),
+            rows: page.objects.clone(),
+            count: page.count,
+            paging,
+            extent: Extent::of(&page),
+        })
+    }
+}
