@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use indexmap::IndexSet;
 use oxrdf::vocab::rdf;
-use oxrdf::{BlankNode, NamedNode, NamedOrBlankNode, Term, Triple};
+use oxrdf::{BlankNode, NamedNode, TermRef, Triple};
 
 use crate::error::Result;
 use crate::rdf::{make_writable, relabel, row_as_triple};
@@ -47,8 +47,9 @@ async fn outgoing(call: &Call, resource: &NamedNode) -> Result<Description> {
             break;
         }
         triples.sort_by_cached_key(|triple| (triple.subject.is_blank_node(), triple.to_string()));
-        // A blank node without triples of its own looks unexplored, until a deeper look finds nothing new.
-        let is_closed = !has_frontier(&triples) || (depth > 0 && triples.len() == description.triples.len());
+        // An empty blank node deep in a list looks unexplored, until a deeper look finds nothing new.
+        let is_closed =
+            !has_frontier(&triples, resource, depth) || (depth > 0 && triples.len() == description.triples.len());
         description = Description { triples, is_whole: is_closed && !page.has_more };
         if is_closed || page.has_more {
             break;
@@ -75,9 +76,16 @@ fn closure(resource: &NamedNode, depth: usize) -> String {
     pattern
 }
 
-fn has_frontier(triples: &[Triple]) -> bool {
-    let subjects: HashSet<_> = triples.iter().map(|triple| &triple.subject).collect();
-    triples.iter().any(|triple| matches!(&triple.object, Term::BlankNode(node) if !subjects.contains(&NamedOrBlankNode::from(node.clone()))))
+/// Whether a blank node has no triples that are known, and lies too deep to have been looked at.
+fn has_frontier(triples: &[Triple], resource: &NamedNode, depth: usize) -> bool {
+    let subjects: HashSet<TermRef<'_>> = triples.iter().map(|triple| triple.subject.as_ref().into()).collect();
+    let mut looked_at = HashSet::from([TermRef::from(resource)]);
+    for _ in 0..depth {
+        let from_seen = triples.iter().filter(|triple| looked_at.contains(&triple.subject.as_ref().into()));
+        looked_at.extend(from_seen.map(|triple| triple.object.as_ref()).collect::<Vec<_>>());
+    }
+    let mut objects = triples.iter().map(|triple| triple.object.as_ref());
+    objects.any(|object| object.is_blank_node() && !subjects.contains(&object) && !looked_at.contains(&object))
 }
 
 async fn incoming(call: &Call, resource: &NamedNode) -> Result<Description> {

@@ -56,6 +56,11 @@ pub fn make_xml_safe(term: &mut Term) -> bool {
             *literal = with_value(literal, literal.value().replace(is_illegal, "\u{FFFD}"));
             true
         }
+        // An `rdf:nodeID` cannot start with a digit.
+        Term::BlankNode(node) if !node.as_str().starts_with(char::is_alphabetic) => {
+            *node = BlankNode::new_unchecked(format!("_{}", node.as_str()));
+            false
+        }
         _ => false,
     }
 }

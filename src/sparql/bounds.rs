@@ -67,7 +67,11 @@ pub fn check(source: &Source<'_>) -> Result<()> {
                     ));
                 }
                 None => {
-                    return Err(source.syntax_error(token.start, format!("this `{}` closes nothing", token.text), hint));
+                    return Err(source.syntax_error(
+                        token.start,
+                        format!("this `{}` closes nothing", token.text),
+                        hint,
+                    ));
                 }
             }
         }

@@ -39,6 +39,14 @@ impl<'a> Names<'a> {
                 Kind::PrefixedName if !source.follows(index, &["PREFIX"]) => names.expand(source, token, known),
                 _ => None,
             };
+            if iri.is_none() && (source.follows(index, &["BASE"]) || source.is_namespace(index)) {
+                // A store would resolve it against a base of its own, and with it every name that uses it.
+                return Err(source.syntax_error(
+                    token.start,
+                    "expected an absolute IRI in angle brackets",
+                    "Write the whole IRI.",
+                ));
+            }
             if let Some(iri) = &iri {
                 names.declare(source, index, iri);
                 expanded += iri.len();
@@ -81,7 +89,7 @@ impl<'a> Names<'a> {
         if source.follows(index, &["BASE"]) {
             self.base = Some(Iri::parse_unchecked(iri.to_owned()));
             self.bases += 1;
-        } else if source.before(index, 2).is_some_and(|keyword| keyword.is("PREFIX")) {
+        } else if source.is_namespace(index) {
             let prefix = split(&source.tokens[index - 1]).0;
             if self.declared.insert(prefix, iri.to_owned()).is_some_and(|old| old != iri) {
                 self.redeclared.insert(prefix);

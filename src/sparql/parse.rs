@@ -2,7 +2,7 @@
 //!
 //! The parser reads a copy in which each IRI is a one-token alias. It therefore cannot split the text
 //! other than the lexer did, which is what makes the lexer's bounds hold for it, and the legal
-//! spellings that it trips on (`ec:1.1.1.1`, `TRUE`, a reused aggregate alias) never reach it.
+//! spellings that it trips on (`ec:1.1.1.1`, `TRUE`, `CONCAT (`, a reused aggregate alias) never reach it.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
@@ -21,6 +21,9 @@ use crate::text::{clip, nearest};
 
 /// Stands in for a SELECT alias where the same clause uses it again.
 const ALIAS: &str = "urn:sparqlmux:alias:";
+
+/// The parser takes no space between these and their `(`.
+const NO_SPACE_AFTER: [&str; 3] = ["CONCAT", "COALESCE", "BNODE"];
 
 /// As long as the longest keyword.
 const PADDED_LINE_END: &str = "               \n";
@@ -85,7 +88,7 @@ fn aliased(source: &Source<'_>, names: &Names<'_>, line_end: &str) -> Result<(Sp
     for (index, token) in source.tokens.iter().enumerate() {
         let _ = match names.get(index) {
             Some(iri) if source.follows(index, &["BASE"]) => write!(copy, "<{iri}>"),
-            Some(_) if token.kind == Kind::Iri && source.before(index, 2).is_some_and(|t| t.is("PREFIX")) => {
+            Some(_) if token.kind == Kind::Iri && source.is_namespace(index) => {
                 write!(copy, "<a:>")
             }
             Some(iri) => {
@@ -109,7 +112,9 @@ fn aliased(source: &Source<'_>, names: &Names<'_>, line_end: &str) -> Result<(Sp
             None if token.kind == Kind::String => write!(copy, "{}", token.text.replace('\n', "\\n")),
             None => write!(copy, "{}", token.text),
         };
-        copy.push_str(line_end);
+        if !token.is_any(&NO_SPACE_AFTER) {
+            copy.push_str(line_end);
+        }
     }
     Ok((parser, copy))
 }
@@ -157,7 +162,8 @@ fn explain(source: &Source<'_>, message: &str) -> Error {
     let Some(line) = line else {
         return source.syntax_error(0, clip(message, 200), "Correct the request and send it again.");
     };
-    let index = line.saturating_sub(1);
+    let mut line_starts = (0..source.tokens.len()).filter(|&index| !source.follows(index, &NO_SPACE_AFTER));
+    let index = line_starts.nth(line.saturating_sub(1)).unwrap_or(source.tokens.len());
     let start = |index: usize| source.tokens.get(index).map_or(source.text.len(), |token| token.start);
     if let Some((_, rule)) = RULES.iter().find(|(phrase, _)| message.contains(phrase)) {
         return source.syntax_error(

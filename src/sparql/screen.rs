@@ -124,7 +124,7 @@ fn service(source: &Source<'_>, names: &Names<'_>, policy: &Policy, index: usize
 
 fn name(source: &Source<'_>, names: &Names<'_>, policy: &Policy, index: usize) -> Result<()> {
     let token = &source.tokens[index];
-    if source.before(index, 2).is_some_and(|keyword| keyword.is("PREFIX")) {
+    if source.is_namespace(index) {
         return Ok(());
     }
     let written = token.text.trim_matches(['<', '>']);
@@ -137,6 +137,10 @@ fn name(source: &Source<'_>, names: &Names<'_>, policy: &Policy, index: usize) -
         if CODE_SCHEMES.iter().any(has_scheme) && !is_own_java {
             policy.check_function(reading)?;
         }
+    }
+    // Virtuoso reads a relative function name as one of its procedures.
+    if token.kind == Kind::Iri && names.get(index).is_none() && source.precedes(index, "(") {
+        policy.check_function(written)?;
     }
     if iri.starts_with("get:") {
         return Err(doubt(source, token, "this option makes the store fetch a URL", "Remove it."));

@@ -25,6 +25,11 @@ impl<'a> Source<'a> {
         self.tokens.get(index + 1).is_some_and(|token| token.is(text))
     }
 
+    /// Whether the token at `index` is the IRI of a PREFIX declaration.
+    pub fn is_namespace(&self, index: usize) -> bool {
+        self.before(index, 2).is_some_and(|keyword| keyword.is("PREFIX"))
+    }
+
     pub fn syntax_error(&self, at: usize, what: impl Display, hint: impl Into<String>) -> Error {
         self.error(Code::SyntaxError, at, what, hint)
     }

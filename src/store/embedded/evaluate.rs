@@ -5,7 +5,9 @@ use std::rc::Rc;
 use oxrdf::{GraphName, Term};
 use spareval::{QueryDatasetSpecification, QueryEvaluationError, QueryEvaluator, QueryResults};
 use spargebra::Query;
-use spargebra::algebra::GraphPattern;
+use spargebra::algebra::{GraphPattern, QueryDataset};
+
+use super::conform;
 
 use super::functions::{self, LastLiteral};
 use super::quads::{DEFAULT_GRAPH, Quads};
@@ -56,10 +58,22 @@ impl Snapshot {
 
     /// Gives the results to `consume`, within the bound on an evaluation's memory.
     pub fn evaluate<T>(&self, mut query: Query, consume: impl FnOnce(QueryResults<'_>) -> Result<T>) -> Result<T> {
-        let (evaluator, last_literal) = prepare(walk::root(&mut query))?;
+        let from = query.dataset().cloned();
+        let (evaluator, last_literal) = self.prepare(walk::root(&mut query), from.as_ref())?;
         let mut prepared = evaluator.prepare(&query);
         let view = self.view(prepared.dataset_mut(), last_literal);
         cpu::metered(|| consume(prepared.execute(view)?))
+    }
+
+    pub(super) fn prepare(
+        &self,
+        pattern: &mut GraphPattern,
+        from: Option<&QueryDataset>,
+    ) -> Result<(QueryEvaluator, Option<LastLiteral>)> {
+        let needs_originals = Rewriter::rewrite(pattern)?.needs_originals;
+        conform::correct(pattern, &self.quads, from)?;
+        let last_literal = LastLiteral::default();
+        Ok((functions::evaluator(&last_literal), needs_originals.then_some(last_literal)))
     }
 
     /// Takes the default graph out of the evaluator's hands: it would repeat a triple for each graph that holds it.
@@ -78,12 +92,6 @@ impl Snapshot {
         dataset.set_default_graph(vec![GraphName::DefaultGraph]);
         View { quads: &self.quads, default_graphs, last_literal }
     }
-}
-
-pub(super) fn prepare(pattern: &mut GraphPattern) -> Result<(QueryEvaluator, Option<LastLiteral>)> {
-    let needs_originals = Rewriter::rewrite(pattern)?.needs_originals;
-    let last_literal = LastLiteral::default();
-    Ok((functions::evaluator(&last_literal), needs_originals.then_some(last_literal)))
 }
 
 fn feed(

@@ -1,5 +1,6 @@
 //! A store inside this process, loaded from files and evaluated by Oxigraph's engine.
 
+mod conform;
 mod evaluate;
 mod functions;
 mod load;

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use oxrdf::{Literal, NamedNodeRef, Variable};
-use spargebra::algebra::{Expression, Function, GraphPattern, OrderExpression};
+use spargebra::algebra::{AggregateExpression, AggregateFunction, Expression, Function, GraphPattern, OrderExpression};
 use spargebra::term::TermPattern;
 
 use super::functions;
@@ -13,10 +13,14 @@ use crate::sparql::walk::{self, Visitor};
 /// Planning cannot be interrupted, and its time grows with the cube of this: about a second here.
 const MAX_PATTERNS: usize = 400;
 
+/// The planner copies the left side of IN for each member of its list. This bounds the nodes that result.
+const MAX_EXPANDED: usize = 100_000;
+
 #[derive(Default)]
 pub struct Rewriter {
     hidden_variables: usize,
     patterns: usize,
+ expanded: usize,
     calls_service: bool,
     /// The query asks for the string or the datatype of a variable.
     pub needs_originals: bool,
@@ -32,9 +36,9 @@ impl Rewriter {
                 "Query each dataset by itself, and pass values along in VALUES.",
             ));
         }
-        if rewriter.patterns > MAX_PATTERNS {
+        if rewriter.patterns > MAX_PATTERNS || rewriter.expanded > MAX_EXPANDED {
             return Err(Code::TooLarge.error(
-                format!("the query has more than {MAX_PATTERNS} triple patterns"),
+                format!("the query has more than {MAX_PATTERNS} triple patterns, or its IN lists are too long"),
                 "Put long lists of alternatives in VALUES, or split the query.",
             ));
         }
@@ -70,6 +74,18 @@ impl Visitor for Rewriter {
             GraphPattern::Bgp { patterns } => self.patterns += patterns.len(),
             GraphPattern::Path { .. } => self.patterns += 1,
             GraphPattern::Service { .. } => self.calls_service = true,
+            // The evaluator would keep a common language tag, and give up on IRIs and numbers.
+            GraphPattern::Group { aggregates, .. } => {
+                for (_, aggregate) in aggregates {
+                    if let AggregateExpression::FunctionCall {
+                        name: AggregateFunction::GroupConcat { .. }, expr, ..
+                    } = aggregate
+                    {
+                        *expr = Expression::FunctionCall(Function::Str, vec![expr.clone()]);
+                        self.expression(expr);
+                    }
+                }
+            }
             GraphPattern::OrderBy { inner, expression } => self.make_order_total(inner, expression),
             // A product of rows that hold no term would copy none, and so never reach a checkpoint.
             GraphPattern::Join { left, right }
@@ -84,7 +100,12 @@ impl Visitor for Rewriter {
     }
 
     fn expression(&mut self, expression: &mut Expression) {
-        let Expression::FunctionCall(function, arguments) = expression else { return };
+        if let Expression::In(operand, list) = expression {
+    let mut weight = Weight { nodes: 0, copies: 1 };
+    walk::expression(operand, &mut weight);
+    self.expanded = self.expanded.saturating_add(weight.nodes.saturating_mul(weight.copies).saturating_mul(list.len()));
+}
+let Expression::FunctionCall(function, arguments) = expression else { return };
         match (&*function, arguments.as_mut_slice()) {
             (Function::Str | Function::Datatype, [Expression::Variable(_)]) => {
                 self.needs_originals = true;
@@ -105,6 +126,18 @@ impl Visitor for Rewriter {
             }
             _ => {}
         }
+    }
+}
+
+/// A bound on an expression's size once the planner has written out each IN within it.
+struct Weight { nodes: usize, copies: usize }
+
+impl Visitor for Weight {
+    fn pattern(&mut self, _: &mut GraphPattern) { self.nodes += 1; }
+
+    fn expression(&mut self, expression: &mut Expression) {
+        self.nodes += 1;
+        if let Expression::In(_, list) = expression { self.copies = self.copies.saturating_mul(list.len().max(1)); }
     }
 }
 

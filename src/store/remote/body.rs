@@ -145,7 +145,8 @@ impl Body<'_> {
             io::copy(self, &mut io::sink())?;
             // A comment may follow the root element, and an empty root closes itself.
             let tail = self.tail.trim_ascii_end();
-            let is_empty_root = tail.ends_with(b"/>") && tail.iter().filter(|byte| **byte == b'<').count() <= 2;
+            let is_empty_root = tail.ends_with(b"/>")
+                && tail.windows(2).filter(|pair| pair[0] == b'<' && !b"?!".contains(&pair[1])).count() == 1;
             if !(tail.ends_with(closing.as_bytes()) || tail.ends_with(b"-->") || is_empty_root) {
                 return Err(ReplyError::Malformed("the document does not close".into()));
             }

@@ -1,0 +1,46 @@
+//! What the tests share.
+
+pub mod manifest;
+pub mod rdf;
+pub mod real;
+pub mod script;
+mod server;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+pub use server::{Server, command};
+
+/// A file of the public test data.
+pub fn corpus(path: &str) -> PathBuf {
+    let root = std::env::var("SPARQLMUX_CORPUS").expect("SPARQLMUX_CORPUS names the folder of public test data");
+    PathBuf::from(root).join(path).canonicalize().unwrap_or_else(|cause| panic!("{path} is not in the corpus: {cause}"))
+}
+
+/// Polls until `condition` holds.
+pub async fn eventually(what: &str, mut condition: impl AsyncFnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while !condition().await {
+        assert!(Instant::now() < deadline, "it never happened that {what}");
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
+/// A string field.
+#[track_caller]
+pub fn text<'a>(result: &'a Value, field: &str) -> &'a str {
+    result[field].as_str().unwrap_or_else(|| panic!("no `{field}` in {result}"))
+}
+
+/// One field of each object in a list.
+#[track_caller]
+pub fn each(list: &Value, field: &str) -> Vec<String> {
+    let show = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    list.as_array().unwrap_or_else(|| panic!("{list} is not a list")).iter().map(|item| show(&item[field])).collect()
+}
+
+#[track_caller]
+pub fn assert_mentions(result: &Value, field: &str, words: &str) {
+    assert!(text(result, field).contains(words), "`{field}` does not mention `{words}`: {result}");
+}

@@ -1,0 +1,150 @@
+//! The binary, behind an MCP client that holds every result to the contract.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rmcp::model::{CallToolRequestParams, Tool};
+use rmcp::service::RunningService;
+use rmcp::transport::TokioChildProcess;
+use rmcp::{RoleClient, ServiceExt};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::process::Command;
+
+pub struct Server {
+    pub client: RunningService<RoleClient, ()>,
+    pub tools: Vec<Tool>,
+    pub pid: u32,
+    pub folder: Arc<TempDir>,
+    validators: HashMap<String, jsonschema::Validator>,
+}
+
+/// The binary, with none of the variables that configure it.
+pub fn command() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sparqlmux"));
+    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("SPARQL")) {
+        command.env_remove(name);
+    }
+    command.env("RUST_LOG", "off").env("STORE_SECRET", "writer-secret").kill_on_drop(true);
+    command
+}
+
+impl Server {
+    pub async fn demo() -> Self {
+        Self::launch(command(), Arc::new(TempDir::new().unwrap())).await
+    }
+
+    pub async fn start(config: &str) -> Self {
+        Self::with_files::<&str>(config, &[]).await
+    }
+
+    /// One embedded dataset, `d`, that holds this TriG. `settings` continue its table.
+    pub async fn embedded(data: &str, settings: &str) -> Self {
+        let config = format!("[datasets.d]\nkind = 'embedded'\nfiles = ['d.trig']\n{settings}");
+        Self::with_files(&config, &[("d.trig", format!("{}{data}", super::rdf::PREFIXES))]).await
+    }
+
+    pub async fn with_files<T: AsRef<[u8]>>(config: &str, files: &[(&str, T)]) -> Self {
+        let folder = TempDir::new().unwrap();
+        std::fs::write(folder.path().join("config.toml"), config).unwrap();
+        for (name, content) in files {
+            let path = folder.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, content).unwrap();
+        }
+        Self::open(Arc::new(folder)).await
+    }
+
+    /// Starts on the `config.toml` in `folder`.
+    pub async fn open(folder: Arc<TempDir>) -> Self {
+        let mut command = command();
+        command.args(["serve", "--config", "config.toml"]);
+        Self::launch(command, folder).await
+    }
+
+    pub async fn launch(mut command: Command, folder: Arc<TempDir>) -> Self {
+        command.current_dir(folder.path());
+        let process = TokioChildProcess::new(command).unwrap();
+        let pid = process.id().unwrap();
+        let client = ().serve(process).await.expect("the server starts");
+        let tools = client.list_all_tools().await.unwrap();
+        let validator = |tool: &Tool| jsonschema::validator_for(&json!(tool.output_schema)).unwrap();
+        let validators = tools.iter().map(|tool| (tool.name.to_string(), validator(tool))).collect();
+        Self { client, tools, pid, folder, validators }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn request(tool: &str, arguments: &Value) -> CallToolRequestParams {
+        CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments.as_object().unwrap().clone())
+    }
+
+    /// The result, whether it is a success or not.
+    pub async fn call(&self, tool: &str, arguments: Value) -> Value {
+        let reply = self.client.call_tool(Self::request(tool, &arguments)).await.expect("the server replies");
+        let result = reply.structured_content.unwrap();
+        let text = &reply.content[0].as_text().unwrap().text;
+        assert_eq!(*text, result.to_string());
+        assert_eq!(reply.is_error, Some(result["success"] == false));
+        if let Some(fault) = self.validators.get(tool).and_then(|validator| validator.iter_errors(&result).next()) {
+            panic!("{tool} broke its output schema: {fault}");
+        }
+        if result["success"] == false {
+            assert!(!super::text(&result, "hint").is_empty() && result["retryable"].is_boolean(), "{result}");
+        }
+        result
+    }
+
+    pub async fn ok(&self, tool: &str, arguments: Value) -> Value {
+        let result = self.call(tool, arguments.clone()).await;
+        assert_eq!(result["success"], true, "{tool} {:.600} gave {result}", arguments.to_string());
+        result
+    }
+
+    pub async fn fails(&self, code: &str, tool: &str, arguments: Value) -> Value {
+        let result = self.call(tool, arguments.clone()).await;
+        assert_eq!(result["code"], code, "{tool} {:.600} gave {:.900}", arguments.to_string(), result.to_string());
+        result
+    }
+
+    pub async fn select(&self, query: &str) -> Value {
+        self.ok("sparql_select", json!({ "query": query })).await
+    }
+
+    /// The first column of the answer.
+    pub async fn column(&self, query: &str) -> Vec<String> {
+        let result = self.select(query).await;
+        super::each(&result["rows"], result["columns"][0].as_str().unwrap())
+    }
+
+    /// Follows `next_offset` to the end, and gives the pages.
+    pub async fn pages(&self, tool: &str, mut arguments: Value) -> Vec<Value> {
+        let mut pages = Vec::new();
+        loop {
+            let page = self.ok(tool, arguments.clone()).await;
+            let next = page["next_offset"].as_u64();
+            assert_eq!(page["has_more"], next.is_some());
+            pages.push(page);
+            let Some(next) = next else { return pages };
+            assert!(next > arguments["offset"].as_u64().unwrap_or(0), "paging does not advance");
+            arguments["offset"] = next.into();
+        }
+    }
+
+    pub async fn health(&self, dataset: &str) -> String {
+        let list = self.ok("dataset_list", json!({})).await;
+        let entry = list["datasets"].as_array().unwrap().iter().find(|entry| entry["name"] == dataset);
+        super::text(entry.unwrap(), "health").to_owned()
+    }
+
+    /// The most memory that the process has held, in MB.
+    #[cfg(target_os = "linux")]
+    pub fn peak_megabytes(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid)).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        line.split_whitespace().next().unwrap().parse::<u64>().unwrap() / 1000
+    }
+}

@@ -1,0 +1,20 @@
+//! Tests of the binary, through a real MCP client. They share one executable, because each costs a long link.
+//!
+//! Those marked `ignore` need `SPARQLMUX_CORPUS` or the stores that `.ci/stores` starts.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod harness;
+
+mod cache;
+mod cli;
+mod contract;
+mod corpus;
+mod embedded;
+mod export;
+mod faults;
+mod guard;
+mod paging;
+mod real_reads;
+mod replies;
+mod w3c_query;
