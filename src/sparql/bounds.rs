@@ -1,6 +1,9 @@
 //! Refuses text on which a recursive parser would overflow its stack or take too long.
 
+use std::collections::HashSet;
+
 use super::lexer::{Kind, Token};
+use super::names::Names;
 use super::source::Source;
 use crate::error::{Code, Result};
 
@@ -13,68 +16,102 @@ const MAX_OPERATORS: usize = 2_000;
 /// Tokens that the parser may read again when it backtracks: about half a second.
 const MAX_REREADS: u64 = 500_000;
 
-const OPERATORS: [&str; 16] =
-    ["{", "||", "&&", "+", "-", "*", "/", "|", "!", "^", "FILTER", "BIND", "AS", "VALUES", "ASC", "DESC"];
+/// The parser looks each variable up in a list.
+const MAX_VARIABLES: usize = 2_000;
 
+/// `;` and `,` make the parser copy the subject and the predicate. This bounds the copies, in bytes.
+const MAX_COPIED_BYTES: usize = 256 << 20;
+
+const OPERATORS: [&str; 12] = ["{", "(", "||", "&&", "+", "-", "*", "/", "|", "!", "^", "?"];
+
+/// A bracket that is open.
 struct Level<'a> {
     opener: &'a Token<'a>,
     /// How many times the parser may read each token inside.
     passes: u64,
     /// The block holds only terms, which the parser keeps in a flat list.
     is_data: bool,
+    /// The totals where the current statement, or its part after `;`, began.
+    part_start: Totals,
+    /// No less than the statement's subject, and than its current predicate, once those are known.
+    subject: Option<Totals>,
+    predicate: Option<Totals>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    bytes: usize,
+    operators: usize,
+}
+
+impl Level<'_> {
+    /// What the parser copies at this token.
+    fn copies(&mut self, token: &Token<'_>, seen: Totals) -> Totals {
+        let part =
+            Totals { bytes: seen.bytes - self.part_start.bytes, operators: seen.operators - self.part_start.operators };
+        match token.text {
+            _ if token.kind != Kind::Punctuation || self.opener.is("(") => Totals::default(),
+            "." | "}" => {
+                (self.part_start, self.subject, self.predicate) = (seen, None, None);
+                Totals::default()
+            }
+            ";" => {
+                (self.part_start, self.predicate) = (seen, None);
+                Totals { operators: 0, ..*self.subject.get_or_insert(part) }
+            }
+            "," => {
+                let predicate = *self.predicate.get_or_insert(part);
+                Totals { bytes: predicate.bytes + self.subject.get_or_insert(part).bytes, ..predicate }
+            }
+            _ => Totals::default(),
+        }
+    }
 }
 
 /// Also checks that brackets pair up, which the parser reports far from the cause.
-pub fn check(source: &Source<'_>) -> Result<()> {
-    let too_large = |token: &Token<'_>, what: String, hint| Err(source.error(Code::TooLarge, token.start, what, hint));
+pub fn check(source: &Source<'_>, names: &Names<'_>) -> Result<()> {
     let mut levels: Vec<Level<'_>> = Vec::new();
-    let (mut operators, mut rereads, mut data_follows) = (0, 0_u64, false);
+    let (mut seen, mut copied) = (Totals::default(), Totals::default());
+    let (mut variables, mut rereads, mut data_follows) = (HashSet::new(), 0_u64, false);
     for (index, token) in source.tokens.iter().enumerate() {
         let (passes, in_data) = levels.last().map_or((1, false), |level| (level.passes, level.is_data));
         rereads = rereads.saturating_add(passes - 1);
-        if rereads > MAX_REREADS {
-            let what = "calls such as REPLACE, SUBSTR and REGEX are nested too deeply".into();
-            return too_large(token, what, "Give inner results a name with BIND.");
-        }
         let is_signed = token.kind == Kind::Number && token.text.starts_with(['+', '-']);
-        let is_operator = token.is_any(&OPERATORS) || is_signed;
         // No operator is valid in a data block, so the parser stops at the first.
-        operators += usize::from(is_operator && !in_data);
-        if operators > MAX_OPERATORS {
-            let what = format!("more than {MAX_OPERATORS} operators and groups");
-            return too_large(token, what, "Put long lists of alternatives in VALUES, or split the request.");
-        }
+        seen.operators += usize::from((token.is_any(&OPERATORS) || is_signed) && !in_data);
+        seen.bytes += size_of::<String>() + names.get(index).unwrap_or(token.text).len();
+        variables.extend((token.kind == Kind::Variable).then_some(token.text));
         data_follows |= token.is_any(&["VALUES", "DATA"]);
         if token.opens() {
             let is_data = in_data || (token.is("{") && std::mem::take(&mut data_follows));
-            levels.push(Level { opener: token, passes: passes.saturating_mul(attempts(source, index)), is_data });
-            if levels.len() > MAX_DEPTH {
-                return too_large(
-                    token,
-                    format!("brackets are nested more than {MAX_DEPTH} deep"),
-                    "Flatten the request.",
-                );
-            }
+            let passes = passes.saturating_mul(attempts(source, index));
+            levels.push(Level { opener: token, passes, is_data, part_start: seen, subject: None, predicate: None });
         } else if token.closes() {
-            let hint = "Check that every bracket has its partner.";
-            match levels.pop() {
-                Some(level) if closer(level.opener) == token.text => {}
-                Some(level) => {
-                    return Err(source.syntax_error(
-                        token.start,
-                        format!("expected `{}` first", closer(level.opener)),
-                        hint,
-                    ));
-                }
-                None => {
-                    return Err(source.syntax_error(
-                        token.start,
-                        format!("this `{}` closes nothing", token.text),
-                        hint,
-                    ));
-                }
-            }
+            close(source, token, levels.pop())?;
         }
+        if let Some(copies) = levels.last_mut().map(|level| level.copies(token, seen)) {
+            copied = Totals { bytes: copied.bytes + copies.bytes, operators: copied.operators + copies.operators };
+        }
+        let (what, hint) = if levels.len() > MAX_DEPTH {
+            (format!("brackets are nested more than {MAX_DEPTH} deep"), "Flatten the request.")
+        } else if rereads > MAX_REREADS {
+            (
+                "calls such as REPLACE, SUBSTR and REGEX are nested too deeply".into(),
+                "Give inner results a name with BIND.",
+            )
+        } else if seen.operators + copied.operators > MAX_OPERATORS {
+            (
+                format!("more than {MAX_OPERATORS} operators and brackets"),
+                "Put long lists of alternatives in VALUES, or split the request.",
+            )
+        } else if variables.len() > MAX_VARIABLES {
+            (format!("more than {MAX_VARIABLES} variables"), "Split the request.")
+        } else if copied.bytes > MAX_COPIED_BYTES {
+            ("the statements are too long once `;` and `,` are written out".into(), "Split the request.")
+        } else {
+            continue;
+        };
+        return Err(source.error(Code::TooLarge, token.start, what, hint));
     }
     match levels.pop() {
         Some(Level { opener, .. }) => {
@@ -83,6 +120,15 @@ pub fn check(source: &Source<'_>) -> Result<()> {
         }
         None => Ok(()),
     }
+}
+
+fn close(source: &Source<'_>, token: &Token<'_>, level: Option<Level<'_>>) -> Result<()> {
+    let what = match level {
+        Some(level) if closer(level.opener) == token.text => return Ok(()),
+        Some(level) => format!("expected `{}` first", closer(level.opener)),
+        None => format!("this `{}` closes nothing", token.text),
+    };
+    Err(source.syntax_error(token.start, what, "Check that every bracket has its partner."))
 }
 
 /// How many rules of spargebra's grammar may try the bracket at `index`, each from its start.

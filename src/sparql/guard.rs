@@ -97,8 +97,8 @@ impl Checked {
 
 /// The lexer's reading.
 fn screened<'a>(source: &Source<'a>, policy: &Policy) -> Result<Names<'a>> {
-    bounds::check(source)?;
     let names = Names::resolve(source, &policy.prefixes)?;
+    bounds::check(source, &names)?;
     screen::check(source, &names, policy)?;
     Ok(names)
 }

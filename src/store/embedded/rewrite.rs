@@ -3,14 +3,18 @@
 use std::mem::take;
 
 use oxrdf::{Literal, NamedNodeRef, Variable};
-use spargebra::algebra::{AggregateExpression, AggregateFunction, Expression, Function, GraphPattern, OrderExpression};
+use spargebra::algebra::{
+    AggregateExpression, AggregateFunction, Expression, Function, GraphPattern, OrderExpression, PropertyPathExpression,
+};
 use spargebra::term::TermPattern;
 
 use super::functions;
 use crate::error::{Code, Result};
 use crate::sparql::walk::{self, Visitor};
 
-/// Planning cannot be interrupted, and its time grows with the cube of this: about a second here.
+/// Planning cannot be interrupted, and its time grows with the fourth power of the patterns that one
+/// group joins. These bounds keep it to about a second.
+const MAX_JOINED: usize = 100;
 const MAX_PATTERNS: usize = 400;
 
 /// The planner copies the left side of IN for each member of its list. This bounds the nodes that result.
@@ -20,7 +24,8 @@ const MAX_EXPANDED: usize = 100_000;
 pub struct Rewriter {
     hidden_variables: usize,
     patterns: usize,
- expanded: usize,
+    most_joined: usize,
+    expanded: usize,
     calls_service: bool,
     /// The query asks for the string or the datatype of a variable.
     pub needs_originals: bool,
@@ -36,9 +41,9 @@ impl Rewriter {
                 "Query each dataset by itself, and pass values along in VALUES.",
             ));
         }
-        if rewriter.patterns > MAX_PATTERNS || rewriter.expanded > MAX_EXPANDED {
+        if rewriter.most_joined > MAX_JOINED || rewriter.patterns > MAX_PATTERNS || rewriter.expanded > MAX_EXPANDED {
             return Err(Code::TooLarge.error(
-                format!("the query has more than {MAX_PATTERNS} triple patterns, or its IN lists are too long"),
+                format!("the query has over {MAX_JOINED} patterns in one group, over {MAX_PATTERNS} in all, or IN lists that are too long"),
                 "Put long lists of alternatives in VALUES, or split the query.",
             ));
         }
@@ -70,6 +75,7 @@ impl Rewriter {
 
 impl Visitor for Rewriter {
     fn pattern(&mut self, pattern: &mut GraphPattern) {
+        self.most_joined = self.most_joined.max(joined(pattern));
         match pattern {
             GraphPattern::Bgp { patterns } => self.patterns += patterns.len(),
             GraphPattern::Path { .. } => self.patterns += 1,
@@ -86,7 +92,12 @@ impl Visitor for Rewriter {
                     }
                 }
             }
-            GraphPattern::OrderBy { inner, expression } => self.make_order_total(inner, expression),
+            GraphPattern::OrderBy { inner, expression } => {
+                self.patterns += expression.len();
+                if self.patterns <= MAX_PATTERNS {
+                    self.make_order_total(inner, expression);
+                }
+            }
             // A product of rows that hold no term would copy none, and so never reach a checkpoint.
             GraphPattern::Join { left, right }
             | GraphPattern::LeftJoin { left, right, .. }
@@ -101,11 +112,12 @@ impl Visitor for Rewriter {
 
     fn expression(&mut self, expression: &mut Expression) {
         if let Expression::In(operand, list) = expression {
-    let mut weight = Weight { nodes: 0, copies: 1 };
-    walk::expression(operand, &mut weight);
-    self.expanded = self.expanded.saturating_add(weight.nodes.saturating_mul(weight.copies).saturating_mul(list.len()));
-}
-let Expression::FunctionCall(function, arguments) = expression else { return };
+            let mut weight = Weight { nodes: 0, copies: 1 };
+            walk::expression(operand, &mut weight);
+            self.expanded =
+                self.expanded.saturating_add(weight.nodes.saturating_mul(weight.copies).saturating_mul(list.len()));
+        }
+        let Expression::FunctionCall(function, arguments) = expression else { return };
         match (&*function, arguments.as_mut_slice()) {
             (Function::Str | Function::Datatype, [Expression::Variable(_)]) => {
                 self.needs_originals = true;
@@ -130,14 +142,21 @@ let Expression::FunctionCall(function, arguments) = expression else { return };
 }
 
 /// A bound on an expression's size once the planner has written out each IN within it.
-struct Weight { nodes: usize, copies: usize }
+struct Weight {
+    nodes: usize,
+    copies: usize,
+}
 
 impl Visitor for Weight {
-    fn pattern(&mut self, _: &mut GraphPattern) { self.nodes += 1; }
+    fn pattern(&mut self, _: &mut GraphPattern) {
+        self.nodes += 1;
+    }
 
     fn expression(&mut self, expression: &mut Expression) {
         self.nodes += 1;
-        if let Expression::In(_, list) = expression { self.copies = self.copies.saturating_mul(list.len().max(1)); }
+        if let Expression::In(_, list) = expression {
+            self.copies = self.copies.saturating_mul(list.len().max(1));
+        }
     }
 }
 
@@ -162,5 +181,24 @@ fn always_binds(pattern: &GraphPattern) -> bool {
         | P::Minus { left: inner, .. }
         | P::LeftJoin { left: inner, .. } => always_binds(inner),
         _ => false,
+    }
+}
+
+/// How many operands the planner has to put in order here.
+fn joined(pattern: &GraphPattern) -> usize {
+    use GraphPattern as P;
+    fn steps(path: &PropertyPathExpression) -> usize {
+        match path {
+            PropertyPathExpression::Sequence(first, second) => steps(first) + steps(second),
+            _ => 1,
+        }
+    }
+    match pattern {
+        P::Bgp { patterns } => patterns.len(),
+        P::Path { path, .. } => steps(path),
+        P::Join { left, right } => joined(left) + joined(right),
+        P::Filter { inner, .. } | P::Graph { inner, .. } | P::Extend { inner, .. } => joined(inner),
+        P::LeftJoin { left, .. } | P::Minus { left, .. } | P::Lateral { left, .. } => joined(left) + 1,
+        _ => 1,
     }
 }
