@@ -10,6 +10,9 @@ use crate::router::{Dataset, Router};
 /// Tells whether every dataset answered.
 pub async fn run(router: &Router) -> Result<bool, Failure> {
     let datasets = router.datasets();
+    if datasets.is_empty() {
+        tracing::warn!("no dataset is enabled");
+    }
     let rows = join_all(datasets.iter().map(|dataset| row(dataset))).await;
     let header = ["DATASET", "KIND", "ACCESS", "STATUS", "TIME", "DETAIL"].map(String::from);
     let table: Vec<_> = std::iter::once(&header).chain(rows.iter().map(|(cells, _)| cells)).collect();

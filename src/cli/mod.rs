@@ -113,7 +113,15 @@ impl Datasets {
     fn source(self) -> Source {
         let variable = || std::env::var_os("SPARQLMUX_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from);
         match (self.config.or_else(variable), self.endpoint) {
-            (Some(path), _) => Source::File(path),
+            (Some(path), endpoint) => {
+                if endpoint.is_some() || !self.data.is_empty() {
+                    tracing::warn!(
+                        "--endpoint and --data are ignored, because {} defines the datasets",
+                        path.display()
+                    );
+                }
+                Source::File(path)
+            }
             (None, Some(url)) => Source::Endpoint { url, kind: self.kind.unwrap_or(Kind::Generic) },
             (None, None) if !self.data.is_empty() => Source::Data(self.data),
             (None, None) => Source::Environment,

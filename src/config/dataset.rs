@@ -76,7 +76,7 @@ impl DatasetConfig {
             return Ok(());
         }
         if let Some(path) = self.files.iter().filter_map(DataFile::path).find(|path| !path.is_file()) {
-            return Err(format!("there is no file `{}`", path.display()));
+            return Err(format!("`{}` is not a file", path.display()));
         }
         for (key, span) in [("timeout_s", self.timeout_s), ("health_interval_s", self.health_interval_s)] {
             if span.0.is_zero() {

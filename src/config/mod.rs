@@ -129,12 +129,12 @@ impl Config {
         }
         let enabled: Vec<_> = self.datasets.iter().filter(|(_, d)| d.enabled).map(|(name, _)| name).collect();
         match (&self.default_dataset, enabled.as_slice()) {
-            (None, [only]) => self.default_dataset = Some((*only).clone()),
             (Some(name), _) if !self.datasets.contains_key(name) => {
                 let names: Vec<_> = enabled.iter().map(|name| name.as_str()).collect();
                 let names = names.join(", ");
                 return Err(ConfigError(format!("`default_dataset` is `{name}`, but the datasets are: {names}")));
             }
+            (_, [only]) => self.default_dataset = Some((*only).clone()),
             (Some(name), _) if !enabled.contains(&name) => self.default_dataset = None,
             _ => {}
         }

@@ -57,8 +57,6 @@ impl Document {
             GraphFormat::JsonLd.into()
         } else if matches!(extension, "nq" | "nquads") {
             RdfFormat::NQuads
-        } else if extension == "ttl" {
-            RdfFormat::Turtle
         } else {
             // It reads Turtle and N-Triples too.
             RdfFormat::TriG
@@ -105,7 +103,9 @@ fn explain(error: RdfParseError, format: RdfFormat) -> Error {
     let hint = if text.contains("LoadDocumentCallback") || text.contains("remote context") {
         "Remote JSON-LD contexts are never fetched. Put the context inside the document.".to_owned()
     } else {
-        format!("Correct the {format} and save it as UTF-8, or name its real format.")
+        format!(
+            "Correct the {format}, in UTF-8. If it is another format, name that or, for N-Quads, end the file's name in .nq."
+        )
     };
     match cause.location() {
         Some(range) => {

@@ -17,6 +17,18 @@ impl GraphFormat {
         }
         let triples = || subjects.values().flat_map(IndexMap::values).flatten().copied();
 
+        // The serializer would write such a predicate as an element without a name.
+        let has_xml_name = |iri: &str| {
+            iri.chars()
+                .rev()
+                .take_while(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'))
+                .any(|c| c.is_alphabetic() || c == '_')
+        };
+        if let Some(triple) = triples().find(|triple| self == Self::RdfXml && !has_xml_name(triple.predicate.as_str()))
+        {
+            return Err(Code::Unsupported
+                .error(format!("RDF/XML cannot express the predicate {}", triple.predicate), "Ask for turtle."));
+        }
         let mut serializer = RdfSerializer::from_format(RdfFormat::from(self));
         if matches!(self, Self::Turtle | Self::RdfXml) {
             // XML reserves some prefixes, and declares `rdf` itself.
@@ -34,7 +46,8 @@ impl GraphFormat {
         let bytes = bytes.map_err(|cause| {
             Code::Unsupported.error(format!("{} cannot express this graph: {cause}", self.name()), "Ask for turtle.")
         })?;
-        String::from_utf8(bytes).map_err(Error::internal)
+        let text = String::from_utf8(bytes).map_err(Error::internal)?;
+        Ok(if self == Self::RdfXml { keep_carriage_returns(&text) } else { text })
     }
 }
 
@@ -57,4 +70,9 @@ pub fn written_iri(term: TermRef<'_>) -> Option<&str> {
         }
         _ => None,
     }
+}
+
+/// XML parsers read a literal carriage return as a line feed.
+pub fn keep_carriage_returns(xml: &str) -> String {
+    xml.replace('\r', "&#13;")
 }

@@ -96,6 +96,8 @@ pub fn split(iri: &str) -> Option<(&str, &str)> {
 /// A short name made from the last word of a namespace.
 fn stem(namespace: &str) -> String {
     let words = namespace.rsplit(|c: char| !c.is_ascii_alphabetic());
-    let mut words = words.filter(|word| word.len() > 1 && !matches!(*word, "org" | "com" | "net" | "ns"));
+    let mut words = words.filter(|word| {
+        word.len() > 1 && !matches!(*word, "http" | "https" | "urn" | "www" | "org" | "com" | "net" | "ns")
+    });
     words.next().map_or("ns".into(), |word| word[..word.len().min(10)].to_ascii_lowercase())
 }

@@ -38,6 +38,8 @@ impl ReplyFormat {
             "application/sparql-results+json" => Some(Self::Json),
             "application/sparql-results+xml" => Some(Self::Xml),
             "text/html" | "application/xhtml+xml" => None,
+            // Any JSON object is valid JSON-LD, a store's error report too.
+            "application/json" | "text/json" if wants_graph => None,
             _ if wants_graph => RdfFormat::from_media_type(&essence).map(Self::Graph),
             "application/json" | "text/json" => Some(Self::Json),
             "application/xml" | "text/xml" => Some(Self::Xml),

@@ -7,7 +7,7 @@ use oxrdf::vocab::xsd;
 use oxrdf::{LiteralRef, NamedNodeRef, Term, Variable};
 use sparesults::{QueryResultsFormat, QueryResultsSerializer};
 
-use super::graph_writer::written_iri;
+use super::graph_writer::{keep_carriage_returns, written_iri};
 use super::{Prefixes, Row, TableFormat, prefixes};
 use crate::error::{Error, Result};
 
@@ -17,14 +17,17 @@ impl TableFormat {
             return Ok(compact(columns, rows, known));
         }
         let variables: Vec<_> = columns.iter().map(|name| Variable::new_unchecked(variable_name(name))).collect();
-        text(self.serializer().serialize_solutions_to_writer(Vec::new(), variables.clone()).and_then(|mut writer| {
-            for row in rows {
-                writer.serialize(
-                    variables.iter().zip(row).filter_map(|(variable, term)| Some((variable, term.as_ref()?))),
-                )?;
-            }
-            writer.finish()
-        }))
+        let table = text(self.serializer().serialize_solutions_to_writer(Vec::new(), variables.clone()).and_then(
+            |mut writer| {
+                for row in rows {
+                    writer.serialize(
+                        variables.iter().zip(row).filter_map(|(variable, term)| Some((variable, term.as_ref()?))),
+                    )?;
+                }
+                writer.finish()
+            },
+        ))?;
+        Ok(if self == Self::Xml { keep_carriage_returns(&table) } else { table })
     }
 
     pub fn write_boolean(self, value: bool) -> Result<String> {

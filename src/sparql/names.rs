@@ -34,6 +34,9 @@ impl<'a> Names<'a> {
         let mut names = Self::default();
         let mut expanded = 0;
         for (index, token) in source.tokens.iter().enumerate() {
+            if let Some((what, hint)) = slip(source, index) {
+                names.fault.get_or_insert_with(|| source.syntax_error(token.start, what, hint));
+            }
             let iri = match token.kind {
                 Kind::Iri => names.iri(source, token)?,
                 Kind::PrefixedName if !source.follows(index, &["PREFIX"]) => names.expand(source, token, known),
@@ -135,6 +138,18 @@ impl<'a> Names<'a> {
             self.declared.insert(prefix, namespace.to_owned());
         }
         Some(format!("{}{}", self.declared.get(prefix)?, local.replace('\\', "")))
+    }
+}
+
+/// Mistakes that would otherwise show as an undeclared prefix.
+fn slip(source: &Source<'_>, index: usize) -> Option<(&'static str, &'static str)> {
+    let (token, next) = (&source.tokens[index], source.tokens.get(index + 1)?);
+    if matches!(token.text, "@prefix" | "@base") && next.is_name() {
+        Some(("this is Turtle's way to declare", "Write `PREFIX name: <iri>` or `BASE <iri>`, with no `@` and no dot."))
+    } else if token.is("<") && next.kind == Kind::PrefixedName && source.text[next.end()..].starts_with("//") {
+        Some(("this IRI holds a space or a quote, or lacks its `>`", "Percent-encode such characters: a space is %20."))
+    } else {
+        None
     }
 }
 

@@ -28,12 +28,29 @@ const NO_SPACE_AFTER: [&str; 3] = ["CONCAT", "COALESCE", "BNODE"];
 /// As long as the longest keyword.
 const PADDED_LINE_END: &str = "               \n";
 
+/// Words that people bring from other languages, each with SPARQL's.
+const FROM_SQL: [(&str, &str); 10] = [
+    ("LOWER", "LCASE"),
+    ("UPPER", "UCASE"),
+    ("LENGTH", "STRLEN"),
+    ("LEN", "STRLEN"),
+    ("SUBSTRING", "SUBSTR"),
+    ("LIKE", "CONTAINS"),
+    ("AND", "&&"),
+    ("OR", "||"),
+    ("NULL", "BOUND"),
+    ("CASE", "IF"),
+];
+
 /// Phrases in spargebra's list of expectations, each with the rule that was broken.
 const RULES: [(&str, &str); 11] = [
-    ("variable that is unbound", "SELECT uses a variable that is neither in GROUP BY nor inside an aggregate"),
+    ("variable that is unbound", "SELECT has an aggregate, so add its other variables to GROUP BY"),
     ("overrides an existing variable", "AS gives a value to a variable that the pattern already binds"),
     ("Duplicated variable name", "SELECT lists a variable twice"),
-    ("not authorized with GROUP BY", "SELECT * cannot be used with GROUP BY"),
+    (
+        "not authorized with GROUP BY",
+        "SELECT * cannot be used with GROUP BY or an aggregate, and a condition on an aggregate goes in HAVING",
+    ),
     ("BIND is overriding", "BIND gives a value to a variable that is already bound"),
     ("Already used blank node", "a blank node label is used in two groups"),
     ("same number of values", "a row of VALUES does not have one value for each variable"),
@@ -59,7 +76,10 @@ fn read<T>(
     }
     // The parser would read `LIMIT5` as two tokens.
     if let Some(word) = source.tokens.iter().find(|token| token.kind == Kind::Word && !is_keyword(token)) {
-        let similar = nearest(word.text, QUERY_KEYWORDS.split(' ').chain(UPDATE_KEYWORDS)).unwrap_or_default();
+        let from_sql = FROM_SQL.iter().find(|(foreign, _)| word.is(foreign)).map(|(_, ours)| *ours);
+        let similar = from_sql
+            .or_else(|| nearest(word.text, QUERY_KEYWORDS.split(' ').chain(UPDATE_KEYWORDS)))
+            .unwrap_or_default();
         let hint = format!(
             "The nearest keyword is {similar}. A variable starts with `?`, and a string is in quotes. \
              A store's own syntax needs `vendor_syntax = true` on the dataset."
@@ -194,6 +214,10 @@ fn advice(source: &Source<'_>, index: usize) -> &'static str {
         "SELECT lists variables without commas, and each expression as `(expression AS ?name)`. Then comes WHERE { … }."
     } else if is(&["LIMIT", "OFFSET", "ORDER", "GROUP", "HAVING"]) {
         "After the closing `}` come GROUP BY, HAVING, ORDER BY, LIMIT and OFFSET, then VALUES: in that order, and each once."
+    } else if is(&[";"]) && index + 1 == source.tokens.len() {
+        "A query does not end with `;`."
+    } else if is(&["}"]) && source.tokens[..index].iter().any(|token| token.is("BIND")) {
+        "Check that no BIND in this group sets a variable that is already bound, and that each triple pattern has three parts."
     } else if is(&["SELECT"]) {
         "A subquery stands alone in its own braces: { SELECT … }."
     } else if token.is_some_and(|token| token.kind == Kind::Iri && token.text.contains("&&")) {

@@ -3,7 +3,7 @@ use std::time::Instant;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::router::{Access, Call, Tool};
 
 pub struct EndpointPing;
@@ -36,7 +36,7 @@ impl Tool for EndpointPing {
         let outcome = call.ping().await;
         let http_status = outcome.as_ref().map_or_else(|error| error.http_status(), |status| Some(u64::from(*status)));
         let output = Output {
-            reachable: http_status.is_some(),
+            reachable: http_status.is_some() && !outcome.as_ref().is_err_and(|error| error.code == Code::Unreachable),
             http_status,
             response_ms: (started.elapsed().as_secs_f64() * 1e4).round() / 10.0,
             query_url: urls.query,

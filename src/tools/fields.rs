@@ -43,7 +43,9 @@ impl Paging {
     pub fn new(call: &Call, window: Window, count: usize, has_more: bool) -> Self {
         let next_offset = window.offset + count as u64;
         if has_more && window.limit.is_none_or(|limit| (count as u64) < limit) {
-            call.warn(format!("This page was shortened to fit. Continue with offset = next_offset ({next_offset})."));
+            call.warn(format!(
+                "There is more than one page can hold. Continue with offset = next_offset ({next_offset})."
+            ));
         }
         Self { has_more, next_offset: has_more.then_some(next_offset) }
     }

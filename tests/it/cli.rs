@@ -90,6 +90,10 @@ async fn variables_define_a_dataset_and_override_keys() {
     let flagged = ["call", "dataset_list", "--endpoint", &store.url, "--kind", "fuseki"];
     assert_eq!(writable(&flagged).await, ["false"]);
     assert_eq!(
+        run(&["call", "graph_list"], &[("SPARQLMUX_DATASETS__CATALOG__ENABLED", "false")], &[]).await.json()["dataset"],
+        "people"
+    );
+    assert_eq!(
         run(&["call", "graph_list"], &[("SPARQLMUX_DEFAULT_DATASET", "people")], &[]).await.json()["dataset"],
         "people"
     );
@@ -102,7 +106,7 @@ async fn a_bad_configuration_names_its_fault_and_no_secret() {
         ("[dataset.a]", "`datasets`"),
         ("[datasets.a]\nkind = 'fusek'", "is `fuseki`"),
         ("[datasets.a]\nkind = 'embedded'\nfiles = [{ path = 'a', grap = 'b' }]", "`graph`"),
-        ("[datasets.a]\nkind = 'embedded'\nfiles = ['none.ttl']", "no file `none.ttl`"),
+        ("[datasets.a]\nkind = 'embedded'\nfiles = ['none.ttl']", "`none.ttl` is not a file"),
         ("[datasets.'My Data']", "only a-z"),
         ("[datasets.a]", "give `url`"),
         ("[datasets.a]\nurl = 'http://u:hunter2@host:port'", "`datasets.a.url` is not a whole"),

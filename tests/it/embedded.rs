@@ -85,6 +85,44 @@ async fn terms_stay_as_given() {
 }
 
 #[tokio::test]
+async fn aggregates_and_constructors_give_terms_that_join() {
+    let server = Server::embedded(":a :p 19.90 ; :n '7'^^xsd:int . :b :p 5.50 . :c :p '8'^^xsd:int . :d :t '2020-01-01T01:00:00.000+02:00'^^xsd:dateTime . :e :t '2020-01-01T00:00:00.000Z'^^xsd:dateTime .", E).await;
+    for (binding, expected) in [
+        ("{ SELECT (MAX(?x) AS ?v) { [] e:p ?x } }", "a"),
+        ("{ SELECT (MIN(DISTINCT ?x) AS ?v) { [] e:p ?x } HAVING (MIN(?x) < 6) }", "b"),
+        ("{ SELECT (MIN(?x) AS ?v) { [] e:t ?x } }", "d"),
+        ("{ SELECT (SAMPLE(?x) AS ?v) { e:c e:p ?x } }", "c"),
+        ("BIND(STRDT('5.50', xsd:decimal) AS ?v)", "b"),
+        ("BIND(xsd:int(3 + 4) AS ?v)", "a"),
+    ] {
+        assert_eq!(
+            server.column(&format!("SELECT (STRAFTER(STR(?s), 'org/') AS ?name) {{ {binding} ?s ?p ?v }}")).await,
+            [expected],
+            "{binding}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn xml_keeps_carriage_returns_and_refuses_what_it_cannot_write() {
+    let server = Server::embedded("", "").await;
+    for (query, format) in [("CONSTRUCT { <a:a> <a:b> 'x\\ry' } {}", "rdfxml"), ("SELECT ('x\\ry' AS ?x) {}", "xml")] {
+        assert_mentions(
+            &server.ok("sparql_query", json!({ "query": query, "format": format })).await,
+            "body",
+            "x&#13;y",
+        );
+    }
+    server
+        .fails(
+            "unsupported",
+            "sparql_query",
+            json!({ "query": "CONSTRUCT { <a:a> <a:b/1> 1 } {}", "format": "rdfxml" }),
+        )
+        .await;
+}
+
+#[tokio::test]
 async fn casts_to_derived_types_check_their_range() {
     let server = Server::embedded("", "").await;
     for (cast, expected) in [

@@ -154,6 +154,7 @@ async fn a_broken_reply_is_an_error_with_the_stores_words() {
         assert_ne!(server.health("d").await, "down");
     }
     for (media_type, body) in [
+        ("application/json", r#"{"error":"boom"}"#),
         ("application/n-triples", "<urn:a> <urn:b> <urn:c> .\njava.lang.Error"),
         (
             "application/rdf+xml",

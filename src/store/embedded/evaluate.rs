@@ -9,7 +9,8 @@ use spargebra::algebra::{GraphPattern, QueryDataset};
 
 use super::conform;
 
-use super::functions::{self, LastLiteral};
+use super::functions;
+use super::originals::LastLiteral;
 use super::quads::{DEFAULT_GRAPH, Quads};
 use super::rewrite::Rewriter;
 use super::view::View;

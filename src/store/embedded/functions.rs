@@ -1,57 +1,66 @@
 //! The functions that sparqlmux adds to the evaluator.
 
-use std::sync::Arc;
+use std::cmp::Ordering;
 
-use oxrdf::vocab::xsd as datatype;
+use oxrdf::vocab::{rdf, xsd as datatype};
 use oxrdf::{Literal, NamedNode, NamedNodeRef, Term};
-use parking_lot::Mutex;
-use spareval::QueryEvaluator;
+use spareval::{AggregateFunctionAccumulator, QueryEvaluator};
 
-use crate::rdf::xsd;
+use super::originals::{Extreme, LastLiteral, sort_class, wrap};
+use crate::rdf::{lexical, xsd};
 
 /// STR and DATATYPE of a variable, answered from the term as it is stored.
 pub const STR: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:str");
 pub const DATATYPE: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:datatype");
+/// A variable's term, MIN, MAX and STRDT, each wrapped to keep its form. Their results can only be bound.
+pub const ORIGINAL: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:original");
+pub const MIN: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:min");
+pub const MAX: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:max");
+pub const STRDT: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:strdt");
 /// Gives a number that is equal for terms that can be compared with each other.
 pub const SORT_CLASS: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:sort-class");
 /// Gives its first argument, after checking that replacing all of it with the second would fit in memory.
 pub const REPLACEABLE: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:replaceable");
 
-/// The typed literal that the evaluator read last.
-///
-/// The evaluator turns a literal into its value before any function sees it, so `"05"^^xsd:int` would
-/// have the string `5` and the type `xsd:integer`. A function whose one argument is a variable finds the original here.
-#[derive(Clone, Default)]
-pub struct LastLiteral(Arc<Mutex<Option<Literal>>>);
-
-impl LastLiteral {
-    pub fn record(&self, term: &Term) {
-        *self.0.lock() = match term {
-            Term::Literal(literal) if literal.language().is_none() && literal.datatype() != datatype::STRING => {
-                Some(literal.clone())
+pub fn evaluator(last: &LastLiteral) -> QueryEvaluator {
+    let of_original = |function: fn(Term) -> Option<Term>| {
+        let last = last.clone();
+        move |arguments: &[Term]| function(last.original(arguments.first()?))
+    };
+    let extreme = |better| {
+        let last = last.clone();
+        move || -> Box<dyn AggregateFunctionAccumulator + Send + Sync> {
+            Box::new(Extreme { last: last.clone(), better, best: None })
+        }
+    };
+    let mut evaluator = QueryEvaluator::new()
+        .with_custom_function(
+            STR.into(),
+            of_original(|term| {
+                (term.is_named_node() || term.is_literal()).then(|| Literal::from(lexical(&term)).into())
+            }),
+        )
+        .with_custom_function(
+            DATATYPE.into(),
+            of_original(|term| Some(Literal::try_from(term).ok()?.datatype().into())),
+        )
+        .with_custom_function(
+            ORIGINAL.into(),
+            of_original(|term| Some(if term.is_literal() { wrap(&term).into() } else { term })),
+        )
+        .with_custom_aggregate_function(MIN.into(), extreme(Ordering::Less))
+        .with_custom_aggregate_function(MAX.into(), extreme(Ordering::Greater))
+        .with_custom_function(STRDT.into(), |arguments| match arguments {
+            [Term::Literal(text), Term::NamedNode(iri)]
+                if text.datatype() == datatype::STRING && *iri != rdf::LANG_STRING && *iri != rdf::DIR_LANG_STRING =>
+            {
+                Some(wrap(&Literal::new_typed_literal(text.value(), iri.clone()).into()).into())
             }
             _ => None,
-        };
-    }
-
-    fn or(&self, literal: &Literal) -> Literal {
-        self.0.lock().take().unwrap_or_else(|| literal.clone())
-    }
-}
-
-pub fn evaluator(last: &LastLiteral) -> QueryEvaluator {
-    let (for_str, for_datatype) = (last.clone(), last.clone());
-    let mut evaluator = QueryEvaluator::new()
-        .with_custom_function(STR.into(), move |arguments| match arguments {
-            [Term::NamedNode(iri)] => Some(Literal::from(iri.as_str()).into()),
-            [Term::Literal(literal)] => Some(Literal::from(for_str.or(literal).destruct().0).into()),
-            _ => None,
         })
-        .with_custom_function(DATATYPE.into(), move |arguments| match arguments {
-            [Term::Literal(literal)] => Some(for_datatype.or(literal).datatype().into()),
-            _ => None,
+        .with_custom_function(SORT_CLASS.into(), |arguments| {
+            Some(Literal::from(i64::from(sort_class(&arguments.first()?.clone().into()))).into())
         })
-        .with_custom_function(SORT_CLASS.into(), |arguments| Some(Literal::from(sort_class(arguments.first()?)).into()))
         .with_custom_function(REPLACEABLE.into(), |arguments| {
             let [Term::Literal(text), Term::Literal(replacement)] = arguments else { return None };
             crate::cpu::reserve((text.value().len() + 1).saturating_mul(replacement.value().len()));
@@ -98,23 +107,4 @@ fn to_string(name: &str, arguments: &[Term]) -> Option<String> {
         _ => text.split_ascii_whitespace().collect::<Vec<_>>().join(" "),
     };
     xsd::is_string_of(name, &tidy).then_some(tidy)
-}
-
-fn sort_class(term: &Term) -> i64 {
-    use spareval::ExpressionTerm as Value;
-    let Term::Literal(literal) = term else {
-        return if term.is_triple() { i64::MAX } else { 0 };
-    };
-    match Value::from(term.clone()) {
-        Value::DoubleLiteral(_) | Value::FloatLiteral(_) if literal.value() == "NaN" => 2,
-        Value::IntegerLiteral(_) | Value::DecimalLiteral(_) | Value::DoubleLiteral(_) | Value::FloatLiteral(_) => 1,
-        Value::BooleanLiteral(_) => 3,
-        Value::DateTimeLiteral(_) => 4,
-        Value::DateLiteral(_) => 5,
-        Value::TimeLiteral(_) => 6,
-        Value::DurationLiteral(_) | Value::YearMonthDurationLiteral(_) | Value::DayTimeDurationLiteral(_) => 7,
-        Value::GYearLiteral(_) => 8,
-        Value::GYearMonthLiteral(_) | Value::GMonthLiteral(_) | Value::GMonthDayLiteral(_) | Value::GDayLiteral(_) => 9,
-        _ => 50,
-    }
 }

@@ -17,6 +17,7 @@ pub fn load(files: &[DataFile]) -> Result<Quads> {
     let mut numbered = 0_u64;
     for file in files {
         let mut labels = HashMap::new();
+        let mut is_empty = true;
         let mut rename = |node: &BlankNode| {
             let fresh = || {
                 numbered += 1;
@@ -33,6 +34,7 @@ pub fn load(files: &[DataFile]) -> Result<Quads> {
             let mut triple = Triple::from(quad);
             relabel(&mut triple, &mut rename);
             quads.insert(triple.in_graph(graph));
+            is_empty = false;
             Ok(())
         };
         match &file.content {
@@ -47,6 +49,9 @@ pub fn load(files: &[DataFile]) -> Result<Quads> {
                     .map_err(|cause| Code::NotFound.error(cause.to_string(), "Check the path and its permissions."));
                 let document = Document { format: None, name, base };
                 input.and_then(|input| document.read(input, take)).map_err(|error| error.context(&document.name))?;
+                if is_empty {
+                    tracing::warn!("{} holds no triples", document.name);
+                }
             }
         }
     }

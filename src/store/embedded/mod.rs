@@ -4,6 +4,7 @@ mod conform;
 mod evaluate;
 mod functions;
 mod load;
+mod originals;
 mod quads;
 mod rewrite;
 mod view;

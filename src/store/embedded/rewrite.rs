@@ -10,6 +10,7 @@ use spargebra::term::TermPattern;
 
 use super::functions;
 use crate::error::{Code, Result};
+use crate::rdf::xsd;
 use crate::sparql::walk::{self, Visitor};
 
 /// Planning cannot be interrupted, and its time grows with the fourth power of the patterns that one
@@ -27,7 +28,7 @@ pub struct Rewriter {
     most_joined: usize,
     expanded: usize,
     calls_service: bool,
-    /// The query asks for the string or the datatype of a variable.
+    /// The query uses a function that reads [`super::originals::LastLiteral`].
     pub needs_originals: bool,
 }
 
@@ -58,6 +59,28 @@ impl Rewriter {
         variable.into()
     }
 
+    fn aggregate(&mut self, aggregate: &mut AggregateExpression) {
+        let AggregateExpression::FunctionCall { name, expr, distinct } = aggregate else { return };
+        match (&*name, &*expr) {
+            // The evaluator would keep a common language tag, and give up on IRIs and numbers.
+            (AggregateFunction::GroupConcat { .. }, _) => {
+                *expr = Expression::FunctionCall(Function::Str, vec![expr.clone()]);
+                return self.expression(expr);
+            }
+            (AggregateFunction::Sample, Expression::Variable(_)) => {
+                *expr = call(functions::ORIGINAL, vec![expr.clone()])
+            }
+            (AggregateFunction::Min, Expression::Variable(_)) => {
+                *name = AggregateFunction::Custom(functions::MIN.into())
+            }
+            (AggregateFunction::Max, Expression::Variable(_)) => {
+                *name = AggregateFunction::Custom(functions::MAX.into())
+            }
+            _ => return,
+        }
+        (self.needs_originals, *distinct) = (true, false);
+    }
+
     /// The evaluator computes sort keys anew for each comparison, and compares unlike literals by their text.
     /// Either can make its order inconsistent, on which sorting panics.
     fn make_order_total(&mut self, inner: &mut GraphPattern, keys: &mut Vec<OrderExpression>) {
@@ -80,18 +103,10 @@ impl Visitor for Rewriter {
             GraphPattern::Bgp { patterns } => self.patterns += patterns.len(),
             GraphPattern::Path { .. } => self.patterns += 1,
             GraphPattern::Service { .. } => self.calls_service = true,
-            // The evaluator would keep a common language tag, and give up on IRIs and numbers.
             GraphPattern::Group { aggregates, .. } => {
-                for (_, aggregate) in aggregates {
-                    if let AggregateExpression::FunctionCall {
-                        name: AggregateFunction::GroupConcat { .. }, expr, ..
-                    } = aggregate
-                    {
-                        *expr = Expression::FunctionCall(Function::Str, vec![expr.clone()]);
-                        self.expression(expr);
-                    }
-                }
+                aggregates.iter_mut().for_each(|(_, aggregate)| self.aggregate(aggregate))
             }
+            GraphPattern::Extend { expression, .. } => keep_datatype(expression),
             GraphPattern::OrderBy { inner, expression } => {
                 self.patterns += expression.len();
                 if self.patterns <= MAX_PATTERNS {
@@ -157,6 +172,24 @@ impl Visitor for Weight {
         if let Expression::In(_, list) = expression {
             self.copies = self.copies.saturating_mul(list.len().max(1));
         }
+    }
+}
+
+/// Lets STRDT and the casts to derived integer types bind the literal that they name, not its canonical form.
+fn keep_datatype(bound: &mut Expression) {
+    let is_derived = |iri: &str| {
+        iri.strip_prefix(xsd::NAMESPACE).is_some_and(|local| xsd::INTEGERS.iter().any(|(name, _)| *name == local))
+    };
+    match bound {
+        Expression::FunctionCall(function @ Function::StrDt, _) => {
+            *function = Function::Custom(functions::STRDT.into())
+        }
+        Expression::FunctionCall(Function::Custom(iri), _) if is_derived(iri.as_str()) => {
+            let datatype = iri.clone().into();
+            *bound =
+                call(functions::STRDT, vec![Expression::FunctionCall(Function::Str, vec![bound.clone()]), datatype]);
+        }
+        _ => {}
     }
 }
 

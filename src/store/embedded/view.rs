@@ -6,7 +6,7 @@ use std::rc::Rc;
 use oxrdf::Term;
 use spareval::{ExpressionTerm, InternalQuad, QueryableDataset};
 
-use super::functions::LastLiteral;
+use super::originals::{self, LastLiteral};
 use super::quads::{DEFAULT_GRAPH, Id, Ids, Quads};
 use crate::cpu::checkpoint;
 
@@ -107,6 +107,7 @@ impl<'a> QueryableDataset<'a> for View<'a> {
 
     fn internalize_term(&self, term: Term) -> Result<Node, Infallible> {
         checkpoint();
+        let term = originals::unwrap(term);
         Ok(self.quads.id(&term).map_or_else(|| Node::Computed(Rc::new(term)), Node::Stored))
     }
 

@@ -105,6 +105,11 @@ impl Remote {
                 .error("the store ran out of time, and its partial answer may be wrong", fault::TIMEOUT_HINT);
             return Err(error.with("http_status", response.status().as_u16()));
         }
+        if response.status() == StatusCode::ACCEPTED {
+            let error = Code::StoreError
+                .error("the store accepted the query, but gave no answer", "Check the dataset's `url` and `kind`.");
+            return Err(error.with("http_status", response.status().as_u16()));
+        }
         Ok(response)
     }
 
