@@ -5,14 +5,17 @@
 
 mod cli;
 mod config;
+mod copy;
 mod cpu;
 mod endpoint;
 mod error;
 mod explore;
 mod fetch;
 mod mcp;
+mod progress;
 mod rdf;
 mod router;
+mod shacl;
 mod sparql;
 mod store;
 mod text;

@@ -7,6 +7,7 @@ use serde_json::Map;
 
 use super::{Failure, print};
 use crate::config::read_text;
+use crate::progress::Progress;
 use crate::router::Router;
 
 /// Tells whether the tool succeeded.
@@ -27,7 +28,7 @@ pub async fn run(router: &Router, tool: &str, pairs: &[String]) -> Result<bool, 
             .map_err(|cause| Failure::Usage(cause.0))?;
         arguments.insert(key.to_owned(), value.into());
     }
-    let reply = router.call(tool, arguments).await;
+    let reply = router.call(tool, arguments, Progress::default()).await;
     print(&if std::io::stdout().is_terminal() { format!("{:#}", reply.value) } else { reply.text })?;
     Ok(!reply.is_error)
 }

@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use oxrdf::NamedNode;
-use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Auth, Seconds};
+use super::{Auth, Content, DataFile, Iri, Seconds};
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -32,7 +31,12 @@ pub struct DatasetConfig {
     pub prefixes: BTreeMap<String, String>,
     pub functions: Vec<String>,
     pub vendor_syntax: bool,
+    pub shapes: Vec<DataFile>,
+    pub validate_writes: bool,
+    pub schema_graphs: Vec<Iri>,
+    pub entity_iri: String,
     pub files: Vec<DataFile>,
+    pub persist: Option<PathBuf>,
     pub union_default_graph: bool,
 }
 
@@ -55,28 +59,47 @@ impl Default for DatasetConfig {
             prefixes: BTreeMap::new(),
             functions: Vec::new(),
             vendor_syntax: false,
+            shapes: Vec::new(),
+            validate_writes: false,
+            schema_graphs: Iri::all(&[
+                "https://open-metadata.org/graph/ontology",
+                "https://open-metadata.org/graph/shapes",
+            ]),
+            entity_iri: "https://open-metadata.org/entity/{entityType}/{entityId}".into(),
             files: Vec::new(),
+            persist: None,
             union_default_graph: true,
         }
     }
 }
 
 impl DatasetConfig {
-    pub(super) fn named_files(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().filter_map(DataFile::path)
+    /// The files that are only read.
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().chain(&self.shapes).filter_map(DataFile::path)
     }
 
     pub(super) fn settle(&mut self, folder: &Path) -> Result<(), String> {
-        for file in &mut self.files {
+        for file in self.files.iter_mut().chain(&mut self.shapes) {
             if let Content::Path(path) = &mut file.content {
                 *path = folder.join(&path);
             }
         }
+        self.persist = self.persist.as_ref().map(|path| folder.join(path));
         if !self.enabled {
             return Ok(());
         }
-        if let Some(path) = self.files.iter().filter_map(DataFile::path).find(|path| !path.is_file()) {
+        let is_replaced = |path: &Path| {
+            self.persist.as_ref().is_some_and(|saved| saved.exists())
+                && self.files.iter().any(|file| file.path() == Some(path))
+        };
+        if let Some(path) = self.inputs().find(|path| !path.is_file() && !is_replaced(path)) {
             return Err(format!("`{}` is not a file", path.display()));
+        }
+        if !self.entity_iri.contains("{entityId}")
+            || NamedNode::new(self.entity_iri.replace("{entityId}", "a").replace("{entityType}", "a")).is_err()
+        {
+            return Err("`entity_iri` must be an IRI with `{entityId}` in it, and perhaps `{entityType}`".into());
         }
         for (key, span) in [("timeout_s", self.timeout_s), ("health_interval_s", self.health_interval_s)] {
             if span.0.is_zero() {
@@ -104,8 +127,8 @@ impl DatasetConfig {
     }
 
     fn settle_remote(&mut self) -> Result<(), String> {
-        if !self.files.is_empty() {
-            return Err("`files` needs `kind = \"embedded\"`".into());
+        if !self.files.is_empty() || self.persist.is_some() {
+            return Err("`files` and `persist` need `kind = \"embedded\"`".into());
         }
         if self.url.is_none() && self.query_url.is_none() {
             return Err("give `url` or `query_url`, or `kind = \"embedded\"` with `files`".into());
@@ -175,70 +198,5 @@ impl Borrow<str> for DatasetName {
 impl fmt::Display for DatasetName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
-    }
-}
-
-/// RDF that the operator supplies, and the graph that its triples go to.
-#[derive(Debug, Clone)]
-pub struct DataFile {
-    pub content: Content,
-    pub graph: Option<NamedNode>,
-}
-
-#[derive(Debug, Clone)]
-pub enum Content {
-    Path(PathBuf),
-    BuiltIn { name: &'static str, text: &'static str },
-}
-
-impl DataFile {
-    pub fn path(&self) -> Option<&Path> {
-        match &self.content {
-            Content::Path(path) => Some(path),
-            Content::BuiltIn { .. } => None,
-        }
-    }
-}
-
-impl From<PathBuf> for DataFile {
-    fn from(path: PathBuf) -> Self {
-        Self { content: Content::Path(path), graph: None }
-    }
-}
-
-// By hand, because an untagged enum would hide which key of the table is wrong.
-impl<'de> Deserialize<'de> for DataFile {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
-        struct Table {
-            path: PathBuf,
-            graph: Option<String>,
-        }
-
-        struct PathOrTable;
-
-        impl<'de> Visitor<'de> for PathOrTable {
-            type Value = DataFile;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a path, or a table with `path` and `graph`")
-            }
-
-            fn visit_str<E: de::Error>(self, path: &str) -> Result<DataFile, E> {
-                Ok(PathBuf::from(path).into())
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<DataFile, A::Error> {
-                let Table { path, graph } = Table::deserialize(MapAccessDeserializer::new(map))?;
-                let not_an_iri = |cause| de::Error::custom(format!("`graph` is not an absolute IRI: {cause}"));
-                Ok(DataFile {
-                    content: Content::Path(path),
-                    graph: graph.map(NamedNode::new).transpose().map_err(not_an_iri)?,
-                })
-            }
-        }
-
-        deserializer.deserialize_any(PathOrTable)
     }
 }

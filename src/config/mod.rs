@@ -1,6 +1,7 @@
 //! Typed settings. `docs/configuration.md` describes every key.
 
 mod auth;
+mod data_file;
 mod dataset;
 mod demo;
 mod load;
@@ -12,7 +13,8 @@ use std::time::Duration;
 use serde::Deserialize;
 
 pub use auth::{Auth, Credentials};
-pub use dataset::{Content, DataFile, DatasetConfig, DatasetName, Kind};
+pub use data_file::{Content, DataFile, Iri};
+pub use dataset::{DatasetConfig, DatasetName, Kind};
 pub use load::{Source, read_text};
 
 #[derive(Debug, Default, Deserialize)]
@@ -21,6 +23,7 @@ pub struct Config {
     pub default_dataset: Option<DatasetName>,
     pub limits: Limits,
     pub service: Allowlist,
+    pub fetch: Allowlist,
     pub files: Files,
     pub tools: Tools,
     pub datasets: BTreeMap<DatasetName, DatasetConfig>,
@@ -35,6 +38,8 @@ pub struct Limits {
     pub max_bytes: usize,
     pub max_rows: usize,
     pub max_query_bytes: usize,
+    pub max_content_bytes: usize,
+    pub max_copy_triples: usize,
     pub concurrent: usize,
     pub queue_wait_s: Seconds,
 }
@@ -42,12 +47,21 @@ pub struct Limits {
 /// The smallest payload budget: below it, not even a format's header and one row fit.
 pub const MIN_BYTES: usize = 1024;
 
+impl Limits {
+    /// The size of a document that sparqlmux fetches or reads for a caller, unpacked.
+    pub fn max_document_bytes(&self) -> usize {
+        self.max_content_bytes.saturating_mul(10)
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self {
             max_bytes: 80_000,
             max_rows: 5_000,
             max_query_bytes: 1_000_000,
+            max_content_bytes: 10_000_000,
+            max_copy_triples: 1_000_000,
             concurrent: 8,
             queue_wait_s: Seconds::new(10),
         }
@@ -101,7 +115,10 @@ pub struct ConfigError(pub String);
 impl Config {
     /// Every file that the configuration names, itself included.
     pub fn named_files(&self) -> impl Iterator<Item = &Path> {
-        self.datasets.values().flat_map(DatasetConfig::named_files).chain(self.path.as_deref())
+        self.datasets
+            .values()
+            .flat_map(|dataset| dataset.inputs().chain(dataset.persist.as_deref()))
+            .chain(self.path.as_deref())
     }
 
     /// Checks what types alone cannot, and anchors relative paths at `folder`.
@@ -121,11 +138,37 @@ impl Config {
         if let Some(iri) = self.service.allow.iter().find(|iri| oxiri::Iri::parse(iri.as_str()).is_err()) {
             return Err(ConfigError(format!("`service.allow` takes whole IRIs, and `{iri}` is not one")));
         }
+        let is_prefix = |entry: &str| {
+            entry == "*"
+                || (!entry.contains('*')
+                    && url::Url::parse(entry).is_ok_and(|url| matches!(url.scheme(), "http" | "https")))
+        };
+        if let Some(entry) = self.fetch.allow.iter().find(|entry| !is_prefix(entry)) {
+            return Err(ConfigError(format!(
+                "`fetch.allow` takes the starts of http(s) URLs, or \"*\" alone, and `{entry}` is neither"
+            )));
+        }
         if let Some(root) = &mut self.files.root {
             *root = folder.join(&root);
         }
         for (name, dataset) in &mut self.datasets {
             dataset.settle(folder).map_err(|cause| ConfigError(format!("datasets.{name}: {cause}")))?;
+        }
+        for (name, dataset) in &self.datasets {
+            let is_saved = |path: &&Path| {
+                dataset
+                    .persist
+                    .as_ref()
+                    .is_some_and(|saved| saved == path || same_file::is_same_file(saved, path).unwrap_or(false))
+            };
+            if let Some(path) =
+                self.datasets.values().flat_map(DatasetConfig::inputs).chain(self.path.as_deref()).find(is_saved)
+            {
+                return Err(ConfigError(format!(
+                    "datasets.{name}: `persist` would overwrite `{}`, which is an input; give it a file of its own",
+                    path.display()
+                )));
+            }
         }
         let enabled: Vec<_> = self.datasets.iter().filter(|(_, d)| d.enabled).map(|(name, _)| name).collect();
         match (&self.default_dataset, enabled.as_slice()) {

@@ -60,7 +60,7 @@ pub async fn run<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 's
         JOB.set(None);
         outcome.unwrap_or_else(|cause| match cause.downcast_ref() {
             Some(Stop::OutOfMemory) => Err(Code::TooLarge.error(
-                format!("the query needs more than {} MiB of memory", EVALUATION_BYTES >> 20),
+                format!("the request needs more than {} MiB of memory", EVALUATION_BYTES >> 20),
                 "Look for patterns that share no variable, and narrow what is sorted or grouped.",
             )),
             Some(Stop::Abandoned) => Err(Error::internal("the work was abandoned")),

@@ -71,7 +71,7 @@ impl Actor for EndpointActor {
             Message::Landed { key, flight, page } => {
                 if state.flights.get(&key).is_some_and(|(current, _)| *current == flight) {
                     state.flights.remove(&key);
-                    if let Some(page) = page {
+                    if let Some(page) = page.filter(|_| self.0.generation() == Some(key.generation)) {
                         self.0.cache.insert(key, page).await;
                     }
                 }
@@ -84,10 +84,10 @@ impl Actor for EndpointActor {
 impl EndpointActor {
     async fn decide(&self, myself: ActorRef<Message>, request: Request, state: &mut State) -> Outcome {
         let endpoint = self.0.clone();
-        if request.query.is_volatile() {
+        let Some(generation) = endpoint.generation().filter(|_| !request.query.is_volatile()) else {
             return Outcome::Pending(async move { endpoint.fetch_page(&request).await }.boxed().shared());
-        }
-        let key = endpoint.cache.key(&request);
+        };
+        let key = endpoint.cache.key(generation, &request);
         if !request.fresh {
             if let Some(page) = endpoint.cache.get(&key).await {
                 return Outcome::Cached(page);

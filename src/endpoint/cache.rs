@@ -16,6 +16,7 @@ pub struct Cache {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Key {
+    pub generation: u64,
     text: Arc<str>,
     view: View,
 }
@@ -35,8 +36,8 @@ impl Cache {
         Self { pages, hits: AtomicU64::new(0), misses: AtomicU64::new(0) }
     }
 
-    pub fn key(&self, request: &Request) -> Key {
-        Key { text: request.query.text().into(), view: request.view }
+    pub fn key(&self, generation: u64, request: &Request) -> Key {
+        Key { generation, text: request.query.text().into(), view: request.view }
     }
 
     pub async fn get(&self, key: &Key) -> Option<Arc<Page>> {

@@ -2,6 +2,7 @@
 
 mod actor;
 mod cache;
+mod generation;
 mod health;
 mod page;
 
@@ -10,22 +11,26 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use ractor::{Actor, ActorCell, ActorRef};
-use tokio::sync::{Semaphore, SemaphorePermit, oneshot, watch};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::config::{DatasetConfig, Limits};
 use crate::error::{Code, Error, Result};
 use crate::rdf::{Page, Prefixes, View};
 use crate::sparql::Checked;
-use crate::store::{Dialect, Ending, Read, Store, Urls};
+use crate::store::{Dialect, Ending, Read, Snapshot, Store, Urls, Write, Written, is_uncertain};
 use actor::{EndpointActor, Message, Outcome};
 use cache::Cache;
 pub use cache::CacheStats;
+use generation::Generation;
 use health::Health;
 pub use health::State;
 
 /// Calls that may wait on one dataset. It bounds the actor's mailbox, which has no bound of its own.
 const MOST_WAITING: usize = 1024;
+
+/// How long nothing is cached after a write that got no answer, and that the store may yet apply.
+const LATE_WRITE: Duration = Duration::from_secs(60);
 
 /// The part of a dataset that outlives its actor.
 pub struct Endpoint {
@@ -36,7 +41,10 @@ pub struct Endpoint {
     /// The running actor, which its supervisor replaces.
     actor: watch::Sender<Option<ActorRef<Message>>>,
     waiting: Semaphore,
-    slots: Semaphore,
+    slots: Arc<Semaphore>,
+    /// Background builds have a slot of their own, so that they make no caller wait.
+    background_slot: Arc<Semaphore>,
+    generation: Generation,
     queue_wait: Duration,
     timeout: Duration,
 }
@@ -47,6 +55,7 @@ pub struct Request {
     pub view: View,
     /// Ask the store, whatever is cached or on its way.
     pub fresh: bool,
+    pub background: bool,
     pub deadline: Instant,
 }
 
@@ -64,7 +73,9 @@ impl Endpoint {
             health: Health::new(config.health_interval_s.0),
             actor: watch::Sender::new(None),
             waiting: Semaphore::new(MOST_WAITING + limits.concurrent),
-            slots: Semaphore::new(limits.concurrent),
+            slots: Arc::new(Semaphore::new(limits.concurrent)),
+            background_slot: Arc::new(Semaphore::new(1)),
+            generation: Generation::default(),
             queue_wait: limits.queue_wait_s.0,
             timeout: config.timeout_s.0,
         }
@@ -99,9 +110,39 @@ impl Endpoint {
     }
 
     /// Streams an answer of any size past the cache.
-    pub async fn stream(&self, read: Read) -> Result<Ending> {
-        let _slot = self.admit().await?;
+    pub async fn stream(&self, read: Read, background: bool) -> Result<Ending> {
+        let _slot = self.admit(background).await?;
         self.observed(self.store.read(read)).await
+    }
+
+    /// A slot for a write. Even a write that gets none clears the cache, as every attempt does.
+    pub async fn admit_write(&self) -> Result<OwnedSemaphorePermit> {
+        drop(self.generation.begin_write());
+        self.admit(false).await
+    }
+
+    /// Makes a change. It runs to its end even if the caller leaves, and keeps `held` until then.
+    pub async fn write(self: &Arc<Self>, write: Write, held: impl Send + 'static) -> Result<Written> {
+        let endpoint = self.clone();
+        let task = tokio::spawn(async move {
+            let (_held, writing) = (held, endpoint.generation.begin_write());
+            let outcome = endpoint.observed(endpoint.store.write(write)).await;
+            if outcome.as_ref().is_err_and(|error| is_uncertain(error) && error.code != Code::StoreError) {
+                writing.may_land_within(LATE_WRITE);
+            }
+            endpoint.cache.clear();
+            outcome
+        });
+        task.await.map_err(|cause| Error::internal(cause).with("outcome", "unknown"))?
+    }
+
+    /// The number of the data's present state, unless a write is under way.
+    pub fn generation(&self) -> Option<u64> {
+        self.generation.settled()
+    }
+
+    pub async fn snapshot(&self) -> Result<Option<Snapshot>> {
+        self.store.snapshot().await
     }
 
     /// Asks the store whether it is there, without taking a slot, and records what it finds.
@@ -146,10 +187,13 @@ impl Endpoint {
     }
 
     /// Waits for a slot at a store that is not known to be down.
-    async fn admit(&self) -> Result<SemaphorePermit<'_>> {
+    async fn admit(&self, background: bool) -> Result<OwnedSemaphorePermit> {
         self.store.ready().await;
         self.health.check()?;
-        let slot = timeout(self.queue_wait, self.slots.acquire()).await;
+        if background {
+            return self.background_slot.clone().acquire_owned().await.map_err(Error::internal);
+        }
+        let slot = timeout(self.queue_wait, self.slots.clone().acquire_owned()).await;
         slot.map_err(|_| busy("all its request slots stayed taken"))?.map_err(Error::internal)
     }
 

@@ -13,7 +13,7 @@ use crate::store::{Ending, Read};
 
 impl Endpoint {
     pub(super) async fn fetch_page(&self, request: &Request) -> Result<Arc<Page>> {
-        let _slot = self.admit().await?;
+        let _slot = self.admit(request.background).await?;
         let Request { query, view, .. } = request;
         let (mut page, ending) = if view.pageable && query.may_tie() && !self.dialect().repeatable_order {
             self.collect_in_total_order(request).await?

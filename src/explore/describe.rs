@@ -30,7 +30,18 @@ pub async fn describe(call: &Call, resource: &NamedNode) -> Result<Description> 
     Ok(outgoing)
 }
 
-async fn outgoing(call: &Call, resource: &NamedNode) -> Result<Description> {
+/// Whether any triple has the resource as its subject or object.
+pub async fn exists(call: &Call, resource: &NamedNode) -> Result<bool> {
+    let pattern = format!("{{ {resource} ?p ?o }} UNION {{ ?s ?p {resource} }}");
+    Ok(!call
+        .select(&format!("SELECT ?p {}", call.dataset()?.dialect().in_any_graph(&pattern, "g")), 1)
+        .await?
+        .rows
+        .is_empty())
+}
+
+/// The resource's own triples and those of its blank nodes, from one reply.
+pub async fn outgoing(call: &Call, resource: &NamedNode) -> Result<Description> {
     let mut description = Description { triples: Vec::new(), is_whole: false };
     for depth in DEPTHS {
         let pattern = call.dataset()?.dialect().in_any_graph(&closure(resource, depth), "g");

@@ -2,8 +2,8 @@
 
 use oxrdf::NamedNode;
 
-use crate::error::{Code, Result};
-use crate::rdf::{Row, Shape, lexical};
+use crate::error::Result;
+use crate::rdf::{Shape, lexical, number};
 use crate::router::{Call, Window};
 use crate::store::{DefaultGraph, Dialect};
 
@@ -25,8 +25,7 @@ pub fn triples_query(dialect: &Dialect, graph: Option<&NamedNode>) -> String {
 }
 
 pub async fn count_triples(call: &Call, graph: Option<&NamedNode>) -> Result<u64> {
-    let query = format!("SELECT (COUNT(*) AS ?n) {{ {} }}", unordered(call.dataset()?.dialect(), graph));
-    number(call.select(&query, 1).await?.rows.first(), 0)
+    call.count(&unordered(call.dataset()?.dialect(), graph)).await
 }
 
 fn unordered(dialect: &Dialect, graph: Option<&NamedNode>) -> String {
@@ -37,9 +36,4 @@ fn unordered(dialect: &Dialect, graph: Option<&NamedNode>) -> String {
         }
         None => "SELECT ?s ?p ?o { ?s ?p ?o }".into(),
     }
-}
-
-fn number(row: Option<&Row>, column: usize) -> Result<u64> {
-    let number = row.and_then(|row| lexical(row.get(column)?.as_ref()?).parse().ok());
-    number.ok_or_else(|| Code::StoreError.error("the store's answer to COUNT is not a number", "Check the store."))
 }

@@ -4,6 +4,6 @@ mod describe;
 mod export;
 mod graphs;
 
-pub use describe::describe;
+pub use describe::{describe, exists, outgoing};
 pub use export::{SPLIT_BLANK_NODES, export};
 pub use graphs::{count_triples, list_graphs, triples_query};

@@ -28,6 +28,15 @@ impl FileRoot {
         Self { root, protected: protected.into_iter().collect() }
     }
 
+    /// Opens a file to read. Blocks.
+    pub fn open(&self, name: &str) -> Result<File> {
+        let (folder, relative, path) = self.locate(name)?;
+        // Opening a pipe would wait for ever.
+        let is_file = folder.metadata(&relative).map_err(|cause| failed(&path, &cause))?.is_file();
+        let file = if is_file { folder.open(&relative) } else { Err(io::Error::other("it is not a file")) };
+        file.map(cap_std::fs::File::into_std).map_err(|cause| failed(&path, &cause))
+    }
+
     /// Checks the target of an export. Blocks.
     pub fn export(&self, name: &str) -> Result<Export> {
         fs::create_dir_all(&self.root).map_err(|cause| failed(&self.root, &cause))?;
@@ -40,7 +49,7 @@ impl FileRoot {
                 .error(format!("`{name}` does not end in .ttl or .nt"), "Name a .ttl or .nt file."));
         }
         let is_same = |file: &PathBuf| {
-            resolve(file).is_ok_and(|file| file == path) || same_file::is_same_file(file, &path).unwrap_or(false)
+            real_path(file).is_ok_and(|file| file == path) || same_file::is_same_file(file, &path).unwrap_or(false)
         };
         if self.protected.iter().any(is_same) {
             return Err(Code::Forbidden
@@ -60,7 +69,7 @@ impl FileRoot {
                 "Give a path inside `files.root`, without `..` or links that lead out of it.",
             )
         };
-        let path = resolve(&root.join(name)).map_err(|_| outside())?;
+        let path = real_path(&root.join(name)).map_err(|_| outside())?;
         let relative = path.strip_prefix(&root).map_err(|_| outside())?.to_owned();
         let folder =
             Dir::open_ambient_dir(&root, cap_std::ambient_authority()).map_err(|cause| failed(&root, &cause))?;
@@ -101,7 +110,7 @@ impl Export {
 }
 
 /// Like `canonicalize`, for a path whose last parts may not exist yet.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     let path = std::path::absolute(path)?;
     let existing =
         path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).ok_or(io::ErrorKind::NotFound)?;

@@ -2,6 +2,8 @@
 
 mod files;
 mod http;
+mod urls;
 
-pub use files::{Export, FileRoot};
+pub use files::{Export, FileRoot, real_path};
 pub use http::{http_client, root_cause};
+pub use urls::{Allowed, Fetcher};

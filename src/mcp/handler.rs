@@ -1,14 +1,17 @@
 //! Answers MCP requests from the router.
 
+use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+use crate::progress::Progress;
 use crate::router::{Access, Effect, Entry, Router};
 use crate::text::clip;
 
@@ -37,7 +40,13 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = self.0.call(&request.name, request.arguments.unwrap_or_default());
+        let progress = Progress::default();
+        let call = async {
+            tokio::select! {
+             reply = self.0.call(&request.name, request.arguments.unwrap_or_default(), progress.clone()) => reply,
+             never = report(&progress, &context) => match never {},
+            }
+        };
         let reply =
             context.ct.run_until_cancelled(call).await.ok_or_else(|| ErrorData::internal_error("cancelled", None))?;
         let mut result = CallToolResult::success(vec![ContentBlock::text(reply.text)]);
@@ -61,10 +70,25 @@ impl Handler {
     }
 }
 
+/// Tells a client that gave a token what the call is doing, once a second, from its first report on.
+async fn report(progress: &Progress, context: &RequestContext<RoleServer>) -> Infallible {
+    if let Some(token) = context.meta.get_progress_token() {
+        for beat in 1_u32.. {
+            let mut notice = ProgressNotificationParam::new(token.clone(), beat.into());
+            notice.message = Some(progress.stage().await);
+            let _ = context.peer.notify_progress(notice).await;
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+    std::future::pending().await
+}
+
 fn describe(tool: &Entry) -> Tool {
     let (read_only, destructive, idempotent) = match tool.effect {
         Effect::None => (true, false, true),
         Effect::Appends => (false, false, false),
+        Effect::Replaces => (false, true, true),
+        Effect::Anything => (false, true, false),
     };
     let annotations = ToolAnnotations::new()
         .read_only(read_only)

@@ -3,7 +3,8 @@
 use std::io::{self, BufReader, Cursor, Read};
 
 use flate2::read::MultiGzDecoder;
-use oxrdf::Quad;
+use indexmap::IndexSet;
+use oxrdf::{Quad, Triple};
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
 
 use super::GraphFormat;
@@ -37,6 +38,33 @@ impl Document {
             take(quad.map_err(|error| explain(error, format))?)?;
         }
         Ok(())
+    }
+
+    /// The distinct triples of a caller's document, which may unpack to at most `max_bytes`.
+    pub fn triples(&self, input: impl Read, max_bytes: usize) -> Result<Vec<Triple>> {
+        let mut bytes = Vec::new();
+        decode(input)
+            .and_then(|(_, text)| text.take(max_bytes as u64 + 1).read_to_end(&mut bytes))
+            .map_err(unreadable)?;
+        if bytes.len() > max_bytes {
+            return Err(Self::too_large(max_bytes));
+        }
+        super::entities::check(&String::from_utf8_lossy(&bytes))?;
+        let mut triples = IndexSet::new();
+        let take = |quad: Quad| {
+            if !quad.graph_name.is_default_graph() {
+                let message = format!("the document names the graph {}, and only triples can go here", quad.graph_name);
+                return Err(Code::InvalidArgument.error(message, "Send each graph by itself, as Turtle or N-Triples."));
+            }
+            triples.insert(Triple::from(quad));
+            Ok(())
+        };
+        crate::cpu::metered(|| self.read(bytes.as_slice(), take))?;
+        Ok(triples.into_iter().collect())
+    }
+
+    pub fn too_large(max_bytes: usize) -> Error {
+        Code::TooLarge.error(format!("the document is larger than {max_bytes} bytes"), "Split it, or ask the operator to raise `limits.max_content_bytes`, of which a fetched document may have ten times.")
     }
 
     /// XML and JSON show in the first characters. The name decides within the Turtle family.

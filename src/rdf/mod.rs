@@ -2,6 +2,7 @@
 
 mod budget;
 mod document;
+mod entities;
 mod format;
 mod graph_writer;
 mod page;
@@ -26,7 +27,7 @@ pub use format::{Choice, GraphFormat, TableFormat};
 pub use page::{Collector, Page, Shape, View};
 pub use prefixes::Prefixes;
 pub use reply::{ReplyError, ReplyFormat, truth};
-pub use terms::{lexical, make_writable, relabel, row_as_triple};
+pub use terms::{lexical, make_writable, number, relabel, row_as_triple, with_value};
 
 /// One value for each column, where it is bound.
 pub type Row = Vec<Option<Term>>;

@@ -76,7 +76,7 @@ pub fn make_writable(term: &mut Term) {
     }
 }
 
-fn with_value(literal: &Literal, value: String) -> Literal {
+pub fn with_value(literal: &Literal, value: String) -> Literal {
     match literal.language() {
         Some(language) => Literal::new_language_tagged_literal_unchecked(value, language),
         None => Literal::new_typed_literal(value, literal.datatype()),
@@ -119,4 +119,10 @@ pub fn row_as_triple(row: &Row) -> Result<TripleRef<'_>> {
         _ => Err(Code::StoreError
             .error("the store gave a statement that is not an RDF triple", "Read it with sparql_select.")),
     }
+}
+
+/// A count in a row.
+pub fn number(row: Option<&Row>, column: usize) -> Result<u64> {
+    let number = row.and_then(|row| lexical(row.get(column)?.as_ref()?).parse().ok());
+    number.ok_or_else(|| Code::StoreError.error("the store's answer to COUNT is not a number", "Check the store."))
 }

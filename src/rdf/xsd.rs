@@ -2,6 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use oxrdf::Literal;
+use oxrdf::vocab::rdf;
+use oxsdatatypes as types;
+
 pub const NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema#";
 
 /// The types derived from `xsd:integer`, with their values.
@@ -45,5 +49,49 @@ pub fn is_string_of(name: &str, text: &str) -> bool {
         "NCName" => is_name && !text.contains(':'),
         "NMTOKEN" => name_chars,
         _ => true,
+    }
+}
+
+/// Whether a literal's text is in the lexical space of its datatype. Any text is, for a datatype that is not known.
+pub fn is_well_formed(literal: &Literal) -> bool {
+    fn parses<T: std::str::FromStr>(text: &str) -> bool {
+        text.parse::<T>().is_ok()
+    }
+    let text = literal.value();
+    let Some(name) = literal.datatype().as_str().strip_prefix(NAMESPACE) else {
+        return literal.datatype() != rdf::LANG_STRING || literal.language().is_some();
+    };
+    let unsigned = |text: &'_ str| text.strip_prefix(['+', '-']).unwrap_or(text).to_owned();
+    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let decimal = |text: &str| digits(&unsigned(text).replacen('.', "", 1));
+    match name {
+        "integer" => digits(&unsigned(text)),
+        _ if let Some((_, values)) = INTEGERS.iter().find(|(integer, _)| *integer == name) => {
+            let beyond_i128 = if text.starts_with('-') { i128::MIN } else { i128::MAX };
+            digits(&unsigned(text)) && values.contains(&text.parse().unwrap_or(beyond_i128))
+        }
+        "decimal" => decimal(text),
+        "double" | "float" => {
+            let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+            text == "NaN" || unsigned(text) == "INF" || (decimal(mantissa) && digits(&unsigned(exponent)))
+        }
+        "boolean" => matches!(text, "true" | "false" | "1" | "0"),
+        "dateTime" => parses::<types::DateTime>(text),
+        "dateTimeStamp" => text.parse::<types::DateTime>().is_ok_and(|time| time.timezone().is_some()),
+        "date" => parses::<types::Date>(text),
+        "time" => parses::<types::Time>(text),
+        "gYear" => parses::<types::GYear>(text),
+        "gYearMonth" => parses::<types::GYearMonth>(text),
+        "gMonth" => parses::<types::GMonth>(text),
+        "gMonthDay" => parses::<types::GMonthDay>(text),
+        "gDay" => parses::<types::GDay>(text),
+        "duration" => parses::<types::Duration>(text),
+        "yearMonthDuration" => parses::<types::YearMonthDuration>(text),
+        "dayTimeDuration" => parses::<types::DayTimeDuration>(text),
+        "hexBinary" => text.len().is_multiple_of(2) && text.bytes().all(|byte| byte.is_ascii_hexdigit()),
+        "base64Binary" => {
+            base64::Engine::decode(&base64::prelude::BASE64_STANDARD, text.replace([' ', '\n', '\r'], "")).is_ok()
+        }
+        _ => is_string_of(name, text),
     }
 }

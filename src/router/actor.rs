@@ -10,6 +10,7 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::{Dataset, Registry, Reply, call};
+use crate::progress::Progress;
 
 /// The pause before a restart doubles from the first value up to the second. An actor that outlives the second starts afresh.
 const FIRST_BACK_OFF: Duration = Duration::from_millis(10);
@@ -18,7 +19,7 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(5);
 pub struct RouterActor(pub Arc<Registry>);
 
 pub enum Message {
-    Call { tool: String, arguments: Map<String, Value>, reply: oneshot::Sender<Reply> },
+    Call { tool: String, arguments: Map<String, Value>, progress: Progress, reply: oneshot::Sender<Reply> },
     Start { dataset: Arc<Dataset>, back_off: Duration },
 }
 
@@ -49,11 +50,11 @@ impl Actor for RouterActor {
         children: &mut Children,
     ) -> Result<(), ActorProcessingErr> {
         match message {
-            Message::Call { tool, arguments, mut reply } => {
+            Message::Call { tool, arguments, progress, mut reply } => {
                 let registry = self.0.clone();
                 tokio::spawn(async move {
                     tokio::select! {
-                        outcome = call::run(registry, &tool, arguments) => drop(reply.send(outcome)),
+                        outcome = call::run(registry, &tool, arguments, progress) => drop(reply.send(outcome)),
                         () = reply.closed() => {}
                     }
                 });

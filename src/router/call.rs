@@ -11,16 +11,20 @@ use tokio::time::{Instant, timeout_at};
 
 use super::reply::Notes;
 use super::{Access, Dataset, Registry, Reply, arguments};
-use crate::config::{Limits, MIN_BYTES};
+use crate::config::{Kind, Limits, MIN_BYTES};
 use crate::endpoint::Request;
 use crate::error::{Code, Error, Result};
-use crate::fetch::FileRoot;
-use crate::rdf::{Budget, Page, Shape, Sink, View};
+use crate::fetch::{Fetcher, FileRoot};
+use crate::progress::Progress;
+use crate::rdf::{Budget, Page, Shape, Sink, View, number};
 use crate::sparql::{Checked, Form, Slice};
-use crate::store::{Ending, Read};
+use crate::store::{Ending, Read, Snapshot, with_outcome};
 
 /// The deadline of a call that uses no dataset.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// How long a background build may take.
+const BUILD_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// The most that one of a tool's own queries may bring into memory.
 const WORKING_BYTES: usize = 16 << 20;
@@ -31,7 +35,11 @@ pub struct Call {
     registry: Arc<Registry>,
     dataset: Option<Arc<Dataset>>,
     started: Instant,
-    timeout: Duration,
+    /// It grows once a write's kind is known. Nothing means that the call is not to be interrupted.
+    timeout: Arc<Mutex<Option<Duration>>>,
+    /// The call is a build that no caller has to wait for.
+    background: bool,
+    progress: Progress,
     budget: Budget,
     fresh: bool,
     notes: Arc<Mutex<Notes>>,
@@ -45,12 +53,14 @@ pub struct Window {
 }
 
 /// Runs a call to its end. A panic or a missed deadline is an error like any other.
-pub(super) async fn run(registry: Arc<Registry>, tool: &str, given: Map<String, Value>) -> Reply {
+pub(super) async fn run(registry: Arc<Registry>, tool: &str, given: Map<String, Value>, progress: Progress) -> Reply {
     let whole_bytes = registry.whole_bytes();
     let mut call = Call {
         dataset: None,
         started: Instant::now(),
-        timeout: DEFAULT_TIMEOUT,
+        timeout: Arc::new(Mutex::new(Some(DEFAULT_TIMEOUT))),
+        background: false,
+        progress,
         budget: Budget::new(registry.config.limits.max_bytes, whole_bytes),
         fresh: false,
         notes: Arc::default(),
@@ -60,7 +70,12 @@ pub(super) async fn run(registry: Arc<Registry>, tool: &str, given: Map<String, 
     let dataset = call.dataset.as_ref().map(|dataset| &dataset.name);
     match outcome.unwrap_or_else(|_| Err(Error::internal("the call panicked"))) {
         Ok(output) => Reply::success(output, dataset, std::mem::take(&mut call.notes.lock()), whole_bytes),
-        Err(error) => Reply::failure(&error, dataset, whole_bytes),
+        Err(error) => {
+            let entry = call.registry.tools.iter().find(|entry| entry.name == tool);
+            let error =
+                if entry.is_some_and(|entry| entry.access == Access::Write) { with_outcome(error) } else { error };
+            Reply::failure(&entry.iter().fold(error, |error, entry| (entry.failed)(error)), dataset, whole_bytes)
+        }
     }
 }
 
@@ -70,20 +85,74 @@ impl Call {
         let tool = registry.tool(tool)?;
         let mut given = arguments::tidy(tool, given)?;
         if tool.access != Access::None {
-            let dataset = registry.dataset(given.remove("dataset").as_ref().and_then(Value::as_str).map(str::trim))?;
-            self.timeout = dataset.settings.timeout_s.0;
-            self.dataset = Some(dataset);
+            let dataset = registry
+                .dataset(given.remove("dataset").as_ref().and_then(Value::as_str).map(str::trim), tool.access)?;
+            *self.timeout.lock() = Some(dataset.settings.timeout_s.0);
+            let dataset = self.dataset.insert(dataset);
+            if tool.access == Access::Write && !dataset.settings.writable {
+                return Err(Code::ReadOnly.error(
+                    "it is read-only",
+                    format!("The operator can set `datasets.{}.writable = true`.", dataset.name),
+                ));
+            }
         }
         self.fresh = given.remove("fresh").is_some_and(|fresh| fresh == true);
         if let Some(bytes) = given.remove("maxBytes").and_then(|bytes| bytes.as_i64()) {
             let bytes = usize::try_from(bytes).unwrap_or(0).clamp(MIN_BYTES, self.limits().max_bytes);
             self.budget = Budget::new(bytes, registry.whole_bytes());
         }
-        timeout_at(self.deadline(), (tool.run)(self, given)).await.unwrap_or_else(|_| Err(self.timed_out()))
+        self.in_time((tool.run)(self, given)).await
     }
 
-    fn timed_out(&self) -> Error {
-        let message = format!("no answer within {:?}", self.timeout);
+    async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let mut work = std::pin::pin!(work);
+        loop {
+            let Some(timeout) = *self.timeout.lock() else { break };
+            match timeout_at(self.started + timeout, &mut work).await {
+                Ok(outcome) => return outcome,
+                Err(_) if *self.timeout.lock() == Some(timeout) => return Err(self.timed_out(timeout)),
+                Err(_) => {}
+            }
+        }
+        work.await
+    }
+
+    pub(super) fn extend(&self, timeout: Duration) {
+        let mut current = self.timeout.lock();
+        *current = current.map(|current| current.max(timeout));
+    }
+
+    pub(super) fn lift_deadline(&self) {
+        *self.timeout.lock() = None;
+    }
+
+    /// Something that is built from the dataset in the background, and kept for a generation and the cache's lifetime.
+    pub async fn derived<T, F>(&self, key: &'static str, build: impl FnOnce(Self) -> F) -> Result<Arc<T>>
+    where
+        T: Send + Sync + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let dataset = self.dataset()?;
+        let timeout = Arc::new(Mutex::new(Some(BUILD_TIMEOUT.max(dataset.settings.timeout_s.0))));
+        let builder =
+            Self { started: Instant::now(), timeout, background: true, notes: Arc::default(), ..self.clone() };
+        let work = build(builder.clone());
+        // Only a write can change an embedded dataset.
+        let max_age = match dataset.settings.kind {
+            Kind::Embedded => Duration::MAX,
+            _ if self.fresh => Duration::ZERO,
+            _ => dataset.settings.cache_ttl_s.0,
+        };
+        let (value, was_built) = dataset
+            .derived
+            .get(key, dataset.endpoint.generation(), max_age, async move { builder.in_time(work).await })
+            .await?;
+        self.note_read(was_built);
+        Ok(value)
+    }
+
+    fn timed_out(&self, timeout: Duration) -> Error {
+        let message = format!("no answer within {timeout:?}");
         match &self.dataset {
             Some(dataset) if dataset.endpoint.is_loading() => {
                 Code::Timeout.error(format!("{message}: its files are still loading"), "Try again shortly.")
@@ -103,6 +172,11 @@ impl Call {
     /// The same call, with reads that bypass the cache.
     pub fn afresh(&self) -> Self {
         Self { fresh: true, ..self.clone() }
+    }
+
+    /// The same call, for reads that its result does not speak of.
+    pub fn quietly(&self) -> Self {
+        Self { notes: Arc::default(), ..self.clone() }
     }
 
     pub fn dataset(&self) -> Result<&Dataset> {
@@ -125,8 +199,16 @@ impl Call {
         self.registry.files.clone()
     }
 
+    pub fn fetcher(&self) -> &Arc<Fetcher> {
+        &self.registry.fetcher
+    }
+
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
     pub fn deadline(&self) -> Instant {
-        self.started + self.timeout
+        self.started + self.timeout.lock().unwrap_or_default()
     }
 
     pub fn warn(&self, warning: impl Into<String>) {
@@ -156,10 +238,14 @@ impl Call {
                 Code::WrongQueryForm.error(message, format!("Call {tool}, or sparql_query, which takes any form."))
             );
         }
-        if !query.added_prefixes().is_empty() {
-            self.warn(format!("Added what the query did not declare: {}.", query.added_prefixes().join(", ")));
-        }
+        self.warn_of_added(query.added_prefixes());
         Ok(query)
+    }
+
+    pub(super) fn warn_of_added(&self, declarations: &[String]) {
+        if !declarations.is_empty() {
+            self.warn(format!("Added what was not declared: {}.", declarations.join(", ")));
+        }
     }
 
     /// Puts a query that a tool wrote through the guard.
@@ -182,7 +268,17 @@ impl Call {
         self.view(self.own(text).await?, view).await
     }
 
-    pub fn rows_allowed(&self, wanted: Option<u64>) -> usize {
+    /// The number of rows that one of a tool's own queries has.
+    pub async fn count(&self, query: &str) -> Result<u64> {
+        number(self.select(&format!("SELECT (COUNT(*) AS ?n) {{ {query} }}"), 1).await?.rows.first(), 0)
+    }
+
+    /// An embedded dataset's data.
+    pub async fn snapshot(&self) -> Result<Option<Snapshot>> {
+        self.dataset()?.endpoint.snapshot().await
+    }
+
+    fn rows_allowed(&self, wanted: Option<u64>) -> usize {
         wanted.and_then(|rows| usize::try_from(rows).ok()).unwrap_or(usize::MAX).min(self.limits().max_rows)
     }
 
@@ -190,7 +286,7 @@ impl Call {
         let answer = self
             .dataset()?
             .endpoint
-            .read(Request { query, view, fresh: self.fresh, deadline: self.deadline() })
+            .read(Request { query, view, fresh: self.fresh, background: self.background, deadline: self.deadline() })
             .await?;
         self.note_read(answer.cached);
         answer.page.warnings.iter().for_each(|warning| self.warn(warning));
@@ -200,7 +296,7 @@ impl Call {
     /// Feeds an answer of any size to `sink`, past the cache and the budget.
     pub async fn stream(&self, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
         self.note_read(false);
-        self.dataset()?.endpoint.stream(Read { query, slice, sink, deadline: self.deadline() }).await
+        self.dataset()?.endpoint.stream(Read { query, slice, sink, deadline: self.deadline() }, self.background).await
     }
 
     pub async fn ping(&self) -> Result<u16> {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Semaphore};
+
+use super::derived::Derived;
 
 use crate::config::{Config, DatasetConfig, DatasetName};
 use crate::cpu;
@@ -20,6 +22,9 @@ pub struct Dataset {
     pub settings: DatasetConfig,
     pub is_default: bool,
     pub(super) endpoint: Arc<Endpoint>,
+    pub(super) derived: Derived,
+    /// Validated writes take turns.
+    pub(super) turns: Arc<Mutex<()>>,
     policy: Arc<Policy>,
     checked: moka::future::Cache<String, Arc<Checked>>,
     /// Bounds the threads that parse for this dataset.
@@ -47,6 +52,8 @@ impl Dataset {
             settings: settings.clone(),
             is_default: config.default_dataset.as_ref() == Some(name),
             endpoint: Arc::new(Endpoint::new(store, prefixes, settings, &config.limits)),
+            derived: Derived::default(),
+            turns: Arc::default(),
             policy: Arc::new(policy),
             checked: moka::future::Cache::builder().max_capacity(REMEMBERED_BYTES).weigher(weigh).build(),
             parsers: Arc::new(Semaphore::new(config.limits.concurrent)),
@@ -65,7 +72,11 @@ impl Dataset {
         Ok(query)
     }
 
-    async fn guard<T: Send + 'static>(&self, text: &str, check: fn(&str, &Policy) -> Result<T>) -> Result<T> {
+    pub(super) async fn guard<T: Send + 'static>(
+        &self,
+        text: &str,
+        check: fn(&str, &Policy) -> Result<T>,
+    ) -> Result<T> {
         let permit = self.parsers.clone().acquire_owned().await.map_err(Error::internal)?;
         let (text, policy) = (text.to_owned(), self.policy.clone());
         cpu::run(move || {
@@ -81,6 +92,12 @@ impl Dataset {
 
     pub fn dialect(&self) -> &Dialect {
         self.endpoint.dialect()
+    }
+
+    /// A group that matches `pattern` in any graph but the schema graphs. A match may repeat, and may bind `?graph`.
+    pub fn in_data(&self, pattern: &str, graph: &str) -> String {
+        let schema: Vec<_> = self.settings.schema_graphs.iter().map(|graph| graph.0.as_str()).collect();
+        self.dialect().in_any_graph_but(&schema, pattern, graph)
     }
 
     pub fn urls(&self) -> Urls {

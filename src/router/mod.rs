@@ -4,11 +4,13 @@ mod actor;
 mod arguments;
 mod call;
 mod dataset;
+mod derived;
 mod reply;
 mod schema;
 #[cfg(test)]
 mod tests;
 mod tool;
+mod writes;
 
 use std::sync::Arc;
 
@@ -19,7 +21,8 @@ use tokio::sync::{Semaphore, oneshot};
 
 use crate::config::{Config, ConfigError, DatasetName};
 use crate::error::{Code, Error, Result};
-use crate::fetch::FileRoot;
+use crate::fetch::{Fetcher, FileRoot};
+use crate::progress::Progress;
 use crate::text::{clip, nearest};
 use actor::{Message, RouterActor};
 pub use arguments::{Iri, Text};
@@ -44,6 +47,7 @@ struct Registry {
     tools: Vec<Entry>,
     datasets: DashMap<DatasetName, Arc<Dataset>>,
     files: Arc<FileRoot>,
+    fetcher: Arc<Fetcher>,
 }
 
 impl Router {
@@ -66,7 +70,8 @@ impl Router {
             config.files.root.clone().unwrap_or_else(|| ".".into()),
             config.named_files().map(Into::into),
         );
-        let registry = Arc::new(Registry { config, tools, datasets, files: Arc::new(files) });
+        let fetcher = Arc::new(Fetcher::new(&config.fetch.allow, config.limits.max_document_bytes()));
+        let registry = Arc::new(Registry { config, tools, datasets, files: Arc::new(files), fetcher });
         let (actor, _) = Actor::spawn(None, RouterActor(registry.clone()), ())
             .await
             .map_err(|cause| ConfigError(cause.to_string()))?;
@@ -74,7 +79,7 @@ impl Router {
     }
 
     /// Runs a tool. Dropping the future cancels the call, and drops its request to the store.
-    pub async fn call(&self, tool: &str, arguments: Map<String, Value>) -> Reply {
+    pub async fn call(&self, tool: &str, arguments: Map<String, Value>, progress: Progress) -> Reply {
         let outcome = async {
             let _call = self
                 .calls
@@ -82,7 +87,7 @@ impl Router {
                 .map_err(|_| Code::Busy.error("too many calls are in progress", "Try again shortly."))?;
             let (reply, outcome) = oneshot::channel();
             self.actor
-                .cast(Message::Call { tool: tool.to_owned(), arguments, reply })
+                .cast(Message::Call { tool: tool.to_owned(), arguments, progress, reply })
                 .map_err(|_| Error::internal("the router has stopped"))?;
             outcome.await.map_err(Error::internal)
         };
@@ -113,7 +118,12 @@ impl Drop for Router {
 
 impl Registry {
     fn offers(&self, tool: &Entry) -> bool {
-        !self.is_disabled(tool) && (tool.access == Access::None || !self.datasets.is_empty())
+        !self.is_disabled(tool)
+            && match tool.access {
+                Access::None => true,
+                Access::Read => !self.datasets.is_empty(),
+                Access::Write => self.datasets.iter().any(|dataset| dataset.settings.writable),
+            }
     }
 
     fn is_disabled(&self, tool: &Entry) -> bool {
@@ -135,14 +145,18 @@ impl Registry {
         }
     }
 
-    /// The named dataset, or the default one.
-    fn dataset(&self, name: Option<&str>) -> Result<Arc<Dataset>> {
-        let wanted = name.or(self.config.default_dataset.as_ref().map(DatasetName::as_str));
+    /// The named dataset, or the default one. Among several, a write must name its own.
+    fn dataset(&self, name: Option<&str>, access: Access) -> Result<Arc<Dataset>> {
+        let must_name = access == Access::Write && self.datasets.len() > 1;
+        let wanted = name.or(self.config.default_dataset.as_ref().map(DatasetName::as_str).filter(|_| !must_name));
         wanted.and_then(|name| Some(self.datasets.get(name)?.clone())).ok_or_else(|| {
             let names: Vec<_> = self.datasets().iter().map(|dataset| dataset.name.to_string()).collect();
-            let what = name.map_or("no dataset was named, and none is the default".into(), |name| {
-                format!("there is no dataset `{}`", clip(name, 60))
-            });
+            let unnamed = if must_name {
+                "a write must name its dataset"
+            } else {
+                "no dataset was named, and none is the default"
+            };
+            let what = name.map_or(unnamed.into(), |name| format!("there is no dataset `{}`", clip(name, 60)));
             if names.is_empty() {
                 return Code::UnknownDataset
                     .error(what, "No dataset is enabled. The operator can add one under `[datasets.NAME]`.");

@@ -38,7 +38,7 @@ pub fn output<T: Tool>() -> Map<String, Value> {
     let mut properties = take_properties(&mut generate::<T::Output>(SchemaSettings::draft2020_12().for_serialize()));
     for (kind, names) in [
         ("boolean", &["success", "cached", "retryable"][..]),
-        ("string", &["dataset", "warning", "error", "code", "hint"]),
+        ("string", &["dataset", "warning", "error", "code", "hint", "outcome"]),
         ("integer", &["statusCode", "http_status"]),
     ] {
         for name in names {

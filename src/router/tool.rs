@@ -26,6 +26,11 @@ pub trait Tool: 'static {
     type Output: Serialize + JsonSchema;
 
     fn run(call: &Call, arguments: Self::Arguments) -> impl Future<Output = Result<Self::Output>> + Send;
+
+    /// Adds the result fields that the tool's errors have too.
+    fn failed(error: Error) -> Error {
+        error
+    }
 }
 
 /// What a tool does with datasets.
@@ -33,6 +38,7 @@ pub trait Tool: 'static {
 pub enum Access {
     None,
     Read,
+    Write,
 }
 
 /// What a tool may change, for its annotations.
@@ -41,6 +47,9 @@ pub enum Effect {
     None,
     /// Adds, and adds again when it is repeated.
     Appends,
+    /// Replaces or removes, and leaves the same when it is repeated.
+    Replaces,
+    Anything,
 }
 
 type Schema = Map<String, Value>;
@@ -54,6 +63,7 @@ pub struct Entry {
     pub effect: Effect,
     pub input_schema: LazyLock<Schema>,
     pub output_schema: LazyLock<Schema>,
+    pub(super) failed: fn(Error) -> Error,
     pub(super) run: for<'a> fn(&'a Call, Map<String, Value>) -> BoxFuture<'a, Result<Value>>,
 }
 
@@ -67,6 +77,7 @@ impl Entry {
             effect: T::EFFECT,
             input_schema: LazyLock::new(schema::input::<T>),
             output_schema: LazyLock::new(schema::output::<T>),
+            failed: T::failed,
             run: |call, given| {
                 async move { serde_json::to_value(T::run(call, arguments::typed(given)?).await?).map_err(Error::internal) }.boxed()
             },

@@ -52,7 +52,7 @@ impl Checked {
         prefixes.sort();
         Ok(Self {
             columns: algebra.as_ref().map(|query| columns(query, &source)).unwrap_or_default(),
-            added_prefixes: names.added.iter().map(|(name, iri)| format!("PREFIX {name}: <{iri}>")).collect(),
+            added_prefixes: names.declarations_added(),
             text,
             outline,
             algebra,
@@ -96,7 +96,7 @@ impl Checked {
 }
 
 /// The lexer's reading.
-fn screened<'a>(source: &Source<'a>, policy: &Policy) -> Result<Names<'a>> {
+pub(super) fn screened<'a>(source: &Source<'a>, policy: &Policy) -> Result<Names<'a>> {
     let names = Names::resolve(source, &policy.prefixes)?;
     bounds::check(source, &names)?;
     screen::check(source, &names, policy)?;
@@ -104,7 +104,7 @@ fn screened<'a>(source: &Source<'a>, policy: &Policy) -> Result<Names<'a>> {
 }
 
 /// The parser's reading. Tells whether the pattern is volatile.
-fn inspect(pattern: &mut GraphPattern, policy: &Policy) -> Result<bool> {
+pub(super) fn inspect(pattern: &mut GraphPattern, policy: &Policy) -> Result<bool> {
     let mut inspector = Inspector { policy, volatile: false, refusal: None };
     walk::pattern(pattern, &mut inspector);
     inspector.refusal.map_or(Ok(inspector.volatile), Err)

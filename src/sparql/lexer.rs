@@ -47,6 +47,11 @@ impl Token<'_> {
         matches!(self.kind, Kind::Iri | Kind::PrefixedName)
     }
 
+    /// The depth of brackets after this token.
+    pub fn nest(&self, depth: usize) -> usize {
+        (depth + usize::from(self.opens())).saturating_sub(usize::from(self.closes()))
+    }
+
     pub fn opens(&self) -> bool {
         self.kind == Kind::Punctuation && matches!(self.text, "{" | "(" | "[" | "<<" | "<<(" | "{|")
     }

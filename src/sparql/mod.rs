@@ -12,9 +12,11 @@ mod screen;
 mod source;
 #[cfg(test)]
 mod tests;
+mod update;
 pub mod walk;
 
 pub use guard::Checked;
 pub use outline::Form;
 pub use paging::Slice;
 pub use policy::Policy;
+pub use update::CheckedUpdate;

@@ -1,7 +1,6 @@
 //! Resolves IRIs and prefixed names, and supplies prefixes that a request forgot to declare.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fmt::Write;
 
 use oxiri::{Iri, IriRef};
 
@@ -77,15 +76,13 @@ impl<'a> Names<'a> {
     /// The text with the added prefixes declared. They go last in the prologue, because Virtuoso wants
     /// DEFINE and BASE first, and take no line of their own, so that a store's line numbers still hold.
     pub fn repair(&self, source: &Source<'_>) -> String {
-        let ends_prologue =
-            |token: &&Token<'_>| token.kind == Kind::Word && !token.is_any(&["PREFIX", "BASE", "DEFINE", "VERSION"]);
-        let (prologue, body) =
-            source.text.split_at(source.tokens.iter().find(ends_prologue).map_or(0, |token| token.start));
-        let mut repaired = prologue.to_owned();
-        for (prefix, iri) in &self.added {
-            let _ = write!(repaired, "PREFIX {prefix}: <{iri}> ");
-        }
-        repaired + body
+        let body = source.tokens.iter().find(|token| super::screen::ends_prologue(token));
+        let (prologue, body) = source.text.split_at(body.map_or(0, |token| token.start));
+        self.declarations_added().iter().fold(prologue.to_owned(), |text, declaration| text + declaration + " ") + body
+    }
+
+    pub fn declarations_added(&self) -> Vec<String> {
+        self.added.iter().map(|(name, iri)| format!("PREFIX {name}: <{iri}>")).collect()
     }
 
     fn declare(&mut self, source: &Source<'a>, index: usize, iri: &str) {

@@ -50,7 +50,7 @@ impl Outline {
     pub fn of(source: &Source<'_>) -> Option<Self> {
         let mut depth = 0_usize;
         let outer = |(_, token): &(usize, &Token<'_>)| {
-            depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
+            depth = token.nest(depth);
             depth == 0 && token.kind == Kind::Word
         };
         let keywords: Vec<_> = source.tokens.iter().enumerate().filter(outer).collect();
@@ -95,7 +95,7 @@ fn sort_keys(mut clause: &[Token<'_>]) -> Vec<String> {
             _ => Some(token),
         };
         keys.extend(key.filter(|key| key.kind == Kind::Variable).map(|key| key.text[1..].to_owned()));
-        depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
+        depth = token.nest(depth);
         clause = rest;
     }
     keys

@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use spargebra::Query;
+use spargebra::algebra::GraphPattern;
+
 use super::guard::Checked;
 use super::outline::Form;
 
@@ -24,7 +27,8 @@ impl Checked {
     /// A store with a `sort_limit` cannot skip and keep more sorted rows than that in one step.
     pub fn sliced(&self, slice: Slice, sort_limit: Option<u64>) -> Cow<'_, str> {
         let (text, outline) = (self.text(), &self.outline);
-        if outline.form != Form::Select {
+        // Under a bare aggregate, Virtuoso applies the outer LIMIT to a limited subquery, and so miscounts.
+        if outline.form != Form::Select || (slice.offset == 0 && self.has_one_row()) {
             return text.into();
         }
         let remaining = outline.limit.map(|own| own.saturating_sub(slice.offset));
@@ -45,6 +49,27 @@ impl Checked {
             return format!("{prologue}SELECT * WHERE {{ {{ {body}{ties}{values} }} }}{window}").into();
         }
         format!("{prologue}{body}{ties}{window} {}", &text[outline.slice.end..]).into()
+    }
+
+    /// Whether the query aggregates without GROUP BY.
+    fn has_one_row(&self) -> bool {
+        use GraphPattern as P;
+        let Some(Query::Select { pattern, .. }) = self.algebra() else { return false };
+        let (mut pattern, mut projections) = (pattern, 0);
+        loop {
+            projections += usize::from(matches!(pattern, P::Project { .. }));
+            pattern = match pattern {
+                P::Group { variables, .. } => return variables.is_empty(),
+                P::Project { inner, .. } if projections == 1 => inner,
+                P::Slice { inner, .. }
+                | P::Distinct { inner }
+                | P::Reduced { inner }
+                | P::OrderBy { inner, .. }
+                | P::Extend { inner, .. }
+                | P::Filter { inner, .. } => inner,
+                _ => return false,
+            };
+        }
     }
 
     pub fn is_ordered(&self) -> bool {

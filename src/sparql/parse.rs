@@ -9,7 +9,7 @@ use std::fmt::Write;
 
 use oxrdf::Variable;
 use spargebra::algebra::Expression;
-use spargebra::{Query, SparqlParser, SparqlSyntaxError};
+use spargebra::{GraphUpdateOperation, Query, SparqlParser, SparqlSyntaxError, Update};
 
 use super::lexer::{Kind, Token};
 use super::names::Names;
@@ -64,6 +64,16 @@ pub fn query(source: &Source<'_>, names: &Names<'_>) -> Result<Query> {
     let mut query = read(source, names, SparqlParser::parse_query)?;
     walk::pattern(walk::root(&mut query), &mut RestoreAliases);
     Ok(query)
+}
+
+pub fn update(source: &Source<'_>, names: &Names<'_>) -> Result<Update> {
+    let mut update = read(source, names, SparqlParser::parse_update)?;
+    for operation in &mut update.operations {
+        if let GraphUpdateOperation::DeleteInsert { pattern, .. } = operation {
+            walk::pattern(pattern, &mut RestoreAliases);
+        }
+    }
+    Ok(update)
 }
 
 fn read<T>(
@@ -150,7 +160,7 @@ fn reused_aliases(source: &Source<'_>) -> HashSet<usize> {
         } else if token.is("{") {
             aliases = None;
         } else if let Some(aliases) = &mut aliases {
-            depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
+            depth = token.nest(depth);
             if token.kind != Kind::Variable || depth == 0 {
                 continue;
             }

@@ -43,6 +43,10 @@ pub fn is_listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
+pub fn ends_prologue(token: &Token<'_>) -> bool {
+    token.kind == Kind::Word && !token.is_any(&["PREFIX", "BASE", "DEFINE", "VERSION"])
+}
+
 pub fn refuse_updates(source: &Source<'_>) -> Result<()> {
     match source.tokens.iter().find(|token| token.kind == Kind::Word && token.is_any(&UPDATE_KEYWORDS)) {
         Some(token) => Err(source.error(
@@ -76,7 +80,7 @@ pub fn check(source: &Source<'_>, names: &Names<'_>, policy: &Policy) -> Result<
 pub fn check_unparsed(source: &Source<'_>, names: &Names<'_>, policy: &Policy) -> Result<()> {
     let mut depth = 0_usize;
     for (index, token) in source.tokens.iter().enumerate() {
-        depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
+        depth = token.nest(depth);
         let refuse = |what| Err(doubt(source, token, what, "Write this part in standard SPARQL."));
         let next = source.tokens.get(index + 1);
         match token.kind {
@@ -145,7 +149,8 @@ fn name(source: &Source<'_>, names: &Names<'_>, policy: &Policy, index: usize) -
     if iri.starts_with("get:") {
         return Err(doubt(source, token, "this option makes the store fetch a URL", "Remove it."));
     }
-    if source.precedes(index, "(") && names.is_ambiguous(token) {
+    let is_loaded = (1..=2).filter_map(|back| source.before(index, back)).any(|keyword| keyword.is("LOAD"));
+    if (source.precedes(index, "(") || is_loaded) && names.is_ambiguous(token) {
         return Err(doubt(
             source,
             token,

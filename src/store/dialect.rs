@@ -3,6 +3,8 @@
 #[derive(Debug, Clone, Default)]
 pub struct Dialect {
     pub default_graph: DefaultGraph,
+    /// GRAPH is an error.
+    pub lacks_named_graphs: bool,
     /// The vendor's own graphs, which tools leave out.
     pub system_graphs: Vec<String>,
     /// The same query gives its rows in the same order, even without ORDER BY.
@@ -39,9 +41,28 @@ impl Dialect {
         }
     }
 
+    /// Like [`Self::in_any_graph`], but not in the graphs `excluded`, even where the default graph shows them.
+    pub fn in_any_graph_but(&self, excluded: &[&str], pattern: &str, graph: &str) -> String {
+        if excluded.is_empty() || self.lacks_named_graphs {
+            return self.in_any_graph(pattern, graph);
+        }
+        let named = self.in_named_graph_but(excluded, pattern, graph);
+        if self.default_graph == DefaultGraph::Absent {
+            return named;
+        }
+        let filters: String =
+            excluded.iter().map(|iri| format!("FILTER NOT EXISTS {{ GRAPH <{iri}> {{ {pattern} }} }} ")).collect();
+        format!("{{ {{ {pattern} {filters}}} UNION {named} }}")
+    }
+
     /// A group that matches `pattern` in each of the users' named graphs, as the variable `?graph`.
     pub fn in_named_graph(&self, pattern: &str, graph: &str) -> String {
-        let hidden: Vec<_> = self.system_graphs.iter().map(|iri| format!("<{iri}>")).collect();
+        self.in_named_graph_but(&[], pattern, graph)
+    }
+
+    fn in_named_graph_but(&self, excluded: &[&str], pattern: &str, graph: &str) -> String {
+        let hidden = self.system_graphs.iter().map(String::as_str).chain(excluded.iter().copied());
+        let hidden: Vec<_> = hidden.map(|iri| format!("<{iri}>")).collect();
         let filter =
             if hidden.is_empty() { String::new() } else { format!("FILTER(?{graph} NOT IN ({})) ", hidden.join(", ")) };
         format!("{{ GRAPH ?{graph} {{ {pattern} }} {filter}}}")

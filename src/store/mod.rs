@@ -1,5 +1,6 @@
 //! What every triplestore can do, whether it is remote or embedded.
 
+mod change;
 mod dialect;
 mod embedded;
 mod remote;
@@ -14,12 +15,22 @@ use crate::config::{DatasetConfig, Kind};
 use crate::error::Result;
 use crate::rdf::Sink;
 use crate::sparql::{Checked, Slice};
+pub use change::{Change, Content, Write, Written, is_uncertain, with_outcome};
 pub use dialect::{DefaultGraph, Dialect};
+pub use embedded::{DEFAULT_GRAPH, Ids, Quads, Snapshot, as_constant, load, value_order};
 
 #[async_trait]
 pub trait Store: Send + Sync {
     /// Feeds the answer to the sink until that has enough. Dropping the future ends the work.
     async fn read(&self, read: Read) -> Result<Ending>;
+
+    /// Makes a change, once. The future must be driven to its end.
+    async fn write(&self, write: Write) -> Result<Written>;
+
+    /// The data itself, if it is in this process.
+    async fn snapshot(&self) -> Result<Option<Snapshot>> {
+        Ok(None)
+    }
 
     /// Asks the store something trivial, and gives the HTTP status of its answer.
     async fn ping(&self, deadline: Instant) -> Result<u16>;

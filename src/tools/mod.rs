@@ -2,14 +2,22 @@
 
 mod dataset_list;
 mod endpoint_ping;
+mod entity;
 mod fields;
+mod graph_delete;
 mod graph_get;
 mod graph_list;
+mod graph_post;
+mod graph_put;
+mod shacl_validate;
 mod sparql_ask;
 mod sparql_construct;
 mod sparql_describe;
 mod sparql_query;
 mod sparql_select;
+mod sparql_update;
+mod validate_shacl;
+mod writing;
 
 use crate::router::Entry;
 
@@ -25,5 +33,11 @@ pub fn all() -> Vec<Entry> {
         Entry::of::<sparql_query::SparqlQuery>(),
         Entry::of::<graph_list::GraphList>(),
         Entry::of::<graph_get::GraphGet>(),
+        Entry::of::<sparql_update::SparqlUpdate>(),
+        Entry::of::<graph_put::GraphPut>(),
+        Entry::of::<graph_post::GraphPost>(),
+        Entry::of::<graph_delete::GraphDelete>(),
+        Entry::of::<validate_shacl::ValidateShacl>(),
+        Entry::of::<shacl_validate::ShaclValidate>(),
     ]
 }

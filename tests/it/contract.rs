@@ -6,7 +6,7 @@ use crate::harness::{Server, assert_mentions, each, text};
 
 #[tokio::test]
 async fn every_tool_is_described_in_a_form_that_all_clients_take() {
-    let server = Server::demo().await;
+    let server = Server::embedded("", "writable = true").await;
     for tool in &server.tools {
         let tool = json!(tool);
         assert!(tool["title"].is_string() && text(&tool, "description").chars().count() <= 250, "{tool}");
@@ -29,6 +29,7 @@ async fn every_tool_is_described_in_a_form_that_all_clients_take() {
             );
         }
     }
+    let server = Server::demo().await;
     assert!(server.client.peer_info().unwrap().instructions.as_ref().unwrap().contains("catalog (default), people"));
 }
 
@@ -113,7 +114,7 @@ async fn bad_arguments_are_named() {
 #[tokio::test]
 async fn only_usable_tools_are_listed() {
     let names = |server: &Server| server.tools.iter().map(|tool| tool.name.to_string()).collect::<Vec<_>>();
-    assert_eq!(names(&Server::start("[datasets.off]\nenabled = false").await), ["dataset_list"]);
+    assert_eq!(names(&Server::start("[datasets.off]\nenabled = false").await), ["dataset_list", "validate_shacl"]);
     let server = Server::start(
         "tools.disabled = ['graph_get']\n[datasets.a]\nkind = 'embedded'\n[datasets.b]\nkind = 'embedded'",
     )

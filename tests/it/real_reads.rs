@@ -125,3 +125,16 @@ async fn each_stores_dialect_is_read() {
         }
     }
 }
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_window_does_not_change_a_count() {
+    let stores = Stores::take().await;
+    let server = stores.server("").await;
+    for store in &stores.all {
+        store.load(Some("urn:g"), "<urn:a> <urn:p> 1, 2, 3, 4, 5 .").await;
+        let query = "SELECT (COUNT(*) AS ?n) { SELECT ?s { GRAPH <urn:g> { ?s ?p ?o } } LIMIT 100 }";
+        let result = server.ok("sparql_select", json!({ "dataset": store.name, "query": query, "limit": 1 })).await;
+        assert_eq!(result["rows"], json!([{ "n": "5" }]));
+    }
+}

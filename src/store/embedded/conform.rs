@@ -54,7 +54,7 @@ impl Corrector<'_> {
         let occurs = |pattern| self.quads.matching(pattern).next().is_some();
         let is_node = self
             .quads
-            .id(&term.clone().into())
+            .id(&super::originals::unwrap(term.clone().into()))
             .is_some_and(|id| occurs([Some(id), None, None, None]) || occurs([None, None, Some(id), None]));
         match end {
             _ if is_node => None,

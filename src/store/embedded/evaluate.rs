@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use oxrdf::{GraphName, Term};
+use oxrdf::{GraphName, NamedNode, Term, Triple};
 use spareval::{QueryDatasetSpecification, QueryEvaluationError, QueryEvaluator, QueryResults};
 use spargebra::Query;
 use spargebra::algebra::{GraphPattern, QueryDataset};
@@ -11,7 +11,7 @@ use super::conform;
 
 use super::functions;
 use super::originals::LastLiteral;
-use super::quads::{DEFAULT_GRAPH, Quads};
+use super::quads::{DEFAULT_GRAPH, Id, Quads};
 use super::rewrite::Rewriter;
 use super::view::View;
 use crate::cpu;
@@ -24,9 +24,37 @@ use crate::sparql::{Checked, Slice, walk};
 pub struct Snapshot {
     pub quads: Quads,
     pub union_default_graph: bool,
+    /// Graphs that the union leaves out.
+    pub hidden: Vec<Id>,
 }
 
 impl Snapshot {
+    pub fn new(quads: Quads, union_default_graph: bool) -> Self {
+        Self { quads, union_default_graph, hidden: Vec::new() }
+    }
+
+    /// The id of a named graph, if it exists.
+    pub fn graph_id(&self, graph: &NamedNode) -> Option<Id> {
+        self.quads.id(&graph.clone().into()).filter(|id| self.quads.has_graph(*id))
+    }
+
+    /// The matching triples of the union of the graphs that are not hidden, each once.
+    pub fn triples(&self, pattern: [Option<&Term>; 3]) -> impl Iterator<Item = Triple> + use<'_> {
+        let ids = pattern.map(|term| term.map(|term| self.quads.id(term)));
+        let is_known = !ids.contains(&Some(None));
+        let [s, p, o] = ids.map(Option::flatten);
+        let mut previous = None;
+        let quads = is_known.then(|| self.quads.matching([s, p, o, None])).into_iter().flatten();
+        quads
+            .filter(move |[s, p, o, g]| {
+                !self.hidden.contains(g) && previous.replace([*s, *p, *o]) != Some([*s, *p, *o])
+            })
+            .filter_map(|[s, p, o, _]| {
+                let [s, p, o] = [s, p, o].map(|id| self.quads.term(id).clone());
+                Triple::from_terms(s, p, o).ok()
+            })
+    }
+
     /// Feeds a slice of the answer to `sink`.
     pub fn answer(&self, query: &Checked, slice: Slice, sink: &mut dyn Sink) -> Result<()> {
         let algebra = query.algebra().ok_or_else(|| {
@@ -91,7 +119,7 @@ impl Snapshot {
             Some(Rc::from(ids))
         };
         dataset.set_default_graph(vec![GraphName::DefaultGraph]);
-        View { quads: &self.quads, default_graphs, last_literal }
+        View { quads: &self.quads, default_graphs, hidden: &self.hidden, last_literal }
     }
 }
 

@@ -1,65 +1,129 @@
 //! A store inside this process, loaded from files and evaluated by Oxigraph's engine.
 
+mod apply;
 mod conform;
 mod evaluate;
 mod functions;
 mod load;
 mod originals;
+mod persist;
 mod quads;
 mod rewrite;
 mod view;
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
-use tokio::sync::watch;
+use tokio::sync::{Mutex, watch};
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::dialect::DefaultGraph;
-use super::{Dialect, Ending, Read, Store};
+use super::{Dialect, Ending, Read, Store, Write, Written};
 use crate::config::DatasetConfig;
 use crate::cpu;
 use crate::error::{Code, Error, Result};
-use evaluate::Snapshot;
+pub use evaluate::Snapshot;
+pub use load::load;
+pub use originals::{value_order, wrap as as_constant};
+use persist::Persisted;
+pub use quads::{DEFAULT_GRAPH, Ids, Quads};
 
 pub struct Embedded {
     /// Empty while the files load.
-    data: watch::Sender<Option<Result<Snapshot>>>,
+    data: watch::Sender<Option<Result<Loaded>>>,
+    /// Each write starts from the result of the last.
+    writing: Mutex<()>,
     dialect: Dialect,
     _loading: AbortOnDropHandle<()>,
+}
+
+#[derive(Clone)]
+struct Loaded {
+    snapshot: Snapshot,
+    file: Option<Arc<Persisted>>,
 }
 
 impl Embedded {
     pub fn open(config: &DatasetConfig) -> Self {
         let data = watch::Sender::new(None);
-        let (files, union_default_graph, loaded) = (config.files.clone(), config.union_default_graph, data.clone());
+        let (settings, loaded) = (config.clone(), data.clone());
         let loading = tokio::spawn(async move {
-            let outcome = cpu::run(move || load::load(&files)).await.map_err(|cause| {
+            let outcome = cpu::run(move || Loaded::new(&settings)).await.map_err(|cause| {
                 let hint = format!("{} Then restart sparqlmux.", cause.hint);
                 Code::Unreachable.error(format!("the data did not load: {cause}"), hint).with_retryable(false)
             });
-            loaded.send_replace(Some(outcome.map(|quads| Snapshot { quads, union_default_graph })));
+            loaded.send_replace(Some(outcome));
         });
-        let default_graph = if union_default_graph { DefaultGraph::Union } else { DefaultGraph::Unknown };
+        let default_graph = if config.union_default_graph { DefaultGraph::Union } else { DefaultGraph::Unknown };
         let dialect = Dialect { default_graph, repeatable_order: true, stable_labels: true, ..Dialect::default() };
-        Self { data, dialect, _loading: AbortOnDropHandle::new(loading) }
+        Self { data, writing: Mutex::new(()), dialect, _loading: AbortOnDropHandle::new(loading) }
     }
 
-    async fn snapshot(&self) -> Result<Snapshot> {
+    async fn loaded(&self) -> Result<Loaded> {
         self.ready().await;
         self.data.borrow().clone().unwrap_or_else(|| Err(Error::internal("the data is gone")))
+    }
+}
+
+impl Loaded {
+    fn new(config: &DatasetConfig) -> Result<Self> {
+        let file =
+            config.persist.as_deref().filter(|_| config.writable).map(Persisted::claim).transpose()?.map(Arc::new);
+        let quads = match &config.persist {
+            // When in doubt it exists: starting from `files` instead would overwrite it at the first write.
+            Some(path) if path.try_exists().unwrap_or(true) => load::load_saved(path)?,
+            _ => load(&config.files)?,
+        };
+        Ok(Self { snapshot: Snapshot::new(quads, config.union_default_graph), file })
     }
 }
 
 #[async_trait]
 impl Store for Embedded {
     async fn read(&self, read: Read) -> Result<Ending> {
-        let snapshot = self.snapshot().await?;
+        let snapshot = self.loaded().await?.snapshot;
         cpu::run(move || snapshot.answer(&read.query, read.slice, &mut *read.sink.lock())).await?;
         Ok(Ending::Complete)
     }
 
+    async fn write(&self, write: Write) -> Result<Written> {
+        let prepared = write.prepare(async {
+            let turn = self.writing.lock().await;
+            let Loaded { snapshot: before, file } = self.loaded().await?;
+            let after = Snapshot::new(before.quads.clone(), false)
+                .after(&write.change, &write.fetcher, &write.progress)
+                .await?
+                .quads;
+            let is_saved = file.is_some();
+            let checked = cpu::run(move || {
+                let (added, removed) = after.difference(&before.quads);
+                added.iter().filter(|_| is_saved).try_for_each(|ids| persist::check_readable(&after, *ids))?;
+                Ok((Snapshot { quads: after.compacted(), ..before }, (added.len(), removed.len())))
+            });
+            Ok((turn, file, checked.await?))
+        });
+        let (_turn, file, (snapshot, counts)) = prepared.await?;
+        let (data, durable) = (self.data.clone(), file.is_some());
+        // Memory follows the file, and only if that was written.
+        cpu::run(move || {
+            let publish =
+                || drop(data.send_replace(Some(Ok(Loaded { snapshot: snapshot.clone(), file: file.clone() }))));
+            match &file {
+                Some(file) => file.save(&snapshot.quads, publish)?,
+                None => publish(),
+            }
+            Ok(Written { http_status: 200, durable: Some(durable), counts: Some(counts) })
+        })
+        .await
+    }
+
+    async fn snapshot(&self) -> Result<Option<Snapshot>> {
+        Ok(Some(self.loaded().await?.snapshot))
+    }
+
     async fn ping(&self, _: Instant) -> Result<u16> {
-        self.snapshot().await.map(|_| 200)
+        self.loaded().await.map(|_| 200)
     }
 
     async fn ready(&self) {

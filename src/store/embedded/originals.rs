@@ -89,7 +89,27 @@ pub fn sort_class(value: &Value) -> u8 {
 
 /// The order of ORDER BY.
 fn compare((a, a_term): (&Value, &Term), (b, b_term): (&Value, &Term)) -> Ordering {
-    let by_value = match (a, b) {
+    let by_text = || crate::rdf::lexical(a_term).cmp(&crate::rdf::lexical(b_term));
+    sort_class(a).cmp(&sort_class(b)).then_with(|| by_value(a, b).unwrap_or_else(by_text))
+}
+
+/// The order of `<`, for terms that have one.
+pub fn value_order(a: &Term, b: &Term) -> Option<Ordering> {
+    let value = |term: &Term| match (Value::from(term.clone()), term) {
+        // A number with more digits than the evaluator holds.
+        (Value::OtherTypedLiteral { .. }, Term::Literal(literal))
+            if crate::rdf::xsd::is_well_formed(literal)
+                && literal.datatype().as_str().starts_with(crate::rdf::xsd::NAMESPACE) =>
+        {
+            literal.value().parse().ok().map(Value::DoubleLiteral)
+        }
+        (value, _) => Some(value),
+    };
+    by_value(&value(a)?, &value(b)?)
+}
+
+fn by_value(a: &Value, b: &Value) -> Option<Ordering> {
+    match (a, b) {
         _ if let (Some(a), Some(b)) = (decimal(a), decimal(b)) => a.partial_cmp(&b),
         _ if let (Some(a), Some(b)) = (double(a), double(b)) => a.partial_cmp(&b),
         _ if let (Some(a), Some(b)) = (duration(a), duration(b)) => a.partial_cmp(&b),
@@ -98,10 +118,10 @@ fn compare((a, a_term): (&Value, &Term), (b, b_term): (&Value, &Term)) -> Orderi
         (Value::DateLiteral(a), Value::DateLiteral(b)) => a.partial_cmp(b),
         (Value::TimeLiteral(a), Value::TimeLiteral(b)) => a.partial_cmp(b),
         (Value::GYearLiteral(a), Value::GYearLiteral(b)) => a.partial_cmp(b),
+        (Value::GYearMonthLiteral(a), Value::GYearMonthLiteral(b)) => a.partial_cmp(b),
+        (Value::StringLiteral(a), Value::StringLiteral(b)) => a.partial_cmp(b),
         _ => None,
-    };
-    let by_text = || crate::rdf::lexical(a_term).cmp(&crate::rdf::lexical(b_term));
-    sort_class(a).cmp(&sort_class(b)).then_with(|| by_value.unwrap_or_else(by_text))
+    }
 }
 
 fn decimal(value: &Value) -> Option<Decimal> {

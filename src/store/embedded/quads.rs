@@ -1,9 +1,13 @@
 //! An RDF dataset in memory that keeps every term exactly as it was given.
 
+use std::fmt;
 use std::sync::Arc;
 
+use imbl::ordset::DiffItem;
 use imbl::{OrdSet, Vector};
 use oxrdf::{GraphName, Quad, Term};
+
+use crate::cpu::checkpoint;
 
 /// A term's place in the dictionary. Ids follow the order of arrival, so iteration order is repeatable.
 pub type Id = u32;
@@ -26,9 +30,15 @@ pub struct Quads {
     indexes: [OrdSet<Ids>; 4],
     /// Named graphs, empty ones too.
     graphs: OrdSet<Id>,
+    /// Quads removed since the dictionary was built. Their terms stay in it.
+    removals: usize,
 }
 
 impl Quads {
+    pub fn len(&self) -> usize {
+        self.indexes[0].len()
+    }
+
     pub fn id(&self, term: &Term) -> Option<Id> {
         self.ids.get(term).copied()
     }
@@ -66,15 +76,93 @@ impl Quads {
     }
 
     pub fn insert_ids(&mut self, ids: Ids) -> bool {
+        checkpoint();
         for (index, order) in self.indexes.iter_mut().zip(ORDERS) {
             if index.insert(order.map(|position| ids[position])).is_some() {
                 return false;
             }
         }
-        if ids[3] != DEFAULT_GRAPH && !self.has_graph(ids[3]) {
-            self.graphs.insert(ids[3]);
-        }
+        self.create_graph(ids[3]);
         true
+    }
+
+    pub fn remove(&mut self, quad: Quad) {
+        let graph = graph_term(quad.graph_name).map_or(Some(DEFAULT_GRAPH), |term| self.id(&term));
+        if let [Some(s), Some(p), Some(o), Some(g)] =
+            [self.id(&quad.subject.into()), self.id(&quad.predicate.into()), self.id(&quad.object), graph]
+        {
+            self.remove_ids([s, p, o, g]);
+        }
+    }
+
+    pub fn remove_ids(&mut self, ids: Ids) {
+        checkpoint();
+        for (index, order) in self.indexes.iter_mut().zip(ORDERS) {
+            if index.remove(&order.map(|position| ids[position])).is_none() {
+                return;
+            }
+        }
+        self.removals += 1;
+    }
+
+    pub fn create_graph(&mut self, graph: Id) {
+        if graph != DEFAULT_GRAPH && !self.has_graph(graph) {
+            self.graphs.insert(graph);
+        }
+    }
+
+    /// Empties a graph and, with `drop`, forgets it.
+    pub fn clear_graph(&mut self, graph: Id, drop: bool) {
+        let before = self.clone();
+        before.matching([None, None, None, Some(graph)]).for_each(|ids| self.remove_ids(ids));
+        if drop {
+            self.graphs.remove(&graph);
+        }
+    }
+
+    /// The quads that came and went since `earlier`, from which this descends.
+    pub fn difference(&self, earlier: &Self) -> (Vec<Ids>, Vec<Ids>) {
+        let (mut added, mut removed) = (Vec::new(), Vec::new());
+        for change in earlier.indexes[0].diff(&self.indexes[0]) {
+            match change {
+                DiffItem::Add(ids) => added.push(*ids),
+                DiffItem::Remove(ids) => removed.push(*ids),
+            }
+        }
+        (added, removed)
+    }
+
+    /// The same data, with a new dictionary once most of the old one may be unused.
+    pub fn compacted(self) -> Self {
+        if self.removals <= self.len().max(10_000) {
+            return self;
+        }
+        let mut compact = Self::default();
+        let copy =
+            |compact: &mut Self, id| if id == DEFAULT_GRAPH { id } else { compact.intern(self.term(id).clone()) };
+        for ids in self.matching([None; 4]) {
+            let ids = ids.map(|id| copy(&mut compact, id));
+            compact.insert_ids(ids);
+        }
+        for graph in self.named_graphs() {
+            let graph = copy(&mut compact, graph);
+            compact.create_graph(graph);
+        }
+        compact
+    }
+
+    /// A quad in N-Quads, without the final dot.
+    pub fn statement(&self, [s, p, o, g]: Ids) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            write!(f, "{} {} {}", self.term(s), self.term(p), self.term(o))?;
+            if g == DEFAULT_GRAPH { Ok(()) } else { write!(f, " {}", self.term(g)) }
+        })
+    }
+
+    /// Each predicate that is in use, found without reading its triples.
+    pub fn predicates(&self) -> impl Iterator<Item = Id> + '_ {
+        let first_from = |low: Id| self.indexes[1].range([low, 0, 0, 0]..).next().map(|key| key[0]);
+        std::iter::successors(first_from(0), move |predicate| first_from(predicate + 1))
     }
 
     pub fn named_graphs(&self) -> impl Iterator<Item = Id> + '_ {

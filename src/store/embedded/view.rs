@@ -14,6 +14,8 @@ pub struct View<'a> {
     pub quads: &'a Quads,
     /// The graphs whose merge is the default graph, sorted. Nothing stands for all of them.
     pub default_graphs: Option<Rc<[Id]>>,
+    /// Graphs that "all of them" leaves out.
+    pub hidden: &'a [Id],
     pub last_literal: Option<LastLiteral>,
 }
 
@@ -63,13 +65,14 @@ impl<'a> View<'a> {
         if let Some([only]) = merged.as_deref() {
             pattern[3] = Some(*only);
         }
-        let mut previous = None;
+        let (mut previous, hidden) = (None, self.hidden);
         Some(self.quads.matching(pattern).filter_map(move |[s, p, o, g]| {
             checkpoint();
             if !in_default {
                 return (g != DEFAULT_GRAPH).then_some([s, p, o, g]);
             }
-            let is_merged = merged.as_ref().is_none_or(|graphs| graphs.binary_search(&g).is_ok());
+            let is_merged =
+                merged.as_ref().map_or_else(|| !hidden.contains(&g), |graphs| graphs.binary_search(&g).is_ok());
             (is_merged && previous.replace([s, p, o]) != Some([s, p, o])).then_some([s, p, o, DEFAULT_GRAPH])
         }))
     }

@@ -21,7 +21,14 @@ const REASON_WAIT: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(100);
 
 /// Pieces of stores' messages, each with what to do about it.
-const ADVICE: [(&str, &str); 5] = [
+const ADVICE: [(&str, &str); 9] = [
+    (
+        "memory exhausted",
+        "Virtuoso cannot compile so long a request. Send 2,000 triples at a time, or call graph_post.",
+    ),
+    ("has not been explicitly created", "Virtuoso needs DROP SILENT."),
+    ("default graph specified", "Virtuoso has no default graph to write to. Put the triples inside GRAPH <…> { }."),
+    ("Blank node", "This Virtuoso takes no blank nodes in INSERT DATA. Use INSERT { … } WHERE {}, or graph_post."),
     (
         "Hash dictionary is full",
         "Virtuoso limits the size of a CONSTRUCT. Add a LIMIT, or page with sparql_select or graph_get.",
@@ -30,7 +37,7 @@ const ADVICE: [(&str, &str); 5] = [
     ("Too many arguments", "Virtuoso takes about 4,000 rows in VALUES. Send fewer at a time."),
     (
         "SP031",
-        "Virtuoso cannot compile this. Simplify it, and send at most 2,000 triples or 4,000 rows of VALUES at a time.",
+        "Virtuoso cannot compile this. Send at most 4,000 rows of VALUES or 2,000 triples at a time; graph_post takes more.",
     ),
     (
         "Sorted TOP clause",
@@ -45,17 +52,20 @@ pub struct Fault {
     pub pause: Option<Duration>,
     /// The store asked for the pause, so it holds for every request.
     pub throttled: bool,
+    /// The request never left.
+    pub unsent: bool,
 }
 
 impl Fault {
     /// No reply came.
     pub fn transport(cause: reqwest::Error, url: &str) -> Self {
-        let verb = if cause.is_connect() { "cannot connect to" } else { "got no reply from" };
+        let unsent = cause.is_connect();
+        let verb = if unsent { "cannot connect to" } else { "got no reply from" };
         let error = Code::Unreachable.error(
             format!("{verb} {url}: {}", root_cause(&cause.without_url())),
             "Check that the store is running and that the dataset's `url` is right, then try again.",
         );
-        Self { error, pause: Some(PAUSE), throttled: false }
+        Self { error, pause: Some(PAUSE), throttled: false, unsent }
     }
 
     /// The reply's status is not a success.
@@ -87,6 +97,9 @@ impl Fault {
             429 => (Code::Busy, "Wait before you try again.".into(), asked.or(Some(Duration::from_secs(1)))),
             503 if asked.is_some() => (Code::Busy, "Wait before you try again.".into(), asked),
             502 | 503 => (Code::Unreachable, "The store is unavailable. Try again shortly.".into(), Some(PAUSE)),
+            500 if lower.contains("deadlock") => {
+                (Code::Busy, "The store gave up on a lock. Try again.".into(), Some(PAUSE))
+            }
             300..=399 => {
                 let target =
                     client.scrub(location.as_deref().unwrap_or("elsewhere").split('?').next().unwrap_or_default());
@@ -123,10 +136,10 @@ impl Fault {
         };
         let mut error =
             code.error(format!("the store answered HTTP {status}: {reason}"), hint).with("http_status", status);
-        if let (Code::Busy, Some(pause)) = (code, pause) {
+        if let (Code::Busy, Some(pause), 429 | 503) = (code, pause, status) {
             error = error.with_hint(wait_hint(pause)).with("retry_after_s", pause.as_secs_f64().ceil() as u64);
         }
-        Self { error, pause, throttled: code == Code::Busy && asked.is_some() }
+        Self { error, pause, throttled: code == Code::Busy && asked.is_some(), unsent: false }
     }
 }
 

@@ -1,9 +1,11 @@
 //! A store that is reached by the [SPARQL protocol](https://www.w3.org/TR/sparql11-protocol/).
 
+mod batches;
 mod body;
 mod client;
 mod fault;
 mod vendor;
+mod write;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -15,7 +17,7 @@ use reqwest::{Method, Response, StatusCode};
 use tokio::time::{Instant, sleep_until};
 use url::Url;
 
-use super::{Dialect, Ending, Read, Store, Urls};
+use super::{Dialect, Ending, Read, Store, Urls, Write, Written};
 use crate::config::{Auth, DatasetConfig};
 use crate::error::{Code, Error, Result};
 use crate::rdf::{Item, Sink};
@@ -27,6 +29,8 @@ use vendor::Vendor;
 /// One kind of format for each query form: offered both, Virtuoso answers CONSTRUCT with a table.
 const ACCEPT_TABLE: &str = "application/sparql-results+json, application/sparql-results+xml;q=0.5";
 const ACCEPT_GRAPH: &str = "application/n-triples, text/turtle;q=0.9, application/rdf+xml;q=0.5";
+
+const FORM: &str = "application/x-www-form-urlencoded";
 
 /// Nobody caps results below this, so smaller graphs are not checked for a silent cut.
 const LOWEST_CAP: u64 = 50;
@@ -79,12 +83,12 @@ impl Remote {
                 form.append_pair("timeout", &left.div_ceil(unit.into()).max(1).to_string());
             }
             let accept = if read.query.form().gives_graph() { ACCEPT_GRAPH } else { ACCEPT_TABLE };
-            let content_type = "application/x-www-form-urlencoded";
+
             let request = Request {
                 method: Method::POST,
                 url: self.query_url.clone(),
                 accept,
-                content_type,
+                content_type: FORM,
                 body: form.finish().into(),
             };
             self.send(request, read.deadline)
@@ -124,6 +128,7 @@ impl Remote {
                     error: error.with("retry_after_s", pause.as_secs() + 1),
                     pause: None,
                     throttled: true,
+                    unsent: true,
                 });
             }
             sleep_until(resume).await;
@@ -140,12 +145,21 @@ impl Remote {
         Err(fault)
     }
 
+    /// The HTTP status and the answer of an ASK of our own.
+    async fn ask(&self, text: String, deadline: Instant) -> Result<(u16, bool)> {
+        let (read, answer) = own_read(text, deadline).await?;
+        let response = self.query(&read).await?;
+        let status = response.status().as_u16();
+        body::stream(response, &read, &self.client).await.map_err(|error| error.with("http_status", status))?;
+        Ok((status, answer.lock().0))
+    }
+
     /// Whether the store would cap a SELECT of `rows` rows, and so has cut a graph of that size.
     async fn caps_at(&self, rows: u64, deadline: Instant) -> Result<bool> {
         if rows <= *self.uncapped_rows.lock() {
             return Ok(false);
         }
-        let probe = own_read(format!("SELECT (1 AS ?one) {{ ?s ?p ?o }} LIMIT {rows}"), deadline).await?;
+        let (probe, _) = own_read(format!("SELECT (1 AS ?one) {{ ?s ?p ?o }} LIMIT {rows}"), deadline).await?;
         let capped = is_capped(&self.query(&probe).await?);
         if !capped {
             *self.uncapped_rows.lock() = rows;
@@ -172,12 +186,12 @@ impl Store for Remote {
         Ok(if capped { Ending::Capped } else { Ending::Complete })
     }
 
+    async fn write(&self, write: Write) -> Result<Written> {
+        Ok(Written { http_status: write::Writer::run(self, &write).await?, durable: None, counts: None })
+    }
+
     async fn ping(&self, deadline: Instant) -> Result<u16> {
-        let probe = own_read("ASK {}".into(), deadline).await?;
-        let response = self.query(&probe).await?;
-        let status = response.status().as_u16();
-        body::stream(response, &probe, &self.client).await.map_err(|error| error.with("http_status", status))?;
-        Ok(status)
+        Ok(self.ask("ASK {}".into(), deadline).await?.0)
     }
 
     fn dialect(&self) -> &Dialect {
@@ -197,16 +211,18 @@ fn is_capped(response: &Response) -> bool {
     response.headers().contains_key("x-sparql-maxrows")
 }
 
-/// A query of our own, whose answer is not kept.
-async fn own_read(text: String, deadline: Instant) -> Result<Read> {
-    struct Discard;
+/// Keeps only the answer to an ASK.
+struct Truth(bool);
 
-    impl Sink for Discard {
-        fn accept(&mut self, _: Item) -> Result<ControlFlow<()>> {
-            Ok(ControlFlow::Continue(()))
-        }
+impl Sink for Truth {
+    fn accept(&mut self, item: Item) -> Result<ControlFlow<()>> {
+        self.0 |= matches!(item, Item::Boolean(true));
+        Ok(ControlFlow::Continue(()))
     }
+}
 
+async fn own_read(text: String, deadline: Instant) -> Result<(Read, Arc<Mutex<Truth>>)> {
     let query = crate::cpu::run(move || Checked::new(&text, &Policy::default())).await?;
-    Ok(Read { query: Arc::new(query), slice: Slice::default(), sink: Arc::new(Mutex::new(Discard)), deadline })
+    let answer = Arc::new(Mutex::new(Truth(false)));
+    Ok((Read { query: Arc::new(query), slice: Slice::default(), sink: answer.clone(), deadline }, answer))
 }

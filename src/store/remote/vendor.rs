@@ -22,7 +22,12 @@ pub struct Vendor {
     pub sort_limit: Option<u64>,
     /// Cuts a CONSTRUCT at its row cap without saying so.
     pub cuts_graphs_silently: bool,
+    /// A request's operations succeed or fail together.
+    pub atomic_updates: bool,
+    /// A failed upload or LOAD is known to leave half of it behind, so each goes through a staging graph.
+    pub stages_writes: bool,
     default_graph: DefaultGraph,
+    lacks_named_graphs: bool,
     system_graphs: &'static [&'static str],
     /// System graphs that are named after the server's own address.
     system_graph_paths: &'static [&'static str],
@@ -41,7 +46,10 @@ const GENERIC: Vendor = Vendor {
     timeout_status: None,
     sort_limit: None,
     cuts_graphs_silently: false,
+    atomic_updates: false,
+    stages_writes: false,
     default_graph: DefaultGraph::Unknown,
+    lacks_named_graphs: false,
     system_graphs: &[],
     system_graph_paths: &[],
     stable_labels: false,
@@ -49,6 +57,8 @@ const GENERIC: Vendor = Vendor {
     functions: &[],
     local_services: &[],
 };
+
+const TRANSACTIONAL: Vendor = Vendor { atomic_updates: true, ..GENERIC };
 
 const GEOSPARQL: &str = "http://www.opengis.net/def/function/geosparql/";
 const MATH: &str = "http://www.w3.org/2005/xpath-functions/math#";
@@ -58,7 +68,7 @@ const RDF4J: Vendor = Vendor {
     graph_store_path: Some("/rdf-graphs/service"),
     timeout_unit_ms: Some(1000),
     functions: &[GEOSPARQL],
-    ..GENERIC
+    ..TRANSACTIONAL
 };
 
 const BLAZEGRAPH: Vendor = Vendor {
@@ -69,7 +79,7 @@ const BLAZEGRAPH: Vendor = Vendor {
         ("hint", "http://www.bigdata.com/queryHints#"),
     ],
     local_services: &["http://www.bigdata.com/rdf/search#search"],
-    ..GENERIC
+    ..TRANSACTIONAL
 };
 
 impl Vendor {
@@ -88,7 +98,7 @@ impl Vendor {
                     "http://jena.apache.org/ARQ/function#localname",
                     "http://jena.apache.org/ARQ/function#namespace",
                 ],
-                ..GENERIC
+                ..TRANSACTIONAL
             },
             Kind::Oxigraph => Self {
                 query_path: "/query",
@@ -96,7 +106,7 @@ impl Vendor {
                 graph_store_path: Some("/store"),
                 stable_labels: true,
                 functions: &[GEOSPARQL],
-                ..GENERIC
+                ..TRANSACTIONAL
             },
             // It is never sent `timeout`, which makes it return a wrong answer that looks whole.
             Kind::Virtuoso => Self {
@@ -106,6 +116,7 @@ impl Vendor {
                 authenticated_query_path: Some("/sparql-auth"),
                 sort_limit: Some(10_000),
                 cuts_graphs_silently: true,
+                stages_writes: true,
                 default_graph: DefaultGraph::Absent,
                 system_graphs: &[
                     "http://www.openlinksw.com/schemas/virtrdf#",
@@ -132,11 +143,12 @@ impl Vendor {
                 update_path: "/update",
                 timeout_unit_ms: Some(1),
                 functions: &[GEOSPARQL],
-                ..GENERIC
+                ..TRANSACTIONAL
             },
             Kind::Blazegraph => BLAZEGRAPH,
             Kind::Wikidata => Self {
                 default_graph: DefaultGraph::Union,
+                lacks_named_graphs: true,
                 prefixes: WIKIDATA_PREFIXES,
                 functions: &[GEOSPARQL, "http://wikiba.se/ontology#decodeUri", "http://wikiba.se/ontology#isSomeValue"],
                 local_services: &[
@@ -153,7 +165,7 @@ impl Vendor {
                 query_path: "/sparql",
                 update_path: "/sparql",
                 graph_store_path: Some("/sparql/gsp/"),
-                ..GENERIC
+                ..TRANSACTIONAL
             },
         }
     }
@@ -187,6 +199,7 @@ impl Vendor {
             origins.iter().flat_map(|origin| self.system_graph_paths.iter().map(move |path| format!("{origin}{path}")));
         Dialect {
             default_graph: self.default_graph,
+            lacks_named_graphs: self.lacks_named_graphs,
             system_graphs: self.system_graphs.iter().map(|iri| (*iri).to_owned()).chain(own).collect(),
             repeatable_order: false,
             stable_labels: self.stable_labels,

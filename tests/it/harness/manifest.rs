@@ -82,7 +82,8 @@ impl Node {
 
     /// The text of a query or update, with its own address as its base.
     pub fn request(&self) -> String {
-        format!("BASE <{}> {}", self.value(), std::fs::read_to_string(self.path()).unwrap())
+        let text = std::fs::read_to_string(self.path()).unwrap();
+        if text.lines().any(|line| line.starts_with("BASE")) { text } else { format!("BASE <{}> {text}", self.value()) }
     }
 }
 

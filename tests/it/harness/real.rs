@@ -118,7 +118,8 @@ impl Store {
             );
             request = request.header("Authorization", challenge.respond(&context).unwrap().to_header_string());
         }
-        request.send().await.unwrap().error_for_status().unwrap();
+        let response = request.send().await.unwrap();
+        assert!(response.status().is_success(), "{}: {:?}", self.name, response.text().await);
     }
 }
 

@@ -78,6 +78,11 @@ impl Server {
         self.folder.path().join(name)
     }
 
+    pub fn signal(&self, name: &str) {
+        let kill = std::process::Command::new("sh").args(["-c", &format!("kill -s {name} {}", self.pid)]).status();
+        assert!(kill.unwrap().success());
+    }
+
     pub fn request(tool: &str, arguments: &Value) -> CallToolRequestParams {
         CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments.as_object().unwrap().clone())
     }
@@ -112,6 +117,17 @@ impl Server {
 
     pub async fn select(&self, query: &str) -> Value {
         self.ok("sparql_select", json!({ "query": query })).await
+    }
+
+    pub async fn update(&self, update: &str) -> Value {
+        self.ok("sparql_update", json!({ "update": format!("PREFIX : <http://example.org/> {update}") })).await
+    }
+
+    /// A whole graph, through graph_get.
+    pub async fn graph(&self, dataset: &str, graph: &str) -> oxrdf::Graph {
+        let result = self.ok("graph_get", json!({ "dataset": dataset, "graph_uri": graph, "limit": 5000 })).await;
+        assert_eq!(result["has_more"], false);
+        super::rdf::turtle(super::text(&result, "content"))
     }
 
     /// The first column of the answer.

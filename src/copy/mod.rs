@@ -1,0 +1,56 @@
+//! The one bounded local copy of a dataset's graphs.
+
+mod download;
+mod preview;
+
+use std::sync::Arc;
+
+use oxrdf::NamedNode;
+
+use crate::cpu;
+use crate::error::{Code, Error, Result};
+use crate::router::Call;
+use crate::store::{DEFAULT_GRAPH, Snapshot};
+pub use download::tidy;
+pub use preview::{Preview, preview};
+
+/// Which graphs to copy. The copy of an embedded dataset costs nothing, so it always has them all.
+#[derive(Debug, Clone)]
+pub enum Scope {
+    All,
+    /// These named graphs, and with `default` the default graph.
+    Graphs {
+        named: Vec<NamedNode>,
+        default: bool,
+    },
+}
+
+/// The data as it is now. Its default graph is the union if the store's is.
+pub async fn fresh(call: &Call, scope: &Scope) -> Result<Snapshot> {
+    let Some(snapshot) = call.snapshot().await? else { return download::download(&call.afresh(), scope).await };
+    let (scope, most) = (scope.clone(), call.limits().max_copy_triples);
+    cpu::run(move || {
+        let size = match scope {
+            Scope::All => snapshot.quads.len(),
+            Scope::Graphs { named, default } => {
+                let graphs =
+                    named.iter().filter_map(|graph| snapshot.graph_id(graph)).chain(default.then_some(DEFAULT_GRAPH));
+                graphs.map(|graph| snapshot.quads.matching([None, None, None, Some(graph)]).count()).sum()
+            }
+        };
+        if size > most { Err(too_large(most)) } else { Ok(snapshot) }
+    })
+    .await
+}
+
+/// All the data, copied once for each generation and cache lifetime.
+pub async fn cached(call: &Call) -> Result<Arc<Snapshot>> {
+    call.derived("copy", async |call| fresh(&call, &Scope::All).await).await
+}
+
+pub fn too_large(most: usize) -> Error {
+    Code::TooLarge.error(
+        format!("this needs a local copy of more than {most} triples"),
+        "Ask the operator to raise `limits.max_copy_triples`.",
+    )
+}

@@ -1,0 +1,180 @@
+//! Validates a dataset, or what a write would make of it, against the dataset's shapes.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use oxrdf::vocab::{rdf, rdfs};
+use oxrdf::{Graph, NamedNode, Term};
+
+use super::data::Data;
+use super::report::{Finding, Report};
+use super::shapes::Shapes;
+use super::sparql::OWL_IMPORTS;
+use super::vocabulary::SH;
+use super::{neighbours, validate};
+use crate::copy::{self, Preview, Scope};
+use crate::cpu;
+use crate::error::{Code, Error, Result};
+use crate::router::Call;
+use crate::store::{self, DefaultGraph, Snapshot};
+
+/// A graph that has one of these holds shapes, or parts of them.
+const SIGNS: &str = "sh:targetClass sh:targetNode sh:targetSubjectsOf sh:targetObjectsOf sh:target sh:path sh:property \
+    sh:node sh:or sh:datatype sh:class sh:sparql sh:select sh:ask sh:parameter sh:declare sh:deactivated sh:severity";
+const MOST_SHAPE_GRAPHS: usize = 50;
+
+/// Validates one entity, or with none the whole dataset.
+pub async fn validate_dataset(call: &Call, entity: Option<&NamedNode>) -> Result<Report> {
+    let shapes = call.derived("shapes", async |call| load_shapes(&call).await).await?;
+    if !shapes.has_targets() {
+        return Err(no_shapes(call));
+    }
+    let snapshot = match entity {
+        Some(entity) if !crate::explore::exists(call, entity).await? => {
+            return Err(Code::NotFound
+                .error(format!("no triple mentions {entity}"), "Check the entity's IRI, or its id and type."));
+        }
+        Some(_) if let Some(snapshot) = call.snapshot().await? => snapshot,
+        Some(entity) if let Some(report) = neighbours::validate(call, &shapes, entity).await? => return Ok(report),
+        _ => Snapshot::clone(&*copy::cached(call).await?),
+    };
+    let (snapshot, entity) = (without_schema(call, snapshot)?, entity.cloned().map(Term::from));
+    cpu::run(move || validate(&shapes, &Data::new(snapshot, &shapes), entity.as_ref())).await
+}
+
+/// The violations that a write would add: under the shapes that hold now, and under those that it leaves.
+pub async fn added_violations(call: &Call, preview: Preview) -> Result<Vec<Finding>> {
+    let (before, after) = (without_schema(call, preview.before)?, without_schema(call, preview.after)?);
+    let from_files = match call.dataset()?.settings.shapes.is_empty() {
+        true => None,
+        false => Some(call.derived("shapes", async |call| load_shapes(&call).await).await?),
+    };
+    let no_shapes = no_shapes(call);
+    cpu::run(move || {
+        let (old, new) = match from_files {
+            Some(shapes) => (Some(shapes.clone()), shapes),
+            None => match (shapes_in(&before), shapes_in(&after)) {
+                (old, new) if old == new => {
+                    Shapes::read(new).map(Arc::new).map(|shapes| (Some(shapes.clone()), shapes))?
+                }
+                // Shapes that cannot be read must not stand in the way of the write that mends them.
+                (old, new) => (Shapes::read(old).ok().map(Arc::new), Arc::new(Shapes::read(new)?)),
+            },
+        };
+        let old = old.filter(|old| old.has_targets());
+        if old.is_none() && !new.has_targets() {
+            return Err(no_shapes);
+        }
+        let violations = |shapes: &Arc<Shapes>, snapshot: &Snapshot| -> Result<Vec<Finding>> {
+            Ok(validate(shapes, &Data::new(snapshot.clone(), shapes), None)?
+                .findings
+                .into_iter()
+                .filter(Finding::is_violation)
+                .collect())
+        };
+        let mut candidates = vec![violations(&new, &after)?];
+        candidates.extend(
+            old.iter().filter(|old| !Arc::ptr_eq(old, &new)).map(|old| violations(old, &after)).next().transpose()?,
+        );
+        if candidates.iter().all(Vec::is_empty) {
+            return Ok(Vec::new());
+        }
+        let known = old.map(|old| violations(&old, &before)).transpose()?.unwrap_or_default();
+        Ok(candidates
+            .into_iter()
+            .map(|found| beyond(found, &known))
+            .find(|added| !added.is_empty())
+            .unwrap_or_default())
+    })
+    .await
+}
+
+/// The findings that `known` does not account for. Blank nodes are all alike here, since replacing a graph renames them.
+fn beyond(mut found: Vec<Finding>, known: &[Finding]) -> Vec<Finding> {
+    let key = |finding: &Finding| {
+        let named = |term: &Term| (!term.is_blank_node()).then(|| term.clone());
+        let value = finding.value.as_ref().map(named);
+        (named(&finding.focus), value, finding.path.clone(), finding.component.clone(), named(&finding.shape))
+    };
+    let mut counts = HashMap::<_, usize>::new();
+    known.iter().for_each(|finding| *counts.entry(key(finding)).or_default() += 1);
+    found
+        .retain(|finding| counts.get_mut(&key(finding)).filter(|count| **count > 0).map(|count| *count -= 1).is_none());
+    found
+}
+
+fn no_shapes(call: &Call) -> Error {
+    let name = call.dataset().map(|dataset| dataset.name.to_string()).unwrap_or_default();
+    Code::NotFound.error(
+        "it has no shapes with a target, so it cannot be validated",
+        format!("Put shapes into the store, or ask the operator to set `datasets.{name}.shapes`."),
+    )
+}
+
+fn without_schema(call: &Call, snapshot: Snapshot) -> Result<Snapshot> {
+    let hidden =
+        call.dataset()?.settings.schema_graphs.iter().filter_map(|graph| snapshot.graph_id(&graph.0)).collect();
+    Ok(Snapshot { hidden, ..snapshot })
+}
+
+async fn load_shapes(call: &Call) -> Result<Shapes> {
+    let settings = &call.dataset()?.settings;
+    if !settings.shapes.is_empty() {
+        let files = settings.shapes.clone();
+        return cpu::run(move || Shapes::read(Snapshot::new(store::load(&files)?, true).triples([None; 3]).collect()))
+            .await;
+    }
+    let snapshot = match call.snapshot().await? {
+        Some(snapshot) => snapshot,
+        None => copy::fresh(call, &shape_graphs(call).await?).await?,
+    };
+    cpu::run(move || Shapes::read(shapes_in(&snapshot))).await
+}
+
+/// The graphs of a remote store that hold shapes, and its schema graphs, which say which shapes are classes.
+async fn shape_graphs(call: &Call) -> Result<Scope> {
+    let dataset = call.dataset()?;
+    let (dialect, prefix) = (dataset.dialect(), format!("PREFIX sh: <{SH}>"));
+    let signs = SIGNS.split_whitespace().map(|sign| format!("{{ ?s {sign} ?o }}")).collect::<Vec<_>>().join(" UNION ");
+    if dialect.lacks_named_graphs {
+        return Ok(Scope::All);
+    }
+    let graphs = call
+        .select(&format!("{prefix} SELECT DISTINCT ?g {}", dialect.in_named_graph(&signs, "g")), MOST_SHAPE_GRAPHS)
+        .await?;
+    let only_in_default = format!("{prefix} SELECT ?s {{ {signs} FILTER NOT EXISTS {{ GRAPH ?g {{ ?s ?p ?o }} }} }}");
+    let default =
+        dialect.default_graph != DefaultGraph::Absent && !call.select(&only_in_default, 1).await?.rows.is_empty();
+    let found = graphs.rows.iter().filter_map(|row| NamedNode::try_from(row.first()?.clone()?).ok());
+    let named: HashSet<_> = found.chain(dataset.settings.schema_graphs.iter().map(|graph| graph.0.clone())).collect();
+    Ok(if graphs.has_more { Scope::All } else { Scope::Graphs { named: named.into_iter().collect(), default } })
+}
+
+/// The part of a dataset that shapes can be made of: the nodes with a SHACL property or type, and what hangs from them.
+fn shapes_in(snapshot: &Snapshot) -> Graph {
+    let all = Snapshot::new(snapshot.quads.clone(), true);
+    let is_shacl = |term: &Term| matches!(term, Term::NamedNode(iri) if iri.as_str().starts_with(SH));
+    let predicates = all.quads.predicates().map(|id| all.quads.term(id)).filter(|predicate| is_shacl(predicate));
+    let mut pending: Vec<Term> = predicates
+        .flat_map(|predicate| all.triples([None, Some(predicate), None]))
+        .map(|triple| triple.subject.into())
+        .collect();
+    let (mut graph, mut seen) = (Graph::new(), HashSet::new());
+    while let Some(node) = pending.pop() {
+        for triple in all.triples([Some(&node), None, None]).filter({
+            let is_new = seen.insert(node.clone());
+            move |_| is_new
+        }) {
+            let leads_on = [rdf::TYPE, rdf::REST, rdfs::SUB_CLASS_OF, OWL_IMPORTS].contains(&triple.predicate.as_ref());
+            // A shape that is referred to may have nothing but its type, or a custom component's parameter.
+            let may_be_shape = ["node", "not", "qualifiedValueShape", "target"]
+                .iter()
+                .any(|local| triple.predicate.as_str().strip_prefix(SH) == Some(local));
+            if triple.object.is_blank_node() || leads_on || may_be_shape || triple.predicate == rdf::FIRST {
+                pending.push(triple.object.clone());
+            }
+            graph.insert(&triple);
+        }
+    }
+    graph
+}

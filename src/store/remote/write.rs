@@ -1,0 +1,253 @@
+//! Writes to a remote store, so that a failure leaves the old data wherever the store allows it.
+//!
+//! Whatever may fail half-way goes into a staging graph first, and reaches its target in one operation.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use oxrdf::{BlankNode, NamedNode, Triple};
+use reqwest::Method;
+use spargebra::GraphUpdateOperation as Operation;
+use tokio::time::{Instant, timeout_at};
+
+use super::client::Request;
+use super::{FORM, Remote, batches};
+use crate::cpu;
+use crate::error::{Code, Error, Result};
+use crate::sparql::CheckedUpdate;
+use crate::store::change::{is_uncertain, no_graph, no_triples, uncertain};
+use crate::store::{Change, Content, Write};
+
+/// Jetty, which several stores run on, takes forms of 200 kB. Larger updates go as the body itself.
+const MAX_FORM_BYTES: usize = 50_000;
+
+/// Virtuoso compiles an INSERT of 2,000 triples, and not one of 10,000.
+const BATCH_TRIPLES: usize = 1_000;
+
+/// How long the removal of staging graphs may take, even after the deadline.
+const CLEAN_UP: Duration = Duration::from_secs(10);
+
+/// One write in progress.
+pub struct Writer<'a> {
+    store: &'a Remote,
+    write: &'a Write,
+    /// Staging graphs that may exist.
+    staged: Vec<NamedNode>,
+}
+
+impl<'a> Writer<'a> {
+    /// Gives the HTTP status of the request that made the change.
+    pub async fn run(store: &'a Remote, write: &'a Write) -> Result<u16> {
+        let mut writer = Self { store, write, staged: Vec::new() };
+        let outcome = match &write.change {
+            Change::Update(update) => writer.update(update).await,
+            Change::Fill { graph, .. } | Change::Delete(graph)
+                if store.dialect.system_graphs.iter().any(|system| system == graph.as_str()) =>
+            {
+                Err(Code::Forbidden
+                    .error(format!("{graph} is one of the store's system graphs"), "Name another graph."))
+            }
+            Change::Fill { graph, content, replace } => writer.fill(graph, content, *replace).await,
+            Change::Delete(graph) => writer.delete(graph).await,
+        };
+        let was_moving = matches!(write.change, Change::Fill { replace: true, .. });
+        let left = writer.clean_up(was_moving && outcome.as_ref().is_err_and(is_uncertain)).await;
+        outcome.map_err(|error| {
+            left.iter().fold(error, |error, graph| {
+                error.map_message(|message| format!("{message}. The staging graph {graph} may remain"))
+            })
+        })
+    }
+
+    /// Where a chain is not atomic, its LOADs run first, so that `DROP …; LOAD <missing> …` drops nothing.
+    async fn update(&mut self, update: &CheckedUpdate) -> Result<u16> {
+        let (mut text, mut copied) = (String::new(), 0);
+        for statement in update.statements.iter().filter(|_| self.store.vendor.stages_writes) {
+            let [Operation::Load { silent, source, destination }] = statement.operations.as_slice() else { continue };
+            let staging = self.stage();
+            let loaded = match self.load(source, &staging).await {
+                Ok(()) => staging,
+                // A graph that was never filled, in place of one that may be half full.
+                Err(error) if *silent && error.code == Code::StoreError => self.stage(),
+                Err(error) => return Err(error),
+            };
+            text += &update.text()[copied..statement.span.start];
+            text += &format!("ADD SILENT {loaded} TO {destination}");
+            copied = statement.span.end;
+        }
+        text += &update.text()[copied..];
+        self.write.progress.report("Waiting for the store to run the update");
+        self.commit(self.update_request(text)?, update.statements.len() == 1 && !self.write.change.loads()).await
+    }
+
+    async fn fill(&mut self, graph: &NamedNode, content: &Content, replace: bool) -> Result<u16> {
+        let staging = match content {
+            Content::Url(url, _) => {
+                let source = NamedNode::new(url.as_str()).map_err(|cause| {
+                    Code::InvalidArgument.error(format!("the URL is not an IRI: {cause}"), "Percent-encode it.")
+                })?;
+                let staging = self.stage();
+                self.load(&source, &staging).await?;
+                if !self.write.prepare(self.holds_triples(&staging)).await? {
+                    return Err(no_triples());
+                }
+                staging
+            }
+            Content::Triples(triples) => {
+                self.write.progress.report(format!("Sending {} triples", triples.len()));
+                if !self.store.vendor.stages_writes
+                    && let [request] = self.uploads(graph, triples, replace).await?.as_slice()
+                    && (self.store.vendor.atomic_updates || self.store.graph_store_url.is_some() || !replace)
+                {
+                    return self.commit(request.clone(), true).await;
+                }
+                let staging = self.stage();
+                for request in self.uploads(&staging, triples, false).await? {
+                    self.prepare(request).await?;
+                }
+                staging
+            }
+        };
+        let status = self
+            .commit(
+                self.update_request(format!("{} {staging} TO {graph}", if replace { "MOVE" } else { "ADD" }))?,
+                true,
+            )
+            .await?;
+        if replace {
+            self.staged.clear();
+        }
+        Ok(status)
+    }
+
+    async fn delete(&self, graph: &NamedNode) -> Result<u16> {
+        // Some stores report success for a graph that they never had.
+        if !self.write.prepare(self.holds_triples(graph)).await? {
+            return Err(no_graph(graph));
+        }
+        let request = match self.graph_request(Method::DELETE, graph, Bytes::new()) {
+            Some(request) => request,
+            None => self.update_request(format!("DROP SILENT GRAPH {graph}"))?,
+        };
+        self.commit(request, true).await
+    }
+
+    fn stage(&mut self) -> NamedNode {
+        let graph = NamedNode::new_unchecked(format!("urn:sparqlmux:staging:{}", BlankNode::default().as_str()));
+        self.staged.push(graph.clone());
+        graph
+    }
+
+    async fn load(&self, source: &NamedNode, staging: &NamedNode) -> Result<()> {
+        self.write.progress.report("Waiting for the store to fetch and load the document");
+        self.prepare(self.update_request(format!("LOAD {source} INTO GRAPH {staging}"))?).await
+    }
+
+    async fn holds_triples(&self, graph: &NamedNode) -> Result<bool> {
+        // Virtuoso finds an empty pattern in any graph.
+        Ok(self.store.ask(format!("ASK {{ GRAPH {graph} {{ ?s ?p ?o }} }}"), self.write.deadline).await?.1)
+    }
+
+    /// The requests that put the triples into a graph.
+    async fn uploads(&self, graph: &NamedNode, triples: &Arc<[Triple]>, replace: bool) -> Result<Vec<Request>> {
+        let (target, triples) = (graph.clone(), triples.clone());
+        if self.store.graph_store_url.is_some() {
+            let body = cpu::run(move || Ok(batches::n_triples(triples.iter()))).await?;
+            return Ok(Vec::from_iter(self.graph_request(
+                if replace { Method::PUT } else { Method::POST },
+                graph,
+                body.into(),
+            )));
+        }
+        let size = if self.store.vendor.atomic_updates { usize::MAX } else { BATCH_TRIPLES };
+        let mut updates = cpu::run(move || Ok(batches::insertions(&target, &triples, size))).await?;
+        if let Some(first) = updates.first_mut().filter(|_| replace) {
+            first.insert_str(0, &format!("DROP SILENT GRAPH {graph} ;\n"));
+        }
+        updates.into_iter().map(|update| self.update_request(update)).collect()
+    }
+
+    /// Gives the staging graphs that may remain. After a failed MOVE, one may be the only whole copy, so it is kept.
+    async fn clean_up(&self, keep: bool) -> Vec<NamedNode> {
+        let deadline = Instant::now() + CLEAN_UP;
+        let mut left = Vec::new();
+        for graph in &self.staged {
+            let drop = async {
+                self.store.send(self.update_request(format!("DROP SILENT GRAPH {graph}")).ok()?, deadline).await.ok()
+            };
+            if keep || timeout_at(deadline, drop).await.ok().flatten().is_none() {
+                tracing::warn!("the staging graph {graph} may remain");
+                left.push(graph.clone());
+            }
+        }
+        left
+    }
+
+    /// Sends a request that touches only a staging graph. It is waited for even if the caller has left,
+    /// because a store that goes on loading would fill the graph again after its removal.
+    async fn prepare(&self, request: Request) -> Result<()> {
+        self.write.prepare(async { Ok(()) }).await?;
+        match timeout_at(self.write.deadline, self.store.send(request, self.write.deadline)).await {
+            Ok(outcome) => outcome.map(drop).map_err(|fault| fault.error),
+            Err(_) => Err(late()),
+        }
+    }
+
+    /// Sends the request that changes the data, once. `is_single` tells that it is one operation, which even stores
+    /// without atomic chains refuse as a whole when they find fault with it.
+    async fn commit(&self, request: Request, is_single: bool) -> Result<u16> {
+        self.write.prepare(async { Ok(()) }).await?;
+        let fault = match timeout_at(self.write.deadline, self.store.send(request, self.write.deadline)).await {
+            Ok(Ok(response)) if response.status() == 202 => {
+                return Err(uncertain(Code::StoreError.error("the store only queued the write", "Wait for it.")));
+            }
+            Ok(Ok(response)) => return Ok(response.status().as_u16()),
+            Ok(Err(fault)) => fault,
+            Err(_) => return Err(uncertain(late())),
+        };
+        let is_unchanged = match fault.error.http_status() {
+            _ if fault.unsent => true,
+            _ if fault.error.code == Code::Timeout => false,
+            // Virtuoso applies a write before it finds that it cannot answer in the format asked for.
+            None | Some(406 | 502 | 503) => false,
+            Some(300..=399 | 401..=499) => true,
+            Some(status) => self.store.vendor.atomic_updates || (status == 400 && is_single),
+        };
+        Err(if is_unchanged { fault.error } else { uncertain(fault.error) })
+    }
+
+    fn update_request(&self, update: String) -> Result<Request> {
+        let no_url = || {
+            Code::Unsupported
+                .error("this write needs an update URL", "Ask the operator to set the dataset's `update_url`.")
+        };
+        let (content_type, body) = if update.len() <= MAX_FORM_BYTES {
+            (FORM, url::form_urlencoded::Serializer::new(String::new()).append_pair("update", &update).finish())
+        } else {
+            ("application/sparql-update; charset=utf-8", update)
+        };
+        Ok(Request {
+            method: Method::POST,
+            url: self.store.update_url.clone().ok_or_else(no_url)?,
+            accept: "*/*",
+            content_type,
+            body: body.into(),
+        })
+    }
+
+    /// A request of the [Graph Store Protocol](https://www.w3.org/TR/sparql11-http-rdf-update/), if the store has it.
+    fn graph_request(&self, method: Method, graph: &NamedNode, body: Bytes) -> Option<Request> {
+        let mut url = self.store.graph_store_url.clone()?;
+        url.query_pairs_mut().append_pair("graph", graph.as_str());
+        // The body is N-Triples, which every store reads as Turtle.
+        Some(Request { method, url, accept: "*/*", content_type: "text/turtle", body })
+    }
+}
+
+fn late() -> Error {
+    Code::Timeout.error(
+        "the store did not answer in time",
+        "Write less at a time, or ask the operator to raise the dataset's `timeout_s`.",
+    )
+}
