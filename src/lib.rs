@@ -11,6 +11,7 @@ mod endpoint;
 mod error;
 mod explore;
 mod fetch;
+mod inference;
 mod mcp;
 mod progress;
 mod rdf;

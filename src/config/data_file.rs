@@ -7,14 +7,16 @@ use oxrdf::NamedNode;
 use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
 
+use crate::error::Code;
+
 /// An absolute IRI.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Iri(pub NamedNode);
 
 impl Iri {
-    pub(super) fn all(iris: &[&str]) -> Vec<Self> {
-        iris.iter().map(|iri| Self(NamedNode::new_unchecked(*iri))).collect()
+    pub(super) fn all(namespace: &str, names: &[&str]) -> Vec<Self> {
+        names.iter().map(|name| Self(NamedNode::new_unchecked(format!("{namespace}{name}")))).collect()
     }
 }
 
@@ -26,7 +28,7 @@ impl TryFrom<String> for Iri {
     }
 }
 
-/// RDF that the operator supplies, and the graph that its triples go to.
+/// A file that the operator supplies and, if it is RDF, the graph that its triples go to.
 #[derive(Debug, Clone)]
 pub struct DataFile {
     pub content: Content,
@@ -40,6 +42,47 @@ pub enum Content {
 }
 
 impl DataFile {
+    /// The files, with each folder replaced by its files that have one of the `extensions`, at any depth and in order.
+    pub(super) fn expand_folders(files: &[Self], extensions: &[&str]) -> Result<Vec<Self>, String> {
+        let mut expanded = Vec::new();
+        for file in files {
+            let Some(folder) = file.path().filter(|path| path.is_dir()) else {
+                expanded.push(file.clone());
+                continue;
+            };
+            let before = expanded.len();
+            let is_visible =
+                |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+            for entry in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
+                let path = entry.map_err(|cause| cause.to_string())?.into_path();
+                if path.extension().is_some_and(|end| extensions.iter().any(|known| end.eq_ignore_ascii_case(known))) {
+                    expanded.push(path.into());
+                }
+            }
+            if expanded.len() == before {
+                return Err(format!("`{}` holds no .{} file", folder.display(), extensions.join(" or .")));
+            }
+        }
+        Ok(expanded)
+    }
+
+    pub fn name(&self) -> String {
+        match &self.content {
+            Content::Path(path) => path.display().to_string(),
+            Content::BuiltIn { name, .. } => (*name).to_owned(),
+        }
+    }
+
+    /// Blocks.
+    pub fn text(&self) -> crate::error::Result<String> {
+        match &self.content {
+            Content::Path(path) => {
+                super::read_text(path).map_err(|cause| Code::NotFound.error(cause.0, "Check the file."))
+            }
+            Content::BuiltIn { text, .. } => Ok((*text).to_owned()),
+        }
+    }
+
     pub fn path(&self) -> Option<&Path> {
         match &self.content {
             Content::Path(path) => Some(path),

@@ -10,7 +10,11 @@ use oxrdf::NamedNode;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Auth, Content, DataFile, Iri, Seconds};
+use super::{Auth, Content, DataFile, Iri, Seconds, demo};
+use crate::rdf::Prefixes;
+
+/// The namespace of the vocabulary that the defaults fit.
+pub const OPEN_METADATA: &str = "https://open-metadata.org/ontology/";
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -31,10 +35,15 @@ pub struct DatasetConfig {
     pub prefixes: BTreeMap<String, String>,
     pub functions: Vec<String>,
     pub vendor_syntax: bool,
+    pub ontology: Vec<DataFile>,
+    pub rules: Vec<DataFile>,
     pub shapes: Vec<DataFile>,
     pub validate_writes: bool,
     pub schema_graphs: Vec<Iri>,
     pub entity_iri: String,
+    pub tag_predicates: Vec<Iri>,
+    pub tag_name_predicates: Vec<Iri>,
+    pub label_predicates: Vec<Iri>,
     pub files: Vec<DataFile>,
     pub persist: Option<PathBuf>,
     pub union_default_graph: bool,
@@ -59,13 +68,15 @@ impl Default for DatasetConfig {
             prefixes: BTreeMap::new(),
             functions: Vec::new(),
             vendor_syntax: false,
+            ontology: Vec::new(),
+            rules: Vec::new(),
             shapes: Vec::new(),
             validate_writes: false,
-            schema_graphs: Iri::all(&[
-                "https://open-metadata.org/graph/ontology",
-                "https://open-metadata.org/graph/shapes",
-            ]),
+            schema_graphs: Iri::all("https://open-metadata.org/graph/", &["ontology", "shapes"]),
             entity_iri: "https://open-metadata.org/entity/{entityType}/{entityId}".into(),
+            tag_predicates: Iri::all(OPEN_METADATA, &["hasTag", "hasGlossaryTerm"]),
+            tag_name_predicates: Iri::all(OPEN_METADATA, &["tagFQN", "fullyQualifiedName"]),
+            label_predicates: vec![Iri(oxrdf::vocab::rdfs::LABEL.into())],
             files: Vec::new(),
             persist: None,
             union_default_graph: true,
@@ -76,11 +87,12 @@ impl Default for DatasetConfig {
 impl DatasetConfig {
     /// The files that are only read.
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().chain(&self.shapes).filter_map(DataFile::path)
+        [&self.files, &self.ontology, &self.rules, &self.shapes].into_iter().flatten().filter_map(DataFile::path)
     }
 
     pub(super) fn settle(&mut self, folder: &Path) -> Result<(), String> {
-        for file in self.files.iter_mut().chain(&mut self.shapes) {
+        self.rules = std::mem::take(&mut self.rules).into_iter().flat_map(demo::with_starter_rules).collect();
+        for file in [&mut self.files, &mut self.ontology, &mut self.rules, &mut self.shapes].into_iter().flatten() {
             if let Content::Path(path) = &mut file.content {
                 *path = folder.join(&path);
             }
@@ -88,6 +100,15 @@ impl DatasetConfig {
         self.persist = self.persist.as_ref().map(|path| folder.join(path));
         if !self.enabled {
             return Ok(());
+        }
+        self.rules = DataFile::expand_folders(&self.rules, &["rq", "sparql"])?;
+        self.expand_prefixed_names();
+        for (key, iris) in
+            [("tag_predicates", &self.tag_predicates), ("tag_name_predicates", &self.tag_name_predicates)]
+        {
+            if iris.is_empty() {
+                return Err(format!("`{key}` needs at least one IRI"));
+            }
         }
         let is_replaced = |path: &Path| {
             self.persist.as_ref().is_some_and(|saved| saved.exists())
@@ -117,6 +138,22 @@ impl DatasetConfig {
             return Err(format!("`functions` takes IRIs and namespaces, and `{function}` is neither"));
         }
         if self.kind == Kind::Embedded { self.settle_embedded() } else { self.settle_remote() }
+    }
+
+    /// A prefixed name is a valid IRI too, but one that matches nothing.
+    fn expand_prefixed_names(&mut self) {
+        let prefixes = Prefixes::default().with(self.prefixes.clone());
+        for Iri(iri) in [
+            &mut self.schema_graphs,
+            &mut self.tag_predicates,
+            &mut self.tag_name_predicates,
+            &mut self.label_predicates,
+        ]
+        .into_iter()
+        .flatten()
+        {
+            *iri = prefixes.expand(iri.as_str()).unwrap_or_else(|| iri.clone());
+        }
     }
 
     fn settle_embedded(&mut self) -> Result<(), String> {

@@ -1,4 +1,4 @@
-//! The two datasets that are served when nothing is configured.
+//! What is compiled in: the two datasets that are served when nothing is configured, and the starter rules.
 
 use super::{Config, Content, DataFile};
 use oxrdf::NamedNode;
@@ -9,6 +9,7 @@ default_dataset = "catalog"
 [datasets.catalog]
 kind = "embedded"
 description = "Demo: a web shop's data catalogue, with tables, columns, lineage, tags and a glossary. Its owners are in `people`."
+rules = ["builtin:openmetadata"]
 
 [datasets.people]
 kind = "embedded"
@@ -17,7 +18,7 @@ description = "Demo: the teams and accounts that own the assets in `catalog`."
 
 macro_rules! built_in {
     ($name:literal) => {
-        Content::BuiltIn { name: $name, text: include_str!(concat!("../../demo/", $name)) }
+        Content::BuiltIn { name: $name, text: include_str!(concat!("../../", $name)) }
     };
 }
 
@@ -29,12 +30,29 @@ pub fn fill(config: &mut Config) {
     };
     if let Some(catalog) = config.datasets.get_mut("catalog") {
         catalog.files.extend([
-            in_graph(built_in!("catalog.ttl"), "knowledge"),
-            in_graph(built_in!("ontology.ttl"), "ontology"),
-            in_graph(built_in!("shapes.ttl"), "shapes"),
+            in_graph(built_in!("demo/catalog.ttl"), "knowledge"),
+            in_graph(built_in!("demo/ontology.ttl"), "ontology"),
+            in_graph(built_in!("demo/shapes.ttl"), "shapes"),
         ]);
     }
     if let Some(people) = config.datasets.get_mut("people") {
-        people.files.push(DataFile { content: built_in!("people.ttl"), graph: None });
+        people.files.push(DataFile { content: built_in!("demo/people.ttl"), graph: None });
     }
+}
+
+pub fn demo_ontology() -> DataFile {
+    DataFile { content: built_in!("demo/ontology.ttl"), graph: None }
+}
+
+/// An entry of `rules`, or the starter rules if it is their name.
+pub fn with_starter_rules(entry: DataFile) -> Vec<DataFile> {
+    if entry.name() != "builtin:openmetadata" {
+        return vec![entry];
+    }
+    let rules = [
+        built_in!("rules/openmetadata/lineage.rq"),
+        built_in!("rules/openmetadata/pii.rq"),
+        built_in!("rules/openmetadata/tags.rq"),
+    ];
+    rules.map(|content| DataFile { content, graph: None }).into()
 }

@@ -14,7 +14,8 @@ use serde::Deserialize;
 
 pub use auth::{Auth, Credentials};
 pub use data_file::{Content, DataFile, Iri};
-pub use dataset::{DatasetConfig, DatasetName, Kind};
+pub use dataset::{DatasetConfig, DatasetName, Kind, OPEN_METADATA};
+pub use demo::demo_ontology;
 pub use load::{Source, read_text};
 
 #[derive(Debug, Default, Deserialize)]

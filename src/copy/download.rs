@@ -10,42 +10,47 @@ use parking_lot::Mutex;
 use super::{Scope, too_large};
 use crate::cpu;
 use crate::error::{Code, Error, Result};
-use crate::rdf::{Item, Sink, make_writable, row_as_triple, truth};
+use crate::rdf::{Item, Sink, make_writable, number, row_as_triple, truth};
 use crate::router::Call;
 use crate::sparql::Slice;
 use crate::store::{DEFAULT_GRAPH, DefaultGraph, Dialect, Ending, Quads, Snapshot};
 
 pub async fn download(call: &Call, scope: &Scope) -> Result<Snapshot> {
     let (dialect, most) = (call.dataset()?.dialect(), call.limits().max_copy_triples);
-    let pattern = pattern(dialect, scope);
+    let mut quads = matching(call, "", &pattern(dialect, scope), most).await?;
+    let (default_graph, is_whole) = (dialect.default_graph, matches!(scope, Scope::All));
+    let snapshot = cpu::run(move || {
+        let is_union = default_graph == DefaultGraph::Absent || (is_whole && remove_mirror(&mut quads));
+        Ok(Snapshot::new(quads, is_union))
+    });
+    Some(snapshot.await?).filter(|snapshot| snapshot.quads.len() <= most).ok_or_else(|| too_large(most))
+}
+
+/// The statements that `pattern` binds to `?s ?p ?o` and perhaps `?g`, of which there should be at most `most`.
+pub async fn matching(call: &Call, prologue: &str, pattern: &str, most: usize) -> Result<Quads> {
     // A store whose default graph is the union gives each triple twice.
     let most_rows = most.saturating_mul(2);
-    let counted = call.count(&format!("SELECT ?s {{ {pattern} }} LIMIT {}", most_rows.saturating_add(1))).await?;
+    let count = format!(
+        "{prologue} SELECT (COUNT(*) AS ?n) {{ SELECT ?s {{ {pattern} }} LIMIT {} }}",
+        most_rows.saturating_add(1)
+    );
+    let counted = number(call.afresh().select(&count, 1).await?.rows.first(), 0)?;
     if counted > most_rows as u64 {
         return Err(too_large(most));
     }
     call.progress().report(format!("Copying {counted} statements"));
-    let select = format!("SELECT ?s ?p ?o ?g {{ {pattern} }}");
+    let select = format!("{prologue} SELECT ?s ?p ?o ?g {{ {pattern} }}");
     let mut copy = Copy::fetch(call, &select, counted, false).await?;
     if copy.rows < counted {
         copy = Copy::fetch(call, &format!("{select} ORDER BY ?g ?s ?p ?o"), counted, true).await?;
-        if copy.has_blank_nodes && !dialect.stable_labels {
+        if copy.has_blank_nodes && !call.dataset()?.dialect().stable_labels {
             return Err(Code::Unsupported.error(
                 "the store gives its data only in pages, and relabels blank nodes in each",
                 "Raise the store's limit on results, or set the dataset's `kind`.",
             ));
         }
     }
-    if copy.rows != counted {
-        return Err(changed());
-    }
-    let (default_graph, is_whole) = (dialect.default_graph, matches!(scope, Scope::All));
-    let snapshot = cpu::run(move || {
-        let mut quads = copy.quads;
-        let is_union = default_graph == DefaultGraph::Absent || (is_whole && remove_mirror(&mut quads));
-        Ok(Snapshot::new(quads, is_union))
-    });
-    Some(snapshot.await?).filter(|snapshot| snapshot.quads.len() <= most).ok_or_else(|| too_large(most))
+    if copy.rows == counted { Ok(copy.quads) } else { Err(changed()) }
 }
 
 fn pattern(dialect: &Dialect, scope: &Scope) -> String {

@@ -11,7 +11,7 @@ use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::router::Call;
 use crate::store::{DEFAULT_GRAPH, Snapshot};
-pub use download::tidy;
+pub use download::{matching, tidy};
 pub use preview::{Preview, preview};
 
 /// Which graphs to copy. The copy of an embedded dataset costs nothing, so it always has them all.

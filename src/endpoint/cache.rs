@@ -17,6 +17,7 @@ pub struct Cache {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Key {
     pub generation: u64,
+    copy: Option<u64>,
     text: Arc<str>,
     view: View,
 }
@@ -37,7 +38,12 @@ impl Cache {
     }
 
     pub fn key(&self, generation: u64, request: &Request) -> Key {
-        Key { generation, text: request.query.text().into(), view: request.view }
+        Key {
+            generation,
+            copy: request.copy.as_ref().map(|copy| copy.number),
+            text: request.query.text().into(),
+            view: request.view,
+        }
     }
 
     pub async fn get(&self, key: &Key) -> Option<Arc<Page>> {

@@ -7,6 +7,7 @@ mod health;
 mod page;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use futures_util::FutureExt;
@@ -56,7 +57,23 @@ pub struct Request {
     /// Ask the store, whatever is cached or on its way.
     pub fresh: bool,
     pub background: bool,
+    /// What answers in place of the store.
+    pub copy: Option<LocalCopy>,
     pub deadline: Instant,
+}
+
+/// Data that was derived from the store's. Its answers are cached like the store's, under its own number.
+#[derive(Clone)]
+pub struct LocalCopy {
+    number: u64,
+    snapshot: Arc<Snapshot>,
+}
+
+impl LocalCopy {
+    pub fn new(snapshot: Arc<Snapshot>) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        Self { number: MADE.fetch_add(1, Ordering::Relaxed), snapshot }
+    }
 }
 
 pub struct Answer {

@@ -9,7 +9,7 @@ use crate::cpu;
 use crate::error::{Code, Result};
 use crate::rdf::{Collector, Page, Shape, View};
 use crate::sparql::{Form, Slice};
-use crate::store::{Ending, Read};
+use crate::store::{Ending, Read, Snapshot};
 
 impl Endpoint {
     pub(super) async fn fetch_page(&self, request: &Request) -> Result<Arc<Page>> {
@@ -64,7 +64,10 @@ impl Endpoint {
         // The extra row tells whether there are more.
         let slice = Slice { offset: view.offset, limit: Some(view.limit as u64 + 1), break_ties };
         let read = Read { query: request.query.clone(), slice, sink: collector.clone(), deadline: request.deadline };
-        let ending = self.observed(self.store.read(read)).await?;
+        let ending = match &request.copy {
+            Some(copy) => Snapshot::clone(&copy.snapshot).read(read).await?,
+            None => self.observed(self.store.read(read)).await?,
+        };
         Ok((cpu::run(move || collector.lock().finish()).await?, ending))
     }
 }

@@ -1,6 +1,7 @@
 //! The Model Context Protocol, and nothing else: stores are the router's business.
 
 mod handler;
+mod prompts;
 
 use std::sync::Arc;
 

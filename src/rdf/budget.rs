@@ -62,6 +62,12 @@ impl Budget {
         Self { in_json: self.in_json.saturating_sub(bytes), ..self }
     }
 
+    /// For a second payload, which may take one in `parts` of the result.
+    pub fn part_of_whole(self, parts: usize) -> Self {
+        let bytes = self.bytes.min(self.in_json / parts);
+        Self { bytes, in_json: bytes }
+    }
+
     pub fn admits(self, size: Size) -> bool {
         size.bytes <= self.bytes && size.in_json <= self.in_json
     }

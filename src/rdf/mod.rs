@@ -25,9 +25,9 @@ pub use document::Document;
 pub(crate) use format::choice;
 pub use format::{Choice, GraphFormat, TableFormat};
 pub use page::{Collector, Page, Shape, View};
-pub use prefixes::Prefixes;
+pub use prefixes::{Prefixes, local_name};
 pub use reply::{ReplyError, ReplyFormat, truth};
-pub use terms::{lexical, make_writable, number, relabel, row_as_triple, with_value};
+pub use terms::{is_nameable, lexical, make_writable, number, relabel, row_as_triple, with_value};
 
 /// One value for each column, where it is bound.
 pub type Row = Vec<Option<Term>>;

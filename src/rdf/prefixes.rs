@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use indexmap::IndexMap;
+use oxrdf::NamedNode;
 
 const WELL_KNOWN: [(&str, &str); 24] = [
     ("rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"),
@@ -58,6 +59,13 @@ impl Prefixes {
         self.0.get(name).map(String::as_str)
     }
 
+    /// The IRI that a prefixed name or a whole IRI stands for.
+    pub fn expand(&self, name: &str) -> Option<NamedNode> {
+        let name = name.trim().trim_start_matches('<').trim_end_matches('>');
+        let (prefix, local) = name.split_once(':')?;
+        NamedNode::new(self.get(prefix).map_or_else(|| name.to_owned(), |namespace| format!("{namespace}{local}"))).ok()
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }
@@ -91,6 +99,10 @@ impl Prefixes {
 pub fn split(iri: &str) -> Option<(&str, &str)> {
     let end = iri.rfind(['#', '/']).or_else(|| iri.rfind(':'))?;
     Some(iri.split_at(end + 1)).filter(|(namespace, local)| !local.is_empty() && !namespace.ends_with("//"))
+}
+
+pub fn local_name(iri: &str) -> &str {
+    split(iri).map_or(iri, |(_, local)| local)
 }
 
 /// A short name made from the last word of a namespace.

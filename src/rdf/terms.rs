@@ -76,6 +76,12 @@ pub fn make_writable(term: &mut Term) {
     }
 }
 
+/// Whether an IRI that a store gave can be written into a query.
+pub fn is_nameable(iri: &NamedNode) -> bool {
+    oxiri::Iri::parse(iri.as_str()).is_ok()
+        && !["bif:", "sql:", "java:"].iter().any(|scheme| iri.as_str().starts_with(scheme))
+}
+
 pub fn with_value(literal: &Literal, value: String) -> Literal {
     match literal.language() {
         Some(language) => Literal::new_language_tagged_literal_unchecked(value, language),

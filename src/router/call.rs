@@ -9,14 +9,15 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tokio::time::{Instant, timeout_at};
 
+use super::derived::Got;
 use super::reply::Notes;
 use super::{Access, Dataset, Registry, Reply, arguments};
-use crate::config::{Kind, Limits, MIN_BYTES};
-use crate::endpoint::Request;
+use crate::config::{DataFile, Kind, Limits, MIN_BYTES};
+use crate::endpoint::{LocalCopy, Request};
 use crate::error::{Code, Error, Result};
 use crate::fetch::{Fetcher, FileRoot};
 use crate::progress::Progress;
-use crate::rdf::{Budget, Page, Shape, Sink, View, number};
+use crate::rdf::{Budget, Page, Prefixes, Shape, Sink, View, number};
 use crate::sparql::{Checked, Form, Slice};
 use crate::store::{Ending, Read, Snapshot, with_outcome};
 
@@ -42,6 +43,8 @@ pub struct Call {
     progress: Progress,
     budget: Budget,
     fresh: bool,
+    /// What reads go to, in place of the store.
+    copy: Option<LocalCopy>,
     notes: Arc<Mutex<Notes>>,
 }
 
@@ -63,6 +66,7 @@ pub(super) async fn run(registry: Arc<Registry>, tool: &str, given: Map<String, 
         progress,
         budget: Budget::new(registry.config.limits.max_bytes, whole_bytes),
         fresh: false,
+        copy: None,
         notes: Arc::default(),
         registry,
     };
@@ -84,7 +88,8 @@ impl Call {
         let registry = self.registry.clone();
         let tool = registry.tool(tool)?;
         let mut given = arguments::tidy(tool, given)?;
-        if tool.access != Access::None {
+        let does_without = tool.access == Access::ReadIfAny && registry.datasets.is_empty();
+        if tool.access != Access::None && !does_without {
             let dataset = registry
                 .dataset(given.remove("dataset").as_ref().and_then(Value::as_str).map(str::trim), tool.access)?;
             *self.timeout.lock() = Some(dataset.settings.timeout_s.0);
@@ -134,20 +139,25 @@ impl Call {
     {
         let dataset = self.dataset()?;
         let timeout = Arc::new(Mutex::new(Some(BUILD_TIMEOUT.max(dataset.settings.timeout_s.0))));
-        let builder =
-            Self { started: Instant::now(), timeout, background: true, notes: Arc::default(), ..self.clone() };
+        let builder = Self {
+            started: Instant::now(),
+            timeout,
+            background: true,
+            copy: None,
+            notes: Arc::default(),
+            ..self.clone()
+        };
         let work = build(builder.clone());
+        let work = async move { builder.in_time(work).await.map(|value| (value, builder.notes.lock().age)) };
         // Only a write can change an embedded dataset.
         let max_age = match dataset.settings.kind {
-            Kind::Embedded => Duration::MAX,
-            _ if self.fresh => Duration::ZERO,
-            _ => dataset.settings.cache_ttl_s.0,
+            Kind::Embedded => Some(Duration::MAX),
+            _ => Some(dataset.settings.cache_ttl_s.0).filter(|_| !self.fresh),
         };
-        let (value, was_built) = dataset
-            .derived
-            .get(key, dataset.endpoint.generation(), max_age, async move { builder.in_time(work).await })
-            .await?;
-        self.note_read(was_built);
+        let Got { value, age } = dataset.derived.get(key, dataset.endpoint.generation(), max_age, work).await?;
+        self.note_read(age.is_some());
+        let mut notes = self.notes.lock();
+        notes.age = notes.age.max(age.unwrap_or_default());
         Ok(value)
     }
 
@@ -177,6 +187,30 @@ impl Call {
     /// The same call, for reads that its result does not speak of.
     pub fn quietly(&self) -> Self {
         Self { notes: Arc::default(), ..self.clone() }
+    }
+
+    /// The same call, with reads that go to a copy if there is one.
+    pub fn on_copy(&self, copy: Option<LocalCopy>) -> Self {
+        Self { copy, ..self.clone() }
+    }
+
+    /// The same call, for a result that holds `bytes` more beside its payload.
+    pub fn beside(&self, bytes: usize) -> Self {
+        Self { budget: self.budget.beside(bytes), ..self.clone() }
+    }
+
+    /// The dataset's prefixes, or without one the well-known ones.
+    pub fn prefixes(&self) -> Prefixes {
+        self.dataset.as_ref().map(|dataset| dataset.prefixes().clone()).unwrap_or_default()
+    }
+
+    /// The `ontology` files of every dataset, disabled ones too.
+    pub fn ontology_files(&self) -> Vec<DataFile> {
+        self.registry.config.datasets.values().flat_map(|dataset| dataset.ontology.clone()).collect()
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.deadline().saturating_duration_since(Instant::now())
     }
 
     pub fn dataset(&self) -> Result<&Dataset> {
@@ -286,7 +320,14 @@ impl Call {
         let answer = self
             .dataset()?
             .endpoint
-            .read(Request { query, view, fresh: self.fresh, background: self.background, deadline: self.deadline() })
+            .read(Request {
+                query,
+                view,
+                fresh: self.fresh,
+                background: self.background,
+                copy: self.copy.clone(),
+                deadline: self.deadline(),
+            })
             .await?;
         self.note_read(answer.cached);
         answer.page.warnings.iter().for_each(|warning| self.warn(warning));

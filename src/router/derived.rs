@@ -13,60 +13,101 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::error::{Error, Result};
 
+/// How long a result that all its callers left waits for the next one, however short the cache's lifetime is.
+/// Otherwise a build that takes longer than a call would never be used.
+const UNCLAIMED: Duration = Duration::from_secs(120);
+
 type Value = Arc<dyn Any + Send + Sync>;
-type Build = Shared<BoxFuture<'static, Result<Value>>>;
 
 #[derive(Default)]
 pub struct Derived(DashMap<&'static str, Entry>);
 
+#[derive(Clone)]
 struct Entry {
     generation: u64,
-    build: Build,
-    /// When the build ended, and whether it succeeded.
-    ended: Arc<Mutex<Option<(Instant, bool)>>>,
+    build: Shared<BoxFuture<'static, Result<Value>>>,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Building,
+    Failed,
+    /// `since` is earlier than the build's end by the age of what it was built from.
+    Built {
+        since: Instant,
+        is_claimed: bool,
+    },
+}
+
+pub struct Got<T> {
+    pub value: Arc<T>,
+    /// Nothing if the caller had to wait for it.
+    pub age: Option<Duration>,
 }
 
 impl Derived {
-    /// The value under `key`, and whether it was there already. A build goes on when its callers leave,
-    /// until a newer one replaces it. Without a `generation` it serves this caller alone.
+    /// The value under `key`. A build goes on when its callers leave, until a newer one replaces it. It gives the age of
+    /// its inputs too. Without a `generation` it serves this caller alone, and without a `max_age` it is always made.
     pub async fn get<T: Any + Send + Sync>(
         &self,
         key: &'static str,
         generation: Option<u64>,
-        max_age: Duration,
-        build: impl Future<Output = Result<T>> + Send + 'static,
-    ) -> Result<(Arc<T>, bool)> {
-        let is_usable = |entry: &Entry| {
-            Some(entry.generation) == generation
-                && entry.ended.lock().is_none_or(|(at, succeeded)| succeeded && at.elapsed() < max_age)
-        };
-        let (build, was_built) = match self.0.entry(key) {
-            dashmap::Entry::Occupied(slot) if is_usable(slot.get()) => {
-                (slot.get().build.clone(), slot.get().ended.lock().is_some())
+        max_age: Option<Duration>,
+        build: impl Future<Output = Result<(T, Duration)>> + Send + 'static,
+    ) -> Result<Got<T>> {
+        let entry = match self.0.entry(key) {
+            dashmap::Entry::Occupied(slot) if max_age.is_some_and(|age| slot.get().serves(generation, age)) => {
+                slot.get().clone()
             }
             slot => {
                 let entry = Entry::start(generation.unwrap_or_default(), build);
-                let build = entry.build.clone();
-                generation.map(|_| slot.insert(entry));
-                (build, false)
+                generation.map(|_| slot.insert(entry.clone()));
+                entry
             }
         };
-        Ok((build.await?.downcast().map_err(|_| Error::internal("two things are derived under one key"))?, was_built))
+        let age = entry.age();
+        let value =
+            entry.build.await?.downcast().map_err(|_| Error::internal("two things are derived under one key"))?;
+        if let State::Built { is_claimed, .. } = &mut *entry.state.lock() {
+            *is_claimed = true;
+        }
+        Ok(Got { value, age })
     }
 }
 
 impl Entry {
-    fn start<T: Any + Send + Sync>(generation: u64, build: impl Future<Output = Result<T>> + Send + 'static) -> Self {
-        let ended = Arc::new(Mutex::new(None));
-        let end = ended.clone();
+    fn start<T: Any + Send + Sync>(
+        generation: u64,
+        build: impl Future<Output = Result<(T, Duration)>> + Send + 'static,
+    ) -> Self {
+        let state = Arc::new(Mutex::new(State::Building));
+        let end = state.clone();
         let task = AbortOnDropHandle::new(tokio::spawn(async move {
             let outcome = std::panic::AssertUnwindSafe(build)
                 .catch_unwind()
                 .await
                 .unwrap_or_else(|_| Err(Error::internal("a build panicked")));
-            *end.lock() = Some((Instant::now(), outcome.is_ok()));
-            outcome.map(|value| Arc::new(value) as Value)
+            *end.lock() = outcome
+                .as_ref()
+                .map_or(State::Failed, |(_, age)| State::Built { since: Instant::now() - *age, is_claimed: false });
+            outcome.map(|(value, _)| Arc::new(value) as Value)
         }));
-        Self { generation, build: async { task.await.map_err(Error::internal)? }.boxed().shared(), ended }
+        Self { generation, build: async { task.await.map_err(Error::internal)? }.boxed().shared(), state }
+    }
+
+    fn serves(&self, generation: Option<u64>, max_age: Duration) -> bool {
+        Some(self.generation) == generation
+            && match *self.state.lock() {
+                State::Building => true,
+                State::Failed => false,
+                State::Built { since, is_claimed } => {
+                    since.elapsed() < if is_claimed { max_age } else { max_age.max(UNCLAIMED) }
+                }
+            }
+    }
+
+    fn age(&self) -> Option<Duration> {
+        if let State::Built { since, .. } = *self.state.lock() { Some(since.elapsed()) } else { None }
     }
 }

@@ -20,6 +20,7 @@ use serde_json::{Map, Value};
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::config::{Config, ConfigError, DatasetName};
+use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::fetch::{Fetcher, FileRoot};
 use crate::progress::Progress;
@@ -62,9 +63,15 @@ impl Router {
         }
         let datasets = DashMap::new();
         for (name, settings) in config.datasets.iter().filter(|(_, settings)| settings.enabled) {
-            let dataset = Dataset::open(name, settings, &config)
-                .map_err(|cause| ConfigError(format!("datasets.{name}: {cause}")))?;
-            datasets.insert(name.clone(), Arc::new(dataset));
+            let opened = async {
+                let dataset = Arc::new(Dataset::open(name, settings, &config)?);
+                let checks: Vec<_> = tools.iter().map(|tool| tool.check).collect();
+                cpu::run(move || checks.iter().try_for_each(|check| check(&dataset)).map(|()| dataset)).await
+            };
+            datasets.insert(
+                name.clone(),
+                opened.await.map_err(|cause| ConfigError(format!("datasets.{name}: {cause}. {}", cause.hint)))?,
+            );
         }
         let files = FileRoot::new(
             config.files.root.clone().unwrap_or_else(|| ".".into()),
@@ -120,7 +127,7 @@ impl Registry {
     fn offers(&self, tool: &Entry) -> bool {
         !self.is_disabled(tool)
             && match tool.access {
-                Access::None => true,
+                Access::None | Access::ReadIfAny => true,
                 Access::Read => !self.datasets.is_empty(),
                 Access::Write => self.datasets.iter().any(|dataset| dataset.settings.writable),
             }

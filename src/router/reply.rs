@@ -20,6 +20,8 @@ pub struct Notes {
     /// Whether all its reads came from the cache, once there was one.
     pub cached: Option<bool>,
     pub warnings: Vec<String>,
+    /// The age of the oldest derived thing that it used.
+    pub age: std::time::Duration,
 }
 
 impl Reply {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{Call, arguments, schema};
+use super::{Call, Dataset, arguments, schema};
 use crate::error::{Error, Result};
 
 /// The router adds the arguments and result fields that all tools share. Doc comments on `Arguments` are what the model reads.
@@ -27,6 +27,11 @@ pub trait Tool: 'static {
 
     fn run(call: &Call, arguments: Self::Arguments) -> impl Future<Output = Result<Self::Output>> + Send;
 
+    /// Refuses, at start-up, settings with which the tool could not work. May block.
+    fn check(_: &Dataset) -> Result<()> {
+        Ok(())
+    }
+
     /// Adds the result fields that the tool's errors have too.
     fn failed(error: Error) -> Error {
         error
@@ -38,6 +43,8 @@ pub trait Tool: 'static {
 pub enum Access {
     None,
     Read,
+    /// Reads, but has an answer even when no dataset is enabled.
+    ReadIfAny,
     Write,
 }
 
@@ -63,6 +70,7 @@ pub struct Entry {
     pub effect: Effect,
     pub input_schema: LazyLock<Schema>,
     pub output_schema: LazyLock<Schema>,
+    pub(super) check: fn(&Dataset) -> Result<()>,
     pub(super) failed: fn(Error) -> Error,
     pub(super) run: for<'a> fn(&'a Call, Map<String, Value>) -> BoxFuture<'a, Result<Value>>,
 }
@@ -77,6 +85,7 @@ impl Entry {
             effect: T::EFFECT,
             input_schema: LazyLock::new(schema::input::<T>),
             output_schema: LazyLock::new(schema::output::<T>),
+            check: T::check,
             failed: T::failed,
             run: |call, given| {
                 async move { serde_json::to_value(T::run(call, arguments::typed(given)?).await?).map_err(Error::internal) }.boxed()

@@ -22,7 +22,7 @@ use std::sync::Arc;
 use oxrdf::{Graph, Term, Triple};
 
 use crate::error::Result;
-use crate::store::{DEFAULT_GRAPH, Quads, Snapshot};
+use crate::store::{Quads, Snapshot};
 use data::Data;
 pub use dataset::{added_violations, validate_dataset};
 pub use report::{Finding, Report};
@@ -32,16 +32,6 @@ use shapes::Shapes;
 pub fn validate_graph(data: Quads, shapes: Vec<Triple>) -> Result<Report> {
     let shapes = Arc::new(Shapes::read(Graph::from_iter(shapes))?);
     validate(&shapes, &Data::new(Snapshot::new(data, true), &shapes), None)
-}
-
-/// Quads for [`validate_graph`].
-pub fn index(triples: Vec<Triple>) -> Quads {
-    let mut quads = Quads::default();
-    for Triple { subject, predicate, object } in triples {
-        let [s, p, o] = [subject.into(), predicate.into(), object].map(|term| quads.intern(term));
-        quads.insert_ids([s, p, o, DEFAULT_GRAPH]);
-    }
-    quads
 }
 
 /// Validates every target, or only the node `only`. Blocks.

@@ -25,7 +25,14 @@ pub struct Checked {
     columns: Vec<String>,
     prefixes: Vec<(String, String)>,
     added_prefixes: Vec<String>,
+    traits: Traits,
+}
+
+/// What the parser's reading finds out about a pattern.
+#[derive(Debug, Default)]
+pub(super) struct Traits {
     volatile: bool,
+    needs_store: bool,
 }
 
 impl Checked {
@@ -36,14 +43,14 @@ impl Checked {
         let names = screened(&source, policy)?;
         let text = names.repair(&source);
         let outline = if names.added.is_empty() { Outline::of(&source) } else { Outline::of(&tokenize(&text)?) };
-        let (algebra, volatile) = match parse::query(&source, &names) {
+        let (algebra, traits) = match parse::query(&source, &names) {
             Ok(mut query) => {
-                let volatile = inspect(walk::root(&mut query), policy)?;
-                (Some(query), volatile)
+                let traits = inspect(walk::root(&mut query), policy)?;
+                (Some(query), traits)
             }
             Err(_) if policy.vendor_syntax && outline.is_some() => {
                 screen::check_unparsed(&source, &names, policy)?;
-                (None, true)
+                (None, Traits { volatile: true, needs_store: true })
             }
             Err(error) => return Err(error),
         };
@@ -57,7 +64,7 @@ impl Checked {
             outline,
             algebra,
             prefixes,
-            volatile,
+            traits,
         })
     }
 
@@ -91,7 +98,12 @@ impl Checked {
 
     /// Whether the same data may give another answer next time.
     pub fn is_volatile(&self) -> bool {
-        self.volatile
+        self.traits.volatile
+    }
+
+    /// Whether it is standard SPARQL without SERVICE, so that a copy of the data can answer it.
+    pub fn is_self_contained(&self) -> bool {
+        !self.traits.needs_store
     }
 }
 
@@ -103,22 +115,23 @@ pub(super) fn screened<'a>(source: &Source<'a>, policy: &Policy) -> Result<Names
     Ok(names)
 }
 
-/// The parser's reading. Tells whether the pattern is volatile.
-pub(super) fn inspect(pattern: &mut GraphPattern, policy: &Policy) -> Result<bool> {
-    let mut inspector = Inspector { policy, volatile: false, refusal: None };
+/// The parser's reading.
+pub(super) fn inspect(pattern: &mut GraphPattern, policy: &Policy) -> Result<Traits> {
+    let mut inspector = Inspector { policy, traits: Traits::default(), refusal: None };
     walk::pattern(pattern, &mut inspector);
-    inspector.refusal.map_or(Ok(inspector.volatile), Err)
+    inspector.refusal.map_or(Ok(inspector.traits), Err)
 }
 
 struct Inspector<'a> {
     policy: &'a Policy,
-    volatile: bool,
+    traits: Traits,
     refusal: Option<Error>,
 }
 
 impl Visitor for Inspector<'_> {
     fn pattern(&mut self, pattern: &mut GraphPattern) {
         if let GraphPattern::Service { name, .. } = pattern {
+            self.traits.needs_store = true;
             let target = match name {
                 NamedNodePattern::NamedNode(iri) => iri.as_str(),
                 NamedNodePattern::Variable(_) => "?",
@@ -131,11 +144,12 @@ impl Visitor for Inspector<'_> {
         let Expression::FunctionCall(function, _) = expression else { return };
         match function {
             Function::Now | Function::Rand | Function::Uuid | Function::StrUuid | Function::BNode => {
-                self.volatile = true
+                self.traits.volatile = true
             }
             Function::Custom(iri) => {
                 // Nothing says whether an extension function reads the clock.
-                self.volatile |= !xsd::is_datatype(iri.as_str());
+                self.traits.volatile |= !xsd::is_datatype(iri.as_str());
+                self.traits.needs_store |= !xsd::is_datatype(iri.as_str());
                 self.refusal = self.refusal.take().or(self.policy.check_function(iri.as_str()).err());
             }
             _ => {}

@@ -64,7 +64,7 @@ pub fn fit_list<T: Serialize>(call: &Call, items: &mut Vec<T>) -> Result<Extent>
     Ok(extent)
 }
 
-fn cut_list<T: Serialize>(budget: Budget, items: &mut Vec<T>) -> Result<Extent> {
+pub fn cut_list<T: Serialize>(budget: Budget, items: &mut Vec<T>) -> Result<Extent> {
     let fitted = budget.fit(items.len(), |count| -> Result<Value> {
         serde_json::to_value(&items[..count]).map_err(Error::internal)
     })?;
@@ -121,7 +121,7 @@ impl Format {
 pub async fn fit_graph(call: &Call, triples: Vec<Triple>, format: GraphFormat) -> Result<Page> {
     let view =
         View { shape: Shape::Graph(format), budget: call.budget(), offset: 0, limit: usize::MAX, pageable: false };
-    let prefixes = call.dataset().map(|dataset| dataset.prefixes().clone()).unwrap_or_default();
+    let prefixes = call.prefixes();
     let page = cpu::run(move || Collector::new(view, prefixes).of_triples(triples)).await?;
     page.warnings.iter().for_each(|warning| call.warn(warning));
     Ok(page)

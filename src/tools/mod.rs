@@ -3,12 +3,15 @@
 mod dataset_list;
 mod endpoint_ping;
 mod entity;
+mod entity_neighborhood;
 mod fields;
+mod find_by_tag;
 mod graph_delete;
 mod graph_get;
 mod graph_list;
 mod graph_post;
 mod graph_put;
+mod ontology_describe;
 mod shacl_validate;
 mod sparql_ask;
 mod sparql_construct;
@@ -33,6 +36,9 @@ pub fn all() -> Vec<Entry> {
         Entry::of::<sparql_query::SparqlQuery>(),
         Entry::of::<graph_list::GraphList>(),
         Entry::of::<graph_get::GraphGet>(),
+        Entry::of::<ontology_describe::OntologyDescribe>(),
+        Entry::of::<entity_neighborhood::EntityNeighborhood>(),
+        Entry::of::<find_by_tag::FindByTag>(),
         Entry::of::<sparql_update::SparqlUpdate>(),
         Entry::of::<graph_put::GraphPut>(),
         Entry::of::<graph_post::GraphPost>(),

@@ -3,8 +3,9 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::Extent;
 use crate::error::Result;
+use crate::inference::{self, Level, Rules};
 use crate::rdf::{Choice, GraphFormat, Shape, TableFormat, choice};
-use crate::router::{Access, Call, Text, Tool};
+use crate::router::{Access, Call, Dataset, Text, Tool};
 
 pub struct SparqlQuery;
 
@@ -15,6 +16,9 @@ pub struct Arguments {
     query: Text,
     /// Default: json, or turtle for a graph. table is the shortest.
     format: Option<Format>,
+    /// owl is OWL 2 RL; custom is the dataset's own rules.
+    #[serde(default)]
+    inference_level: Level,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +49,7 @@ pub struct Output {
 impl Tool for SparqlQuery {
     const NAME: &str = "sparql_query";
     const TITLE: &str = "Run any read query";
-    const DESCRIPTION: &str = "Runs any read-only SPARQL query and returns the result as text in a standard format, which keeps datatypes and language tags.";
+    const DESCRIPTION: &str = "Runs any read-only SPARQL query and returns the result as text in a standard format, which keeps datatypes and language tags. With inferenceLevel it also sees what follows from the ontology or the rules.";
     const ACCESS: Access = Access::Read;
     const HAS_PAYLOAD: bool = true;
 
@@ -72,8 +76,20 @@ impl Tool for SparqlQuery {
             }
             None => usual,
         };
-        let page = call.read(query, format.0, None).await?;
+        let inferred = match arguments.inference_level {
+            Level::None => None,
+            _ if !query.is_self_contained() => {
+                call.warn("Inference was not applied, and the results are plain: the query needs its store, for SERVICE, extension functions or vendor syntax.");
+                None
+            }
+            level => inference::inferred(call, level).await?,
+        };
+        let page = call.on_copy(inferred).read(query, format.0, None).await?;
         let extent = Extent::of_whole(call, &page, "Narrow the query, or page with sparql_select.");
         Ok(Output { format, query_type: form.to_string(), body: page.text.clone(), extent })
+    }
+
+    fn check(dataset: &Dataset) -> Result<()> {
+        Rules::read(&dataset.settings.rules, dataset.prefixes().clone()).map(drop)
     }
 }

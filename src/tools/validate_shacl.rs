@@ -6,7 +6,7 @@ use super::fields::{Extent, Violation, violations};
 use crate::error::{Error, Result};
 use crate::rdf::{Document, GraphFormat, choice};
 use crate::router::{Access, Call, Text, Tool};
-use crate::{cpu, shacl};
+use crate::{cpu, inference, shacl};
 
 /// Relative IRIs mean the same in the data and in the shapes.
 const BASE: &str = "https://sparqlmux.invalid/";
@@ -23,7 +23,18 @@ pub struct Arguments {
     shapes_source: Source,
     data_format: Option<GraphFormat>,
     shapes_format: Option<GraphFormat>,
+    #[serde(default)]
+    inference: Inference,
 }
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Inference {
+    #[default]
+    None,
+    Rdfs,
+}
+
+choice!(Inference { Self::None => ["none"], Self::Rdfs => ["rdfs"] });
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Source {
@@ -61,7 +72,11 @@ impl Tool for ValidateShacl {
             .map_err(|error| error.context("`data_graph`"))?;
         let shapes = shapes(call, arguments.shapes_graph, arguments.shapes_source, arguments.shapes_format).await;
         let shapes = shapes.map_err(|error| error.context("`shapes_graph`"))?;
-        let report = cpu::run(move || shacl::validate_graph(shacl::index(data), shapes)).await?;
+        let mut data = cpu::run(move || Ok(data.into_iter().collect())).await?;
+        if arguments.inference == Inference::Rdfs {
+            data = inference::with_rdfs(call, data).await?;
+        }
+        let report = cpu::run(move || shacl::validate_graph(data, shapes)).await?;
         report.warnings.iter().for_each(|warning| call.warn(warning));
         let (violations, extent) = violations(call.budget(), &report.findings)?;
         Ok(Output { conforms: report.conforms(), violations, violation_count: report.findings.len(), extent })

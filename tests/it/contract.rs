@@ -114,7 +114,10 @@ async fn bad_arguments_are_named() {
 #[tokio::test]
 async fn only_usable_tools_are_listed() {
     let names = |server: &Server| server.tools.iter().map(|tool| tool.name.to_string()).collect::<Vec<_>>();
-    assert_eq!(names(&Server::start("[datasets.off]\nenabled = false").await), ["dataset_list", "validate_shacl"]);
+    assert_eq!(
+        names(&Server::start("[datasets.off]\nenabled = false").await),
+        ["dataset_list", "ontology_describe", "validate_shacl"]
+    );
     let server = Server::start(
         "tools.disabled = ['graph_get']\n[datasets.a]\nkind = 'embedded'\n[datasets.b]\nkind = 'embedded'",
     )

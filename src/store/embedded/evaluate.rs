@@ -56,7 +56,7 @@ impl Snapshot {
     }
 
     /// Feeds a slice of the answer to `sink`.
-    pub fn answer(&self, query: &Checked, slice: Slice, sink: &mut dyn Sink) -> Result<()> {
+    pub(super) fn answer(&self, query: &Checked, slice: Slice, sink: &mut dyn Sink) -> Result<()> {
         let algebra = query.algebra().ok_or_else(|| {
             Code::Unsupported.error("vendor syntax cannot be evaluated on local data", "Write standard SPARQL.")
         })?;

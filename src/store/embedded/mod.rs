@@ -27,7 +27,7 @@ pub use evaluate::Snapshot;
 pub use load::load;
 pub use originals::{value_order, wrap as as_constant};
 use persist::Persisted;
-pub use quads::{DEFAULT_GRAPH, Ids, Quads};
+pub use quads::{DEFAULT_GRAPH, Id, Ids, Quads};
 
 pub struct Embedded {
     /// Empty while the files load.
@@ -79,12 +79,16 @@ impl Loaded {
     }
 }
 
+impl Snapshot {
+    pub async fn read(self, read: Read) -> Result<Ending> {
+        cpu::run(move || self.answer(&read.query, read.slice, &mut *read.sink.lock())).await.map(|()| Ending::Complete)
+    }
+}
+
 #[async_trait]
 impl Store for Embedded {
     async fn read(&self, read: Read) -> Result<Ending> {
-        let snapshot = self.loaded().await?.snapshot;
-        cpu::run(move || snapshot.answer(&read.query, read.slice, &mut *read.sink.lock())).await?;
-        Ok(Ending::Complete)
+        self.loaded().await?.snapshot.read(read).await
     }
 
     async fn write(&self, write: Write) -> Result<Written> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use imbl::ordset::DiffItem;
 use imbl::{OrdSet, Vector};
-use oxrdf::{GraphName, Quad, Term};
+use oxrdf::{GraphName, Quad, Term, Triple};
 
 use crate::cpu::checkpoint;
 
@@ -57,6 +57,10 @@ impl Quads {
             self.ids.insert(term, id);
             id
         })
+    }
+
+    pub fn intern_triple(&mut self, Triple { subject, predicate, object }: Triple) -> [Id; 3] {
+        [subject.into(), predicate.into(), object].map(|term| self.intern(term))
     }
 
     pub fn intern_graph(&mut self, graph: GraphName) -> Id {
@@ -195,6 +199,14 @@ impl Quads {
             .range(low..=high)
             .map(restore)
             .filter(move |ids| pattern[3].is_none_or(|graph| graph == ids[3]))
+    }
+}
+
+impl FromIterator<Triple> for Quads {
+    fn from_iter<T: IntoIterator<Item = Triple>>(triples: T) -> Self {
+        let mut quads = Self::default();
+        triples.into_iter().for_each(|triple| _ = quads.insert(triple.in_graph(GraphName::DefaultGraph)));
+        quads
     }
 }
 

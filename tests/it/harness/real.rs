@@ -69,6 +69,14 @@ impl Store {
         self.graph_request(Method::POST, graph, turtle).await;
     }
 
+    /// Adds the demo's catalogue, in OpenMetadata's graphs.
+    pub async fn load_demo(&self) {
+        for (file, graph) in [("catalog", "knowledge"), ("ontology", "ontology"), ("shapes", "shapes")] {
+            let turtle = std::fs::read_to_string(format!("{}/demo/{file}.ttl", env!("CARGO_MANIFEST_DIR"))).unwrap();
+            self.load(Some(&format!("https://open-metadata.org/graph/{graph}")), &turtle).await;
+        }
+    }
+
     /// The graphs that tests made.
     pub async fn graphs(&self) -> Vec<String> {
         let answer = self.ask_directly("SELECT DISTINCT ?g { GRAPH ?g { ?s ?p ?o } } ORDER BY ?g").await.unwrap();

@@ -1,0 +1,27 @@
+//! Statistics, and the tables that show them.
+
+use std::time::Duration;
+
+/// The time below which this share of the samples lies, in milliseconds.
+pub fn quantile(samples: impl IntoIterator<Item = Duration>, share: f64) -> f64 {
+    let mut samples: Vec<_> = samples.into_iter().collect();
+    samples.sort();
+    samples[((samples.len() - 1) as f64 * share).round() as usize].as_secs_f64() * 1000.0
+}
+
+pub fn median(samples: impl IntoIterator<Item = Duration>) -> f64 {
+    quantile(samples, 0.5)
+}
+
+/// A field of a process's status. Only Linux has them.
+pub fn megabytes(process: u32, field: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let kilobytes =
+        status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<f64>().ok());
+    kilobytes.map_or(f64::NAN, |kilobytes| kilobytes * 1.024 / 1000.0)
+}
+
+/// Starts a Markdown table.
+pub fn header(columns: &[&str]) {
+    println!("| {} |\n{}|", columns.join(" | "), "|---".repeat(columns.len()));
+}

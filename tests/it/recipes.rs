@@ -1,0 +1,80 @@
+//! Each prompt's recipe, carried out as it is written.
+
+use rmcp::model::GetPromptRequestParams;
+use serde_json::{Value, json};
+
+use crate::harness::real::Stores;
+use crate::harness::{Server, text};
+
+/// The answer of each step.
+async fn follow(server: &Server, prompt: &str, arguments: Value) -> Vec<String> {
+    let request = GetPromptRequestParams::new(prompt).with_arguments(arguments.as_object().unwrap().clone());
+    let recipe = json!(server.client.get_prompt(request).await.unwrap().messages[0].content);
+    assert!(text(&recipe, "text").contains("Show each query"));
+    let mut answers = Vec::new();
+    for step in text(&recipe, "text").split("Call `").skip(1) {
+        let parts: Vec<_> = step.split('`').collect();
+        let mut arguments: Value = serde_json::from_str(parts[2]).unwrap();
+        if let Some((_, rest)) = step.split_once("```sparql") {
+            arguments["query"] = rest.split("```").next().into();
+        }
+        let result = server.ok(parts[0], arguments).await;
+        assert!(result["warning"].is_null() && result["truncated"] == false, "{result}");
+        let rows = |body: &str| {
+            body.lines().skip(1).collect::<Vec<_>>().join(" | ").replace("https://open-metadata.org/entity/", "")
+        };
+        answers.push(result["body"].as_str().map_or_else(|| result["violationCount"].to_string(), rows));
+    }
+    answers
+}
+
+async fn assert_recipes(server: &Server, dataset: &str) {
+    assert_eq!(
+        follow(server, "column_impact", json!({ "dataset": dataset, "column": "shop.sales.orders.total" })).await,
+        [
+            "warehouse.analytics.revenue_by_country.revenue",
+            "bi.sales_overview,user/finance-analyst | shop.sales.orders,team/platform | warehouse.analytics.revenue_by_country,user/finance-analyst"
+        ]
+    );
+    assert_eq!(
+        follow(server, "column_impact", json!({ "dataset": dataset })).await[0],
+        "warehouse.analytics.dim_customer.email | warehouse.marketing.newsletter_list.address"
+    );
+    assert_eq!(
+        follow(server, "untagged_pii", json!({ "dataset": dataset })).await,
+        ["warehouse.analytics.dim_customer.email,PII.Sensitive,shop.crm.customers.email | \
+          warehouse.marketing.customer_copy.contact,PII.Sensitive,shop.crm.customers.full_name | \
+          warehouse.marketing.newsletter_list.address,PII.Sensitive,shop.crm.customers.email"]
+    );
+    assert_eq!(
+        follow(server, "governed_asset", json!({ "dataset": dataset, "term": "customer" })).await,
+        ["warehouse.analytics.dim_customer,Tier.Tier1,team/analytics | warehouse.marketing.customer_copy,Tier.Tier5,"]
+    );
+    assert_eq!(follow(server, "governed_asset", json!({ "dataset": dataset, "term": "\")) } \\" })).await, [""]);
+    assert_eq!(
+        follow(server, "governance_audit", json!({ "dataset": dataset })).await,
+        [
+            "description,bi.campaign_reach | description,warehouse.marketing.newsletter_list | owner,bi.campaign_reach | owner,warehouse.marketing.customer_copy",
+            "Business.Churn",
+            "2"
+        ]
+    );
+}
+
+#[tokio::test]
+async fn recipes_give_their_answers_on_the_demo() {
+    let server = Server::demo().await;
+    assert_eq!(server.client.list_all_prompts().await.unwrap().len(), 4);
+    assert_recipes(&server, "catalog").await;
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn recipes_give_the_same_answers_on_real_stores() {
+    let stores = Stores::take().await;
+    let server = stores.server("rules = ['builtin:openmetadata']").await;
+    for store in &stores.all {
+        store.load_demo().await;
+        assert_recipes(&server, &store.name).await;
+    }
+}
