@@ -13,14 +13,19 @@ use crate::error::{Code, Error, Result};
 use crate::rdf::{Item, Sink, make_writable, number, row_as_triple, truth};
 use crate::router::Call;
 use crate::sparql::Slice;
-use crate::store::{DEFAULT_GRAPH, DefaultGraph, Dialect, Ending, Quads, Snapshot};
+use crate::store::{DEFAULT_GRAPH, DefaultGraph, Dialect, Ending, Ids, Quads, Snapshot};
 
 pub async fn download(call: &Call, scope: &Scope) -> Result<Snapshot> {
     let (dialect, most) = (call.dataset()?.dialect(), call.limits().max_copy_triples);
-    let mut quads = matching(call, "", &pattern(dialect, scope), most).await?;
-    let (default_graph, is_whole) = (dialect.default_graph, matches!(scope, Scope::All));
+    let quads = matching(call, "", &pattern(dialect, scope), most).await?;
+    let (mut quads, mut mirrored) = cpu::run(move || Ok((quads.clone(), mirrored(&quads)))).await?;
+    // A backup of the default graph looks the same as a union.
+    if !matches!(scope, Scope::All) || (!mirrored.is_empty() && call.claims_union().await == Some(false)) {
+        mirrored.clear();
+    }
+    let is_union = dialect.default_graph == DefaultGraph::Absent || !mirrored.is_empty();
     let snapshot = cpu::run(move || {
-        let is_union = default_graph == DefaultGraph::Absent || (is_whole && remove_mirror(&mut quads));
+        mirrored.into_iter().for_each(|ids| quads.remove_ids(ids));
         Ok(Snapshot::new(quads, is_union))
     });
     Some(snapshot.await?).filter(|snapshot| snapshot.quads.len() <= most).ok_or_else(|| too_large(most))
@@ -67,16 +72,11 @@ fn pattern(dialect: &Dialect, scope: &Scope) -> String {
     }
 }
 
-/// If the default graph shows every triple of the named ones, it is their union: takes those out of it, and says so.
-fn remove_mirror(quads: &mut Quads) -> bool {
-    let mirrored: Vec<_> = quads
-        .matching([None; 4])
-        .filter(|ids| ids[3] != DEFAULT_GRAPH)
-        .map(|[s, p, o, _]| [s, p, o, DEFAULT_GRAPH])
-        .collect();
-    let is_union = !mirrored.is_empty() && mirrored.iter().all(|ids| quads.matching(ids.map(Some)).next().is_some());
-    mirrored.into_iter().filter(|_| is_union).for_each(|ids| quads.remove_ids(ids));
-    is_union
+/// The named graphs' triples as the default graph shows them, if it shows them all.
+fn mirrored(quads: &Quads) -> Vec<Ids> {
+    let named =
+        quads.matching([None; 4]).filter(|ids| ids[3] != DEFAULT_GRAPH).map(|[s, p, o, _]| [s, p, o, DEFAULT_GRAPH]);
+    named.map(|ids| quads.matching(ids.map(Some)).next()).collect::<Option<_>>().unwrap_or_default()
 }
 
 fn changed() -> Error {

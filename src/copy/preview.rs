@@ -3,7 +3,7 @@
 use oxrdf::NamedNode;
 use spargebra::GraphUpdateOperation as Operation;
 use spargebra::algebra::{Expression, Function, GraphTarget};
-use spargebra::term::{GraphName, GraphNamePattern};
+use spargebra::term::GraphName;
 
 use super::{Scope, fresh, too_large};
 use crate::config::Kind;
@@ -36,9 +36,10 @@ pub async fn preview(call: &Call, change: &Change, whole: bool) -> Result<Previe
     let mut before = fresh(call, &scope).await?;
     // On an embedded dataset the union is for queries only.
     before.union_default_graph &= is_remote;
+    before.quads.literals = call.dataset()?.dialect().literals;
     let mut may_differ = is_remote && change.loads();
     if let Change::Update(update) = change {
-        if before.union_default_graph && update.operations().any(deletes_from_default) {
+        if before.union_default_graph && update.deletes_from_default() {
             return Err(Code::Unsupported.error(
                 "this store's default graph is the union of its graphs, and what it does with a deletion from there cannot be foreseen",
                 "Name the graph, with GRAPH or WITH.",
@@ -85,6 +86,7 @@ fn named_graphs(update: &CheckedUpdate) -> Option<Vec<NamedNode>> {
 /// reading that loses data, so it is the one to show.
 fn assume_graphs_exist(snapshot: &mut Snapshot, update: &CheckedUpdate) {
     let sources = update.statements.iter().filter_map(|statement| statement.source.as_ref());
+    let sources = sources.filter(|source| !update.required_graphs().any(|required| required == *source));
     let cleared = update.operations().filter_map(|operation| match operation {
         Operation::Clear { graph: GraphTarget::NamedNode(graph), silent: false } => Some(graph),
         _ => None,
@@ -92,17 +94,6 @@ fn assume_graphs_exist(snapshot: &mut Snapshot, update: &CheckedUpdate) {
     for graph in sources.chain(cleared) {
         let id = snapshot.quads.intern(graph.clone().into());
         snapshot.quads.create_graph(id);
-    }
-}
-
-fn deletes_from_default(operation: &Operation) -> bool {
-    match operation {
-        Operation::DeleteData { data } => data.iter().any(|quad| quad.graph_name == GraphName::DefaultGraph),
-        Operation::DeleteInsert { delete, .. } => {
-            delete.iter().any(|quad| quad.graph_name == GraphNamePattern::DefaultGraph)
-        }
-        Operation::Clear { graph, .. } | Operation::Drop { graph, .. } => *graph == GraphTarget::DefaultGraph,
-        _ => false,
     }
 }
 

@@ -37,6 +37,7 @@ struct Job {
 enum Stop {
     Abandoned,
     OutOfMemory,
+    Failed(Error),
 }
 
 struct AbandonOnDrop(Arc<AtomicBool>);
@@ -63,6 +64,7 @@ pub async fn run<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 's
                 format!("the request needs more than {} MiB of memory", EVALUATION_BYTES >> 20),
                 "Look for patterns that share no variable, and narrow what is sorted or grouped.",
             )),
+            Some(Stop::Failed(error)) => Err(error.clone()),
             Some(Stop::Abandoned) => Err(Error::internal("the work was abandoned")),
             None => Err(Error::internal("a worker panicked")),
         })
@@ -101,4 +103,9 @@ pub fn reserve(bytes: usize) {
     if let Some(stop) = stop.filter(|_| !std::thread::panicking()) {
         resume_unwind(Box::new(stop));
     }
+}
+
+/// Ends the current job with an error, from a place that cannot return one.
+pub fn fail(error: Error) -> ! {
+    resume_unwind(Box::new(Stop::Failed(error)))
 }

@@ -162,6 +162,10 @@ impl Endpoint {
         self.store.snapshot().await
     }
 
+    pub async fn claims_union(&self, deadline: Instant) -> Option<bool> {
+        self.store.claims_union(deadline).await
+    }
+
     /// Asks the store whether it is there, without taking a slot, and records what it finds.
     pub async fn ping(&self) -> Result<u16> {
         self.store.ready().await;

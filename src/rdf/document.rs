@@ -33,9 +33,23 @@ impl Document {
         if let Some(base) = &self.base {
             parser = parser.with_base_iri(base).unwrap_or_else(|_| RdfParser::from_format(format));
         }
+        // A strict JSON-LD parser drops a node whose IRI is not valid, without a word.
+        let is_json = matches!(format, RdfFormat::JsonLd { .. });
+        let parser = if is_json { parser.lenient() } else { parser };
         for quad in parser.for_reader(BufReader::with_capacity(1 << 16, input)) {
             crate::cpu::checkpoint();
-            take(quad.map_err(|error| explain(error, format))?)?;
+            let quad = quad.map_err(|error| explain(error, format))?;
+            // A key that the context does not map is no statement.
+            if is_json && !quad.predicate.as_str().contains(':') {
+                continue;
+            }
+            if let Some(Err(cause)) = is_json.then(|| format!("{quad} .").parse::<Quad>()) {
+                return Err(Code::SyntaxError.error(
+                    format!("invalid JSON-LD: {cause}, in {}", clip(&quad.to_string(), 300)),
+                    "Correct the IRI or language tag.",
+                ));
+            }
+            take(quad)?;
         }
         Ok(())
     }

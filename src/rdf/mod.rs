@@ -7,6 +7,7 @@ mod format;
 mod graph_writer;
 mod page;
 mod prefixes;
+mod regex;
 mod reply;
 mod results_json;
 mod table_writer;
@@ -26,6 +27,7 @@ pub(crate) use format::choice;
 pub use format::{Choice, GraphFormat, TableFormat};
 pub use page::{Collector, Page, Shape, View};
 pub use prefixes::{Prefixes, local_name};
+pub use regex::Regex;
 pub use reply::{ReplyError, ReplyFormat, truth};
 pub use terms::{is_nameable, lexical, make_writable, number, relabel, row_as_triple, with_value};
 

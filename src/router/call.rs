@@ -312,6 +312,11 @@ impl Call {
         self.dataset()?.endpoint.snapshot().await
     }
 
+    /// What the store itself says on whether its default graph is the union of its graphs.
+    pub async fn claims_union(&self) -> Option<bool> {
+        self.dataset.as_ref()?.endpoint.claims_union(self.deadline()).await
+    }
+
     fn rows_allowed(&self, wanted: Option<u64>) -> usize {
         wanted.and_then(|rows| usize::try_from(rows).ok()).unwrap_or(usize::MAX).min(self.limits().max_rows)
     }

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use oxrdf::{NamedNode, Term};
 
@@ -12,7 +13,7 @@ use super::report::Finding;
 use super::shapes::Shape;
 use super::vocabulary::{Parameter, component};
 use crate::error::Result;
-use crate::rdf::{lexical, xsd};
+use crate::rdf::{Regex, lexical, xsd};
 use crate::store::value_order;
 
 pub struct Constraint {
@@ -27,6 +28,8 @@ enum Test {
     Range(Term, fn(Ordering) -> bool),
     Before(Term, fn(Ordering) -> bool),
     Length(usize, fn(Ordering) -> bool),
+    Pattern(Arc<Regex>),
+    LanguageIn(Vec<String>),
     In(HashSet<Term>),
     HasValue(Term),
     Equals(Term),
@@ -46,6 +49,13 @@ impl Constraint {
             "lessThanOrEquals" => Test::Before(value.into(), Ordering::is_le),
             "minLength" => Test::Length(length(), Ordering::is_ge),
             "maxLength" => Test::Length(length(), Ordering::is_le),
+            "pattern" => Test::Pattern(
+                Regex::new(&value.text(), &shape.one("flags")?.map(Node::text).unwrap_or_default())
+                    .map_err(|error| shape.ill_formed(error))?,
+            ),
+            "languageIn" => {
+                Test::LanguageIn(value.list()?.into_iter().map(|range| range.text().to_lowercase()).collect())
+            }
             "in" => Test::In(value.list()?.into_iter().map(Into::into).collect()),
             "hasValue" => Test::HasValue(value.into()),
             "equals" => Test::Equals(value.into()),
@@ -77,6 +87,17 @@ impl Constraint {
             Test::Range(bound, holds) => each_unless(&|value| value_order(value, bound).is_some_and(holds)),
             Test::Length(bound, holds) => each_unless(&|value| {
                 (value.is_named_node() || value.is_literal()) && holds(lexical(value).chars().count().cmp(bound))
+            }),
+            Test::Pattern(regex) => each_unless(&|value| {
+                (value.is_named_node() || value.is_literal())
+                    && regex.is_match(&lexical(value)).unwrap_or_else(|error| crate::cpu::fail(error))
+            }),
+            Test::LanguageIn(ranges) => each_unless(&|value| {
+                let language = if let Term::Literal(literal) = value { literal.language() } else { None };
+                let is_within = |tag: &str, range: &str| {
+                    range == "*" || tag.strip_prefix(range).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+                };
+                language.is_some_and(|tag| ranges.iter().any(|range| is_within(&tag.to_lowercase(), range)))
             }),
             Test::In(members) => each_unless(&|value| members.contains(value)),
             Test::HasValue(wanted) => Vec::from_iter((!values.contains(&wanted)).then(|| finding(None))),

@@ -47,9 +47,9 @@ pub async fn added_violations(call: &Call, preview: Preview) -> Result<Vec<Findi
     let (before, after) = (without_schema(call, preview.before)?, without_schema(call, preview.after)?);
     let from_files = match call.dataset()?.settings.shapes.is_empty() {
         true => None,
-        false => Some(call.derived("shapes", async |call| load_shapes(&call).await).await?),
+        false => Some(call.quietly().derived("shapes", async |call| load_shapes(&call).await).await?),
     };
-    let no_shapes = no_shapes(call);
+    let (no_shapes, notes) = (no_shapes(call), call.clone());
     cpu::run(move || {
         let (old, new) = match from_files {
             Some(shapes) => (Some(shapes.clone()), shapes),
@@ -72,29 +72,38 @@ pub async fn added_violations(call: &Call, preview: Preview) -> Result<Vec<Findi
                 .filter(Finding::is_violation)
                 .collect())
         };
-        let mut candidates = vec![violations(&new, &after)?];
-        candidates.extend(
-            old.iter().filter(|old| !Arc::ptr_eq(old, &new)).map(|old| violations(old, &after)).next().transpose()?,
-        );
-        if candidates.iter().all(Vec::is_empty) {
-            return Ok(Vec::new());
+        if !new.has_targets() {
+            notes.warn("The write leaves no shapes, so other writes are refused until there are some again.");
         }
-        let known = old.map(|old| violations(&old, &before)).transpose()?.unwrap_or_default();
-        Ok(candidates
-            .into_iter()
-            .map(|found| beyond(found, &known))
-            .find(|added| !added.is_empty())
-            .unwrap_or_default())
+        let mut known = None;
+        for shapes in [Some(&new), old.as_ref().filter(|old| !Arc::ptr_eq(old, &new))].into_iter().flatten() {
+            let found = violations(shapes, &after)?;
+            if !found.is_empty() && known.is_none() {
+                known = old.as_ref().map(|old| violations(old, &before)).transpose()?;
+            }
+            let added = beyond(
+                found,
+                known.as_deref().unwrap_or_default(),
+                old.as_ref().is_some_and(|old| Arc::ptr_eq(old, shapes)),
+            );
+            if !added.is_empty() {
+                return Ok(added);
+            }
+        }
+        Ok(Vec::new())
     })
     .await
 }
 
-/// The findings that `known` does not account for. Blank nodes are all alike here, since replacing a graph renames them.
-fn beyond(mut found: Vec<Finding>, known: &[Finding]) -> Vec<Finding> {
+/// The findings that `known` does not account for. Replacing a graph renames its blank nodes, so those of the data are
+/// all alike here, and those of shapes that have changed are told apart by their messages.
+fn beyond(mut found: Vec<Finding>, known: &[Finding], same_shapes: bool) -> Vec<Finding> {
     let key = |finding: &Finding| {
         let named = |term: &Term| (!term.is_blank_node()).then(|| term.clone());
-        let value = finding.value.as_ref().map(named);
-        (named(&finding.focus), value, finding.path.clone(), finding.component.clone(), named(&finding.shape))
+        let source = |term: &Term| if same_shapes { Some(term.clone()) } else { named(term) };
+        let cause = (source(&finding.shape), finding.constraint.as_ref().map(source), finding.component.clone());
+        let messages = (!same_shapes).then(|| finding.messages.clone());
+        (named(&finding.focus), finding.value.as_ref().map(named), finding.path.clone(), cause, messages)
     };
     let mut counts = HashMap::<_, usize>::new();
     known.iter().for_each(|finding| *counts.entry(key(finding)).or_default() += 1);

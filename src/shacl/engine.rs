@@ -184,8 +184,7 @@ impl Engine<Data> for Run {
             IRComponent::NodeKind(it) => Ok(it),
             IRComponent::MinCount(it) => Ok(it),
             IRComponent::MaxCount(it) => Ok(it),
-            IRComponent::Pattern(it) => Ok(it),
-            IRComponent::LanguageIn(it) => Ok(it),
+
             IRComponent::UniqueLang(it) => Ok(it),
             IRComponent::Disjoint(it) => Ok(it),
             IRComponent::Not(it) => Ok(it),

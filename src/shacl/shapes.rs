@@ -54,8 +54,9 @@ impl Shapes {
         if let Some(node) = subjects(&graph, |triple| triple.predicate == sh("entailment")).first() {
             return Err(node.unsupported("sh:entailment"));
         }
-        let is_target =
-            |iri: NamedNodeRef<'_>| iri.as_str().strip_prefix(SH).is_some_and(|local| local.starts_with("target"));
+        let is_target = |iri: NamedNodeRef<'_>| {
+            iri.as_str().strip_prefix(SH).is_some_and(|local| local.to_lowercase().starts_with("target"))
+        };
         let mut roots = subjects(&graph, |triple| is_target(triple.predicate));
         roots.extend(
             subjects(&graph, |triple| triple.predicate.as_str().starts_with(SH))
@@ -74,7 +75,16 @@ impl Shapes {
             all.push(reader.shape(Node { graph: &graph, term }, all.len())?);
         }
         reader.shared.iter().for_each(|number| all[*number].is_shared = true);
-        let compiled = compile(&reader.for_rudof)?;
+        let compiled = compile(&reader.for_rudof).map_err(|error| {
+            let names = reader
+                .found
+                .iter()
+                .enumerate()
+                .map(|(number, term)| (Self::name(number).to_string(), Node { graph: &graph, term: *term }));
+            error.map_message(|message| {
+                names.fold(message.to_owned(), |message, (name, node)| message.replace(&name, &node.show()))
+            })
+        })?;
         Ok(Self { all, compiled, warnings: unfollowed_imports(&graph), graph })
     }
 
@@ -94,7 +104,10 @@ impl Shapes {
 
 /// A shape that is a class targets its instances.
 fn is_class(node: Node<'_>) -> bool {
-    node.is_instance_of(rdfs::CLASS) || node.is_instance_of(OWL_CLASS)
+    let shape_classes = [SH, DASH].map(|namespace| NamedNode::new_unchecked(format!("{namespace}ShapeClass")));
+    [rdfs::CLASS, OWL_CLASS, shape_classes[0].as_ref(), shape_classes[1].as_ref()]
+        .into_iter()
+        .any(|class| node.is_instance_of(class))
 }
 
 struct Reader<'a> {
@@ -206,8 +219,7 @@ impl<'a> Reader<'a> {
                 return Ok(value.is_true().then(|| value.into()));
             }
             (Value::Flag, _) => return Err(wrong("true or false")),
-            (Value::List, _) if !parameter.by_rudof => value.into(),
-            (Value::List, _) => write_list(value.list()?.into_iter().map(Into::into).collect(), &mut self.for_rudof),
+            (Value::List, _) => value.into(),
             (Value::Shape, _) => refer(value)?,
             (Value::ShapeList, _) => {
                 let members = value.list()?.into_iter().map(refer).collect::<Result<_>>()?;
@@ -222,7 +234,10 @@ impl<'a> Reader<'a> {
         if !node.all("select").is_empty() && !node.all("sparql").iter().any(|constraint| constraint.term == node.term) {
             return Err(node.ill_formed("sh:select belongs inside sh:sparql"));
         }
-        for predicate in node.triples().map(|triple| triple.predicate) {
+        let switched_off = Literal::from(false);
+        for predicate in
+            node.triples().filter(|triple| triple.object != switched_off.as_ref().into()).map(|triple| triple.predicate)
+        {
             if self.components.iter().any(|component| component.takes(predicate)) {
                 continue;
             }
@@ -252,10 +267,11 @@ fn compile(triples: &[Triple]) -> Result<IRSchema> {
     let mut rudof = Rudof::new(config);
     let input = InputSpec::str(&text);
     rudof.load_shacl_shapes().with_shacl_schema(&input).with_base(NUMBERED).execute().map_err(|cause| {
-        let cause = clip(&cause.to_string(), 400).into_owned();
+        let cause = cause.to_string();
+        let cause = clip(cause.find("negative cycle").map_or(&cause, |at| &cause[at..]), 400).into_owned();
         Code::Unsupported.error(
             format!("the shapes cannot be compiled: {cause}"),
-            "Check each sh:pattern, and that no shape depends on its own negation.",
+            "A shape may not depend on itself through sh:not, sh:xone or sh:qualifiedMaxCount.",
         )
     })?;
     rudof.shacl_shapes().cloned().ok_or_else(|| Error::internal("rudof kept no shapes"))

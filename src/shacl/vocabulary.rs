@@ -44,9 +44,6 @@ pub const PARAMETERS: &[Parameter] = &[
     rudof("nodeKind", Value::Iri, false, "Expected a node of kind {}"),
     rudof("minCount", Value::Count, false, "Expected at least {} value(s)"),
     rudof("maxCount", Value::Count, false, "Expected at most {} value(s)"),
-    rudof("pattern", Value::Literal, false, "Expected a match of the pattern {}"),
-    rudof("flags", Value::Literal, false, ""),
-    rudof("languageIn", Value::List, false, "Expected one of the languages {}"),
     rudof("uniqueLang", Value::Flag, false, "Expected at most one value in each language"),
     rudof("disjoint", Value::Iri, true, "Expected no value in common with {}"),
     rudof("not", Value::Shape, true, "Expected a node that does not conform to {}"),
@@ -67,6 +64,10 @@ pub const PARAMETERS: &[Parameter] = &[
     own("maxExclusive", Value::Literal, false, "Expected less than {}"),
     own("lessThan", Value::Iri, true, "Expected less than each value of {}"),
     own("lessThanOrEquals", Value::Iri, true, "Expected no more than each value of {}"),
+    // It refuses `\w{1,20}` as too large, and does not know the range `*`.
+    own("pattern", Value::Literal, true, "Expected a match of the pattern {}"),
+    own("flags", Value::Literal, false, ""),
+    own("languageIn", Value::List, false, "Expected one of the languages {}"),
     // It counts bytes, not characters.
     own("minLength", Value::Count, false, "Expected at least {} character(s)"),
     own("maxLength", Value::Count, false, "Expected at most {} character(s)"),

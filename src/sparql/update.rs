@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use oxrdf::NamedNode;
 use spargebra::GraphUpdateOperation as Operation;
+use spargebra::algebra::GraphTarget;
+use spargebra::term::{GraphName, GraphNamePattern};
 
 use super::guard::{inspect, screened};
 use super::lexer::{Kind, Token, tokenize};
@@ -65,6 +67,29 @@ impl CheckedUpdate {
 
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
         self.statements.iter().flat_map(|statement| &statement.operations)
+    }
+
+    pub fn deletes_from_default(&self) -> bool {
+        self.operations().any(|operation| match operation {
+            Operation::DeleteData { data } => data.iter().any(|quad| quad.graph_name == GraphName::DefaultGraph),
+            Operation::DeleteInsert { delete, .. } => {
+                delete.iter().any(|quad| quad.graph_name == GraphNamePattern::DefaultGraph)
+            }
+            Operation::Clear { graph, .. } | Operation::Drop { graph, .. } => *graph == GraphTarget::DefaultGraph,
+            _ => false,
+        })
+    }
+
+    /// The graphs that ADD, COPY and MOVE read and that must be there beforehand, since no earlier statement can fill them.
+    pub fn required_graphs(&self) -> impl Iterator<Item = &NamedNode> {
+        let fills = |operation: &Operation| match operation {
+            Operation::InsertData { .. } | Operation::Load { .. } | Operation::Create { .. } => true,
+            Operation::DeleteInsert { insert, .. } => !insert.is_empty(),
+            _ => false,
+        };
+        let first_filling = self.statements.iter().position(|statement| statement.operations.iter().any(fills));
+        let early = self.statements.iter().take(first_filling.map_or(0, |index| index + 1));
+        early.filter(|statement| !statement.silent).filter_map(|statement| statement.source.as_ref())
     }
 
     /// The IRIs that it loads.

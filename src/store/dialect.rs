@@ -3,6 +3,7 @@
 #[derive(Debug, Clone, Default)]
 pub struct Dialect {
     pub default_graph: DefaultGraph,
+    pub literals: Literals,
     /// GRAPH is an error.
     pub lacks_named_graphs: bool,
     /// The vendor's own graphs, which tools leave out.
@@ -28,6 +29,17 @@ pub enum DefaultGraph {
     Union,
     /// Every triple is in a named graph.
     Absent,
+}
+
+/// What a store does to the text of numbers, booleans and times.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Literals {
+    #[default]
+    AsGiven,
+    /// It may rewrite `1.50` to `1.5`.
+    Unknown,
+    /// It does, and makes each derived integer an `xsd:integer`.
+    Canonical,
 }
 
 impl Dialect {

@@ -32,6 +32,11 @@ pub trait Store: Send + Sync {
         Ok(None)
     }
 
+    /// What the store itself says on whether its default graph is the union of its graphs.
+    async fn claims_union(&self, _deadline: Instant) -> Option<bool> {
+        None
+    }
+
     /// Asks the store something trivial, and gives the HTTP status of its answer.
     async fn ping(&self, deadline: Instant) -> Result<u16>;
 

@@ -105,7 +105,13 @@ pub async fn apply(call: &Call, change: Change, dry_run: bool) -> Result<Outcome
             return describe(call, preview).await;
         }
     }
+    let reads_default = matches!(&change, Change::Update(update) if update.deletes_from_default());
     let written = call.write(change, turn).await?;
+    if reads_default && written.counts.is_some_and(|(_, removed)| removed == 0) {
+        call.warn(
+            "Nothing was removed. An update sees only the real default graph; name any other with GRAPH or WITH.",
+        );
+    }
     let (added, removed) = written.counts.unzip();
     Ok(Outcome {
         http_status: Some(written.http_status),
@@ -123,7 +129,7 @@ async fn validate(call: &Call, preview: Preview) -> Result<()> {
             "Leave out RAND, and in place of LOAD call graph_post with `source_url`.",
         ));
     }
-    let added = shacl::added_violations(&call.quietly(), preview).await?;
+    let added = shacl::added_violations(call, preview).await?;
     let Some(first) = added.first() else { return Ok(()) };
     let message = format!(
         "the write would add {} violation(s), the first at {}: {}",

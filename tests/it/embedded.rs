@@ -262,3 +262,20 @@ async fn a_description_has_blank_nodes_and_incoming_triples_from_any_graph() {
         describes_the_same(&server, "d").await;
     }
 }
+
+#[tokio::test]
+async fn valid_expressions_have_a_value() {
+    let server = Server::embedded(":a :big 99999999999999999999999 ; :long 0.33333333333333333333333 .", "").await;
+    for (expression, value) in [
+        ("0 / 1.5", "0"),
+        ("1 / 3 * 1.5", "0.499999999999999999"),
+        ("1e0 / 4", "0.25"),
+        ("COALESCE(1 / 0, 'none')", "none"),
+        ("?big > 100 && ?long > 0.1 && 0.11111111111111111111111 < ?long", "true"),
+        (r"REGEX('alice', '^\\w{3,32}$') && REGEX('a.c', 'A.C', 'qi') && !REGEX('abc', 'a.c', 'q')", "true"),
+        (r"REPLACE('ab cd', '^(\\w{1,32}).*', '$1x\\$$10')", "abx$ab0"),
+    ] {
+        assert_eq!(server.column(&format!("SELECT ({expression} AS ?x) {{ ?s <http://example.org/big> ?big ; <http://example.org/long> ?long }}")).await, [value]);
+    }
+    server.fails("invalid_argument", "sparql_ask", json!({ "query": "ASK { FILTER(!REGEX('a', '(')) }" })).await;
+}

@@ -50,6 +50,7 @@ async fn a_failed_replacement_leaves_the_old_graph_and_no_other() {
                 ("graph_put", from("half")),
                 ("graph_put", from("empty")),
                 ("graph_post", from("half")),
+                ("sparql_update", json!({ "update": "COPY <urn:typo> TO <urn:g>" })),
                 ("sparql_update", chain("absent")),
                 ("sparql_update", chain("half")),
             ] {

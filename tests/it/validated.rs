@@ -157,3 +157,45 @@ async fn real_stores_are_validated_alike() {
         assert_writes_are_validated(&server, &store.name).await;
     }
 }
+
+#[tokio::test]
+async fn mending_one_violation_does_not_pay_for_another() {
+    let rule = |pattern| format!("[ sh:select 'SELECT $this {{ {pattern} }}' ]");
+    let rules =
+        [rule("FILTER NOT EXISTS { $this <urn:name> ?n }"), rule("$this <urn:price> ?p FILTER(?p < 0)")].join(", ");
+    let data = format!(":S a <http://datashapes.org/dash#ShapeClass> ; sh:sparql {rules} . <urn:a> a :S .");
+    let server = Server::embedded(&data, "writable = true\nvalidate_writes = true").await;
+    server
+        .fails(
+            "validation_failed",
+            "sparql_update",
+            json!({ "update": "INSERT DATA { <urn:a> <urn:name> 1 ; <urn:price> -5 }" }),
+        )
+        .await;
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_check_foresees_what_the_store_will_do() {
+    let stores = Stores::take().await;
+    for store in &stores.all {
+        let shapes = ":S sh:targetNode <urn:a> ; sh:property [ sh:path <urn:price> ; sh:minCount 1 ; sh:maxCount 1 ] .";
+        store.load(Some(SHAPES_GRAPH), &format!("{PREFIXES}{shapes}")).await;
+        let server = Server::start(&store.table("writable = true\nvalidate_writes = true")).await;
+        let price = "DATA { GRAPH <urn:g> { <urn:a> <urn:price> 1.50 } }";
+        server.update(&format!("INSERT {price}")).await;
+        server.update(&format!("INSERT {price}")).await;
+        server.fails("validation_failed", "sparql_update", json!({ "update": format!("DELETE {price}") })).await;
+        if !store.is_virtuoso {
+            // Now the default graph holds all that the named ones do, without being their union.
+            server.update(&format!("ADD <urn:g> TO DEFAULT ; ADD <{SHAPES_GRAPH}> TO DEFAULT")).await;
+            server
+                .fails(
+                    "validation_failed",
+                    "sparql_update",
+                    json!({ "update": "INSERT DATA { <urn:a> <urn:price> 2 } ; DROP GRAPH <urn:g>" }),
+                )
+                .await;
+        }
+    }
+}

@@ -42,7 +42,7 @@ async fn graphs_are_replaced_extended_and_deleted() {
     let put = server.ok("graph_put", content(":a :p '05'^^xsd:int, _:x . _:x :q 1 .")).await;
     assert_eq!((&put["triple_count"], &put["http_status"], &put["durable"]), (&json!(3), &json!(200), &json!(false)));
     assert_eq!(server.ok("graph_post", content("_:x :q 2 .")).await["triples_added"], 1);
-    let json_ld = json!({ "graph_uri": "urn:g", "rdf_format": "JSON-LD", "content": r#"{"@id":"urn:j","urn:p":"v"}"# });
+    let json_ld = json!({ "graph_uri": "urn:g", "rdf_format": "JSON-LD", "content": r#"{"@id":"urn:j","urn:p":"v","unmapped":1}"# });
     server.ok("graph_post", json_ld).await;
     rdf::assert_same(
         &server.graph("d", "urn:g").await,
@@ -81,6 +81,11 @@ async fn a_bad_write_changes_nothing() {
             json!({ "graph_uri": "urn:g", "content": "<urn:a> <urn:b> 1 .", "source_url": "http://127.0.0.1:1/" }),
         ),
         ("invalid_argument", "graph_put", content("<urn:other> { :a :p 1 }")),
+        (
+            "syntax_error",
+            "graph_put",
+            json!({ "graph_uri": "urn:g", "content": r#"[{"@id":"urn:a","urn:p":1},{"@id":"http://e/b c","urn:p":2}]"# }),
+        ),
         ("too_large", "graph_put", content(&":a :p 1 .".repeat(300))),
         ("syntax_error", "sparql_update", json!({ "update": "DROP ALL ; INSERT DATA {" })),
         ("wrong_query_form", "sparql_update", json!({ "update": "SELECT * {}" })),

@@ -1,13 +1,16 @@
 //! The functions that sparqlmux adds to the evaluator.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use oxrdf::vocab::{rdf, xsd as datatype};
 use oxrdf::{Literal, NamedNode, NamedNodeRef, Term};
 use spareval::{AggregateFunctionAccumulator, QueryEvaluator};
 
+use super::numbers;
 use super::originals::{Extreme, LastLiteral, sort_class, wrap};
-use crate::rdf::{lexical, xsd};
+use crate::cpu;
+use crate::rdf::{Regex, lexical, with_value, xsd};
 
 /// STR and DATATYPE of a variable, answered from the term as it is stored.
 pub const STR: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:str");
@@ -19,8 +22,11 @@ pub const MAX: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:fun
 pub const STRDT: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:strdt");
 /// Gives a number that is equal for terms that can be compared with each other.
 pub const SORT_CLASS: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:sort-class");
-/// Gives its first argument, after checking that replacing all of it with the second would fit in memory.
-pub const REPLACEABLE: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:replaceable");
+/// The evaluator's own give no value for many valid arguments, and an update would then delete what it meant to change.
+pub const REGEX: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:regex");
+pub const REPLACE: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:replace");
+pub const MULTIPLY: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:multiply");
+pub const DIVIDE: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:divide");
 
 pub fn evaluator(last: &LastLiteral) -> QueryEvaluator {
     let of_original = |function: fn(Term) -> Option<Term>| {
@@ -61,11 +67,10 @@ pub fn evaluator(last: &LastLiteral) -> QueryEvaluator {
         .with_custom_function(SORT_CLASS.into(), |arguments| {
             Some(Literal::from(i64::from(sort_class(&arguments.first()?.clone().into()))).into())
         })
-        .with_custom_function(REPLACEABLE.into(), |arguments| {
-            let [Term::Literal(text), Term::Literal(replacement)] = arguments else { return None };
-            crate::cpu::reserve((text.value().len() + 1).saturating_mul(replacement.value().len()));
-            Some(text.clone().into())
-        });
+        .with_custom_function(REGEX.into(), regex)
+        .with_custom_function(REPLACE.into(), replace)
+        .with_custom_function(MULTIPLY.into(), numbers::multiply)
+        .with_custom_function(DIVIDE.into(), numbers::divide);
     let iri = |name| NamedNode::new_unchecked(format!("{}{name}", xsd::NAMESPACE));
     for (name, values) in xsd::INTEGERS {
         evaluator = evaluator.with_custom_function(iri(name), move |arguments| {
@@ -79,6 +84,35 @@ pub fn evaluator(last: &LastLiteral) -> QueryEvaluator {
         });
     }
     evaluator
+}
+
+fn string(term: &Term) -> Option<&Literal> {
+    let Term::Literal(literal) = term else { return None };
+    (literal.language().is_some() || literal.datatype() == datatype::STRING).then_some(literal)
+}
+
+fn compiled(pattern: &Term, flags: &[Term]) -> Option<Arc<Regex>> {
+    Regex::new(string(pattern)?.value(), flags.first().map_or(Some(""), |flags| Some(string(flags)?.value()))?).ok()
+}
+
+fn regex(arguments: &[Term]) -> Option<Term> {
+    let [text, pattern, flags @ ..] = arguments else { return None };
+    Some(
+        Literal::from(
+            compiled(pattern, flags)?.is_match(string(text)?.value()).unwrap_or_else(|error| cpu::fail(error)),
+        )
+        .into(),
+    )
+}
+
+fn replace(arguments: &[Term]) -> Option<Term> {
+    let [text, pattern, replacement, flags @ ..] = arguments else { return None };
+    let (text, replacement) = (string(text)?, string(replacement)?.value());
+    // Nested calls multiply a string's length, with no checkpoint between them.
+    cpu::reserve((text.value().len() + 1).saturating_mul(replacement.len()));
+    let replaced =
+        compiled(pattern, flags)?.replace(text.value(), replacement).unwrap_or_else(|error| cpu::fail(error))?;
+    Some(with_value(text, replaced).into())
 }
 
 /// The [XPath cast](https://www.w3.org/TR/xpath-functions-31/#casting-to-integer) to an integer.

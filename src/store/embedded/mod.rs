@@ -5,6 +5,7 @@ mod conform;
 mod evaluate;
 mod functions;
 mod load;
+mod numbers;
 mod originals;
 mod persist;
 mod quads;

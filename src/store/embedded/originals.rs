@@ -8,9 +8,11 @@ use std::sync::Arc;
 
 use oxrdf::vocab::xsd;
 use oxrdf::{Literal, NamedNode, Term};
-use oxsdatatypes::{Decimal, Double, Duration};
+use oxsdatatypes::Duration;
 use parking_lot::Mutex;
 use spareval::{AggregateFunctionAccumulator, ExpressionTerm as Value};
+
+use super::numbers::{decimal, double, value};
 
 /// No valid IRI starts with this, because it holds a space.
 const WRAPPED: &str = "sparqlmux: ";
@@ -95,17 +97,7 @@ fn compare((a, a_term): (&Value, &Term), (b, b_term): (&Value, &Term)) -> Orderi
 
 /// The order of `<`, for terms that have one.
 pub fn value_order(a: &Term, b: &Term) -> Option<Ordering> {
-    let value = |term: &Term| match (Value::from(term.clone()), term) {
-        // A number with more digits than the evaluator holds.
-        (Value::OtherTypedLiteral { .. }, Term::Literal(literal))
-            if crate::rdf::xsd::is_well_formed(literal)
-                && literal.datatype().as_str().starts_with(crate::rdf::xsd::NAMESPACE) =>
-        {
-            literal.value().parse().ok().map(Value::DoubleLiteral)
-        }
-        (value, _) => Some(value),
-    };
-    by_value(&value(a)?, &value(b)?)
+    by_value(&value(a.clone()), &value(b.clone()))
 }
 
 fn by_value(a: &Value, b: &Value) -> Option<Ordering> {
@@ -121,22 +113,6 @@ fn by_value(a: &Value, b: &Value) -> Option<Ordering> {
         (Value::GYearMonthLiteral(a), Value::GYearMonthLiteral(b)) => a.partial_cmp(b),
         (Value::StringLiteral(a), Value::StringLiteral(b)) => a.partial_cmp(b),
         _ => None,
-    }
-}
-
-fn decimal(value: &Value) -> Option<Decimal> {
-    match value {
-        Value::IntegerLiteral(number) => Some((*number).into()),
-        Value::DecimalLiteral(number) => Some(*number),
-        _ => None,
-    }
-}
-
-fn double(value: &Value) -> Option<Double> {
-    match value {
-        Value::DoubleLiteral(number) => Some(*number),
-        Value::FloatLiteral(number) => Some((*number).into()),
-        _ => decimal(value).map(Into::into),
     }
 }
 

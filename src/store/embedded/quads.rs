@@ -7,7 +7,10 @@ use imbl::ordset::DiffItem;
 use imbl::{OrdSet, Vector};
 use oxrdf::{GraphName, Quad, Term, Triple};
 
+use spareval::ExpressionTerm;
+
 use crate::cpu::checkpoint;
+use crate::store::dialect::Literals;
 
 /// A term's place in the dictionary. Ids follow the order of arrival, so iteration order is repeatable.
 pub type Id = u32;
@@ -32,6 +35,8 @@ pub struct Quads {
     graphs: OrdSet<Id>,
     /// Quads removed since the dictionary was built. Their terms stay in it.
     removals: usize,
+    /// Lets a change that is tried on a copy treat literals as the store will.
+    pub literals: Literals,
 }
 
 impl Quads {
@@ -40,7 +45,12 @@ impl Quads {
     }
 
     pub fn id(&self, term: &Term) -> Option<Id> {
-        self.ids.get(term).copied()
+        self.ids.get(term).or_else(|| self.ids.get(&self.rewritten(term)?)).copied()
+    }
+
+    /// The form to which the store may rewrite a term.
+    fn rewritten(&self, term: &Term) -> Option<Term> {
+        (self.literals != Literals::AsGiven && term.is_literal()).then(|| ExpressionTerm::from(term.clone()).into())
     }
 
     /// The term with an id that this dataset gave out.
@@ -52,7 +62,7 @@ impl Quads {
         self.id(&term).unwrap_or_else(|| {
             // Memory runs out long before four billion terms.
             let id = self.terms.len() as Id;
-            let term = Arc::new(term);
+            let term = Arc::new(self.rewritten(&term).filter(|_| self.literals == Literals::Canonical).unwrap_or(term));
             self.terms.push_back(term.clone());
             self.ids.insert(term, id);
             id

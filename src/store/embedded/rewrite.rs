@@ -2,15 +2,15 @@
 
 use std::mem::take;
 
-use oxrdf::{Literal, NamedNodeRef, Variable};
+use oxrdf::{Literal, NamedNodeRef, Term, Variable};
 use spargebra::algebra::{
     AggregateExpression, AggregateFunction, Expression, Function, GraphPattern, OrderExpression, PropertyPathExpression,
 };
 use spargebra::term::TermPattern;
 
-use super::functions;
-use crate::error::{Code, Result};
-use crate::rdf::xsd;
+use super::{functions, numbers};
+use crate::error::{Code, Error, Result};
+use crate::rdf::{Regex, xsd};
 use crate::sparql::walk::{self, Visitor};
 
 /// Planning cannot be interrupted, and its time grows with the fourth power of the patterns that one
@@ -28,6 +28,7 @@ pub struct Rewriter {
     most_joined: usize,
     expanded: usize,
     calls_service: bool,
+    refusal: Option<Error>,
     /// The query uses a function that reads [`super::originals::LastLiteral`].
     pub needs_originals: bool,
 }
@@ -48,7 +49,7 @@ impl Rewriter {
                 "Put long lists of alternatives in VALUES, or split the query.",
             ));
         }
-        Ok(rewriter)
+        rewriter.refusal.take().map_or(Ok(rewriter), Err)
     }
 
     /// Binds `expression` in `pattern`, under a name that no query can spell.
@@ -132,6 +133,29 @@ impl Visitor for Rewriter {
             self.expanded =
                 self.expanded.saturating_add(weight.nodes.saturating_mul(weight.copies).saturating_mul(list.len()));
         }
+        let operands = |function, a: &mut Expression, b: &mut Expression| {
+            call(function, [a, b].map(|operand| std::mem::replace(operand, Literal::from(0).into())).into())
+        };
+        match expression {
+            Expression::Multiply(a, b) => *expression = operands(functions::MULTIPLY, a, b),
+            Expression::Divide(a, b) => *expression = operands(functions::DIVIDE, a, b),
+            Expression::Equal(a, b)
+            | Expression::Less(a, b)
+            | Expression::LessOrEqual(a, b)
+            | Expression::Greater(a, b)
+            | Expression::GreaterOrEqual(a, b)
+            | Expression::Add(a, b)
+            | Expression::Subtract(a, b) => {
+                for operand in [a, b] {
+                    if let Expression::Literal(literal) = &mut **operand
+                        && let Term::Literal(rounded) = numbers::value(literal.clone().into()).into()
+                    {
+                        *literal = rounded;
+                    }
+                }
+            }
+            _ => {}
+        }
         let Expression::FunctionCall(function, arguments) = expression else { return };
         match (&*function, arguments.as_mut_slice()) {
             (Function::Str | Function::Datatype, [Expression::Variable(_)]) => {
@@ -144,11 +168,14 @@ impl Visitor for Rewriter {
             (Function::Datatype, [Expression::Literal(literal)]) => {
                 *expression = literal.datatype().into_owned().into()
             }
-            // Nested calls multiply a string's length, with no checkpoint between them.
-            (Function::Replace, [text, _, replacement, ..]) => {
-                *text = call(
-                    functions::REPLACEABLE,
-                    vec![std::mem::replace(text, Literal::from("").into()), replacement.clone()],
+            (Function::Regex, [_, pattern, flags @ ..]) | (Function::Replace, [_, pattern, _, flags @ ..]) => {
+                // An error in a FILTER is only a row less, which nobody would notice.
+                if let (Expression::Literal(pattern), [] | [Expression::Literal(_)]) = (pattern, &*flags) {
+                    let flags = if let [Expression::Literal(flags)] = flags { flags.value() } else { "" };
+                    self.refusal = self.refusal.take().or(Regex::new(pattern.value(), flags).err());
+                }
+                *function = Function::Custom(
+                    if *function == Function::Regex { functions::REGEX } else { functions::REPLACE }.into(),
                 );
             }
             _ => {}

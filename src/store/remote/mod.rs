@@ -35,6 +35,8 @@ const FORM: &str = "application/x-www-form-urlencoded";
 /// Nobody caps results below this, so smaller graphs are not checked for a silent cut.
 const LOWEST_CAP: u64 = 50;
 
+const DESCRIPTION_BYTES: usize = 1 << 20;
+
 pub struct Remote {
     client: Arc<Client>,
     vendor: Vendor,
@@ -188,6 +190,26 @@ impl Store for Remote {
 
     async fn write(&self, write: Write) -> Result<Written> {
         Ok(Written { http_status: write::Writer::run(self, &write).await?, durable: None, counts: None })
+    }
+
+    /// Reads its [service description](https://www.w3.org/TR/sparql11-service-description/).
+    async fn claims_union(&self, deadline: Instant) -> Option<bool> {
+        let request = Request {
+            method: Method::GET,
+            url: self.query_url.clone(),
+            accept: "application/n-triples",
+            content_type: FORM,
+            body: Default::default(),
+        };
+        let (mut response, mut body) = (self.send(request, deadline).await.ok()?, Vec::new());
+        while let Some(chunk) = response.chunk().await.ok().filter(|_| body.len() < DESCRIPTION_BYTES)? {
+            body.extend_from_slice(&chunk);
+        }
+        let has = |term: &str| {
+            String::from_utf8_lossy(&body)
+                .contains(&format!("<http://www.w3.org/ns/sparql-service-description#{term}>"))
+        };
+        has("Service").then(|| has("UnionDefaultGraph"))
     }
 
     async fn ping(&self, deadline: Instant) -> Result<u16> {

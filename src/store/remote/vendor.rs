@@ -4,7 +4,7 @@ use url::Url;
 
 use crate::config::{DatasetConfig, Kind};
 use crate::store::Dialect;
-use crate::store::dialect::DefaultGraph;
+use crate::store::dialect::{DefaultGraph, Literals};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Vendor {
@@ -27,6 +27,7 @@ pub struct Vendor {
     /// A failed upload or LOAD is known to leave half of it behind, so each goes through a staging graph.
     pub stages_writes: bool,
     default_graph: DefaultGraph,
+    literals: Literals,
     lacks_named_graphs: bool,
     system_graphs: &'static [&'static str],
     /// System graphs that are named after the server's own address.
@@ -49,6 +50,7 @@ const GENERIC: Vendor = Vendor {
     atomic_updates: false,
     stages_writes: false,
     default_graph: DefaultGraph::Unknown,
+    literals: Literals::Unknown,
     lacks_named_graphs: false,
     system_graphs: &[],
     system_graph_paths: &[],
@@ -104,6 +106,7 @@ impl Vendor {
                 query_path: "/query",
                 update_path: "/update",
                 graph_store_path: Some("/store"),
+                literals: Literals::Canonical,
                 stable_labels: true,
                 functions: &[GEOSPARQL],
                 ..TRANSACTIONAL
@@ -199,6 +202,7 @@ impl Vendor {
             origins.iter().flat_map(|origin| self.system_graph_paths.iter().map(move |path| format!("{origin}{path}")));
         Dialect {
             default_graph: self.default_graph,
+            literals: self.literals,
             lacks_named_graphs: self.lacks_named_graphs,
             system_graphs: self.system_graphs.iter().map(|iri| (*iri).to_owned()).chain(own).collect(),
             repeatable_order: false,

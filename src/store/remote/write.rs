@@ -62,6 +62,12 @@ impl<'a> Writer<'a> {
 
     /// Where a chain is not atomic, its LOADs run first, so that `DROP …; LOAD <missing> …` drops nothing.
     async fn update(&mut self, update: &CheckedUpdate) -> Result<u16> {
+        // Many stores take a misspelt source for an empty graph, and so empty the destination.
+        for graph in update.required_graphs() {
+            if !self.write.prepare(self.holds_triples(graph)).await? {
+                return Err(no_graph(graph));
+            }
+        }
         let (mut text, mut copied) = (String::new(), 0);
         for statement in update.statements.iter().filter(|_| self.store.vendor.stages_writes) {
             let [Operation::Load { silent, source, destination }] = statement.operations.as_slice() else { continue };
