@@ -43,3 +43,33 @@ pub fn catalog(folder: &Path, triples: usize) -> String {
     std::fs::write(folder.join(&name), text).unwrap();
     name
 }
+
+/// A small seeded generator (SplitMix64).
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
+    }
+
+    /// By Zipf's law: the chance of a number is about inverse to its rank.
+    pub fn skewed(&mut self, bound: usize) -> usize {
+        (bound as f64).powf(self.below(1_000_000) as f64 / 1e6) as usize - 1
+    }
+}
+
+/// Labels of two to four words, from 200,000 made-up words of which a few are very common.
+pub fn labels(count: usize) -> Vec<String> {
+    let mut random = Random(1);
+    let mut pick = |letters: &str| letters.as_bytes()[random.below(letters.len())] as char;
+    let words: Vec<String> = (0..200_000)
+        .map(|number| (0..3 + number % 2).flat_map(|_| [pick("bcdfghklmnprstvz"), pick("aeiou")]).collect())
+        .collect();
+    let label = |number: usize| {
+        (0..2 + number % 3).map(|_| words[random.skewed(words.len())].as_str()).collect::<Vec<_>>().join(" ")
+    };
+    (0..count).map(label).collect()
+}

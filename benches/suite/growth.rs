@@ -5,7 +5,7 @@ use tempfile::TempDir;
 
 use crate::client::{Client, sparqlmux};
 use crate::data;
-use crate::measure::{header, median};
+use crate::measure::{header, median, quantile};
 
 const SIZES: [usize; 2] = [100_000, 1_000_000];
 
@@ -80,5 +80,42 @@ pub fn persist() {
             client.call("sparql_update", &json!({ "update": format!("INSERT DATA {{ <urn:a> <urn:b> {number} }}") })).1
         };
         println!("| {size} | {:.0} |", median((0..9).map(write)));
+    }
+}
+
+pub fn search() {
+    let folder = TempDir::new().unwrap();
+    header(&["Labels", "Index, s", "Memory for it at peak, MB", "Text", "Median, ms", "p95, ms"]);
+    for size in SIZES {
+        let labels = data::labels(size);
+        let triple = |(number, label)| {
+            format!(
+                "<urn:bench:e{number}> a <urn:bench:C{}> ; <http://www.w3.org/2000/01/rdf-schema#label> '{label}' .\n",
+                number % 20
+            )
+        };
+        std::fs::write(folder.path().join("labels.ttl"), labels.iter().enumerate().map(triple).collect::<String>())
+            .unwrap();
+        let mut client = loaded(&folder, "labels.ttl", "");
+        let before = client.peak();
+        let (first, build) = client.call("entity_search", &json!({ "text": "warm" }));
+        assert!(first["warning"].is_null(), "{first}");
+        let memory = client.peak() - before;
+        type Change = fn(&str) -> String;
+        let texts: [(&str, Change); 3] = [
+            ("a whole label", str::to_owned),
+            ("with a typo", |label| format!("{}{}", &label[..2], &label[3..])),
+            ("one word", |label| label.split(' ').next().unwrap().to_owned()),
+        ];
+        for (name, change) in texts {
+            let search = |label: &String| client.call("entity_search", &json!({ "text": change(label) })).1;
+            let times: Vec<_> = labels.iter().step_by(size / 200).map(search).collect();
+            println!(
+                "| {size} | {:.1} | {memory:.0} | {name} | {:.1} | {:.1} |",
+                build.as_secs_f64(),
+                median(times.clone()),
+                quantile(times, 0.95)
+            );
+        }
     }
 }

@@ -8,7 +8,8 @@ mod data;
 mod growth;
 mod measure;
 
-const BENCHMARKS: &[(&str, fn())] = &[("inference", growth::inference), ("persist", growth::persist)];
+const BENCHMARKS: &[(&str, fn())] =
+    &[("inference", growth::inference), ("persist", growth::persist), ("search", growth::search)];
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -37,6 +37,7 @@ pub struct DatasetConfig {
     pub vendor_syntax: bool,
     pub ontology: Vec<DataFile>,
     pub rules: Vec<DataFile>,
+    pub examples: Vec<DataFile>,
     pub shapes: Vec<DataFile>,
     pub validate_writes: bool,
     pub schema_graphs: Vec<Iri>,
@@ -70,6 +71,7 @@ impl Default for DatasetConfig {
             vendor_syntax: false,
             ontology: Vec::new(),
             rules: Vec::new(),
+            examples: Vec::new(),
             shapes: Vec::new(),
             validate_writes: false,
             schema_graphs: Iri::all("https://open-metadata.org/graph/", &["ontology", "shapes"]),
@@ -87,12 +89,18 @@ impl Default for DatasetConfig {
 impl DatasetConfig {
     /// The files that are only read.
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Path> {
-        [&self.files, &self.ontology, &self.rules, &self.shapes].into_iter().flatten().filter_map(DataFile::path)
+        [&self.files, &self.ontology, &self.rules, &self.examples, &self.shapes]
+            .into_iter()
+            .flatten()
+            .filter_map(DataFile::path)
     }
 
     pub(super) fn settle(&mut self, folder: &Path) -> Result<(), String> {
         self.rules = std::mem::take(&mut self.rules).into_iter().flat_map(demo::with_starter_rules).collect();
-        for file in [&mut self.files, &mut self.ontology, &mut self.rules, &mut self.shapes].into_iter().flatten() {
+        for file in [&mut self.files, &mut self.ontology, &mut self.rules, &mut self.examples, &mut self.shapes]
+            .into_iter()
+            .flatten()
+        {
             if let Content::Path(path) = &mut file.content {
                 *path = folder.join(&path);
             }
@@ -102,6 +110,7 @@ impl DatasetConfig {
             return Ok(());
         }
         self.rules = DataFile::expand_folders(&self.rules, &["rq", "sparql"])?;
+        self.examples = DataFile::expand_folders(&self.examples, &["rq", "sparql", "ttl"])?;
         self.expand_prefixed_names();
         for (key, iris) in
             [("tag_predicates", &self.tag_predicates), ("tag_name_predicates", &self.tag_name_predicates)]

@@ -29,6 +29,7 @@ pub fn fill(config: &mut Config) {
         graph: Some(NamedNode::new_unchecked(format!("https://open-metadata.org/graph/{name}"))),
     };
     if let Some(catalog) = config.datasets.get_mut("catalog") {
+        catalog.examples.push(DataFile { content: built_in!("demo/examples/catalog.ttl"), graph: None });
         catalog.files.extend([
             in_graph(built_in!("demo/catalog.ttl"), "knowledge"),
             in_graph(built_in!("demo/ontology.ttl"), "ontology"),
@@ -36,6 +37,7 @@ pub fn fill(config: &mut Config) {
         ]);
     }
     if let Some(people) = config.datasets.get_mut("people") {
+        people.examples.push(DataFile { content: built_in!("demo/examples/people.rq"), graph: None });
         people.files.push(DataFile { content: built_in!("demo/people.ttl"), graph: None });
     }
 }

@@ -1,19 +1,14 @@
-//! Copies a remote store's graphs, and checks that the copy is whole.
-
-use std::ops::ControlFlow::{self, Continue};
-use std::sync::Arc;
+//! Copies a remote store's graphs.
 
 use oxrdf::vocab::xsd;
 use oxrdf::{GraphName, Literal, Term};
-use parking_lot::Mutex;
 
-use super::{Scope, too_large};
+use super::{Gather, Scope, gather, too_large};
 use crate::cpu;
-use crate::error::{Code, Error, Result};
-use crate::rdf::{Item, Sink, make_writable, number, row_as_triple, truth};
+use crate::error::Result;
+use crate::rdf::{Row, make_writable, row_as_triple, truth};
 use crate::router::Call;
-use crate::sparql::Slice;
-use crate::store::{DEFAULT_GRAPH, DefaultGraph, Dialect, Ending, Ids, Quads, Snapshot};
+use crate::store::{DEFAULT_GRAPH, DefaultGraph, Dialect, Ids, Quads, Snapshot};
 
 pub async fn download(call: &Call, scope: &Scope) -> Result<Snapshot> {
     let (dialect, most) = (call.dataset()?.dialect(), call.limits().max_copy_triples);
@@ -33,29 +28,7 @@ pub async fn download(call: &Call, scope: &Scope) -> Result<Snapshot> {
 
 /// The statements that `pattern` binds to `?s ?p ?o` and perhaps `?g`, of which there should be at most `most`.
 pub async fn matching(call: &Call, prologue: &str, pattern: &str, most: usize) -> Result<Quads> {
-    // A store whose default graph is the union gives each triple twice.
-    let most_rows = most.saturating_mul(2);
-    let count = format!(
-        "{prologue} SELECT (COUNT(*) AS ?n) {{ SELECT ?s {{ {pattern} }} LIMIT {} }}",
-        most_rows.saturating_add(1)
-    );
-    let counted = number(call.afresh().select(&count, 1).await?.rows.first(), 0)?;
-    if counted > most_rows as u64 {
-        return Err(too_large(most));
-    }
-    call.progress().report(format!("Copying {counted} statements"));
-    let select = format!("{prologue} SELECT ?s ?p ?o ?g {{ {pattern} }}");
-    let mut copy = Copy::fetch(call, &select, counted, false).await?;
-    if copy.rows < counted {
-        copy = Copy::fetch(call, &format!("{select} ORDER BY ?g ?s ?p ?o"), counted, true).await?;
-        if copy.has_blank_nodes && !call.dataset()?.dialect().stable_labels {
-            return Err(Code::Unsupported.error(
-                "the store gives its data only in pages, and relabels blank nodes in each",
-                "Raise the store's limit on results, or set the dataset's `kind`.",
-            ));
-        }
-    }
-    if copy.rows == counted { Ok(copy.quads) } else { Err(changed()) }
+    gather(call, prologue, "?s ?p ?o ?g", pattern, most).await
 }
 
 fn pattern(dialect: &Dialect, scope: &Scope) -> String {
@@ -79,60 +52,18 @@ fn mirrored(quads: &Quads) -> Vec<Ids> {
     named.map(|ids| quads.matching(ids.map(Some)).next()).collect::<Option<_>>().unwrap_or_default()
 }
 
-fn changed() -> Error {
-    Code::StoreError
-        .error(
-            "the store's answer does not match its own count of triples",
-            "If the data was being changed, try again.",
-        )
-        .with_retryable(true)
-}
+impl Gather for Quads {
+    const KEEPS_BLANK_NODES: bool = true;
 
-#[derive(Default)]
-struct Copy {
-    quads: Quads,
-    rows: u64,
-    expected: u64,
-    has_blank_nodes: bool,
-}
-
-impl Copy {
-    /// One reply or, with `paged`, as many as it takes.
-    async fn fetch(call: &Call, query: &str, expected: u64, paged: bool) -> Result<Self> {
-        let query = call.own(query).await?;
-        let copy = Arc::new(Mutex::new(Self { expected, ..Self::default() }));
-        loop {
-            let offset = copy.lock().rows;
-            let slice = if paged {
-                Slice { offset, limit: Some(expected - offset + 1), break_ties: false }
-            } else {
-                Slice::default()
-            };
-            let ending = call.stream(query.clone(), slice, copy.clone()).await?;
-            let mut copy = copy.lock();
-            if !paged || copy.rows == offset || (copy.rows == expected && ending == Ending::Complete) {
-                return Ok(std::mem::take(&mut copy));
-            }
-        }
-    }
-}
-
-impl Sink for Copy {
-    fn accept(&mut self, item: Item) -> Result<ControlFlow<()>> {
-        let Item::Row(mut row) = item else { return Ok(Continue(())) };
-        self.rows += 1;
-        if self.rows > self.expected {
-            return Err(changed());
-        }
+    fn add(&mut self, mut row: Row) -> Result<()> {
         row.iter_mut().flatten().for_each(tidy);
-        self.has_blank_nodes |= row.iter().flatten().any(Term::is_blank_node);
         let graph = match row.get(3).cloned().flatten() {
             Some(Term::NamedNode(iri)) => iri.into(),
             Some(Term::BlankNode(node)) => node.into(),
             _ => GraphName::DefaultGraph,
         };
-        self.quads.insert(row_as_triple(&row)?.into_owned().in_graph(graph));
-        Ok(Continue(()))
+        self.insert(row_as_triple(&row)?.into_owned().in_graph(graph));
+        Ok(())
     }
 }
 

@@ -1,6 +1,7 @@
 //! The one bounded local copy of a dataset's graphs.
 
 mod download;
+mod gather;
 mod preview;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use crate::error::{Code, Error, Result};
 use crate::router::Call;
 use crate::store::{DEFAULT_GRAPH, Snapshot};
 pub use download::{matching, tidy};
+pub use gather::{Gather, gather};
 pub use preview::{Preview, preview};
 
 /// Which graphs to copy. The copy of an embedded dataset costs nothing, so it always has them all.

@@ -3,6 +3,7 @@
 use oxrdf::vocab::{rdf, xsd};
 use oxrdf::{Literal, NamedNode, Term};
 
+use super::kind::Kind;
 use super::labels::{labels, values};
 use crate::config::{Iri, OPEN_METADATA};
 use crate::error::Result;
@@ -23,15 +24,14 @@ pub struct Tagged {
 /// A window of the entities, by their fully qualified names, and whether more follow.
 pub async fn find_by_tag(call: &Call, tag: &str, kind: Option<&str>, window: Window) -> Result<(Vec<Tagged>, bool)> {
     let dataset = call.dataset()?;
-    let kind = kind
-        .map(|kind| dataset.prefixes().expand(kind).map_or_else(|| kind.trim().to_lowercase(), NamedNode::into_string));
-    let of_kind = kind.as_ref().map(|kind| {
+    let kind = kind.map(|kind| Kind::new(kind, dataset.prefixes()));
+    let of_kind = kind.as_ref().map(Kind::as_str).map(|kind| {
         let ends = ["/", "#", ":"]
             .map(|sign| format!("STRENDS(LCASE(STR(?class)), {})", Literal::from(format!("{sign}{kind}"))));
         format!(
             "{} FILTER(STR(?class) = {} || {})",
             dataset.in_data("?entity a ?class", "g3"),
-            Literal::from(kind.as_str()),
+            Literal::from(kind),
             ends.join(" || ")
         )
     });
@@ -56,7 +56,7 @@ pub async fn find_by_tag(call: &Call, tag: &str, kind: Option<&str>, window: Win
         let classes = iri.as_ref().and_then(|iri| classes.get(iri)).into_iter().flatten().map(lexical);
         let entity = lexical(entity).into_owned();
         Tagged {
-            class: classes.min_by_key(|class| rank(class, &entity, kind.as_deref())).map(Into::into),
+            class: classes.min_by_key(|class| rank(class, &entity, kind.as_ref())).map(Into::into),
             name: name.map(|name| lexical(name).into_owned()).filter(|name| !name.is_empty()),
             label: iri.and_then(|iri| labels.get(&iri).cloned()),
             entity,
@@ -66,10 +66,10 @@ pub async fn find_by_tag(call: &Call, tag: &str, kind: Option<&str>, window: Win
 }
 
 /// Of an entity's classes, the one that was asked for comes first, then the one in its IRI, then the more specific.
-fn rank(class: &str, entity: &str, wanted: Option<&str>) -> [bool; 4] {
+fn rank(class: &str, entity: &str, wanted: Option<&Kind>) -> [bool; 4] {
     let local = local_name(class).to_lowercase();
     let is_general = matches!(local.as_str(), "entity" | "dataasset" | "thing" | "resource" | "namedindividual");
-    let is_wanted = wanted.is_some_and(|wanted| wanted == class || wanted == local);
+    let is_wanted = wanted.is_some_and(|wanted| wanted.covers(class));
     [
         !is_wanted,
         !entity.to_lowercase().contains(&format!("/{local}/")) || is_general,

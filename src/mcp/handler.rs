@@ -6,25 +6,27 @@ use std::time::Duration;
 
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
-    GetPromptResponse, Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    GetPromptResponse, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents,
+    ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
-use super::prompts;
+use super::{guide, prompts};
 use crate::progress::Progress;
 use crate::router::{Access, Effect, Entry, Router};
-use crate::text::clip;
+
+const SCHEMA_TOOL: &str = "dataset_schema";
 
 #[derive(Clone)]
 pub struct Handler(pub Arc<Router>);
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().enable_resources().build())
             .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
-            .with_instructions(self.instructions())
+            .with_instructions(guide::instructions(&self.0.datasets()))
     }
 
     async fn list_tools(
@@ -53,6 +55,39 @@ impl ServerHandler for Handler {
         prompts::get(&request.name, &request.arguments.unwrap_or_default()).map(Into::into)
     }
 
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let datasets = if self.0.tools().any(|tool| tool.name == SCHEMA_TOOL) { self.0.datasets() } else { Vec::new() };
+        let resources = datasets.iter().map(|dataset| guide::schema_resource(dataset)).collect();
+        Ok(ListResourcesResult::with_all_items(resources).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let dataset = guide::dataset_of(&request.uri)
+            .ok_or_else(|| ErrorData::resource_not_found("there is no such resource", None))?;
+        let arguments = [("dataset".to_owned(), dataset.into())].into_iter().collect();
+        let reply = self.0.call(SCHEMA_TOOL, arguments, Progress::default()).await;
+        if reply.is_error {
+            let (message, is_absent) = (
+                reply.value["error"].as_str().unwrap_or_default().to_owned(),
+                matches!(reply.value["statusCode"].as_u64(), Some(403 | 404)),
+            );
+            return Err(if is_absent { ErrorData::resource_not_found } else { ErrorData::internal_error }(
+                message,
+                Some(reply.value),
+            ));
+        }
+        let contents = ResourceContents::text(reply.text, request.uri).with_mime_type("application/json");
+        Ok(ReadResourceResult::new(vec![contents]).with_ttl_ms(0).with_cache_scope(CacheScope::Private).into())
+    }
+
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
@@ -71,20 +106,6 @@ impl ServerHandler for Handler {
         result.structured_content = Some(reply.value);
         result.is_error = Some(reply.is_error);
         Ok(result.into())
-    }
-}
-
-impl Handler {
-    fn instructions(&self) -> String {
-        let name = |dataset: &Arc<crate::router::Dataset>| {
-            format!("{}{}", dataset.name, if dataset.is_default { " (default)" } else { "" })
-        };
-        let names: Vec<_> = self.0.datasets().iter().map(name).collect();
-        format!(
-            "These tools query RDF datasets with SPARQL. Datasets: {}. dataset_list says what each holds; pass a name as `dataset`. \
-             An answer is partial if it has `truncated`, `has_more` or a `warning` that says so. After an error, follow its `hint`.",
-            if names.is_empty() { "none".into() } else { clip(&names.join(", "), 1000).into_owned() },
-        )
     }
 }
 

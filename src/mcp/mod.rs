@@ -1,5 +1,6 @@
 //! The Model Context Protocol, and nothing else: stores are the router's business.
 
+mod guide;
 mod handler;
 mod prompts;
 

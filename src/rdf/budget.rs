@@ -68,6 +68,10 @@ impl Budget {
         Self { bytes, in_json: bytes }
     }
 
+    pub fn at_most(self, bytes: usize) -> Self {
+        Self { bytes: self.bytes.min(bytes), ..self }
+    }
+
     pub fn admits(self, size: Size) -> bool {
         size.bytes <= self.bytes && size.in_json <= self.in_json
     }

@@ -26,7 +26,7 @@ pub use document::Document;
 pub(crate) use format::choice;
 pub use format::{Choice, GraphFormat, TableFormat};
 pub use page::{Collector, Page, Shape, View};
-pub use prefixes::{Prefixes, local_name};
+pub use prefixes::{Abbreviations, Prefixes, local_name};
 pub use regex::Regex;
 pub use reply::{ReplyError, ReplyFormat, truth};
 pub use terms::{is_nameable, lexical, make_writable, number, relabel, row_as_triple, with_value};

@@ -55,6 +55,19 @@ impl Prefixes {
         self
     }
 
+    /// Adds those of the pairs that are valid, and whose name and namespace are both new.
+    pub fn with_unused(mut self, more: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
+        for (name, namespace) in more {
+            let (name, namespace) = (name.as_ref(), namespace.as_ref());
+            let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+            if is_valid && !self.0.iter().any(|known| known.0 == name || known.1 == namespace) {
+                self.0.insert(name.into(), namespace.into());
+            }
+        }
+        self
+    }
+
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str)
     }
@@ -93,6 +106,33 @@ impl Prefixes {
         }
         derived
     }
+}
+
+/// Prefixed names that can be pasted into a query, for a set of IRIs.
+pub struct Abbreviations<'a>(BTreeMap<String, &'a str>);
+
+impl<'a> Abbreviations<'a> {
+    pub fn new(known: &Prefixes, iris: impl Iterator<Item = &'a str>) -> Self {
+        Self(known.derive(iris.filter(|iri| split(iri).is_some_and(|(_, local)| is_plain(local)))))
+    }
+
+    pub fn name(&self, iri: &str) -> Option<String> {
+        let (namespace, local) = split(iri).filter(|(_, local)| is_plain(local))?;
+        self.declarations().find(|(_, known)| *known == namespace).map(|(name, _)| format!("{name}:{local}"))
+    }
+
+    pub fn declarations(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, namespace)| (name.as_str(), *namespace))
+    }
+}
+
+/// A local name that can be pasted into a query as it is.
+fn is_plain(local: &str) -> bool {
+    let mut escapes = local.split('%').skip(1);
+    local.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.' | '%'))
+        && escapes.all(|rest| rest.len() >= 2 && rest.bytes().take(2).all(|byte| byte.is_ascii_hexdigit()))
+        && !local.starts_with(['-', '.'])
+        && !local.ends_with('.')
 }
 
 /// An IRI's namespace and local name.

@@ -1,6 +1,5 @@
 //! Writes rows and booleans in the [SPARQL result formats](https://www.w3.org/TR/sparql11-overview/#sparql11-results).
 
-use std::collections::HashMap;
 use std::fmt::Write;
 
 use oxrdf::vocab::xsd;
@@ -8,7 +7,7 @@ use oxrdf::{LiteralRef, NamedNodeRef, Term, Variable};
 use sparesults::{QueryResultsFormat, QueryResultsSerializer};
 
 use super::graph_writer::{keep_carriage_returns, written_iri};
-use super::{Prefixes, Row, TableFormat, prefixes};
+use super::{Abbreviations, Prefixes, Row, TableFormat};
 use crate::error::{Error, Result};
 
 impl TableFormat {
@@ -59,14 +58,8 @@ fn text(bytes: std::io::Result<Vec<u8>>) -> Result<String> {
 
 fn compact(columns: &[String], rows: &[Row], known: &Prefixes) -> String {
     let iris = rows.iter().flatten().flatten().filter_map(|term| written_iri(term.as_ref()));
-    let derived = known.derive(iris.filter(|iri| prefixes::split(iri).is_some_and(|(_, local)| is_plain(local))));
-    let names: HashMap<_, _> = derived.iter().map(|(name, namespace)| (*namespace, name)).collect();
-    let name = |iri: NamedNodeRef<'_>| {
-        let short = prefixes::split(iri.as_str()).filter(|(_, local)| is_plain(local));
-        short
-            .and_then(|(namespace, local)| Some(format!("{}:{local}", names.get(namespace)?)))
-            .unwrap_or_else(|| iri.to_string())
-    };
+    let short = Abbreviations::new(known, iris);
+    let name = |iri: NamedNodeRef<'_>| short.name(iri.as_str()).unwrap_or_else(|| iri.to_string());
     let cell = |term: &Option<Term>| match term {
         None => String::new(),
         Some(Term::NamedNode(iri)) => name(iri.as_ref()),
@@ -78,7 +71,7 @@ fn compact(columns: &[String], rows: &[Row], known: &Prefixes) -> String {
     };
 
     let mut table = String::new();
-    for (name, namespace) in &derived {
+    for (name, namespace) in short.declarations() {
         let _ = writeln!(table, "PREFIX {name}: <{namespace}>");
     }
     let _ = writeln!(
@@ -90,15 +83,6 @@ fn compact(columns: &[String], rows: &[Row], known: &Prefixes) -> String {
         let _ = writeln!(table, "{}", row.iter().map(cell).collect::<Vec<_>>().join("\t"));
     }
     table
-}
-
-/// A local name that can be pasted into a query as it is.
-fn is_plain(local: &str) -> bool {
-    let mut escapes = local.split('%').skip(1);
-    local.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.' | '%'))
-        && escapes.all(|rest| rest.len() >= 2 && rest.bytes().take(2).all(|byte| byte.is_ascii_hexdigit()))
-        && !local.starts_with(['-', '.'])
-        && !local.ends_with('.')
 }
 
 /// Whether SPARQL reads the lexical form alone as this very literal.

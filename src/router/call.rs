@@ -9,11 +9,10 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tokio::time::{Instant, timeout_at};
 
-use super::derived::Got;
 use super::reply::Notes;
 use super::{Access, Dataset, Registry, Reply, arguments};
-use crate::config::{DataFile, Kind, Limits, MIN_BYTES};
-use crate::endpoint::{LocalCopy, Request};
+use crate::config::{DataFile, Limits, MIN_BYTES};
+use crate::endpoint::{LocalCopy, Request, State};
 use crate::error::{Code, Error, Result};
 use crate::fetch::{Fetcher, FileRoot};
 use crate::progress::Progress;
@@ -24,28 +23,26 @@ use crate::store::{Ending, Read, Snapshot, with_outcome};
 /// The deadline of a call that uses no dataset.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// How long a background build may take.
-const BUILD_TIMEOUT: Duration = Duration::from_secs(600);
-
 /// The most that one of a tool's own queries may bring into memory.
 const WORKING_BYTES: usize = 16 << 20;
 
 /// Carries a call's dataset, deadline and budget, and gathers its warnings.
 #[derive(Clone)]
 pub struct Call {
-    registry: Arc<Registry>,
-    dataset: Option<Arc<Dataset>>,
-    started: Instant,
+    pub(super) registry: Arc<Registry>,
+    pub(super) dataset: Option<Arc<Dataset>>,
+    pub(super) started: Instant,
     /// It grows once a write's kind is known. Nothing means that the call is not to be interrupted.
-    timeout: Arc<Mutex<Option<Duration>>>,
+    pub(super) timeout: Arc<Mutex<Option<Duration>>>,
     /// The call is a build that no caller has to wait for.
-    background: bool,
-    progress: Progress,
-    budget: Budget,
-    fresh: bool,
+    pub(super) background: bool,
+    pub(super) progress: Progress,
+    pub(super) budget: Budget,
+    pub(super) has_own_budget: bool,
+    pub(super) fresh: bool,
     /// What reads go to, in place of the store.
-    copy: Option<LocalCopy>,
-    notes: Arc<Mutex<Notes>>,
+    pub(super) copy: Option<LocalCopy>,
+    pub(super) notes: Arc<Mutex<Notes>>,
 }
 
 /// A part of a query's results.
@@ -66,6 +63,7 @@ pub(super) async fn run(registry: Arc<Registry>, tool: &str, given: Map<String, 
         progress,
         budget: Budget::new(registry.config.limits.max_bytes, whole_bytes),
         fresh: false,
+        has_own_budget: false,
         copy: None,
         notes: Arc::default(),
         registry,
@@ -88,7 +86,10 @@ impl Call {
         let registry = self.registry.clone();
         let tool = registry.tool(tool)?;
         let mut given = arguments::tidy(tool, given)?;
-        let does_without = tool.access == Access::ReadIfAny && registry.datasets.is_empty();
+        let takes_all = tool.access == Access::ReadAnyOrAll
+            && !registry.datasets.is_empty()
+            && given.get("dataset").and_then(Value::as_str).is_some_and(|name| name.trim() == "*");
+        let does_without = takes_all || (tool.access == Access::ReadIfAny && registry.datasets.is_empty());
         if tool.access != Access::None && !does_without {
             let dataset = registry
                 .dataset(given.remove("dataset").as_ref().and_then(Value::as_str).map(str::trim), tool.access)?;
@@ -104,12 +105,13 @@ impl Call {
         self.fresh = given.remove("fresh").is_some_and(|fresh| fresh == true);
         if let Some(bytes) = given.remove("maxBytes").and_then(|bytes| bytes.as_i64()) {
             let bytes = usize::try_from(bytes).unwrap_or(0).clamp(MIN_BYTES, self.limits().max_bytes);
-            self.budget = Budget::new(bytes, registry.whole_bytes());
+            (self.budget, self.has_own_budget) = (Budget::new(bytes, registry.whole_bytes()), true);
         }
         self.in_time((tool.run)(self, given)).await
     }
 
-    async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    /// Ends `work` at the call's deadline.
+    pub async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let mut work = std::pin::pin!(work);
         loop {
             let Some(timeout) = *self.timeout.lock() else { break };
@@ -129,36 +131,6 @@ impl Call {
 
     pub(super) fn lift_deadline(&self) {
         *self.timeout.lock() = None;
-    }
-
-    /// Something that is built from the dataset in the background, and kept for a generation and the cache's lifetime.
-    pub async fn derived<T, F>(&self, key: &'static str, build: impl FnOnce(Self) -> F) -> Result<Arc<T>>
-    where
-        T: Send + Sync + 'static,
-        F: Future<Output = Result<T>> + Send + 'static,
-    {
-        let dataset = self.dataset()?;
-        let timeout = Arc::new(Mutex::new(Some(BUILD_TIMEOUT.max(dataset.settings.timeout_s.0))));
-        let builder = Self {
-            started: Instant::now(),
-            timeout,
-            background: true,
-            copy: None,
-            notes: Arc::default(),
-            ..self.clone()
-        };
-        let work = build(builder.clone());
-        let work = async move { builder.in_time(work).await.map(|value| (value, builder.notes.lock().age)) };
-        // Only a write can change an embedded dataset.
-        let max_age = match dataset.settings.kind {
-            Kind::Embedded => Some(Duration::MAX),
-            _ => Some(dataset.settings.cache_ttl_s.0).filter(|_| !self.fresh),
-        };
-        let Got { value, age } = dataset.derived.get(key, dataset.endpoint.generation(), max_age, work).await?;
-        self.note_read(age.is_some());
-        let mut notes = self.notes.lock();
-        notes.age = notes.age.max(age.unwrap_or_default());
-        Ok(value)
     }
 
     fn timed_out(&self, timeout: Duration) -> Error {
@@ -182,6 +154,11 @@ impl Call {
     /// The same call, with reads that bypass the cache.
     pub fn afresh(&self) -> Self {
         Self { fresh: true, ..self.clone() }
+    }
+
+    /// The same call, content with what is cached.
+    pub fn patiently(&self) -> Self {
+        Self { fresh: false, ..self.clone() }
     }
 
     /// The same call, for reads that its result does not speak of.
@@ -219,6 +196,34 @@ impl Call {
 
     pub fn datasets(&self) -> Vec<Arc<Dataset>> {
         self.registry.datasets()
+    }
+
+    /// The same call on each other dataset that is not known to be down.
+    pub fn others(&self) -> Vec<Self> {
+        let is_other = |dataset: &Arc<Dataset>| {
+            self.dataset.as_ref().is_none_or(|own| own.name != dataset.name) && dataset.health() != State::Down
+        };
+        self.datasets().into_iter().filter(is_other).map(|dataset| self.on(dataset)).collect()
+    }
+
+    /// This call or, if it was given `*`, one for each dataset. Those end in time for their results to be merged.
+    pub fn each_dataset(&self) -> Vec<Self> {
+        if self.dataset.is_some() {
+            return vec![self.clone()];
+        }
+        let timeout = |dataset: &Dataset| {
+            Arc::new(Mutex::new(Some(dataset.settings.timeout_s.0.min(DEFAULT_TIMEOUT.mul_f32(0.95)))))
+        };
+        self.datasets().into_iter().map(|dataset| Self { timeout: timeout(&dataset), ..self.on(dataset) }).collect()
+    }
+
+    fn on(&self, dataset: Arc<Dataset>) -> Self {
+        Self { dataset: Some(dataset), copy: None, ..self.clone() }
+    }
+
+    /// Whether the caller gave `maxBytes`.
+    pub fn has_own_budget(&self) -> bool {
+        self.has_own_budget
     }
 
     pub fn limits(&self) -> &Limits {
@@ -350,7 +355,7 @@ impl Call {
         self.dataset()?.ping().await
     }
 
-    fn note_read(&self, cached: bool) {
+    pub(super) fn note_read(&self, cached: bool) {
         *self.notes.lock().cached.get_or_insert(true) &= cached;
     }
 }

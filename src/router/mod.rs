@@ -2,6 +2,7 @@
 
 mod actor;
 mod arguments;
+mod builds;
 mod call;
 mod dataset;
 mod derived;
@@ -128,7 +129,7 @@ impl Registry {
         !self.is_disabled(tool)
             && match tool.access {
                 Access::None | Access::ReadIfAny => true,
-                Access::Read => !self.datasets.is_empty(),
+                Access::Read | Access::ReadAnyOrAll => !self.datasets.is_empty(),
                 Access::Write => self.datasets.iter().any(|dataset| dataset.settings.writable),
             }
     }

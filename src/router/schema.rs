@@ -24,7 +24,7 @@ pub fn input<T: Tool>() -> Map<String, Value> {
     if T::ACCESS != Access::None {
         properties.insert("dataset".into(), json!({ "type": "string", "description": "A name from dataset_list." }));
     }
-    if matches!(T::ACCESS, Access::Read | Access::ReadIfAny) {
+    if !matches!(T::ACCESS, Access::None | Access::Write) {
         properties.insert("fresh".into(), json!({ "type": "boolean", "description": "Bypass the cache." }));
     }
     if T::HAS_PAYLOAD {

@@ -16,6 +16,7 @@ mod update;
 pub mod walk;
 
 pub use guard::Checked;
+pub use names::with_declarations;
 pub use outline::Form;
 pub use paging::Slice;
 pub use policy::Policy;

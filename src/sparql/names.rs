@@ -165,3 +165,11 @@ fn unescape(mut text: &str) -> String {
     }
     plain + text
 }
+
+/// A query with declarations for those of the `prefixes` that it uses without one.
+pub fn with_declarations(query: &str, prefixes: &HashMap<String, String>) -> String {
+    let known = Prefixes::default().with(prefixes.clone());
+    let added =
+        super::lexer::tokenize(query).and_then(|source| Ok(Names::resolve(&source, &known)?.declarations_added()));
+    added.unwrap_or_default().into_iter().chain([query.to_owned()]).collect::<Vec<_>>().join("\n")
+}

@@ -72,6 +72,11 @@ impl Checked {
         }
     }
 
+    /// Whether its LIMIT is zero.
+    pub fn asks_for_nothing(&self) -> bool {
+        self.outline.limit == Some(0)
+    }
+
     pub fn is_ordered(&self) -> bool {
         self.outline.sort_keys.is_some()
     }

@@ -16,6 +16,8 @@ pub struct Dialect {
     pub prefixes: &'static [(&'static str, &'static str)],
     /// Extension functions that neither fetch nor write.
     pub functions: &'static [&'static str],
+    /// A pattern that has the store's text index find `?label` by the starts of its words, which hold only letters and digits.
+    pub text_search: Option<fn(&[String]) -> String>,
     /// SERVICE targets that the store answers itself.
     pub local_services: &'static [&'static str],
 }

@@ -1,9 +1,11 @@
 //! One file for each tool: its arguments, its result, its description and a few lines of glue.
 
 mod dataset_list;
+mod dataset_schema;
 mod endpoint_ping;
 mod entity;
 mod entity_neighborhood;
+mod entity_search;
 mod fields;
 mod find_by_tag;
 mod graph_delete;
@@ -12,6 +14,7 @@ mod graph_list;
 mod graph_post;
 mod graph_put;
 mod ontology_describe;
+mod query_examples;
 mod shacl_validate;
 mod sparql_ask;
 mod sparql_construct;
@@ -28,6 +31,9 @@ use crate::router::Entry;
 pub fn all() -> Vec<Entry> {
     vec![
         Entry::of::<dataset_list::DatasetList>(),
+        Entry::of::<dataset_schema::DatasetSchema>(),
+        Entry::of::<entity_search::EntitySearch>(),
+        Entry::of::<query_examples::QueryExamples>(),
         Entry::of::<endpoint_ping::EndpointPing>(),
         Entry::of::<sparql_select::SparqlSelect>(),
         Entry::of::<sparql_ask::SparqlAsk>(),

@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::fields::Diagnosis;
 use crate::error::Result;
 use crate::rdf::Shape;
 use crate::router::{Access, Call, Text, Tool};
@@ -17,6 +18,8 @@ pub struct Arguments {
 #[derive(Serialize, JsonSchema)]
 pub struct Output {
     result: bool,
+    #[serde(flatten)]
+    diagnosis: Diagnosis,
 }
 
 impl Tool for SparqlAsk {
@@ -30,6 +33,7 @@ impl Tool for SparqlAsk {
 
     async fn run(call: &Call, arguments: Arguments) -> Result<Output> {
         let query = call.check(&arguments.query, &[Form::Ask]).await?;
-        Ok(Output { result: call.read(query, Shape::Terms, None).await?.boolean })
+        let result = call.read(query.clone(), Shape::Terms, None).await?.boolean;
+        Ok(Output { result, diagnosis: Diagnosis::of(call, &query, !result).await })
     }
 }

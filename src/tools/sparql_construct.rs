@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::Extent;
+use super::fields::{Diagnosis, Extent};
 use crate::error::Result;
 use crate::rdf::{GraphFormat, Shape};
 use crate::router::{Access, Call, Text, Tool};
@@ -24,6 +24,8 @@ pub struct Output {
     triple_count: usize,
     #[serde(flatten)]
     extent: Extent,
+    #[serde(flatten)]
+    diagnosis: Diagnosis,
 }
 
 impl Tool for SparqlConstruct {
@@ -38,8 +40,14 @@ impl Tool for SparqlConstruct {
 
     async fn run(call: &Call, Arguments { query, rdf_format }: Arguments) -> Result<Output> {
         let query = call.check(&query, &[Form::Construct, Form::Describe]).await?;
-        let page = call.read(query, Shape::Graph(rdf_format), None).await?;
+        let page = call.read(query.clone(), Shape::Graph(rdf_format), None).await?;
         let extent = Extent::of_whole(call, &page, "Narrow the query, or give it ORDER BY, LIMIT and OFFSET.");
-        Ok(Output { graph: page.text.clone(), rdf_format, triple_count: page.count, extent })
+        Ok(Output {
+            graph: page.text.clone(),
+            rdf_format,
+            triple_count: page.count,
+            extent,
+            diagnosis: Diagnosis::of(call, &query, page.count == 0).await,
+        })
     }
 }

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::Extent;
+use super::fields::{Diagnosis, Extent};
 use crate::error::Result;
 use crate::inference::{self, Level, Rules};
 use crate::rdf::{Choice, GraphFormat, Shape, TableFormat, choice};
@@ -44,6 +44,8 @@ pub struct Output {
     body: String,
     #[serde(flatten)]
     extent: Extent,
+    #[serde(flatten)]
+    diagnosis: Diagnosis,
 }
 
 impl Tool for SparqlQuery {
@@ -84,9 +86,11 @@ impl Tool for SparqlQuery {
             }
             level => inference::inferred(call, level).await?,
         };
-        let page = call.on_copy(inferred).read(query, format.0, None).await?;
+        let call = &call.on_copy(inferred);
+        let page = call.read(query.clone(), format.0, None).await?;
+        let diagnosis = Diagnosis::of(call, &query, page.count == 0 && !page.boolean).await;
         let extent = Extent::of_whole(call, &page, "Narrow the query, or page with sparql_select.");
-        Ok(Output { format, query_type: form.to_string(), body: page.text.clone(), extent })
+        Ok(Output { format, query_type: form.to_string(), body: page.text.clone(), extent, diagnosis })
     }
 
     fn check(dataset: &Dataset) -> Result<()> {

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fields::{Extent, Paging};
+use super::fields::{Diagnosis, Extent, Paging};
 use crate::error::Result;
 use crate::rdf::Shape;
 use crate::router::{Access, Call, Text, Tool, Window};
@@ -32,6 +32,8 @@ pub struct Output {
     paging: Paging,
     #[serde(flatten)]
     extent: Extent,
+    #[serde(flatten)]
+    diagnosis: Diagnosis,
 }
 
 impl Tool for SparqlSelect {
@@ -58,6 +60,7 @@ impl Tool for SparqlSelect {
             count: page.count,
             paging,
             extent: Extent::of(&page),
+            diagnosis: Diagnosis::of(call, &query, page.count == 0 && offset == 0).await,
         })
     }
 }

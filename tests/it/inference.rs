@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::harness::rdf::PREFIXES;
 use crate::harness::real::Stores;
 use crate::harness::script::{Reply, Script};
-use crate::harness::{Server, assert_mentions, command, corpus, eventually, text};
+use crate::harness::{Server, assert_mentions, command, eventually, text};
 
 async fn query(server: &Server, level: &str, query: &str) -> Value {
     let query = format!("PREFIX : <http://example.org/> {query}");
@@ -207,14 +207,8 @@ async fn validation_can_take_rdfs_into_account() {
 #[tokio::test]
 #[ignore = "needs the corpus and real stores"]
 async fn ck25_has_306_agents_by_inference_only() {
-    let (stores, path) = (Stores::take().await, corpus("ck25/prod-inst.ttl"));
-    let mut servers =
-        vec![Server::start(&format!("[datasets.d]\nkind = 'embedded'\ntimeout_s = 240\nfiles = [{path:?}]")).await];
-    for store in &stores.all {
-        store.load(Some("urn:ck25"), &std::fs::read_to_string(&path).unwrap()).await;
-        servers.push(Server::start(&store.table("timeout_s = 240")).await);
-    }
-    for server in &servers {
+    let stores = Stores::take().await;
+    for server in &stores.with_ck25("").await {
         for (level, count) in [("rdfs", "306"), ("none", "0")] {
             let result =
                 query(server, level, "SELECT (COUNT(?s) AS ?n) { ?s a <http://ld.company.org/prod-vocab/Agent> }")

@@ -33,6 +33,7 @@ pub struct Vendor {
     /// System graphs that are named after the server's own address.
     system_graph_paths: &'static [&'static str],
     stable_labels: bool,
+    text_search: Option<fn(&[String]) -> String>,
     prefixes: &'static [(&'static str, &'static str)],
     functions: &'static [&'static str],
     local_services: &'static [&'static str],
@@ -55,6 +56,7 @@ const GENERIC: Vendor = Vendor {
     system_graphs: &[],
     system_graph_paths: &[],
     stable_labels: false,
+    text_search: None,
     prefixes: &[],
     functions: &[],
     local_services: &[],
@@ -81,6 +83,7 @@ const BLAZEGRAPH: Vendor = Vendor {
         ("hint", "http://www.bigdata.com/queryHints#"),
     ],
     local_services: &["http://www.bigdata.com/rdf/search#search"],
+    text_search: Some(|starts| format!("?label bds:search \"{}*\" ; bds:matchAllTerms \"true\"", starts.join("* "))),
     ..TRANSACTIONAL
 };
 
@@ -120,6 +123,14 @@ impl Vendor {
                 sort_limit: Some(10_000),
                 cuts_graphs_silently: true,
                 stages_writes: true,
+                text_search: Some(|starts| {
+                    // It refuses a wildcard after fewer than four letters.
+                    let words: Vec<_> = starts
+                        .iter()
+                        .map(|start| format!("'{start}{}'", if start.chars().count() < 4 { "" } else { "*" }))
+                        .collect();
+                    format!("?label <bif:contains> \"{}\"", words.join(" AND "))
+                }),
                 default_graph: DefaultGraph::Absent,
                 system_graphs: &[
                     "http://www.openlinksw.com/schemas/virtrdf#",
@@ -152,6 +163,7 @@ impl Vendor {
             Kind::Wikidata => Self {
                 default_graph: DefaultGraph::Union,
                 lacks_named_graphs: true,
+                text_search: None,
                 prefixes: WIKIDATA_PREFIXES,
                 functions: &[GEOSPARQL, "http://wikiba.se/ontology#decodeUri", "http://wikiba.se/ontology#isSomeValue"],
                 local_services: &[
@@ -207,6 +219,7 @@ impl Vendor {
             system_graphs: self.system_graphs.iter().map(|iri| (*iri).to_owned()).chain(own).collect(),
             repeatable_order: false,
             stable_labels: self.stable_labels,
+            text_search: self.text_search,
             prefixes: self.prefixes,
             functions: self.functions,
             local_services: self.local_services,

@@ -21,6 +21,11 @@ pub fn turtle(text: &str) -> Graph {
     parse(RdfFormat::Turtle, &format!("{PREFIXES}{text}"))
 }
 
+/// Turtle as a default graph.
+pub fn dataset(text: &str) -> oxrdf::Dataset {
+    turtle(text).iter().map(|triple| triple.in_graph(oxrdf::GraphNameRef::DefaultGraph)).collect()
+}
+
 /// The graph with canonical blank nodes, and numbers by value, because stores rewrite those.
 pub fn canonical(graph: &Graph) -> Graph {
     let normal =

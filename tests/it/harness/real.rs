@@ -37,6 +37,18 @@ impl Stores {
         Self { all, _turn: turn }
     }
 
+    /// A server for CK25 embedded, and one for each store, with CK25 in a named graph.
+    pub async fn with_ck25(&self, settings: &str) -> Vec<Server> {
+        let (path, settings) = (super::corpus("ck25/prod-inst.ttl"), format!("timeout_s = 240\n{settings}"));
+        let mut servers =
+            vec![Server::start(&format!("[datasets.d]\nkind = 'embedded'\nfiles = [{path:?}]\n{settings}")).await];
+        for store in &self.all {
+            store.load(Some("urn:ck25"), &std::fs::read_to_string(&path).unwrap()).await;
+            servers.push(Server::start(&store.table(&settings)).await);
+        }
+        servers
+    }
+
     /// sparqlmux with each store as a dataset. `settings` continue each table.
     pub async fn server(&self, settings: &str) -> Server {
         Server::start(&self.all.iter().map(|store| store.table(settings)).collect::<String>()).await

@@ -7,6 +7,8 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use sparesults::{QueryResultsFormat, QueryResultsSerializer};
+use spareval::{QueryEvaluator, QueryResults};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
@@ -71,6 +73,23 @@ impl Reply {
         let row = |value: String| json!({ "x": { "type": "literal", "value": value } });
         let rows: Vec<Value> = values.into_iter().map(|value| row(value.to_string())).collect();
         Self::json(json!({ "head": { "vars": ["x"] }, "results": { "bindings": rows } }))
+    }
+
+    /// What a store that holds `data` would answer to a SELECT or an ASK.
+    pub fn answer(data: &oxrdf::Dataset, query: &str) -> Self {
+        let (query, evaluator) = (spargebra::SparqlParser::new().parse_query(query).unwrap(), QueryEvaluator::new());
+        let serializer = QueryResultsSerializer::from_format(QueryResultsFormat::Json);
+        let body = match evaluator.prepare(&query).execute(data).unwrap() {
+            QueryResults::Boolean(value) => serializer.serialize_boolean_to_writer(Vec::new(), value),
+            QueryResults::Solutions(rows) => {
+                let mut writer =
+                    serializer.serialize_solutions_to_writer(Vec::new(), rows.variables().to_vec()).unwrap();
+                rows.for_each(|row| writer.serialize(&row.unwrap()).unwrap());
+                writer.finish()
+            }
+            QueryResults::Graph(_) => panic!("only tables are scripted"),
+        };
+        Self::json(String::from_utf8(body.unwrap()).unwrap())
     }
 
     pub fn header(mut self, name: &'static str, value: impl ToString) -> Self {

@@ -1,0 +1,99 @@
+//! Finds entities, classes and properties by name.
+
+mod entity;
+mod index;
+mod scan;
+pub(super) mod text_index;
+pub(super) mod words;
+
+use oxrdf::NamedNode;
+use oxrdf::vocab::rdf;
+
+use super::kind::Kind;
+use super::labels::values;
+use crate::config::Iri;
+use crate::cpu;
+use crate::error::{Code, Result};
+use crate::rdf::lexical;
+use crate::router::Call;
+use entity::Entity;
+use index::Index;
+
+const KEY: &str = "search index";
+
+/// A longer text is no name, and each word costs a search of the dictionary.
+const MOST_WORDS: usize = 24;
+
+pub struct Found {
+    pub iri: String,
+    pub label: Option<String>,
+    pub types: Vec<String>,
+    pub score: f32,
+}
+
+impl Found {
+    fn new(entity: &Entity, score: f32) -> Self {
+        Self { iri: entity.iri.to_string(), label: entity.label().map(Into::into), types: Vec::new(), score }
+    }
+}
+
+/// The best matches first.
+pub async fn search(call: &Call, text: &str, kind: Option<&str>, limit: usize) -> Result<Vec<Found>> {
+    let dataset = call.dataset()?;
+    let (kind, wanted) = (kind.map(|kind| Kind::new(kind, dataset.prefixes())), words::stems(text));
+    if wanted.is_empty() || wanted.len() > MOST_WORDS {
+        return Err(Code::InvalidArgument
+            .error(format!("`text` must have 1 to {MOST_WORDS} words"), "Give a name, or a few words of one."));
+    }
+    let warn = |text: &str| call.warn(format!("`{}` {text}", dataset.name));
+    let index = call.refreshed(KEY, Index::build).await?;
+    let (mut found, has_types) = match index.clone().filter(|index| index.is_some()) {
+        Some(index) => {
+            let kind = kind.clone();
+            let (found, index) = cpu::run(move || {
+                Ok((index.as_ref().as_ref().map(|index| index.search(&wanted, kind.as_ref())).transpose()?, index))
+            })
+            .await?;
+            let lacks = |what: fn(&Index) -> bool| index.as_ref().as_ref().is_some_and(what);
+            if lacks(|index| index.lacks_descriptions) {
+                warn("has more names or descriptions than `limits.max_copy_triples`, so not all were searched.");
+            }
+            (found.unwrap_or_default(), !lacks(|index| index.lacks_types))
+        }
+        None => {
+            let why = if index.is_some() {
+                "has more labels than `limits.max_copy_triples`"
+            } else {
+                "is still being indexed"
+            };
+            warn(&format!(
+                "{why}, so the store was searched instead: only for labels, with no allowance for typos or accents, and perhaps not all of them."
+            ));
+            (scan::scan(call, text).await?, false)
+        }
+    };
+    found.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.iri.cmp(&b.iri)));
+    if !has_types {
+        found.truncate(if kind.is_some() { usize::MAX } else { limit });
+        let iris: Vec<_> = found.iter().map(|found| NamedNode::new_unchecked(&found.iri)).collect();
+        let types = values(call, &iris, &[Iri(rdf::TYPE.into())]).await?;
+        for (found, iri) in found.iter_mut().zip(&iris) {
+            found.types = types.get(iri).into_iter().flatten().map(|class| lexical(class).into_owned()).collect();
+        }
+        found.retain(|found| kind.as_ref().is_none_or(|kind| found.types.iter().any(|class| kind.covers(class))));
+    }
+    found.truncate(limit);
+    Ok(found)
+}
+
+/// IRIs whose names are like `text`, if the dataset has been indexed.
+pub(super) async fn similar(call: &Call, text: &str) -> Vec<String> {
+    let (Some(index), wanted) = (call.already_derived::<Option<Index>>(KEY), words::stems(text)) else {
+        return Vec::new();
+    };
+    let found = cpu::run(move || {
+        index.as_ref().as_ref().map(|index| index.search(&wanted[..wanted.len().min(MOST_WORDS)], None)).transpose()
+    })
+    .await;
+    found.ok().flatten().unwrap_or_default().into_iter().map(|found| found.iri).collect()
+}
