@@ -10,6 +10,7 @@ mod cpu;
 mod endpoint;
 mod error;
 mod explore;
+mod federation;
 mod fetch;
 mod inference;
 mod mcp;

@@ -48,6 +48,9 @@ pub struct DatasetConfig {
     pub files: Vec<DataFile>,
     pub persist: Option<PathBuf>,
     pub union_default_graph: bool,
+    /// It is an entry of `service.allow`, which is contacted only when a query names it.
+    #[serde(skip)]
+    pub is_outside: bool,
 }
 
 impl Default for DatasetConfig {
@@ -82,11 +85,20 @@ impl Default for DatasetConfig {
             files: Vec::new(),
             persist: None,
             union_default_graph: true,
+            is_outside: false,
         }
     }
 }
 
 impl DatasetConfig {
+    /// An entry of `service.allow` as a dataset, unless it is no address.
+    pub fn outside(iri: &str) -> Option<(DatasetName, Self)> {
+        let url =
+            Url::parse(iri).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.fragment().is_none())?;
+        let name = format!("{}{}", url.origin().ascii_serialization(), url.path());
+        Some((DatasetName(name.into()), Self { query_url: Some(url), is_outside: true, ..Self::default() }))
+    }
+
     /// The files that are only read.
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Path> {
         [&self.files, &self.ontology, &self.rules, &self.examples, &self.shapes]

@@ -41,6 +41,7 @@ pub struct Limits {
     pub max_query_bytes: usize,
     pub max_content_bytes: usize,
     pub max_copy_triples: usize,
+    max_join_rows: Option<usize>,
     pub concurrent: usize,
     pub queue_wait_s: Seconds,
 }
@@ -49,6 +50,11 @@ pub struct Limits {
 pub const MIN_BYTES: usize = 1024;
 
 impl Limits {
+    /// The rows that one query over several datasets may fetch.
+    pub fn max_join_rows(&self) -> usize {
+        self.max_join_rows.unwrap_or(self.max_copy_triples)
+    }
+
     /// The size of a document that sparqlmux fetches or reads for a caller, unpacked.
     pub fn max_document_bytes(&self) -> usize {
         self.max_content_bytes.saturating_mul(10)
@@ -63,6 +69,7 @@ impl Default for Limits {
             max_query_bytes: 1_000_000,
             max_content_bytes: 10_000_000,
             max_copy_triples: 1_000_000,
+            max_join_rows: None,
             concurrent: 8,
             queue_wait_s: Seconds::new(10),
         }
@@ -136,8 +143,15 @@ impl Config {
                 return Err(ConfigError(format!("`limits.{key}` must be between {least} and {most}")));
             }
         }
-        if let Some(iri) = self.service.allow.iter().find(|iri| oxiri::Iri::parse(iri.as_str()).is_err()) {
-            return Err(ConfigError(format!("`service.allow` takes whole IRIs, and `{iri}` is not one")));
+        if let Some(iri) = self
+            .service
+            .allow
+            .iter()
+            .find(|iri| oxiri::Iri::parse(iri.as_str()).is_err() || iri.starts_with("dataset:"))
+        {
+            return Err(ConfigError(format!(
+                "`service.allow` takes whole IRIs of outside services, and `{iri}` is not one"
+            )));
         }
         let is_prefix = |entry: &str| {
             entry == "*"

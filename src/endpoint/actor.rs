@@ -49,6 +49,9 @@ impl Actor for EndpointActor {
         self.0.cache.clear();
         let endpoint = self.0.clone();
         let probing = tokio::spawn(async move {
+            if !endpoint.is_probed {
+                return;
+            }
             loop {
                 let _ = endpoint.ping().await;
                 endpoint.health.next_probe().await;

@@ -48,6 +48,7 @@ pub struct Endpoint {
     generation: Generation,
     queue_wait: Duration,
     timeout: Duration,
+    is_probed: bool,
 }
 
 #[derive(Clone)]
@@ -95,6 +96,7 @@ impl Endpoint {
             generation: Generation::default(),
             queue_wait: limits.queue_wait_s.0,
             timeout: config.timeout_s.0,
+            is_probed: !config.is_outside,
         }
     }
 

@@ -79,6 +79,14 @@ impl Prefixes {
         NamedNode::new(self.get(prefix).map_or_else(|| name.to_owned(), |namespace| format!("{namespace}{local}"))).ok()
     }
 
+    /// Those that are not the well-known ones.
+    pub fn beyond_default(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0
+            .iter()
+            .map(|(name, namespace)| (name.as_str(), namespace.as_str()))
+            .filter(|pair| !WELL_KNOWN.contains(pair))
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }

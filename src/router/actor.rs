@@ -37,7 +37,7 @@ impl Actor for RouterActor {
     type Arguments = ();
 
     async fn pre_start(&self, myself: ActorRef<Message>, (): ()) -> Result<Children, ActorProcessingErr> {
-        for dataset in self.0.datasets() {
+        for dataset in self.0.datasets().into_iter().chain(self.0.outside.values().cloned()) {
             myself.cast(Message::Start { dataset, back_off: FIRST_BACK_OFF })?;
         }
         Ok(Children::new())

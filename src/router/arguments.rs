@@ -60,6 +60,10 @@ fn coerce(value: Value, kind: &str) -> Option<Value> {
         ("string", Value::Number(number)) => Some(number.to_string().into()),
         ("integer", Value::Number(number)) => number.as_i64().map(Value::from).or_else(|| whole(number.as_f64()?)),
         ("integer", Value::String(text)) => whole(text.trim().parse().ok()?),
+        ("array", Value::Array(items)) => items.iter().all(Value::is_string).then_some(Value::Array(items)),
+        ("array", Value::String(text)) => Some(
+            text.split(|c: char| c.is_whitespace() || ",[]\"'".contains(c)).filter(|item| !item.is_empty()).collect(),
+        ),
         ("boolean", value @ Value::Bool(_)) => Some(value),
         ("boolean", Value::String(text)) => crate::rdf::truth(&text.trim().to_ascii_lowercase()).map(Value::from),
         ("boolean", Value::Number(number)) => crate::rdf::truth(&number.to_string()).map(Value::from),

@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout_at};
 use super::reply::Notes;
 use super::{Access, Dataset, Registry, Reply, arguments};
 use crate::config::{DataFile, Limits, MIN_BYTES};
-use crate::endpoint::{LocalCopy, Request, State};
+use crate::endpoint::{LocalCopy, Request};
 use crate::error::{Code, Error, Result};
 use crate::fetch::{Fetcher, FileRoot};
 use crate::progress::Progress;
@@ -21,7 +21,7 @@ use crate::sparql::{Checked, Form, Slice};
 use crate::store::{Ending, Read, Snapshot, with_outcome};
 
 /// The deadline of a call that uses no dataset.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The most that one of a tool's own queries may bring into memory.
 const WORKING_BYTES: usize = 16 << 20;
@@ -31,6 +31,8 @@ const WORKING_BYTES: usize = 16 << 20;
 pub struct Call {
     pub(super) registry: Arc<Registry>,
     pub(super) dataset: Option<Arc<Dataset>>,
+    /// In place of `dataset`.
+    pub(super) union: Arc<[Arc<Dataset>]>,
     pub(super) started: Instant,
     /// It grows once a write's kind is known. Nothing means that the call is not to be interrupted.
     pub(super) timeout: Arc<Mutex<Option<Duration>>>,
@@ -57,6 +59,7 @@ pub(super) async fn run(registry: Arc<Registry>, tool: &str, given: Map<String, 
     let whole_bytes = registry.whole_bytes();
     let mut call = Call {
         dataset: None,
+        union: Arc::default(),
         started: Instant::now(),
         timeout: Arc::new(Mutex::new(Some(DEFAULT_TIMEOUT))),
         background: false,
@@ -89,7 +92,19 @@ impl Call {
         let takes_all = tool.access == Access::ReadAnyOrAll
             && !registry.datasets.is_empty()
             && given.get("dataset").and_then(Value::as_str).is_some_and(|name| name.trim() == "*");
-        let does_without = takes_all || (tool.access == Access::ReadIfAny && registry.datasets.is_empty());
+        if let Some(Value::Array(names)) = given.remove("datasets").filter(|names| names != &Value::Array(Vec::new())) {
+            if given.contains_key("dataset") {
+                return Err(
+                    Code::InvalidArgument.error("both `dataset` and `datasets` are given", "Give only one of them.")
+                );
+            }
+            let names: indexmap::IndexSet<_> = names.iter().filter_map(Value::as_str).map(str::trim).collect();
+            self.union =
+                names.into_iter().map(|name| registry.dataset(Some(name), tool.access)).collect::<Result<_>>()?;
+            *self.timeout.lock() = self.union.iter().map(|dataset| dataset.settings.timeout_s.0).max();
+        }
+        let does_without =
+            takes_all || self.is_union() || (tool.access == Access::ReadIfAny && registry.datasets.is_empty());
         if tool.access != Access::None && !does_without {
             let dataset = registry
                 .dataset(given.remove("dataset").as_ref().and_then(Value::as_str).map(str::trim), tool.access)?;
@@ -178,7 +193,7 @@ impl Call {
 
     /// The dataset's prefixes, or without one the well-known ones.
     pub fn prefixes(&self) -> Prefixes {
-        self.dataset.as_ref().map(|dataset| dataset.prefixes().clone()).unwrap_or_default()
+        self.dataset.as_ref().or(self.union.first()).map(|dataset| dataset.prefixes().clone()).unwrap_or_default()
     }
 
     /// The `ontology` files of every dataset, disabled ones too.
@@ -196,29 +211,6 @@ impl Call {
 
     pub fn datasets(&self) -> Vec<Arc<Dataset>> {
         self.registry.datasets()
-    }
-
-    /// The same call on each other dataset that is not known to be down.
-    pub fn others(&self) -> Vec<Self> {
-        let is_other = |dataset: &Arc<Dataset>| {
-            self.dataset.as_ref().is_none_or(|own| own.name != dataset.name) && dataset.health() != State::Down
-        };
-        self.datasets().into_iter().filter(is_other).map(|dataset| self.on(dataset)).collect()
-    }
-
-    /// This call or, if it was given `*`, one for each dataset. Those end in time for their results to be merged.
-    pub fn each_dataset(&self) -> Vec<Self> {
-        if self.dataset.is_some() {
-            return vec![self.clone()];
-        }
-        let timeout = |dataset: &Dataset| {
-            Arc::new(Mutex::new(Some(dataset.settings.timeout_s.0.min(DEFAULT_TIMEOUT.mul_f32(0.95)))))
-        };
-        self.datasets().into_iter().map(|dataset| Self { timeout: timeout(&dataset), ..self.on(dataset) }).collect()
-    }
-
-    fn on(&self, dataset: Arc<Dataset>) -> Self {
-        Self { dataset: Some(dataset), copy: None, ..self.clone() }
     }
 
     /// Whether the caller gave `maxBytes`.
@@ -265,7 +257,10 @@ impl Call {
             return Err(Code::TooLarge
                 .error(message, "Split the query, or ask the operator to raise `limits.max_query_bytes`."));
         }
-        let query = self.dataset()?.check(text).await?;
+        let query = match self.check_join(text).await? {
+            Some(query) => query,
+            None => self.dataset()?.check(text).await?,
+        };
         if let Some(wanted) = forms.first().filter(|_| !forms.contains(&query.form())) {
             let tool = match query.form() {
                 Form::Select => "sparql_select",
@@ -294,17 +289,26 @@ impl Call {
 
     /// What the budget and `limits.max_rows` allow of an answer. With a window, the caller can page.
     pub async fn read(&self, query: Arc<Checked>, shape: Shape, window: Option<Window>) -> Result<Arc<Page>> {
+        self.page(query, self.view(shape, window)).await
+    }
+
+    pub fn view(&self, shape: Shape, window: Option<Window>) -> View {
         let Window { offset, limit } = window.unwrap_or_default();
         let budget = if shape == Shape::Terms { Budget::internal(WORKING_BYTES) } else { self.budget };
-        self.view(query, View { shape, budget, offset, limit: self.rows_allowed(limit), pageable: window.is_some() })
-            .await
+        View { shape, budget, offset, limit: self.rows_allowed(limit), pageable: window.is_some() }
     }
 
     /// Up to `limit` rows of one of a tool's own queries, to work on.
     pub async fn select(&self, text: &str, limit: usize) -> Result<Arc<Page>> {
-        let view =
-            View { shape: Shape::Terms, budget: Budget::internal(WORKING_BYTES), offset: 0, limit, pageable: false };
-        self.view(self.own(text).await?, view).await
+        self.select_much(text, 0, limit, WORKING_BYTES).await
+    }
+
+    pub async fn select_much(&self, text: &str, offset: u64, limit: usize, bytes: usize) -> Result<Arc<Page>> {
+        self.page(
+            self.own(text).await?,
+            View { shape: Shape::Terms, budget: Budget::internal(bytes), offset, limit, pageable: false },
+        )
+        .await
     }
 
     /// The number of rows that one of a tool's own queries has.
@@ -326,7 +330,7 @@ impl Call {
         wanted.and_then(|rows| usize::try_from(rows).ok()).unwrap_or(usize::MAX).min(self.limits().max_rows)
     }
 
-    async fn view(&self, query: Arc<Checked>, view: View) -> Result<Arc<Page>> {
+    async fn page(&self, query: Arc<Checked>, view: View) -> Result<Arc<Page>> {
         let answer = self
             .dataset()?
             .endpoint
@@ -340,7 +344,13 @@ impl Call {
             })
             .await?;
         self.note_read(answer.cached);
-        answer.page.warnings.iter().for_each(|warning| self.warn(warning));
+        // A tool's own queries are flagged in its own words.
+        answer
+            .page
+            .warnings
+            .iter()
+            .filter(|_| view.shape != Shape::Terms || view.pageable)
+            .for_each(|warning| self.warn(warning));
         Ok(answer.page)
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, Semaphore};
+use tokio::time::Instant;
 
 use super::derived::Derived;
 
@@ -25,7 +26,9 @@ pub struct Dataset {
     pub(super) derived: Derived,
     /// Validated writes take turns.
     pub(super) turns: Arc<Mutex<()>>,
-    policy: Arc<Policy>,
+    pub(super) policy: Arc<Policy>,
+    /// What joins have learnt about it, by generation and question.
+    pub(super) numbers: moka::future::Cache<(u64, String), (u64, Instant)>,
     checked: moka::future::Cache<String, Arc<Checked>>,
     /// Bounds the threads that parse for this dataset.
     parsers: Arc<Semaphore>,
@@ -43,10 +46,17 @@ impl Dataset {
             dataset: name.to_string(),
             prefixes: prefixes.clone(),
             services: join(dialect.local_services, &config.service.allow),
-            functions: join(dialect.functions, &settings.functions),
+            // What an outside service is sent has passed the guard of the dataset that was asked.
+            functions: if settings.is_outside {
+                vec!["*".into()]
+            } else {
+                join(dialect.functions, &settings.functions)
+            },
             vendor_syntax: settings.vendor_syntax,
+            joins: false,
         };
-        let weigh = |text: &String, _: &_| u32::try_from(text.len()).unwrap_or(u32::MAX);
+        let length = |text: &String| u32::try_from(text.len()).unwrap_or(u32::MAX);
+        let weigh = move |text: &String, _: &_| length(text);
         Ok(Self {
             name: name.clone(),
             settings: settings.clone(),
@@ -55,6 +65,10 @@ impl Dataset {
             derived: Derived::default(),
             turns: Arc::default(),
             policy: Arc::new(policy),
+            numbers: moka::future::Cache::builder()
+                .max_capacity(REMEMBERED_BYTES * 4)
+                .weigher(move |(_, text): &(u64, String), _| length(text))
+                .build(),
             checked: moka::future::Cache::builder().max_capacity(REMEMBERED_BYTES).weigher(weigh).build(),
             parsers: Arc::new(Semaphore::new(config.limits.concurrent)),
         })
@@ -77,8 +91,17 @@ impl Dataset {
         text: &str,
         check: fn(&str, &Policy) -> Result<T>,
     ) -> Result<T> {
+        self.guard_by(self.policy.clone(), text, check).await
+    }
+
+    pub(super) async fn guard_by<T: Send + 'static>(
+        &self,
+        policy: Arc<Policy>,
+        text: &str,
+        check: fn(&str, &Policy) -> Result<T>,
+    ) -> Result<T> {
         let permit = self.parsers.clone().acquire_owned().await.map_err(Error::internal)?;
-        let (text, policy) = (text.to_owned(), self.policy.clone());
+        let text = text.to_owned();
         cpu::run(move || {
             let _permit = permit;
             check(&text, &policy)

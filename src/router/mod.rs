@@ -6,6 +6,7 @@ mod builds;
 mod call;
 mod dataset;
 mod derived;
+mod joins;
 mod reply;
 mod schema;
 #[cfg(test)]
@@ -13,6 +14,7 @@ mod tests;
 mod tool;
 mod writes;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use dashmap::DashMap;
@@ -20,7 +22,7 @@ use ractor::{Actor, ActorRef};
 use serde_json::{Map, Value};
 use tokio::sync::{Semaphore, oneshot};
 
-use crate::config::{Config, ConfigError, DatasetName};
+use crate::config::{Config, ConfigError, DatasetConfig, DatasetName};
 use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::fetch::{Fetcher, FileRoot};
@@ -48,6 +50,8 @@ struct Registry {
     config: Config,
     tools: Vec<Entry>,
     datasets: DashMap<DatasetName, Arc<Dataset>>,
+    /// The entries of `service.allow` that sparqlmux can call itself.
+    outside: HashMap<String, Arc<Dataset>>,
     files: Arc<FileRoot>,
     fetcher: Arc<Fetcher>,
 }
@@ -74,12 +78,20 @@ impl Router {
                 opened.await.map_err(|cause| ConfigError(format!("datasets.{name}: {cause}. {}", cause.hint)))?,
             );
         }
+        let mut outside = HashMap::new();
+        for (iri, (name, settings)) in
+            config.service.allow.iter().filter_map(|iri| Some((iri, DatasetConfig::outside(iri)?)))
+        {
+            let dataset = Dataset::open(&name, &settings, &config)
+                .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
+            outside.insert(iri.clone(), Arc::new(dataset));
+        }
         let files = FileRoot::new(
             config.files.root.clone().unwrap_or_else(|| ".".into()),
             config.named_files().map(Into::into),
         );
         let fetcher = Arc::new(Fetcher::new(&config.fetch.allow, config.limits.max_document_bytes()));
-        let registry = Arc::new(Registry { config, tools, datasets, files: Arc::new(files), fetcher });
+        let registry = Arc::new(Registry { config, tools, datasets, outside, files: Arc::new(files), fetcher });
         let (actor, _) = Actor::spawn(None, RouterActor(registry.clone()), ())
             .await
             .map_err(|cause| ConfigError(cause.to_string()))?;
@@ -129,7 +141,7 @@ impl Registry {
         !self.is_disabled(tool)
             && match tool.access {
                 Access::None | Access::ReadIfAny => true,
-                Access::Read | Access::ReadAnyOrAll => !self.datasets.is_empty(),
+                Access::Read | Access::Query | Access::ReadAnyOrAll => !self.datasets.is_empty(),
                 Access::Write => self.datasets.iter().any(|dataset| dataset.settings.writable),
             }
     }

@@ -27,6 +27,9 @@ pub fn input<T: Tool>() -> Map<String, Value> {
     if !matches!(T::ACCESS, Access::None | Access::Write) {
         properties.insert("fresh".into(), json!({ "type": "boolean", "description": "Bypass the cache." }));
     }
+    if T::ACCESS == Access::Query {
+        properties.insert("datasets".into(), json!({ "type": "array", "items": { "type": "string" }, "description": "Instead of dataset: query their union." }));
+    }
     if T::HAS_PAYLOAD {
         properties.insert("maxBytes".into(), json!({ "type": "integer", "description": "Most bytes to return." }));
     }

@@ -45,6 +45,8 @@ pub enum Access {
     Read,
     /// Reads, but has an answer even when no dataset is enabled.
     ReadIfAny,
+    /// Reads one dataset, or the union of `datasets`.
+    Query,
     /// Reads one dataset or, given `*`, all that the caller may read.
     ReadAnyOrAll,
     Write,

@@ -160,7 +160,7 @@ struct Binder<'a>(&'a Bindings);
 
 impl Binder<'_> {
     fn constant(&self, name: &Variable) -> Option<GroundTerm> {
-        self.0.iter().find(|(bound, _)| bound == name).map(|(_, term)| ground(term))
+        self.0.iter().find(|(bound, _)| bound == name).map(|(_, term)| as_constant(term))
     }
 
     fn substitute(&self, place: &mut TermPattern) {
@@ -200,17 +200,8 @@ impl Visitor for Binder<'_> {
             GraphPattern::Graph { name, .. } => return self.substitute_iri(name),
             _ => return,
         }
-        let (variables, row) = self.0.iter().map(|(name, term)| (name.clone(), Some(ground(term)))).unzip();
+        let (variables, row) = self.0.iter().map(|(name, term)| (name.clone(), Some(as_constant(term)))).unzip();
         let values = GraphPattern::Values { variables, bindings: vec![row] };
         *pattern = GraphPattern::Join { left: Box::new(values), right: Box::new(take(pattern)) };
-    }
-}
-
-/// A query cannot name a blank node, so that goes in wrapped.
-fn ground(term: &Term) -> GroundTerm {
-    match term {
-        Term::NamedNode(iri) => iri.clone().into(),
-        Term::Literal(literal) => literal.clone().into(),
-        other => as_constant(other).into(),
     }
 }

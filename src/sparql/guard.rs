@@ -33,6 +33,7 @@ pub struct Checked {
 pub(super) struct Traits {
     volatile: bool,
     needs_store: bool,
+    services: Vec<String>,
 }
 
 impl Checked {
@@ -50,7 +51,7 @@ impl Checked {
             }
             Err(_) if policy.vendor_syntax && outline.is_some() => {
                 screen::check_unparsed(&source, &names, policy)?;
-                (None, Traits { volatile: true, needs_store: true })
+                (None, Traits { volatile: true, needs_store: true, services: Vec::new() })
             }
             Err(error) => return Err(error),
         };
@@ -101,6 +102,15 @@ impl Checked {
         self.traits.volatile
     }
 
+    /// The targets of its SERVICE blocks.
+    pub fn services(&self) -> &[String] {
+        &self.traits.services
+    }
+
+    pub fn names_datasets(&self) -> bool {
+        self.services().iter().any(|iri| iri.starts_with(super::DATASET_SCHEME))
+    }
+
     /// Whether it is standard SPARQL without SERVICE, so that a copy of the data can answer it.
     pub fn is_self_contained(&self) -> bool {
         !self.traits.needs_store
@@ -136,6 +146,7 @@ impl Visitor for Inspector<'_> {
                 NamedNodePattern::NamedNode(iri) => iri.as_str(),
                 NamedNodePattern::Variable(_) => "?",
             };
+            self.traits.services.push(target.into());
             self.refusal = self.refusal.take().or(self.policy.check_service(target).err());
         }
     }

@@ -8,6 +8,7 @@ mod outline;
 mod paging;
 mod parse;
 mod policy;
+mod printer;
 mod screen;
 mod source;
 #[cfg(test)]
@@ -19,5 +20,6 @@ pub use guard::Checked;
 pub use names::with_declarations;
 pub use outline::Form;
 pub use paging::Slice;
-pub use policy::Policy;
+pub use policy::{DATASET_SCHEME, Policy};
+pub use printer::{Printer, Select};
 pub use update::CheckedUpdate;

@@ -4,6 +4,9 @@ use crate::error::{Code, Result};
 use crate::rdf::{Prefixes, xsd};
 use crate::text::clip;
 
+/// `SERVICE <dataset:NAME>` names a dataset.
+pub const DATASET_SCHEME: &str = "dataset:";
+
 #[derive(Debug, Default)]
 pub struct Policy {
     /// The dataset's name, for hints that name its configuration keys.
@@ -15,17 +18,30 @@ pub struct Policy {
     /// Extension functions: whole IRIs, or namespaces, which end in `#`, `/`, `:` or `*`.
     pub functions: Vec<String>,
     pub vendor_syntax: bool,
+    /// SERVICE may name datasets, because the request goes to no store.
+    pub joins: bool,
 }
 
 impl Policy {
+    /// What any of the datasets allows. The first one's prefixes win.
+    pub fn for_join<'a>(policies: impl DoubleEndedIterator<Item = &'a Self>) -> Self {
+        policies.rfold(Self { joins: true, ..Self::default() }, |all, policy| Self {
+            dataset: policy.dataset.clone(),
+            prefixes: all.prefixes.with(policy.prefixes.beyond_default()),
+            services: [all.services.as_slice(), &policy.services].concat(),
+            functions: [all.functions.as_slice(), &policy.functions].concat(),
+            ..all
+        })
+    }
+
     pub(super) fn check_service(&self, iri: &str) -> Result<()> {
-        if self.services.iter().any(|allowed| allowed == iri) {
+        if self.services.iter().any(|allowed| allowed == iri) || (self.joins && iri.starts_with(DATASET_SCHEME)) {
             return Ok(());
         }
         let iri = clip(iri, 200);
         Err(Code::ServiceNotAllowed.error(
             format!("SERVICE <{iri}> is not allowed"),
-            "Query a dataset from dataset_list instead, or ask the operator to add this exact IRI to `service.allow`.",
+            "In a query, name a dataset with SERVICE <dataset:NAME>. For anything else, ask the operator to add this exact IRI to `service.allow`.",
         ))
     }
 

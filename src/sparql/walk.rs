@@ -18,54 +18,67 @@ pub fn root(query: &mut Query) -> &mut GraphPattern {
 }
 
 pub fn pattern(node: &mut GraphPattern, visitor: &mut impl Visitor) {
-    use GraphPattern as P;
-    match node {
-        P::Bgp { .. } | P::Path { .. } | P::Values { .. } => {}
-        P::Join { left, right } | P::Lateral { left, right } | P::Union { left, right } | P::Minus { left, right } => {
-            pattern(left, visitor);
-            pattern(right, visitor);
-        }
-        P::LeftJoin { left, right, expression: condition } => {
-            pattern(left, visitor);
-            pattern(right, visitor);
-            if let Some(condition) = condition {
-                expression(condition, visitor);
-            }
-        }
-        P::Filter { inner, expr } | P::Extend { inner, expression: expr, .. } => {
-            pattern(inner, visitor);
-            expression(expr, visitor);
-        }
-        P::OrderBy { inner, expression: keys } => {
-            pattern(inner, visitor);
-            for OrderExpression::Asc(key) | OrderExpression::Desc(key) in keys {
-                expression(key, visitor);
-            }
-        }
-        P::Group { inner, aggregates, .. } => {
-            pattern(inner, visitor);
-            for (_, aggregate) in aggregates {
-                if let AggregateExpression::FunctionCall { expr, .. } = aggregate {
-                    expression(expr, visitor);
-                }
-            }
-        }
-        P::Graph { inner, .. }
-        | P::Project { inner, .. }
-        | P::Distinct { inner }
-        | P::Reduced { inner }
-        | P::Slice { inner, .. }
-        | P::Service { inner, .. } => {
-            pattern(inner, visitor);
-        }
-    }
+    children(node).into_iter().for_each(|inner| pattern(inner, visitor));
+    expressions(node).into_iter().for_each(|own| expression(own, visitor));
     visitor.pattern(node);
 }
 
 pub fn expression(node: &mut Expression, visitor: &mut impl Visitor) {
+    match node {
+        Expression::Exists(inner) => pattern(inner, visitor),
+        _ => operands(node).into_iter().for_each(|operand| expression(operand, visitor)),
+    }
+    visitor.expression(node);
+}
+
+pub fn children(node: &mut GraphPattern) -> Vec<&mut GraphPattern> {
+    use GraphPattern as P;
+    match node {
+        P::Bgp { .. } | P::Path { .. } | P::Values { .. } => Vec::new(),
+        P::Join { left, right }
+        | P::LeftJoin { left, right, .. }
+        | P::Lateral { left, right }
+        | P::Union { left, right }
+        | P::Minus { left, right } => vec![left, right],
+        P::Filter { inner, .. }
+        | P::Extend { inner, .. }
+        | P::OrderBy { inner, .. }
+        | P::Group { inner, .. }
+        | P::Graph { inner, .. }
+        | P::Project { inner, .. }
+        | P::Distinct { inner }
+        | P::Reduced { inner }
+        | P::Slice { inner, .. }
+        | P::Service { inner, .. } => vec![inner],
+    }
+}
+
+/// A pattern's own expressions.
+pub fn expressions(node: &mut GraphPattern) -> Vec<&mut Expression> {
+    use GraphPattern as P;
+    match node {
+        P::Filter { expr, .. } | P::Extend { expression: expr, .. } | P::LeftJoin { expression: Some(expr), .. } => {
+            vec![expr]
+        }
+        P::OrderBy { expression, .. } => {
+            expression.iter_mut().map(|(OrderExpression::Asc(key) | OrderExpression::Desc(key))| key).collect()
+        }
+        P::Group { aggregates, .. } => {
+            aggregates
+                .iter_mut()
+                .filter_map(|(_, aggregate)| {
+                    if let AggregateExpression::FunctionCall { expr, .. } = aggregate { Some(expr) } else { None }
+                })
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+pub fn operands(node: &mut Expression) -> Vec<&mut Expression> {
     use Expression as E;
     match node {
-        E::NamedNode(_) | E::Literal(_) | E::Variable(_) | E::Bound(_) => {}
+        E::NamedNode(_) | E::Literal(_) | E::Variable(_) | E::Bound(_) | E::Exists(_) => Vec::new(),
         E::Or(a, b)
         | E::And(a, b)
         | E::Equal(a, b)
@@ -77,17 +90,10 @@ pub fn expression(node: &mut Expression, visitor: &mut impl Visitor) {
         | E::Add(a, b)
         | E::Subtract(a, b)
         | E::Multiply(a, b)
-        | E::Divide(a, b) => {
-            expression(a, visitor);
-            expression(b, visitor);
-        }
-        E::UnaryPlus(a) | E::UnaryMinus(a) | E::Not(a) => expression(a, visitor),
-        E::If(a, b, c) => [a, b, c].into_iter().for_each(|operand| expression(operand, visitor)),
-        E::In(a, list) => std::iter::once(&mut **a).chain(list).for_each(|operand| expression(operand, visitor)),
-        E::Coalesce(list) | E::FunctionCall(_, list) => {
-            list.iter_mut().for_each(|operand| expression(operand, visitor))
-        }
-        E::Exists(inner) => pattern(inner, visitor),
+        | E::Divide(a, b) => vec![a, b],
+        E::UnaryPlus(a) | E::UnaryMinus(a) | E::Not(a) => vec![a],
+        E::If(a, b, c) => vec![a, b, c],
+        E::In(a, list) => std::iter::once(&mut **a).chain(list).collect(),
+        E::Coalesce(list) | E::FunctionCall(_, list) => list.iter_mut().collect(),
     }
-    visitor.expression(node);
 }

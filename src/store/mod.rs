@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::rdf::Sink;
 use crate::sparql::{Checked, Slice};
 pub use change::{Change, Content, Write, Written, is_uncertain, with_outcome};
-pub use dialect::{DefaultGraph, Dialect};
+pub use dialect::{DefaultGraph, Dialect, Literals};
 pub use embedded::{DEFAULT_GRAPH, Id, Ids, Quads, Snapshot, as_constant, load, value_order};
 
 #[async_trait]

@@ -1,7 +1,5 @@
 //! Result fields that several tools share, with the warnings that go with them.
 
-use std::sync::Arc;
-
 use oxrdf::{Term, Triple};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,11 +7,9 @@ use serde_json::Value;
 
 use crate::cpu;
 use crate::error::{Code, Error, Result};
-use crate::explore::{Cause, diagnose};
 use crate::rdf::{Budget, Collector, GraphFormat, Page, Shape, View, choice, lexical};
 use crate::router::{Call, Window};
 use crate::shacl::Finding;
-use crate::sparql::Checked;
 use crate::text::clip;
 
 #[derive(Serialize, JsonSchema, Clone, Copy)]
@@ -54,20 +50,6 @@ impl Paging {
             ));
         }
         Self { has_more, next_offset: has_more.then_some(next_offset) }
-    }
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Diagnosis {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    diagnosis: Vec<Cause>,
-}
-
-impl Diagnosis {
-    pub async fn of(call: &Call, query: &Arc<Checked>, is_empty: bool) -> Self {
-        let mut diagnosis = if is_empty { Box::pin(diagnose(call, query)).await } else { Vec::new() };
-        let _ = cut_list(call.budget().beside(300), &mut diagnosis);
-        Self { diagnosis }
     }
 }
 

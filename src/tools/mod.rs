@@ -15,6 +15,7 @@ mod graph_post;
 mod graph_put;
 mod ontology_describe;
 mod query_examples;
+mod querying;
 mod shacl_validate;
 mod sparql_ask;
 mod sparql_construct;

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::Diagnosis;
+use super::querying::{Account, answer};
 use crate::error::Result;
 use crate::rdf::Shape;
 use crate::router::{Access, Call, Text, Tool};
@@ -19,21 +19,21 @@ pub struct Arguments {
 pub struct Output {
     result: bool,
     #[serde(flatten)]
-    diagnosis: Diagnosis,
+    account: Account,
 }
 
 impl Tool for SparqlAsk {
     const NAME: &str = "sparql_ask";
     const TITLE: &str = "Run an ASK query";
     const DESCRIPTION: &str = "Runs a SPARQL ASK and returns whether its pattern matches.";
-    const ACCESS: Access = Access::Read;
+    const ACCESS: Access = Access::Query;
 
     type Arguments = Arguments;
     type Output = Output;
 
     async fn run(call: &Call, arguments: Arguments) -> Result<Output> {
         let query = call.check(&arguments.query, &[Form::Ask]).await?;
-        let result = call.read(query.clone(), Shape::Terms, None).await?.boolean;
-        Ok(Output { result, diagnosis: Diagnosis::of(call, &query, !result).await })
+        let (page, account) = answer(call, &query, Shape::Terms, None).await?;
+        Ok(Output { result: page.boolean, account })
     }
 }

@@ -1,7 +1,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Diagnosis, Extent};
+use super::fields::Extent;
+use super::querying::{Account, answer};
 use crate::error::Result;
 use crate::rdf::{GraphFormat, Shape};
 use crate::router::{Access, Call, Text, Tool};
@@ -25,14 +26,14 @@ pub struct Output {
     #[serde(flatten)]
     extent: Extent,
     #[serde(flatten)]
-    diagnosis: Diagnosis,
+    account: Account,
 }
 
 impl Tool for SparqlConstruct {
     const NAME: &str = "sparql_construct";
     const TITLE: &str = "Run a CONSTRUCT query";
     const DESCRIPTION: &str = "Runs a SPARQL CONSTRUCT and returns the graph as RDF text. A graph that is too large is cut between triples, and marked truncated.";
-    const ACCESS: Access = Access::Read;
+    const ACCESS: Access = Access::Query;
     const HAS_PAYLOAD: bool = true;
 
     type Arguments = Arguments;
@@ -40,14 +41,8 @@ impl Tool for SparqlConstruct {
 
     async fn run(call: &Call, Arguments { query, rdf_format }: Arguments) -> Result<Output> {
         let query = call.check(&query, &[Form::Construct, Form::Describe]).await?;
-        let page = call.read(query.clone(), Shape::Graph(rdf_format), None).await?;
+        let (page, account) = answer(call, &query, Shape::Graph(rdf_format), None).await?;
         let extent = Extent::of_whole(call, &page, "Narrow the query, or give it ORDER BY, LIMIT and OFFSET.");
-        Ok(Output {
-            graph: page.text.clone(),
-            rdf_format,
-            triple_count: page.count,
-            extent,
-            diagnosis: Diagnosis::of(call, &query, page.count == 0).await,
-        })
+        Ok(Output { graph: page.text.clone(), rdf_format, triple_count: page.count, extent, account })
     }
 }

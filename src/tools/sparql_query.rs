@@ -1,7 +1,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Diagnosis, Extent};
+use super::fields::Extent;
+use super::querying::{Account, answer};
 use crate::error::Result;
 use crate::inference::{self, Level, Rules};
 use crate::rdf::{Choice, GraphFormat, Shape, TableFormat, choice};
@@ -45,14 +46,14 @@ pub struct Output {
     #[serde(flatten)]
     extent: Extent,
     #[serde(flatten)]
-    diagnosis: Diagnosis,
+    account: Account,
 }
 
 impl Tool for SparqlQuery {
     const NAME: &str = "sparql_query";
     const TITLE: &str = "Run any read query";
     const DESCRIPTION: &str = "Runs any read-only SPARQL query and returns the result as text in a standard format, which keeps datatypes and language tags. With inferenceLevel it also sees what follows from the ontology or the rules.";
-    const ACCESS: Access = Access::Read;
+    const ACCESS: Access = Access::Query;
     const HAS_PAYLOAD: bool = true;
 
     type Arguments = Arguments;
@@ -80,17 +81,15 @@ impl Tool for SparqlQuery {
         };
         let inferred = match arguments.inference_level {
             Level::None => None,
-            _ if !query.is_self_contained() => {
-                call.warn("Inference was not applied, and the results are plain: the query needs its store, for SERVICE, extension functions or vendor syntax.");
+            _ if call.is_union() || !query.is_self_contained() => {
+                call.warn("Inference was not applied, and the results are plain: it cannot be used with `datasets`, SERVICE, extension functions or vendor syntax.");
                 None
             }
             level => inference::inferred(call, level).await?,
         };
-        let call = &call.on_copy(inferred);
-        let page = call.read(query.clone(), format.0, None).await?;
-        let diagnosis = Diagnosis::of(call, &query, page.count == 0 && !page.boolean).await;
+        let (page, account) = answer(&call.on_copy(inferred), &query, format.0, None).await?;
         let extent = Extent::of_whole(call, &page, "Narrow the query, or page with sparql_select.");
-        Ok(Output { format, query_type: form.to_string(), body: page.text.clone(), extent, diagnosis })
+        Ok(Output { format, query_type: form.to_string(), body: page.text.clone(), extent, account })
     }
 
     fn check(dataset: &Dataset) -> Result<()> {

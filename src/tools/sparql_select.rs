@@ -2,7 +2,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fields::{Diagnosis, Extent, Paging};
+use super::fields::{Extent, Paging};
+use super::querying::{Account, answer};
 use crate::error::Result;
 use crate::rdf::Shape;
 use crate::router::{Access, Call, Text, Tool, Window};
@@ -33,14 +34,14 @@ pub struct Output {
     #[serde(flatten)]
     extent: Extent,
     #[serde(flatten)]
-    diagnosis: Diagnosis,
+    account: Account,
 }
 
 impl Tool for SparqlSelect {
     const NAME: &str = "sparql_select";
     const TITLE: &str = "Run a SELECT query";
-    const DESCRIPTION: &str = "Runs a SPARQL SELECT and returns rows of plain strings. While has_more is true, call again with offset = next_offset. Use ORDER BY when you page.";
-    const ACCESS: Access = Access::Read;
+    const DESCRIPTION: &str = "Runs a SPARQL SELECT and returns rows of plain strings. While has_more is true, call again with offset = next_offset. Use ORDER BY when you page. SERVICE <dataset:NAME> { … } joins another dataset.";
+    const ACCESS: Access = Access::Query;
     const HAS_PAYLOAD: bool = true;
 
     type Arguments = Arguments;
@@ -49,18 +50,15 @@ impl Tool for SparqlSelect {
     async fn run(call: &Call, Arguments { query, limit, offset }: Arguments) -> Result<Output> {
         let query = call.check(&query, &[Form::Select]).await?;
         let window = Window { offset, limit };
-        let page = call.read(query.clone(), Shape::Objects, Some(window)).await?;
+        let (page, account) = answer(call, &query, Shape::Objects, Some(window)).await?;
         let paging = Paging::new(call, window, page.count, page.has_more);
-        if offset > 0 && !query.is_ordered() && !call.dataset()?.dialect().repeatable_order {
-            call.warn("The query has no ORDER BY, so its pages may repeat or miss rows.");
-        }
         Ok(Output {
             columns: page.columns.clone(),
             rows: page.objects.clone(),
             count: page.count,
             paging,
             extent: Extent::of(&page),
-            diagnosis: Diagnosis::of(call, &query, page.count == 0 && offset == 0).await,
+            account,
         })
     }
 }

@@ -17,8 +17,12 @@ async fn every_tool_is_described_in_a_form_that_all_clients_take() {
         );
         assert!(!tool.to_string().contains("$ref") && tool["inputSchema"]["type"] == "object");
         for property in tool["inputSchema"]["properties"].as_object().unwrap().values() {
-            assert!(["string", "integer", "boolean"].contains(&text(property, "type")), "{property}");
-            let keys = ["type", "description", "enum", "default", "minimum"];
+            assert!(
+                ["string", "integer", "boolean"].contains(&text(property, "type"))
+                    || property["items"] == json!({ "type": "string" }),
+                "{property}"
+            );
+            let keys = ["type", "description", "enum", "default", "minimum", "items"];
             assert!(
                 property
                     .as_object()

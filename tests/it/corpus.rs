@@ -26,8 +26,8 @@ fn normal(rows: impl Iterator<Item = Vec<Value>>) -> Vec<Vec<String>> {
 }
 
 /// The whole answer, or the error.
-async fn answer(server: &Server, dataset: &str, question: &Value) -> Result<Value, Value> {
-    let arguments = json!({ "dataset": dataset, "query": question["query"] });
+async fn answer(server: &Server, mut arguments: Value, question: &Value) -> Result<Value, Value> {
+    arguments["query"] = question["query"].clone();
     let tool = if question.get("result").is_some() { "sparql_ask" } else { "sparql_select" };
     let first = server.call(tool, arguments.clone()).await;
     match &first["result"] {
@@ -53,12 +53,17 @@ async fn ck25_gives_the_reference_answers_when_embedded() {
         corpus("ck25/prod-inst.ttl")
     ))
     .await;
+    assert_ck25(&server, json!({})).await;
+}
+
+/// `arguments` name the datasets.
+pub async fn assert_ck25(server: &Server, arguments: Value) {
     let questions = queries("ck25/queries.json");
     assert_eq!(questions.len(), 50);
     for question in questions {
         let rows = || question["rows"].as_array().unwrap().iter().map(|row| row.as_array().unwrap().clone());
         let expected = question.get("result").cloned().unwrap_or_else(|| comparable(&question, rows()));
-        assert_eq!(answer(&server, "d", &question).await, Ok(expected), "question {}", question["id"]);
+        assert_eq!(answer(server, arguments.clone(), &question).await, Ok(expected), "question {}", question["id"]);
     }
 }
 
@@ -85,7 +90,7 @@ async fn ck25_gives_what_each_store_gives_when_asked_directly() {
                     comparable(&question, reply["results"]["bindings"].as_array().unwrap().iter().map(row))
                 })
             });
-            let through = answer(&server, &store.name, &question).await.map_err(|error| {
+            let through = answer(&server, json!({ "dataset": store.name }), &question).await.map_err(|error| {
                 assert_eq!(error["code"], "store_error", "{error}");
                 refused.push(question["id"].to_string());
                 error["http_status"].as_u64().unwrap() as u16

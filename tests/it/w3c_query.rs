@@ -71,7 +71,7 @@ pub async fn run(server: &Server, test: &Node, mut arguments: Value) -> Result<(
     if passes { Ok(()) } else { Err(result.to_string()) }
 }
 
-fn compare(result: &Value, expected: &Node, ordered: bool) -> Result<(), String> {
+pub fn compare(result: &Value, expected: &Node, ordered: bool) -> Result<(), String> {
     let (body, path) = (text(result, "body"), expected.path());
     let format = QueryResultsFormat::from_extension(path.extension().unwrap().to_str().unwrap());
     let (actual, expected) = if result["format"] == "turtle" {

@@ -53,6 +53,16 @@ enum Kind {
     EmptyPattern,
 }
 
+impl Cause {
+    pub fn unmatched(pattern: &str) -> Self {
+        let message = format!(
+            "None of the datasets matches `{}`. Ask one of them for that pattern alone, to learn why.",
+            clip(pattern, 300)
+        );
+        Self { kind: Kind::EmptyPattern, message, suggestion: None }
+    }
+}
+
 /// The causes that are found in time. It never fails.
 pub async fn diagnose(call: &Call, query: &Arc<Checked>) -> Vec<Cause> {
     let (call, query, causes) = (call.quietly(), query.clone(), Mutex::default());

@@ -55,19 +55,22 @@ impl Snapshot {
             })
     }
 
-    /// Feeds a slice of the answer to `sink`.
     pub(super) fn answer(&self, query: &Checked, slice: Slice, sink: &mut dyn Sink) -> Result<()> {
         let algebra = query.algebra().ok_or_else(|| {
             Code::Unsupported.error("vendor syntax cannot be evaluated on local data", "Write standard SPARQL.")
         })?;
-        self.evaluate(algebra.clone(), |results| {
+        self.feed(algebra.clone(), query.columns(), slice, sink)
+    }
+
+    /// Feeds a slice of the answer to `sink`, with a SELECT's `columns` in their order.
+    pub fn feed(&self, query: Query, columns: &[String], slice: Slice, sink: &mut dyn Sink) -> Result<()> {
+        self.evaluate(query, |results| {
             match results {
                 QueryResults::Boolean(value) => drop(sink.accept(Item::Boolean(value))?),
                 QueryResults::Graph(triples) => {
                     feed(triples.map(|triple| triple.map(Item::Triple)), Slice::default(), sink)?
                 }
                 QueryResults::Solutions(solutions) => {
-                    let columns = query.columns();
                     let places: Vec<_> = columns
                         .iter()
                         .map(|name| solutions.variables().iter().position(|variable| variable.as_str() == name))

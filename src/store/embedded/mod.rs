@@ -26,7 +26,7 @@ use crate::cpu;
 use crate::error::{Code, Error, Result};
 pub use evaluate::Snapshot;
 pub use load::load;
-pub use originals::{value_order, wrap as as_constant};
+pub use originals::{as_constant, value_order};
 use persist::Persisted;
 pub use quads::{DEFAULT_GRAPH, Id, Ids, Quads};
 

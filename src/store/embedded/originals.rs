@@ -11,6 +11,7 @@ use oxrdf::{Literal, NamedNode, Term};
 use oxsdatatypes::Duration;
 use parking_lot::Mutex;
 use spareval::{AggregateFunctionAccumulator, ExpressionTerm as Value};
+use spargebra::term::GroundTerm;
 
 use super::numbers::{decimal, double, value};
 
@@ -39,6 +40,15 @@ impl LastLiteral {
 /// The way out: an IRI, which the evaluator leaves alone, that becomes `term` when it is bound to a variable.
 pub fn wrap(term: &Term) -> NamedNode {
     NamedNode::new_unchecked(format!("{WRAPPED}{term}"))
+}
+
+/// A term as algebra can hold it. A query cannot name a blank node, so that is wrapped.
+pub fn as_constant(term: &Term) -> GroundTerm {
+    match term {
+        Term::NamedNode(iri) => iri.clone().into(),
+        Term::Literal(literal) => literal.clone().into(),
+        other => wrap(other).into(),
+    }
 }
 
 pub fn unwrap(term: Term) -> Term {

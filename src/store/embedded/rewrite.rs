@@ -39,8 +39,8 @@ impl Rewriter {
         walk::pattern(pattern, &mut rewriter);
         if rewriter.calls_service {
             return Err(Code::Unsupported.error(
-                "SERVICE is not evaluated on local data",
-                "Query each dataset by itself, and pass values along in VALUES.",
+                "an update that is evaluated here cannot use SERVICE",
+                "Read the values with sparql_select, and pass them along in VALUES.",
             ));
         }
         if rewriter.most_joined > MAX_JOINED || rewriter.patterns > MAX_PATTERNS || rewriter.expanded > MAX_EXPANDED {

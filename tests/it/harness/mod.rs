@@ -1,6 +1,8 @@
 //! What the tests share.
 
 pub mod manifest;
+pub mod process;
+pub mod random;
 pub mod rdf;
 pub mod real;
 pub mod script;

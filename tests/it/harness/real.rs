@@ -89,6 +89,13 @@ impl Store {
         }
     }
 
+    /// Makes this TriG all that an Oxigraph holds.
+    pub async fn replace_all(&self, trig: &str) {
+        let request = client().put(format!("{}/store", self.url)).header("Content-Type", "application/trig");
+        self.clear().await;
+        request.body(trig.to_owned()).send().await.unwrap().error_for_status().unwrap();
+    }
+
     /// The graphs that tests made.
     pub async fn graphs(&self) -> Vec<String> {
         let answer = self.ask_directly("SELECT DISTINCT ?g { GRAPH ?g { ?s ?p ?o } } ORDER BY ?g").await.unwrap();
