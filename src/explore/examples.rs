@@ -44,6 +44,8 @@ const FILLERS: &str = "a all an and any are as at be by can do does each every f
 pub struct Example {
     pub question: String,
     pub query: String,
+    /// Its other descriptions, and translations.
+    other_words: String,
 }
 
 struct Examples {
@@ -83,7 +85,9 @@ fn terms(text: &str) -> Vec<String> {
 async fn load(call: &Call) -> Result<Examples> {
     let dataset = call.dataset()?;
     let holders = QUERIES.map(|predicate| format!("{{ ?s <{predicate}> ?query }}")).join(" UNION ");
-    let pattern = format!("{{ {holders} ?s ?p ?o }} UNION {{ ?s <{SH}namespace> ?namespace . ?s ?p ?o }}");
+    let pattern = format!(
+        "{{ {holders} ?s ?p ?o }} UNION {{ ?s <{SH}namespace> ?namespace . ?s ?p ?o }} UNION {{ ?s <{SH}declare> ?o BIND(<{SH}declare> AS ?p) }}"
+    );
     let held = copy::matching(call, "", &dataset.dialect().in_any_graph(&pattern, "graph"), MOST_TRIPLES).await?;
     let is_query = |file: &DataFile| [".rq", ".sparql"].iter().any(|end| file.name().to_lowercase().ends_with(end));
     let (queries, graphs): (Vec<_>, Vec<_>) = dataset.settings.examples.iter().cloned().partition(is_query);
@@ -101,7 +105,11 @@ async fn load(call: &Call) -> Result<Examples> {
         let document = |example: &Example| {
             let body: Vec<_> =
                 example.query.lines().filter(|line| !line.trim_start().to_uppercase().starts_with("PREFIX")).collect();
-            Document { primary: terms(&example.question), secondary: terms(&body.join(" ")), keys: Vec::new() }
+            Document {
+                primary: terms(&format!("{} {}", example.question, example.other_words)),
+                secondary: terms(&body.join(" ")),
+                keys: Vec::new(),
+            }
         };
         Ok(Examples { index: TextIndex::build(all.iter().map(document))?, all })
     })
@@ -117,7 +125,11 @@ fn from_file(file: &DataFile) -> Result<Example> {
     let name =
         std::path::PathBuf::from(file.name()).file_stem().map(|stem| stem.to_string_lossy().replace(['_', '-'], " "));
     let query = text.lines().skip(head.len()).collect::<Vec<_>>().join("\n");
-    Ok(Example { question: if comment.is_empty() { name.unwrap_or_default() } else { comment }, query })
+    Ok(Example {
+        question: if comment.is_empty() { name.unwrap_or_default() } else { comment },
+        query,
+        other_words: String::new(),
+    })
 }
 
 fn from_graph(graph: &Snapshot) -> Vec<Example> {
@@ -128,22 +140,32 @@ fn from_graph(graph: &Snapshot) -> Vec<Example> {
         let namespace = having(Some(&triple.subject.into()), &format!("{SH}namespace")).next()?.object;
         Some((lexical(&triple.object).into_owned(), lexical(&namespace).into_owned()))
     };
-    let prefixes: HashMap<_, _> = having(None, &format!("{SH}prefix")).filter_map(declared).collect();
+    let all: HashMap<_, _> = having(None, &format!("{SH}prefix")).filter_map(declared).collect();
+    let objects = |node: &Term, local: &str| {
+        having(Some(node), &format!("{SH}{local}")).map(|triple| triple.object).collect::<Vec<_>>()
+    };
     let mut examples = Vec::new();
     for triple in QUERIES.iter().flat_map(|predicate| having(None, predicate)) {
         let (node, query) = (Term::from(triple.subject), lexical(&triple.object).into_owned());
-        let question = QUESTIONS
-            .iter()
-            .find_map(|predicate| having(Some(&node), predicate).map(|triple| triple.object).min_by_key(is_foreign));
-        let question = question
-            .map(|text| one_line(&lexical(&text)))
-            .or_else(|| node.is_named_node().then(|| local_name(&lexical(&node)).replace('_', " ")));
+        let mut texts: Vec<_> =
+            QUESTIONS.iter().flat_map(|predicate| having(Some(&node), predicate)).map(|triple| triple.object).collect();
+        texts.sort_by_key(is_foreign);
+        let mut texts = texts.iter().map(|text| one_line(&lexical(text)));
+        let question =
+            texts.next().or_else(|| node.is_named_node().then(|| local_name(&lexical(&node)).replace('_', " ")));
         // A constraint's query is about a focus node, and is no example.
-        if let Some(question) =
-            question.filter(|_| !["$this", "?this", "$value", "$PATH"].iter().any(|name| query.contains(name)))
-        {
-            examples.push(Example { question, query: crate::sparql::with_declarations(&query, &prefixes) });
-        }
+        let is_constraint = query
+            .split(|c: char| !c.is_alphanumeric() && !"$?_".contains(c))
+            .any(|word| matches!(word, "$this" | "?this" | "$PATH"));
+        let Some(question) = question.filter(|_| !is_constraint) else { continue };
+        let own = objects(&node, "prefixes").into_iter().flat_map(|set| objects(&set, "declare"));
+        let own = own.filter_map(|declaration| declared(having(Some(&declaration), &format!("{SH}prefix")).next()?));
+        let prefixes = all.clone().into_iter().chain(own).collect();
+        examples.push(Example {
+            question,
+            other_words: texts.collect::<Vec<_>>().join(" "),
+            query: crate::sparql::with_declarations(&query, &prefixes),
+        });
     }
     examples
 }

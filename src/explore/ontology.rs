@@ -22,14 +22,17 @@ const PREFIXES: &str = "PREFIX rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#
 const KINDS: &str = "owl:Class rdfs:Class rdfs:Datatype rdf:Property owl:ObjectProperty owl:DatatypeProperty \
     owl:AnnotationProperty owl:TransitiveProperty owl:SymmetricProperty owl:FunctionalProperty \
     owl:InverseFunctionalProperty owl:Restriction owl:Ontology";
-const AXIOMS: &str =
-    "rdfs:subClassOf rdfs:subPropertyOf rdfs:domain rdfs:range owl:inverseOf owl:unionOf owl:onProperty";
+const AXIOMS: &str = "rdfs:subClassOf rdfs:subPropertyOf rdfs:domain rdfs:range owl:inverseOf owl:unionOf owl:onProperty \
+    owl:equivalentClass owl:equivalentProperty owl:disjointWith owl:propertyDisjointWith owl:propertyChainAxiom owl:hasKey \
+    owl:intersectionOf owl:complementOf owl:oneOf owl:members owl:disjointUnionOf";
 
 const DOMAINS: [NamedNodeRef<'_>; 3] = [
     rdfs::DOMAIN,
     NamedNodeRef::new_unchecked("http://schema.org/domainIncludes"),
     NamedNodeRef::new_unchecked("https://schema.org/domainIncludes"),
 ];
+const EQUIVALENT: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#equivalentClass");
+const THING: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#Thing");
 const UNION_OF: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#unionOf");
 
 /// An ontology is read whole even where copies of the data are kept smaller than this.
@@ -111,11 +114,20 @@ impl Ontology {
         let resource = Term::from(resource.clone());
         let (mut classes, mut next) = (IndexSet::from([resource.clone()]), 0);
         while let Some(class) = classes.get_index(next) {
-            classes.extend(self.objects(class, rdfs::SUB_CLASS_OF).into_iter().chain(self.unions_with(class)));
+            classes.extend(
+                self.objects(class, rdfs::SUB_CLASS_OF)
+                    .into_iter()
+                    .chain(self.objects(class, EQUIVALENT))
+                    .chain(self.subjects_where(Some(EQUIVALENT), Some(class)))
+                    .chain(self.unions_with(class)),
+            );
             next += 1;
         }
+        let everything = [THING, rdfs::RESOURCE].map(Term::from);
+        let is_property = self.objects(&resource, rdf::TYPE).iter().any(|kind| lexical(kind).ends_with("Property"));
         let properties = classes
             .iter()
+            .chain(everything.iter().filter(|_| !is_property))
             .flat_map(|class| DOMAINS.map(|domain| self.subjects_where(Some(domain), Some(class))))
             .flatten();
         let above = classes.iter().filter(|class| class.is_named_node()).cloned();

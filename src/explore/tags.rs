@@ -35,7 +35,9 @@ pub async fn find_by_tag(call: &Call, tag: &str, kind: Option<&str>, window: Win
             ends.join(" || ")
         )
     });
-    let (named, tagged) = (tags_named(dataset, tag), tagged(dataset));
+    // An index finds a plain string. Only if that fails are all the names read.
+    let is_plain = !call.select(&format!("SELECT ?tag {}", tags_named(dataset, tag, true)), 1).await?.rows.is_empty();
+    let (named, tagged) = (tags_named(dataset, tag, is_plain), tagged(dataset));
     let name = dataset.in_data(&format!("?entity <{OPEN_METADATA}fullyQualifiedName> ?fqn"), "g4");
     let pattern = format!("{named} {tagged} {} OPTIONAL {name}", of_kind.unwrap_or_default());
     let query = call
@@ -89,10 +91,10 @@ fn tagged(dataset: &Dataset) -> String {
     )
 }
 
-fn tags_named(dataset: &Dataset, name: &str) -> String {
+fn tags_named(dataset: &Dataset, name: &str, is_plain: bool) -> String {
     let name = Literal::from(name);
-    let pattern = |Iri(predicate): &Iri| match predicate.as_str().starts_with(OPEN_METADATA) {
-        // These are plain strings, which an index finds. Virtuoso keeps the two spellings of one apart.
+    let pattern = |Iri(predicate): &Iri| match is_plain && predicate.as_str().starts_with(OPEN_METADATA) {
+        // Virtuoso keeps the two spellings of a string apart.
         true => format!("{{ ?tag {predicate} {name} }} UNION {{ ?tag {predicate} {name}^^{} }}", xsd::STRING),
         false => format!("?tag {predicate} ?text FILTER(STR(?text) = {name})"),
     };
@@ -114,7 +116,9 @@ async fn explain_nothing(call: &Call, tag: &str) {
     };
     let names: Vec<_> = page.rows.iter().filter_map(|row| row[0].as_ref().map(lexical)).collect();
     call.warn(match nearest(tag, names.iter().map(AsRef::as_ref)) {
-        _ if names.iter().any(|name| name == tag) => "The tag is in use, but on no entity of that `entityType`.".into(),
+        _ if names.iter().any(|name| name == tag) => {
+            "The tag is in use, but on no entity whose own class is that `entityType`.".into()
+        }
         Some(similar) => format!("Nothing has this tag. The nearest name in use is `{}`.", clip(similar, 200)),
         None => format!(
             "Nothing has any tag. The operator can set `datasets.{}.tag_predicates` and `tag_name_predicates`.",

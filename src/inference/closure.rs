@@ -51,14 +51,12 @@ impl Closure {
     pub fn add(&mut self, fact @ [s, p, o]: Fact) -> Result<bool> {
         let (subject, predicate) = (self.quads.term(s), self.quads.term(p));
         let is_resource = |term: &oxrdf::Term| term.is_named_node() || term.is_blank_node();
-        if !is_resource(subject)
-            || !is_resource(predicate)
-            || !self.given.insert(fact)
-            || self.asserted.matching([Some(s), Some(p), Some(o), None]).next().is_some()
-        {
+        if !is_resource(subject) || !is_resource(predicate) || !self.given.insert(fact) {
             return Ok(false);
         }
-        self.room = self.room.checked_sub(1).ok_or_else(|| {
+        // One that some graph asserts still belongs in the subject's other graphs.
+        let is_new = self.asserted.matching([Some(s), Some(p), Some(o), None]).next().is_none();
+        self.room = self.room.checked_sub(is_new.into()).ok_or_else(|| {
             Code::TooLarge.error(
                 "the rules give more triples than a copy may gain",
                 "Check the rules, or ask the operator to raise `limits.max_copy_triples`.",
@@ -70,7 +68,7 @@ impl Closure {
             if graphs.is_empty() { [DEFAULT_GRAPH].into() } else { graphs.into_iter().collect() }
         });
         homes.iter().for_each(|graph| _ = self.quads.insert_ids([s, p, o, *graph]));
-        Ok(true)
+        Ok(is_new)
     }
 
     pub fn finish(mut self) -> Quads {

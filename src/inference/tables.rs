@@ -11,12 +11,12 @@ pub const RDFS: &str = "
 rdf1: | ?s ?p ?o => ?p rdf:type rdf:Property
 rdfs2: ?p rdfs:domain ?c | ?x ?p ?y => ?x rdf:type ?c
 rdfs3: ?p rdfs:range ?c | ?x ?p ?y => ?y rdf:type ?c
-rdfs5: | ?p rdfs:subPropertyOf ?q, ?q rdfs:subPropertyOf ?r => ?p rdfs:subPropertyOf ?r
+rdfs5: | ?p rdfs:subPropertyOf ?q, ?q rdfs:subPropertyOf ?r, ?p != ?q, ?q != ?r => ?p rdfs:subPropertyOf ?r
 rdfs6: | ?p rdf:type rdf:Property => ?p rdfs:subPropertyOf ?p
 rdfs7: ?p rdfs:subPropertyOf ?q, ?p != ?q | ?x ?p ?y => ?x ?q ?y
-rdfs9: | ?c rdfs:subClassOf ?d, ?x rdf:type ?c => ?x rdf:type ?d
+rdfs9: | ?c rdfs:subClassOf ?d, ?c != ?d, ?x rdf:type ?c => ?x rdf:type ?d
 rdfs10: | ?c rdf:type rdfs:Class => ?c rdfs:subClassOf ?c
-rdfs11: | ?c rdfs:subClassOf ?d, ?d rdfs:subClassOf ?e => ?c rdfs:subClassOf ?e
+rdfs11: | ?c rdfs:subClassOf ?d, ?d rdfs:subClassOf ?e, ?c != ?d, ?d != ?e => ?c rdfs:subClassOf ?e
 rdfs12: | ?p rdf:type rdfs:ContainerMembershipProperty => ?p rdfs:subPropertyOf rdfs:member
 rdfs13: | ?d rdf:type rdfs:Datatype => ?d rdfs:subClassOf rdfs:Literal
 axioms: | ?x rdf:type ?c => ?c rdf:type rdfs:Class

@@ -62,12 +62,6 @@ impl Budget {
         Self { in_json: self.in_json.saturating_sub(bytes), ..self }
     }
 
-    /// For a second payload, which may take one in `parts` of the result.
-    pub fn part_of_whole(self, parts: usize) -> Self {
-        let bytes = self.bytes.min(self.in_json / parts);
-        Self { bytes, in_json: bytes }
-    }
-
     pub fn at_most(self, bytes: usize) -> Self {
         Self { bytes: self.bytes.min(bytes), ..self }
     }

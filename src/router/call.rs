@@ -191,6 +191,11 @@ impl Call {
         Self { budget: self.budget.beside(bytes), ..self.clone() }
     }
 
+    /// The same call, for a payload of which `bytes` are spent.
+    pub fn sharing(&self, bytes: usize) -> Self {
+        Self { budget: self.budget.beside(bytes).at_most(self.budget.bytes.saturating_sub(bytes)), ..self.clone() }
+    }
+
     /// The dataset's prefixes, or without one the well-known ones.
     pub fn prefixes(&self) -> Prefixes {
         self.dataset.as_ref().or(self.union.first()).map(|dataset| dataset.prefixes().clone()).unwrap_or_default()

@@ -93,7 +93,7 @@ impl Tool for DatasetSchema {
         let budget = if is_compact { call.budget().at_most(OVERVIEW_BYTES) } else { call.budget() };
         let output = cpu::run(move || fit(&schema, chosen.as_deref(), budget)).await?;
         if output.extent.truncated {
-            call.warn("Some of the schema is left out. Set `class` to see one class, or raise `maxBytes`.");
+            call.warn("Some of the schema is left out. `class` shows one class, graph_list all the graphs, and `maxBytes` allows more.");
         }
         Ok(output)
     }
@@ -150,15 +150,22 @@ fn render(schema: &Schema, chosen: Option<&[Class]>, detail: Detail) -> Body {
     let classes = &chosen.unwrap_or(&schema.classes)[..detail.classes];
     let incoming = |class: &Class| -> Properties {
         let mut incoming = Properties::new();
+        let untyped = Class {
+            iri: oxrdf::vocab::rdfs::RESOURCE.into(),
+            label: None,
+            instances: 0,
+            properties: schema.untyped.clone(),
+        };
         for (source, (iri, property)) in schema
             .classes
             .iter()
+            .chain([&untyped])
             .filter(|_| chosen.is_some())
             .flat_map(|source| source.properties.iter().map(move |entry| (source, entry)))
         {
             if let Some(count) = property.types.get(&class.iri) {
                 let link = incoming.entry(iri.clone()).or_default();
-                link.count = link.count.max(*count);
+                link.count += count;
                 link.types.insert(source.iri.clone(), *count);
             }
         }
@@ -203,7 +210,15 @@ fn properties(properties: &Properties, detail: Detail, name: &mut dyn FnMut(&str
     let mut ordered: Vec<_> = properties.iter().collect();
     ordered.sort_by_key(|(_, property)| std::cmp::Reverse(property.count));
     let show = |(iri, property): (&NamedNode, &schema::Property)| {
-        let mut types: Vec<_> = property.types.iter().collect();
+        let (mut types, resource): (Vec<_>, _) =
+            (property.types.iter().collect(), oxrdf::vocab::rdfs::RESOURCE.into_owned());
+        // Links to nodes without a type would not show beside literals.
+        if property.links > 0
+            && property.links < property.count
+            && property.types.values().sum::<u64>() < property.count
+        {
+            types.push((&resource, &property.links));
+        }
         types.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
         let example = property.example.as_ref().filter(|_| detail.example_bytes > 0).map(|example| match example {
             Term::NamedNode(iri) => name(iri.as_str()),

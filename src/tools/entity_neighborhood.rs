@@ -63,7 +63,7 @@ impl Tool for EntityNeighborhood {
             call.warn("No triple has this IRI as its subject or object. entity_search finds an entity by its name.");
         }
         if !found.is_whole {
-            call.warn("Some branches have more paths than their share of `limit`.");
+            call.warn("Some branches have more paths than their share of `limit`. A smaller `depth` gives each a larger share.");
         }
         let iri = |term: &Term| NamedNode::try_from(term.clone()).ok();
         let labels =
@@ -77,14 +77,17 @@ impl Tool for EntityNeighborhood {
             neighbor: clip(&lexical(&neighbor), if neighbor.is_literal() { 200 } else { usize::MAX }).into_owned(),
         };
         let mut edges = found.edges.into_iter().map(edge).collect();
-        let room = call.budget().part_of_whole(2);
+        let room = call.budget().at_most(call.budget().bytes * 2 / 5);
         let of_edges = cut_list(room, &mut edges)?;
         let page = fit_graph(
-            &call.beside(of_edges.byte_count.min(room.bytes) + entity.as_str().len()),
+            &call.sharing(of_edges.byte_count.min(room.bytes)).beside(entity.as_str().len()),
             found.triples,
             GraphFormat::Turtle,
         )
         .await?;
+        if of_edges.truncated || page.has_more {
+            call.warn("Some edges or triples did not fit the byte budget.");
+        }
         let extent = Extent {
             truncated: !found.is_whole || of_edges.truncated || page.truncated || page.has_more,
             byte_count: page.byte_count,

@@ -55,7 +55,7 @@ impl Tool for OntologyDescribe {
         })
         .await?;
         if triples.is_empty() {
-            call.warn("Nothing is declared. dataset_schema shows what the data itself uses.");
+            call.warn("No declaration was found. dataset_schema shows what the data itself uses.");
         }
         let page = fit_graph(call, triples, format.0).await?;
         let extent = Extent::of_whole(call, &page, "Ask for one class at a time, with `resource`.");

@@ -42,7 +42,7 @@ impl Tool for QueryExamples {
 
     async fn run(call: &Call, Arguments { question, limit }: Arguments) -> Result<Output> {
         let found = explore::examples(call, &question, limit.unwrap_or(5).min(50)).await?;
-        let mut examples = found.into_iter().map(|Example { question, query }| Shown { question, query }).collect();
+        let mut examples = found.into_iter().map(|Example { question, query, .. }| Shown { question, query }).collect();
         Ok(Output { extent: fit_list(call, &mut examples)?, examples })
     }
 }

@@ -99,8 +99,8 @@ async fn an_inferred_triple_shows_in_the_graphs_that_describe_its_subject() {
         ["a", "o"]
     );
     assert!(rows(&query(&server, "none", graphs).await).is_empty());
-    server.update("DROP GRAPH :g2").await;
-    assert_eq!(rows(&query(&server, "rdfs", graphs).await), ["g1"]);
+    server.update("DROP GRAPH :g2 ; INSERT DATA { GRAPH :g4 { :a a :D } }").await;
+    assert_eq!(rows(&query(&server, "rdfs", graphs).await), ["g1", "g4"]);
 }
 
 #[tokio::test]

@@ -135,8 +135,9 @@ async fn a_store_that_cuts_its_answers_is_paged() {
         })
         .await;
         let server = two(":x :value 0 .", "", &format!("[datasets.cut]\nurl = '{}'", store.url)).await;
-        let result =
-            server.ok("sparql_select", union(&["a", "cut"], "SELECT (COUNT(*) AS ?n) { ?k <http://example.org/value> ?v }")).await;
+        let result = server
+            .ok("sparql_select", union(&["a", "cut"], "SELECT (COUNT(*) AS ?n) { ?k <http://example.org/value> ?v }"))
+            .await;
         assert_eq!((each(&result["rows"], "n"), &result["warning"]), (vec!["251".into()], &Value::Null));
     }
 }

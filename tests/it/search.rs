@@ -8,7 +8,8 @@ use crate::harness::{Server, assert_mentions, corpus, each, text};
 
 const DATA: &str = ":battery a :Kind ; rdfs:label \"Battery\" . :pack a :Item ; rdfs:label \"Battery pack, large\" ; :madeIn :New_Zealand . \
     :note a :Item ; rdfs:label \"Manual\" ; rdfs:comment \"How to charge a battery\" . \
-    :zurich rdfs:label \"Zürich\"@de, \"Zurigo\"@it . :straße :fullName \"Große Straße\" . :box rdfs:label \"Boxes\" .";
+    :zurich rdfs:label \"Zürich\"@de, \"Zurigo\"@it . :straße :fullName \"Große Straße\" . :box rdfs:label \"Boxes\" . \
+    :db rdfs:label \"PostgreSQL\" . :c1 rdfs:label \"C\" . :c2 rdfs:label \"C#\" .";
 
 async fn found(server: &Server, arguments: Value) -> Vec<String> {
     each(&server.ok("entity_search", arguments).await["results"], "uri")
@@ -26,6 +27,8 @@ async fn assert_search(server: &Server) {
         ("Zurigo", "zurich"),
         ("grosse strasse", "straße"),
         ("box", "box"),
+        ("postgresql", "db"),
+        ("c#", "c2"),
         ("large batt", "pack"),
         ("new zealand", "New_Zealand"),
         ("NZ", "New_Zealand"),

@@ -3,7 +3,7 @@
 use oxrdf::{Literal, Term};
 
 use super::patterns::{Branch, Pattern};
-use super::{Doctor, Kind, first, joined};
+use super::{Doctor, Kind, first, joined, mismatch};
 use crate::error::Result;
 
 impl Doctor<'_> {
@@ -35,6 +35,25 @@ impl Doctor<'_> {
                 is_explained = true;
             }
         }
+        for (name, given) in branch.compared.iter().take(4) {
+            let select = |filter: &str| {
+                format!("SELECT {name} {} {{ {} FILTER(isLiteral({name}) {filter}) }}", self.from, joined(&patterns))
+            };
+            let is_alike = format!(
+                "&& ((isNumeric({name}) && isNumeric({given})) || (LANG({name}) = LANG({given}) && (LANG({name}) != \"\" || DATATYPE({name}) = DATATYPE({given}))))"
+            );
+            if !is_explained
+                && first(self.call, &select(&is_alike)).await?.is_none()
+                && let Some(Some(found)) = first(self.call, &select("")).await?.and_then(|row| row.into_iter().next())
+            {
+                self.report(
+                    mismatch(given, &found),
+                    format!("{name} is compared with {given}, but its values are of another kind, such as {found}."),
+                    Some(found.to_string()),
+                );
+                is_explained = true;
+            }
+        }
         if !is_explained && !patterns.is_empty() {
             self.report(
                 Kind::EmptyPattern,
@@ -48,12 +67,27 @@ impl Doctor<'_> {
     /// The first `length` patterns have no match, and one fewer do.
     async fn broken_join(&self, patterns: &[Pattern], length: usize) -> Result<()> {
         // A path that may have length zero matches by itself, even from a term that does not exist.
-        for pattern in patterns[..length].iter().filter(|pattern| pattern.predicates().is_empty()) {
+        for pattern in patterns[..length].iter().filter(|pattern| pattern.is_path()) {
             if self.unknown_terms(pattern).await? {
                 return Ok(());
             }
         }
         let culprit = &patterns[length - 1];
+        if self.wrong_literal(culprit, &patterns[..length - 1]).await? {
+            return Ok(());
+        }
+        if culprit.graph.is_some() {
+            let dialect = self.call.dataset()?.dialect();
+            let apart: String = patterns[..length]
+                .iter()
+                .enumerate()
+                .map(|(number, pattern)| dialect.in_any_graph(&pattern.triple(), &format!("_g{number}")))
+                .collect();
+            if first(self.call, &format!("SELECT (1 AS ?_one) {{ {apart} }}")).await?.is_some() {
+                self.report(Kind::MissingGraph, format!("`{}` joins the patterns before it only across graphs. Give it a GRAPH clause with a variable of its own.", culprit.triple()), None);
+                return Ok(());
+            }
+        }
         self.report(
             Kind::EmptyPattern,
             format!(

@@ -119,18 +119,14 @@ impl Doctor<'_> {
         for pattern in failing {
             let is_explained = self.unknown_terms(pattern).await?
                 || self.wrong_graph(pattern).await?
-                || self.wrong_literal(pattern).await?;
+                || self.wrong_literal(pattern, &[]).await?;
             if !is_explained && !self.reversed(pattern, &[pattern.swapped()]).await? {
-                let advice = if pattern.is(rdf::TYPE) {
-                    " If its subclasses have instances, use inferenceLevel rdfs."
-                } else {
-                    ""
+                let advice = match &pattern.object {
+                    TermPattern::Literal(_) => "Check that value; entity_search finds names.",
+                    _ if pattern.is(rdf::TYPE) => "If its subclasses have instances, use inferenceLevel rdfs.",
+                    _ => "Its IRIs exist, but not together.",
                 };
-                self.report(
-                    Kind::EmptyPattern,
-                    format!("Nothing matches `{pattern}`, though its terms exist.{advice}"),
-                    None,
-                );
+                self.report(Kind::EmptyPattern, format!("Nothing matches `{pattern}`. {advice}"), None);
             }
         }
         Ok(())
@@ -141,30 +137,35 @@ impl Doctor<'_> {
         if dialect.lacks_named_graphs || matches!(pattern.subject, TermPattern::Literal(_)) {
             return Ok(false);
         }
-        let Some(row) =
-            first(self.call, &format!("SELECT ?_graph {}", dialect.in_any_graph(&pattern.triple(), "_graph"))).await?
-        else {
-            return Ok(false);
+        let page = self
+            .call
+            .select(
+                &format!("SELECT DISTINCT ?_graph {} LIMIT 2", dialect.in_any_graph(&pattern.triple(), "_graph")),
+                2,
+            )
+            .await?;
+        let graphs: Vec<_> = page.rows.iter().filter_map(|row| row.first()?.as_ref()).collect();
+        let advice = match graphs.as_slice() {
+            _ if page.rows.is_empty() => return Ok(false),
+            [] => "the default graph. Leave out GRAPH and FROM".into(),
+            [only] => format!(
+                "a graph that the query does not look in. Put it inside GRAPH {only} {{ }}, or GRAPH ?g {{ }} for any"
+            ),
+            _ => {
+                "several graphs that the query does not look in. Put it inside GRAPH ?g { }, with a variable of its own"
+                    .to_owned()
+            }
         };
-        match row.first().cloned().flatten() {
-            Some(graph) => self.report(
-                Kind::MissingGraph,
-                format!(
-                    "`{}` matches in a graph that the query does not look in. Put it inside GRAPH {graph} {{ }}.",
-                    pattern.triple()
-                ),
-                Some(lexical(&graph).into()),
-            ),
-            None => self.report(
-                Kind::MissingGraph,
-                format!("`{}` matches in the default graph. Leave out GRAPH and FROM.", pattern.triple()),
-                None,
-            ),
-        }
+        self.report(
+            Kind::MissingGraph,
+            format!("`{}` matches in {advice}.", pattern.triple()),
+            graphs.first().map(|graph| lexical(graph).into()),
+        );
         Ok(true)
     }
 
-    async fn wrong_literal(&self, pattern: &Pattern) -> Result<bool> {
+    /// Looks for the pattern's literal as another kind of term, in a match of the patterns `beside` it.
+    async fn wrong_literal(&self, pattern: &Pattern, beside: &[Pattern]) -> Result<bool> {
         let TermPattern::Literal(given) = &pattern.object else { return Ok(false) };
         let open = Pattern { object: Variable::new_unchecked("_value").into(), ..pattern.clone() };
         let by_value = if given.value().parse::<f64>().is_ok_and(f64::is_finite) {
@@ -173,21 +174,21 @@ impl Doctor<'_> {
             String::new()
         };
         let query = format!(
-            "SELECT ?_value {} {{ {open} FILTER(STR(?_value) = {}{by_value}) }}",
+            "SELECT ?_value {} {{ {}{open} FILTER(STR(?_value) = {}{by_value}) }}",
             self.from,
+            joined(beside),
             Literal::from(given.value())
         );
         let Some(found) = first(self.call, &query).await?.and_then(|row| row.into_iter().next()?) else {
             return Ok(false);
         };
-        let language = if let Term::Literal(found) = &found { found.language() } else { None };
-        let kind = if language.is_some() || given.language().is_some() { Kind::LanguageTag } else { Kind::Datatype };
+
         // Virtuoso keeps a string with its datatype spelt out apart from one without.
         let written =
             if found == given.clone().into() { format!("{found}^^{}", given.datatype()) } else { found.to_string() };
         let suggestion = if found.is_named_node() { lexical(&found).into() } else { written.clone() };
         self.report(
-            kind,
+            mismatch(given, &found),
             format!("The data has {written}, which is not the same term as {given}. Use that, or compare with STR()."),
             Some(suggestion),
         );
@@ -196,11 +197,13 @@ impl Doctor<'_> {
 
     /// Reports `pattern` if `mended`, in which it is the other way round, matches.
     async fn reversed(&self, pattern: &Pattern, mended: &[Pattern]) -> Result<bool> {
-        let is_reversed = self.matches(mended).await?;
+        // That a class has a type or a superclass of its own is no sign of a mistake.
+        let is_reversed = !(pattern.leads_to_class() && matches!(pattern.object, TermPattern::NamedNode(_)))
+            && self.matches(mended).await?;
         if is_reversed {
             self.report(
                 Kind::Reversed,
-                format!("`{}` matches with its subject and object swapped.", pattern.triple()),
+                format!("`{}` matches with its subject and object swapped. That asks something else: if the direction is as you meant, the empty answer is right.", pattern.triple()),
                 Some(pattern.swapped().triple()),
             );
         }
@@ -208,11 +211,7 @@ impl Doctor<'_> {
     }
 
     async fn matches(&self, patterns: &[Pattern]) -> Result<bool> {
-        if patterns.iter().any(|pattern| {
-            matches!(pattern.subject, TermPattern::Literal(_))
-                && pattern.predicates().len() == 1
-                && !pattern.triple().contains(" ^")
-        }) {
+        if patterns.iter().any(|pattern| matches!(pattern.subject, TermPattern::Literal(_)) && !pattern.is_path()) {
             return Ok(false);
         }
         Ok(first(self.call, &format!("SELECT (1 AS ?_one) {} {{ {} }}", self.from, joined(patterns))).await?.is_some())
@@ -230,6 +229,12 @@ impl Doctor<'_> {
             None => causes.push(cause),
         }
     }
+}
+
+fn mismatch(given: &Literal, found: &Term) -> Kind {
+    let has_language =
+        given.language().is_some() || matches!(found, Term::Literal(found) if found.language().is_some());
+    if has_language { Kind::LanguageTag } else { Kind::Datatype }
 }
 
 fn joined(patterns: &[Pattern]) -> String {

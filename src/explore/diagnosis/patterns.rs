@@ -37,6 +37,10 @@ pub struct Branch {
     pub listed: Vec<NamedNode>,
     /// Variables that a FILTER wants in a language.
     pub languages: Vec<(Variable, String)>,
+    /// Variables that a FILTER or VALUES sets against a literal.
+    pub compared: Vec<(Variable, Literal)>,
+    /// Variables that a subquery does not select.
+    hidden: Vec<Variable>,
 }
 
 /// The query's FROM clauses, and its branches. Needs a deep stack.
@@ -103,16 +107,29 @@ fn branches(pattern: &GraphPattern, graph: Option<&NamedNodePattern>) -> Vec<Bra
                 match value.clone() {
                     Some(value) if bindings.len() == 1 => _ = branch.constants.insert(name.clone(), value.into()),
                     Some(GroundTerm::NamedNode(iri)) => branch.listed.push(iri),
+                    Some(GroundTerm::Literal(literal)) => branch.compared.push((name.clone(), literal)),
                     _ => {}
                 }
             }
             vec![branch]
         }
         P::Service { .. } => only(Vec::new()),
+        P::Project { inner, variables } => {
+            let hide = |branch: Branch| Branch {
+                hidden: branch
+                    .patterns
+                    .iter()
+                    .flat_map(Pattern::variables)
+                    .filter(|name| !variables.contains(name))
+                    .cloned()
+                    .collect(),
+                ..branch
+            };
+            branches(inner, graph).into_iter().map(hide).collect()
+        }
         P::LeftJoin { left: inner, .. }
         | P::Minus { left: inner, .. }
         | P::OrderBy { inner, .. }
-        | P::Project { inner, .. }
         | P::Distinct { inner }
         | P::Reduced { inner }
         | P::Slice { inner, .. }
@@ -123,14 +140,33 @@ fn branches(pattern: &GraphPattern, graph: Option<&NamedNodePattern>) -> Vec<Bra
 }
 
 impl Branch {
-    fn and(mut self, other: Self) -> Self {
+    fn and(mut self, mut other: Self) -> Self {
+        self.set_apart(&other);
+        other.set_apart(&self);
         for pattern in other.patterns.into_iter().take(MOST_PATTERNS) {
             self.patterns.extend((!self.patterns.contains(&pattern)).then_some(pattern));
         }
         self.constants.extend(other.constants);
         self.listed.extend(other.listed);
         self.languages.extend(other.languages);
+        self.compared.extend(other.compared);
+        self.hidden.extend(other.hidden);
         self
+    }
+
+    /// Renames the hidden variables that `other` has too.
+    fn set_apart(&mut self, other: &Self) {
+        for name in self
+            .hidden
+            .iter_mut()
+            .filter(|name| other.patterns.iter().flat_map(Pattern::variables).any(|used| used == *name))
+        {
+            let old =
+                std::mem::replace(name, Variable::new_unchecked(format!("{}_{}", name.as_str(), other.patterns.len())));
+            let ends = self.patterns.iter_mut().flat_map(|pattern| [&mut pattern.subject, &mut pattern.object]);
+            ends.filter(|end| **end == old.clone().into()).for_each(|end| *end = name.clone().into());
+            self.constants.remove(&old).map(|constant| self.constants.insert(name.clone(), constant));
+        }
     }
 
     fn filtered(mut self, condition: &Expression) -> Self {
@@ -139,6 +175,10 @@ impl Branch {
             E::And(a, b) => return self.filtered(a).filtered(b),
             E::Equal(a, b) | E::SameTerm(a, b) => (&**a, &**b),
             E::FunctionCall(Function::LangMatches, arguments) if let [a, b] = arguments.as_slice() => (a, b),
+            E::Less(a, b) | E::LessOrEqual(a, b) | E::Greater(a, b) | E::GreaterOrEqual(a, b) => {
+                return self.comparing(a, b).comparing(b, a);
+            }
+            E::In(a, list) => return list.iter().take(1).fold(self, |branch, b| branch.comparing(a, b)),
             _ => return self,
         };
         for pair in [(a, b), (b, a)] {
@@ -153,6 +193,13 @@ impl Branch {
                 }
                 _ => {}
             }
+        }
+        self
+    }
+
+    fn comparing(mut self, a: &Expression, b: &Expression) -> Self {
+        if let (Expression::Variable(name), Expression::Literal(literal)) = (a, b) {
+            self.compared.push((name.clone(), literal.clone()));
         }
         self
     }
@@ -197,12 +244,18 @@ impl Pattern {
         while let Some(path) = pending.pop() {
             match path {
                 Path::NamedNode(iri) => found.push(iri),
-                Path::Reverse(inner) | Path::OneOrMore(inner) => pending.push(inner),
+                Path::Reverse(inner) | Path::OneOrMore(inner) | Path::ZeroOrMore(inner) | Path::ZeroOrOne(inner) => {
+                    pending.push(inner)
+                }
                 Path::Sequence(a, b) | Path::Alternative(a, b) => pending.extend([&**b, &**a]),
-                Path::ZeroOrMore(_) | Path::ZeroOrOne(_) | Path::NegatedPropertySet(_) => {}
+                Path::NegatedPropertySet(_) => {}
             }
         }
         found
+    }
+
+    pub fn is_path(&self) -> bool {
+        matches!(&self.verb, Verb::Path(path) if !matches!(path, Path::NamedNode(_)))
     }
 
     pub fn leads_to_class(&self) -> bool {

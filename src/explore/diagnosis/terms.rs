@@ -28,7 +28,12 @@ impl Doctor<'_> {
     /// Tells whether the pattern has any.
     pub(super) async fn unknown_terms(&self, pattern: &Pattern) -> Result<bool> {
         let mut any = false;
-        for predicate in pattern.predicates() {
+        // `a/rdfs:subClassOf*` is right on data without subclasses too.
+        for predicate in pattern
+            .predicates()
+            .into_iter()
+            .filter(|predicate| !(pattern.is_path() && **predicate == oxrdf::vocab::rdfs::SUB_CLASS_OF))
+        {
             any |= self.unknown(predicate, Kind::UnknownPredicate, None).await?;
         }
         let open = || TermPattern::from(Variable::new_unchecked("_term"));

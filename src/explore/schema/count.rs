@@ -91,6 +91,7 @@ fn note(properties: &mut Properties, row: &Row) -> Result<()> {
             property.example = example;
         }
         property.count += count;
+        property.links += if iri(row.get(2)).is_none() { count } else { 0 };
     }
     Ok(())
 }

@@ -52,6 +52,8 @@ pub struct Property {
     pub count: u64,
     /// Its values' datatypes and classes, with how often each occurs.
     pub types: BTreeMap<NamedNode, u64>,
+    /// Triples whose value is no literal.
+    pub links: u64,
     pub example: Option<Term>,
 }
 

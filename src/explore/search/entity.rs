@@ -11,7 +11,7 @@ use crate::text::clip;
 
 /// What is kept of one text, and how many texts of one entity.
 const MOST_BYTES: usize = 500;
-const MOST_TEXTS: usize = 50;
+const MOST_TEXTS: usize = 5_000;
 
 const LABELS: &str = "rdfs:label skos:prefLabel foaf:name schema:name dct:title";
 /// The last words of predicates' names, as stems.
@@ -35,6 +35,19 @@ pub struct Entity {
     pub iri: Box<str>,
     /// Each with whether it is in a foreign language. Sorted, so the first is the one to show.
     texts: Vec<(Role, bool, Box<str>)>,
+}
+
+/// A text that is searched for.
+pub struct Wanted {
+    text: String,
+    pub words: Vec<String>,
+}
+
+impl Wanted {
+    pub fn new(text: &str) -> Self {
+        let text = text.trim().to_lowercase();
+        Self { words: stems(&text), text }
+    }
 }
 
 /// The predicates that hold labels by configuration or by convention.
@@ -71,7 +84,8 @@ impl Entity {
     pub fn add(&mut self, role: Role, value: &Term) -> bool {
         let entry = (role, is_foreign(value), clip(&lexical(value), MOST_BYTES).into());
         let Err(place) = self.texts.binary_search(&entry) else { return false };
-        self.texts.reserve_exact(1);
+        // Most entities have one text or two.
+        self.texts.reserve_exact(usize::from(self.texts.len() < 4));
         self.texts.insert(place, entry);
         self.texts.truncate(MOST_TEXTS);
         true
@@ -89,10 +103,16 @@ impl Entity {
             Role::Description => 0.0,
         };
         let local = percent_encoding::percent_decode_str(local_name(&self.iri)).decode_utf8_lossy();
-        self.texts
+        let texts = self
+            .texts
             .iter()
             .map(move |(role, _, text)| (weight(role), (**text).into()))
-            .chain([(if self.label().is_some() { 0.8 } else { 0.95 }, local)])
+            .chain([(if self.label().is_some() { 0.8 } else { 0.95 }, local)]);
+        // `YouTube` is one word as well as two.
+        texts.flat_map(|(weight, text): (f32, std::borrow::Cow<'_, str>)| {
+            let is_camel = text.chars().zip(text.chars().skip(1)).any(|(a, b)| a.is_lowercase() && b.is_uppercase());
+            is_camel.then(|| (weight, text.to_lowercase().into())).into_iter().chain([(weight, text)])
+        })
     }
 
     pub fn document(&self, keys: Vec<String>) -> Document {
@@ -108,7 +128,7 @@ impl Entity {
     }
 
     /// From 0 to about 1, and comparable between datasets. A name that has all the words and no others is best.
-    pub fn score(&self, wanted: &[String], weights: &[f32]) -> f32 {
+    pub fn score(&self, Wanted { text: whole, words: wanted }: &Wanted, weights: &[f32]) -> f32 {
         let total: f32 = weights.iter().sum();
         let mut anywhere = vec![0.0_f32; wanted.len()];
         let best = self.weighted().map(|(weight, text)| {
@@ -124,7 +144,8 @@ impl Entity {
             anywhere.iter_mut().zip(&fits).for_each(|(best, fit)| *best = best.max(*fit));
             let covered = fits.iter().zip(weights).map(|(fit, weight)| fit * weight).sum::<f32>() / total;
             let used = (fits.iter().filter(|fit| **fit > 0.0).count() as f32 / found.len().max(1) as f32).min(1.0);
-            weight * covered * (0.7 + 0.3 * used) + if found == wanted { weight * 0.05 } else { 0.0 }
+            weight * covered * (0.7 + 0.3 * used)
+                + weight * 0.05 * (f32::from(found == *wanted) + f32::from(text.to_lowercase() == *whole))
         });
         let best = best.fold(0.0, f32::max);
         0.75 * best + 0.25 * anywhere.iter().zip(weights).map(|(fit, weight)| fit * weight).sum::<f32>() / total

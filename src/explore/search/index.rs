@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use oxrdf::{NamedNode, Term};
 use rustc_hash::FxBuildHasher;
 
-use super::entity::{Entity, Role, label_predicates};
+use super::entity::{Entity, Role, Wanted, label_predicates};
 use super::text_index::TextIndex;
 use super::{Found, Kind};
 use crate::copy::{self, Gather};
@@ -138,7 +138,7 @@ impl Index {
     }
 
     /// Candidates, in no order. Blocks.
-    pub fn search(&self, wanted: &[String], kind: Option<&Kind>) -> Result<Vec<Found>> {
+    pub fn search(&self, wanted: &Wanted, kind: Option<&Kind>) -> Result<Vec<Found>> {
         let kind = kind.filter(|_| !self.lacks_types);
         let keys: Vec<_> = (0..self.classes.len())
             .filter(|number| kind.is_some_and(|kind| kind.covers(&self.classes[*number])))
@@ -147,7 +147,7 @@ impl Index {
         if kind.is_some() && keys.is_empty() {
             return Ok(Vec::new());
         }
-        let hits = self.text.search(wanted, &keys, CANDIDATES)?;
+        let hits = self.text.search(&wanted.words, &keys, CANDIDATES)?;
         let found = |(entity, types): &(Entity, Vec<u32>)| Found {
             types: types.iter().map(|number| self.classes[*number as usize].clone()).collect(),
             ..Found::new(entity, entity.score(wanted, &hits.weights))

@@ -16,7 +16,7 @@ use crate::cpu;
 use crate::error::{Code, Result};
 use crate::rdf::lexical;
 use crate::router::Call;
-use entity::Entity;
+use entity::{Entity, Wanted};
 use index::Index;
 
 const KEY: &str = "search index";
@@ -40,8 +40,8 @@ impl Found {
 /// The best matches first.
 pub async fn search(call: &Call, text: &str, kind: Option<&str>, limit: usize) -> Result<Vec<Found>> {
     let dataset = call.dataset()?;
-    let (kind, wanted) = (kind.map(|kind| Kind::new(kind, dataset.prefixes())), words::stems(text));
-    if wanted.is_empty() || wanted.len() > MOST_WORDS {
+    let (kind, wanted) = (kind.map(|kind| Kind::new(kind, dataset.prefixes())), Wanted::new(text));
+    if wanted.words.is_empty() || wanted.words.len() > MOST_WORDS {
         return Err(Code::InvalidArgument
             .error(format!("`text` must have 1 to {MOST_WORDS} words"), "Give a name, or a few words of one."));
     }
@@ -82,18 +82,20 @@ pub async fn search(call: &Call, text: &str, kind: Option<&str>, limit: usize) -
         }
         found.retain(|found| kind.as_ref().is_none_or(|kind| found.types.iter().any(|class| kind.covers(class))));
     }
+    if found.is_empty() && kind.is_some() {
+        warn("has no match of that `type`. It must be an entity's own class, not one above it.");
+    }
     found.truncate(limit);
     Ok(found)
 }
 
 /// IRIs whose names are like `text`, if the dataset has been indexed.
 pub(super) async fn similar(call: &Call, text: &str) -> Vec<String> {
-    let (Some(index), wanted) = (call.already_derived::<Option<Index>>(KEY), words::stems(text)) else {
+    let (Some(index), wanted) =
+        (call.already_derived::<Option<Index>>(KEY), Wanted::new(&crate::text::clip(text, 100)))
+    else {
         return Vec::new();
     };
-    let found = cpu::run(move || {
-        index.as_ref().as_ref().map(|index| index.search(&wanted[..wanted.len().min(MOST_WORDS)], None)).transpose()
-    })
-    .await;
+    let found = cpu::run(move || index.as_ref().as_ref().map(|index| index.search(&wanted, None)).transpose()).await;
     found.ok().flatten().unwrap_or_default().into_iter().map(|found| found.iri).collect()
 }

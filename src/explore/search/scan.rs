@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 use oxrdf::{Literal, Term};
 
 use super::Found;
-use super::entity::{Entity, Role, label_predicates};
-use super::words::stems;
+use super::entity::{Entity, Role, Wanted, label_predicates};
 use crate::error::Result;
 use crate::router::Call;
 
@@ -58,6 +57,9 @@ pub async fn scan(call: &Call, text: &str) -> Result<Vec<Found>> {
             entities.entry(iri).or_insert_with(|| Entity::new(iri.as_str())).add(Role::Label(0), label);
         }
     }
-    let wanted = stems(text);
-    Ok(entities.values().map(|entity| Found::new(entity, entity.score(&wanted, &vec![1.0; wanted.len()]))).collect())
+    let wanted = Wanted::new(text);
+    Ok(entities
+        .values()
+        .map(|entity| Found::new(entity, entity.score(&wanted, &vec![1.0; wanted.words.len()])))
+        .collect())
 }

@@ -10,17 +10,19 @@ const MOST_LETTERS: usize = 60;
 pub fn words(text: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut previous = ' ';
-    for letter in text.nfkd().filter(|letter| !is_combining_mark(*letter)) {
+    for letter in text.nfkd().filter(|letter| !('\u{300}'..='\u{36F}').contains(letter)) {
+        // In other scripts a mark makes another letter.
+        let is_letter = letter.is_alphanumeric() || is_combining_mark(letter);
         // These scripts have no spaces, so each character is a word.
-        let stands_alone = |letter: char| matches!(letter, '\u{3040}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}');
-        if !letter.is_alphanumeric()
+        let stands_alone = |letter: char| matches!(letter, '\u{3040}'..='\u{3096}' | '\u{30A0}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}');
+        if !is_letter
             || (letter.is_uppercase() && previous.is_lowercase())
             || stands_alone(letter)
-            || stands_alone(previous)
+            || (stands_alone(previous) && !is_combining_mark(letter))
         {
             words.push(String::new());
         }
-        if let Some(word) = words.last_mut().filter(|word| letter.is_alphanumeric() && word.len() < MOST_LETTERS) {
+        if let Some(word) = words.last_mut().filter(|word| is_letter && word.len() < MOST_LETTERS) {
             letter.to_lowercase().for_each(|letter| push_plain(word, letter));
         }
         previous = letter;

@@ -29,7 +29,7 @@ pub async fn listening(mut command: Command, port: u16) -> Child {
 /// An empty Oxigraph, which ends when this is dropped.
 pub struct Oxigraph {
     pub store: Store,
-    pub process: Child,
+    _process: Child,
 }
 
 impl Oxigraph {
@@ -37,7 +37,7 @@ impl Oxigraph {
         let mut command = installed("SPARQLMUX_OXIGRAPH_PROGRAM");
         command.args(["serve", "--bind", &format!("127.0.0.1:{port}")]);
         Self {
-            process: listening(command, port).await,
+            _process: listening(command, port).await,
             store: Store { name: name.into(), url: format!("http://127.0.0.1:{port}"), is_virtuoso: false },
         }
     }
