@@ -12,8 +12,9 @@ use crate::router::Router;
 
 /// Tells whether the tool succeeded.
 pub async fn run(router: &Router, tool: &str, pairs: &[String]) -> Result<bool, Failure> {
-    if !router.knows(tool) {
-        let names: Vec<_> = router.tools().map(|tool| tool.name).collect();
+    let registry = router.registry();
+    if !registry.knows(tool) {
+        let names: Vec<_> = registry.tools_for(&registry.local).map(|tool| tool.name).collect();
         return Err(Failure::Usage(format!("there is no tool `{tool}`; the tools are: {}", names.join(", "))));
     }
     let mut arguments = Map::new();
@@ -28,7 +29,7 @@ pub async fn run(router: &Router, tool: &str, pairs: &[String]) -> Result<bool, 
             .map_err(|cause| Failure::Usage(cause.0))?;
         arguments.insert(key.to_owned(), value.into());
     }
-    let reply = router.call(tool, arguments, Progress::default()).await;
+    let reply = router.call(&registry.local, tool, arguments, Progress::default()).await;
     print(&if std::io::stdout().is_terminal() { format!("{:#}", reply.value) } else { reply.text })?;
     Ok(!reply.is_error)
 }

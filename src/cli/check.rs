@@ -9,7 +9,8 @@ use crate::router::{Dataset, Router};
 
 /// Tells whether every dataset answered.
 pub async fn run(router: &Router) -> Result<bool, Failure> {
-    let datasets = router.datasets();
+    let registry = router.registry();
+    let datasets = registry.datasets_for(&registry.local);
     if datasets.is_empty() {
         tracing::warn!("no dataset is enabled");
     }

@@ -2,17 +2,19 @@
 
 mod call;
 mod check;
+mod serve;
 
 use std::io::IsTerminal;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use crate::config::{Config, ConfigError, Kind, Source};
-use crate::router::Router;
-use crate::{mcp, tools};
+use crate::router::{Router, Transport};
+use crate::tools;
 
 /// One MCP server in front of any number of SPARQL triplestores.
 ///
@@ -28,8 +30,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Serve MCP on standard input and output (the default)
-    Serve,
+    /// Serve MCP on standard input and output (the default), or over HTTP
+    Serve {
+        /// Serve Streamable HTTP at /mcp on this address: HOST:PORT, or a port on loopback
+        #[arg(long, value_name = "ADDR", value_parser = serve::address)]
+        http: Option<SocketAddr>,
+    },
     /// Call one tool and print its result as JSON
     Call {
         /// A tool's name, such as sparql_select
@@ -40,6 +46,8 @@ enum Command {
     },
     /// Check the configuration and ping every dataset
     Check,
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -91,22 +99,24 @@ pub fn run() -> ExitCode {
 }
 
 async fn execute(cli: Cli) -> Result<ExitCode, Failure> {
-    let router = Router::start(Config::load(&cli.datasets.source())?, tools::all()).await?;
-    let succeeded = match cli.command.unwrap_or(Command::Serve) {
-        Command::Call { tool, arguments } => call::run(&router, &tool, &arguments).await?,
-        Command::Check => check::run(&router).await?,
-        Command::Serve => {
-            if std::io::stdin().is_terminal() {
-                eprintln!(
-                    "sparqlmux is waiting for an MCP client to speak on standard input. Ctrl-C ends it.\n\
-                     To try a tool by hand: sparqlmux call dataset_list"
-                );
-            }
-            mcp::serve_stdio(router).await.map_err(Failure::Other)?;
-            true
-        }
+    let source = cli.datasets.source();
+    let local = async || Router::start(Config::load(&source)?, tools::all(), Transport::Local).await;
+    let succeeded = match cli.command.unwrap_or(Command::Serve { http: None }) {
+        Command::Call { tool, arguments } => call::run(&local().await?, &tool, &arguments).await?,
+        Command::Check => check::run(&local().await?).await?,
+        Command::Serve { http } => serve::run(source.clone(), http).await.map(|()| true)?,
+        Command::Completions { shell } => print(&completions(shell)).map(|()| true)?,
     };
     Ok(ExitCode::from(u8::from(!succeeded)))
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let names = clap::builder::PossibleValuesParser::new(tools::all().iter().map(|tool| tool.name));
+    let mut command =
+        Cli::command().mut_subcommand("call", |call| call.mut_arg("tool", |tool| tool.value_parser(names)));
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, env!("CARGO_PKG_NAME"), &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 impl Datasets {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 use crate::error::Code;
 
 /// An absolute IRI.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Iri(pub NamedNode);
 
@@ -29,13 +29,13 @@ impl TryFrom<String> for Iri {
 }
 
 /// A file that the operator supplies and, if it is RDF, the graph that its triples go to.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct DataFile {
     pub content: Content,
     pub graph: Option<NamedNode>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Content {
     Path(PathBuf),
     BuiltIn { name: &'static str, text: &'static str },

@@ -16,7 +16,7 @@ use crate::rdf::Prefixes;
 /// The namespace of the vocabulary that the defaults fit.
 pub const OPEN_METADATA: &str = "https://open-metadata.org/ontology/";
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DatasetConfig {
     pub description: String,
@@ -28,6 +28,7 @@ pub struct DatasetConfig {
     pub auth: Option<Auth>,
     pub enabled: bool,
     pub writable: bool,
+    pub admin_only: bool,
     pub timeout_s: Seconds,
     pub cache_ttl_s: Seconds,
     pub cache_mb: u32,
@@ -65,6 +66,7 @@ impl Default for DatasetConfig {
             auth: None,
             enabled: true,
             writable: false,
+            admin_only: false,
             timeout_s: Seconds::new(30),
             cache_ttl_s: Seconds::new(60),
             cache_mb: 64,
@@ -91,6 +93,11 @@ impl Default for DatasetConfig {
 }
 
 impl DatasetConfig {
+    /// Whether the two give the same answers, so that caches hold for both.
+    pub fn answers_like(&self, other: &Self) -> bool {
+        *self == Self { description: self.description.clone(), admin_only: self.admin_only, ..other.clone() }
+    }
+
     /// An entry of `service.allow` as a dataset, unless it is no address.
     pub fn outside(iri: &str) -> Option<(DatasetName, Self)> {
         let url =

@@ -12,7 +12,7 @@ use super::{Config, ConfigError, Kind, demo};
 use crate::text::nearest;
 
 /// The origin of the datasets, as the command line chose it.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Source {
     File(PathBuf),
     Endpoint {

@@ -5,6 +5,7 @@ mod data_file;
 mod dataset;
 mod demo;
 mod load;
+mod team;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,11 +13,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-pub use auth::{Auth, Credentials};
+pub use auth::{Auth, AwsKeys, Credentials, Secret};
 pub use data_file::{Content, DataFile, Iri};
 pub use dataset::{DatasetConfig, DatasetName, Kind, OPEN_METADATA};
 pub use demo::demo_ontology;
 pub use load::{Source, read_text};
+pub use team::{Http, OAuth, Principal};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -28,6 +30,9 @@ pub struct Config {
     pub files: Files,
     pub tools: Tools,
     pub datasets: BTreeMap<DatasetName, DatasetConfig>,
+    pub http: Http,
+    pub principals: BTreeMap<String, Principal>,
+    pub cluster: team::Cluster,
     /// The file that these settings came from.
     #[serde(skip)]
     pub path: Option<PathBuf>,
@@ -43,6 +48,7 @@ pub struct Limits {
     pub max_copy_triples: usize,
     max_join_rows: Option<usize>,
     pub concurrent: usize,
+    pub concurrent_per_principal: usize,
     pub queue_wait_s: Seconds,
 }
 
@@ -50,6 +56,11 @@ pub struct Limits {
 pub const MIN_BYTES: usize = 1024;
 
 impl Limits {
+    /// The size of one MCP message: room for two documents, and for JSON's escapes.
+    pub fn max_message_bytes(&self) -> usize {
+        self.max_content_bytes.max(self.max_query_bytes).saturating_mul(3).saturating_add(64 << 10)
+    }
+
     /// The rows that one query over several datasets may fetch.
     pub fn max_join_rows(&self) -> usize {
         self.max_join_rows.unwrap_or(self.max_copy_triples)
@@ -71,6 +82,7 @@ impl Default for Limits {
             max_copy_triples: 1_000_000,
             max_join_rows: None,
             concurrent: 8,
+            concurrent_per_principal: 2,
             queue_wait_s: Seconds::new(10),
         }
     }
@@ -95,7 +107,7 @@ pub struct Tools {
 }
 
 /// A span of time, written as a number of seconds that may have a fraction.
-#[derive(Debug, Clone, Copy, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(try_from = "f64")]
 pub struct Seconds(pub Duration);
 
@@ -127,6 +139,7 @@ impl Config {
             .values()
             .flat_map(|dataset| dataset.inputs().chain(dataset.persist.as_deref()))
             .chain(self.path.as_deref())
+            .chain(self.http.audit_log.as_deref())
     }
 
     /// Checks what types alone cannot, and anchors relative paths at `folder`.
@@ -137,6 +150,7 @@ impl Config {
             ("max_rows", max_rows, 1),
             ("max_query_bytes", max_query_bytes, 1),
             ("concurrent", concurrent, 1),
+            ("concurrent_per_principal", self.limits.concurrent_per_principal, 1),
         ] {
             let most = u32::MAX as usize;
             if !(least..=most).contains(&value) {
@@ -163,9 +177,10 @@ impl Config {
                 "`fetch.allow` takes the starts of http(s) URLs, or \"*\" alone, and `{entry}` is neither"
             )));
         }
-        if let Some(root) = &mut self.files.root {
-            *root = folder.join(&root);
+        for path in [&mut self.files.root, &mut self.http.audit_log].into_iter().flatten() {
+            *path = folder.join(&path);
         }
+        self.settle_team().map_err(ConfigError)?;
         for (name, dataset) in &mut self.datasets {
             dataset.settle(folder).map_err(|cause| ConfigError(format!("datasets.{name}: {cause}")))?;
         }

@@ -24,9 +24,9 @@ pub struct Key {
 
 #[derive(Debug, serde::Serialize, schemars::JsonSchema)]
 pub struct CacheStats {
-    hits: u64,
-    misses: u64,
-    bytes: u64,
+    pub hits: u64,
+    pub misses: u64,
+    pub bytes: u64,
 }
 
 impl Cache {

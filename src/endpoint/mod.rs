@@ -1,19 +1,22 @@
 //! One dataset at run time: its actor, cache, health and admission.
 
 mod actor;
+mod admission;
 mod cache;
+mod cluster;
 mod generation;
 mod health;
 mod page;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use ractor::{Actor, ActorCell, ActorRef};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot, watch};
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::sync::{Semaphore, oneshot, watch};
+use tokio::time::{Instant, timeout_at};
+use tokio_util::task::TaskTracker;
 
 use crate::config::{DatasetConfig, Limits};
 use crate::error::{Code, Error, Result};
@@ -21,32 +24,39 @@ use crate::rdf::{Page, Prefixes, View};
 use crate::sparql::Checked;
 use crate::store::{Dialect, Ending, Read, Snapshot, Store, Urls, Write, Written, is_uncertain};
 use actor::{EndpointActor, Message, Outcome};
+use admission::Admission;
+pub use admission::{Load, Slot, Ticket};
 use cache::Cache;
 pub use cache::CacheStats;
-use generation::Generation;
+pub use cluster::Cluster;
+pub use generation::Generation;
 use health::Health;
 pub use health::State;
 
 /// Calls that may wait on one dataset. It bounds the actor's mailbox, which has no bound of its own.
 const MOST_WAITING: usize = 1024;
 
-/// How long nothing is cached after a write that got no answer, and that the store may yet apply.
-const LATE_WRITE: Duration = Duration::from_secs(60);
+/// Writes in progress, which go on when their callers have left.
+static WRITES: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
+
+pub async fn writes_ended() {
+    WRITES.close();
+    WRITES.wait().await;
+}
 
 /// The part of a dataset that outlives its actor.
 pub struct Endpoint {
-    store: Arc<dyn Store>,
+    pub store: Arc<dyn Store>,
     prefixes: Prefixes,
     cache: Cache,
     health: Health,
     /// The running actor, which its supervisor replaces.
     actor: watch::Sender<Option<ActorRef<Message>>>,
     waiting: Semaphore,
-    slots: Arc<Semaphore>,
-    /// Background builds have a slot of their own, so that they make no caller wait.
-    background_slot: Arc<Semaphore>,
-    generation: Generation,
-    queue_wait: Duration,
+    admission: Admission,
+    pub generation: Generation,
+    /// No configuration in force or in use has it any more.
+    is_retired: AtomicBool,
     timeout: Duration,
     is_probed: bool,
 }
@@ -57,7 +67,7 @@ pub struct Request {
     pub view: View,
     /// Ask the store, whatever is cached or on its way.
     pub fresh: bool,
-    pub background: bool,
+    pub ticket: Ticket,
     /// What answers in place of the store.
     pub copy: Option<LocalCopy>,
     pub deadline: Instant,
@@ -83,7 +93,13 @@ pub struct Answer {
 }
 
 impl Endpoint {
-    pub fn new(store: Arc<dyn Store>, prefixes: Prefixes, config: &DatasetConfig, limits: &Limits) -> Self {
+    pub fn new(
+        store: Arc<dyn Store>,
+        prefixes: Prefixes,
+        config: &DatasetConfig,
+        limits: &Limits,
+        generation: Generation,
+    ) -> Self {
         Self {
             store,
             prefixes,
@@ -91,10 +107,9 @@ impl Endpoint {
             health: Health::new(config.health_interval_s.0),
             actor: watch::Sender::new(None),
             waiting: Semaphore::new(MOST_WAITING + limits.concurrent),
-            slots: Arc::new(Semaphore::new(limits.concurrent)),
-            background_slot: Arc::new(Semaphore::new(1)),
-            generation: Generation::default(),
-            queue_wait: limits.queue_wait_s.0,
+            admission: Admission::new(limits),
+            generation,
+            is_retired: AtomicBool::new(false),
             timeout: config.timeout_s.0,
             is_probed: !config.is_outside,
         }
@@ -105,17 +120,34 @@ impl Endpoint {
         let (actor, _) =
             Actor::spawn_linked(None, EndpointActor(self.clone()), (), supervisor).await.map_err(Error::internal)?;
         self.actor.send_replace(Some(actor.clone()));
+        if self.is_retired() {
+            actor.stop(None);
+        }
         Ok(actor.get_cell())
+    }
+
+    pub fn was_started(&self) -> bool {
+        self.actor.borrow().is_some()
+    }
+
+    /// Stops its actor for good.
+    pub fn retire(&self) {
+        self.is_retired.store(true, Ordering::SeqCst);
+        self.actor.borrow().iter().for_each(|actor| actor.stop(None));
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.is_retired.load(Ordering::SeqCst)
     }
 
     /// A page of an answer: from the cache, from an identical read that is under way, or from the store.
     pub async fn read(&self, request: Request) -> Result<Answer> {
-        let _waiting = self.waiting.try_acquire().map_err(|_| busy("too many calls are waiting"))?;
-        let mut actors = self.actor.subscribe();
+        let _waiting = self.waiting.try_acquire().map_err(|_| admission::busy("too many calls are waiting"))?;
+        let (mut actors, generation) = (self.actor.subscribe(), self.generation.current().await);
         loop {
             let (reply, outcome) = oneshot::channel();
             if let Some(actor) = actors.borrow_and_update().as_ref() {
-                let _ = actor.cast(Message::Read(request.clone(), reply));
+                let _ = actor.cast(Message::Read { request: request.clone(), generation, reply });
             } else {
                 drop(reply);
             }
@@ -129,35 +161,34 @@ impl Endpoint {
     }
 
     /// Streams an answer of any size past the cache.
-    pub async fn stream(&self, read: Read, background: bool) -> Result<Ending> {
-        let _slot = self.admit(background).await?;
+    pub async fn stream(&self, read: Read, ticket: &Ticket) -> Result<Ending> {
+        let _slot = self.admit(ticket).await?;
         self.observed(self.store.read(read)).await
     }
 
     /// A slot for a write. Even a write that gets none clears the cache, as every attempt does.
-    pub async fn admit_write(&self) -> Result<OwnedSemaphorePermit> {
+    pub async fn admit_write(&self, ticket: &Ticket) -> Result<Slot> {
         drop(self.generation.begin_write());
-        self.admit(false).await
+        self.admit(ticket).await
     }
 
     /// Makes a change. It runs to its end even if the caller leaves, and keeps `held` until then.
     pub async fn write(self: &Arc<Self>, write: Write, held: impl Send + 'static) -> Result<Written> {
         let endpoint = self.clone();
-        let task = tokio::spawn(async move {
+        let task = WRITES.spawn(async move {
             let (_held, writing) = (held, endpoint.generation.begin_write());
             let outcome = endpoint.observed(endpoint.store.write(write)).await;
-            if outcome.as_ref().is_err_and(|error| is_uncertain(error) && error.code != Code::StoreError) {
-                writing.may_land_within(LATE_WRITE);
-            }
             endpoint.cache.clear();
-            outcome
+            let is_announced = writing
+                .end(outcome.as_ref().is_err_and(|error| is_uncertain(error) && error.code != Code::StoreError))
+                .await;
+            outcome.map(|written| Written { is_unannounced: !is_announced, ..written })
         });
         task.await.map_err(|cause| Error::internal(cause).with("outcome", "unknown"))?
     }
 
-    /// The number of the data's present state, unless a write is under way.
-    pub fn generation(&self) -> Option<u64> {
-        self.generation.settled()
+    pub fn load(&self) -> Load {
+        self.admission.load()
     }
 
     pub async fn snapshot(&self) -> Result<Option<Snapshot>> {
@@ -210,14 +241,10 @@ impl Endpoint {
     }
 
     /// Waits for a slot at a store that is not known to be down.
-    async fn admit(&self, background: bool) -> Result<OwnedSemaphorePermit> {
+    async fn admit(&self, ticket: &Ticket) -> Result<Slot> {
         self.store.ready().await;
         self.health.check()?;
-        if background {
-            return self.background_slot.clone().acquire_owned().await.map_err(Error::internal);
-        }
-        let slot = timeout(self.queue_wait, self.slots.clone().acquire_owned()).await;
-        slot.map_err(|_| busy("all its request slots stayed taken"))?.map_err(Error::internal)
+        self.admission.admit(ticket).await
     }
 
     /// Lets a request's outcome inform the health check. Only a probe can mark the store down.
@@ -230,8 +257,4 @@ impl Endpoint {
         }
         outcome
     }
-}
-
-fn busy(why: &str) -> Error {
-    Code::Busy.error(why, "Try again shortly, with fewer calls at once. The operator can raise `limits.concurrent` or `limits.queue_wait_s`.")
 }

@@ -12,8 +12,9 @@ use crate::sparql::{Form, Slice};
 use crate::store::{Ending, Read, Snapshot};
 
 impl Endpoint {
-    pub(super) async fn fetch_page(&self, request: &Request) -> Result<Arc<Page>> {
-        let _slot = self.admit(request.background).await?;
+    pub(super) async fn fetch_page(&self, request: &Request, on_admission: impl FnOnce()) -> Result<Arc<Page>> {
+        let _slot = self.admit(&request.ticket).await?;
+        on_admission();
         let Request { query, view, .. } = request;
         let (mut page, ending) = if view.pageable && query.may_tie() && !self.dialect().repeatable_order {
             self.collect_in_total_order(request).await?

@@ -22,7 +22,6 @@ use std::sync::Arc;
 use oxrdf::Variable;
 use spargebra::Query;
 use spargebra::algebra::{GraphPattern, OrderExpression};
-use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use crate::config::Kind;
@@ -37,9 +36,6 @@ use source::Source;
 pub use source::Tally;
 use survey::Survey;
 use terms::Terms;
-
-/// Each join in progress holds a worker thread, and its sub-queries need others.
-static JOINS: Semaphore = Semaphore::const_new(64);
 
 pub struct Joined {
     pub page: Page,
@@ -57,7 +53,7 @@ pub fn is_needed(call: &Call, query: &Checked) -> bool {
 pub async fn answer(call: &Call, query: Arc<Checked>, view: View) -> Result<Joined> {
     // SILENT must not hide that a dataset is not there, or not the caller's to read.
     query.services().iter().try_for_each(|iri| call.on_service(iri).map(drop))?;
-    let permit = JOINS.acquire().await.map_err(Error::internal)?;
+    let permit = call.worker().await?;
     let (call, runtime, left) = (call.clone(), tokio::runtime::Handle::current(), CancellationToken::new());
     let _leave = left.clone().drop_guard();
     // The planner recurses as deep as the query does, so it needs a worker's stack.

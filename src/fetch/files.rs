@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 
 #[derive(Debug)]
 pub struct FileRoot {
-    root: PathBuf,
+    root: Option<PathBuf>,
     /// Files that the configuration names. No export lands on one.
     protected: Vec<PathBuf>,
 }
@@ -24,13 +24,22 @@ pub struct Export {
 }
 
 impl FileRoot {
-    pub fn new(root: PathBuf, protected: impl IntoIterator<Item = PathBuf>) -> Self {
+    pub fn new(root: Option<PathBuf>, protected: impl IntoIterator<Item = PathBuf>) -> Self {
         Self { root, protected: protected.into_iter().collect() }
     }
 
-    /// Opens a file to read. Blocks.
-    pub fn open(&self, name: &str) -> Result<File> {
+    fn root(&self) -> Result<&Path> {
+        self.root.as_deref().ok_or_else(|| {
+            Code::Forbidden.error("callers may not name files here", "The operator can set `files.root`.")
+        })
+    }
+
+    /// Opens a file to read. One that the configuration names may hold a dataset, so not every caller may. Blocks.
+    pub fn open(&self, name: &str, may_read_all: bool) -> Result<File> {
         let (folder, relative, path) = self.locate(name)?;
+        if !may_read_all {
+            self.refuse_protected(name, &path)?;
+        }
         // Opening a pipe would wait for ever.
         let is_file = folder.metadata(&relative).map_err(|cause| failed(&path, &cause))?.is_file();
         let file = if is_file { folder.open(&relative) } else { Err(io::Error::other("it is not a file")) };
@@ -39,7 +48,8 @@ impl FileRoot {
 
     /// Checks the target of an export. Blocks.
     pub fn export(&self, name: &str) -> Result<Export> {
-        fs::create_dir_all(&self.root).map_err(|cause| failed(&self.root, &cause))?;
+        let root = self.root()?;
+        fs::create_dir_all(root).map_err(|cause| failed(root, &cause))?;
         let (folder, relative, path) = self.locate(name)?;
         let is_rdf = |path: &Path| {
             path.extension().is_some_and(|end| end.eq_ignore_ascii_case("ttl") || end.eq_ignore_ascii_case("nt"))
@@ -48,21 +58,27 @@ impl FileRoot {
             return Err(Code::InvalidArgument
                 .error(format!("`{name}` does not end in .ttl or .nt"), "Name a .ttl or .nt file."));
         }
+        self.refuse_protected(name, &path)?;
+        Ok(Export { folder, relative, path })
+    }
+
+    fn refuse_protected(&self, name: &str, path: &Path) -> Result<()> {
         let is_same = |file: &PathBuf| {
-            real_path(file).is_ok_and(|file| file == path) || same_file::is_same_file(file, &path).unwrap_or(false)
+            real_path(file).is_ok_and(|file| file == path) || same_file::is_same_file(file, path).unwrap_or(false)
         };
         if self.protected.iter().any(is_same) {
-            return Err(Code::Forbidden
-                .error(format!("`{name}` is a file that the configuration names"), "Export to another file."));
+            return Err(
+                Code::Forbidden.error(format!("`{name}` is a file that the configuration names"), "Name another file.")
+            );
         }
-        Ok(Export { folder, relative, path })
+        Ok(())
     }
 
     /// The root, and where `name` really lies: relative to the root, and in full.
     ///
     /// Files are then opened through the root's handle, so a link that appears after this check cannot lead out either.
     fn locate(&self, name: &str) -> Result<(Dir, PathBuf, PathBuf)> {
-        let root = self.root.canonicalize().map_err(|cause| failed(&self.root, &cause))?;
+        let root = self.root().and_then(|root| root.canonicalize().map_err(|cause| failed(root, &cause)))?;
         let outside = || {
             Code::Forbidden.error(
                 format!("`{name}` lies outside `files.root`"),

@@ -5,28 +5,37 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
-    GetPromptResponse, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents,
-    ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverResult,
+    GetPromptRequestParams, GetPromptResponse, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse,
+    ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::{guide, prompts};
 use crate::progress::Progress;
-use crate::router::{Access, Effect, Entry, Router};
+use crate::router::{Access, Caller, Effect, Entry, Router};
 
 const SCHEMA_TOOL: &str = "dataset_schema";
 
 #[derive(Clone)]
-pub struct Handler(pub Arc<Router>);
+pub struct Handler {
+    pub router: Arc<Router>,
+    pub caller: Arc<Caller>,
+}
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().enable_resources().build())
             .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
-            .with_instructions(guide::instructions(&self.0.datasets()))
+            .with_instructions(guide::instructions(&self.router.registry().datasets_for(&self.caller)))
+    }
+
+    /// The instructions name the caller's own datasets, so no cache may share them.
+    async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
+        let found = DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), self.get_info());
+        Ok(found.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 
     async fn list_tools(
@@ -34,7 +43,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.0.tools().map(describe).collect();
+        let tools = self.router.registry().tools_for(&self.caller).map(describe).collect();
         // The list depends on who asks and on the configuration.
         Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
@@ -60,7 +69,12 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let datasets = if self.0.tools().any(|tool| tool.name == SCHEMA_TOOL) { self.0.datasets() } else { Vec::new() };
+        let registry = self.router.registry();
+        let datasets = if registry.tools_for(&self.caller).any(|tool| tool.name == SCHEMA_TOOL) {
+            registry.datasets_for(&self.caller)
+        } else {
+            Vec::new()
+        };
         let resources = datasets.iter().map(|dataset| guide::schema_resource(dataset)).collect();
         Ok(ListResourcesResult::with_all_items(resources).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
@@ -73,7 +87,7 @@ impl ServerHandler for Handler {
         let dataset = guide::dataset_of(&request.uri)
             .ok_or_else(|| ErrorData::resource_not_found("there is no such resource", None))?;
         let arguments = [("dataset".to_owned(), dataset.into())].into_iter().collect();
-        let reply = self.0.call(SCHEMA_TOOL, arguments, Progress::default()).await;
+        let reply = self.router.call(&self.caller, SCHEMA_TOOL, arguments, Progress::default()).await;
         if reply.is_error {
             let (message, is_absent) = (
                 reply.value["error"].as_str().unwrap_or_default().to_owned(),
@@ -94,10 +108,13 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let progress = Progress::default();
+        let call =
+            self.router.call(&self.caller, &request.name, request.arguments.unwrap_or_default(), progress.clone());
         let call = async {
             tokio::select! {
-             reply = self.0.call(&request.name, request.arguments.unwrap_or_default(), progress.clone()) => reply,
-             never = report(&progress, &context) => match never {},
+                biased;
+                reply = call => reply,
+                never = report(&progress, &context) => match never {},
             }
         };
         let reply =

@@ -5,26 +5,36 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
-use serde_json::{Map, Value};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use super::{Dataset, Registry, Reply, call};
-use crate::progress::Progress;
+use super::Reply;
+use super::call::{self, Order};
+use crate::config::DatasetName;
+use crate::endpoint::Endpoint;
 
 /// The pause before a restart doubles from the first value up to the second. An actor that outlives the second starts afresh.
 const FIRST_BACK_OFF: Duration = Duration::from_millis(10);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(5);
 
-pub struct RouterActor(pub Arc<Registry>);
+pub struct RouterActor;
 
 pub enum Message {
-    Call { tool: String, arguments: Map<String, Value>, progress: Progress, reply: oneshot::Sender<Reply> },
-    Start { dataset: Arc<Dataset>, back_off: Duration },
+    Call {
+        order: Order,
+        reply: oneshot::Sender<Reply>,
+    },
+    /// Starts an actor for an endpoint, unless it has had one.
+    Supervise {
+        name: DatasetName,
+        endpoint: Arc<Endpoint>,
+    },
+    Restart(Child),
 }
 
 pub struct Child {
-    dataset: Arc<Dataset>,
+    name: DatasetName,
+    endpoint: Arc<Endpoint>,
     started: Instant,
     back_off: Duration,
 }
@@ -36,10 +46,7 @@ impl Actor for RouterActor {
     type State = Children;
     type Arguments = ();
 
-    async fn pre_start(&self, myself: ActorRef<Message>, (): ()) -> Result<Children, ActorProcessingErr> {
-        for dataset in self.0.datasets().into_iter().chain(self.0.outside.values().cloned()) {
-            myself.cast(Message::Start { dataset, back_off: FIRST_BACK_OFF })?;
-        }
+    async fn pre_start(&self, _: ActorRef<Message>, (): ()) -> Result<Children, ActorProcessingErr> {
         Ok(Children::new())
     }
 
@@ -49,22 +56,25 @@ impl Actor for RouterActor {
         message: Message,
         children: &mut Children,
     ) -> Result<(), ActorProcessingErr> {
-        match message {
-            Message::Call { tool, arguments, progress, mut reply } => {
-                let registry = self.0.clone();
+        let child = match message {
+            Message::Call { order, mut reply } => {
                 tokio::spawn(async move {
                     tokio::select! {
-                        outcome = call::run(registry, &tool, arguments, progress) => drop(reply.send(outcome)),
+                        outcome = call::run(order) => drop(reply.send(outcome)),
                         () = reply.closed() => {}
                     }
                 });
+                return Ok(());
             }
-            Message::Start { dataset, back_off } => match dataset.endpoint.spawn(myself.get_cell()).await {
-                Ok(actor) => {
-                    drop(children.insert(actor.get_id(), Child { dataset, started: Instant::now(), back_off }))
-                }
-                Err(_) => restart(&myself, dataset, back_off),
-            },
+            Message::Supervise { endpoint, .. } if endpoint.was_started() => return Ok(()),
+            Message::Supervise { name, endpoint } => {
+                Child { name, endpoint, started: Instant::now(), back_off: FIRST_BACK_OFF }
+            }
+            Message::Restart(child) => Child { started: Instant::now(), ..child },
+        };
+        match child.endpoint.spawn(myself.get_cell()).await {
+            Ok(actor) => drop(children.insert(actor.get_id(), child)),
+            Err(_) => restart(&myself, child),
         }
         Ok(())
     }
@@ -76,15 +86,19 @@ impl Actor for RouterActor {
         children: &mut Children,
     ) -> Result<(), ActorProcessingErr> {
         if let SupervisionEvent::ActorTerminated(actor, ..) | SupervisionEvent::ActorFailed(actor, _) = event
-            && let Some(Child { dataset, started, back_off }) = children.remove(&actor.get_id())
+            && let Some(child) = children.remove(&actor.get_id())
         {
-            restart(&myself, dataset, if started.elapsed() > LONGEST_BACK_OFF { FIRST_BACK_OFF } else { back_off });
+            restart(&myself, child);
         }
         Ok(())
     }
 }
 
-fn restart(router: &ActorRef<Message>, dataset: Arc<Dataset>, pause: Duration) {
-    tracing::error!(dataset = %dataset.name, "the endpoint actor stopped, and restarts in {pause:?}");
-    router.send_after(pause, move || Message::Start { dataset, back_off: (pause * 2).min(LONGEST_BACK_OFF) });
+fn restart(router: &ActorRef<Message>, child: Child) {
+    if child.endpoint.is_retired() {
+        return;
+    }
+    let pause = if child.started.elapsed() > LONGEST_BACK_OFF { FIRST_BACK_OFF } else { child.back_off };
+    tracing::error!(dataset = %child.name, "the endpoint actor stopped, and restarts in {pause:?}");
+    router.send_after(pause, move || Message::Restart(Child { back_off: (pause * 2).min(LONGEST_BACK_OFF), ..child }));
 }

@@ -37,7 +37,7 @@ impl Call {
     /// What has been built under `key` for the present generation, however long ago.
     pub fn already_derived<T: Send + Sync + 'static>(&self, key: &'static str) -> Option<Arc<T>> {
         let dataset = self.dataset.as_ref()?;
-        dataset.derived.peek(key, dataset.endpoint.generation()?)
+        dataset.derived.peek(key, dataset.endpoint.generation.settled()?)
     }
 
     async fn obtain<T, F>(
@@ -69,7 +69,11 @@ impl Call {
         };
         let got = dataset
             .derived
-            .get(key, Terms { generation: dataset.endpoint.generation(), max_age, patience }, Box::pin(work))
+            .get(
+                key,
+                Terms { generation: dataset.endpoint.generation.current().await, max_age, patience },
+                Box::pin(work),
+            )
             .await?;
         let age = got.as_ref().and_then(|got| got.age);
         self.note_read(age.is_some());

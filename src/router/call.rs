@@ -9,10 +9,11 @@ use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tokio::time::{Instant, timeout_at};
 
+use super::caller::Worker;
 use super::reply::Notes;
-use super::{Access, Dataset, Registry, Reply, arguments};
+use super::{Access, Caller, Dataset, Registry, Reply, arguments};
 use crate::config::{DataFile, Limits, MIN_BYTES};
-use crate::endpoint::{LocalCopy, Request};
+use crate::endpoint::{LocalCopy, Request, Ticket};
 use crate::error::{Code, Error, Result};
 use crate::fetch::{Fetcher, FileRoot};
 use crate::progress::Progress;
@@ -30,6 +31,7 @@ const WORKING_BYTES: usize = 16 << 20;
 #[derive(Clone)]
 pub struct Call {
     pub(super) registry: Arc<Registry>,
+    pub(super) caller: Arc<Caller>,
     pub(super) dataset: Option<Arc<Dataset>>,
     /// In place of `dataset`.
     pub(super) union: Arc<[Arc<Dataset>]>,
@@ -54,10 +56,21 @@ pub struct Window {
     pub limit: Option<u64>,
 }
 
+/// A call that has not begun.
+pub struct Order {
+    pub(super) registry: Arc<Registry>,
+    pub(super) caller: Arc<Caller>,
+    pub(super) tool: String,
+    pub(super) arguments: Map<String, Value>,
+    pub(super) progress: Progress,
+}
+
 /// Runs a call to its end. A panic or a missed deadline is an error like any other.
-pub(super) async fn run(registry: Arc<Registry>, tool: &str, given: Map<String, Value>, progress: Progress) -> Reply {
+pub(super) async fn run(Order { registry, caller, tool, arguments: given, progress }: Order) -> Reply {
+    let tool = tool.as_str();
     let whole_bytes = registry.whole_bytes();
     let mut call = Call {
+        caller,
         dataset: None,
         union: Arc::default(),
         started: Instant::now(),
@@ -87,10 +100,10 @@ pub(super) async fn run(registry: Arc<Registry>, tool: &str, given: Map<String, 
 impl Call {
     async fn perform(&mut self, tool: &str, given: Map<String, Value>) -> Result<Value> {
         let registry = self.registry.clone();
-        let tool = registry.tool(tool)?;
+        let tool = registry.tool(tool, &self.caller)?;
         let mut given = arguments::tidy(tool, given)?;
         let takes_all = tool.access == Access::ReadAnyOrAll
-            && !registry.datasets.is_empty()
+            && !self.datasets().is_empty()
             && given.get("dataset").and_then(Value::as_str).is_some_and(|name| name.trim() == "*");
         if let Some(Value::Array(names)) = given.remove("datasets").filter(|names| names != &Value::Array(Vec::new())) {
             if given.contains_key("dataset") {
@@ -99,15 +112,25 @@ impl Call {
                 );
             }
             let names: indexmap::IndexSet<_> = names.iter().filter_map(Value::as_str).map(str::trim).collect();
-            self.union =
-                names.into_iter().map(|name| registry.dataset(Some(name), tool.access)).collect::<Result<_>>()?;
+            self.union = names
+                .into_iter()
+                .map(|name| registry.dataset(Some(name), tool.access, &self.caller))
+                .collect::<Result<_>>()?;
             *self.timeout.lock() = self.union.iter().map(|dataset| dataset.settings.timeout_s.0).max();
         }
         let does_without =
             takes_all || self.is_union() || (tool.access == Access::ReadIfAny && registry.datasets.is_empty());
         if tool.access != Access::None && !does_without {
-            let dataset = registry
-                .dataset(given.remove("dataset").as_ref().and_then(Value::as_str).map(str::trim), tool.access)?;
+            let dataset = registry.dataset(
+                given
+                    .remove("dataset")
+                    .filter(|name| tool.access != Access::ReadAnyOrAll || name != "*")
+                    .as_ref()
+                    .and_then(Value::as_str)
+                    .map(str::trim),
+                tool.access,
+                &self.caller,
+            )?;
             *self.timeout.lock() = Some(dataset.settings.timeout_s.0);
             let dataset = self.dataset.insert(dataset);
             if tool.access == Access::Write && !dataset.settings.writable {
@@ -203,7 +226,9 @@ impl Call {
 
     /// The `ontology` files of every dataset, disabled ones too.
     pub fn ontology_files(&self) -> Vec<DataFile> {
-        self.registry.config.datasets.values().flat_map(|dataset| dataset.ontology.clone()).collect()
+        let readable =
+            self.registry.config.datasets.iter().filter(|(name, dataset)| self.caller.rights.may_read(name, dataset));
+        readable.flat_map(|(_, dataset)| dataset.ontology.clone()).collect()
     }
 
     pub fn time_left(&self) -> Duration {
@@ -215,12 +240,29 @@ impl Call {
     }
 
     pub fn datasets(&self) -> Vec<Arc<Dataset>> {
-        self.registry.datasets()
+        self.registry.datasets_for(&self.caller)
     }
 
     /// Whether the caller gave `maxBytes`.
     pub fn has_own_budget(&self) -> bool {
         self.has_own_budget
+    }
+
+    pub fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
+    /// Waits for the right to do long work that takes no request slot.
+    pub async fn worker(&self) -> Result<Worker> {
+        self.caller.worker().await
+    }
+
+    pub(super) fn ticket(&self) -> Ticket {
+        match self.caller.is_configured {
+            _ if self.background => Ticket::Background,
+            true => Ticket::Principal(self.caller.name.clone()),
+            false => Ticket::Sole,
+        }
     }
 
     pub fn limits(&self) -> &Limits {
@@ -343,7 +385,7 @@ impl Call {
                 query,
                 view,
                 fresh: self.fresh,
-                background: self.background,
+                ticket: self.ticket(),
                 copy: self.copy.clone(),
                 deadline: self.deadline(),
             })
@@ -362,7 +404,7 @@ impl Call {
     /// Feeds an answer of any size to `sink`, past the cache and the budget.
     pub async fn stream(&self, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
         self.note_read(false);
-        self.dataset()?.endpoint.stream(Read { query, slice, sink, deadline: self.deadline() }, self.background).await
+        self.dataset()?.endpoint.stream(Read { query, slice, sink, deadline: self.deadline() }, &self.ticket()).await
     }
 
     pub async fn ping(&self) -> Result<u16> {

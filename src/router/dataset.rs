@@ -7,9 +7,9 @@ use tokio::time::Instant;
 
 use super::derived::Derived;
 
-use crate::config::{Config, DatasetConfig, DatasetName};
+use crate::config::{Config, DatasetConfig, DatasetName, Kind};
 use crate::cpu;
-use crate::endpoint::{CacheStats, Endpoint, State};
+use crate::endpoint::{CacheStats, Cluster, Endpoint, Load, State};
 use crate::error::{Error, Result};
 use crate::rdf::Prefixes;
 use crate::sparql::{Checked, Policy};
@@ -23,7 +23,9 @@ pub struct Dataset {
     pub settings: DatasetConfig,
     pub is_default: bool,
     pub(super) endpoint: Arc<Endpoint>,
-    pub(super) derived: Derived,
+    /// Shared with the datasets of other configurations that have the same endpoint.
+    lease: Arc<Lease>,
+    pub(super) derived: Arc<Derived>,
     /// Validated writes take turns.
     pub(super) turns: Arc<Mutex<()>>,
     pub(super) policy: Arc<Policy>,
@@ -34,9 +36,43 @@ pub struct Dataset {
     parsers: Arc<Semaphore>,
 }
 
+/// Stops an endpoint's actor when nothing uses the endpoint any more.
+struct Lease(Arc<Endpoint>);
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.0.retire();
+    }
+}
+
 impl Dataset {
-    pub(super) fn open(name: &DatasetName, settings: &DatasetConfig, config: &Config) -> Result<Self> {
-        let store = store::open(settings)?;
+    /// Keeps as much of what it was `before` a reload as the new settings allow: its caches, or else its data.
+    pub(super) fn open(
+        name: &DatasetName,
+        settings: &DatasetConfig,
+        config: &Config,
+        cluster: Option<&Arc<Cluster>>,
+        before: Option<(&Self, &Config)>,
+    ) -> Result<Self> {
+        let what_matters = |config: &Config| {
+            let limits = config.limits;
+            (
+                limits.concurrent,
+                limits.concurrent_per_principal,
+                limits.queue_wait_s,
+                limits.max_copy_triples,
+                config.cluster.redis_url.clone(),
+            )
+        };
+        let unchanged = before.filter(|(old, was)| {
+            old.settings.answers_like(settings)
+                && what_matters(was) == what_matters(config)
+                && !old.endpoint.store.has_failed()
+        });
+        let (before, unchanged) = (before.map(|(old, _)| old), unchanged.map(|(old, _)| old));
+        let kept =
+            unchanged.map(|old| old.endpoint.store.clone()).or_else(|| before?.endpoint.store.reconfigured(settings));
+        let store = kept.map_or_else(|| store::open(settings), Ok)?;
         let dialect = store.dialect();
         let prefixes = Prefixes::default().with(dialect.prefixes.iter().copied()).with(settings.prefixes.clone());
         let join = |own: &[&str], configured: &[String]| {
@@ -57,13 +93,26 @@ impl Dataset {
         };
         let length = |text: &String| u32::try_from(text.len()).unwrap_or(u32::MAX);
         let weigh = move |text: &String, _: &_| length(text);
+        let lease = unchanged.map_or_else(
+            || {
+                // Each replica has an embedded dataset of its own.
+                let shared = cluster
+                    .filter(|_| settings.kind != Kind::Embedded)
+                    .map(|cluster| (cluster.clone(), name.as_str().into()));
+                let generation =
+                    before.map(|old| old.endpoint.generation.clone()).unwrap_or_default().shared_through(shared);
+                Arc::new(Lease(Arc::new(Endpoint::new(store, prefixes, settings, &config.limits, generation))))
+            },
+            |old| old.lease.clone(),
+        );
         Ok(Self {
             name: name.clone(),
             settings: settings.clone(),
             is_default: config.default_dataset.as_ref() == Some(name),
-            endpoint: Arc::new(Endpoint::new(store, prefixes, settings, &config.limits)),
-            derived: Derived::default(),
-            turns: Arc::default(),
+            endpoint: lease.0.clone(),
+            lease,
+            derived: unchanged.map(|old| old.derived.clone()).unwrap_or_default(),
+            turns: before.map(|old| old.turns.clone()).unwrap_or_default(),
             policy: Arc::new(policy),
             numbers: moka::future::Cache::builder()
                 .max_capacity(REMEMBERED_BYTES * 4)
@@ -130,6 +179,14 @@ impl Dataset {
     /// Waits for an embedded dataset's files, however long they take.
     pub async fn ping(&self) -> Result<u16> {
         self.endpoint.ping().await
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.endpoint.is_loading()
+    }
+
+    pub fn load(&self) -> Load {
+        self.endpoint.load()
     }
 
     pub fn health(&self) -> State {

@@ -28,7 +28,7 @@ impl Call {
     /// A call on the target of a SERVICE, or nothing if that is a part of some store.
     pub fn on_service(&self, iri: &str) -> Result<Option<Self>> {
         let dataset = match iri.strip_prefix(DATASET_SCHEME) {
-            Some(name) => Some(self.registry.dataset(Some(name), Access::Read)?),
+            Some(name) => Some(self.registry.dataset(Some(name), Access::Read, &self.caller)?),
             None => self.registry.outside.get(iri).cloned(),
         };
         Ok(dataset.map(|dataset| self.on(dataset)))
@@ -75,7 +75,7 @@ impl Call {
     /// A number about the dataset, kept for its generation even where results are not cached, and in spite of `fresh`.
     pub async fn remembered(&self, key: &str, find: impl Future<Output = Result<u64>>) -> Result<u64> {
         let dataset = self.dataset()?;
-        let Some(generation) = dataset.endpoint.generation() else { return find.await };
+        let Some(generation) = dataset.endpoint.generation.current().await else { return find.await };
         let lifetime = Some(dataset.settings.cache_ttl_s.0).filter(|ttl| !ttl.is_zero()).unwrap_or(SELECTION_LIFETIME);
         let key = (generation, key.to_owned());
         if let Some((number, _)) = dataset.numbers.get(&key).await.filter(|(_, found)| found.elapsed() < lifetime) {

@@ -2,11 +2,15 @@
 
 mod actor;
 mod arguments;
+mod audit;
 mod builds;
 mod call;
+mod caller;
 mod dataset;
 mod derived;
 mod joins;
+mod metrics;
+mod registry;
 mod reply;
 mod schema;
 #[cfg(test)]
@@ -14,119 +18,126 @@ mod tests;
 mod tool;
 mod writes;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use dashmap::DashMap;
+use parking_lot::RwLock;
 use ractor::{Actor, ActorRef};
 use serde_json::{Map, Value};
 use tokio::sync::{Semaphore, oneshot};
+use tokio::time::Instant;
 
-use crate::config::{Config, ConfigError, DatasetConfig, DatasetName};
-use crate::cpu;
-use crate::error::{Code, Error, Result};
-use crate::fetch::{Fetcher, FileRoot};
+use crate::config::{Config, ConfigError};
+use crate::endpoint;
+use crate::error::{Code, Error};
 use crate::progress::Progress;
-use crate::text::{clip, nearest};
 use actor::{Message, RouterActor};
 pub use arguments::{Iri, Text};
+use audit::Asked;
+use call::Order;
 pub use call::{Call, Window};
+pub use caller::Caller;
 pub use dataset::Dataset;
+use metrics::Metrics;
+pub use registry::Registry;
 pub use reply::Reply;
 pub use tool::{Access, Effect, Entry, Tool};
 
 /// Calls in progress, over all datasets. It bounds the actor's mailbox, and is well above what one
 /// dataset admits, so that a hung one cannot use it up.
-const MOST_CALLS: usize = 16_384;
+const MOST_CALLS: u32 = 16_384;
+
+/// How callers reach the router, which decides what a configuration may leave unsaid.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Transport {
+    Local,
+    LoopbackHttp,
+    PublicHttp,
+}
 
 pub struct Router {
     actor: ActorRef<Message>,
-    registry: Arc<Registry>,
+    registry: RwLock<Arc<Registry>>,
     calls: Semaphore,
-}
-
-/// What calls look things up in.
-struct Registry {
-    config: Config,
-    tools: Vec<Entry>,
-    datasets: DashMap<DatasetName, Arc<Dataset>>,
-    /// The entries of `service.allow` that sparqlmux can call itself.
-    outside: HashMap<String, Arc<Dataset>>,
-    files: Arc<FileRoot>,
-    fetcher: Arc<Fetcher>,
+    pub metrics: Metrics,
 }
 
 impl Router {
     /// Returns at once: no store is waited for.
-    pub async fn start(config: Config, tools: Vec<Entry>) -> Result<Self, ConfigError> {
-        let names = || tools.iter().map(|tool| tool.name);
-        if let Some(unknown) = config.tools.disabled.iter().find(|disabled| !names().any(|name| name == *disabled)) {
-            let similar = nearest(unknown, names()).unwrap_or_default();
-            return Err(ConfigError(format!(
-                "`tools.disabled` names `{unknown}`, which is not a tool; the nearest is `{similar}`"
-            )));
+    pub async fn start(config: Config, tools: Vec<Entry>, transport: Transport) -> Result<Self, ConfigError> {
+        let registry = Arc::new(Registry::new(config, tools.into(), transport, None).await?);
+        let (actor, _) = Actor::spawn(None, RouterActor, ()).await.map_err(|cause| ConfigError(cause.to_string()))?;
+        let router = Self {
+            actor,
+            registry: RwLock::new(registry.clone()),
+            calls: Semaphore::new(MOST_CALLS as usize),
+            metrics: Metrics::default(),
+        };
+        router.adopt(registry).map(|()| router)
+    }
+
+    /// Puts a new configuration in force, or leaves the old one if it is bad. Calls in progress go on as they began.
+    pub async fn reload(&self, config: Config) -> Result<(), ConfigError> {
+        let old = self.registry();
+        self.adopt(Arc::new(Registry::new(config, old.tools.clone(), old.transport, Some(&old)).await?))
+    }
+
+    fn adopt(&self, registry: Arc<Registry>) -> Result<(), ConfigError> {
+        for dataset in registry.datasets.values().chain(registry.outside.values()) {
+            let start = Message::Supervise { name: dataset.name.clone(), endpoint: dataset.endpoint.clone() };
+            self.actor.cast(start).map_err(|_| ConfigError("the router has stopped".into()))?;
         }
-        let datasets = DashMap::new();
-        for (name, settings) in config.datasets.iter().filter(|(_, settings)| settings.enabled) {
-            let opened = async {
-                let dataset = Arc::new(Dataset::open(name, settings, &config)?);
-                let checks: Vec<_> = tools.iter().map(|tool| tool.check).collect();
-                cpu::run(move || checks.iter().try_for_each(|check| check(&dataset)).map(|()| dataset)).await
-            };
-            datasets.insert(
-                name.clone(),
-                opened.await.map_err(|cause| ConfigError(format!("datasets.{name}: {cause}. {}", cause.hint)))?,
-            );
-        }
-        let mut outside = HashMap::new();
-        for (iri, (name, settings)) in
-            config.service.allow.iter().filter_map(|iri| Some((iri, DatasetConfig::outside(iri)?)))
-        {
-            let dataset = Dataset::open(&name, &settings, &config)
-                .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
-            outside.insert(iri.clone(), Arc::new(dataset));
-        }
-        let files = FileRoot::new(
-            config.files.root.clone().unwrap_or_else(|| ".".into()),
-            config.named_files().map(Into::into),
-        );
-        let fetcher = Arc::new(Fetcher::new(&config.fetch.allow, config.limits.max_document_bytes()));
-        let registry = Arc::new(Registry { config, tools, datasets, outside, files: Arc::new(files), fetcher });
-        let (actor, _) = Actor::spawn(None, RouterActor(registry.clone()), ())
-            .await
-            .map_err(|cause| ConfigError(cause.to_string()))?;
-        Ok(Self { actor, registry, calls: Semaphore::new(MOST_CALLS) })
+        *self.registry.write() = registry;
+        Ok(())
+    }
+
+    /// The configuration that is in force.
+    pub fn registry(&self) -> Arc<Registry> {
+        self.registry.read().clone()
     }
 
     /// Runs a tool. Dropping the future cancels the call, and drops its request to the store.
-    pub async fn call(&self, tool: &str, arguments: Map<String, Value>, progress: Progress) -> Reply {
+    pub async fn call(
+        &self,
+        caller: &Arc<Caller>,
+        tool: &str,
+        arguments: Map<String, Value>,
+        progress: Progress,
+    ) -> Reply {
+        let registry = self.registry();
+        let asked = registry.audit.as_ref().map(|_| Asked::new(tool, &arguments));
+        let mut record =
+            Record { router: self, registry: &registry, caller, tool, asked, started: Instant::now(), reply: None };
         let outcome = async {
             let _call = self
                 .calls
                 .try_acquire()
                 .map_err(|_| Code::Busy.error("too many calls are in progress", "Try again shortly."))?;
+            let _own = caller.admit(if registry.transport == Transport::Local {
+                0
+            } else {
+                registry.config.http.calls_per_minute
+            })?;
             let (reply, outcome) = oneshot::channel();
-            self.actor
-                .cast(Message::Call { tool: tool.to_owned(), arguments, progress, reply })
-                .map_err(|_| Error::internal("the router has stopped"))?;
+            let order = Order {
+                registry: registry.clone(),
+                caller: caller.clone(),
+                tool: tool.to_owned(),
+                arguments,
+                progress,
+            };
+            self.actor.cast(Message::Call { order, reply }).map_err(|_| Error::internal("the router has stopped"))?;
             outcome.await.map_err(Error::internal)
         };
-        outcome.await.unwrap_or_else(|error| Reply::failure(&error, None, self.registry.whole_bytes()))
+        let reply = outcome.await.unwrap_or_else(|error| Reply::failure(&error, None, registry.whole_bytes()));
+        let field = |name| reply.value[name].as_str().map(str::to_owned);
+        record.reply = Some((field("dataset"), field("code").filter(|_| reply.is_error)));
+        reply
     }
 
-    /// The tools that can be used.
-    pub fn tools(&self) -> impl Iterator<Item = &Entry> {
-        self.registry.tools.iter().filter(|tool| self.registry.offers(tool))
-    }
-
-    /// Whether there is such a tool, usable or not.
-    pub fn knows(&self, tool: &str) -> bool {
-        self.registry.tools.iter().any(|entry| entry.name == tool)
-    }
-
-    /// The enabled datasets, by name.
-    pub fn datasets(&self) -> Vec<Arc<Dataset>> {
-        self.registry.datasets()
+    /// Resolves once no call or write is in progress.
+    pub async fn drained(&self) {
+        drop(self.calls.acquire_many(MOST_CALLS).await);
+        endpoint::writes_ended().await;
     }
 }
 
@@ -136,65 +147,36 @@ impl Drop for Router {
     }
 }
 
-impl Registry {
-    fn offers(&self, tool: &Entry) -> bool {
-        !self.is_disabled(tool)
-            && match tool.access {
-                Access::None | Access::ReadIfAny => true,
-                Access::Read | Access::Query | Access::ReadAnyOrAll => !self.datasets.is_empty(),
-                Access::Write => self.datasets.iter().any(|dataset| dataset.settings.writable),
-            }
-    }
+/// Counts and logs a call, however it ends.
+struct Record<'a> {
+    router: &'a Router,
+    registry: &'a Registry,
+    caller: &'a Caller,
+    tool: &'a str,
+    asked: Option<Asked>,
+    started: Instant,
+    /// Its dataset and its error's code.
+    reply: Option<(Option<String>, Option<String>)>,
+}
 
-    fn is_disabled(&self, tool: &Entry) -> bool {
-        self.config.tools.disabled.iter().any(|name| name == tool.name)
-    }
-
-    fn tool(&self, name: &str) -> Result<&Entry> {
-        match self.tools.iter().find(|tool| tool.name == name) {
-            Some(tool) if self.is_disabled(tool) => Err(Code::Forbidden
-                .error(format!("{name} is disabled"), "The operator can take it out of `tools.disabled`.")),
-            Some(tool) => Ok(tool),
-            None => {
-                let similar = nearest(name, self.tools.iter().filter(|tool| self.offers(tool)).map(|tool| tool.name));
-                Err(Code::InvalidArgument.error(
-                    format!("there is no tool `{}`", clip(name, 60)),
-                    format!("The nearest tool is {}.", similar.unwrap_or("none")),
-                ))
-            }
+impl Drop for Record<'_> {
+    fn drop(&mut self) {
+        let (dataset, error) = self
+            .reply
+            .as_ref()
+            .map_or((None, Some("cancelled")), |(dataset, code)| (dataset.as_deref(), code.as_deref()));
+        let duration = self.started.elapsed();
+        // Only HTTP has a way to read them.
+        if self.registry.transport != Transport::Local {
+            self.router.metrics.record(
+                if self.registry.knows(self.tool) { self.tool } else { "unknown" },
+                dataset,
+                error,
+                duration,
+            );
         }
-    }
-
-    /// The named dataset, or the default one. Among several, a write must name its own.
-    fn dataset(&self, name: Option<&str>, access: Access) -> Result<Arc<Dataset>> {
-        let must_name = access == Access::Write && self.datasets.len() > 1;
-        let wanted = name.or(self.config.default_dataset.as_ref().map(DatasetName::as_str).filter(|_| !must_name));
-        wanted.and_then(|name| Some(self.datasets.get(name)?.clone())).ok_or_else(|| {
-            let names: Vec<_> = self.datasets().iter().map(|dataset| dataset.name.to_string()).collect();
-            let unnamed = if must_name {
-                "a write must name its dataset"
-            } else {
-                "no dataset was named, and none is the default"
-            };
-            let what = name.map_or(unnamed.into(), |name| format!("there is no dataset `{}`", clip(name, 60)));
-            if names.is_empty() {
-                return Code::UnknownDataset
-                    .error(what, "No dataset is enabled. The operator can add one under `[datasets.NAME]`.");
-            }
-            let names = names.join(", ");
-            Code::UnknownDataset
-                .error(format!("{what}; the datasets are: {names}"), format!("Set `dataset` to one of: {names}."))
-        })
-    }
-
-    fn datasets(&self) -> Vec<Arc<Dataset>> {
-        let mut datasets: Vec<_> = self.datasets.iter().map(|entry| entry.value().clone()).collect();
-        datasets.sort_by(|a, b| a.name.cmp(&b.name));
-        datasets
-    }
-
-    /// The most that a result's whole JSON text may take.
-    fn whole_bytes(&self) -> usize {
-        self.config.limits.max_bytes + self.config.limits.max_bytes / 4
+        if let (Some(audit), Some(asked)) = (&self.registry.audit, self.asked.take()) {
+            audit.record(&self.caller.name, asked, dataset, error.unwrap_or("ok"), duration);
+        }
     }
 }

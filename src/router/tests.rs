@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, json};
 
 use super::*;
+use crate::error::Result;
 
 struct Panics;
 
@@ -49,8 +50,12 @@ async fn router() -> Router {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "<urn:a> <urn:b> <urn:c> .").unwrap();
     let config = Config::load(&crate::config::Source::Data(vec![file.path().into()])).unwrap();
-    let router = Router::start(config, vec![Entry::of::<Panics>(), Entry::of::<Counts>()]).await.unwrap();
-    assert_eq!(router.call("counts", Map::new(), Progress::default()).await.value["count"], 1);
+    let router =
+        Router::start(config, vec![Entry::of::<Panics>(), Entry::of::<Counts>()], Transport::Local).await.unwrap();
+    assert_eq!(
+        router.call(&router.registry().local, "counts", Map::new(), Progress::default()).await.value["count"],
+        1
+    );
     router
 }
 
@@ -60,7 +65,7 @@ async fn a_killed_endpoint_actor_comes_back_with_its_data() {
     for _ in 0..4 {
         let [actor] = router.actor.get_children().try_into().unwrap();
         actor.kill_and_wait(None).await.unwrap();
-        let reply = router.call("counts", Map::new(), Progress::default()).await.value;
+        let reply = router.call(&router.registry().local, "counts", Map::new(), Progress::default()).await.value;
         assert_eq!((&reply["count"], &reply["cached"]), (&json!(1), &json!(false)), "{reply}");
     }
 }
@@ -70,7 +75,13 @@ async fn a_panic_answers_its_own_call_only() {
     let router = router().await;
     for on_worker in [false, true] {
         let arguments = Map::from_iter([("on_worker".to_owned(), on_worker.into())]);
-        assert_eq!(router.call("panics", arguments, Progress::default()).await.value["code"], "internal");
-        assert_eq!(router.call("counts", Map::new(), Progress::default()).await.value["count"], 1);
+        assert_eq!(
+            router.call(&router.registry().local, "panics", arguments, Progress::default()).await.value["code"],
+            "internal"
+        );
+        assert_eq!(
+            router.call(&router.registry().local, "counts", Map::new(), Progress::default()).await.value["count"],
+            1
+        );
     }
 }

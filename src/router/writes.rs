@@ -57,7 +57,7 @@ impl Call {
 
     pub async fn write(&self, change: Change, turn: Turn) -> Result<Written> {
         let endpoint = &self.dataset()?.endpoint;
-        let slot = endpoint.admit_write().await?;
+        let slot = endpoint.admit_write(&self.ticket()).await?;
         let cancelled = CancellationToken::new();
         let _cancel = cancelled.clone().drop_guard();
         let write = Write {
@@ -69,6 +69,12 @@ impl Call {
         };
         // From here on only the write itself can tell what became of it.
         self.lift_deadline();
-        endpoint.write(write, (slot, turn.0)).await
+        let written = endpoint.write(write, (slot, turn.0)).await?;
+        if written.is_unannounced {
+            self.warn(
+                "Redis did not answer. A replica that can still reach it may give older data until it has been told.",
+            );
+        }
+        Ok(written)
     }
 }

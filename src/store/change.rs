@@ -90,6 +90,8 @@ pub struct Written {
     pub durable: Option<bool>,
     /// Embedded datasets only: the quads that came and went.
     pub counts: Option<(usize, usize)>,
+    /// The other replicas could not be told of it yet.
+    pub is_unannounced: bool,
 }
 
 const OUTCOME: &str = "outcome";

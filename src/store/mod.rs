@@ -45,6 +45,16 @@ pub trait Store: Send + Sync {
 
     fn dialect(&self) -> &Dialect;
 
+    /// The same data under new settings, if they leave it as it is.
+    fn reconfigured(&self, _: &DatasetConfig) -> Option<Arc<dyn Store>> {
+        None
+    }
+
+    /// Whether its files did not load.
+    fn has_failed(&self) -> bool {
+        false
+    }
+
     fn urls(&self) -> Urls {
         Urls::default()
     }

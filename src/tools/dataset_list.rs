@@ -47,7 +47,7 @@ impl Tool for DatasetList {
                 name: dataset.name.to_string(),
                 description: dataset.settings.description.clone(),
                 kind: dataset.settings.kind,
-                writable: dataset.settings.writable,
+                writable: dataset.settings.writable && call.caller().may(Access::Write, &dataset),
                 default: dataset.is_default,
                 health: dataset.health(),
                 cache: dataset.cache_stats().await,

@@ -56,6 +56,7 @@ impl Tool for ShaclValidate {
         if entity.is_some() && full_graph {
             call.warn("An entity was named, so `fullGraph` was ignored.");
         }
+        let _worker = call.worker().await?;
         let report = shacl::validate_dataset(call, entity.as_ref()).await?;
         report.warnings.iter().for_each(|warning| call.warn(warning));
         let entity_uri = entity.map(|entity| entity.into_string());

@@ -67,6 +67,7 @@ impl Tool for ValidateShacl {
     type Output = Output;
 
     async fn run(call: &Call, arguments: Arguments) -> Result<Output> {
+        let _worker = call.worker().await?;
         let data = inline(call, arguments.data_graph, arguments.data_format)
             .await
             .map_err(|error| error.context("`data_graph`"))?;
@@ -104,9 +105,10 @@ async fn shapes(call: &Call, text: Text, source: Source, format: Option<GraphFor
             call.fetcher().triples(&call.fetcher().allow(&name)?, format.map(Into::into), call.progress()).await
         }
         Source::File | Source::Auto if is_name || source == Source::File => {
-            let (files, most) = (call.files(), call.limits().max_document_bytes());
+            let (files, most, may_read_all) =
+                (call.files(), call.limits().max_document_bytes(), call.caller().rights.may_read_all());
             let document = Document { format: format.map(Into::into), name, base: Some(BASE.into()) };
-            cpu::run(move || document.triples(files.open(&document.name)?, most)).await
+            cpu::run(move || document.triples(files.open(&document.name, may_read_all)?, most)).await
         }
         _ => inline(call, text, format).await,
     }

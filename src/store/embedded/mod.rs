@@ -34,9 +34,11 @@ pub struct Embedded {
     /// Empty while the files load.
     data: watch::Sender<Option<Result<Loaded>>>,
     /// Each write starts from the result of the last.
-    writing: Mutex<()>,
+    writing: Arc<Mutex<()>>,
+    /// What the data was loaded by.
+    origin: DatasetConfig,
     dialect: Dialect,
-    _loading: AbortOnDropHandle<()>,
+    loading: Arc<AbortOnDropHandle<()>>,
 }
 
 #[derive(Clone)]
@@ -51,20 +53,31 @@ impl Embedded {
         let (settings, loaded) = (config.clone(), data.clone());
         let loading = tokio::spawn(async move {
             let outcome = cpu::run(move || Loaded::new(&settings)).await.map_err(|cause| {
-                let hint = format!("{} Then restart sparqlmux.", cause.hint);
+                let hint = format!("{} Then restart sparqlmux, or send it SIGHUP.", cause.hint);
                 Code::Unreachable.error(format!("the data did not load: {cause}"), hint).with_retryable(false)
             });
             loaded.send_replace(Some(outcome));
         });
-        let default_graph = if config.union_default_graph { DefaultGraph::Union } else { DefaultGraph::Unknown };
-        let dialect = Dialect { default_graph, repeatable_order: true, stable_labels: true, ..Dialect::default() };
-        Self { data, writing: Mutex::new(()), dialect, _loading: AbortOnDropHandle::new(loading) }
+        Self {
+            data,
+            writing: Arc::default(),
+            origin: config.clone(),
+            dialect: dialect(config),
+            loading: Arc::new(AbortOnDropHandle::new(loading)),
+        }
     }
 
     async fn loaded(&self) -> Result<Loaded> {
         self.ready().await;
-        self.data.borrow().clone().unwrap_or_else(|| Err(Error::internal("the data is gone")))
+        let mut loaded = self.data.borrow().clone().unwrap_or_else(|| Err(Error::internal("the data is gone")))?;
+        loaded.snapshot.union_default_graph = self.dialect.default_graph == DefaultGraph::Union;
+        Ok(loaded)
     }
+}
+
+fn dialect(config: &DatasetConfig) -> Dialect {
+    let default_graph = if config.union_default_graph { DefaultGraph::Union } else { DefaultGraph::Unknown };
+    Dialect { default_graph, repeatable_order: true, stable_labels: true, ..Dialect::default() }
 }
 
 impl Loaded {
@@ -118,7 +131,7 @@ impl Store for Embedded {
                 Some(file) => file.save(&snapshot.quads, publish)?,
                 None => publish(),
             }
-            Ok(Written { http_status: 200, durable: Some(durable), counts: Some(counts) })
+            Ok(Written { http_status: 200, durable: Some(durable), counts: Some(counts), is_unannounced: false })
         })
         .await
     }
@@ -135,6 +148,26 @@ impl Store for Embedded {
         if self.data.borrow().is_none() {
             let _ = self.data.subscribe().wait_for(Option::is_some).await;
         }
+    }
+
+    fn reconfigured(&self, config: &DatasetConfig) -> Option<Arc<dyn Store>> {
+        let Self { data, writing, origin, loading, .. } = self;
+        let is_same = config.kind == origin.kind
+        && config.persist == origin.persist
+        // A `persist` file stands in for `files`, and only a dataset that was opened for writing holds its lock.
+        && if config.persist.is_some() { origin.writable || (!config.writable && config.files == origin.files) } else { config.files == origin.files };
+        let same = || Self {
+            data: data.clone(),
+            writing: writing.clone(),
+            origin: origin.clone(),
+            dialect: dialect(config),
+            loading: loading.clone(),
+        };
+        (is_same && !self.has_failed()).then(|| Arc::new(same()) as _)
+    }
+
+    fn has_failed(&self) -> bool {
+        matches!(*self.data.borrow(), Some(Err(_)))
     }
 
     fn dialect(&self) -> &Dialect {

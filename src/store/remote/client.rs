@@ -1,6 +1,6 @@
 //! One store's connection pool and credentials.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use digest_auth::{AuthContext, HttpMethod, WwwAuthenticateHeader};
@@ -9,6 +9,7 @@ use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, WWW_A
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use url::{Position, Url};
 
+use super::sigv4;
 use crate::config::Credentials;
 use crate::error::Result;
 use crate::fetch::http_client;
@@ -45,6 +46,8 @@ impl Client {
             Some(Credentials::Digest { password: secret, .. } | Credentials::Bearer { token: secret }) => {
                 secrets.push(secret.expose().to_owned())
             }
+            Some(Credentials::Sigv4(keys)) => secrets
+                .extend([&keys.secret].into_iter().chain(&keys.session_token).map(|secret| secret.expose().to_owned())),
             None => {}
         }
         secrets.retain(|secret| !secret.is_empty());
@@ -74,6 +77,10 @@ impl Client {
         }
         match &self.credentials {
             None => builder,
+            Some(Credentials::Sigv4(keys)) => {
+                let headers = sigv4::headers(keys, sigv4::NEPTUNE, request, SystemTime::now()).unwrap_or_default();
+                headers.into_iter().fold(builder, |builder, (name, value)| builder.header(name, value))
+            }
             Some(Credentials::Basic { username, password }) => builder.basic_auth(username, Some(password.expose())),
             Some(Credentials::Bearer { token }) => builder.bearer_auth(token.expose()),
             Some(Credentials::Digest { username, password }) => {

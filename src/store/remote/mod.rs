@@ -4,6 +4,7 @@ mod batches;
 mod body;
 mod client;
 mod fault;
+mod sigv4;
 mod vendor;
 mod write;
 
@@ -189,7 +190,12 @@ impl Store for Remote {
     }
 
     async fn write(&self, write: Write) -> Result<Written> {
-        Ok(Written { http_status: write::Writer::run(self, &write).await?, durable: None, counts: None })
+        Ok(Written {
+            http_status: write::Writer::run(self, &write).await?,
+            durable: None,
+            counts: None,
+            is_unannounced: false,
+        })
     }
 
     /// Reads its [service description](https://www.w3.org/TR/sparql11-service-description/).

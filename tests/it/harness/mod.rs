@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod http;
 pub mod manifest;
 pub mod process;
 pub mod random;

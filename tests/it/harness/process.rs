@@ -51,3 +51,17 @@ impl Oxigraph {
         all
     }
 }
+
+pub fn signal(process: u32, name: &str) {
+    assert!(
+        std::process::Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap().success()
+    );
+}
+
+/// A field of a process's status.
+#[cfg(target_os = "linux")]
+pub fn megabytes(process: u32, field: &str) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() / 1000
+}

@@ -79,8 +79,7 @@ impl Server {
     }
 
     pub fn signal(&self, name: &str) {
-        let kill = std::process::Command::new("sh").args(["-c", &format!("kill -s {name} {}", self.pid)]).status();
-        assert!(kill.unwrap().success());
+        super::process::signal(self.pid, name);
     }
 
     pub fn request(tool: &str, arguments: &Value) -> CallToolRequestParams {
@@ -159,8 +158,6 @@ impl Server {
     /// The most memory that the process has held, in MB.
     #[cfg(target_os = "linux")]
     pub fn peak_megabytes(&self) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid)).unwrap();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-        line.split_whitespace().next().unwrap().parse::<u64>().unwrap() / 1000
+        super::process::megabytes(self.pid, "VmHWM")
     }
 }

@@ -1,0 +1,194 @@
+//! One configuration at work: what calls look things up in. A reload makes a new one, and calls keep the one they began with.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use super::audit::Audit;
+use super::{Access, Caller, Dataset, Entry, Transport};
+use crate::config::{Config, ConfigError, DatasetConfig, DatasetName};
+use crate::cpu;
+use crate::endpoint::Cluster;
+use crate::error::{Code, Result};
+use crate::fetch::{Fetcher, FileRoot};
+use crate::text::{clip, nearest};
+
+pub struct Registry {
+    pub config: Config,
+    pub(super) tools: Arc<[Entry]>,
+    pub(super) transport: Transport,
+    pub(super) datasets: BTreeMap<DatasetName, Arc<Dataset>>,
+    /// The entries of `service.allow` that sparqlmux can call itself.
+    pub(super) outside: HashMap<String, Arc<Dataset>>,
+    pub local: Arc<Caller>,
+    pub principals: Vec<Arc<Caller>>,
+    pub(super) files: Arc<FileRoot>,
+    pub(super) fetcher: Arc<Fetcher>,
+    pub(super) cluster: Option<Arc<Cluster>>,
+    pub(super) audit: Option<Audit>,
+}
+
+impl Registry {
+    /// Takes over from `old` whatever has not changed.
+    pub(super) async fn new(
+        config: Config,
+        tools: Arc<[Entry]>,
+        transport: Transport,
+        old: Option<&Self>,
+    ) -> Result<Self, ConfigError> {
+        let names = || tools.iter().map(|tool| tool.name);
+        if let Some(unknown) = config.tools.disabled.iter().find(|disabled| !names().any(|name| name == *disabled)) {
+            let similar = nearest(unknown, names()).unwrap_or_default();
+            return Err(ConfigError(format!(
+                "`tools.disabled` names `{unknown}`, which is not a tool; the nearest is `{similar}`"
+            )));
+        }
+        if transport == Transport::PublicHttp && config.principals.is_empty() {
+            return Err(ConfigError("to listen beyond loopback, sparqlmux needs at least one `[principals.NAME]`: anyone could call it otherwise".into()));
+        }
+        let cluster = match old.filter(|old| old.config.cluster.redis_url == config.cluster.redis_url) {
+            Some(old) => old.cluster.clone(),
+            None => config
+                .cluster
+                .redis_url
+                .as_ref()
+                .map(Cluster::new)
+                .transpose()
+                .map_err(|cause| ConfigError(cause.into()))?
+                .map(Arc::new),
+        };
+        let mut datasets = BTreeMap::new();
+        for (name, settings) in config.datasets.iter().filter(|(_, settings)| settings.enabled) {
+            let opened = async {
+                let before = old.and_then(|old| Some((&**old.datasets.get(name)?, &old.config)));
+                let (dataset, tools) =
+                    (Arc::new(Dataset::open(name, settings, &config, cluster.as_ref(), before)?), tools.clone());
+                cpu::run(move || tools.iter().try_for_each(|tool| (tool.check)(&dataset)).map(|()| dataset)).await
+            };
+            datasets.insert(
+                name.clone(),
+                opened.await.map_err(|cause| ConfigError(format!("datasets.{name}: {cause}. {}", cause.hint)))?,
+            );
+        }
+        let mut outside = HashMap::new();
+        for (iri, (name, settings)) in
+            config.service.allow.iter().filter_map(|iri| Some((iri, DatasetConfig::outside(iri)?)))
+        {
+            let before = old.and_then(|old| Some((&**old.outside.get(iri)?, &old.config)));
+            let dataset = Dataset::open(&name, &settings, &config, None, before)
+                .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
+            outside.insert(iri.clone(), Arc::new(dataset));
+        }
+        let caller = |(name, rights): (&String, &crate::config::Principal)| {
+            let known = old.and_then(|old| old.principals.iter().find(|caller| *caller.name == **name));
+            Arc::new(Caller {
+                name: name.as_str().into(),
+                rights: rights.clone(),
+                is_configured: true,
+                usage: known.map(|known| known.usage.clone()).unwrap_or_default(),
+            })
+        };
+        let root = config.files.root.clone().or_else(|| (transport == Transport::Local).then(|| ".".into()));
+        Ok(Self {
+            local: old.map_or_else(|| Arc::new(Caller::local()), |old| old.local.clone()),
+            principals: config.principals.iter().map(caller).collect(),
+            files: Arc::new(FileRoot::new(root, config.named_files().map(Into::into))),
+            fetcher: Arc::new(Fetcher::new(&config.fetch.allow, config.limits.max_document_bytes())),
+            audit: config.http.audit_log.as_deref().map(Audit::open).transpose()?,
+            config,
+            tools,
+            transport,
+            datasets,
+            outside,
+            cluster,
+        })
+    }
+
+    /// The tools that the caller can use.
+    pub fn tools_for<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Entry> {
+        let any = |access| {
+            self.datasets
+                .values()
+                .any(|dataset| caller.may(access, dataset) && (access != Access::Write || dataset.settings.writable))
+        };
+        let is_usable = move |tool: &Entry| match tool.access {
+            Access::None => true,
+            Access::ReadIfAny if self.datasets.is_empty() => true,
+            access => any(access),
+        };
+        self.tools.iter().filter(move |tool| !self.is_disabled(tool) && is_usable(tool))
+    }
+
+    /// Whether there is such a tool, usable or not.
+    pub fn knows(&self, tool: &str) -> bool {
+        self.tools.iter().any(|entry| entry.name == tool)
+    }
+
+    /// The enabled datasets that the caller may read, by name.
+    pub fn datasets_for(&self, caller: &Caller) -> Vec<Arc<Dataset>> {
+        self.datasets.values().filter(|dataset| caller.may(Access::Read, dataset)).cloned().collect()
+    }
+
+    fn is_disabled(&self, tool: &Entry) -> bool {
+        self.config.tools.disabled.iter().any(|name| name == tool.name)
+    }
+
+    pub(super) fn tool(&self, name: &str, caller: &Caller) -> Result<&Entry> {
+        match self.tools.iter().find(|tool| tool.name == name) {
+            Some(tool) if self.is_disabled(tool) => Err(Code::Forbidden
+                .error(format!("{name} is disabled"), "The operator can take it out of `tools.disabled`.")),
+            Some(tool) => Ok(tool),
+            None => {
+                let similar = nearest(name, self.tools_for(caller).map(|tool| tool.name)).unwrap_or("none");
+                Err(Code::InvalidArgument
+                    .error(format!("there is no tool `{}`", clip(name, 60)), format!("The nearest tool is {similar}.")))
+            }
+        }
+    }
+
+    /// The named dataset, else the default one, else the caller's only one. Among several, a write must name its own.
+    /// No error names a dataset that the caller may not read, unless the caller did.
+    pub(super) fn dataset(&self, name: Option<&str>, access: Access, caller: &Caller) -> Result<Arc<Dataset>> {
+        let readable = || self.datasets.values().filter(|dataset| caller.may(Access::Read, dataset));
+        let must_name = access == Access::Write && readable().count() > 1;
+        let found = match name {
+            Some(name) => self.datasets.get(name),
+            None if must_name => None,
+            None => readable()
+                .find(|dataset| dataset.is_default)
+                .or_else(|| readable().next().filter(|_| readable().count() == 1)),
+        };
+        if let Some(dataset) = found.filter(|dataset| caller.may(access, dataset)) {
+            return Ok(dataset.clone());
+        }
+        let names = readable().map(|dataset| dataset.name.as_str()).collect::<Vec<_>>().join(", ");
+        if found.is_some() || (name.is_none() && names.is_empty() && !self.datasets.is_empty()) {
+            let (verb, what) = (
+                if access == Access::Write { "write" } else { "read" },
+                found.map_or("any dataset".into(), |dataset| format!("`{}`", dataset.name)),
+            );
+            let key = if found.is_some_and(|dataset| dataset.settings.admin_only) {
+                "`admin_only`".into()
+            } else {
+                format!("`principals.{}.{verb}`", caller.name)
+            };
+            return Err(Code::Forbidden.error(
+                format!("you may not {verb} {what}"),
+                format!("dataset_list shows your datasets. The operator can change {key}."),
+            ));
+        }
+        let unnamed =
+            if must_name { "a write must name its dataset" } else { "no dataset was named, and none is the default" };
+        let what = name.map_or(unnamed.into(), |name| format!("there is no dataset `{}`", clip(name, 60)));
+        Err(match names.is_empty() {
+            true => Code::UnknownDataset
+                .error(what, "No dataset is enabled for you. The operator can add one under `[datasets.NAME]`."),
+            false => Code::UnknownDataset
+                .error(format!("{what}; the datasets are: {names}"), format!("Set `dataset` to one of: {names}.")),
+        })
+    }
+
+    /// The most that a result's whole JSON text may take.
+    pub(super) fn whole_bytes(&self) -> usize {
+        self.config.limits.max_bytes + self.config.limits.max_bytes / 4
+    }
+}

@@ -1,0 +1,97 @@
+//! SIGHUP and SIGTERM.
+#![cfg(unix)]
+
+use serde_json::json;
+
+use crate::harness::http::{Site, principal};
+use crate::harness::script::{Reply, Script};
+use crate::harness::{each, eventually};
+
+#[tokio::test]
+async fn a_reload_keeps_calls_caches_and_data_and_revokes_tokens() {
+    let store =
+        Script::start(
+            |request, _| if request.query().contains("slow") { Reply::rows([1]).held() } else { Reply::rows([1]) },
+        )
+        .await;
+    let remote = |name| format!("[datasets.{name}]\nurl = '{}'\n", store.url);
+    let local = |settings| {
+        ["memory]", "saved]\npersist = 'd.nq'"]
+            .map(|table| format!("[datasets.{table}\nkind = 'embedded'\nwritable = true\n{settings}\n"))
+            .concat()
+    };
+    let admin = principal("admin", "admin = true");
+    let site = Site::start(
+        &[remote("kept"), remote("removed"), local(""), admin.clone(), principal("reader", "read = ['*']")].concat(),
+        &[],
+    )
+    .await;
+    let select = async |dataset: &str, name: &str| {
+        site.call(
+            "admin",
+            "sparql_select",
+            json!({ "dataset": dataset, "query": format!("SELECT ?x {{ ?{name} ?p ?x }}") }),
+        )
+        .await
+    };
+    let insert = async |dataset: &str, number: u8| {
+        site.call(
+            "admin",
+            "sparql_update",
+            json!({ "dataset": dataset, "update": format!("INSERT DATA {{ <urn:a> <urn:b> {number} }}") }),
+        )
+        .await
+    };
+    select("kept", "s").await;
+    tokio::join!(insert("memory", 1), insert("saved", 1));
+
+    let new = [remote("kept"), remote("added"), local("union_default_graph = false\ntimeout_s = 9"), admin].concat();
+    let (slow, ()) = tokio::join!(select("removed", "slow"), async {
+        store.await_requests(2).await;
+        assert!(site.reload(&new).await);
+        store.release();
+    });
+    assert_eq!(
+        (&slow["count"], &select("kept", "s").await["cached"], &select("added", "s").await["count"]),
+        (&json!(1), &json!(true), &json!(1))
+    );
+    assert_eq!(select("removed", "s").await["code"], "unknown_dataset");
+    assert_eq!(site.get("reader", "/mcp").await.status(), 401);
+    for dataset in ["memory", "saved"] {
+        insert(dataset, 2).await;
+        assert_eq!(each(&select(dataset, "s").await["rows"], "x"), ["1", "2"]);
+    }
+
+    for bad in ["[datasets", "[datasets.d]\nkind = 'embedded'\nfiles = ['absent.ttl']", "tools.disabled = ['typo']"] {
+        assert!(!site.reload(bad).await);
+        assert!(select("kept", "s").await["cached"] == true && site.get("reader", "/mcp").await.status() == 401);
+    }
+    // A dataset that is taken out lets go of its file.
+    assert!(site.reload(&remote("kept")).await);
+    let lock = std::fs::File::open(site.folder.path().join("d.nq.lock")).unwrap();
+    eventually("the lock was released", async || lock.try_lock().is_ok()).await;
+}
+
+#[tokio::test]
+async fn a_stop_lets_calls_in_progress_end() {
+    let store = Script::always(Reply::rows([1]).held()).await;
+    let mut site = Site::start(&format!("[datasets.d]\nurl = '{}'", store.url), &[]).await;
+    let (result, ()) = tokio::join!(site.call("", "sparql_select", json!({ "query": "SELECT ?x {}" })), async {
+        store.await_requests(1).await;
+        site.signal("TERM");
+        eventually("the server stopped listening", async || {
+            tokio::net::TcpStream::connect(site.url.trim_start_matches("http://")).await.is_err()
+        })
+        .await;
+        store.release();
+    });
+    assert!(result["count"] == 1 && site.process.wait().await.unwrap().success());
+
+    let store = Script::always(Reply::rows([1]).held()).await;
+    let server = store.server("").await;
+    tokio::join!(server.select("SELECT ?x {}"), async {
+        store.await_requests(1).await;
+        server.signal("TERM");
+        store.release();
+    });
+}

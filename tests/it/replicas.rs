@@ -1,0 +1,81 @@
+//! Two replicas, with a real Redis between them.
+
+use serde_json::json;
+use tempfile::TempDir;
+use tokio::process::Child;
+
+use crate::harness::eventually;
+use crate::harness::http::Site;
+use crate::harness::process::{Oxigraph, free_port, installed, listening, signal};
+
+async fn redis(port: u16, folder: &TempDir) -> Child {
+    let mut command = installed("SPARQLMUX_REDIS_PROGRAM");
+    command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""]).current_dir(folder);
+    listening(command, port).await
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_write_through_one_replica_is_read_through_the_other() {
+    let (store, port, folder) = (Oxigraph::start("d", free_port()).await, free_port(), TempDir::new().unwrap());
+    let mut server = redis(port, &folder).await;
+    let config = format!(
+        "cluster.redis_url = 'redis://127.0.0.1:{port}/'\n{}",
+        store.store.table("writable = true\ncache_ttl_s = 3600")
+    );
+    let sites = [Site::start(&config, &[]).await, Site::start(&config, &[]).await];
+    let read = async |site: &Site| site.call("", "sparql_select", json!({ "query": "SELECT * { ?s ?p ?o }" })).await;
+    let warm = async || {
+        eventually("both replicas cached", async || {
+            read(&sites[0]).await["cached"] == true && read(&sites[1]).await["cached"] == true
+        })
+        .await
+    };
+    let mut written = 0;
+    let mut write = async |site: &Site| {
+        written += 1;
+        assert_eq!(
+            site.call(
+                "",
+                "sparql_update",
+                json!({ "update": format!("INSERT DATA {{ <urn:a> a <urn:c{written}> }}") })
+            )
+            .await["success"],
+            true
+        );
+        written
+    };
+    for round in 0..10 {
+        warm().await;
+        let (count, other) = (write(&sites[round % 2]).await, &sites[1 - round % 2]);
+        assert_eq!(read(other).await["count"], count);
+        assert_eq!(other.call("", "dataset_schema", json!({})).await["classes"].as_array().unwrap().len(), count);
+    }
+
+    // Redis comes back from a snapshot that is older than the last write, which the second replica never saw.
+    warm().await;
+    let mut link = redis::Client::open(format!("redis://127.0.0.1:{port}/"))
+        .unwrap()
+        .get_multiplexed_async_connection()
+        .await
+        .unwrap();
+    redis::cmd("SAVE").exec_async(&mut link).await.unwrap();
+    let count = write(&sites[0]).await;
+    server.kill().await.unwrap();
+    server = redis(port, &folder).await;
+    assert_eq!(read(&sites[1]).await["count"], count);
+
+    for outage in ["STOP", "KILL"] {
+        warm().await;
+        signal(server.id().unwrap(), outage);
+        for _ in 0..2 {
+            let (count, result) = (write(&sites[0]).await, read(&sites[1]).await);
+            assert!(result["count"] == count && read(&sites[1]).await["cached"] == false);
+        }
+        server.kill().await.unwrap();
+        server = redis(port, &TempDir::new().unwrap()).await;
+    }
+    warm().await;
+    let count = write(&sites[1]).await;
+    assert_eq!(read(&sites[0]).await["count"], count);
+}

@@ -1,0 +1,201 @@
+//! Each principal gets its own datasets, on every path.
+
+use serde_json::{Value, json};
+
+use crate::harness::http::{Site, principal};
+use crate::harness::rdf::PREFIXES;
+use crate::harness::script::{Reply, Script};
+use crate::harness::{command, each};
+
+const DATASETS: [&str; 3] = ["open", "closed", "vault"];
+
+/// Each principal, with what it may read and what it may write.
+const RIGHTS: [(&str, &[&str], &[&str]); 5] = [
+    ("admin", &DATASETS, &DATASETS),
+    ("bot", &["open", "closed"], &["open", "closed"]),
+    ("writer", &["open", "closed"], &["open"]),
+    ("reader", &["open"], &[]),
+    ("nobody", &[], &[]),
+];
+
+/// A call of each tool that succeeds on the data of [`data`], with whether it writes.
+pub fn calls() -> Vec<(&'static str, bool, Value)> {
+    let (entity, graph) = ("http://example.org/a", json!({ "graph_uri": "urn:new", "content": "<urn:a> <urn:b> 1 ." }));
+    vec![
+        ("dataset_schema", false, json!({})),
+        ("entity_search", false, json!({ "text": "thing" })),
+        ("query_examples", false, json!({ "question": "things" })),
+        ("endpoint_ping", false, json!({})),
+        ("sparql_select", false, json!({ "query": "SELECT * { ?s ?p ?o OPTIONAL { ?o ?q ?r } }" })),
+        ("sparql_ask", false, json!({ "query": "ASK { ?s <urn:typo> ?o }" })),
+        ("sparql_construct", false, json!({ "query": "CONSTRUCT WHERE { ?s ?p ?o }" })),
+        ("sparql_describe", false, json!({ "resource_uri": entity })),
+        ("sparql_query", false, json!({ "query": "SELECT * { ?s ?p ?o }", "inferenceLevel": "rdfs" })),
+        ("graph_list", false, json!({})),
+        ("graph_get", false, json!({})),
+        ("ontology_describe", false, json!({})),
+        ("entity_neighborhood", false, json!({ "entityUri": entity })),
+        ("find_by_tag", false, json!({ "tagFqn": "t" })),
+        ("shacl_validate", false, json!({ "fullGraph": true })),
+        ("sparql_update", true, json!({ "update": "DROP SILENT GRAPH <urn:new>", "dry_run": true })),
+        ("graph_put", true, graph.clone()),
+        ("graph_post", true, graph),
+        ("graph_delete", true, json!({ "graph_uri": "urn:new" })),
+    ]
+}
+
+pub fn data(name: &str) -> String {
+    format!(
+        "{PREFIXES}:a a :Thing ; rdfs:label 'thing in {name}' ; :in_{name} 1 ; <https://open-metadata.org/ontology/hasTag> [ <https://open-metadata.org/ontology/tagFQN> 't' ] . \
+        :Thing a owl:Class . :S sh:targetClass :Thing ; sh:class :Other . :e rdfs:comment 'things' ; sh:select 'SELECT * {{}}' ."
+    )
+}
+
+async fn site() -> Site {
+    let table = |name| {
+        format!(
+            "[datasets.{name}]\nkind = 'embedded'\nwritable = true\nfiles = ['{name}.ttl']\nadmin_only = {}\n",
+            name == "vault"
+        )
+    };
+    let principals = [
+        ("admin", "admin = true"),
+        ("bot", "admin = true\nbot = true"),
+        ("writer", "read = ['*']\nwrite = ['open', 'vault']"),
+        ("reader", "read = ['open']"),
+        ("nobody", ""),
+    ];
+    let config = format!(
+        "default_dataset = 'closed'\nfiles.root = '.'\n{}{}",
+        DATASETS.map(table).concat(),
+        principals.map(|(name, rights)| principal(name, rights)).concat()
+    );
+    let files = DATASETS.map(|name| format!("{name}.ttl"));
+    Site::start(&config, &[0, 1, 2].map(|number| (files[number].as_str(), data(DATASETS[number])))).await
+}
+
+#[tokio::test]
+async fn every_principal_tool_and_dataset_with_a_warm_cache() {
+    let site = site().await;
+    let listed = each(&site.rpc("admin", "tools/list", json!({})).await["result"]["tools"], "name");
+    assert_eq!(
+        listed.len(),
+        calls().len() + ["dataset_list", "validate_shacl"].len(),
+        "a tool is missing from the table"
+    );
+    for writes in [false, true] {
+        // The administrator goes first, and so fills the caches.
+        for ((who, readable, writable), dataset) in
+            RIGHTS.into_iter().flat_map(|rights| DATASETS.map(|dataset| (rights, dataset)))
+        {
+            let tools = each(&site.rpc(who, "tools/list", json!({})).await["result"]["tools"], "name");
+            for (tool, _, mut arguments) in calls().into_iter().filter(|call| call.1 == writes) {
+                let granted = if writes { writable } else { readable };
+                assert_eq!(tools.contains(&tool.into()), !granted.is_empty(), "{who} {tool}");
+                arguments["dataset"] = dataset.into();
+                let result = site.call(who, tool, arguments).await;
+                assert_eq!(
+                    result["code"],
+                    json!((!granted.contains(&dataset)).then_some("forbidden")),
+                    "{who} {tool} {dataset}: {result}"
+                );
+            }
+            for arguments in [
+                json!({ "datasets": [dataset], "query": "ASK {}" }),
+                json!({ "dataset": "open", "query": format!("ASK {{ SERVICE SILENT <dataset:{dataset}> {{}} }}") }),
+            ] {
+                assert_eq!(
+                    site.call(who, "sparql_ask", arguments).await["code"],
+                    json!((!readable.contains(&dataset)).then_some("forbidden"))
+                );
+            }
+            let resource = site
+                .rpc(who, "resources/read", json!({ "uri": format!("sparqlmux://datasets/{dataset}/schema") }))
+                .await;
+            assert_eq!(resource["error"].is_null(), readable.contains(&dataset));
+        }
+    }
+}
+
+#[tokio::test]
+async fn nothing_names_a_dataset_that_the_caller_may_not_read() {
+    let site = site().await;
+    for (who, readable, _) in RIGHTS {
+        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "0" } });
+        let elsewhere = "PREFIX : <http://example.org/> SELECT * { { ?s :in_closed ?o } UNION { ?s :in_vault ?o } }";
+        let diagnosis = site.call(who, "sparql_select", json!({ "dataset": "open", "query": elsewhere })).await;
+        let everywhere = [
+            site.rpc(who, "initialize", hello).await,
+            site.rpc(who, "resources/list", json!({})).await,
+            site.call(who, "dataset_list", json!({})).await,
+            site.call(who, "graph_list", json!({ "dataset": "typo" })).await,
+            site.call(who, "entity_search", json!({ "dataset": "*", "text": "thing" })).await,
+        ];
+        for dataset in DATASETS {
+            assert!(
+                everywhere.iter().all(|reply| reply.to_string().contains(dataset) == readable.contains(&dataset)),
+                "{who} {dataset}: {everywhere:?}"
+            );
+            assert!(
+                dataset == "open"
+                    || diagnosis.to_string().contains(&format!("`{dataset}`")) == readable.contains(&dataset),
+                "{diagnosis}"
+            );
+        }
+        let unnamed = site.call(who, "graph_list", json!({})).await;
+        assert_eq!(unnamed.to_string().contains("closed"), readable.contains(&"closed"));
+        let as_shapes = site
+            .call(who, "validate_shacl", json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": "vault.ttl" }))
+            .await;
+        assert_eq!(as_shapes["success"], who == "admin");
+    }
+    for path in ["/status", "/metrics"] {
+        assert!(!site.get("bot", path).await.text().await.unwrap().contains("vault"));
+    }
+}
+
+#[tokio::test]
+async fn no_secret_comes_out_and_no_callers_token_reaches_a_store() {
+    let store = Script::start(|request, _| Reply::new(500, "text/plain", format!("{:?}", request.headers))).await;
+    let with_password = store.url.replace("://", "://app:url-secret@");
+    let config = format!(
+        "http.audit_log = 'audit.jsonl'\ncluster.redis_url = 'redis://:redis-secret@127.0.0.1:1/'\n[datasets.a]\nurl = '{with_password}/?key=key-secret'\n\
+         [datasets.b]\nurl = '{}'\nwritable = true\nauth = {{ type = 'bearer', token_env = 'STORE_SECRET' }}\n{}",
+        store.url,
+        principal("admin", "admin = true")
+    );
+    let site = Site::start(&config, &[]).await;
+    let mut shown = site
+        .call(
+            "admin",
+            "graph_put",
+            json!({ "dataset": "b", "graph_uri": "urn:g", "source_url": "ftp://h/?sig=signed-secret" }),
+        )
+        .await["code"]
+        .to_string();
+    for (dataset, (tool, _, mut arguments)) in
+        ["a", "b"].into_iter().flat_map(|dataset| calls().into_iter().map(move |call| (dataset, call)))
+    {
+        arguments["dataset"] = dataset.into();
+        shown += &site.call("admin", tool, arguments).await.to_string();
+    }
+    for (who, path) in [("admin", "/status"), ("admin", "/metrics"), ("intruder", "/mcp")] {
+        shown += &site.get(who, path).await.text().await.unwrap();
+    }
+    let check = command()
+        .args(["check", "--config", "config.toml"])
+        .env("TOKEN_ADMIN", "secret-of-admin")
+        .current_dir(&site.folder)
+        .output()
+        .await
+        .unwrap();
+    shown += &[
+        site.log(),
+        std::fs::read_to_string(site.folder.path().join("audit.jsonl")).unwrap(),
+        String::from_utf8([check.stdout, check.stderr].concat()).unwrap(),
+    ]
+    .concat();
+    assert!(shown.contains("Bearer ***") && shown.contains("DATASET"));
+    assert_eq!(shown.find("secret").map(|at| &shown[at.saturating_sub(100)..at + 10]), None);
+    assert!(store.requests().iter().all(|request| !format!("{request:?}").contains("secret-of")));
+}
