@@ -1,18 +1,16 @@
-//! The least MCP client that works, so that its own time does not hide the server's.
+//! The least MCP clients that work, so that their own time does not hide the server's.
 
 use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-pub struct Client {
-    process: Child,
-    input: ChildStdin,
-    output: BufReader<ChildStdout>,
-    last_id: u64,
-}
+use crate::http::Connection;
+
+const REVISION: &str = "2025-06-18";
 
 /// sparqlmux on this configuration, whose relative paths start at `folder`.
 pub fn sparqlmux(folder: &Path, config: &str) -> Command {
@@ -23,13 +21,31 @@ pub fn sparqlmux(folder: &Path, config: &str) -> Command {
     command
 }
 
+/// A child that ends with its owner.
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+/// A server on standard input and output.
+pub struct Client {
+    process: Process,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    last_id: u64,
+}
+
 impl Client {
     pub fn start(mut command: Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let (input, output) =
             (process.stdin.take().unwrap(), BufReader::with_capacity(1 << 18, process.stdout.take().unwrap()));
-        let mut client = Self { process, input, output, last_id: 0 };
-        client.request("initialize", &json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "bench", "version": "0" } }));
+        let mut client = Self { process: Process(process), input, output, last_id: 0 };
+        let name = json!({ "name": "bench", "version": "0" });
+        client.request("initialize", &json!({ "protocolVersion": REVISION, "capabilities": {}, "clientInfo": name }));
         client.input.write_all(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n").unwrap();
         client
     }
@@ -37,18 +53,16 @@ impl Client {
     /// The result, and the time from the request's first byte to the reply's last.
     pub fn request(&mut self, method: &str, parameters: &Value) -> (Value, Duration) {
         self.last_id += 1;
-        let request =
-            format!("{}\n", json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": parameters }));
+        let request = message(self.last_id, method, parameters);
         let started = Instant::now();
         self.input.write_all(request.as_bytes()).unwrap();
         loop {
             let mut line = Vec::new();
             assert!(self.output.read_until(b'\n', &mut line).unwrap() > 0, "the server ended");
             let time = started.elapsed();
-            let mut reply: Value = serde_json::from_slice(&line).unwrap_or_default();
+            let reply: Value = serde_json::from_slice(&line).unwrap_or_default();
             if reply["id"] == self.last_id {
-                assert!(reply["error"].is_null() && reply["result"]["isError"] != true, "{reply}");
-                return (reply["result"].take(), time);
+                return (result(reply), time);
             }
         }
     }
@@ -61,12 +75,56 @@ impl Client {
 
     /// The most memory that the server has held, in MB.
     pub fn peak(&self) -> f64 {
-        crate::measure::megabytes(self.process.id(), "VmHWM")
+        crate::measure::megabytes(self.process.0.id(), "VmHWM")
     }
 }
 
-impl Drop for Client {
-    fn drop(&mut self) {
-        let _ = self.process.kill().and_then(|()| self.process.wait());
+/// A server on a free loopback port.
+pub struct Listener {
+    _process: Process,
+    pub address: String,
+}
+
+impl Listener {
+    /// `flag` is the one by which the command takes its address.
+    pub fn start(mut command: Command, flag: &str) -> Self {
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+        let mut process = Process(command.args([flag, &address]).stderr(Stdio::null()).spawn().unwrap());
+        while TcpStream::connect(&address).is_err() {
+            assert!(process.0.try_wait().unwrap().is_none(), "{command:?} ended");
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Self { _process: process, address }
     }
+
+    pub fn connect(&self) -> HttpClient {
+        HttpClient(Connection::open(&self.address))
+    }
+}
+
+pub struct HttpClient(Connection);
+
+impl HttpClient {
+    /// The structured result of a call that succeeds.
+    pub fn call(&mut self, tool: &str, arguments: &Value) -> (Value, Duration) {
+        let (reply, time) = self.send(tool, arguments);
+        (result(serde_json::from_slice(&reply).unwrap())["structuredContent"].take(), time)
+    }
+
+    /// The reply as it came.
+    pub fn send(&mut self, tool: &str, arguments: &Value) -> (Vec<u8>, Duration) {
+        let revision = format!("MCP-Protocol-Version: {REVISION}");
+        let headers = ["Content-Type: application/json", "Accept: application/json, text/event-stream", &revision];
+        let request = message(1, "tools/call", &json!({ "name": tool, "arguments": arguments }));
+        self.0.post("/mcp", &headers, request.as_bytes())
+    }
+}
+
+fn message(id: u64, method: &str, parameters: &Value) -> String {
+    format!("{}\n", json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": parameters }))
+}
+
+fn result(mut reply: Value) -> Value {
+    assert!(reply["error"].is_null() && reply["result"]["isError"] != true, "{reply}");
+    reply["result"].take()
 }

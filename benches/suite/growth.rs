@@ -1,4 +1,6 @@
-//! How the cost of work on a whole dataset grows with its size.
+//! How costs grow with the number of datasets, and with their size.
+
+use std::time::Instant;
 
 use serde_json::json;
 use tempfile::TempDir;
@@ -6,19 +8,71 @@ use tempfile::TempDir;
 use crate::client::{Client, sparqlmux};
 use crate::data;
 use crate::measure::{header, median, quantile};
+use crate::store::{Oxigraph, select};
 
 const SIZES: [usize; 2] = [100_000, 1_000_000];
 
-/// A loaded embedded dataset with the demo's ontology and shapes. `settings` continue its table.
-fn loaded(folder: &TempDir, file: &str, settings: &str) -> Client {
+/// A dataset with the demo's ontology and shapes, ready to answer. `table` is the start of its configuration.
+fn started(folder: &TempDir, table: &str) -> Client {
     let demo = concat!(env!("CARGO_MANIFEST_DIR"), "/demo");
     let config = format!(
-        "limits.max_copy_triples = 2000000\n[datasets.d]\nkind = 'embedded'\ntimeout_s = 1200\nfiles = ['{file}']\n\
-         ontology = ['{demo}/ontology.ttl']\nshapes = ['{demo}/shapes.ttl']\nrules = ['builtin:openmetadata']\n{settings}"
+        "limits.max_copy_triples = 2000000\n{table}\ntimeout_s = 1200\nontology = ['{demo}/ontology.ttl']\n\
+         shapes = ['{demo}/shapes.ttl']\nrules = ['builtin:openmetadata']"
     );
     let mut client = Client::start(sparqlmux(folder.path(), &config));
     client.call("sparql_ask", &json!({ "query": "ASK {}" }));
     client
+}
+
+fn loaded(folder: &TempDir, file: &str, settings: &str) -> Client {
+    started(folder, &format!("[datasets.d]\nkind = 'embedded'\nfiles = ['{file}']\n{settings}"))
+}
+
+pub fn datasets() {
+    let (folder, store) = (TempDir::new().unwrap(), Oxigraph::ck25());
+    header(&["Datasets", "Start to first answer, ms", "Cached call, ms", "`dataset_list`, ms", "Peak, MB"]);
+    for count in [1, 10, 100] {
+        let config: String = (0..count).map(|number| store.dataset(&format!("d{number}"))).collect();
+        let ask = |client: &mut Client, number: usize| {
+            client.call("sparql_select", &json!({ "dataset": format!("d{}", number % count), "query": select(10) })).1
+        };
+        let start = || {
+            let (command, started) = (sparqlmux(folder.path(), &config), Instant::now());
+            let mut client = Client::start(command);
+            ask(&mut client, 0);
+            (started.elapsed(), client)
+        };
+        let (first, mut client) = (median((0..9).map(|_| start().0)), start().1);
+        let cached = median((0..2_000).map(|number| ask(&mut client, number)).skip(count));
+        let list = median((0..100).map(|_| client.call("dataset_list", &json!({})).1));
+        println!("| {count} | {first:.1} | {cached:.3} | {list:.2} | {:.0} |", client.peak());
+    }
+}
+
+pub fn bulk() {
+    let folder = TempDir::new().unwrap();
+    header(&["Dataset", "Triples", "Ready, s", "Export, s", "Peak, MB", "Validation, s", "Results", "Peak, MB"]);
+    for (is_remote, size) in [false, true].into_iter().flat_map(|is_remote| SIZES.map(|size| (is_remote, size))) {
+        let file = data::catalog(folder.path(), size);
+        let store = is_remote.then(|| Oxigraph::holding(&folder.path().join(&file)));
+        let (kind, began) = (if is_remote { "Oxigraph" } else { "embedded" }, Instant::now());
+        let mut client = match &store {
+            Some(store) => started(&folder, &store.dataset("d")),
+            None => loaded(&folder, &file, ""),
+        };
+        let ready = began.elapsed().as_secs_f64();
+        let arguments = json!({ "output_file": format!("{kind}{size}.nt"), "limit": 2 * size });
+        let (exported, export) = client.call("graph_get", &arguments);
+        assert!(exported["has_more"] == false, "{exported}");
+        print!(
+            "| {kind} | {} | {ready:.2} | {:.2} | {:.0} ",
+            exported["triple_count"],
+            export.as_secs_f64(),
+            client.peak()
+        );
+        let (report, validation) = client.call("shacl_validate", &json!({ "fullGraph": true }));
+        println!("| {:.2} | {} | {:.0} |", validation.as_secs_f64(), report["violationCount"], client.peak());
+    }
 }
 
 pub fn inference() {

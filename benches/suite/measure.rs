@@ -2,6 +2,29 @@
 
 use std::time::Duration;
 
+use crate::data::Random;
+
+/// Does its work once, and gives the time that it took.
+pub type Contestant<'a> = Box<dyn FnMut() -> Duration + 'a>;
+
+/// Each contestant's median in milliseconds. A round runs them all in a new order, so that none always follows a heavy
+/// one. A tenth as many rounds come first, to warm up.
+pub fn interleaved(rounds: usize, contestants: &mut [Contestant<'_>]) -> Vec<f64> {
+    let (mut times, mut random) = (vec![Vec::new(); contestants.len()], Random(1));
+    for _ in 0..rounds + rounds / 10 {
+        let mut waiting: Vec<_> = (0..contestants.len()).collect();
+        while !waiting.is_empty() {
+            let next = waiting.swap_remove(random.below(waiting.len()));
+            times[next].push(contestants[next]());
+        }
+    }
+    times.into_iter().map(|times| median(times.into_iter().skip(rounds / 10))).collect()
+}
+
+pub fn least(values: &[f64]) -> f64 {
+    values.iter().copied().fold(f64::NAN, f64::min)
+}
+
 /// The time below which this share of the samples lies, in milliseconds.
 pub fn quantile(samples: impl IntoIterator<Item = Duration>, share: f64) -> f64 {
     let mut samples: Vec<_> = samples.into_iter().collect();

@@ -1,0 +1,60 @@
+//! One kept-alive HTTP/1.1 connection, with no thread or runtime between the clock and the socket.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::time::{Duration, Instant};
+
+pub struct Connection {
+    address: String,
+    stream: BufReader<TcpStream>,
+}
+
+impl Connection {
+    pub fn open(address: &str) -> Self {
+        let stream = TcpStream::connect(address).unwrap();
+        stream.set_nodelay(true).unwrap();
+        Self { address: address.into(), stream: BufReader::with_capacity(1 << 18, stream) }
+    }
+
+    /// The body of a reply that succeeds, and the time from the request's first byte to the reply's last.
+    pub fn post(&mut self, path: &str, headers: &[&str], body: &[u8]) -> (Vec<u8>, Duration) {
+        let head = format!(
+            "POST {path} HTTP/1.1\r\nHost: {}\r\nContent-Length: {}\r\n{}\r\n\r\n",
+            self.address,
+            body.len(),
+            headers.join("\r\n")
+        );
+        let request = [head.as_bytes(), body].concat();
+        let started = Instant::now();
+        self.stream.get_mut().write_all(&request).unwrap();
+        let (status, mut length, mut is_chunked) = (self.line(), 0, false);
+        while let Some((name, value)) = self.line().to_ascii_lowercase().split_once(':') {
+            is_chunked |= name == "transfer-encoding";
+            if name == "content-length" {
+                length = value.trim().parse().unwrap();
+            }
+        }
+        let mut reply = Vec::new();
+        self.append(length, &mut reply);
+        while is_chunked {
+            let length = u64::from_str_radix(self.line().trim(), 16).unwrap();
+            self.append(length, &mut reply);
+            self.line();
+            is_chunked = length > 0;
+        }
+        let time = started.elapsed();
+        assert!(status.starts_with("HTTP/1.1 2"), "{status}{}", String::from_utf8_lossy(&reply));
+        (reply, time)
+    }
+
+    fn line(&mut self) -> String {
+        let mut line = String::new();
+        assert!(self.stream.read_line(&mut line).unwrap() > 0, "the server hung up");
+        line
+    }
+
+    fn append(&mut self, length: u64, reply: &mut Vec<u8>) {
+        reply.reserve(length as usize);
+        self.stream.by_ref().take(length).read_to_end(reply).unwrap();
+    }
+}
