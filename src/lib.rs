@@ -7,6 +7,7 @@ mod cli;
 mod config;
 mod copy;
 mod cpu;
+mod encoding;
 mod endpoint;
 mod error;
 mod explore;

@@ -30,12 +30,18 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Compact JSON. `to_string` would pass each token through a formatter, at twice the cost.
+pub fn json_text(value: &serde_json::Value) -> String {
+    serde_json::to_string(value).expect("a `Value` has only string keys")
+}
+
 /// The length of `text` inside a JSON string.
 pub fn json_len(text: &str) -> usize {
-    let width = |byte| match byte {
-        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c => 2,
-        0..0x20 => 6,
-        _ => 1,
-    };
-    text.bytes().map(width).sum()
+    let count = |is: fn(u8) -> bool| text.bytes().filter(|byte| is(*byte)).count();
+    // Most text has no escape, and a test without an early exit is vectorised.
+    if !text.bytes().fold(false, |found, byte| found | (byte < 0x20) | (byte == b'"') | (byte == b'\\')) {
+        return text.len();
+    }
+    let short = count(|byte| matches!(byte, b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c));
+    text.len() + short + 5 * count(|byte| byte < 0x20 && !matches!(byte, b'\n' | b'\r' | b'\t' | 0x08 | 0x0c))
 }

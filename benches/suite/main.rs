@@ -21,12 +21,13 @@ mod traffic;
 #[allow(unused, clippy::wrong_self_convention, reason = "only a part of them is measured")]
 mod library {
     pub mod cpu;
+    pub mod encoding;
     pub mod error;
     pub mod rdf;
     pub mod sparql;
     pub mod text;
 }
-use library::{cpu, error, rdf, sparql, text};
+use library::{cpu, encoding, error, rdf, sparql, text};
 
 #[global_allocator]
 static ALLOCATOR: cpu::MeteredAllocator = cpu::MeteredAllocator;

@@ -23,6 +23,11 @@ pub async fn run(router: &Router) -> Result<bool, Failure> {
             cells.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect();
         print(padded.join("  ").trim_end())?;
     }
+    match registry.reaches_redis().await {
+        Some(true) => print("Redis is up.")?,
+        Some(false) => print("Redis is down, so reads will bypass the cache.")?,
+        None => {}
+    }
     Ok(rows.iter().all(|(_, is_up)| *is_up))
 }
 

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use tokio::runtime::Builder;
 use tracing_subscriber::EnvFilter;
 
 use crate::config::{Config, ConfigError, Kind, Source};
@@ -39,9 +40,10 @@ enum Command {
     /// Call one tool and print its result as JSON
     Call {
         /// A tool's name, such as sparql_select
+        #[arg(index = 1)]
         tool: String,
         /// The tool's arguments. KEY=@FILE reads the value from a file
-        #[arg(value_name = "KEY=VALUE")]
+        #[arg(index = 2, value_name = "KEY=VALUE")]
         arguments: Vec<String>,
     },
     /// Check the configuration and ping every dataset
@@ -86,7 +88,10 @@ pub fn run() -> ExitCode {
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
         .init();
-    let outcome = tokio::runtime::Runtime::new().map_err(|cause| Failure::Other(cause.into())).and_then(|runtime| {
+    // For one caller, waking a second thread costs more than it saves. Whatever computes has threads of its own.
+    let has_many_callers = matches!(cli.command, Some(Command::Serve { http: Some(_) }));
+    let mut builder = if has_many_callers { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let outcome = builder.enable_all().build().map_err(|cause| Failure::Other(cause.into())).and_then(|runtime| {
         let outcome = runtime.block_on(execute(cli));
         // A read of standard input cannot be interrupted, and must not hold up the exit.
         runtime.shutdown_background();
@@ -146,7 +151,7 @@ fn spread_data(words: impl Iterator<Item = std::ffi::OsString>) -> Vec<std::ffi:
         let is_argument = word.contains('=') && !std::path::Path::new(word).exists();
         word.starts_with('-')
             || is_argument
-            || matches!(word, "serve" | "call" | "check")
+            || matches!(word, "serve" | "call" | "check" | "completions")
             || tools.iter().any(|tool| tool.name == word)
     };
     let (mut spread, mut in_list) = (Vec::new(), false);

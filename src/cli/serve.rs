@@ -69,7 +69,7 @@ fn listen(address: SocketAddr) -> Result<tokio::net::TcpListener, Failure> {
 /// Reloads on each SIGHUP. Ends when a stop has run out of time, or has been asked for twice.
 async fn steer(mut signals: Signals, router: &Router, source: &Source, stop: &CancellationToken) {
     while signals.next_is_hang_up().await {
-        match async { router.reload(Config::load(source)?).await }.await {
+        match router.reload(Config::load(source)).await {
             Ok(()) => eprintln!("sparqlmux has reloaded its configuration"),
             Err(cause) => eprintln!("sparqlmux keeps its configuration, because the new one is refused: {cause}"),
         }

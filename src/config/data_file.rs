@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use oxrdf::NamedNode;
 use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
@@ -33,6 +34,8 @@ impl TryFrom<String> for Iri {
 pub struct DataFile {
     pub content: Content,
     pub graph: Option<NamedNode>,
+    /// Its size and time when the configuration was read, by which a reload sees that it has changed.
+    pub(super) version: Option<(u64, SystemTime)>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -42,6 +45,22 @@ pub enum Content {
 }
 
 impl DataFile {
+    pub(super) fn new(content: Content, graph: Option<NamedNode>) -> Self {
+        Self { content, graph, version: None }
+    }
+
+    pub(super) fn note_version(&mut self) {
+        self.version = self
+            .path()
+            .and_then(|path| path.metadata().ok())
+            .and_then(|file| Some((file.len(), file.modified().ok()?)));
+    }
+
+    /// Whether the configuration says the same of both, whatever they hold.
+    pub fn is_named_like(&self, other: &Self) -> bool {
+        self.content == other.content && self.graph == other.graph
+    }
+
     /// The files, with each folder replaced by its files that have one of the `extensions`, at any depth and in order.
     pub(super) fn expand_folders(files: &[Self], extensions: &[&str]) -> Result<Vec<Self>, String> {
         let mut expanded = Vec::new();
@@ -93,7 +112,7 @@ impl DataFile {
 
 impl From<PathBuf> for DataFile {
     fn from(path: PathBuf) -> Self {
-        Self { content: Content::Path(path), graph: None }
+        Self::new(Content::Path(path), None)
     }
 }
 
@@ -122,7 +141,7 @@ impl<'de> Deserialize<'de> for DataFile {
 
             fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<DataFile, A::Error> {
                 let Table { path, graph } = Table::deserialize(MapAccessDeserializer::new(map))?;
-                Ok(DataFile { content: Content::Path(path), graph: graph.map(|Iri(graph)| graph) })
+                Ok(DataFile::new(Content::Path(path), graph.map(|Iri(graph)| graph)))
             }
         }
 

@@ -114,22 +114,26 @@ impl DatasetConfig {
             .filter_map(DataFile::path)
     }
 
-    pub(super) fn settle(&mut self, folder: &Path) -> Result<(), String> {
-        self.rules = std::mem::take(&mut self.rules).into_iter().flat_map(demo::with_starter_rules).collect();
-        for file in [&mut self.files, &mut self.ontology, &mut self.rules, &mut self.examples, &mut self.shapes]
+    fn inputs_mut(&mut self) -> impl Iterator<Item = &mut DataFile> {
+        [&mut self.files, &mut self.ontology, &mut self.rules, &mut self.examples, &mut self.shapes]
             .into_iter()
             .flatten()
-        {
+    }
+
+    pub(super) fn settle(&mut self, folder: &Path) -> Result<(), String> {
+        self.rules = std::mem::take(&mut self.rules).into_iter().flat_map(demo::with_starter_rules).collect();
+        for file in self.inputs_mut() {
             if let Content::Path(path) = &mut file.content {
                 *path = folder.join(&path);
             }
         }
-        self.persist = self.persist.as_ref().map(|path| folder.join(path));
+        self.persist = self.persist.as_ref().map(|path| folder.join(path.strip_prefix(".").unwrap_or(path)));
         if !self.enabled {
             return Ok(());
         }
         self.rules = DataFile::expand_folders(&self.rules, &["rq", "sparql"])?;
         self.examples = DataFile::expand_folders(&self.examples, &["rq", "sparql", "ttl"])?;
+        self.inputs_mut().for_each(DataFile::note_version);
         self.expand_prefixed_names();
         for (key, iris) in
             [("tag_predicates", &self.tag_predicates), ("tag_name_predicates", &self.tag_name_predicates)]
@@ -143,7 +147,9 @@ impl DatasetConfig {
                 && self.files.iter().any(|file| file.path() == Some(path))
         };
         if let Some(path) = self.inputs().find(|path| !path.is_file() && !is_replaced(path)) {
-            return Err(format!("`{}` is not a file", path.display()));
+            let is_home = path.components().any(|part| part.as_os_str() == "~");
+            let why = if is_home { "; write the home folder out, since `~` is not expanded" } else { "" };
+            return Err(format!("`{}` is not a file{why}", path.display()));
         }
         if !self.entity_iri.contains("{entityId}")
             || NamedNode::new(self.entity_iri.replace("{entityId}", "a").replace("{entityType}", "a")).is_err()

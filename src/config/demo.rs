@@ -24,12 +24,11 @@ macro_rules! built_in {
 
 /// Gives the demo's datasets their content, which is compiled in.
 pub fn fill(config: &mut Config) {
-    let in_graph = |content, name| DataFile {
-        content,
-        graph: Some(NamedNode::new_unchecked(format!("https://open-metadata.org/graph/{name}"))),
+    let in_graph = |content, name| {
+        DataFile::new(content, Some(NamedNode::new_unchecked(format!("https://open-metadata.org/graph/{name}"))))
     };
     if let Some(catalog) = config.datasets.get_mut("catalog") {
-        catalog.examples.push(DataFile { content: built_in!("demo/examples/catalog.ttl"), graph: None });
+        catalog.examples.push(DataFile::new(built_in!("demo/examples/catalog.ttl"), None));
         catalog.files.extend([
             in_graph(built_in!("demo/catalog.ttl"), "knowledge"),
             in_graph(built_in!("demo/ontology.ttl"), "ontology"),
@@ -37,13 +36,13 @@ pub fn fill(config: &mut Config) {
         ]);
     }
     if let Some(people) = config.datasets.get_mut("people") {
-        people.examples.push(DataFile { content: built_in!("demo/examples/people.rq"), graph: None });
-        people.files.push(DataFile { content: built_in!("demo/people.ttl"), graph: None });
+        people.examples.push(DataFile::new(built_in!("demo/examples/people.rq"), None));
+        people.files.push(DataFile::new(built_in!("demo/people.ttl"), None));
     }
 }
 
 pub fn demo_ontology() -> DataFile {
-    DataFile { content: built_in!("demo/ontology.ttl"), graph: None }
+    DataFile::new(built_in!("demo/ontology.ttl"), None)
 }
 
 /// An entry of `rules`, or the starter rules if it is their name.
@@ -56,5 +55,5 @@ pub fn with_starter_rules(entry: DataFile) -> Vec<DataFile> {
         built_in!("rules/openmetadata/pii.rq"),
         built_in!("rules/openmetadata/tags.rq"),
     ];
-    rules.map(|content| DataFile { content, graph: None }).into()
+    rules.map(|content| DataFile::new(content, None)).into()
 }

@@ -9,6 +9,7 @@ use figment::providers::{Env, Format, Serialized, Toml};
 use serde_json::{Value, json};
 
 use super::{Config, ConfigError, Kind, demo};
+use crate::encoding::decode;
 use crate::text::nearest;
 
 /// The origin of the datasets, as the command line chose it.
@@ -29,7 +30,7 @@ impl Config {
         let only = |dataset: Value| Figment::from(Serialized::defaults(json!({ "datasets": { "default": dataset } })));
         let mut is_demo = false;
         let base = match source {
-            Source::File(path) => Figment::from(Toml::string(&read_text(path)?)),
+            Source::File(path) => read_toml(path)?,
             Source::Endpoint { url, kind } => only(json!({ "url": url, "kind": kind })),
             Source::Data(files) => {
                 let files: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
@@ -58,13 +59,24 @@ impl Config {
     }
 }
 
-/// Reads UTF-8 or, by its byte order mark, UTF-16.
 pub fn read_text(path: &Path) -> Result<String, ConfigError> {
-    let mut text = String::new();
+    let unreadable = |cause: String| ConfigError(format!("cannot read `{}`: {cause}", path.display()));
+    let mut bytes = Vec::new();
     std::fs::File::open(path)
-        .and_then(|file| encoding_rs_io::DecodeReaderBytes::new(file).read_to_string(&mut text))
-        .map_err(|cause| ConfigError(format!("cannot read `{}`: {cause}", path.display())))?;
-    Ok(text)
+        .and_then(|file| decode(file)?.1.read_to_end(&mut bytes))
+        .map_err(|cause| unreadable(cause.to_string()))?;
+    String::from_utf8(bytes).map_err(|cause| {
+        let line = cause.as_bytes()[..cause.utf8_error().valid_up_to()].split(|byte| *byte == b'\n').count();
+        unreadable(format!("line {line} is not UTF-8; save the file in that encoding"))
+    })
+}
+
+fn read_toml(path: &Path) -> Result<Figment, ConfigError> {
+    let text = read_text(path)?;
+    if text.trim_start().starts_with('{') {
+        return Err(ConfigError(format!("`{}` is JSON, and the configuration is TOML", path.display())));
+    }
+    Ok(Figment::from(Toml::string(&text)))
 }
 
 /// The dataset that the `SPARQL_*` variables define.
@@ -122,6 +134,9 @@ fn explain(error: &figment::Error) -> ConfigError {
         }
         fault => format!("`{key}`: {fault}"),
     };
+    if message.contains("invalid escape sequence") || message.contains("-digit hex code") {
+        message.push_str(". Put a Windows path in single quotes");
+    }
     if error.metadata.as_ref().is_some_and(|origin| origin.name.contains("environment")) {
         message.push_str(" (set by a SPARQLMUX_ variable)");
     }

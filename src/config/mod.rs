@@ -191,11 +191,10 @@ impl Config {
                     .as_ref()
                     .is_some_and(|saved| saved == path || same_file::is_same_file(saved, path).unwrap_or(false))
             };
-            if let Some(path) =
-                self.datasets.values().flat_map(DatasetConfig::inputs).chain(self.path.as_deref()).find(is_saved)
-            {
+            let others = [&self.path, &self.http.audit_log].into_iter().filter_map(Option::as_deref);
+            if let Some(path) = self.datasets.values().flat_map(DatasetConfig::inputs).chain(others).find(is_saved) {
                 return Err(ConfigError(format!(
-                    "datasets.{name}: `persist` would overwrite `{}`, which is an input; give it a file of its own",
+                    "datasets.{name}: `persist` would overwrite `{}`, which is an input or a log; give it a file of its own",
                     path.display()
                 )));
             }

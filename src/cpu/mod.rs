@@ -73,6 +73,14 @@ pub async fn run<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 's
     pool.spawn_blocking(job).await.map_err(Error::internal)?
 }
 
+/// Runs `work` in place if it `is_brief`: handing it to a thread and back takes a tenth of a millisecond.
+pub async fn run_unless<T: Send + 'static>(
+    is_brief: bool,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    if is_brief { work() } else { run(work).await }
+}
+
 /// Runs `work` with at most [`EVALUATION_BYTES`] more memory than the job holds now.
 pub fn metered<T>(work: impl FnOnce() -> T) -> T {
     let set = |ceiling| JOB.with_borrow_mut(|job| job.as_mut().map(|job| std::mem::replace(&mut job.ceiling, ceiling)));

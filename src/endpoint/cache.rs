@@ -7,6 +7,9 @@ use std::time::Duration;
 use super::Request;
 use crate::rdf::{Page, View};
 
+/// moka evicts only after some dozens of insertions. For pages below this fraction of the cache, that is soon enough.
+const SMALL_SHARE: u64 = 2048;
+
 pub struct Cache {
     /// Nothing when caching is off.
     pages: Option<moka::future::Cache<Key, Arc<Page>>>,
@@ -54,9 +57,11 @@ impl Cache {
 
     pub async fn insert(&self, key: Key, page: Arc<Page>) {
         if let Some(pages) = &self.pages {
+            let is_large = page.weight() as u64 > pages.policy().max_capacity().unwrap_or(0) / SMALL_SHARE;
             pages.insert(key, page).await;
-            // moka evicts lazily, and a burst of large pages would overshoot the bound.
-            pages.run_pending_tasks().await;
+            if is_large {
+                pages.run_pending_tasks().await;
+            }
         }
     }
 

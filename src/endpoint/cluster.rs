@@ -51,6 +51,10 @@ impl Cluster {
         }
     }
 
+    pub async fn answers(&self) -> bool {
+        self.send::<()>(&redis::cmd("PING"), false).await.is_some()
+    }
+
     /// Tells whether Redis took it.
     pub async fn advance(&self, dataset: &str) -> bool {
         self.send::<()>(redis::cmd("SET").arg(key(dataset)).arg(token()), true).await.is_some()

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use super::{Endpoint, Request};
 use crate::cpu;
 use crate::error::{Code, Result};
-use crate::rdf::{Collector, Page, Shape, View};
+use crate::rdf::{Collector, Page, Shape, Sink, TableFormat, View};
 use crate::sparql::{Form, Slice};
 use crate::store::{Ending, Read, Snapshot};
 
@@ -60,7 +60,8 @@ impl Endpoint {
     }
 
     async fn collect(&self, request: &Request, view: View, break_ties: bool) -> Result<(Page, Ending)> {
-        let prefixes = self.prefixes.clone().with(request.query.prefixes().iter().cloned());
+        let abbreviates = matches!(view.shape, Shape::Graph(_) | Shape::Table(TableFormat::Compact));
+        let prefixes = self.prefixes.clone().with(request.query.prefixes().iter().filter(|_| abbreviates).cloned());
         let collector = Arc::new(Mutex::new(Collector::new(view, prefixes)));
         // The extra row tells whether there are more.
         let slice = Slice { offset: view.offset, limit: Some(view.limit as u64 + 1), break_ties };
@@ -69,6 +70,7 @@ impl Endpoint {
             Some(copy) => Snapshot::clone(&copy.snapshot).read(read).await?,
             None => self.observed(self.store.read(read)).await?,
         };
-        Ok((cpu::run(move || collector.lock().finish()).await?, ending))
+        let is_brief = collector.lock().is_quick();
+        Ok((cpu::run_unless(is_brief, move || collector.lock().finish()).await?, ending))
     }
 }

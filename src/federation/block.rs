@@ -190,6 +190,7 @@ impl Scope<'_> {
                 if silent
                     && matches!(error.code, Code::StoreError | Code::Unreachable | Code::Timeout | Code::Busy) =>
             {
+                self.run.call.note_read(false);
                 self.run.call.warn(format!("A SERVICE SILENT was skipped, so the answer may be partial: {error}."));
                 *pattern = GraphPattern::default();
                 Ok(Domains::new())

@@ -11,6 +11,7 @@ use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 use super::block::{Restriction, filters};
 use super::domain::{Domains, Table, narrow};
 use super::plan::Context;
+use super::sameness::Sameness;
 use super::scope::{Leaf, Scope};
 use super::survey;
 use super::terms::Id;
@@ -222,7 +223,8 @@ impl Scope<'_> {
         Ok(Table { columns: columns.to_vec(), rows: rows.collect() })
     }
 
-    /// Turns a unit's rows back into the triples that they came from.
+    /// Turns a unit's rows back into the triples that they came from. One that comes in two spellings is kept once, as it
+    /// is joined on.
     fn keep(&self, unit: &Unit, table: &Table) -> Result<()> {
         let (mut terms, mut quads) = (self.run.terms.borrow_mut(), self.quads.borrow_mut());
         let mut local = rustc_hash::FxHashMap::<Id, _>::default();
@@ -242,6 +244,7 @@ impl Scope<'_> {
                 }),
             };
             let places = places.map(place).collect::<Result<Vec<Result<Id, usize>>>>()?;
+            let is_key = survey::variable(&triple.object).is_none_or(|name| terms.sameness(name) == Sameness::Key);
             for row in &table.rows {
                 let mut ids = [DEFAULT_GRAPH; 4];
                 for (slot, place) in ids.iter_mut().zip(&places) {
@@ -252,6 +255,15 @@ impl Scope<'_> {
                         })
                     })?;
                     *slot = *local.entry(id).or_insert_with(|| quads.intern(terms.term(id).clone()));
+                }
+                let [subject, predicate, object, graph] = ids;
+                if let Some(value) = terms.value(quads.term(object)) {
+                    let mut objects = self.objects.borrow_mut();
+                    let kept = objects.entry(([subject, predicate, graph], value)).or_insert(object);
+                    if is_key && *kept != object {
+                        quads.remove_ids([subject, predicate, std::mem::replace(kept, object), graph]);
+                    }
+                    ids[2] = *kept;
                 }
                 quads.insert_ids(ids);
             }

@@ -9,6 +9,7 @@ mod domain;
 mod join;
 mod path;
 mod plan;
+mod sameness;
 mod scope;
 mod source;
 mod survey;
@@ -111,8 +112,9 @@ async fn evaluate(call: Call, checked: &Checked, view: View) -> Result<Joined> {
     let members = call.members();
     let is_embedded = |call: &Call| call.dataset().is_ok_and(|dataset| dataset.settings.kind == Kind::Embedded);
     let services = checked.services().iter().filter_map(|iri| call.on_service(iri).ok().flatten());
+    let has_remote = !members.iter().cloned().chain(services).all(|call| is_embedded(&call));
     let run = Run {
-        terms: RefCell::new(Terms::new(!members.iter().cloned().chain(services).all(|call| is_embedded(&call)))),
+        terms: RefCell::new(Terms::new(has_remote.then(|| sameness::Variables::of(root)))),
         call,
         prologue: prologue.unwrap_or_default(),
         sources: RefCell::default(),

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, try_join_all};
-use oxrdf::{Term, Variable};
+use oxrdf::Variable;
 use spargebra::algebra::{Expression, GraphPattern};
-use spargebra::term::NamedNodePattern;
+use spargebra::term::{GroundTerm, NamedNodePattern};
 
 use super::domain::{Domains, Table, either, narrow};
 use super::scope::Scope;
@@ -111,10 +111,8 @@ impl Scope<'_> {
             }
             P::Values { variables, bindings } => {
                 let mut terms = self.run.terms.borrow_mut();
-                let rows = bindings
-                    .iter()
-                    .map(|row| row.iter().map(|value| Some(terms.id(&Term::from(value.clone()?)))).collect())
-                    .collect();
+                let mut id = |(name, value): (_, &Option<GroundTerm>)| Some(terms.id_of(name, &value.clone()?.into()));
+                let rows = bindings.iter().map(|row| variables.iter().zip(row).map(&mut id).collect()).collect();
                 let table = Table { columns: variables.clone(), rows };
                 drop(terms);
                 Ok(self.put_table(pattern, &table))

@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, try_join_all};
+use oxrdf::Term;
 use oxrdf::Variable;
+use rustc_hash::FxHashMap;
 use spareval::QueryResults;
 use spargebra::Query;
 use spargebra::algebra::GraphPattern;
@@ -17,7 +19,7 @@ use super::source::{MANY, Source};
 use super::{Run, path, survey};
 use crate::error::{Code, Error, Result};
 use crate::sparql::{Printer, walk};
-use crate::store::{DefaultGraph, Quads, Snapshot};
+use crate::store::{self, DefaultGraph, Quads, Snapshot};
 
 pub struct Scope<'a> {
     pub run: &'a Run,
@@ -26,6 +28,8 @@ pub struct Scope<'a> {
     pub from: String,
     pub until: Instant,
     pub quads: RefCell<Quads>,
+    /// Each quad whose object a source may have rewritten, by that object's value, with the object that it has in `quads`.
+    pub objects: RefCell<FxHashMap<([store::Id; 3], Term), store::Id>>,
 }
 
 /// A triple pattern, and the graph that it is in.
@@ -33,7 +37,7 @@ pub type Leaf = (TriplePattern, Option<NamedNodePattern>);
 
 impl<'a> Scope<'a> {
     pub fn new(run: &'a Run, sources: Vec<Rc<Source>>, from: String) -> Self {
-        Self { run, sources, from, until: run.call.deadline(), quads: RefCell::default() }
+        Self { run, sources, from, until: run.call.deadline(), quads: RefCell::default(), objects: RefCell::default() }
     }
 
     /// The scope inside a SERVICE. A silent one gets half the time, so that the rest can do without it.
@@ -171,7 +175,7 @@ impl<'a> Scope<'a> {
             let QueryResults::Solutions(solutions) = results else { return Ok(Vec::new()) };
             let mut terms = self.run.terms.borrow_mut();
             let mut row = |solution: &spareval::QuerySolution| {
-                columns.iter().map(|name| Some(terms.id(solution.get(name)?))).collect()
+                columns.iter().map(|name| Some(terms.id_of(name, solution.get(name)?))).collect()
             };
             solutions.take(most.saturating_add(1)).map(|solution| Ok(row(&solution?))).collect()
         })?;

@@ -170,7 +170,8 @@ impl Source {
             ));
         }
         let mut terms = run.terms.borrow_mut();
-        let mut id = |term: &Term| match term {
+        let columns: Vec<_> = table.columns.iter().map(|name| terms.sameness(name)).collect();
+        let mut id = |term: &Term, sameness| match term {
             Term::BlankNode(node) => {
                 terms.id(&BlankNode::new_unchecked(format!("s{}-{}", self.number, node.as_str())).into())
             }
@@ -179,15 +180,14 @@ impl Source {
             {
                 let mut term = term.clone();
                 tidy(&mut term);
-                terms.id(&term)
+                terms.id_as(&term, sameness)
             }
-            other => terms.id(other),
+            other => terms.id_as(other, sameness),
         };
-        table.rows.extend(
-            page.rows
-                .iter()
-                .map(|row| row.iter().take(table.columns.len()).map(|term| term.as_ref().map(&mut id)).collect()),
-        );
+        for row in &page.rows {
+            let ids = row.iter().zip(&columns).map(|(term, sameness)| Some(id(term.as_ref()?, *sameness)));
+            table.rows.push(ids.collect());
+        }
         Ok(())
     }
 

@@ -2,11 +2,12 @@
 
 use indexmap::IndexMap;
 use oxrdf::vocab::xsd;
-use oxrdf::{Literal, NamedNodeRef, Term};
+use oxrdf::{Literal, NamedNodeRef, Term, Variable};
 use rustc_hash::FxBuildHasher;
 use spareval::ExpressionTerm;
 use spargebra::term::GroundTerm;
 
+use super::sameness::{Sameness, Variables};
 use crate::rdf::is_nameable;
 use crate::store::{Dialect, Literals, as_constant};
 
@@ -17,31 +18,51 @@ const INTEGERS: [NamedNodeRef<'_>; 4] = [xsd::INTEGER, xsd::INT, xsd::LONG, xsd:
 
 pub struct Terms {
     /// Each term's canonical form, with the spelling that came first if that is another.
-    known: IndexMap<Term, Option<Term>, FxBuildHasher>,
-    /// Remote stores rewrite `1.50` to `1.5`, so among them those two are one term.
-    by_value: bool,
+    known: IndexMap<(Term, Sameness), Option<Term>, FxBuildHasher>,
+    /// Nothing if every source keeps its terms as given.
+    variables: Option<Variables>,
 }
 
 impl Terms {
-    pub fn new(by_value: bool) -> Self {
-        Self { known: IndexMap::default(), by_value }
+    pub fn new(variables: Option<Variables>) -> Self {
+        Self { known: IndexMap::default(), variables }
     }
 
+    pub fn sameness(&self, variable: &Variable) -> Sameness {
+        self.variables.as_ref().map_or(Sameness::Spelling, |variables| variables.sameness(variable))
+    }
+
+    /// For a constant of the query.
     pub fn id(&mut self, term: &Term) -> Id {
+        self.id_as(term, Sameness::Key)
+    }
+
+    /// For a value of a variable.
+    pub fn id_of(&mut self, variable: &Variable, term: &Term) -> Id {
+        self.id_as(term, self.sameness(variable))
+    }
+
+    pub fn id_as(&mut self, term: &Term, sameness: Sameness) -> Id {
+        let (key, first) = match self.value(term).filter(|_| sameness != Sameness::Spelling) {
+            Some(value) => ((value, sameness), Some(term)),
+            None => ((term.clone(), Sameness::Spelling), None),
+        };
+        let first = first.filter(|first| **first != key.0);
+        let entry = self.known.entry(key);
+        let id = entry.index() as Id;
+        entry.or_insert_with(|| first.cloned());
+        id
+    }
+
+    /// The canonical form of a term that a source may have rewritten.
+    pub fn value(&self, term: &Term) -> Option<Term> {
         let is_typed =
             matches!(term, Term::Literal(literal) if literal.language().is_none() && literal.datatype() != xsd::STRING);
-        let canonical = (self.by_value && is_typed)
-            .then(|| Term::from(ExpressionTerm::from(term.clone())))
-            .filter(|canonical| canonical != term);
-        let key = canonical.as_ref().unwrap_or(term);
-        self.known
-            .get_index_of(key)
-            .unwrap_or_else(|| self.known.insert_full(key.clone(), canonical.as_ref().map(|_| term.clone())).0)
-            as Id
+        (self.variables.is_some() && is_typed).then(|| ExpressionTerm::from(term.clone()).into())
     }
 
     pub fn term(&self, id: Id) -> &Term {
-        let (canonical, first) = self.known.get_index(id as usize).expect("only `id` makes numbers");
+        let ((canonical, _), first) = self.known.get_index(id as usize).expect("only `id_as` makes numbers");
         first.as_ref().unwrap_or(canonical)
     }
 
@@ -62,7 +83,7 @@ impl Terms {
             ExpressionTerm::StringLiteral(_) if dialect.keeps_string_types => {
                 spellings.push(format!("{literal}^^{}", xsd::STRING))
             }
-            _ if !self.by_value || dialect.literals == Literals::Canonical => {}
+            _ if self.variables.is_none() || dialect.literals == Literals::Canonical => {}
             ExpressionTerm::IntegerLiteral(number) if may_repeat || dialect.literals == Literals::AsGiven => {
                 let typed = INTEGERS.map(|datatype| Literal::new_typed_literal(number.to_string(), datatype));
                 spellings.extend(

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverResult,
-    GetPromptRequestParams, GetPromptResponse, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse,
-    ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    GetPromptRequestParams, GetPromptResponse, Implementation, InitializeRequestParams, ListPromptsResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig, Tool,
+    ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -25,16 +26,35 @@ pub struct Handler {
     pub caller: Arc<Caller>,
 }
 
+impl Handler {
+    fn instructed(&self, info: ServerConfig) -> ServerConfig {
+        info.with_instructions(guide::instructions(&self.router.registry().datasets_for(&self.caller)))
+    }
+}
+
 impl ServerHandler for Handler {
+    /// Without the instructions, since rmcp asks for this on every call.
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().enable_resources().build())
             .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
-            .with_instructions(guide::instructions(&self.router.registry().datasets_for(&self.caller)))
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ServerConfig, ErrorData> {
+        let negotiated = self.negotiate_initialize(&request);
+        context.peer.set_peer_info(request);
+        negotiated.map(|info| self.instructed(info))
     }
 
     /// The instructions name the caller's own datasets, so no cache may share them.
     async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
-        let found = DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), self.get_info());
+        let found = DiscoverResult::from_server_info(
+            self.supported_protocol_versions().into_owned(),
+            self.instructed(self.get_info()),
+        );
         Ok(found.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 

@@ -40,21 +40,38 @@ pub async fn serve(router: Arc<Router>, stop: CancellationToken) -> std::io::Res
     }
 }
 
-/// Tokio's own hand each read and write to another thread, which takes longer than a cached call does. A pipe can be
-/// polled instead. It is opened anew, so that its being non-blocking does not reach another process that shares it.
+/// Tokio's own hand each read and write to another thread, which takes longer than a cached call does. What clients
+/// start a server with can be polled instead.
 fn streams() -> (Input, Output) {
-    #[cfg(target_os = "linux")]
-    {
-        use std::os::unix::fs::FileTypeExt;
-        let is_pipe = |path: &str| std::fs::metadata(path).is_ok_and(|file| file.file_type().is_fifo());
-        let (options, [input, output]) =
-            (tokio::net::unix::pipe::OpenOptions::new(), ["/proc/self/fd/0", "/proc/self/fd/1"]);
-        if is_pipe(input)
-            && is_pipe(output)
-            && let (Ok(input), Ok(output)) = (options.open_receiver(input), options.open_sender(output))
-        {
-            return (Box::new(input), Box::new(output));
-        }
+    #[cfg(unix)]
+    if let Some(streams) = sockets().or_else(pipes) {
+        return streams;
     }
     (Box::new(tokio::io::stdin()), Box::new(tokio::io::stdout()))
+}
+
+/// Node gives its children these.
+#[cfg(unix)]
+fn sockets() -> Option<(Input, Output)> {
+    use std::os::fd::{AsFd, BorrowedFd};
+    use std::os::unix::net::UnixStream;
+    let socket = |stream: BorrowedFd<'_>| {
+        Some(UnixStream::from(stream.try_clone_to_owned().ok()?)).filter(|socket| socket.local_addr().is_ok())
+    };
+    let polled = |socket: UnixStream| {
+        socket.set_nonblocking(true).and_then(|()| tokio::net::UnixStream::from_std(socket)).ok().map(Box::new)
+    };
+    let (input, output) = (socket(std::io::stdin().as_fd())?, socket(std::io::stdout().as_fd())?);
+    Some((polled(input)?, polled(output)?))
+}
+
+/// On Linux they can be opened anew, so that their being non-blocking does not reach a process that shares them. Not so a
+/// named pipe: opened after its writer has left, it would never report its end.
+#[cfg(unix)]
+fn pipes() -> Option<(Input, Output)> {
+    let is_nameless =
+        |path: &String| std::fs::read_link(path).is_ok_and(|to| to.to_string_lossy().starts_with("pipe:"));
+    let path = |number: u8| Some(format!("/proc/self/fd/{number}")).filter(is_nameless);
+    let options = tokio::net::unix::pipe::OpenOptions::new();
+    Some((Box::new(options.open_receiver(path(0)?).ok()?), Box::new(options.open_sender(path(1)?).ok()?)))
 }

@@ -1,7 +1,7 @@
 //! How large a payload may be, and the search for the largest one that fits.
 
 use crate::error::Result;
-use crate::text::json_len;
+use crate::text::{json_len, json_text};
 
 /// Room for the fields around the payload: names, counts and a warning or two.
 const ENVELOPE_BYTES: usize = 600;
@@ -32,7 +32,7 @@ impl Measured for String {
 
 impl Measured for serde_json::Value {
     fn size(&self) -> Size {
-        let bytes = self.to_string().len();
+        let bytes = json_text(self).len();
         Size { bytes, in_json: bytes }
     }
 }

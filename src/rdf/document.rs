@@ -1,18 +1,15 @@
-//! Reads an RDF document as people save it: gzipped or not, in UTF-8 or UTF-16, under any name.
+//! Reads an RDF document as people save it, under any name.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, BufReader, Read};
 
-use flate2::read::MultiGzDecoder;
 use indexmap::IndexSet;
 use oxrdf::{Quad, Triple};
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
 
-use super::GraphFormat;
+use super::recognize;
+use crate::encoding::{declare_utf8, decode};
 use crate::error::{Code, Error, Result};
 use crate::text::clip;
-
-/// Enough to get past a licence header to the first statement.
-const HEAD_BYTES: u64 = 8192;
 
 /// What is known about a document before it is read.
 #[derive(Debug, Default, Clone)]
@@ -28,7 +25,8 @@ impl Document {
     /// Gives each statement to `take`. Blank nodes keep their labels, and JSON-LD contexts are never fetched.
     pub fn read<'a>(&self, input: impl Read + 'a, mut take: impl FnMut(Quad) -> Result<()>) -> Result<()> {
         let (head, input) = decode(input).map_err(unreadable)?;
-        let format = self.format.unwrap_or_else(|| self.detect(&head));
+        recognize::refuse_foreign(&head)?;
+        let format = self.format.unwrap_or_else(|| recognize::format(&head, &self.name));
         let mut parser = RdfParser::from_format(format);
         if let Some(base) = &self.base {
             parser = parser.with_base_iri(base).unwrap_or_else(|_| RdfParser::from_format(format));
@@ -77,56 +75,16 @@ impl Document {
         Ok(triples.into_iter().collect())
     }
 
+    /// The same for a document that came as text, and so has no encoding of its own.
+    pub fn inline(&self, text: &str) -> Result<Vec<Triple>> {
+        let mut bytes = text.as_bytes().to_vec();
+        declare_utf8(&mut bytes);
+        self.triples(bytes.as_slice(), bytes.len())
+    }
+
     pub fn too_large(max_bytes: usize) -> Error {
         Code::TooLarge.error(format!("the document is larger than {max_bytes} bytes"), "Split it, or ask the operator to raise `limits.max_content_bytes`, of which a fetched document may have ten times.")
     }
-
-    /// XML and JSON show in the first characters. The name decides within the Turtle family.
-    fn detect(&self, head: &str) -> RdfFormat {
-        let head = head.trim_start();
-        let first_word = head.split(|c: char| c.is_whitespace()).next().unwrap_or_default();
-        let name = self.name.to_ascii_lowercase();
-        let extension = name.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default();
-        let opens_object = |text: &str| text.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
-        if head.starts_with("<?xml")
-            || head.starts_with("<!")
-            || (first_word.starts_with('<') && !first_word.contains('>'))
-        {
-            RdfFormat::RdfXml
-        } else if opens_object(head.trim_start_matches(['[', ' ', '\t', '\r', '\n']))
-            || matches!(extension, "jsonld" | "json")
-        {
-            GraphFormat::JsonLd.into()
-        } else if matches!(extension, "nq" | "nquads") {
-            RdfFormat::NQuads
-        } else {
-            // It reads Turtle and N-Triples too.
-            RdfFormat::TriG
-        }
-    }
-}
-
-/// The start of the text, and a reader of the whole of it in UTF-8.
-fn decode<'a>(input: impl Read + 'a) -> io::Result<(String, impl Read + 'a)> {
-    let (head, rest) = split_head(input)?;
-    let is_gzip = head.starts_with(&[0x1f, 0x8b]);
-    let bytes = Cursor::new(head).chain(rest);
-    let bytes: Box<dyn Read + 'a> = if is_gzip { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
-    let text = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    let (mut head, rest) = split_head(text)?;
-    // The XML parser would believe a declaration that the transcoding has made false.
-    if head.starts_with(b"<?xml")
-        && let Some(at) = head.windows(6).take(64).position(|word| word.eq_ignore_ascii_case(b"utf-16"))
-    {
-        head.splice(at..at + 6, *b"utf-8");
-    }
-    Ok((String::from_utf8_lossy(&head).into_owned(), Cursor::new(head).chain(rest)))
-}
-
-fn split_head<R: Read>(mut input: R) -> io::Result<(Vec<u8>, R)> {
-    let mut head = Vec::new();
-    input.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-    Ok((head, input))
 }
 
 fn unreadable(cause: io::Error) -> Error {

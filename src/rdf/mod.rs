@@ -7,6 +7,7 @@ mod format;
 mod graph_writer;
 mod page;
 mod prefixes;
+mod recognize;
 mod regex;
 mod reply;
 mod results_json;
@@ -46,4 +47,9 @@ pub enum Item {
 /// Takes an answer piece by piece, and says when it has enough.
 pub trait Sink: Send {
     fn accept(&mut self, item: Item) -> Result<ControlFlow<()>>;
+
+    /// Whether it never blocks, and takes little time over a few items.
+    fn is_quick(&self) -> bool {
+        false
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use oxrdf::{Term, Triple};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::budget::{Measured, Size};
 use super::{Budget, GraphFormat, Item, Prefixes, Row, Sink, TableFormat, terms};
@@ -13,6 +13,9 @@ use crate::text::json_len;
 
 /// Prefixes can make an answer much smaller than its terms. This much, in budgets, is the most that is held for one.
 const MOST_HELD: usize = 100;
+
+/// Rows of this weight are written in about a tenth of a millisecond.
+const QUICK_WEIGHT: usize = 16 << 10;
 
 /// Which part of an answer a caller wants, and in what form.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,11 +39,10 @@ pub enum Shape {
     Terms,
 }
 
-/// A part of an answer. Which payload field is filled depends on the [`Shape`].
+/// A part of an answer. It is in `text`, or for objects and terms in `rows`.
 #[derive(Debug, Default)]
 pub struct Page {
     pub columns: Vec<String>,
-    pub objects: Vec<Value>,
     pub text: String,
     pub rows: Vec<Row>,
     pub boolean: bool,
@@ -65,9 +67,19 @@ impl Measured for Page {
 impl Page {
     /// Roughly the memory that the page takes.
     pub fn weight(&self) -> usize {
-        // A JSON member costs two strings and a slot in its map.
-        const MEMBER_BYTES: usize = 140;
-        size_of::<Self>() + self.size.bytes + self.objects.len() * self.columns.len() * MEMBER_BYTES
+        size_of::<Self>() + self.text.len() + self.rows.iter().map(row_weight).sum::<usize>()
+    }
+
+    /// Each row as a JSON object.
+    pub fn objects(&self) -> Vec<Value> {
+        // A copy of a map needs no hashing.
+        let blank: Map<_, _> = self.columns.iter().map(|name| (name.clone(), Value::Null)).collect();
+        let object = |row: &Row| {
+            let mut object = blank.clone();
+            object.values_mut().zip(row).for_each(|(value, term)| *value = term.as_ref().map(terms::lexical).into());
+            Value::Object(object)
+        };
+        self.rows.iter().map(object).collect()
     }
 }
 
@@ -106,6 +118,10 @@ impl Sink for Collector {
             Item::Triple(_) => {}
         }
         Ok(Continue(()))
+    }
+
+    fn is_quick(&self) -> bool {
+        self.weight <= QUICK_WEIGHT
     }
 }
 
@@ -196,19 +212,20 @@ impl Collector {
         page.has_more = cut || self.beyond_window > 0;
         page.has_blank_nodes = self.rows[..page.count].iter().flatten().flatten().any(Term::is_blank_node);
         page.columns = std::mem::take(&mut self.columns);
-        if self.view.shape == Shape::Terms {
+        if matches!(self.view.shape, Shape::Terms | Shape::Objects) {
             page.rows = self.rows.drain(..page.count).collect();
         }
         Ok(page)
     }
 
-    fn shortened_first_row(&self, budget: Budget) -> Result<Page> {
+    fn shortened_first_row(&mut self, budget: Budget) -> Result<Page> {
         let mut longest = budget.bytes;
         while let Some(mut row) = self.rows.first().filter(|_| longest > 16).cloned() {
             longest = longest * 3 / 4;
             row.iter_mut().flatten().for_each(|term| _ = terms::shorten(term, longest));
-            let page = self.render(&[row])?;
+            let page = self.render(std::slice::from_ref(&row))?;
             if budget.admits(page.size) {
+                self.rows[0] = row;
                 return Ok(page);
             }
         }
@@ -224,7 +241,7 @@ impl Collector {
             (Shape::Terms, _) => {
                 return Ok(Page { size: Size { bytes: rows.iter().map(row_weight).sum(), in_json: 0 }, ..page });
             }
-            (Shape::Objects, _) => return Ok(self.objects(rows, page)),
+            (Shape::Objects, _) => return Ok(Page { size: self.size_as_objects(rows), ..page }),
             (Shape::Table(format), Some(value)) => format.write_boolean(value)?,
             (Shape::Table(format), None) => format.write(&self.columns, rows, &self.prefixes)?,
             (Shape::Graph(format), _) => {
@@ -234,19 +251,14 @@ impl Collector {
         Ok(Page { size: text.size(), text, ..page })
     }
 
-    fn objects(&self, rows: &[Row], mut page: Page) -> Page {
-        let mut bytes = "[]".len() + rows.len().saturating_sub(1);
-        for row in rows {
-            bytes += "{}".len() + row.len().saturating_sub(1);
-            let members = self.columns.iter().zip(row).map(|(name, term)| {
-                let value = term.as_ref().map(terms::lexical);
-                bytes +=
-                    "\"\":".len() + json_len(name) + value.as_ref().map_or("null".len(), |text| json_len(text) + 2);
-                (name.clone(), Value::from(value))
-            });
-            page.objects.push(Value::Object(members.collect()));
-        }
-        Page { size: Size { bytes, in_json: bytes }, ..page }
+    fn size_as_objects(&self, rows: &[Row]) -> Size {
+        let names: usize = self.columns.iter().map(|name| "\"\":".len() + json_len(name)).sum();
+        let frame = "{}".len() + names + self.columns.len().saturating_sub(1);
+        let value =
+            |term: &Option<Term>| term.as_ref().map_or("null".len(), |term| json_len(&terms::lexical(term)) + 2);
+        let values: usize = rows.iter().flatten().map(value).sum();
+        let bytes = "[]".len() + rows.len().saturating_sub(1) + rows.len() * frame + values;
+        Size { bytes, in_json: bytes }
     }
 }
 

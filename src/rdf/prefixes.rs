@@ -1,6 +1,7 @@
 //! Prefix names: the well-known ones, and those derived to make output short.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use oxrdf::NamedNode;
@@ -37,11 +38,11 @@ const MOST_DERIVED: usize = 40;
 
 /// Prefix names with their namespaces. A later entry wins over an earlier one.
 #[derive(Debug, Clone)]
-pub struct Prefixes(IndexMap<String, String>);
+pub struct Prefixes(Arc<IndexMap<String, String>>);
 
 impl Default for Prefixes {
     fn default() -> Self {
-        Self(IndexMap::new()).with(WELL_KNOWN)
+        Self(Arc::default()).with(WELL_KNOWN)
     }
 }
 
@@ -49,8 +50,9 @@ impl Prefixes {
     pub fn with(mut self, more: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
         for (name, namespace) in more {
             let name = name.into();
-            self.0.shift_remove(&name);
-            self.0.insert(name, namespace.into());
+            let known = Arc::make_mut(&mut self.0);
+            known.shift_remove(&name);
+            known.insert(name, namespace.into());
         }
         self
     }
@@ -62,7 +64,7 @@ impl Prefixes {
             let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
             if is_valid && !self.0.iter().any(|known| known.0 == name || known.1 == namespace) {
-                self.0.insert(name.into(), namespace.into());
+                Arc::make_mut(&mut self.0).insert(name.into(), namespace.into());
             }
         }
         self

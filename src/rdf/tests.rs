@@ -42,7 +42,7 @@ fn parsed(shape: Shape, page: &Page) -> usize {
         Shape::Table(TableFormat::Json) => QueryResultsFormat::Json,
         Shape::Table(TableFormat::Xml) => QueryResultsFormat::Xml,
         Shape::Table(TableFormat::Tsv) => QueryResultsFormat::Tsv,
-        _ => return page.objects.len(),
+        _ => return page.objects().len(),
     };
     match QueryResultsParser::from_format(format).for_slice(&page.text).unwrap() {
         SliceQueryResultsParserOutput::Solutions(rows) => rows.map(Result::unwrap).count(),
@@ -67,7 +67,7 @@ proptest! {
         let mut collector = Collector::new(view, Prefixes::default());
         let _ = collector.accept(Item::Columns(vec!["s".into(), "p".into(), "o".into()])).unwrap();
         let page = collector.of_triples(triples.clone()).unwrap();
-        let size = if shape == Shape::Objects { serde_json::to_string(&page.objects).unwrap().len() } else { page.text.len() };
+        let size = if shape == Shape::Objects { serde_json::to_string(&page.objects()).unwrap().len() } else { page.text.len() };
         prop_assert!(size <= bytes && crate::text::json_len(&page.text) < 5000);
         prop_assert_eq!(parsed(shape, &page), page.count);
         prop_assert_eq!(page.has_more, page.count < triples.len());

@@ -412,7 +412,8 @@ impl Call {
         self.dataset()?.ping().await
     }
 
-    pub(super) fn note_read(&self, cached: bool) {
+    /// A result is `cached` if all its reads were.
+    pub fn note_read(&self, cached: bool) {
         *self.notes.lock().cached.get_or_insert(true) &= cached;
     }
 }

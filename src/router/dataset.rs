@@ -10,7 +10,7 @@ use super::derived::Derived;
 use crate::config::{Config, DatasetConfig, DatasetName, Kind};
 use crate::cpu;
 use crate::endpoint::{CacheStats, Cluster, Endpoint, Load, State};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::rdf::Prefixes;
 use crate::sparql::{Checked, Policy};
 use crate::store::{self, Dialect, Urls};
@@ -72,6 +72,12 @@ impl Dataset {
         let (before, unchanged) = (before.map(|(old, _)| old), unchanged.map(|(old, _)| old));
         let kept =
             unchanged.map(|old| old.endpoint.store.clone()).or_else(|| before?.endpoint.store.reconfigured(settings));
+        if kept.is_none() && before.is_some_and(Self::has_unsaved_writes) {
+            return Err(Code::InvalidArgument.error(
+                "it holds writes that exist only in memory, and a new `kind`, `files` or `persist` would discard them",
+                "Export them with graph_get. Then restart, or reload once without the dataset.",
+            ));
+        }
         let store = kept.map_or_else(|| store::open(settings), Ok)?;
         let dialect = store.dialect();
         let prefixes = Prefixes::default().with(dialect.prefixes.iter().copied()).with(settings.prefixes.clone());
@@ -121,6 +127,18 @@ impl Dataset {
             checked: moka::future::Cache::builder().max_capacity(REMEMBERED_BYTES).weigher(weigh).build(),
             parsers: Arc::new(Semaphore::new(config.limits.concurrent)),
         })
+    }
+
+    /// Waits until it can take the place of a dataset that works, and fails if its files do not load.
+    pub(super) async fn can_replace(&self, old: &Self) -> Result<()> {
+        if old.is_loading() || old.endpoint.store.has_failed() {
+            return Ok(());
+        }
+        self.endpoint.snapshot().await.map(drop)
+    }
+
+    pub(super) fn has_unsaved_writes(&self) -> bool {
+        self.endpoint.store.has_unsaved_writes()
     }
 
     /// Puts a query through the guard.

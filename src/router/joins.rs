@@ -28,7 +28,10 @@ impl Call {
     /// A call on the target of a SERVICE, or nothing if that is a part of some store.
     pub fn on_service(&self, iri: &str) -> Result<Option<Self>> {
         let dataset = match iri.strip_prefix(DATASET_SCHEME) {
-            Some(name) => Some(self.registry.dataset(Some(name), Access::Read, &self.caller)?),
+            Some(name) => Some(self.registry.dataset(Some(name), Access::Read, &self.caller).map_err(|error| {
+                let hint = error.hint.replace("Set `dataset` to", "After `SERVICE <dataset:`, name");
+                error.with_hint(hint)
+            })?),
             None => self.registry.outside.get(iri).cloned(),
         };
         Ok(dataset.map(|dataset| self.on(dataset)))

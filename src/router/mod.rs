@@ -32,7 +32,7 @@ use crate::error::{Code, Error};
 use crate::progress::Progress;
 use actor::{Message, RouterActor};
 pub use arguments::{Iri, Text};
-use audit::Asked;
+use audit::{Asked, Audit};
 use call::Order;
 pub use call::{Call, Window};
 pub use caller::Caller;
@@ -76,9 +76,13 @@ impl Router {
     }
 
     /// Puts a new configuration in force, or leaves the old one if it is bad. Calls in progress go on as they began.
-    pub async fn reload(&self, config: Config) -> Result<(), ConfigError> {
+    pub async fn reload(&self, config: Result<Config, ConfigError>) -> Result<(), ConfigError> {
         let old = self.registry();
-        self.adopt(Arc::new(Registry::new(config, old.tools.clone(), old.transport, Some(&old)).await?))
+        // A rotated log is let go of even if the configuration is refused.
+        old.audit.iter().for_each(Audit::reopen);
+        let new = Arc::new(Registry::new(config?, old.tools.clone(), old.transport, Some(&old)).await?);
+        new.warn_of_changes(&old);
+        self.adopt(new)
     }
 
     fn adopt(&self, registry: Arc<Registry>) -> Result<(), ConfigError> {
@@ -130,6 +134,7 @@ impl Router {
         };
         let reply = outcome.await.unwrap_or_else(|error| Reply::failure(&error, None, registry.whole_bytes()));
         let field = |name| reply.value[name].as_str().map(str::to_owned);
+        record.asked.iter_mut().for_each(|asked| asked.note_sources(&reply.value));
         record.reply = Some((field("dataset"), field("code").filter(|_| reply.is_error)));
         reply
     }

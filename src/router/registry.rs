@@ -21,6 +21,8 @@ pub struct Registry {
     pub(super) outside: HashMap<String, Arc<Dataset>>,
     pub local: Arc<Caller>,
     pub principals: Vec<Arc<Caller>>,
+    /// No reload turns it off: revoking the last token must not let everyone in.
+    pub requires_token: bool,
     pub(super) files: Arc<FileRoot>,
     pub(super) fetcher: Arc<Fetcher>,
     pub(super) cluster: Option<Arc<Cluster>>,
@@ -42,7 +44,7 @@ impl Registry {
                 "`tools.disabled` names `{unknown}`, which is not a tool; the nearest is `{similar}`"
             )));
         }
-        if transport == Transport::PublicHttp && config.principals.is_empty() {
+        if transport == Transport::PublicHttp && config.principals.is_empty() && old.is_none() {
             return Err(ConfigError("to listen beyond loopback, sparqlmux needs at least one `[principals.NAME]`: anyone could call it otherwise".into()));
         }
         let cluster = match old.filter(|old| old.config.cluster.redis_url == config.cluster.redis_url) {
@@ -59,9 +61,12 @@ impl Registry {
         let mut datasets = BTreeMap::new();
         for (name, settings) in config.datasets.iter().filter(|(_, settings)| settings.enabled) {
             let opened = async {
-                let before = old.and_then(|old| Some((&**old.datasets.get(name)?, &old.config)));
+                let before = old.and_then(|old| Some((old.predecessor(name, &config)?, &old.config)));
                 let (dataset, tools) =
                     (Arc::new(Dataset::open(name, settings, &config, cluster.as_ref(), before)?), tools.clone());
+                if let Some((old, _)) = before {
+                    dataset.can_replace(old).await?;
+                }
                 cpu::run(move || tools.iter().try_for_each(|tool| (tool.check)(&dataset)).map(|()| dataset)).await
             };
             datasets.insert(
@@ -91,6 +96,7 @@ impl Registry {
         Ok(Self {
             local: old.map_or_else(|| Arc::new(Caller::local()), |old| old.local.clone()),
             principals: config.principals.iter().map(caller).collect(),
+            requires_token: config.requires_token() || old.is_some_and(|old| old.requires_token),
             files: Arc::new(FileRoot::new(root, config.named_files().map(Into::into))),
             fetcher: Arc::new(Fetcher::new(&config.fetch.allow, config.limits.max_document_bytes())),
             audit: config.http.audit_log.as_deref().map(Audit::open).transpose()?,
@@ -101,6 +107,31 @@ impl Registry {
             outside,
             cluster,
         })
+    }
+
+    /// What a dataset of a new configuration takes over from: the one that gives up its `persist` file, else its namesake.
+    fn predecessor(&self, name: &DatasetName, new: &Config) -> Option<&Dataset> {
+        let file = |name: &DatasetName| new.datasets.get(name).filter(|settings| settings.enabled)?.persist.as_ref();
+        let gives_up = |old: &&Arc<Dataset>| {
+            file(name).is_some() && old.settings.persist.as_ref() == file(name) && file(&old.name) != file(name)
+        };
+        self.datasets.values().find(gives_up).or_else(|| self.datasets.get(name)).map(Arc::as_ref)
+    }
+
+    /// Warns of what is lost, or not what the file seems to say, now that `self` has replaced `old`.
+    pub(super) fn warn_of_changes(&self, old: &Self) {
+        for dataset in old.datasets.values().filter(|dataset| dataset.has_unsaved_writes()) {
+            match self.datasets.get(&dataset.name) {
+                None => tracing::warn!("`{}` is gone, and with it writes that were only in memory", dataset.name),
+                Some(new) if new.settings.files != dataset.settings.files => {
+                    tracing::warn!("`{}` keeps its writes, so its changed files are not read again", dataset.name);
+                }
+                Some(_) => {}
+            }
+        }
+        if self.requires_token && !self.config.requires_token() {
+            tracing::warn!("no principal is left, so no request over HTTP is let in");
+        }
     }
 
     /// The tools that the caller can use.
@@ -116,6 +147,11 @@ impl Registry {
             access => any(access),
         };
         self.tools.iter().filter(move |tool| !self.is_disabled(tool) && is_usable(tool))
+    }
+
+    /// Whether Redis answers, if there is one.
+    pub async fn reaches_redis(&self) -> Option<bool> {
+        Some(self.cluster.as_ref()?.answers().await)
     }
 
     /// Whether there is such a tool, usable or not.

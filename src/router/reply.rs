@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::config::DatasetName;
 use crate::error::Error;
-use crate::text::clip;
+use crate::text::{clip, json_text};
 
 #[derive(Debug)]
 pub struct Reply {
@@ -55,12 +55,12 @@ impl Reply {
     /// Payloads keep to their budget. Should the whole still be too long, prose gives way.
     fn bounded(fields: Map<String, Value>, is_error: bool, max_bytes: usize) -> Self {
         let mut value = Value::Object(fields);
-        let mut text = value.to_string();
+        let mut text = json_text(&value);
         for field in ["warning", "error", "hint"] {
             if let Some(Value::String(prose)) = value.get_mut(field).filter(|_| text.len() > max_bytes) {
                 let keep = prose.len().saturating_sub(text.len() - max_bytes + "…".len());
                 *prose = clip(prose, keep.max(100)).into_owned();
-                text = value.to_string();
+                text = json_text(&value);
             }
         }
         Self { value, text, is_error }
@@ -68,7 +68,8 @@ impl Reply {
 }
 
 fn start(success: bool, dataset: Option<&DatasetName>) -> Map<String, Value> {
-    let mut fields = Map::new();
+    // Room for the fields of most results.
+    let mut fields = Map::with_capacity(14);
     fields.insert("success".into(), success.into());
     fields.extend(dataset.map(|name| ("dataset".to_owned(), name.as_str().into())));
     fields

@@ -32,6 +32,11 @@ pub trait Tool: 'static {
         Ok(())
     }
 
+    /// A tool with a large payload can move it, where serde would copy it.
+    fn to_json(output: Self::Output) -> serde_json::Result<Value> {
+        serde_json::to_value(output)
+    }
+
     /// Adds the result fields that the tool's errors have too.
     fn failed(error: Error) -> Error {
         error
@@ -92,7 +97,8 @@ impl Entry {
             check: T::check,
             failed: T::failed,
             run: |call, given| {
-                async move { serde_json::to_value(T::run(call, arguments::typed(given)?).await?).map_err(Error::internal) }.boxed()
+                async move { T::to_json(T::run(call, arguments::typed(given)?).await?).map_err(Error::internal) }
+                    .boxed()
             },
         }
     }

@@ -38,6 +38,12 @@ impl Policy {
         if self.services.iter().any(|allowed| allowed == iri) || (self.joins && iri.starts_with(DATASET_SCHEME)) {
             return Ok(());
         }
+        if iri.starts_with(DATASET_SCHEME) {
+            return Err(Code::ServiceNotAllowed.error(
+                format!("SERVICE <{}> is not allowed here: only queries can join datasets", clip(iri, 200)),
+                "Read the other dataset with sparql_construct, and write the result with graph_post.",
+            ));
+        }
         let iri = clip(iri, 200);
         Err(Code::ServiceNotAllowed.error(
             format!("SERVICE <{iri}> is not allowed"),

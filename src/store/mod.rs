@@ -50,6 +50,11 @@ pub trait Store: Send + Sync {
         None
     }
 
+    /// Whether it has had writes that exist only in this process.
+    fn has_unsaved_writes(&self) -> bool {
+        false
+    }
+
     /// Whether its files did not load.
     fn has_failed(&self) -> bool {
         false

@@ -54,11 +54,18 @@ impl Tool for SparqlSelect {
         let paging = Paging::new(call, window, page.count, page.has_more);
         Ok(Output {
             columns: page.columns.clone(),
-            rows: page.objects.clone(),
+            rows: page.objects(),
             count: page.count,
             paging,
             extent: Extent::of(&page),
             account,
         })
+    }
+
+    fn to_json(mut output: Output) -> serde_json::Result<Value> {
+        let rows = std::mem::take(&mut output.rows);
+        let mut json = serde_json::to_value(output)?;
+        json["rows"] = Value::Array(rows);
+        Ok(json)
     }
 }

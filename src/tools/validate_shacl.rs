@@ -91,7 +91,7 @@ impl Tool for ValidateShacl {
 async fn inline(call: &Call, text: Text, format: Option<GraphFormat>) -> Result<Vec<Triple>> {
     call.check_content_size(&text)?;
     let document = Document { format: format.map(Into::into), name: String::new(), base: Some(BASE.into()) };
-    cpu::run(move || document.triples(text.as_bytes(), text.len())).await
+    cpu::run(move || document.inline(&text)).await
 }
 
 async fn shapes(call: &Call, text: Text, source: Source, format: Option<GraphFormat>) -> Result<Vec<Triple>> {

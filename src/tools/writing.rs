@@ -64,9 +64,8 @@ impl Filling {
             (Some(text), None) => {
                 call.check_content_size(&text)?;
                 let document = Document { format, name: String::new(), base: Some(graph.as_str().to_owned()) };
-                let triples = cpu::run(move || document.triples(text.as_bytes(), text.len()))
-                    .await
-                    .map_err(|error| error.context("`content`"))?;
+                let triples =
+                    cpu::run(move || document.inline(&text)).await.map_err(|error| error.context("`content`"))?;
                 let count = triples.len();
                 (Content::triples(triples)?, Some(count))
             }

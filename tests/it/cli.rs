@@ -156,3 +156,34 @@ async fn standard_output_carries_only_the_protocol_and_the_server_ends_with_its_
     drop(input);
     assert_eq!((output.next_line().await.unwrap(), server.wait().await.unwrap().code()), (None, Some(0)));
 }
+
+#[tokio::test]
+async fn completions_know_the_commands_flags_and_tools() {
+    for shell in ["bash", "zsh", "fish"] {
+        let script = run(&["completions", shell], &[], &[]).await;
+        assert!(script.status == 0 && ["check", "endpoint", "virtuoso"].iter().all(|word| script.out.contains(word)));
+        assert!(shell == "fish" || script.out.contains("sparql_select"));
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn input_that_ended_before_the_start_is_answered() {
+    let hello =
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "", "version": "" } });
+    let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello });
+    let (pipe, (ours, theirs)) = (std::io::pipe().unwrap(), std::os::unix::net::UnixStream::pair().unwrap());
+    let (replies, output) = std::os::unix::net::UnixStream::pair().unwrap();
+    let [writers, readers]: [[std::os::fd::OwnedFd; 2]; 2] =
+        [[pipe.1.into(), ours.into()], [pipe.0.into(), theirs.into()]];
+    for writer in writers {
+        std::io::Write::write_all(&mut std::fs::File::from(writer), format!("{request}\n").as_bytes()).unwrap();
+    }
+    let [pipe, socket] = readers;
+    let piped = command().stdin(pipe).output().await.unwrap();
+    let status = command().stdin(socket).stdout(std::os::fd::OwnedFd::from(output)).status().await.unwrap();
+    assert!(piped.status.success() && status.success());
+    for reply in [String::from_utf8(piped.stdout).unwrap(), std::io::read_to_string(replies).unwrap()] {
+        assert!(reply.contains("dataset_schema"), "{reply}");
+    }
+}

@@ -33,6 +33,9 @@ async fn every_tool_is_described_in_a_form_that_all_clients_take() {
             );
         }
     }
+    let described = |tool: &rmcp::model::Tool| json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.input_schema });
+    let bytes = Value::from_iter(server.tools.iter().map(described)).to_string().len();
+    assert!(server.tools.len() == 21 && bytes < 16_000, "every conversation pays for these {bytes} bytes");
     let server = Server::demo().await;
     assert!(server.client.peer_info().unwrap().instructions.as_ref().unwrap().contains("catalog (default), people"));
 }

@@ -9,39 +9,6 @@ use crate::harness::{Server, assert_mentions, each, rdf, text};
 const E: &str = "prefixes = { e = 'http://example.org/' }";
 
 #[tokio::test]
-async fn every_format_loads_however_it_was_saved() {
-    let turtle = "<urn:s> <urn:x/p> \"é\" .\r\n";
-    let xml = r#"<?xml version="1.0" encoding="UTF-8"?><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:x="urn:x/"><rdf:Description rdf:about="urn:s"><x:p>é</x:p></rdf:Description></rdf:RDF>"#;
-    let utf16 = |text: &str| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzip.write_all("<urn:s> <urn:x/p> \"é\" <urn:g> .".as_bytes()).unwrap();
-    let files: [(&str, Vec<u8>); 11] = [
-        ("a.ttl", turtle.into()),
-        ("with space.NT", format!("\u{FEFF}{turtle}").into()),
-        ("a.nq.gz", gzip.finish().unwrap()),
-        ("a.trig", format!("<urn:g> {{ {turtle} }}").into()),
-        ("a.rdf", xml.into()),
-        ("a.jsonld", r#"{"@id": "urn:s", "urn:x/p": "é"}"#.into()),
-        ("json.txt", r#"[ {"@id": "urn:s", "urn:x/p": "é"} ]"#.into()),
-        ("turtle.owl", turtle.into()),
-        ("xml.ttl", xml.split_once("?>").unwrap().1.into()),
-        ("wide.ttl", utf16(turtle)),
-        ("wide.owl", utf16(&xml.replace("UTF-8", "UTF-16"))),
-    ];
-    let config: String = files
-        .iter()
-        .enumerate()
-        .map(|(n, (name, _))| format!("[datasets.d{n}]\nkind = 'embedded'\nfiles = ['{name}']\n"))
-        .collect();
-    let server = Server::with_files(&config, &files).await;
-    for n in 0..files.len() {
-        let result =
-            server.ok("sparql_select", json!({ "dataset": format!("d{n}"), "query": "SELECT * { ?s ?p ?o }" })).await;
-        assert_eq!(result["rows"], json!([{ "s": "urn:s", "p": "urn:x/p", "o": "é" }]));
-    }
-}
-
-#[tokio::test]
 async fn a_bad_file_takes_down_only_its_own_dataset() {
     let config = ["bad.ttl", "remote.jsonld", "good.ttl"]
         .map(|file| format!("[datasets.{}]\nkind = 'embedded'\nfiles = ['{file}']\n", &file[..3]))

@@ -97,6 +97,31 @@ async fn join_keys_match_however_a_store_spells_them_and_caps_are_paged() {
 
 #[tokio::test]
 #[ignore = "needs real stores"]
+async fn values_that_are_not_joined_on_keep_their_spelling() {
+    let stores = Oxigraph::several(1).await;
+    stores[0].store.load(None, "<urn:room> <urn:floor> 7 . <urn:x> <urn:code> 7 . <urn:box> <urn:price> 1.5 .").await;
+    let local = "<urn:bond> <urn:code> '007'^^<http://www.w3.org/2001/XMLSchema#int> . <urn:box> <urn:price> 1.50 .";
+    let config = format!("{}[datasets.d]\nkind = 'embedded'\nfiles = ['d.ttl']", tables(&stores));
+    let server = Server::with_files(&config, &[("d.ttl", local)]).await;
+    for (query, expected) in [
+        ("?v { <urn:bond> <urn:code> ?c SERVICE <dataset:s0> { ?r <urn:floor> ?v } }", &["7"][..]),
+        ("DISTINCT ?v ?f { ?r <urn:floor> ?f . <urn:bond> <urn:code> ?v }", &["007"]),
+        ("DISTINCT ?v ?c { ?r <urn:floor> ?v . <urn:bond> <urn:code> ?c }", &["7"]),
+        ("?v { ?s <urn:code> ?v } ORDER BY ?s", &["007", "7"]),
+        ("?v { ?v <urn:code> ?c BIND(STR(?c) AS ?text) FILTER(?text = '7') }", &["urn:x"]),
+        // These compare.
+        ("(COUNT(*) AS ?v) { ?s <urn:price> ?p }", &["1"]),
+        ("(COUNT(DISTINCT ?c) AS ?v) { ?s <urn:code> ?c }", &["1"]),
+        ("?v { <urn:bond> <urn:code> ?c BIND(?c AS ?k) ?v <urn:floor> ?k }", &["urn:room"]),
+        ("(COUNT(*) AS ?v) { ?r <urn:floor> ?k . ?s <urn:code> ?k . ?other <urn:code> ?c }", &["4"]),
+    ] {
+        let arguments = json!({ "datasets": ["d", "s0"], "query": format!("SELECT {query}") });
+        assert_eq!(each(&server.ok("sparql_select", arguments).await["rows"], "v"), expected, "{query}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
 async fn ten_rows_join_a_million_triples_without_moving_them() {
     let stores = Oxigraph::several(2).await;
     for part in 0..10 {

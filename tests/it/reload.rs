@@ -73,6 +73,41 @@ async fn a_reload_keeps_calls_caches_and_data_and_revokes_tokens() {
 }
 
 #[tokio::test]
+async fn a_reload_reads_changed_files_but_loses_no_write_and_lets_nobody_in() {
+    let triple = |number: u8| format!("<urn:a> <urn:b> {number} .");
+    let config = |read: &str, memory: &str, saved: &str, file: &str| {
+        let table = |name, settings: &str| format!("[datasets.{name}]\nkind = 'embedded'\n{settings}\n");
+        table("read", &format!("files = ['{read}']"))
+            + &table("memory", &format!("writable = true\nfiles = ['d.ttl']\n{memory}"))
+            + &table(saved, &format!("writable = true\npersist = '{file}'"))
+            + &principal("admin", "admin = true")
+    };
+    let usual = config("d.ttl", "", "saved", "d.nq");
+    let site = Site::start(&usual, &[("d.ttl", triple(1)), ("broken.ttl", "oops".into())]).await;
+    let values = async |dataset: &str| {
+        let arguments = json!({ "dataset": dataset, "query": "SELECT ?x { ?s ?p ?x } ORDER BY ?x" });
+        each(&site.call("admin", "sparql_select", arguments).await["rows"], "x").concat()
+    };
+    for dataset in ["memory", "saved"] {
+        let update = format!("INSERT DATA {{ {} }}", triple(2));
+        site.call("admin", "sparql_update", json!({ "dataset": dataset, "update": update })).await;
+    }
+    assert_eq!(values("read").await, "1");
+
+    std::fs::write(site.folder.path().join("d.ttl"), triple(33)).unwrap();
+    assert!(site.reload(&usual).await);
+    assert!(!site.reload(&config("broken.ttl", "", "saved", "d.nq")).await);
+    assert!(!site.reload(&config("d.ttl", "persist = 'new.nq'", "saved", "d.nq")).await);
+    assert!(site.reload(&config("d.ttl", "", "renamed", "./d.nq")).await);
+    assert_eq!([values("read").await, values("memory").await, values("renamed").await], ["33", "12", "2"]);
+
+    assert!(site.reload("[datasets.read]\nkind = 'embedded'").await);
+    assert_eq!(site.post("tools/list", json!({})).send().await.unwrap().status(), 401);
+    assert_eq!(site.get("admin", "/status").await.status(), 401);
+    assert!(site.log().contains("`memory` is gone"));
+}
+
+#[tokio::test]
 async fn a_stop_lets_calls_in_progress_end() {
     let store = Script::always(Reply::rows([1]).held()).await;
     let mut site = Site::start(&format!("[datasets.d]\nurl = '{}'", store.url), &[]).await;

@@ -24,7 +24,7 @@ pub enum Refusal {
 }
 
 pub async fn authenticate(headers: &HeaderMap, registry: &Registry, jwks: &Arc<Jwks>) -> Result<Arc<Caller>, Refusal> {
-    if !registry.config.requires_token() {
+    if !registry.requires_token {
         return Ok(registry.local.clone());
     }
     let given = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));

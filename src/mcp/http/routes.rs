@@ -165,7 +165,8 @@ async fn status(registry: &Registry, caller: &Caller) -> Value {
             "cache": dataset.cache_stats().await,
         }));
     }
-    json!({ "version": env!("CARGO_PKG_VERSION"), "datasets": datasets })
+    let redis = registry.reaches_redis().await.map(|is_up| if is_up { "up" } else { "down" });
+    json!({ "version": env!("CARGO_PKG_VERSION"), "redis": redis, "datasets": datasets })
 }
 
 /// The server's address as the client knows it.

@@ -45,6 +45,7 @@ pub struct Embedded {
 struct Loaded {
     snapshot: Snapshot,
     file: Option<Arc<Persisted>>,
+    has_unsaved_writes: bool,
 }
 
 impl Embedded {
@@ -89,7 +90,7 @@ impl Loaded {
             Some(path) if path.try_exists().unwrap_or(true) => load::load_saved(path)?,
             _ => load(&config.files)?,
         };
-        Ok(Self { snapshot: Snapshot::new(quads, config.union_default_graph), file })
+        Ok(Self { snapshot: Snapshot::new(quads, config.union_default_graph), file, has_unsaved_writes: false })
     }
 }
 
@@ -108,7 +109,7 @@ impl Store for Embedded {
     async fn write(&self, write: Write) -> Result<Written> {
         let prepared = write.prepare(async {
             let turn = self.writing.lock().await;
-            let Loaded { snapshot: before, file } = self.loaded().await?;
+            let Loaded { snapshot: before, file, .. } = self.loaded().await?;
             let after = Snapshot::new(before.quads.clone(), false)
                 .after(&write.change, &write.fetcher, &write.progress)
                 .await?
@@ -125,8 +126,8 @@ impl Store for Embedded {
         let (data, durable) = (self.data.clone(), file.is_some());
         // Memory follows the file, and only if that was written.
         cpu::run(move || {
-            let publish =
-                || drop(data.send_replace(Some(Ok(Loaded { snapshot: snapshot.clone(), file: file.clone() }))));
+            let loaded = Loaded { snapshot: snapshot.clone(), file: file.clone(), has_unsaved_writes: !durable };
+            let publish = || drop(data.send_replace(Some(Ok(loaded))));
             match &file {
                 Some(file) => file.save(&snapshot.quads, publish)?,
                 None => publish(),
@@ -152,10 +153,17 @@ impl Store for Embedded {
 
     fn reconfigured(&self, config: &DatasetConfig) -> Option<Arc<dyn Store>> {
         let Self { data, writing, origin, loading, .. } = self;
-        let is_same = config.kind == origin.kind
-        && config.persist == origin.persist
+        let has_same_files = if self.has_unsaved_writes() {
+            // Those writes count for more than an edit to a file.
+            config.files.len() == origin.files.len()
+                && config.files.iter().zip(&origin.files).all(|(new, old)| new.is_named_like(old))
+        } else {
+            config.files == origin.files
+        };
         // A `persist` file stands in for `files`, and only a dataset that was opened for writing holds its lock.
-        && if config.persist.is_some() { origin.writable || (!config.writable && config.files == origin.files) } else { config.files == origin.files };
+        // Another process may have written one that was not.
+        let has_same_data = if config.persist.is_some() { origin.writable } else { has_same_files };
+        let is_same = config.kind == origin.kind && config.persist == origin.persist && has_same_data;
         let same = || Self {
             data: data.clone(),
             writing: writing.clone(),
@@ -164,6 +172,10 @@ impl Store for Embedded {
             loading: loading.clone(),
         };
         (is_same && !self.has_failed()).then(|| Arc::new(same()) as _)
+    }
+
+    fn has_unsaved_writes(&self) -> bool {
+        matches!(*self.data.borrow(), Some(Ok(Loaded { has_unsaved_writes: true, .. })))
     }
 
     fn has_failed(&self) -> bool {

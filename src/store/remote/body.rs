@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::io::{self, Read as _};
 use std::ops::ControlFlow::{self, Continue};
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::{Buf, Bytes};
 use reqwest::Response;
@@ -26,6 +27,10 @@ const MAX_ITEM_BYTES: usize = 15 << 20;
 /// A parser scans an unfinished value again after each read, so past this size reads fill its buffer.
 const LONG_ITEM_BYTES: usize = 256 << 10;
 
+/// A reply that is this small, and whole this soon after its head, is parsed in place.
+const BRIEF_BYTES: usize = 8 << 10;
+const BRIEF_WAIT: Duration = Duration::from_millis(5);
+
 /// How much of a broken reply's end to quote: that is where stores append their error.
 const TAIL_BYTES: usize = 2048;
 
@@ -35,13 +40,29 @@ pub async fn stream(mut response: Response, read: &Read, client: &Arc<Client>) -
         response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or("none").to_owned();
     let base = response.url().origin().ascii_serialization();
     let (query, sink, client) = (read.query.clone(), read.sink.clone(), client.clone());
+    let form = query.form();
+    let format = ReplyFormat::from_media_type(&media_type, form.gives_graph());
+    let is_quick = matches!(format, Some(ReplyFormat::Json)) && sink.lock().is_quick();
     let (chunks, receiver) = mpsc::channel(4);
+    let (mut start, mut is_whole) = (Vec::new(), false);
+    if is_quick {
+        let gather = async {
+            while start.len() <= BRIEF_BYTES && !is_whole {
+                match next_chunk(&mut response).await {
+                    Some(Ok(chunk)) => start.extend_from_slice(&chunk),
+                    Some(failure) => return drop(chunks.try_send(failure)),
+                    None => is_whole = true,
+                }
+            }
+        };
+        let _ = tokio::time::timeout(BRIEF_WAIT, gather).await;
+    }
 
-    let parse = cpu::run(move || {
+    let parse = cpu::run_unless(is_whole, move || {
         let since_item = Cell::new(0);
-        let mut body = Body { chunks: receiver, current: Bytes::new(), tail: Vec::new(), since_item: &since_item };
-        let form = query.form();
-        let Some(format) = ReplyFormat::from_media_type(&media_type, form.gives_graph()) else {
+        let chunks = (!is_whole).then_some(receiver);
+        let mut body = Body { chunks, current: start.into(), tail: Vec::new(), since_item: &since_item };
+        let Some(format) = format else {
             let mut start = Vec::new();
             let _ = body.take(TAIL_BYTES as u64).read_to_end(&mut start);
             let start = reason(&client.scrub(&String::from_utf8_lossy(&start)));
@@ -72,9 +93,7 @@ pub async fn stream(mut response: Response, read: &Read, client: &Arc<Client>) -
         }
     });
     let pump = async {
-        loop {
-            let chunk = response.chunk().await.map_err(|cause| io::Error::other(root_cause(&cause.without_url())));
-            let Some(chunk) = chunk.transpose() else { break };
+        while let Some(chunk) = next_chunk(&mut response).await {
             let failed = chunk.is_err();
             if chunks.send(chunk).await.is_err() || failed {
                 break;
@@ -84,9 +103,14 @@ pub async fn stream(mut response: Response, read: &Read, client: &Arc<Client>) -
         std::future::pending().await
     };
     tokio::select! {
+        biased;
         outcome = parse => outcome,
         never = pump => never,
     }
+}
+
+async fn next_chunk(response: &mut Response) -> Option<io::Result<Bytes>> {
+    response.chunk().await.map_err(|cause| io::Error::other(root_cause(&cause.without_url()))).transpose()
 }
 
 fn broken(cause: &str, ending: &str) -> Error {
@@ -133,7 +157,8 @@ impl Adapter {
 
 /// The blocking end of the channel.
 struct Body<'a> {
-    chunks: mpsc::Receiver<io::Result<Bytes>>,
+    /// Nothing if `current` is the whole reply.
+    chunks: Option<mpsc::Receiver<io::Result<Bytes>>>,
     current: Bytes,
     tail: Vec<u8>,
     since_item: &'a Cell<usize>,
@@ -161,8 +186,8 @@ impl Body<'_> {
             let chunk = std::mem::take(&mut self.current);
             self.remember(&chunk);
             budget -= 1;
-            match self.chunks.try_recv() {
-                Ok(Ok(next)) if budget > 0 => self.current = next,
+            match self.chunks.as_mut().and_then(|chunks| chunks.try_recv().ok()) {
+                Some(Ok(next)) if budget > 0 => self.current = next,
                 _ => return String::from_utf8_lossy(&self.tail).into_owned(),
             }
         }
@@ -183,7 +208,7 @@ impl io::Read for Body<'_> {
         let mut filled = 0;
         while filled < buffer.len() && (filled == 0 || self.since_item.get() > LONG_ITEM_BYTES) {
             if self.current.is_empty() {
-                let Some(chunk) = self.chunks.blocking_recv() else { break };
+                let Some(chunk) = self.chunks.as_mut().and_then(mpsc::Receiver::blocking_recv) else { break };
                 self.current = chunk?;
             }
             let len = self.current.len().min(buffer.len() - filled);

@@ -247,6 +247,10 @@ impl Sink for Truth {
         self.0 |= matches!(item, Item::Boolean(true));
         Ok(ControlFlow::Continue(()))
     }
+
+    fn is_quick(&self) -> bool {
+        true
+    }
 }
 
 async fn own_read(text: String, deadline: Instant) -> Result<(Read, Arc<Mutex<Truth>>)> {

@@ -1,0 +1,93 @@
+//! Tells a document's format by how it starts.
+
+use oxrdf::Quad;
+use oxrdfio::RdfFormat;
+
+use super::GraphFormat;
+use crate::error::{Code, Result};
+
+/// XML, JSON and most N-Quads show in the first lines. Otherwise the name decides.
+pub fn format(head: &[u8], name: &str) -> RdfFormat {
+    let (head, name) = (String::from_utf8_lossy(head), name.to_ascii_lowercase());
+    let extension = name.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default();
+    if is_xml(&head) {
+        RdfFormat::RdfXml
+    } else if is_json(&head) || matches!(extension, "jsonld" | "json") {
+        GraphFormat::JsonLd.into()
+    } else if matches!(extension, "nq" | "nquads") || has_quads(&head) {
+        RdfFormat::NQuads
+    } else {
+        // It reads Turtle and N-Triples too.
+        RdfFormat::TriG
+    }
+}
+
+/// Refuses what is often given in place of RDF. A parser would blame its syntax, or read nonsense out of it.
+pub fn refuse_foreign(head: &[u8]) -> Result<()> {
+    const UNPACK: &str = "Unpack it. Only gzip is read.";
+    const CONVERT: &str = "Save it as Turtle, N-Triples, N-Quads, TriG, RDF/XML or JSON-LD.";
+    const DOWNLOAD: &str = "Download the data itself.";
+    const CONSTRUCT: &str = "Get the triples with a CONSTRUCT query.";
+
+    let text = String::from_utf8_lossy(head);
+    let starts = |words: &[&str]| words.iter().any(|word| text.trim_start().starts_with(word));
+    let root = if is_xml(&text) { root_element(&text).unwrap_or_default() } else { "" };
+    // JSON-LD has keywords, which start with `@`.
+    let json: String =
+        if is_json(&text) && !text.contains("\"@") { text.split_whitespace().collect() } else { String::new() };
+    let (what, hint) = match head {
+        [b'P', b'K', 3, 4, ..] => ("a ZIP archive", UNPACK),
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => ("packed with bzip2", UNPACK),
+        [0xFD, b'7', b'z', b'X', b'Z', ..] => ("packed with xz", UNPACK),
+        [0x28, 0xB5, 0x2F, 0xFD, ..] => ("packed with Zstandard", UNPACK),
+        _ if head.get(257..263).is_some_and(|magic| magic.starts_with(b"ustar")) && head.contains(&0) => {
+            ("a tar archive", UNPACK)
+        }
+        _ if starts(&["$HDT"]) => ("HDT", CONVERT),
+        _ if starts(&["version https://git-lfs"]) => ("a Git LFS pointer", DOWNLOAD),
+        _ if starts(&["Prefix(", "Ontology("]) => ("OWL in functional syntax", CONVERT),
+        _ if starts(&["Prefix: ", "Ontology: "]) => ("OWL in Manchester syntax", CONVERT),
+        _ if starts(&["format-version: "]) => ("OBO", CONVERT),
+        _ if root.eq_ignore_ascii_case("html") => ("a web page", DOWNLOAD),
+        _ if root.eq_ignore_ascii_case("trix") => ("TriX", CONVERT),
+        _ if root == "Ontology" && !text.contains("rdf:about") => ("OWL/XML", CONVERT),
+        _ if root == "sparql" || json.starts_with("{\"head\":{") => ("a table of SPARQL results", CONSTRUCT),
+        _ if ["uri", "literal", "bnode"].iter().any(|kind| json.contains(&format!("\"type\":\"{kind}\""))) => {
+            ("RDF/JSON", CONVERT)
+        }
+        _ => return Ok(()),
+    };
+    Err(Code::SyntaxError.error(format!("it is {what}, which cannot be read as RDF here"), hint))
+}
+
+fn is_xml(head: &str) -> bool {
+    let first_word = head.split_whitespace().next().unwrap_or_default();
+    first_word.starts_with("<?xml")
+        || first_word.starts_with("<!")
+        || first_word.starts_with("<html>")
+        || (first_word.starts_with('<') && !first_word.contains('>'))
+}
+
+fn is_json(head: &str) -> bool {
+    let inside = head.trim_start_matches(['[', ' ', '\t', '\r', '\n']).strip_prefix('{');
+    inside.is_some_and(|rest| rest.trim_start().starts_with('"'))
+}
+
+/// Whether its whole lines are all N-Quads, and one of them names a graph.
+fn has_quads(head: &str) -> bool {
+    let whole = head.rsplit_once('\n').map_or(head, |(whole, _)| whole);
+    let lines = whole.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let names_graph = |line: &str| line.parse::<Quad>().ok().map(|quad| !quad.graph_name.is_default_graph());
+    lines.map(names_graph).collect::<Option<Vec<_>>>().is_some_and(|named| named.contains(&true))
+}
+
+fn root_element(mut xml: &str) -> Option<&str> {
+    loop {
+        xml = xml.split_once('<')?.1;
+        if xml.starts_with("!--") {
+            xml = xml.split_once("-->")?.1;
+        } else if !xml.starts_with(['?', '!']) {
+            return xml.split(|c: char| c.is_whitespace() || c == '>').next();
+        }
+    }
+}
