@@ -15,6 +15,7 @@ mod federation;
 mod fetch;
 mod inference;
 mod mcp;
+mod namespaces;
 mod progress;
 mod rdf;
 mod router;

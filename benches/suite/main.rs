@@ -23,11 +23,12 @@ mod library {
     pub mod cpu;
     pub mod encoding;
     pub mod error;
+    pub mod namespaces;
     pub mod rdf;
     pub mod sparql;
     pub mod text;
 }
-use library::{cpu, encoding, error, rdf, sparql, text};
+use library::{cpu, encoding, error, namespaces, rdf, sparql, text};
 
 #[global_allocator]
 static ALLOCATOR: cpu::MeteredAllocator = cpu::MeteredAllocator;

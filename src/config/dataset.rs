@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::{Auth, Content, DataFile, Iri, Seconds, demo};
-use crate::rdf::Prefixes;
+use crate::namespaces::WELL_KNOWN;
 
 /// The namespace of the vocabulary that the defaults fit.
 pub const OPEN_METADATA: &str = "https://open-metadata.org/ontology/";
@@ -176,7 +176,11 @@ impl DatasetConfig {
 
     /// A prefixed name is a valid IRI too, but one that matches nothing.
     fn expand_prefixed_names(&mut self) {
-        let prefixes = Prefixes::default().with(self.prefixes.clone());
+        let expand = |name: &str| {
+            let (prefix, local) = name.split_once(':')?;
+            let well_known = || WELL_KNOWN.iter().find(|known| known.0 == prefix).map(|known| known.1);
+            NamedNode::new(self.prefixes.get(prefix).map(String::as_str).or_else(well_known)?.to_owned() + local).ok()
+        };
         for Iri(iri) in [
             &mut self.schema_graphs,
             &mut self.tag_predicates,
@@ -186,7 +190,7 @@ impl DatasetConfig {
         .into_iter()
         .flatten()
         {
-            *iri = prefixes.expand(iri.as_str()).unwrap_or_else(|| iri.clone());
+            *iri = expand(iri.as_str()).unwrap_or_else(|| iri.clone());
         }
     }
 

@@ -6,7 +6,7 @@ use oxrdf::Literal;
 use oxrdf::vocab::rdf;
 use oxsdatatypes as types;
 
-pub const NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema#";
+pub const NAMESPACE: &str = crate::namespaces::XSD;
 
 /// The types derived from `xsd:integer`, with their values.
 pub const INTEGERS: [(&str, RangeInclusive<i128>); 12] = [

@@ -20,6 +20,7 @@ mod http;
 mod inference;
 mod joins;
 mod joins_generated;
+mod layers;
 mod load;
 mod manual;
 mod oauth;

@@ -1,0 +1,30 @@
+//! The prefixes that a query or a configuration need not declare.
+
+pub const XSD: &str = "http://www.w3.org/2001/XMLSchema#";
+
+pub const WELL_KNOWN: [(&str, &str); 24] = [
+    ("rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"),
+    ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
+    ("owl", "http://www.w3.org/2002/07/owl#"),
+    ("xsd", XSD),
+    ("sh", "http://www.w3.org/ns/shacl#"),
+    ("skos", "http://www.w3.org/2004/02/skos/core#"),
+    ("skosxl", "http://www.w3.org/2008/05/skos-xl#"),
+    ("dc", "http://purl.org/dc/elements/1.1/"),
+    ("dcterms", "http://purl.org/dc/terms/"),
+    ("dct", "http://purl.org/dc/terms/"),
+    ("dcat", "http://www.w3.org/ns/dcat#"),
+    ("foaf", "http://xmlns.com/foaf/0.1/"),
+    ("prov", "http://www.w3.org/ns/prov#"),
+    ("org", "http://www.w3.org/ns/org#"),
+    ("void", "http://rdfs.org/ns/void#"),
+    ("vcard", "http://www.w3.org/2006/vcard/ns#"),
+    ("schema", "http://schema.org/"),
+    ("time", "http://www.w3.org/2006/time#"),
+    ("qb", "http://purl.org/linked-data/cube#"),
+    ("geo", "http://www.opengis.net/ont/geosparql#"),
+    ("geof", "http://www.opengis.net/def/function/geosparql/"),
+    ("obo", "http://purl.obolibrary.org/obo/"),
+    ("dbo", "http://dbpedia.org/ontology/"),
+    ("om", "https://open-metadata.org/ontology/"),
+];
