@@ -8,11 +8,13 @@ use tempfile::TempDir;
 
 use crate::client::{Client, Listener, sparqlmux};
 use crate::floor;
-use crate::measure::{Contestant, header, interleaved, least};
+use crate::measure::{Contestant, header, in_turns, interleaved, least};
 use crate::peers::{self, Peer};
 use crate::store::{Oxigraph, select};
 
-const ROUNDS: usize = 300;
+const ROUNDS: usize = 200;
+/// The first call of a turn finds the processor's caches filled by others, and the last finds them warm.
+const TURN: usize = 4;
 const STARTS: usize = 9;
 const TOOL: &str = "sparql_select";
 
@@ -32,7 +34,9 @@ pub fn run() {
     let peers = peers::all().into_iter().map(start).map(|(client, peer)| (peer, client)).collect();
     let mut field = Field { folder, store, config, ours, peers };
 
-    let times = [10, 500].map(|rows| (rows, field.calls(rows)));
+    let [few, many] = [10, 500].map(|rows| field.calls(rows));
+    let times =
+        [(10, "cold", &few[0]), (10, "warm", &few[TURN - 1]), (500, "cold", &many[0]), (500, "warm", &many[TURN - 1])];
     let starts = field.starts();
     let peaks: Vec<_> = field.peers.iter().map(|(_, client)| client.peak()).collect();
     let peak = field.ours.borrow().peak();
@@ -40,9 +44,9 @@ pub fn run() {
     let own = ["sparqlmux, cached", "sparqlmux, `fresh`", "The floor", "sparqlmux over HTTP, cached"];
     let more = ["sparqlmux over HTTP, `fresh`", "The floor over HTTP", "The store, directly"];
     let names = own.into_iter().chain(more).chain(field.peers.iter().map(|(peer, _)| peer.name.as_str()));
-    header(&["Median, ms", "10 rows", "500 rows"]);
+    header(&["Median, ms", "10 rows, cold", "warm", "500 rows, cold", "warm"]);
     for (place, name) in names.enumerate() {
-        println!("| {name} | {:.3} | {:.3} |", times[0].1[place], times[1].1[place]);
+        println!("| {name} | {} |", times.map(|(.., times)| format!("{:.2}", times[place])).join(" | "));
     }
     println!();
     header(&["Server", "Start to first answer, ms", "Peak memory, MB"]);
@@ -52,14 +56,15 @@ pub fn run() {
     }
     println!();
     header(&["Work", "Best peer ÷ ours", "Target", "Ours ÷ floor", "Over HTTP", "Target"]);
-    for ((rows, times), targets) in times.iter().zip([[20.0, 6.0, 1.25], [8.0, 4.0, 1.5]]) {
+    for (rows, state, times) in times {
+        let targets = if rows == 10 { [20.0, 6.0, 1.25] } else { [8.0, 4.0, 1.5] };
         let [cached, fresh, floor, http_cached, http_fresh, http_floor, store, ref peers @ ..] = times[..] else {
             unreachable!()
         };
         let line = |work, ours: f64, over_http: f64, store, faster, slower| {
             let ratios = (least(peers) / ours, ours / (floor + store), over_http / (http_floor + store));
             println!(
-                "| {rows} rows, {work} | {:.1} | ≥ {faster} | {:.2} | {:.2} | ≤ {slower} |",
+                "| {rows} rows, {work}, {state} | {:.1} | ≥ {faster} | {:.2} | {:.2} | ≤ {slower} |",
                 ratios.0, ratios.1, ratios.2
             );
         };
@@ -71,8 +76,8 @@ pub fn run() {
 }
 
 impl Field {
-    /// Medians, in the order of the first table.
-    fn calls(&mut self, rows: usize) -> Vec<f64> {
+    /// For each call of a turn, the medians in the order of the first table.
+    fn calls(&mut self, rows: usize) -> Vec<Vec<f64>> {
         let (query, folder, endpoint) = (select(rows), self.folder.path(), self.store.query_url());
         let (cached, fresh) = (json!({ "query": query }), json!({ "query": query, "fresh": true }));
         let server = Listener::start(sparqlmux(folder, &self.config), "--http");
@@ -103,7 +108,7 @@ impl Field {
         for (peer, client) in &mut self.peers {
             contestants.push(Box::new(|| peer.ask(client, &endpoint, &query, expected)));
         }
-        interleaved(ROUNDS, &mut contestants)
+        in_turns(ROUNDS, TURN, &mut contestants)
     }
 
     /// Ours first.

@@ -30,9 +30,6 @@ mod library {
 }
 use library::{cpu, encoding, error, namespaces, rdf, sparql, text};
 
-#[global_allocator]
-static ALLOCATOR: cpu::MeteredAllocator = cpu::MeteredAllocator;
-
 /// Its name, whether it needs `.ci/stores`, and itself.
 const BENCHMARKS: &[(&str, bool, fn())] = &[
     ("calls", true, calls::run),

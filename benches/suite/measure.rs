@@ -7,18 +7,24 @@ use crate::data::Random;
 /// Does its work once, and gives the time that it took.
 pub type Contestant<'a> = Box<dyn FnMut() -> Duration + 'a>;
 
-/// Each contestant's median in milliseconds. A round runs them all in a new order, so that none always follows a heavy
-/// one. A tenth as many rounds come first, to warm up.
+/// Each contestant's median in milliseconds.
 pub fn interleaved(rounds: usize, contestants: &mut [Contestant<'_>]) -> Vec<f64> {
-    let (mut times, mut random) = (vec![Vec::new(); contestants.len()], Random(1));
+    in_turns(rounds, 1, contestants).remove(0)
+}
+
+/// For each call of a turn, each contestant's median. A round gives each a turn, in a new order, so that none always
+/// follows a heavy one. A tenth as many rounds come first, to warm up.
+pub fn in_turns(rounds: usize, calls: usize, contestants: &mut [Contestant<'_>]) -> Vec<Vec<f64>> {
+    let (mut times, mut random) = (vec![vec![Vec::new(); contestants.len()]; calls], Random(1));
     for _ in 0..rounds + rounds / 10 {
         let mut waiting: Vec<_> = (0..contestants.len()).collect();
         while !waiting.is_empty() {
             let next = waiting.swap_remove(random.below(waiting.len()));
-            times[next].push(contestants[next]());
+            times.iter_mut().for_each(|times| times[next].push(contestants[next]()));
         }
     }
-    times.into_iter().map(|times| median(times.into_iter().skip(rounds / 10))).collect()
+    let medians = |times: Vec<Vec<_>>| times.into_iter().map(|own| median(own.into_iter().skip(rounds / 10))).collect();
+    times.into_iter().map(medians).collect()
 }
 
 pub fn least(values: &[f64]) -> f64 {

@@ -3,11 +3,16 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
+use mimalloc::MiMalloc;
+
+/// From this size on, blocks come from the system, which grows them in place and takes them back at once.
+const LARGE: usize = 1 << 20;
+
 thread_local! {
     static HELD: Cell<isize> = const { Cell::new(0) };
 }
 
-/// The system allocator, with a count per thread.
+/// An allocator with a count per thread.
 ///
 /// Install it as the global allocator: without it, the memory of a query on an embedded dataset
 /// has no bound.
@@ -25,27 +30,41 @@ fn count(allocated: usize, freed: usize) {
     HELD.set(HELD.get().wrapping_add_unsigned(allocated).wrapping_sub_unsigned(freed));
 }
 
-// SAFETY: every method passes its arguments to `System` unchanged. The counter is const-initialised
-// and has no destructor, so using it neither allocates nor panics.
+// SAFETY: a block's size decides which allocator has it, and each block is passed only to that one, with its own layout.
+// The counter is const-initialised and has no destructor, so using it neither allocates nor panics.
 #[expect(unsafe_code, reason = "an allocator cannot be written without it")]
 unsafe impl GlobalAlloc for MeteredAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         count(layout.size(), 0);
-        unsafe { System.alloc(layout) }
+        unsafe { if layout.size() < LARGE { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         count(layout.size(), 0);
-        unsafe { System.alloc_zeroed(layout) }
+        unsafe { if layout.size() < LARGE { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) } }
     }
 
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        count(new_size, layout.size());
-        unsafe { System.realloc(pointer, layout, new_size) }
+        let was_small = layout.size() < LARGE;
+        unsafe {
+            if was_small == (new_size < LARGE) {
+                count(new_size, layout.size());
+                let owner: &dyn GlobalAlloc = if was_small { &MiMalloc } else { &System };
+                return owner.realloc(pointer, layout, new_size);
+            }
+            let moved = self.alloc(Layout::from_size_align_unchecked(new_size, layout.align()));
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(pointer, layout.size().min(new_size));
+                self.dealloc(pointer, layout);
+            }
+            moved
+        }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         count(0, layout.size());
-        unsafe { System.dealloc(pointer, layout) }
+        unsafe {
+            if layout.size() < LARGE { MiMalloc.dealloc(pointer, layout) } else { System.dealloc(pointer, layout) }
+        }
     }
 }

@@ -45,7 +45,7 @@ impl Generation {
     /// neither shared nor kept.
     pub async fn current(&self) -> Option<u64> {
         if let Some((cluster, dataset)) = &self.shared {
-            let stamp = cluster.stamp(dataset).await;
+            let stamp = Box::pin(cluster.stamp(dataset)).await;
             let mut state = self.state.lock();
             state.number += u64::from(state.stamp != stamp);
             state.stamp = stamp;

@@ -5,6 +5,7 @@ mod document;
 mod entities;
 mod format;
 mod graph_writer;
+mod json_stream;
 mod page;
 mod prefixes;
 mod recognize;

@@ -2,53 +2,58 @@
 //!
 //! `sparesults` refuses Virtuoso's `nodeID://` labels, `callret-0` columns and relative IRIs, and Fuseki's `.1`.
 
+use std::fmt;
 use std::io::Read;
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use json_event_parser::{JsonEvent, JsonParseError, ReaderJsonParser};
 use oxrdf::{BaseDirection, Literal, NamedNode, Term, Triple};
+use serde::de::{Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::reply::{Columns, Emit, ReplyError};
+use super::json_stream::JsonStream;
+use super::reply::{Columns, Emit, ReplyError, truth};
 use super::{Item, terms};
 
 /// Triple terms nest, and reading them recurses.
 const MAX_NESTING: usize = 32;
 
-type Result<T> = std::result::Result<T, ReplyError>;
-type Bindings = Vec<(String, Term)>;
-
 /// `expected` are the query's columns, where they are known.
-pub fn read(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<ControlFlow<()>> {
-    let mut json = Json(ReaderJsonParser::new(input));
+pub fn read(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<ControlFlow<()>, ReplyError> {
+    let mut json = JsonStream::new(input);
     let mut columns: Option<Columns> = None;
     // Rows that came before the head, of a query whose columns only the head can tell.
-    let mut early: Vec<Bindings> = Vec::new();
+    let mut early = Vec::new();
     let mut answered = false;
-    json.expect(&JsonEvent::StartObject)?;
+    json.open(b'{')?;
     while let Some(key) = json.key()? {
         match key.as_str() {
             "head" => {
-                if let Some(names) = json.head()?.filter(|_| columns.is_none()) {
+                let names = json.value::<Option<Head>>()?.and_then(|head| head.vars);
+                if let Some(names) = names.filter(|_| columns.is_none()) {
                     columns = Some(Columns::announce(names, expected, emit)?);
                 }
             }
             "boolean" => {
                 answered = true;
-                let _ = emit(Item::Boolean(json.boolean()?))?;
+                let value = truth(json.value::<Value>()?.to_string().trim_matches('"'));
+                let _ = emit(Item::Boolean(value.ok_or_else(|| malformed("`boolean` is neither true nor false"))?))?;
             }
             "results" => {
                 if columns.is_none() && !expected.is_empty() {
                     columns = Some(Columns::announce(expected.to_vec(), expected, emit)?);
                 }
-                json.expect(&JsonEvent::StartObject)?;
+                json.open(b'{')?;
                 while let Some(key) = json.key()? {
                     if key != "bindings" {
                         json.skip()?;
                         continue;
                     }
                     answered = true;
-                    json.expect(&JsonEvent::StartArray)?;
-                    while let Some(bindings) = json.bindings()? {
+                    json.open(b'[')?;
+                    while json.has_next(b']')? {
+                        let Bindings(bindings) = json.value()?;
                         let Some(columns) = &columns else {
                             early.push(bindings);
                             continue;
@@ -60,11 +65,11 @@ pub fn read(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<Con
                 }
             }
             // QLever reports a failure in the middle of a reply this way.
-            "exception" => return Err(ReplyError::Malformed(json.string()?)),
+            "exception" => return Err(ReplyError::Malformed(json.value()?)),
             _ => json.skip()?,
         }
     }
-    json.expect(&JsonEvent::Eof)?;
+    json.end()?;
     if !answered {
         return Err(malformed("it has neither `results` nor `boolean`"));
     }
@@ -76,129 +81,93 @@ pub fn read(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<Con
     Ok(Continue(()))
 }
 
-struct Json<R: Read>(ReaderJsonParser<R>);
+#[derive(Deserialize)]
+struct Head {
+    vars: Option<Vec<String>>,
+}
 
-impl<R: Read> Json<R> {
-    fn next(&mut self) -> Result<JsonEvent<'_>> {
-        self.0.parse_next().map_err(|error| match error {
-            JsonParseError::Io(cause) => cause.into(),
-            JsonParseError::Syntax(cause) => malformed(cause.message()),
-        })
+/// One row.
+#[derive(Default)]
+struct Bindings(Vec<(String, Term)>);
+
+impl<'de> Deserialize<'de> for Bindings {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Bindings {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a row")
     }
 
-    fn expect(&mut self, event: &JsonEvent<'_>) -> Result<()> {
-        if self.next()? == *event { Ok(()) } else { Err(malformed("it is not laid out as SPARQL results")) }
-    }
-
-    /// The next key of the current object.
-    fn key(&mut self) -> Result<Option<String>> {
-        match self.next()? {
-            JsonEvent::ObjectKey(key) => Ok(Some(key.into_owned())),
-            _ => Ok(None),
-        }
-    }
-
-    fn string(&mut self) -> Result<String> {
-        scalar(self.next()?)
-    }
-
-    fn boolean(&mut self) -> Result<bool> {
-        super::reply::truth(&self.string()?).ok_or_else(|| malformed("`boolean` is neither true nor false"))
-    }
-
-    fn skip(&mut self) -> Result<()> {
-        let mut depth = 0_usize;
-        loop {
-            match self.next()? {
-                JsonEvent::StartObject | JsonEvent::StartArray => depth += 1,
-                JsonEvent::EndObject | JsonEvent::EndArray => depth = depth.saturating_sub(1),
-                JsonEvent::Eof => return Err(malformed("it ends too early")),
-                _ => {}
-            }
-            if depth == 0 {
-                return Ok(());
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((name, written)) = map.next_entry::<_, Option<Written<'_>>>()? {
+            if let Some(written) = written {
+                self.0.push((name, written.term(0).ok_or_else(|| A::Error::custom("a value is not an RDF term"))?));
             }
         }
+        Ok(self)
     }
+}
 
-    fn head(&mut self) -> Result<Option<Vec<String>>> {
-        if self.next()? != JsonEvent::StartObject {
-            return Ok(None);
-        }
-        let mut variables = None;
-        while let Some(key) = self.key()? {
-            if key != "vars" {
-                self.skip()?;
-                continue;
-            }
-            self.expect(&JsonEvent::StartArray)?;
-            let names: &mut Vec<_> = variables.get_or_insert_default();
-            loop {
-                match self.next()? {
-                    JsonEvent::EndArray => break,
-                    event => names.push(scalar(event)?),
-                }
-            }
-        }
-        Ok(variables)
-    }
+#[derive(Deserialize)]
+#[serde(expecting = "an RDF term")]
+struct Written<'a> {
+    #[serde(rename = "type")]
+    kind: Kind,
+    /// Raw, so that a store's bare number keeps its digits.
+    #[serde(borrow)]
+    value: &'a RawValue,
+    #[serde(rename = "xml:lang")]
+    language: Option<String>,
+    lang: Option<String>,
+    #[serde(rename = "its:dir")]
+    direction: Option<String>,
+    datatype: Option<String>,
+}
 
-    /// The next row of the current array.
-    fn bindings(&mut self) -> Result<Option<Bindings>> {
-        match self.next()? {
-            JsonEvent::StartObject => self.members(0).map(Some),
-            JsonEvent::EndArray => Ok(None),
-            _ => Err(malformed("a row is not an object")),
-        }
-    }
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Uri,
+    Bnode,
+    #[serde(alias = "typed-literal")]
+    Literal,
+    Triple,
+}
 
-    /// The rest of an object whose values are terms.
-    fn members(&mut self, nesting: usize) -> Result<Bindings> {
-        let mut members = Vec::new();
-        while let Some(name) = self.key()? {
-            match self.next()? {
-                JsonEvent::StartObject if nesting < MAX_NESTING => {}
-                JsonEvent::Null => continue,
-                _ => return Err(malformed("a value is not an RDF term")),
-            }
-            members.push((name, self.term(nesting)?));
-        }
-        Ok(members)
-    }
+#[derive(Deserialize)]
+struct Parts<'a> {
+    #[serde(borrow)]
+    subject: Written<'a>,
+    predicate: Written<'a>,
+    object: Written<'a>,
+}
 
-    fn term(&mut self, nesting: usize) -> Result<Term> {
-        let (mut kind, mut value, mut language, mut direction, mut datatype, mut parts) =
-            (None, None, None, None, None, None);
-        loop {
-            let slot = match self.next()? {
-                JsonEvent::ObjectKey(key) => match key.as_ref() {
-                    "type" => Some(&mut kind),
-                    "value" => Some(&mut value),
-                    "xml:lang" | "lang" => Some(&mut language),
-                    "its:dir" => Some(&mut direction),
-                    "datatype" => Some(&mut datatype),
-                    _ => None,
-                },
-                _ => break,
-            };
-            match slot {
-                Some(slot) => match self.next()? {
-                    JsonEvent::StartObject => parts = Some(self.members(nesting + 1)?),
-                    event => *slot = Some(scalar(event)?),
-                },
-                None => self.skip()?,
+impl Written<'_> {
+    fn term(self, nesting: usize) -> Option<Term> {
+        let raw = self.value.get();
+        let text = || match raw.as_bytes().first()? {
+            b'"' if raw.contains('\\') => serde_json::from_str(raw).ok(),
+            b'"' => Some(raw[1..raw.len() - 1].to_owned()),
+            b'{' | b'[' | b'n' => None,
+            _ => Some(raw.to_owned()),
+        };
+        Some(match self.kind {
+            Kind::Uri => NamedNode::new_unchecked(text()?).into(),
+            Kind::Bnode => terms::blank_node(&text()?).into(),
+            Kind::Literal => {
+                literal(text()?, self.language.or(self.lang), self.direction.as_deref(), self.datatype).into()
             }
-        }
-        Ok(match (kind.as_deref(), value) {
-            (Some("uri"), Some(iri)) => NamedNode::new_unchecked(iri).into(),
-            (Some("bnode"), Some(label)) => terms::blank_node(&label).into(),
-            (Some("literal" | "typed-literal"), Some(value)) => {
-                literal(value, language, direction.as_deref(), datatype).into()
+            Kind::Triple if nesting < MAX_NESTING => {
+                let Parts { subject, predicate, object } = serde_json::from_str(raw).ok()?;
+                let [subject, predicate, object] = [subject, predicate, object].map(|part| part.term(nesting + 1));
+                Triple::from_terms(subject?, predicate?, object?).ok()?.into()
             }
-            (Some("triple"), None) => {
-                parts.and_then(triple).ok_or_else(|| malformed("a triple term is incomplete"))?.into()
-            }
-            _ => return Err(malformed("a value is not an RDF term")),
+            Kind::Triple => return None,
         })
     }
 }
@@ -212,19 +181,6 @@ fn literal(value: String, language: Option<String>, direction: Option<&str>, dat
         (Some(tag), None, _) => Literal::new_language_tagged_literal_unchecked(value, tag),
         (None, _, Some(datatype)) => Literal::new_typed_literal(value, NamedNode::new_unchecked(datatype)),
         (None, _, None) => value.into(),
-    }
-}
-
-fn triple(mut parts: Bindings) -> Option<Triple> {
-    let mut take = |name| Some(parts.swap_remove(parts.iter().position(|(key, _)| key == name)?).1);
-    Triple::from_terms(take("subject")?, take("predicate")?, take("object")?).ok()
-}
-
-fn scalar(event: JsonEvent<'_>) -> Result<String> {
-    match event {
-        JsonEvent::String(text) | JsonEvent::Number(text) => Ok(text.into_owned()),
-        JsonEvent::Boolean(value) => Ok(value.to_string()),
-        _ => Err(malformed("a string is missing")),
     }
 }
 

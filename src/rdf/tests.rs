@@ -75,3 +75,36 @@ proptest! {
         prop_assert!(page.truncated || (page.count == triples.len().min(limit) && page.byte_count == size));
     }
 }
+
+/// Where a reply's chunks end must not matter, and no start of it may pass for the whole.
+#[test]
+fn json_results_read_the_same_however_they_arrive() {
+    use std::io::Read;
+    let reply = "\u{FEFF}".to_owned()
+        + r#"{ "took": -12.5e+3, "head": { "link": [], "vars": ["a", "b"] }, "results": { "ordered": true, "bindings": [
+            { "a": { "type": "literal", "value": "é\"\ud83d\ude00", "xml:lang": "EN" }, "b": null }, {},
+            { "b": { "value": -1.50e+1, "type": "typed-literal", "datatype": "urn:t", "extra": [1.5] } },
+            { "a": { "type": "triple", "value": { "subject": { "type": "uri", "value": "urn:s" },
+                "predicate": { "type": "uri", "value": "urn:p" }, "object": { "type": "literal", "value": "" } } } }
+        ] }, "rows": 1234 }"#;
+    let read = |first: &[u8], second: &[u8]| {
+        let mut terms = Vec::new();
+        let outcome = super::ReplyFormat::Json.read(first.chain(second), "", &[], &mut |item| {
+            if let Item::Row(row) = item {
+                terms.push(row.iter().flatten().map(ToString::to_string).collect::<String>());
+            }
+            Ok(std::ops::ControlFlow::Continue(()))
+        });
+        outcome.ok().map(|_| terms)
+    };
+    let expected = ["\"é\\\"😀\"@en", "", "\"-1.50e+1\"^^<urn:t>", "<<( <urn:s> <urn:p> \"\" )>>"];
+    for (first, second) in (0..reply.len()).map(|at| reply.as_bytes().split_at(at)) {
+        assert_eq!(read(first, second).unwrap(), expected);
+        assert_eq!(read(first, b""), None);
+    }
+    for broken in
+        [reply.clone() + "Error", reply.replace("{},", "{}"), reply.replace("{},", "{},,"), reply.replace("1234", "1,")]
+    {
+        assert_eq!(read(broken.as_bytes(), b""), None, "{broken}");
+    }
+}

@@ -9,7 +9,7 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::Reply;
-use super::call::{self, Order};
+use super::run::{Order, run};
 use crate::config::DatasetName;
 use crate::endpoint::Endpoint;
 
@@ -60,7 +60,7 @@ impl Actor for RouterActor {
             Message::Call { order, mut reply } => {
                 tokio::spawn(async move {
                     tokio::select! {
-                        outcome = call::run(order) => drop(reply.send(outcome)),
+                        outcome = run(order) => drop(reply.send(outcome)),
                         () = reply.closed() => {}
                     }
                 });

@@ -12,6 +12,7 @@ mod joins;
 mod metrics;
 mod registry;
 mod reply;
+mod run;
 mod schema;
 #[cfg(test)]
 mod tests;
@@ -33,13 +34,13 @@ use crate::progress::Progress;
 use actor::{Message, RouterActor};
 pub use arguments::{Iri, Text};
 use audit::{Asked, Audit};
-use call::Order;
 pub use call::{Call, Window};
 pub use caller::Caller;
 pub use dataset::Dataset;
 use metrics::Metrics;
 pub use registry::Registry;
 pub use reply::Reply;
+use run::Order;
 pub use tool::{Access, Effect, Entry, Tool};
 
 /// Calls in progress, over all datasets. It bounds the actor's mailbox, and is well above what one

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::{Buf, Bytes};
+use parking_lot::Mutex;
 use reqwest::Response;
 use reqwest::header::CONTENT_TYPE;
 use tokio::sync::mpsc;
@@ -16,8 +17,8 @@ use super::fault::reason;
 use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::fetch::root_cause;
-use crate::rdf::{Item, ReplyError, ReplyFormat, lexical, row_as_triple, truth};
-use crate::sparql::Form;
+use crate::rdf::{Item, ReplyError, ReplyFormat, Sink, lexical, row_as_triple, truth};
+use crate::sparql::{Checked, Form};
 use crate::store::Read;
 use crate::text::{clip, one_line};
 
@@ -27,51 +28,105 @@ const MAX_ITEM_BYTES: usize = 15 << 20;
 /// A parser scans an unfinished value again after each read, so past this size reads fill its buffer.
 const LONG_ITEM_BYTES: usize = 256 << 10;
 
-/// A reply that is this small, and whole this soon after its head, is parsed in place.
-const BRIEF_BYTES: usize = 8 << 10;
-const BRIEF_WAIT: Duration = Duration::from_millis(5);
+/// What is gathered for the parser, and for how long. A reply that is whole by then is parsed in place.
+const BATCH_BYTES: usize = 8 << 10;
+const BATCH_WAIT: Duration = Duration::from_millis(5);
 
 /// How much of a broken reply's end to quote: that is where stores append their error.
 const TAIL_BYTES: usize = 2048;
 
 /// Gives the number of rows or triples read, unless the sink stopped the reading.
-pub async fn stream(mut response: Response, read: &Read, client: &Arc<Client>) -> Result<Option<u64>> {
+pub async fn stream(response: Response, read: &Read, client: &Arc<Client>) -> Result<Option<u64>> {
     let media_type =
         response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or("none").to_owned();
-    let base = response.url().origin().ascii_serialization();
-    let (query, sink, client) = (read.query.clone(), read.sink.clone(), client.clone());
-    let form = query.form();
-    let format = ReplyFormat::from_media_type(&media_type, form.gives_graph());
-    let is_quick = matches!(format, Some(ReplyFormat::Json)) && sink.lock().is_quick();
+    let format = ReplyFormat::from_media_type(&media_type, read.query.form().gives_graph());
+    let is_json = matches!(format, Some(ReplyFormat::Json));
+    let base = if is_json { String::new() } else { response.url().origin().ascii_serialization() };
+    let parser = Parser {
+        format: format.ok_or(media_type),
+        base,
+        query: read.query.clone(),
+        sink: read.sink.clone(),
+        client: client.clone(),
+    };
+    let mut batches = Batches { response, end: None };
+    let first = batches.next().await;
+    if is_json && matches!(batches.end, Some(Ok(()))) && read.sink.lock().is_quick() {
+        return parser.parse(first, None);
+    }
     let (chunks, receiver) = mpsc::channel(4);
-    let (mut start, mut is_whole) = (Vec::new(), false);
-    if is_quick {
-        let gather = async {
-            while start.len() <= BRIEF_BYTES && !is_whole {
-                match next_chunk(&mut response).await {
-                    Some(Ok(chunk)) => start.extend_from_slice(&chunk),
-                    Some(failure) => return drop(chunks.try_send(failure)),
-                    None => is_whole = true,
-                }
+    let pump = async {
+        while batches.end.is_none() && chunks.send(Ok(batches.next().await)).await.is_ok() {}
+        if let Some(Err(cause)) = batches.end {
+            let _ = chunks.send(Err(cause)).await;
+        }
+        drop(chunks);
+        std::future::pending().await
+    };
+    tokio::select! {
+        outcome = cpu::run(move || parser.parse(first, Some(receiver))) => outcome,
+        never = pump => never,
+    }
+}
+
+/// A reply in pieces that are worth waking a thread for. Stores send far smaller ones.
+struct Batches {
+    response: Response,
+    end: Option<io::Result<()>>,
+}
+
+impl Batches {
+    /// It is empty only at the end. One that has the end is at most [`BATCH_BYTES`].
+    async fn next(&mut self) -> Bytes {
+        let Some(first) = self.chunk().await else { return Bytes::new() };
+        if first.len() > BATCH_BYTES {
+            return first;
+        }
+        let mut batch = Vec::from(first);
+        let fill = async {
+            while batch.len() <= BATCH_BYTES
+                && let Some(chunk) = self.chunk().await
+            {
+                batch.extend_from_slice(&chunk);
             }
         };
-        let _ = tokio::time::timeout(BRIEF_WAIT, gather).await;
+        let _ = tokio::time::timeout(BATCH_WAIT, fill).await;
+        batch.into()
     }
 
-    let parse = cpu::run_unless(is_whole, move || {
-        let since_item = Cell::new(0);
-        let chunks = (!is_whole).then_some(receiver);
-        let mut body = Body { chunks, current: start.into(), tail: Vec::new(), since_item: &since_item };
-        let Some(format) = format else {
+    async fn chunk(&mut self) -> Option<Bytes> {
+        match self.response.chunk().await {
+            Ok(Some(chunk)) => return Some(chunk),
+            Ok(None) => self.end = Some(Ok(())),
+            Err(cause) => self.end = Some(Err(io::Error::other(root_cause(&cause.without_url())))),
+        }
+        None
+    }
+}
+
+struct Parser {
+    /// Or else the media type that the reply has.
+    format: Result<ReplyFormat, String>,
+    base: String,
+    query: Arc<Checked>,
+    sink: Arc<Mutex<dyn Sink>>,
+    client: Arc<Client>,
+}
+
+impl Parser {
+    /// Blocks, if there is a `rest`.
+    fn parse(self, first: Bytes, rest: Option<mpsc::Receiver<io::Result<Bytes>>>) -> Result<Option<u64>> {
+        let Self { format, base, query, sink, client } = self;
+        let (form, since_item) = (query.form(), Cell::new(0));
+        let mut body = Body { chunks: rest, current: first, tail: Vec::new(), since_item: &since_item };
+        let format = format.map_err(|media_type| {
             let mut start = Vec::new();
-            let _ = body.take(TAIL_BYTES as u64).read_to_end(&mut start);
+            let _ = body.by_ref().take(TAIL_BYTES as u64).read_to_end(&mut start);
             let start = reason(&client.scrub(&String::from_utf8_lossy(&start)));
             let message =
                 format!("the reply has the type {}, which is not a SPARQL result: {start}", clip(&media_type, 60));
-            return Err(
-                Code::StoreError.error(message, "Check that the dataset's `url` and `kind` lead to a SPARQL endpoint.")
-            );
-        };
+            Code::StoreError.error(message, "Check that the dataset's `url` and `kind` lead to a SPARQL endpoint.")
+        })?;
         let mut sink = sink.lock();
         let mut adapter = Adapter { form, count: 0, boolean: None };
         let outcome = format.read(&mut body, &base, query.columns(), &mut |item| {
@@ -91,26 +146,7 @@ pub async fn stream(mut response: Response, read: &Read, client: &Arc<Client>) -
             )),
             Err(cause) => Err(broken(&client.scrub(&cause.to_string()), &client.scrub(&body.ending()))),
         }
-    });
-    let pump = async {
-        while let Some(chunk) = next_chunk(&mut response).await {
-            let failed = chunk.is_err();
-            if chunks.send(chunk).await.is_err() || failed {
-                break;
-            }
-        }
-        drop(chunks);
-        std::future::pending().await
-    };
-    tokio::select! {
-        biased;
-        outcome = parse => outcome,
-        never = pump => never,
     }
-}
-
-async fn next_chunk(response: &mut Response) -> Option<io::Result<Bytes>> {
-    response.chunk().await.map_err(|cause| io::Error::other(root_cause(&cause.without_url()))).transpose()
 }
 
 fn broken(cause: &str, ending: &str) -> Error {
