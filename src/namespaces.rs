@@ -1,13 +1,19 @@
-//! The prefixes that a query or a configuration need not declare.
+//! Namespaces that several parts know, and the prefixes that a query or a configuration need not declare.
 
 pub const XSD: &str = "http://www.w3.org/2001/XMLSchema#";
+pub const SH: &str = "http://www.w3.org/ns/shacl#";
+/// The vocabulary that the defaults fit.
+pub const OPEN_METADATA: &str = "https://open-metadata.org/ontology/";
+
+/// Virtuoso's options that fetch a URL.
+pub const FETCH_OPTIONS: &str = "get:";
 
 pub const WELL_KNOWN: [(&str, &str); 24] = [
     ("rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"),
     ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
     ("owl", "http://www.w3.org/2002/07/owl#"),
     ("xsd", XSD),
-    ("sh", "http://www.w3.org/ns/shacl#"),
+    ("sh", SH),
     ("skos", "http://www.w3.org/2004/02/skos/core#"),
     ("skosxl", "http://www.w3.org/2008/05/skos-xl#"),
     ("dc", "http://purl.org/dc/elements/1.1/"),
@@ -26,5 +32,11 @@ pub const WELL_KNOWN: [(&str, &str); 24] = [
     ("geof", "http://www.opengis.net/def/function/geosparql/"),
     ("obo", "http://purl.obolibrary.org/obo/"),
     ("dbo", "http://dbpedia.org/ontology/"),
-    ("om", "https://open-metadata.org/ontology/"),
+    ("om", OPEN_METADATA),
 ];
+
+/// Whether an IRI runs code, as a predicate too: Virtuoso's procedures and Jena's class loader.
+pub fn runs_code(iri: &str) -> bool {
+    iri.split_once(':')
+        .is_some_and(|(own, _)| ["bif", "sql", "java"].iter().any(|scheme| own.eq_ignore_ascii_case(scheme)))
+}

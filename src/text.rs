@@ -30,6 +30,12 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// A URL without its credentials and its query, which may hold a signature.
+pub fn bare_url(url: &url::Url) -> String {
+    let host = url.host_str().map(|_| &url[url::Position::BeforeHost..url::Position::AfterPort]).unwrap_or_default();
+    format!("{}://{host}{}", url.scheme(), url.path())
+}
+
 /// Compact JSON. `to_string` would pass each token through a formatter, at twice the cost.
 pub fn json_text(value: &serde_json::Value) -> String {
     serde_json::to_string(value).expect("a `Value` has only string keys")

@@ -34,8 +34,18 @@ impl TryFrom<String> for Iri {
 pub struct DataFile {
     pub content: Content,
     pub graph: Option<NamedNode>,
-    /// Its size and time when the configuration was read, by which a reload sees that it has changed.
-    pub(super) version: Option<(u64, SystemTime)>,
+    pub(super) version: Option<Version>,
+}
+
+/// A file's size and time when the configuration was read, by which a reload sees that it has changed.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Version(u64, SystemTime);
+
+impl Version {
+    pub(super) fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        Some(Self(file.len(), file.modified().ok()?))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -50,10 +60,7 @@ impl DataFile {
     }
 
     pub(super) fn note_version(&mut self) {
-        self.version = self
-            .path()
-            .and_then(|path| path.metadata().ok())
-            .and_then(|file| Some((file.len(), file.modified().ok()?)));
+        self.version = self.path().and_then(Version::of);
     }
 
     /// Whether the configuration says the same of both, whatever they hold.

@@ -10,11 +10,10 @@ use oxrdf::NamedNode;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::data_file::Version;
 use super::{Auth, Content, DataFile, Iri, Seconds, demo};
-use crate::namespaces::WELL_KNOWN;
-
-/// The namespace of the vocabulary that the defaults fit.
-pub const OPEN_METADATA: &str = "https://open-metadata.org/ontology/";
+use crate::namespaces::{OPEN_METADATA, WELL_KNOWN};
+use crate::text::bare_url;
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,6 +47,9 @@ pub struct DatasetConfig {
     pub label_predicates: Vec<Iri>,
     pub files: Vec<DataFile>,
     pub persist: Option<PathBuf>,
+    /// Of a `persist` file that only another process writes.
+    #[serde(skip)]
+    pub persist_version: Option<Version>,
     pub union_default_graph: bool,
     /// It is an entry of `service.allow`, which is contacted only when a query names it.
     #[serde(skip)]
@@ -86,6 +88,7 @@ impl Default for DatasetConfig {
             label_predicates: vec![Iri(oxrdf::vocab::rdfs::LABEL.into())],
             files: Vec::new(),
             persist: None,
+            persist_version: None,
             union_default_graph: true,
             is_outside: false,
         }
@@ -102,7 +105,7 @@ impl DatasetConfig {
     pub fn outside(iri: &str) -> Option<(DatasetName, Self)> {
         let url =
             Url::parse(iri).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.fragment().is_none())?;
-        let name = format!("{}{}", url.origin().ascii_serialization(), url.path());
+        let name = bare_url(&url);
         Some((DatasetName(name.into()), Self { query_url: Some(url), is_outside: true, ..Self::default() }))
     }
 
@@ -134,6 +137,7 @@ impl DatasetConfig {
         self.rules = DataFile::expand_folders(&self.rules, &["rq", "sparql"])?;
         self.examples = DataFile::expand_folders(&self.examples, &["rq", "sparql", "ttl"])?;
         self.inputs_mut().for_each(DataFile::note_version);
+        self.persist_version = self.persist.as_deref().filter(|_| !self.writable).and_then(Version::of);
         self.expand_prefixed_names();
         for (key, iris) in
             [("tag_predicates", &self.tag_predicates), ("tag_name_predicates", &self.tag_name_predicates)]
@@ -213,7 +217,13 @@ impl DatasetConfig {
             if !matches!(url.scheme(), "http" | "https") {
                 return Err("a store's URL starts with http:// or https://".into());
             }
-            in_url = in_url.or(Auth::take_from(url));
+            if let Some(own) = Auth::take_from(url)
+                && *in_url.get_or_insert_with(|| own.clone()) != own
+            {
+                return Err(
+                    "its URLs hold different credentials, and a dataset has one account: define two datasets".into()
+                );
+            }
         }
         self.auth = self.auth.take().or(in_url);
         self.auth.as_ref().map(Auth::credentials).transpose().map(drop)
@@ -242,7 +252,7 @@ pub enum Kind {
     Embedded,
 }
 
-/// A dataset's name, which matches `[a-z0-9_-]+`.
+/// A configured dataset's name, which matches `[a-z0-9_-]+`, or an outside service's URL.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(try_from = "String")]
 pub struct DatasetName(Arc<str>);

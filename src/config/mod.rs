@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 pub use auth::{Auth, AwsKeys, Credentials, Secret};
 pub use data_file::{Content, DataFile, Iri};
-pub use dataset::{DatasetConfig, DatasetName, Kind, OPEN_METADATA};
+pub use dataset::{DatasetConfig, DatasetName, Kind};
 pub use demo::demo_ontology;
 pub use load::{Source, read_text};
 pub use team::{Http, OAuth, Principal};

@@ -1,5 +1,6 @@
 //! The one bounded local copy of a dataset's graphs.
 
+mod chance;
 mod download;
 mod gather;
 mod preview;

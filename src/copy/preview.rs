@@ -2,15 +2,15 @@
 
 use oxrdf::NamedNode;
 use spargebra::GraphUpdateOperation as Operation;
-use spargebra::algebra::{Expression, Function, GraphTarget};
+use spargebra::algebra::GraphTarget;
 use spargebra::term::GraphName;
 
+use super::chance::involves_chance;
 use super::{Scope, fresh, too_large};
 use crate::config::Kind;
 use crate::error::{Code, Result};
 use crate::router::Call;
 use crate::sparql::CheckedUpdate;
-use crate::sparql::walk::{self, Visitor};
 use crate::store::{Change, Snapshot};
 
 /// Graphs to name in one query. Past this, all of them are copied.
@@ -21,7 +21,7 @@ const MOST_NAMED: usize = 50;
 pub struct Preview {
     pub before: Snapshot,
     pub after: Snapshot,
-    /// The real write may come out differently: it uses RAND, or the store fetches a document again.
+    /// The real write may come out differently: it involves chance, or the store fetches a document again.
     pub may_differ: bool,
 }
 
@@ -49,7 +49,9 @@ pub async fn preview(call: &Call, change: &Change, whole: bool) -> Result<Previe
             assume_graphs_exist(&mut before, update);
         }
         let update = update.clone();
-        may_differ |= crate::cpu::run(move || Ok(update.operations().any(is_random))).await?;
+        may_differ |=
+            crate::cpu::run(move || Ok(update.operations().any(|operation| involves_chance(operation, is_remote))))
+                .await?;
     }
     let after = before.clone().after(change, call.fetcher(), call.progress()).await?;
     let most = call.limits().max_copy_triples;
@@ -95,20 +97,4 @@ fn assume_graphs_exist(snapshot: &mut Snapshot, update: &CheckedUpdate) {
         let id = snapshot.quads.intern(graph.clone().into());
         snapshot.quads.create_graph(id);
     }
-}
-
-fn is_random(operation: &Operation) -> bool {
-    struct Random(bool);
-
-    impl Visitor for Random {
-        fn expression(&mut self, expression: &mut Expression) {
-            self.0 |= matches!(expression, Expression::FunctionCall(Function::Rand, _));
-        }
-    }
-
-    let mut random = Random(false);
-    if let Operation::DeleteInsert { pattern, .. } = operation {
-        walk::pattern(&mut pattern.clone(), &mut random);
-    }
-    random.0
 }

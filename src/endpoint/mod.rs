@@ -22,7 +22,7 @@ use crate::config::{DatasetConfig, Limits};
 use crate::error::{Code, Error, Result};
 use crate::rdf::{Page, Prefixes, View};
 use crate::sparql::Checked;
-use crate::store::{Dialect, Ending, Read, Snapshot, Store, Urls, Write, Written, is_uncertain};
+use crate::store::{Dialect, Ending, Read, Snapshot, Store, Urls, Write, Written, may_land_later};
 use actor::{EndpointActor, Message, Outcome};
 use admission::Admission;
 pub use admission::{Load, Slot, Ticket};
@@ -179,9 +179,7 @@ impl Endpoint {
             let (_held, writing) = (held, endpoint.generation.begin_write());
             let outcome = endpoint.observed(endpoint.store.write(write)).await;
             endpoint.cache.clear();
-            let is_announced = writing
-                .end(outcome.as_ref().is_err_and(|error| is_uncertain(error) && error.code != Code::StoreError))
-                .await;
+            let is_announced = writing.end(outcome.as_ref().is_err_and(may_land_later)).await;
             outcome.map(|written| Written { is_unannounced: !is_announced, ..written })
         });
         task.await.map_err(|cause| Error::internal(cause).with("outcome", "unknown"))?

@@ -1,19 +1,22 @@
 //! What a dataset says about one resource. Stores disagree on DESCRIBE, so it is never used.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use indexmap::IndexSet;
 use oxrdf::vocab::rdf;
-use oxrdf::{BlankNode, NamedNode, TermRef, Triple};
+use oxrdf::{BlankNode, NamedNode, NamedNodeRef, TermRef, Triple};
 
 use crate::error::Result;
-use crate::rdf::{make_writable, relabel, row_as_triple};
+use crate::rdf::{make_writable, reach, relabel, row_as_triple};
 use crate::router::Call;
 
 /// How far blank nodes are followed, in attempts. A label from one reply means nothing in the next query, so
 /// each attempt starts again from the resource. An RDF list counts as one step, however long it is.
 const DEPTHS: [usize; 3] = [0, 3, 10];
+
+/// Lists are followed if they begin within so many steps. Each such step costs the store two paths.
+const LIST_DEPTH: usize = 3;
 
 pub struct Description {
     /// Outgoing triples, then those of the resource's blank nodes, then incoming ones.
@@ -58,9 +61,7 @@ pub async fn outgoing(call: &Call, resource: &NamedNode) -> Result<Description> 
             break;
         }
         triples.sort_by_cached_key(|triple| (triple.subject.is_blank_node(), triple.to_string()));
-        // An empty blank node deep in a list looks unexplored, until a deeper look finds nothing new.
-        let is_closed =
-            !has_frontier(&triples, resource, depth) || (depth > 0 && triples.len() == description.triples.len());
+        let is_closed = !has_frontier(&triples, resource, depth);
         description = Description { triples, is_whole: is_closed && !page.has_more };
         if is_closed || page.has_more {
             break;
@@ -77,7 +78,7 @@ fn closure(resource: &NamedNode, depth: usize) -> String {
         let _ = write!(pattern, " UNION {{ {path} {last} ?p{step} ?s FILTER(isBlank(?s)) ?s ?p ?o }}");
         let _ = write!(path, "{last} ?p{step} ?b{step} FILTER(isBlank(?b{step})) ");
         last = format!("?b{step}");
-        if step <= 3 {
+        if step <= LIST_DEPTH {
             let cells = format!("{path} {last} {}+", rdf::REST);
             let _ = write!(pattern, " UNION {{ {cells} ?s FILTER(isBlank(?s)) ?s ?p ?o }}");
             let _ =
@@ -88,15 +89,26 @@ fn closure(resource: &NamedNode, depth: usize) -> String {
 }
 
 /// Whether a blank node has no triples that are known, and lies too deep to have been looked at.
-fn has_frontier(triples: &[Triple], resource: &NamedNode, depth: usize) -> bool {
-    let subjects: HashSet<TermRef<'_>> = triples.iter().map(|triple| triple.subject.as_ref().into()).collect();
-    let mut looked_at = HashSet::from([TermRef::from(resource)]);
-    for _ in 0..depth {
-        let from_seen = triples.iter().filter(|triple| looked_at.contains(&triple.subject.as_ref().into()));
-        looked_at.extend(from_seen.map(|triple| triple.object.as_ref()).collect::<Vec<_>>());
+fn has_frontier<'a>(triples: &'a [Triple], resource: &'a NamedNode, depth: usize) -> bool {
+    let mut links = HashMap::<TermRef<'a>, Vec<&Triple>>::new();
+    triples.iter().for_each(|triple| links.entry(triple.subject.as_ref().into()).or_default().push(triple));
+    let follow = |node: &TermRef<'a>, by: Option<NamedNodeRef<'_>>| -> Vec<TermRef<'a>> {
+        let own = links.get(node).into_iter().flatten();
+        own.filter(|triple| by.is_none_or(|by| triple.predicate == by)).map(|triple| triple.object.as_ref()).collect()
+    };
+    // The same nodes as in `closure`.
+    let (mut level, mut looked_at) = (HashSet::from([TermRef::from(resource)]), HashSet::new());
+    for step in 1..=depth {
+        level = level.iter().flat_map(|node| follow(node, None)).filter(TermRef::is_blank_node).collect();
+        looked_at.extend(level.iter().copied());
+        if step <= LIST_DEPTH {
+            let rest = |cell: &TermRef<'a>| follow(cell, Some(rdf::REST));
+            let cells = reach(level.iter().flat_map(rest), rest);
+            looked_at.extend(cells.iter().flat_map(|cell| follow(cell, Some(rdf::FIRST))).chain(cells.iter().copied()));
+        }
     }
     let mut objects = triples.iter().map(|triple| triple.object.as_ref());
-    objects.any(|object| object.is_blank_node() && !subjects.contains(&object) && !looked_at.contains(&object))
+    objects.any(|object| object.is_blank_node() && !links.contains_key(&object) && !looked_at.contains(&object))
 }
 
 async fn incoming(call: &Call, resource: &NamedNode) -> Result<Description> {

@@ -7,18 +7,17 @@ use oxrdf::vocab::rdfs;
 use oxrdf::{NamedNode, Term};
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::labels::is_foreign;
 use super::search::text_index::{Document, TextIndex};
 use super::search::words::words;
 use crate::config::DataFile;
-use crate::error::Result;
-use crate::rdf::{lexical, local_name};
+use crate::error::{Code, Result};
+use crate::namespaces::SH;
+use crate::rdf::{is_foreign, lexical, local_name};
 use crate::router::Call;
-use crate::store::{self, Snapshot};
+use crate::store::{self, Quads, Snapshot};
 use crate::text::one_line;
 use crate::{copy, cpu};
 
-const SH: &str = "http://www.w3.org/ns/shacl#";
 const QUERIES: [&str; 4] = [
     "http://www.w3.org/ns/shacl#select",
     "http://www.w3.org/ns/shacl#ask",
@@ -55,7 +54,15 @@ struct Examples {
 
 /// The closest first.
 pub async fn examples(call: &Call, question: &str, limit: usize) -> Result<Vec<Example>> {
-    let examples = call.derived("examples", async |call| load(&call).await).await?;
+    let has_files = !call.dataset()?.settings.examples.is_empty();
+    let examples = match call.derived("examples", async |call| load(&call, held(&call).await?).await).await {
+        Err(error) if has_files => {
+            let own = call.derived("example files", async |call| load(&call, Quads::default()).await).await?;
+            call.warn(format!("Only the example files were searched, and not the store: {error}."));
+            own
+        }
+        outcome => outcome?,
+    };
     if examples.all.is_empty() {
         call.warn(format!("There are no examples. The operator can set `datasets.{}.examples`.", call.dataset()?.name));
     }
@@ -82,15 +89,23 @@ fn terms(text: &str) -> Vec<String> {
         .collect()
 }
 
-async fn load(call: &Call) -> Result<Examples> {
+/// What the store says about examples.
+async fn held(call: &Call) -> Result<Quads> {
     let dataset = call.dataset()?;
     let holders = QUERIES.map(|predicate| format!("{{ ?s <{predicate}> ?query }}")).join(" UNION ");
     let pattern = format!(
         "{{ {holders} ?s ?p ?o }} UNION {{ ?s <{SH}namespace> ?namespace . ?s ?p ?o }} UNION {{ ?s <{SH}declare> ?o BIND(<{SH}declare> AS ?p) }}"
     );
-    let held = copy::matching(call, "", &dataset.dialect().in_any_graph(&pattern, "graph"), MOST_TRIPLES).await?;
+    let held = copy::matching(call, "", &dataset.dialect().in_any_graph(&pattern, "graph"), MOST_TRIPLES).await;
+    held.map_err(|error| match error.code {
+        Code::TooLarge => error.with_hint(format!("Ask the operator to set `datasets.{}.examples`.", dataset.name)),
+        _ => error,
+    })
+}
+
+async fn load(call: &Call, held: Quads) -> Result<Examples> {
     let is_query = |file: &DataFile| [".rq", ".sparql"].iter().any(|end| file.name().to_lowercase().ends_with(end));
-    let (queries, graphs): (Vec<_>, Vec<_>) = dataset.settings.examples.iter().cloned().partition(is_query);
+    let (queries, graphs): (Vec<_>, Vec<_>) = call.dataset()?.settings.examples.iter().cloned().partition(is_query);
     cpu::run(move || {
         let mut all = queries.iter().map(from_file).collect::<Result<Vec<_>>>()?;
         for quads in [store::load(&graphs)?, held] {
@@ -149,7 +164,7 @@ fn from_graph(graph: &Snapshot) -> Vec<Example> {
         let (node, query) = (Term::from(triple.subject), lexical(&triple.object).into_owned());
         let mut texts: Vec<_> =
             QUESTIONS.iter().flat_map(|predicate| having(Some(&node), predicate)).map(|triple| triple.object).collect();
-        texts.sort_by_key(is_foreign);
+        texts.sort_by_key(|text| is_foreign(text));
         let mut texts = texts.iter().map(|text| one_line(&lexical(text)));
         let question =
             texts.next().or_else(|| node.is_named_node().then(|| local_name(&lexical(&node)).replace('_', " ")));

@@ -6,10 +6,10 @@ use oxrdf::{NamedNode, Term};
 
 use crate::config::Iri;
 use crate::error::Result;
-use crate::rdf::{is_nameable, lexical};
+use crate::rdf::{is_foreign, is_nameable, lexical};
 use crate::router::Call;
 
-/// Resources in one query. With a few values each, that stays below any store's cap on rows.
+/// Resources in one query. With a few values each, that stays below any store's cap on rows; else it is halved.
 const BATCH: usize = 250;
 const MOST_VALUES: usize = 9_000;
 
@@ -19,10 +19,15 @@ pub async fn values(call: &Call, resources: &[NamedNode], predicates: &[Iri]) ->
     resources.sort();
     resources.dedup();
     let (dialect, mut found) = (call.dataset()?.dialect(), HashMap::<_, Vec<_>>::new());
-    for batch in resources.chunks(BATCH) {
-        for Iri(predicate) in predicates {
+    for Iri(predicate) in predicates {
+        let mut batches: Vec<_> = resources.chunks(BATCH).collect();
+        while let Some(batch) = batches.pop() {
             let pattern = dialect.in_any_graph(&format!("VALUES ?s {{ {} }} ?s {predicate} ?o", batch.join(" ")), "g");
             let page = call.select(&format!("SELECT DISTINCT ?s ?o {pattern}"), MOST_VALUES).await?;
+            if page.has_more && batch.len() > 1 {
+                batches.extend(batch.chunks(batch.len().div_ceil(2)));
+                continue;
+            }
             let mut pairs: Vec<_> = page
                 .rows
                 .iter()
@@ -42,8 +47,4 @@ pub async fn labels(call: &Call, resources: &[NamedNode]) -> Result<HashMap<Name
         .into_iter()
         .filter_map(|(resource, labels)| Some((resource, lexical(labels.first()?).into_owned())))
         .collect())
-}
-
-pub fn is_foreign(term: &Term) -> bool {
-    matches!(term, Term::Literal(literal) if literal.language().is_some_and(|language| language != "en" && !language.starts_with("en-")))
 }

@@ -9,6 +9,7 @@ use oxrdf::{NamedNode, NamedNodeRef, Term, Triple};
 
 use crate::config::{DataFile, demo_ontology};
 use crate::error::Result;
+use crate::rdf::reach;
 use crate::rdf::{Prefixes, lexical, local_name};
 use crate::router::Call;
 use crate::store::{self, Snapshot};
@@ -112,17 +113,10 @@ impl Ontology {
     /// The resource, the properties that apply to it or to a class above it, those classes, and what points to it.
     pub fn describe(&self, resource: &NamedNode) -> Vec<Triple> {
         let resource = Term::from(resource.clone());
-        let (mut classes, mut next) = (IndexSet::from([resource.clone()]), 0);
-        while let Some(class) = classes.get_index(next) {
-            classes.extend(
-                self.objects(class, rdfs::SUB_CLASS_OF)
-                    .into_iter()
-                    .chain(self.objects(class, EQUIVALENT))
-                    .chain(self.subjects_where(Some(EQUIVALENT), Some(class)))
-                    .chain(self.unions_with(class)),
-            );
-            next += 1;
-        }
+        let classes = reach([resource.clone()], |class| {
+            let equivalents = [self.objects(class, EQUIVALENT), self.subjects_where(Some(EQUIVALENT), Some(class))];
+            [self.objects(class, rdfs::SUB_CLASS_OF), equivalents.concat(), self.unions_with(class)].concat()
+        });
         let everything = [THING, rdfs::RESOURCE].map(Term::from);
         let is_property = self.objects(&resource, rdf::TYPE).iter().any(|kind| lexical(kind).ends_with("Property"));
         let properties = classes
@@ -177,12 +171,8 @@ impl Ontology {
 
     /// The classes that are a union with this one in it.
     fn unions_with(&self, class: &Term) -> Vec<Term> {
-        let (mut cells, mut next) =
-            (IndexSet::<Term>::from_iter(self.subjects_where(Some(rdf::FIRST), Some(class))), 0);
-        while let Some(cell) = cells.get_index(next) {
-            cells.extend(self.subjects_where(Some(rdf::REST), Some(cell)));
-            next += 1;
-        }
+        let holders = self.subjects_where(Some(rdf::FIRST), Some(class));
+        let cells = reach(holders, |cell| self.subjects_where(Some(rdf::REST), Some(cell)));
         cells.iter().flat_map(|cell| self.subjects_where(Some(UNION_OF), Some(cell))).collect()
     }
 

@@ -5,8 +5,9 @@ use oxrdf::{Literal, NamedNode, Term};
 
 use super::kind::Kind;
 use super::labels::{labels, values};
-use crate::config::{Iri, OPEN_METADATA};
+use crate::config::Iri;
 use crate::error::Result;
+use crate::namespaces::OPEN_METADATA;
 use crate::rdf::{Shape, lexical, local_name};
 use crate::router::{Call, Dataset, Window};
 use crate::text::{clip, nearest};
@@ -35,7 +36,7 @@ pub async fn find_by_tag(call: &Call, tag: &str, kind: Option<&str>, window: Win
             ends.join(" || ")
         )
     });
-    // An index finds a plain string. Only if that fails are all the names read.
+    // OpenMetadata's names are plain strings, which an index finds. They are read one by one only if that fails.
     let is_plain = !call.select(&format!("SELECT ?tag {}", tags_named(dataset, tag, true)), 1).await?.rows.is_empty();
     let (named, tagged) = (tags_named(dataset, tag, is_plain), tagged(dataset));
     let name = dataset.in_data(&format!("?entity <{OPEN_METADATA}fullyQualifiedName> ?fqn"), "g4");

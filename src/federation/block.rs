@@ -205,7 +205,7 @@ pub fn filters(source: &Source, restriction: &Restriction<'_>, printer: &RefCell
     let is_certain = |name: &Variable| restriction.certain.iter().any(|(certain, _)| certain == name);
     let fitting = restriction.context.filters.iter().filter(|filter| filter.survey.mentions.keys().all(is_certain));
     // It is checked again here, so a store may pass too much, but not too little.
-    let safe = fitting.filter(|filter| !(filter.survey.is_delicate && source.dialect.keeps_string_types));
+    let safe = fitting.filter(|filter| !(filter.survey.is_delicate && source.dialect.is_loose_with_types));
     safe.map(|filter| printer.borrow_mut().filter(&filter.condition)).collect()
 }
 

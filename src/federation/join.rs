@@ -207,7 +207,7 @@ impl Scope<'_> {
             let filters = filters(source, &restriction, &printer);
             // Without its own graph in each row, a store may give a triple once for each graph.
             let distinct =
-                context.limit.is_some() || columns.len() < unit.columns().len() || source.dialect.keeps_string_types;
+                context.limit.is_some() || columns.len() < unit.columns().len() || source.dialect.is_loose_with_types;
             let select = |values| Select {
                 distinct,
                 columns: columns.to_vec(),

@@ -134,32 +134,35 @@ impl Source {
         let first = self.page(&self.call, &text(&select), 0, room(), until).await?;
         let is_round =
             first.count > 0 && (first.count.is_multiple_of(50) || (first.count >= 64 && first.count.is_power_of_two()));
-        let mut pages = vec![first.clone()];
         let mut is_cut = first.has_more || first.truncated;
         if !is_cut && self.may_cut && is_round && select.limit != Some(first.count) {
             is_cut = self.page(&self.call, &text(&select), first.count, 1, until).await?.count > 0;
         }
-        if is_cut && first.count < room() {
-            select.order += &printer.borrow_mut().variables(&select.columns);
-            pages.clear();
-            let mut offset = 0;
-            while pages.last().is_none_or(|page| page.count > 0) && offset <= room() {
-                pages.push(self.page(&self.call, &text(&select), offset, first.count.max(1), until).await?);
-                offset += pages.last().map_or(0, |page| page.count);
-            }
-        } else if is_cut {
-            return Err(too_large());
-        }
-        let mut table = Table { columns: select.columns, rows: Vec::new() };
-        for page in pages {
+        let mut table = Table { columns: select.columns.clone(), rows: Vec::new() };
+        let mut take = |page: &Page| {
             run.rows.set(run.rows.get() + page.count);
             run.bytes.set(run.bytes.get() + page.byte_count);
             if run.rows.get() > most || run.bytes.get() > MOST_BYTES {
                 return Err(too_large());
             }
-            self.add(run, &page, &mut table)?;
+            self.add(run, page, &mut table)
+        };
+        if !is_cut {
+            return take(&first).map(|()| table);
         }
-        Ok(table)
+        if first.count >= room() {
+            return Err(too_large());
+        }
+        select.order += &printer.borrow_mut().variables(&select.columns);
+        let mut offset = 0;
+        loop {
+            let page = self.page(&self.call, &text(&select), offset, first.count.max(1), until).await?;
+            if page.count == 0 {
+                return Ok(table);
+            }
+            take(&page)?;
+            offset += page.count;
+        }
     }
 
     fn add(&self, run: &Run, page: &Page, table: &mut Table) -> Result<()> {
@@ -176,7 +179,7 @@ impl Source {
                 terms.id(&BlankNode::new_unchecked(format!("s{}-{}", self.number, node.as_str())).into())
             }
             Term::Literal(literal)
-                if literal.datatype() == oxrdf::vocab::xsd::BOOLEAN && self.dialect.keeps_string_types =>
+                if literal.datatype() == oxrdf::vocab::xsd::BOOLEAN && self.dialect.is_loose_with_types =>
             {
                 let mut term = term.clone();
                 tidy(&mut term);

@@ -80,7 +80,7 @@ impl Terms {
         };
         let mut spellings = vec![literal.to_string()];
         match ExpressionTerm::from(Term::from(literal.clone())) {
-            ExpressionTerm::StringLiteral(_) if dialect.keeps_string_types => {
+            ExpressionTerm::StringLiteral(_) if dialect.is_loose_with_types => {
                 spellings.push(format!("{literal}^^{}", xsd::STRING))
             }
             _ if self.variables.is_none() || dialect.literals == Literals::Canonical => {}

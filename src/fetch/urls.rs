@@ -13,7 +13,7 @@ use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::progress::Progress;
 use crate::rdf::Document;
-use crate::text::clip;
+use crate::text::{bare_url, clip};
 
 /// Enough for a PURL that leads to a host that leads to a mirror.
 const MAX_REDIRECTS: usize = 5;
@@ -131,10 +131,8 @@ fn covers(prefix: &Url, url: &Url) -> bool {
         && prefix.query().is_none_or(|query| url.query().is_some_and(|own| own.starts_with(query)))
 }
 
-/// Without its query, which may hold a signature.
 fn shown(url: &Url) -> String {
-    let host = url.host_str().map(|_| &url[url::Position::BeforeHost..url::Position::AfterPort]).unwrap_or_default();
-    clip(&format!("{}://{host}{}", url.scheme(), url.path()), 200).into_owned()
+    clip(&bare_url(url), 200).into_owned()
 }
 
 fn unreachable(cause: reqwest::Error) -> Error {

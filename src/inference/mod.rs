@@ -64,7 +64,7 @@ pub async fn inferred(call: &Call, level: Level) -> Result<Option<LocalCopy>> {
                     }
                     Err(error) => format!("{error}. {}", error.hint),
                 },
-                Ok(Err(error)) => format!("the copy failed: {error}."),
+                Ok(Err(error)) => format!("the copy that it needs failed: {error}."),
                 Err(_) => "the copy that it needs is not ready. Building goes on, so ask again shortly.".into(),
             }
         }
@@ -93,7 +93,10 @@ async fn build(call: Call, level: Level) -> Result<Result<Inferred>> {
         let contradiction = closure.contradiction.take();
         Ok(Inferred { copy: LocalCopy::new(Arc::new(Snapshot::new(closure.finish(), true))), contradiction })
     });
-    Ok(outcome.await)
+    match outcome.await {
+        Err(error) if error.code != Code::TooLarge => Err(error),
+        outcome => Ok(outcome),
+    }
 }
 
 /// A graph with what RDFS says follows from it.

@@ -6,7 +6,8 @@ use indexmap::IndexSet;
 use oxrdf::{Quad, Triple};
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
 
-use super::recognize;
+use super::nesting::Shallow;
+use super::{check_nesting, recognize};
 use crate::encoding::{declare_utf8, decode};
 use crate::error::{Code, Error, Result};
 use crate::text::clip;
@@ -23,10 +24,14 @@ pub struct Document {
 
 impl Document {
     /// Gives each statement to `take`. Blank nodes keep their labels, and JSON-LD contexts are never fetched.
-    pub fn read<'a>(&self, input: impl Read + 'a, mut take: impl FnMut(Quad) -> Result<()>) -> Result<()> {
-        let (head, input) = decode(input).map_err(unreadable)?;
-        recognize::refuse_foreign(&head)?;
-        let format = self.format.unwrap_or_else(|| recognize::format(&head, &self.name));
+    pub fn read(&self, input: impl Read, take: impl FnMut(Quad) -> Result<()>) -> Result<()> {
+        let (head, text) = decode(input).map_err(unreadable)?;
+        self.parse(&head, text, take)
+    }
+
+    fn parse(&self, head: &[u8], text: impl Read, mut take: impl FnMut(Quad) -> Result<()>) -> Result<()> {
+        recognize::refuse_foreign(head)?;
+        let format = self.format.unwrap_or_else(|| recognize::format(head, &self.name));
         let mut parser = RdfParser::from_format(format);
         if let Some(base) = &self.base {
             parser = parser.with_base_iri(base).unwrap_or_else(|_| RdfParser::from_format(format));
@@ -34,9 +39,10 @@ impl Document {
         // A strict JSON-LD parser drops a node whose IRI is not valid, without a word.
         let is_json = matches!(format, RdfFormat::JsonLd { .. });
         let parser = if is_json { parser.lenient() } else { parser };
-        for quad in parser.for_reader(BufReader::with_capacity(1 << 16, input)) {
+        for quad in parser.for_reader(BufReader::with_capacity(1 << 16, Shallow::new(text))) {
             crate::cpu::checkpoint();
             let quad = quad.map_err(|error| explain(error, format))?;
+            check_nesting(&quad.object)?;
             // A key that the context does not map is no statement.
             if is_json && !quad.predicate.as_str().contains(':') {
                 continue;
@@ -54,10 +60,8 @@ impl Document {
 
     /// The distinct triples of a caller's document, which may unpack to at most `max_bytes`.
     pub fn triples(&self, input: impl Read, max_bytes: usize) -> Result<Vec<Triple>> {
-        let mut bytes = Vec::new();
-        decode(input)
-            .and_then(|(_, text)| text.take(max_bytes as u64 + 1).read_to_end(&mut bytes))
-            .map_err(unreadable)?;
+        let (mut bytes, (head, text)) = (Vec::new(), decode(input).map_err(unreadable)?);
+        text.take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
         if bytes.len() > max_bytes {
             return Err(Self::too_large(max_bytes));
         }
@@ -71,7 +75,7 @@ impl Document {
             triples.insert(Triple::from(quad));
             Ok(())
         };
-        crate::cpu::metered(|| self.read(bytes.as_slice(), take))?;
+        crate::cpu::metered(|| self.parse(&head, bytes.as_slice(), take))?;
         Ok(triples.into_iter().collect())
     }
 

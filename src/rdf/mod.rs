@@ -6,8 +6,10 @@ mod entities;
 mod format;
 mod graph_writer;
 mod json_stream;
+mod nesting;
 mod page;
 mod prefixes;
+mod reach;
 mod recognize;
 mod regex;
 mod reply;
@@ -27,11 +29,13 @@ pub use budget::Budget;
 pub use document::Document;
 pub(crate) use format::choice;
 pub use format::{Choice, GraphFormat, TableFormat};
+pub use nesting::check_nesting;
 pub use page::{Collector, Page, Shape, View};
 pub use prefixes::{Abbreviations, Prefixes, local_name};
+pub use reach::reach;
 pub use regex::Regex;
 pub use reply::{ReplyError, ReplyFormat, truth};
-pub use terms::{is_nameable, lexical, make_writable, number, relabel, row_as_triple, with_value};
+pub use terms::{is_foreign, is_nameable, lexical, make_writable, number, relabel, row_as_triple, with_value};
 
 /// One value for each column, where it is bound.
 pub type Row = Vec<Option<Term>>;

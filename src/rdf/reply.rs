@@ -8,7 +8,9 @@ use oxrdf::Term;
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
 use sparesults::{QueryResultsFormat, QueryResultsParseError, QueryResultsParser, ReaderQueryResultsParserOutput};
 
-use super::{Item, results_json};
+use super::entities::WithoutEntities;
+use super::nesting::Shallow;
+use super::{Item, check_nesting, results_json};
 use crate::error::Error;
 
 #[derive(Debug, Clone, Copy)]
@@ -58,15 +60,8 @@ impl ReplyFormat {
         match self {
             Self::Json => results_json::read(input, columns, emit),
             Self::Xml => read_xml(input, columns, emit),
-            Self::Graph(format) => {
-                let parser = || RdfParser::from_format(format).lenient();
-                for quad in parser().with_base_iri(base).unwrap_or_else(|_| parser()).for_reader(input) {
-                    if emit(Item::Triple(quad?.into()))?.is_break() {
-                        return Ok(Break(()));
-                    }
-                }
-                Ok(Continue(()))
-            }
+            Self::Graph(format @ RdfFormat::RdfXml) => read_graph(format, WithoutEntities::new(input), base, emit),
+            Self::Graph(format) => read_graph(format, Shallow::new(input), base, emit),
         }
     }
 
@@ -80,6 +75,18 @@ impl ReplyFormat {
     }
 }
 
+fn read_graph(format: RdfFormat, input: impl Read, base: &str, emit: Emit<'_>) -> Result<ControlFlow<()>, ReplyError> {
+    let parser = || RdfParser::from_format(format).lenient();
+    for quad in parser().with_base_iri(base).unwrap_or_else(|_| parser()).for_reader(input) {
+        let quad = quad?;
+        check_nesting(&quad.object)?;
+        if emit(Item::Triple(quad.into()))?.is_break() {
+            return Ok(Break(()));
+        }
+    }
+    Ok(Continue(()))
+}
+
 fn read_xml(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<ControlFlow<()>, ReplyError> {
     match QueryResultsParser::from_format(QueryResultsFormat::Xml).for_reader(input)? {
         ReaderQueryResultsParserOutput::Boolean(value) => emit(Item::Boolean(value)),
@@ -87,7 +94,9 @@ fn read_xml(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<Con
             let names = solutions.variables().iter().map(|variable| variable.as_str().to_owned()).collect();
             let columns = Columns::announce(names, expected, emit)?;
             for solution in solutions {
-                let bindings = solution?.iter().map(|(name, term)| (name.as_str().to_owned(), term.clone())).collect();
+                let solution = solution?;
+                solution.iter().try_for_each(|(_, term)| check_nesting(term))?;
+                let bindings = solution.iter().map(|(name, term)| (name.as_str().to_owned(), term.clone())).collect();
                 if emit(columns.row(bindings))?.is_break() {
                     return Ok(Break(()));
                 }

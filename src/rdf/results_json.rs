@@ -13,11 +13,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::json_stream::JsonStream;
+use super::nesting::MAX_NESTING;
 use super::reply::{Columns, Emit, ReplyError, truth};
 use super::{Item, terms};
-
-/// Triple terms nest, and reading them recurses.
-const MAX_NESTING: usize = 32;
 
 /// `expected` are the query's columns, where they are known.
 pub fn read(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<ControlFlow<()>, ReplyError> {

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use oxrdf::{BlankNode, Literal, NamedNode, NamedOrBlankNode, Term, Triple, TripleRef};
+use oxrdf::{BlankNode, Literal, NamedNode, NamedOrBlankNode, Term, TermRef, Triple, TripleRef};
 
 use super::Row;
 use crate::error::{Code, Result};
+use crate::namespaces::{FETCH_OPTIONS, runs_code};
 use crate::text::clip;
 
 /// A term as a row shows it: the bare IRI, `_:label`, or the lexical form.
@@ -78,8 +79,13 @@ pub fn make_writable(term: &mut Term) {
 
 /// Whether an IRI that a store gave can be written into a query.
 pub fn is_nameable(iri: &NamedNode) -> bool {
-    oxiri::Iri::parse(iri.as_str()).is_ok()
-        && !["bif:", "sql:", "java:"].iter().any(|scheme| iri.as_str().starts_with(scheme))
+    oxiri::Iri::parse(iri.as_str()).is_ok() && !runs_code(iri.as_str()) && !iri.as_str().starts_with(FETCH_OPTIONS)
+}
+
+/// Whether it is in a language other than English.
+pub fn is_foreign<'a>(term: impl Into<TermRef<'a>>) -> bool {
+    let TermRef::Literal(literal) = term.into() else { return false };
+    literal.language().is_some_and(|language| language.split('-').next() != Some("en"))
 }
 
 pub fn with_value(literal: &Literal, value: String) -> Literal {

@@ -24,6 +24,10 @@ pub const INTEGERS: [(&str, RangeInclusive<i128>); 12] = [
     ("negativeInteger", i128::MIN..=-1),
 ];
 
+pub fn is_derived_integer(datatype: &str) -> bool {
+    datatype.strip_prefix(NAMESPACE).is_some_and(|local| INTEGERS.iter().any(|(name, _)| *name == local))
+}
+
 /// The types whose values are strings with their white space tidied.
 pub const STRINGS: [&str; 7] = ["normalizedString", "token", "language", "Name", "NCName", "NMTOKEN", "anyURI"];
 

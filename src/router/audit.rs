@@ -51,11 +51,10 @@ impl Asked {
         });
         let shown = |(name, value): (&String, &Value)| {
             // A URL may be signed, or hold a password.
-            let url = value.as_str().filter(|_| name == "source_url").map(|url| {
-                url::Url::parse(url.trim())
-                    .map(|url| format!("{}{}", url.origin().ascii_serialization(), url.path()))
-                    .unwrap_or_default()
-            });
+            let url = value
+                .as_str()
+                .filter(|_| name == "source_url")
+                .map(|url| url::Url::parse(url.trim()).map(|url| crate::text::bare_url(&url)).unwrap_or_default());
             (clip(name, 40).into_owned(), url.unwrap_or_else(|| short(value, ARGUMENT_BYTES)).into())
         };
         Self {

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::Call;
-use super::derived::Terms;
+use super::derived::Needs;
 use crate::config::Kind;
 use crate::error::{Error, Result};
 
@@ -71,7 +71,7 @@ impl Call {
             .derived
             .get(
                 key,
-                Terms { generation: dataset.endpoint.generation.current().await, max_age, patience },
+                Needs { generation: dataset.endpoint.generation.current().await, max_age, patience },
                 Box::pin(work),
             )
             .await?;

@@ -101,7 +101,7 @@ impl Call {
     }
 
     /// The same call, content with what is cached.
-    pub fn patiently(&self) -> Self {
+    pub fn allowing_cache(&self) -> Self {
         Self { fresh: false, ..self.clone() }
     }
 
@@ -130,7 +130,7 @@ impl Call {
         self.dataset.as_ref().or(self.union.first()).map(|dataset| dataset.prefixes().clone()).unwrap_or_default()
     }
 
-    /// The `ontology` files of every dataset, disabled ones too.
+    /// The `ontology` files of every dataset that the caller may read, disabled ones too.
     pub fn ontology_files(&self) -> Vec<DataFile> {
         let readable =
             self.registry.config.datasets.iter().filter(|(name, dataset)| self.caller.rights.may_read(name, dataset));

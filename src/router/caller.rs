@@ -15,7 +15,7 @@ use crate::error::{Code, Error, Result};
 /// One principal's calls in progress. It is below what may wait on a dataset, so there is room for the others.
 const MOST_CALLS: usize = 512;
 
-/// Joins and validations in progress, each of which holds a worker thread: in all, and of one principal.
+/// Joins, validations and dry runs in progress, each of which holds a worker thread: in all, and of one principal.
 static WORKERS: Semaphore = Semaphore::const_new(64);
 const OWN_WORKERS: usize = 8;
 

@@ -22,6 +22,8 @@ pub struct Dataset {
     pub name: DatasetName,
     pub settings: DatasetConfig,
     pub is_default: bool,
+    /// It has the data of the dataset that it replaced in a reload.
+    pub(super) has_kept_data: bool,
     pub(super) endpoint: Arc<Endpoint>,
     /// Shared with the datasets of other configurations that have the same endpoint.
     lease: Arc<Lease>,
@@ -78,6 +80,7 @@ impl Dataset {
                 "Export them with graph_get. Then restart, or reload once without the dataset.",
             ));
         }
+        let has_kept_data = kept.is_some();
         let store = kept.map_or_else(|| store::open(settings), Ok)?;
         let dialect = store.dialect();
         let prefixes = Prefixes::default().with(dialect.prefixes.iter().copied()).with(settings.prefixes.clone());
@@ -115,6 +118,7 @@ impl Dataset {
             name: name.clone(),
             settings: settings.clone(),
             is_default: config.default_dataset.as_ref() == Some(name),
+            has_kept_data,
             endpoint: lease.0.clone(),
             lease,
             derived: unchanged.map(|old| old.derived.clone()).unwrap_or_default(),

@@ -27,7 +27,7 @@ pub struct Derived(DashMap<&'static str, Entry>);
 
 /// What will do for a caller.
 #[derive(Clone, Copy)]
-pub struct Terms {
+pub struct Needs {
     /// Without one, the build serves this caller alone.
     pub generation: Option<u64>,
     /// Without one, it is always built anew.
@@ -72,26 +72,26 @@ impl Derived {
     pub async fn get<T: Any + Send + Sync>(
         &self,
         key: &'static str,
-        terms: Terms,
+        needs: Needs,
         build: BoxFuture<'static, Result<(T, Duration)>>,
     ) -> Result<Option<Got<T>>> {
         let entry = match self.0.entry(key) {
-            dashmap::Entry::Occupied(slot) if slot.get().serves(terms) => slot.get().clone(),
+            dashmap::Entry::Occupied(slot) if slot.get().serves(needs) => slot.get().clone(),
             slot => {
-                let keeps_old = terms.patience.is_some() && terms.max_age.is_some_and(|age| !age.is_zero());
+                let keeps_old = needs.patience.is_some() && needs.max_age.is_some_and(|age| !age.is_zero());
                 let old = match &slot {
-                    dashmap::Entry::Occupied(slot) if keeps_old && Some(slot.get().generation) == terms.generation => {
+                    dashmap::Entry::Occupied(slot) if keeps_old && Some(slot.get().generation) == needs.generation => {
                         slot.get().state.lock().built.clone()
                     }
                     _ => None,
                 };
-                let entry = Entry::start(terms.generation.unwrap_or_default(), old, build);
-                terms.generation.map(|_| slot.insert(entry.clone()));
+                let entry = Entry::start(needs.generation.unwrap_or_default(), old, build);
+                needs.generation.map(|_| slot.insert(entry.clone()));
                 entry
             }
         };
         let at_hand = entry.state.lock().built.clone();
-        let (value, age) = match (at_hand, terms.patience) {
+        let (value, age) = match (at_hand, needs.patience) {
             (Some(built), _) => (built.value, Some(built.since.elapsed())),
             (None, None) => (entry.build.await?, None),
             (None, Some(patience)) => match tokio::time::timeout_at(entry.started + patience, entry.build).await {
@@ -137,15 +137,15 @@ impl Entry {
         Self { generation, started, build: async { task.await.map_err(Error::internal)? }.boxed().shared(), state }
     }
 
-    fn serves(&self, terms: Terms) -> bool {
+    fn serves(&self, needs: Needs) -> bool {
         let (Some(max_age), state) =
-            (terms.max_age.filter(|_| Some(self.generation) == terms.generation), self.state.lock())
+            (needs.max_age.filter(|_| Some(self.generation) == needs.generation), self.state.lock())
         else {
             return false;
         };
         let lifetime = |built: &Built| match () {
             () if !built.is_claimed => max_age.max(UNCLAIMED),
-            () if terms.patience.is_some() && !max_age.is_zero() => max_age.max(built.took * REST),
+            () if needs.patience.is_some() && !max_age.is_zero() => max_age.max(built.took * REST),
             () => max_age,
         };
         state.is_building || state.built.as_ref().is_some_and(|built| built.since.elapsed() < lifetime(built))

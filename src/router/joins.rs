@@ -71,8 +71,12 @@ impl Call {
         let all: Vec<_> = self.dataset.iter().chain(self.union.iter()).chain(&named).collect();
         let policy = Policy::for_join(all.iter().map(|dataset| &*dataset.policy));
         let first = all.first().ok_or_else(|| Error::internal("a query has no dataset"))?;
-        let query = first.guard_by(Arc::new(policy), text, Checked::new).await?;
-        Ok((self.is_union() || query.names_datasets()).then(|| Arc::new(query)))
+        match first.guard_by(Arc::new(policy), text, Checked::new).await {
+            Ok(query) => Ok((self.is_union() || query.names_datasets()).then(|| Arc::new(query))),
+            // A join admits no vendor syntax, but this may be no join.
+            Err(_) if !self.is_union() && first.check(text).await.is_ok() => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// A number about the dataset, kept for its generation even where results are not cached, and in spite of `fresh`.

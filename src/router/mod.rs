@@ -82,6 +82,7 @@ impl Router {
         // A rotated log is let go of even if the configuration is refused.
         old.audit.iter().for_each(Audit::reopen);
         let new = Arc::new(Registry::new(config?, old.tools.clone(), old.transport, Some(&old)).await?);
+        new.supersede(&old).await?;
         new.warn_of_changes(&old);
         self.adopt(new)
     }

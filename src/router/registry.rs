@@ -10,6 +10,7 @@ use crate::cpu;
 use crate::endpoint::Cluster;
 use crate::error::{Code, Result};
 use crate::fetch::{Fetcher, FileRoot};
+use crate::store::Pause;
 use crate::text::{clip, nearest};
 
 pub struct Registry {
@@ -118,15 +119,39 @@ impl Registry {
         self.datasets.values().find(gives_up).or_else(|| self.datasets.get(name)).map(Arc::as_ref)
     }
 
+    /// Ends writes to the data that `self` has not kept, since calls in progress could still reach it.
+    pub(super) async fn supersede(&self, old: &Self) -> Result<(), ConfigError> {
+        let mut pauses = Vec::new();
+        for (name, dataset) in old.datasets.iter().filter(|(_, dataset)| self.kept_from(dataset).is_none()) {
+            pauses.extend(dataset.endpoint.store.pause_writes().await);
+            if dataset.has_unsaved_writes() && self.datasets.contains_key(name) {
+                let why = "it would lose writes that exist only in memory. If they came during this reload, the next keeps them.";
+                return Err(ConfigError(format!("datasets.{name}: {why}")));
+            }
+        }
+        pauses.into_iter().for_each(Pause::make_final);
+        Ok(())
+    }
+
+    /// The dataset that goes on with the data of an `old` one, perhaps under another name.
+    fn kept_from(&self, old: &Dataset) -> Option<&Arc<Dataset>> {
+        let persist = &old.settings.persist;
+        let is_heir = |new: &Dataset| new.settings.persist == *persist && (persist.is_some() || new.name == old.name);
+        self.datasets.values().find(|new| new.has_kept_data && is_heir(new))
+    }
+
     /// Warns of what is lost, or not what the file seems to say, now that `self` has replaced `old`.
     pub(super) fn warn_of_changes(&self, old: &Self) {
-        for dataset in old.datasets.values().filter(|dataset| dataset.has_unsaved_writes()) {
-            match self.datasets.get(&dataset.name) {
-                None => tracing::warn!("`{}` is gone, and with it writes that were only in memory", dataset.name),
-                Some(new) if new.settings.files != dataset.settings.files => {
-                    tracing::warn!("`{}` keeps its writes, so its changed files are not read again", dataset.name);
+        for dataset in old.datasets.values() {
+            let is_saved = || dataset.settings.persist.as_ref().is_some_and(|file| file.exists());
+            match self.kept_from(dataset) {
+                None if dataset.has_unsaved_writes() => {
+                    tracing::warn!("`{}` is gone, and with it writes that were only in memory", dataset.name);
                 }
-                Some(_) => {}
+                Some(new) if new.settings.files != dataset.settings.files && !is_saved() => {
+                    tracing::warn!("`{}` keeps its data, so its changed files are read only by a restart", new.name);
+                }
+                _ => {}
             }
         }
         if self.requires_token && !self.config.requires_token() {

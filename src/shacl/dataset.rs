@@ -10,7 +10,7 @@ use super::data::Data;
 use super::report::{Finding, Report};
 use super::shapes::Shapes;
 use super::sparql::OWL_IMPORTS;
-use super::vocabulary::SH;
+use super::vocabulary::{SH, shape_types};
 use super::{neighbours, validate};
 use crate::copy::{self, Preview, Scope};
 use crate::cpu;
@@ -135,7 +135,12 @@ async fn load_shapes(call: &Call) -> Result<Shapes> {
     }
     let snapshot = match call.snapshot().await? {
         Some(snapshot) => snapshot,
-        None => copy::fresh(call, &shape_graphs(call).await?).await?,
+        None => copy::fresh(call, &shape_graphs(call).await?).await.map_err(|error| match error.code {
+            Code::TooLarge => error.with_hint(
+                "The graphs that hold its shapes are copied whole. Move them to a graph of their own, or ask the operator to set the dataset's `shapes` or raise `limits.max_copy_triples`.",
+            ),
+            _ => error,
+        })?,
     };
     cpu::run(move || Shapes::read(shapes_in(&snapshot))).await
 }
@@ -144,7 +149,9 @@ async fn load_shapes(call: &Call) -> Result<Shapes> {
 async fn shape_graphs(call: &Call) -> Result<Scope> {
     let dataset = call.dataset()?;
     let (dialect, prefix) = (dataset.dialect(), format!("PREFIX sh: <{SH}>"));
-    let signs = SIGNS.split_whitespace().map(|sign| format!("{{ ?s {sign} ?o }}")).collect::<Vec<_>>().join(" UNION ");
+    let signs = SIGNS.split_whitespace().map(|sign| format!("{{ ?s {sign} ?o }}"));
+    let signs =
+        signs.chain(shape_types().map(|class| format!("{{ ?s a {class} }}"))).collect::<Vec<_>>().join(" UNION ");
     if dialect.lacks_named_graphs {
         return Ok(Scope::All);
     }
@@ -164,8 +171,11 @@ fn shapes_in(snapshot: &Snapshot) -> Graph {
     let all = Snapshot::new(snapshot.quads.clone(), true);
     let is_shacl = |term: &Term| matches!(term, Term::NamedNode(iri) if iri.as_str().starts_with(SH));
     let predicates = all.quads.predicates().map(|id| all.quads.term(id)).filter(|predicate| is_shacl(predicate));
+    let is_a = Term::from(rdf::TYPE);
+    let typed = shape_types().into_iter().flat_map(|class| all.triples([None, Some(&is_a), Some(&class.into())]));
     let mut pending: Vec<Term> = predicates
         .flat_map(|predicate| all.triples([None, Some(predicate), None]))
+        .chain(typed)
         .map(|triple| triple.subject.into())
         .collect();
     let (mut graph, mut seen) = (Graph::new(), HashSet::new());
@@ -175,11 +185,12 @@ fn shapes_in(snapshot: &Snapshot) -> Graph {
             move |_| is_new
         }) {
             let leads_on = [rdf::TYPE, rdf::REST, rdfs::SUB_CLASS_OF, OWL_IMPORTS].contains(&triple.predicate.as_ref());
-            // A shape that is referred to may have nothing but its type, or a custom component's parameter.
-            let may_be_shape = ["node", "not", "qualifiedValueShape", "target"]
+            // A shape that is referred to may have nothing but its type, or a custom component's parameter. A set of
+            // prefixes may have nothing but imports.
+            let is_referred = ["node", "not", "qualifiedValueShape", "target", "prefixes"]
                 .iter()
                 .any(|local| triple.predicate.as_str().strip_prefix(SH) == Some(local));
-            if triple.object.is_blank_node() || leads_on || may_be_shape || triple.predicate == rdf::FIRST {
+            if triple.object.is_blank_node() || leads_on || is_referred || triple.predicate == rdf::FIRST {
                 pending.push(triple.object.clone());
             }
             graph.insert(&triple);

@@ -80,12 +80,9 @@ impl<'a> Node<'a> {
 
     /// This node and all that `predicate` leads to from it.
     pub fn closure(self, predicate: NamedNodeRef<'_>) -> Vec<Self> {
-        let (mut found, mut seen, mut next) = (vec![self], HashSet::from([self.term]), 0);
-        while let Some(node) = found.get(next).copied() {
-            found.extend(node.objects(predicate).into_iter().filter(|object| seen.insert(object.term)));
-            next += 1;
-        }
-        found
+        let step =
+            |term: &TermRef<'a>| Self { term: *term, ..self }.objects(predicate).into_iter().map(|node| node.term);
+        crate::rdf::reach([self.term], step).into_iter().map(|term| Self { term, ..self }).collect()
     }
 
     pub fn is_instance_of(self, class: NamedNodeRef<'_>) -> bool {

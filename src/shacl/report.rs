@@ -55,8 +55,7 @@ impl Finding {
 
     /// One message: in English or in no language, if there is such a one.
     pub fn message(&self) -> &str {
-        let is_foreign = |message: &&Literal| message.language().is_some_and(|language| !language.starts_with("en"));
-        self.messages.iter().min_by_key(is_foreign).map_or("", Literal::value)
+        self.messages.iter().min_by_key(|message| crate::rdf::is_foreign(*message)).map_or("", Literal::value)
     }
 
     /// A predicate's IRI, or any other path in SPARQL's syntax.

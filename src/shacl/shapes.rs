@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use indexmap::IndexSet;
 use oxrdf::vocab::{rdf, rdfs, xsd};
-use oxrdf::{Graph, Literal, NamedNode, NamedNodeRef, Term, TermRef, Triple};
+use oxrdf::{Graph, Literal, NamedNode, NamedNodeRef, Term, TermRef, Triple, TripleRef};
 use rudof_lib::formats::InputSpec;
 use rudof_lib::{Rudof, RudofConfig};
 use rudof_rdf::rdf_core::RdfDataConfig;
@@ -17,7 +17,9 @@ use super::graph::{Node, subjects};
 use super::path::{Path, write_list};
 use super::sparql::{Component, OWL_IMPORTS, QueryConstraint};
 use super::targets::Target;
-use super::vocabulary::{DASH, DASH_PARAMETERS, NODE_KINDS, OTHERS, PARAMETERS, Parameter, SH, Value, component, sh};
+use super::vocabulary::{
+    DASH, DASH_PARAMETERS, NODE_KINDS, OTHERS, PARAMETERS, Parameter, SH, Value, component, sh, shape_types,
+};
 use crate::error::{Code, Error, Result};
 use crate::text::{clip, nearest};
 
@@ -58,11 +60,12 @@ impl Shapes {
             iri.as_str().strip_prefix(SH).is_some_and(|local| local.to_lowercase().starts_with("target"))
         };
         let mut roots = subjects(&graph, |triple| is_target(triple.predicate));
-        roots.extend(
-            subjects(&graph, |triple| triple.predicate.as_str().starts_with(SH))
-                .into_iter()
-                .filter(|node| is_class(*node)),
-        );
+        let types = shape_types();
+        let makes_shape = |triple: TripleRef<'_>| {
+            triple.predicate.as_str().starts_with(SH)
+                || (triple.predicate == rdf::TYPE && types.iter().any(|own| triple.object == own.as_ref().into()))
+        };
+        roots.extend(subjects(&graph, makes_shape).into_iter().filter(|node| is_class(*node)));
         let mut reader = Reader {
             found: roots.iter().map(|node| node.term).collect(),
             shared: HashSet::new(),
@@ -104,10 +107,8 @@ impl Shapes {
 
 /// A shape that is a class targets its instances.
 fn is_class(node: Node<'_>) -> bool {
-    let shape_classes = [SH, DASH].map(|namespace| NamedNode::new_unchecked(format!("{namespace}ShapeClass")));
-    [rdfs::CLASS, OWL_CLASS, shape_classes[0].as_ref(), shape_classes[1].as_ref()]
-        .into_iter()
-        .any(|class| node.is_instance_of(class))
+    let [.., ours, dashs] = shape_types();
+    [rdfs::CLASS, OWL_CLASS, ours.as_ref(), dashs.as_ref()].into_iter().any(|class| node.is_instance_of(class))
 }
 
 struct Reader<'a> {

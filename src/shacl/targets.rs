@@ -8,6 +8,7 @@ use super::data::Data;
 use super::graph::Node;
 use super::sparql::QueryTarget;
 use crate::error::Result;
+use crate::rdf::reach;
 
 pub enum Target {
     Node(Term),
@@ -49,11 +50,11 @@ pub fn focus_nodes(targets: &[Target], data: &Data, only: Option<&Term>) -> Resu
         match (target, only) {
             (Target::Node(node), _) => nodes.extend([node.clone()]),
             (Target::Class(class), Some(node)) => {
-                let classes = closure(data.objects(node, &is_a), |class| data.objects(class, &subclass_of));
+                let classes = reach(data.objects(node, &is_a), |class| data.objects(class, &subclass_of));
                 nodes.extend(classes.contains(class).then(|| node.clone()));
             }
             (Target::Class(class), None) => {
-                let classes = closure(vec![class.clone()], |class| data.subjects(&subclass_of, class));
+                let classes = reach(vec![class.clone()], |class| data.subjects(&subclass_of, class));
                 nodes.extend(classes.iter().flat_map(|class| data.subjects(&is_a, class)));
             }
             (Target::SubjectsOf(property), _) => {
@@ -67,13 +68,4 @@ pub fn focus_nodes(targets: &[Target], data: &Data, only: Option<&Term>) -> Resu
     }
     nodes.retain(|node| only.is_none_or(|only| only == node));
     Ok(nodes)
-}
-
-fn closure(start: Vec<Term>, step: impl Fn(&Term) -> Vec<Term>) -> IndexSet<Term> {
-    let (mut found, mut next) = (IndexSet::from_iter(start), 0);
-    while let Some(term) = found.get_index(next) {
-        found.extend(step(term));
-        next += 1;
-    }
-    found
 }

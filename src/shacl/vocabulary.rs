@@ -2,10 +2,15 @@
 
 use oxrdf::NamedNode;
 
-pub const SH: &str = "http://www.w3.org/ns/shacl#";
+pub use crate::namespaces::SH;
 
 pub fn sh(local: &str) -> NamedNode {
     NamedNode::new_unchecked(format!("{SH}{local}"))
+}
+
+/// The types that make a node a shape, even if it has no SHACL property. The last two make it a class too.
+pub fn shape_types() -> [NamedNode; 4] {
+    [sh("NodeShape"), sh("PropertyShape"), sh("ShapeClass"), NamedNode::new_unchecked(format!("{DASH}ShapeClass"))]
 }
 
 /// What a parameter's values must be.

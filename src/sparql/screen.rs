@@ -5,6 +5,7 @@ use super::names::{Names, split};
 use super::policy::Policy;
 use super::source::Source;
 use crate::error::{Code, Error, Result};
+use crate::namespaces::{FETCH_OPTIONS, runs_code};
 
 pub const UPDATE_KEYWORDS: [&str; 10] =
     ["INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "MODIFY"];
@@ -31,9 +32,6 @@ const SAFE_PRAGMAS: [&str; 7] = [
     "input:default-graph-exclude",
     "sql:describe-mode",
 ];
-
-/// IRIs in these schemes run code, as predicates too: Virtuoso's procedures and Jena's class loader.
-const CODE_SCHEMES: [&str; 3] = ["bif:", "sql:", "java:"];
 
 /// Predicates whose object is a URL that Neptune or Blazegraph will call.
 const CALLING_PREDICATES: [&str; 2] =
@@ -135,10 +133,8 @@ fn name(source: &Source<'_>, names: &Names<'_>, policy: &Policy, index: usize) -
     let iri = names.get(index).unwrap_or(written);
     // As written too, because Virtuoso keeps its meaning of `bif:` whatever is declared.
     for reading in [iri, written] {
-        let has_scheme =
-            |scheme: &&str| reading.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
         let is_own_java = reading == written && token.kind == Kind::PrefixedName && split(token).0 == "java";
-        if CODE_SCHEMES.iter().any(has_scheme) && !is_own_java {
+        if runs_code(reading) && !is_own_java {
             policy.check_function(reading)?;
         }
     }
@@ -146,7 +142,7 @@ fn name(source: &Source<'_>, names: &Names<'_>, policy: &Policy, index: usize) -
     if token.kind == Kind::Iri && names.get(index).is_none() && source.precedes(index, "(") {
         policy.check_function(written)?;
     }
-    if iri.starts_with("get:") {
+    if iri.starts_with(FETCH_OPTIONS) {
         return Err(doubt(source, token, "this option makes the store fetch a URL", "Remove it."));
     }
     let is_loaded = (1..=2).filter_map(|back| source.before(index, back)).any(|keyword| keyword.is("LOAD"));

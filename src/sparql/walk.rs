@@ -4,6 +4,8 @@ use spargebra::Query;
 use spargebra::algebra::{AggregateExpression, Expression, GraphPattern, OrderExpression};
 
 pub trait Visitor {
+    /// Before its children.
+    fn enter(&mut self, _: &GraphPattern) {}
     fn pattern(&mut self, _: &mut GraphPattern) {}
     fn expression(&mut self, _: &mut Expression) {}
 }
@@ -18,6 +20,7 @@ pub fn root(query: &mut Query) -> &mut GraphPattern {
 }
 
 pub fn pattern(node: &mut GraphPattern, visitor: &mut impl Visitor) {
+    visitor.enter(node);
     children(node).into_iter().for_each(|inner| pattern(inner, visitor));
     expressions(node).into_iter().for_each(|own| expression(own, visitor));
     visitor.pattern(node);

@@ -41,21 +41,22 @@ impl Change {
 }
 
 impl Content {
-    /// Refuses zero triples, which are far more often a mistake than a wish to empty a graph.
     pub fn triples(triples: Vec<Triple>) -> Result<Self> {
-        if triples.is_empty() { Err(no_triples()) } else { Ok(Self::Triples(triples.into())) }
+        at_least_one(triples).map(Self::Triples)
     }
 
     /// The triples, fetched by us if they are behind a URL.
     pub async fn fetch(&self, fetcher: &Fetcher, progress: &Progress) -> Result<Arc<[Triple]>> {
         match self {
             Self::Triples(triples) => Ok(triples.clone()),
-            Self::Url(url, format) => {
-                let triples = fetcher.triples(url, *format, progress).await?;
-                if triples.is_empty() { Err(no_triples()) } else { Ok(triples.into()) }
-            }
+            Self::Url(url, format) => at_least_one(fetcher.triples(url, *format, progress).await?),
         }
     }
+}
+
+/// Zero triples are far more often a mistake than a wish to empty a graph.
+fn at_least_one(triples: Vec<Triple>) -> Result<Arc<[Triple]>> {
+    if triples.is_empty() { Err(no_triples()) } else { Ok(triples.into()) }
 }
 
 /// A write is never dropped half-way. It watches its own deadline and cancellation, at the points where it can stop.
@@ -74,12 +75,7 @@ impl Write {
             self.cancelled.cancel();
         }
         let outcome = timeout_at(self.deadline, self.cancelled.run_until_cancelled(step)).await.ok().flatten();
-        outcome.unwrap_or_else(|| {
-            Err(Code::Timeout.error(
-                "the write did not finish in time",
-                "Write less at a time, or ask the operator to raise the dataset's `timeout_s`.",
-            ))
-        })
+        outcome.unwrap_or_else(|| Err(late()))
     }
 }
 
@@ -103,8 +99,13 @@ pub(super) fn uncertain(error: Error) -> Error {
     error.with(OUTCOME, "unknown").with_hint(hint).with_retryable(false)
 }
 
-pub fn is_uncertain(error: &Error) -> bool {
+pub(super) fn is_uncertain(error: &Error) -> bool {
     error.fields.get(OUTCOME).is_some_and(|outcome| outcome == "unknown")
+}
+
+/// Whether the store may still be at work on a write that has failed: it gave no answer, or only a gateway or a queue did.
+pub fn may_land_later(error: &Error) -> bool {
+    is_uncertain(error) && (error.code != Code::StoreError || matches!(error.http_status(), Some(202 | 502 | 503)))
 }
 
 /// Says of a write's error that nothing changed, unless it is marked [`uncertain`].
@@ -124,4 +125,11 @@ pub(super) fn no_triples() -> Error {
 
 pub(super) fn no_graph(graph: &NamedNode) -> Error {
     Code::NotFound.error(format!("there is no graph {graph}"), "graph_list shows the graphs.")
+}
+
+pub(super) fn late() -> Error {
+    Code::Timeout.error(
+        "the write did not finish in time",
+        "Write less at a time, or ask the operator to raise the dataset's `timeout_s`.",
+    )
 }

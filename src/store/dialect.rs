@@ -4,8 +4,8 @@
 pub struct Dialect {
     pub default_graph: DefaultGraph,
     pub literals: Literals,
-    /// It keeps `"s"^^xsd:string` apart from `"s"`, and is loose about types in other ways.
-    pub keeps_string_types: bool,
+    /// It keeps `"s"^^xsd:string` apart from `"s"`, gives booleans as numbers, and compares across types.
+    pub is_loose_with_types: bool,
     /// GRAPH is an error.
     pub lacks_named_graphs: bool,
     /// The vendor's own graphs, which tools leave out.

@@ -9,13 +9,14 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 
 use crate::config::{DatasetConfig, Kind};
 use crate::error::Result;
 use crate::rdf::Sink;
 use crate::sparql::{Checked, Slice};
-pub use change::{Change, Content, Write, Written, is_uncertain, with_outcome};
+pub use change::{Change, Content, Write, Written, may_land_later, with_outcome};
 pub use dialect::{DefaultGraph, Dialect, Literals};
 pub use embedded::{DEFAULT_GRAPH, Id, Ids, Quads, Snapshot, as_constant, load, value_order};
 
@@ -50,6 +51,11 @@ pub trait Store: Send + Sync {
         None
     }
 
+    /// Holds back writes to data that is in this process, once the one under way has ended.
+    async fn pause_writes(&self) -> Option<Pause> {
+        None
+    }
+
     /// Whether it has had writes that exist only in this process.
     fn has_unsaved_writes(&self) -> bool {
         false
@@ -62,6 +68,16 @@ pub trait Store: Send + Sync {
 
     fn urls(&self) -> Urls {
         Urls::default()
+    }
+}
+
+/// No write is made while it lasts.
+pub struct Pause(OwnedSemaphorePermit);
+
+impl Pause {
+    /// Has the writes that wait refused, and all later ones.
+    pub fn make_final(self) {
+        self.0.semaphore().close();
     }
 }
 

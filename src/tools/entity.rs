@@ -52,7 +52,7 @@ impl Entity {
     }
 }
 
-/// A name as a segment of an IRI. One that was copied out of an IRI is encoded already, and stays as it is.
+/// A name as a segment of an IRI. One with a `%` that is encoded already stays as it is; a `+` alone does not show that.
 fn encode(name: &str) -> String {
     let once = |name: &str| utf8_percent_encode(name, ESCAPED).to_string().replace(' ', "+");
     let name = name.trim();

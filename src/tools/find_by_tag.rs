@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Extent, Paging, fit_list};
+use super::fields::{Extent, Paging, cut_list, fit_list};
 use crate::error::Result;
 use crate::explore::{self, Tagged};
 use crate::router::{Access, Call, Tool, Window};
@@ -45,6 +45,13 @@ struct Found {
     label: Option<String>,
 }
 
+impl Found {
+    fn shorten(&mut self, most: usize) {
+        let others = [&mut self.entity_type, &mut self.fully_qualified_name, &mut self.label].into_iter().flatten();
+        others.chain([&mut self.entity]).for_each(|text| *text = clip(text, most).into_owned());
+    }
+}
+
 impl Tool for FindByTag {
     const NAME: &str = "find_by_tag";
     const TITLE: &str = "Find entities by tag";
@@ -65,10 +72,16 @@ impl Tool for FindByTag {
             fully_qualified_name: name,
             label,
         };
-        let mut results = tagged.into_iter().map(found).collect();
+        let mut results: Vec<_> = tagged.into_iter().map(found).collect();
         let echo = |text: &str| clip(text, 500).into_owned();
         let (tag_fqn, entity_type_filter) = (echo(&tag_fqn), entity_type.as_deref().map(echo));
-        let extent = fit_list(&call.beside(tag_fqn.len()), &mut results)?;
+        let call = &call.beside(tag_fqn.len());
+        let is_shortened = cut_list(call.budget(), &mut Vec::from_iter(results.first()))?.truncated;
+        if is_shortened {
+            results[0].shorten(call.budget().bytes / 8);
+            call.warn("The first result is larger than the budget, so its long values are shortened.");
+        }
+        let extent = fit_list(call, &mut results)?;
         let paging = Paging::new(call, window, results.len(), has_more || extent.truncated);
         Ok(Output {
             tag_fqn,
@@ -78,7 +91,7 @@ impl Tool for FindByTag {
             returned_count: results.len(),
             results,
             paging,
-            extent,
+            extent: Extent { truncated: extent.truncated || is_shortened, ..extent },
         })
     }
 }

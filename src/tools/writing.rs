@@ -96,6 +96,7 @@ pub async fn apply(call: &Call, change: Change, dry_run: bool) -> Result<Outcome
     let validates = call.dataset()?.settings.validate_writes;
     let turn = call.turn().await?;
     if validates || dry_run {
+        let _worker = call.worker().await?;
         let preview = copy::preview(&call.quietly(), &change, validates).await?;
         if validates {
             validate(call, preview.clone()).await?;
@@ -104,9 +105,9 @@ pub async fn apply(call: &Call, change: Change, dry_run: bool) -> Result<Outcome
             return describe(call, preview).await;
         }
     }
-    let reads_default = matches!(&change, Change::Update(update) if update.deletes_from_default());
+    let deletes_from_default = matches!(&change, Change::Update(update) if update.deletes_from_default());
     let written = call.write(change, turn).await?;
-    if reads_default && written.counts.is_some_and(|(_, removed)| removed == 0) {
+    if deletes_from_default && written.counts.is_some_and(|(_, removed)| removed == 0) {
         call.warn(
             "Nothing was removed. An update sees only the real default graph; name any other with GRAPH or WITH.",
         );
@@ -125,7 +126,7 @@ async fn validate(call: &Call, preview: Preview) -> Result<()> {
     if preview.may_differ {
         return Err(Code::Unsupported.error(
             "its writes are validated, and this one may come out differently when it is made",
-            "Leave out RAND, and in place of LOAD call graph_post with `source_url`.",
+            "Leave out RAND, SAMPLE and choices by UUID, give a LIMIT an ORDER BY, and in place of LOAD call graph_post with `source_url`.",
         ));
     }
     let added = shacl::added_violations(call, preview).await?;
@@ -147,7 +148,7 @@ async fn validate(call: &Call, preview: Preview) -> Result<()> {
 
 async fn describe(call: &Call, Preview { before, after, may_differ }: Preview) -> Result<Outcome> {
     if may_differ {
-        call.warn("The real write may differ: it uses RAND, or the store will fetch the document itself.");
+        call.warn("The real write may differ: it leaves a choice to chance or to the store, or the store will fetch the document itself.");
     }
     let room = call.budget().bytes / 2;
     cpu::run(move || {

@@ -112,6 +112,10 @@ async fn a_bad_configuration_names_its_fault_and_no_secret() {
         ("[datasets.a]\nurl = 'http://u:hunter2@host:port'", "`datasets.a.url` is not a whole"),
         ("[datasets.a]\nurl = 'http://u:hunter2@host", "line 2"),
         (
+            "[datasets.a]\nurl = 'http://u:hunter2@127.0.0.1:1'\nupdate_url = 'http://v:w@127.0.0.1:2'",
+            "different credentials",
+        ),
+        (
             "[datasets.a]\nurl = 'http://h'\nauth = { type = 'basic', username = 'u', password = 'hunter2' }",
             "`password_env`",
         ),

@@ -64,6 +64,15 @@ async fn each_kind_of_mistake_is_named() {
 }
 
 #[tokio::test]
+async fn no_cause_is_made_up() {
+    let server = Server::embedded(DATA, "").await;
+    let apart = diagnosis(&server, "_:address1 :age ?a . _:address2 :city ?c FILTER(false)").await;
+    assert!(text(&apart[0], "message").contains("FILTER"), "{apart}");
+    let long: String = (0..30).map(|number| format!("?s :age ?a{number} . ")).collect();
+    assert!(!diagnosis(&server, &format!("{long} ?s :city ?c")).await.to_string().contains("FILTER"));
+}
+
+#[tokio::test]
 async fn every_query_tool_explains_only_its_empty_answers() {
     let server = Server::demo().await;
     for (tool, form) in [

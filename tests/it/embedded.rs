@@ -246,3 +246,27 @@ async fn valid_expressions_have_a_value() {
     }
     server.fails("invalid_argument", "sparql_ask", json!({ "query": "ASK { FILTER(!REGEX('a', '(')) }" })).await;
 }
+
+#[tokio::test]
+async fn a_description_that_stops_short_says_so() {
+    for (member, truncated) in [("[]", false), ("[ :a 1 ]", false), ("[ :a [ :b 1 ] ]", true)] {
+        let server = Server::embedded(&format!(":r :p ( 1 2 3 4 5 6 7 8 9 10 11 12 {member} ) ."), "").await;
+        let result = server.ok("sparql_describe", json!({ "resource_uri": "http://example.org/r" })).await;
+        assert_eq!(result["truncated"], truncated, "{member}");
+    }
+}
+
+#[tokio::test]
+async fn a_path_of_length_zero_does_not_depend_on_other_graphs() {
+    let server = Server::embedded(":g1 { :a :p :b } :g2 { :c :p :d }", "union_default_graph = false").await;
+    for (body, count) in [
+        ("{ GRAPH :g1 { :a :p* ?x } }", 2),
+        ("{ GRAPH :g2 { :a :p* ?x } }", 1),
+        ("FROM :g1 { :a :p* ?x }", 2),
+        ("FROM :g2 { :a :p* ?x }", 1),
+        ("{ GRAPH :g1 { ?s ?p ?o } ?x :p? :a }", 1),
+    ] {
+        let found = server.column(&format!("PREFIX : <http://example.org/> SELECT ?x {body} ORDER BY ?x")).await;
+        assert_eq!((found.len(), found[0].as_str()), (count, "http://example.org/a"), "{body}");
+    }
+}

@@ -187,3 +187,22 @@ async fn real_stores_give_the_same() {
         assert_hub(&server).await;
     }
 }
+
+#[tokio::test]
+async fn paging_by_tag_gets_past_a_long_value_and_finds_every_label() {
+    let om = "https://open-metadata.org/ontology/";
+    let labels: String = (0..50).map(|number| format!("'x'@de-x-{number}, ")).collect();
+    let entity = |number| format!(":e{number} <{om}hasTag> :many ; rdfs:label {labels} 'plain' .\n");
+    let data = format!(
+        ":few <{om}tagFQN> 'Few' . :a <{om}hasTag> :few ; rdfs:label '{}' . :b <{om}hasTag> :few . :many <{om}tagFQN> 'Many' . {}",
+        "x".repeat(2_000),
+        (0..250).map(entity).collect::<String>()
+    );
+    let server = Server::embedded(&data, "").await;
+    let pages = server.pages("find_by_tag", json!({ "tagFqn": "Few", "maxBytes": 1024 })).await;
+    assert_mentions(&pages[0], "warning", "shortened");
+    let entities: Vec<_> = pages.iter().flat_map(|page| each(&page["results"], "entity")).collect();
+    assert_eq!(entities, ["http://example.org/a", "http://example.org/b"]);
+    let many = server.ok("find_by_tag", json!({ "tagFqn": "Many", "limit": 500 })).await;
+    assert_eq!(each(&many["results"], "label"), ["plain"; 250]);
+}

@@ -102,6 +102,7 @@ async fn vendor_syntax_is_forwarded_only_where_it_is_turned_on() {
     let (strict, lenient) = (store.server("").await, store.server("kind = 'virtuoso'\nvendor_syntax = true").await);
     for query in [
         "SELECT COUNT(*) { ?s ?p ?o }",
+        "SELECT COUNT(*) { <urn:dataset:1> ?p ?o }",
         "SELECT ?x, ?y { ?x ?p ?y . ?y bif:contains 'word' OPTION (score ?n) }",
         "DEFINE input:inference 'rules' SELECT ?x { ?x ?p <relative> }",
         "SELECT ?x WITH { SELECT ?x { ?x ?p ?o } } AS %a WHERE { INCLUDE %a }",

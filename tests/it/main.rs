@@ -11,6 +11,7 @@ mod cli;
 mod contract;
 mod corpus;
 mod diagnosis;
+mod documents;
 mod embedded;
 mod export;
 mod faults;

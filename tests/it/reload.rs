@@ -108,6 +108,41 @@ async fn a_reload_reads_changed_files_but_loses_no_write_and_lets_nobody_in() {
 }
 
 #[tokio::test]
+async fn a_reload_reads_a_persist_file_that_another_process_writes() {
+    let config = "[datasets.d]\nkind = 'embedded'\npersist = 'd.nq'";
+    let site = Site::start(config, &[("d.nq", "<urn:a> <urn:b> <urn:1> .".into())]).await;
+    let value =
+        async || each(&site.call("", "sparql_select", json!({ "query": "SELECT ?x { ?s ?p ?x }" })).await["rows"], "x");
+    assert_eq!(value().await, ["urn:1"]);
+    std::fs::write(site.folder.path().join("d.nq"), "<urn:a> <urn:b> <urn:22> .").unwrap();
+    assert!(site.reload(config).await);
+    assert_eq!(value().await, ["urn:22"]);
+}
+
+#[tokio::test]
+async fn a_write_that_is_under_way_during_a_reload_is_kept() {
+    let web = Script::always(Reply::new(200, "text/turtle", "<urn:a> <urn:b> 2 .").held()).await;
+    let config =
+        format!("fetch.allow = ['{}']\n[datasets.d]\nkind = 'embedded'\nwritable = true\nfiles = ['d.ttl']", web.url);
+    let site = Site::start(&config, &[("d.ttl", "<urn:a> <urn:b> 1 .".into())]).await;
+    let (written, is_reloaded) =
+        tokio::join!(site.call("", "sparql_update", json!({ "update": format!("LOAD <{}>", web.url) })), async {
+            web.await_requests(1).await;
+            // An empty file is reported when it is read.
+            std::fs::write(site.folder.path().join("d.ttl"), "").unwrap();
+            let release = async {
+                eventually("the file was read again", async || site.log().contains("holds no triples")).await;
+                web.release();
+            };
+            tokio::join!(site.reload(&config), release).0
+        });
+    assert!(written["success"] == true && !is_reloaded);
+    assert!(site.reload(&config).await && site.log().contains("`d` keeps its data"));
+    let all = site.call("", "sparql_select", json!({ "query": "SELECT ?x { ?s ?p ?x } ORDER BY ?x" })).await;
+    assert_eq!(each(&all["rows"], "x"), ["1", "2"]);
+}
+
+#[tokio::test]
 async fn a_stop_lets_calls_in_progress_end() {
     let store = Script::always(Reply::rows([1]).held()).await;
     let mut site = Site::start(&format!("[datasets.d]\nurl = '{}'", store.url), &[]).await;

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::rdf::PREFIXES;
 use crate::harness::real::Stores;
+use crate::harness::script::{Reply, Script};
 use crate::harness::{Server, assert_mentions, corpus, each, text};
 
 const DATA: &str = ":battery a :Kind ; rdfs:label \"Battery\" . :pack a :Item ; rdfs:label \"Battery pack, large\" ; :madeIn :New_Zealand . \
@@ -106,6 +107,23 @@ async fn examples_come_from_files_and_from_the_store() {
             json!([{ "question": question, "query": query }])
         );
     }
+}
+
+#[tokio::test]
+async fn example_files_serve_while_the_store_fails() {
+    let store = Script::always(Reply::new(500, "text/plain", "broke")).await;
+    let config = format!("[datasets.d]\nurl = '{}'\nexamples = ['a.rq']", store.url);
+    let server = Server::with_files(&config, &[("a.rq", "# Orders\nASK {}")]).await;
+    let result = server.ok("query_examples", json!({ "question": "orders" })).await;
+    assert_eq!(each(&result["examples"], "query"), ["ASK {}"]);
+    assert_mentions(&result, "warning", "broke");
+}
+
+#[tokio::test]
+async fn a_search_says_when_it_left_predicates_out() {
+    let data: String = (0..41).map(|number| format!(":a :p{number}_name 'word{number}' .")).collect();
+    let result = Server::embedded(&data, "").await.ok("entity_search", json!({ "text": "word1" })).await;
+    assert_mentions(&result, "warning", "more than 40 predicates");
 }
 
 #[tokio::test]

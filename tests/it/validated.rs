@@ -199,3 +199,16 @@ async fn a_check_foresees_what_the_store_will_do() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_class_is_a_shape_by_its_type_alone_and_may_import_its_prefixes() {
+    let shapes = ":C a rdfs:Class, sh:NodeShape ; :most 3 . \
+        :Most a sh:ConstraintComponent ; sh:parameter [ sh:path :most ] ; sh:validator [ a sh:SPARQLAskValidator ; \
+        sh:prefixes :ontology ; sh:ask 'ASK { $this own:size ?size FILTER(?size <= $most) }' ] . \
+        :ontology <http://www.w3.org/2002/07/owl#imports> :prefixes . \
+        :prefixes sh:declare [ sh:prefix 'own' ; sh:namespace 'http://example.org/'^^xsd:anyURI ] .";
+    let server = Server::embedded(&format!("{shapes} :small a :C ; :size 1 . :large a :C ; :size 9 ."), "").await;
+    let result = server.ok("shacl_validate", json!({ "fullGraph": true })).await;
+    assert_eq!(result["violationCount"], 1);
+    assert_mentions(&result, "report", "large");
+}

@@ -81,3 +81,29 @@ async fn a_staging_graph_that_may_be_the_only_copy_is_kept_and_named() {
     assert_mentions(&result, "error", "urn:sparqlmux:staging:");
     assert_eq!((&result["outcome"], store.requests().len()), (&json!("unknown"), 2));
 }
+
+#[tokio::test]
+async fn nothing_is_cached_or_cleaned_up_while_a_write_may_still_land() {
+    for status in [202, 502] {
+        let store = Script::start(move |request, n| match request.form("update") {
+            Some(update) => Reply::new(if update.contains("ADD SILENT") { status } else { 200 }, "text/plain", ""),
+            None => Reply::rows([n]),
+        })
+        .await;
+        let server =
+            store.server(&format!("kind = 'virtuoso'\nwritable = true\n[fetch]\nallow = ['{}']", store.url)).await;
+        let update = format!("DROP SILENT GRAPH <urn:g> ; LOAD <{}/a.ttl> INTO GRAPH <urn:g>", store.url);
+        let result = server.call("sparql_update", json!({ "update": update })).await;
+        assert_eq!((&result["outcome"], store.requests().len()), (&json!("unknown"), 2));
+        assert_mentions(&result, "error", "urn:sparqlmux:staging:");
+        assert_eq!([server.column("SELECT ?x {}").await, server.column("SELECT ?x {}").await], [["2"], ["3"]]);
+    }
+}
+
+#[tokio::test]
+async fn an_upload_that_is_only_queued_is_not_moved_over_its_target() {
+    let store = Script::always(Reply::new(202, "text/plain", "")).await;
+    let server = store.server("kind = 'virtuoso'\nwritable = true").await;
+    assert_eq!(server.fails("store_error", "graph_put", content(":a :p 1 .")).await["outcome"], "unchanged");
+    assert!(store.requests().iter().all(|request| !request.body.contains("MOVE")));
+}

@@ -50,6 +50,29 @@ async fn graphs_are_replaced_extended_and_deleted() {
     );
     server.ok("graph_delete", json!({ "graph_uri": "<urn:g>" })).await;
     server.fails("not_found", "graph_delete", json!({ "graph_uri": "urn:g" })).await;
+    server.update("CREATE GRAPH <urn:g>").await;
+    server.fails("not_found", "graph_delete", json!({ "graph_uri": "urn:g" })).await;
+}
+
+#[tokio::test]
+async fn a_dry_run_warns_where_chance_or_the_store_chooses() {
+    let data = rdf::dataset(OLD);
+    let store = Script::start(move |request, _| Reply::answer(&data, &request.query())).await;
+    let servers = [writable("").await, store.server("writable = true").await];
+    for (pattern, warns) in [
+        ("BIND(STRUUID() AS ?o)", [false, false]),
+        ("BIND(1 AS ?o) FILTER(STRUUID() < '8')", [true, true]),
+        ("BIND(STR(UUID()) AS ?id) BIND(STRLEN(?id) AS ?o) FILTER(?o > 1)", [true, true]),
+        ("SELECT ?o { ?s ?p ?o } LIMIT 1", [false, true]),
+        ("SELECT DISTINCT ?o { ?s ?p ?o } ORDER BY ?o LIMIT 1", [false, false]),
+        ("SELECT (SAMPLE(?x) AS ?o) { ?s ?p ?x }", [false, true]),
+    ] {
+        for (server, warns) in servers.iter().zip(warns) {
+            let update = format!("INSERT {{ <urn:a> <urn:b> ?o }} WHERE {{ {pattern} }}");
+            let result = server.ok("sparql_update", json!({ "update": update, "dry_run": true })).await;
+            assert_eq!(result["warning"].is_string(), warns, "{pattern}");
+        }
+    }
 }
 
 #[tokio::test]

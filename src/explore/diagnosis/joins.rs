@@ -54,7 +54,7 @@ impl Doctor<'_> {
                 is_explained = true;
             }
         }
-        if !is_explained && !patterns.is_empty() {
+        if !is_explained && !patterns.is_empty() && !branch.is_cut {
             self.report(
                 Kind::EmptyPattern,
                 "The triple patterns match. A FILTER, VALUES, MINUS, HAVING or OFFSET then removes every row.".into(),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use indexmap::IndexSet;
 use oxrdf::vocab::{rdf, rdfs, xsd};
 use oxrdf::{Literal, NamedNode, Term, Variable};
 use spargebra::Query;
@@ -31,6 +32,8 @@ pub enum Verb {
 #[derive(Debug, Clone, Default)]
 pub struct Branch {
     pub patterns: Vec<Pattern>,
+    /// It has more patterns than these.
+    pub is_cut: bool,
     /// What FILTER, BIND and VALUES say that a variable is.
     constants: HashMap<Variable, Term>,
     /// IRIs in VALUES of several rows.
@@ -51,18 +54,16 @@ pub fn read(query: &Query) -> (String, Vec<Branch>) {
     | Query::Describe { pattern, .. }) = query;
     let mut found = branches(pattern, None);
     for branch in &mut found {
+        branch.is_cut = branch.patterns.len() > MOST_PATTERNS;
         branch.patterns.truncate(MOST_PATTERNS);
+        let mut blank_nodes = IndexSet::new();
         for end in branch.patterns.iter_mut().flat_map(|pattern| [&mut pattern.subject, &mut pattern.object]) {
             match end {
                 TermPattern::Variable(name) if let Some(constant) = branch.constants.get(name) => {
                     *end = constant.clone().into()
                 }
                 TermPattern::BlankNode(node) => {
-                    *end = Variable::new_unchecked(format!(
-                        "_{}",
-                        node.as_str().chars().filter(char::is_ascii_alphanumeric).take(6).collect::<String>()
-                    ))
-                    .into()
+                    *end = Variable::new_unchecked(format!("_b{}", blank_nodes.insert_full(node.clone()).0)).into()
                 }
                 _ => {}
             }

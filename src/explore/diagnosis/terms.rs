@@ -85,8 +85,8 @@ impl Doctor<'_> {
     async fn candidates(&self, iri: &NamedNode, kind: Kind, place: Option<Pattern>) -> Result<Vec<String>> {
         let names = |terms: &[NamedNode]| terms.iter().map(|term| term.as_str().to_owned()).collect();
         Ok(match kind {
-            Kind::UnknownPredicate => names(&vocabulary(&self.call.patiently()).await?.predicates),
-            Kind::UnknownClass => names(&vocabulary(&self.call.patiently()).await?.classes),
+            Kind::UnknownPredicate => names(&vocabulary(&self.call.allowing_cache()).await?.predicates),
+            Kind::UnknownClass => names(&vocabulary(&self.call.allowing_cache()).await?.classes),
             _ => {
                 let mut found = search::similar(self.call, local_name(iri.as_str())).await;
                 let pattern = place.map_or("?_term ?p ?o".into(), |place| place.triple());

@@ -26,7 +26,7 @@ const MOST_LINKS: usize = 100;
 pub async fn sample(call: &Call) -> Result<Schema> {
     let dataset = call.dataset()?;
     let mut schema = Schema { is_approximate: true, ..Schema::default() };
-    call.warn(format!("The dataset could not be counted in time. This is from {READ} instances of each class that was found, and `instances` stops at {COUNTED}."));
+    call.warn(format!("The dataset could not be counted, or not in time. This is from {READ} instances of each class that was found, and `instances` stops at {COUNTED}."));
     let found = terms(call, "?s a ?term").await?;
     if !dataset.dialect().lacks_named_graphs {
         let query = format!("SELECT ?g {}", dataset.dialect().in_named_graph("?s ?p ?o", "g"));

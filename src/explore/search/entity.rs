@@ -5,7 +5,7 @@ use oxrdf::{NamedNode, Term};
 use super::text_index::Document;
 use super::words::{initials, likeness, stems};
 use crate::config::Iri;
-use crate::explore::labels::is_foreign;
+use crate::rdf::is_foreign;
 use crate::rdf::{Prefixes, lexical, local_name};
 use crate::text::clip;
 

@@ -20,7 +20,7 @@ use crate::router::Call;
 const CANDIDATES: usize = 150;
 
 /// Predicates that are taken for names or descriptions, beside the labels.
-const MOST_PREDICATES: usize = 40;
+pub const MOST_PREDICATES: usize = 40;
 
 pub struct Index {
     entities: Vec<(Entity, Vec<u32>)>,
@@ -28,7 +28,9 @@ pub struct Index {
     text: TextIndex,
     /// The store has too many `rdf:type` triples to copy.
     pub lacks_types: bool,
-    pub lacks_descriptions: bool,
+    /// The same for names and descriptions.
+    pub lacks_texts: bool,
+    pub lacks_predicates: bool,
 }
 
 /// Rows of an IRI, a predicate and a value.
@@ -58,9 +60,11 @@ impl Index {
         let (dataset, most) = (call.dataset()?, call.limits().max_copy_triples);
         let (labels, vocabulary) = (label_predicates(&dataset.settings.label_predicates), vocabulary(&call).await?);
         let others = vocabulary.predicates.iter().filter(|predicate| !labels.contains(predicate));
-        let others = others
-            .filter_map(|predicate| Some((predicate.clone(), Role::of(predicate, &labels)?)))
-            .take(MOST_PREDICATES);
+        let mut others: Vec<_> =
+            others.filter_map(|predicate| Some((predicate.clone(), Role::of(predicate, &labels)?))).collect();
+        let lacks_predicates = others.len() > MOST_PREDICATES;
+        others.sort_by_key(|(_, role)| *role != Role::Name);
+        others.truncate(MOST_PREDICATES);
         let roles: HashMap<_, _> =
             labels.iter().filter_map(|label| Some((label.clone(), Role::of(label, &labels)?))).chain(others).collect();
         let gather = async |select: &str, pattern: &str, most| match copy::gather::<Facts>(
@@ -92,11 +96,11 @@ impl Index {
         if count > most {
             return Ok(None);
         }
-        let mut lacks_descriptions = false;
+        let mut lacks_texts = false;
         for wanted in [|role: &Role| matches!(role, Role::Name | Role::Code), |role: &Role| *role == Role::Description]
         {
             let facts = texts(wanted).await?;
-            lacks_descriptions |= facts.is_none();
+            lacks_texts |= facts.is_none();
             builder = builder.with(facts.unwrap_or_default(), roles.clone()).await?.0;
         }
         let types = gather("?s ?p ?o", "?s a ?o", most.saturating_mul(2)).await?;
@@ -131,7 +135,8 @@ impl Index {
                 classes: builder.classes.into_keys().collect(),
                 text,
                 lacks_types,
-                lacks_descriptions,
+                lacks_texts,
+                lacks_predicates,
             }))
         })
         .await

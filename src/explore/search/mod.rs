@@ -17,7 +17,7 @@ use crate::error::{Code, Result};
 use crate::rdf::lexical;
 use crate::router::Call;
 use entity::{Entity, Wanted};
-use index::Index;
+use index::{Index, MOST_PREDICATES};
 
 const KEY: &str = "search index";
 
@@ -55,8 +55,13 @@ pub async fn search(call: &Call, text: &str, kind: Option<&str>, limit: usize) -
             })
             .await?;
             let lacks = |what: fn(&Index) -> bool| index.as_ref().as_ref().is_some_and(what);
-            if lacks(|index| index.lacks_descriptions) {
+            if lacks(|index| index.lacks_texts) {
                 warn("has more names or descriptions than `limits.max_copy_triples`, so not all were searched.");
+            }
+            if lacks(|index| index.lacks_predicates) {
+                warn(&format!(
+                    "has names and descriptions under more than {MOST_PREDICATES} predicates, so not all were searched. The operator can add one to `label_predicates`."
+                ));
             }
             (found.unwrap_or_default(), !lacks(|index| index.lacks_types))
         }

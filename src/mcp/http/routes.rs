@@ -25,7 +25,7 @@ use crate::router::{Caller, Registry, Router};
 
 const METADATA: &str = "/.well-known/oauth-protected-resource";
 
-/// A request up to this size needs no turn.
+/// A request up to this size needs no turn, or none once its size is known.
 const SMALL_BYTES: u64 = 256 << 10;
 
 type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
@@ -113,7 +113,7 @@ impl Site {
 
     async fn mcp(&self, request: Request<Incoming>, registry: &Registry, caller: Arc<Caller>) -> Response {
         let (head, incoming) = request.into_parts();
-        let _turn = if incoming.size_hint().upper().is_some_and(|bytes| bytes <= SMALL_BYTES) {
+        let turn = if incoming.size_hint().upper().is_some_and(|bytes| bytes <= SMALL_BYTES) {
             None
         } else {
             caller.upload().await
@@ -123,6 +123,7 @@ impl Site {
             Ok(body) => body,
             Err((status, why)) => return with_header(refusal(status, why), header::CONNECTION, "close"),
         };
+        let _turn = turn.filter(|_| body.len() as u64 > SMALL_BYTES);
         let handler = Handler { router: self.router.clone(), caller: caller.clone() };
         // Host and Origin have been checked, against settings that a reload can change.
         let settings = StreamableHttpServerConfig::default()

@@ -49,7 +49,13 @@ impl Snapshot {
                 })
                 .await
             }
-            Change::Delete(graph) => cpu::run(move || self.clear(&graph.into(), false, true).map(|()| self)).await,
+            Change::Delete(graph) => {
+                // An empty graph counts as missing, as it must on stores that keep none.
+                let first =
+                    self.graph_id(&graph).and_then(|id| self.quads.matching([None, None, None, Some(id)]).next());
+                first.ok_or_else(|| no_graph(&graph))?;
+                cpu::run(move || self.clear(&graph.into(), false, true).map(|()| self)).await
+            }
         }
     }
 

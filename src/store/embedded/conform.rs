@@ -6,28 +6,40 @@ use oxrdf::{Term, Variable};
 use spargebra::algebra::{GraphPattern, PropertyPathExpression, QueryDataset};
 use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern};
 
-use super::quads::Quads;
+use super::Snapshot;
+use super::quads::{DEFAULT_GRAPH, Id};
 use crate::error::{Code, Error, Result};
 use crate::sparql::walk::{self, Visitor};
 
 /// Pattern nodes that writing a GRAPH clause out once for each graph may add: about a second of planning.
 const MAX_COPIED_NODES: usize = 50_000;
 
-pub fn correct(pattern: &mut GraphPattern, quads: &Quads, from: Option<&QueryDataset>) -> Result<()> {
-    let mut corrector = Corrector { quads, from, copied: 0, refusal: None };
+pub fn correct(pattern: &mut GraphPattern, data: &Snapshot, from: Option<&QueryDataset>) -> Result<()> {
+    let mut corrector = Corrector { data, from, graphs: Vec::new(), copied: 0, refusal: None };
     walk::pattern(pattern, &mut corrector);
     corrector.refusal.map_or(Ok(()), Err)
 }
 
 struct Corrector<'a> {
-    quads: &'a Quads,
+    data: &'a Snapshot,
     from: Option<&'a QueryDataset>,
+    /// The GRAPH clauses around the pattern, the innermost last.
+    graphs: Vec<NamedNodePattern>,
     copied: usize,
     refusal: Option<Error>,
 }
 
 impl Visitor for Corrector<'_> {
+    fn enter(&mut self, pattern: &GraphPattern) {
+        if let GraphPattern::Graph { name, .. } = pattern {
+            self.graphs.push(name.clone());
+        }
+    }
+
     fn pattern(&mut self, pattern: &mut GraphPattern) {
+        if matches!(pattern, GraphPattern::Graph { .. }) {
+            self.graphs.pop();
+        }
         let corrected = match pattern {
             GraphPattern::Path {
                 subject,
@@ -51,8 +63,9 @@ impl Corrector<'_> {
             TermPattern::Literal(literal) => literal.clone().into(),
             _ => return None,
         };
-        let occurs = |pattern| self.quads.matching(pattern).next().is_some();
+        let occurs = |pattern| self.data.quads.matching(pattern).any(|[.., graph]| self.is_active(graph));
         let is_node = self
+            .data
             .quads
             .id(&super::originals::unwrap(term.clone().into()))
             .is_some_and(|id| occurs([Some(id), None, None, None]) || occurs([None, None, Some(id), None]));
@@ -60,6 +73,19 @@ impl Corrector<'_> {
             _ if is_node => None,
             TermPattern::Variable(variable) => Some(binding(variable, term)),
             _ => (start == end).then(GraphPattern::default),
+        }
+    }
+
+    /// Whether the pattern reads this graph.
+    fn is_active(&self, graph: Id) -> bool {
+        let is_named = |name| self.data.graph_id(name) == Some(graph);
+        match (self.graphs.last(), self.from) {
+            (Some(NamedNodePattern::NamedNode(name)), _) => self.data.graph_id(name).is_none_or(|id| id == graph),
+            (Some(NamedNodePattern::Variable(_)), _) => graph != DEFAULT_GRAPH,
+            (None, Some(from)) => from.default.iter().any(is_named),
+            (None, None) => {
+                graph == DEFAULT_GRAPH || (self.data.union_default_graph && !self.data.hidden.contains(&graph))
+            }
         }
     }
 
@@ -73,7 +99,7 @@ impl Corrector<'_> {
         }
         let graphs: Vec<Term> = match self.from.and_then(|from| from.named.as_ref()) {
             Some(named) => named.iter().cloned().map(Term::from).collect(),
-            None => self.quads.named_graphs().map(|id| self.quads.term(id).clone()).collect(),
+            None => self.data.quads.named_graphs().map(|id| self.data.quads.term(id).clone()).collect(),
         };
         self.copied += graphs.len() * survey.nodes;
         let branch = |graph: Term| match graph {

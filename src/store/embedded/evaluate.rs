@@ -103,7 +103,7 @@ impl Snapshot {
         from: Option<&QueryDataset>,
     ) -> Result<(QueryEvaluator, Option<LastLiteral>)> {
         let needs_originals = Rewriter::rewrite(pattern)?.needs_originals;
-        conform::correct(pattern, &self.quads, from)?;
+        conform::correct(pattern, self, from)?;
         let last_literal = LastLiteral::default();
         Ok((functions::evaluator(&last_literal), needs_originals.then_some(last_literal)))
     }

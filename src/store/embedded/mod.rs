@@ -15,12 +15,12 @@ mod view;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Semaphore, watch};
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::dialect::DefaultGraph;
-use super::{Dialect, Ending, Read, Store, Write, Written};
+use super::{Dialect, Ending, Pause, Read, Store, Write, Written};
 use crate::config::DatasetConfig;
 use crate::cpu;
 use crate::error::{Code, Error, Result};
@@ -33,8 +33,8 @@ pub use quads::{DEFAULT_GRAPH, Id, Ids, Quads};
 pub struct Embedded {
     /// Empty while the files load.
     data: watch::Sender<Option<Result<Loaded>>>,
-    /// Each write starts from the result of the last.
-    writing: Arc<Mutex<()>>,
+    /// One permit, since each write starts from the result of the last. It is closed once a reload has replaced the data.
+    writing: Arc<Semaphore>,
     /// What the data was loaded by.
     origin: DatasetConfig,
     dialect: Dialect,
@@ -61,7 +61,7 @@ impl Embedded {
         });
         Self {
             data,
-            writing: Arc::default(),
+            writing: Arc::new(Semaphore::new(1)),
             origin: config.clone(),
             dialect: dialect(config),
             loading: Arc::new(AbortOnDropHandle::new(loading)),
@@ -108,7 +108,8 @@ impl Store for Embedded {
 
     async fn write(&self, write: Write) -> Result<Written> {
         let prepared = write.prepare(async {
-            let turn = self.writing.lock().await;
+            let replaced = |_| Code::Busy.error("a reload has just replaced its data", "Send the write again.");
+            let turn = self.writing.acquire().await.map_err(replaced)?;
             let Loaded { snapshot: before, file, .. } = self.loaded().await?;
             let after = Snapshot::new(before.quads.clone(), false)
                 .after(&write.change, &write.fetcher, &write.progress)
@@ -172,6 +173,10 @@ impl Store for Embedded {
             loading: loading.clone(),
         };
         (is_same && !self.has_failed()).then(|| Arc::new(same()) as _)
+    }
+
+    async fn pause_writes(&self) -> Option<Pause> {
+        self.writing.clone().acquire_owned().await.ok().map(Pause)
     }
 
     fn has_unsaved_writes(&self) -> bool {

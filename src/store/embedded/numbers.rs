@@ -14,9 +14,8 @@ const FRACTION_DIGITS: usize = 18;
 pub fn value(term: Term) -> Value {
     let value = Value::from(term);
     let Value::OtherTypedLiteral { value: text, datatype } = &value else { return value };
-    let is_number = datatype.as_str().strip_prefix(xsd::NAMESPACE).is_some_and(|name| {
-        matches!(name, "integer" | "decimal") || xsd::INTEGERS.iter().any(|(derived, _)| *derived == name)
-    });
+    let is_number = xsd::is_derived_integer(datatype.as_str())
+        || matches!(datatype.as_str().strip_prefix(xsd::NAMESPACE), Some("integer" | "decimal"));
     if !is_number || !xsd::is_well_formed(&Literal::new_typed_literal(text, datatype.clone())) {
         return value;
     }

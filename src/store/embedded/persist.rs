@@ -70,6 +70,7 @@ impl Persisted {
 
 /// Refuses a quad that could be written but not read again. SPARQL can compute such terms.
 pub fn check_readable(quads: &Quads, ids: Ids) -> Result<()> {
+    crate::rdf::check_nesting(quads.term(ids[2]))?;
     let line = format!("{} .", quads.statement(ids));
     if line.len() > MAX_LINE_BYTES {
         return Err(Code::TooLarge.error(

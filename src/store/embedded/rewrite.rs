@@ -204,14 +204,11 @@ impl Visitor for Weight {
 
 /// Lets STRDT and the casts to derived integer types bind the literal that they name, not its canonical form.
 fn keep_datatype(bound: &mut Expression) {
-    let is_derived = |iri: &str| {
-        iri.strip_prefix(xsd::NAMESPACE).is_some_and(|local| xsd::INTEGERS.iter().any(|(name, _)| *name == local))
-    };
     match bound {
         Expression::FunctionCall(function @ Function::StrDt, _) => {
             *function = Function::Custom(functions::STRDT.into())
         }
-        Expression::FunctionCall(Function::Custom(iri), _) if is_derived(iri.as_str()) => {
+        Expression::FunctionCall(Function::Custom(iri), _) if xsd::is_derived_integer(iri.as_str()) => {
             let datatype = iri.clone().into();
             *bound =
                 call(functions::STRDT, vec![Expression::FunctionCall(Function::Str, vec![bound.clone()]), datatype]);

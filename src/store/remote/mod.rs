@@ -73,7 +73,7 @@ impl Remote {
         })
     }
 
-    /// Sends a query as a form, the one encoding that every store takes at any length. Tries twice
+    /// Sends a query as a form, the one encoding that every store takes. Tries twice
     /// if the first try failed for a passing reason and the deadline allows.
     async fn query(&self, read: &Read) -> Result<Response> {
         let text = read.query.sliced(read.slice, self.vendor.sort_limit);

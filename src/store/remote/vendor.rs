@@ -33,7 +33,7 @@ pub struct Vendor {
     /// System graphs that are named after the server's own address.
     system_graph_paths: &'static [&'static str],
     stable_labels: bool,
-    keeps_string_types: bool,
+    is_loose_with_types: bool,
     text_search: Option<fn(&[String]) -> String>,
     prefixes: &'static [(&'static str, &'static str)],
     functions: &'static [&'static str],
@@ -57,7 +57,7 @@ const GENERIC: Vendor = Vendor {
     system_graphs: &[],
     system_graph_paths: &[],
     stable_labels: false,
-    keeps_string_types: false,
+    is_loose_with_types: false,
     text_search: None,
     prefixes: &[],
     functions: &[],
@@ -125,7 +125,7 @@ impl Vendor {
                 sort_limit: Some(10_000),
                 cuts_graphs_silently: true,
                 stages_writes: true,
-                keeps_string_types: true,
+                is_loose_with_types: true,
                 text_search: Some(|starts| {
                     // It refuses a wildcard after fewer than four letters.
                     let words: Vec<_> = starts
@@ -222,7 +222,7 @@ impl Vendor {
             system_graphs: self.system_graphs.iter().map(|iri| (*iri).to_owned()).chain(own).collect(),
             repeatable_order: false,
             stable_labels: self.stable_labels,
-            keeps_string_types: self.keeps_string_types,
+            is_loose_with_types: self.is_loose_with_types,
             text_search: self.text_search,
             prefixes: self.prefixes,
             functions: self.functions,

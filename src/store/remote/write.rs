@@ -16,7 +16,7 @@ use super::{FORM, Remote, batches};
 use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::sparql::CheckedUpdate;
-use crate::store::change::{is_uncertain, no_graph, no_triples, uncertain};
+use crate::store::change::{is_uncertain, late, may_land_later, no_graph, no_triples, uncertain};
 use crate::store::{Change, Content, Write};
 
 /// Jetty, which several stores run on, takes forms of 200 kB. Larger updates go as the body itself.
@@ -52,7 +52,8 @@ impl<'a> Writer<'a> {
             Change::Delete(graph) => writer.delete(graph).await,
         };
         let was_moving = matches!(write.change, Change::Fill { replace: true, .. });
-        let left = writer.clean_up(was_moving && outcome.as_ref().is_err_and(is_uncertain)).await;
+        let is_needed = |error: &Error| may_land_later(error) || (was_moving && is_uncertain(error));
+        let left = writer.clean_up(outcome.as_ref().is_err_and(is_needed)).await;
         outcome.map_err(|error| {
             left.iter().fold(error, |error, graph| {
                 error.map_message(|message| format!("{message}. The staging graph {graph} may remain"))
@@ -174,7 +175,8 @@ impl<'a> Writer<'a> {
         updates.into_iter().map(|update| self.update_request(update)).collect()
     }
 
-    /// Gives the staging graphs that may remain. After a failed MOVE, one may be the only whole copy, so it is kept.
+    /// Gives the staging graphs that may remain. They are kept while the store may yet read them, and after a failed
+    /// MOVE, when one may be the only whole copy.
     async fn clean_up(&self, keep: bool) -> Vec<NamedNode> {
         let deadline = Instant::now() + CLEAN_UP;
         let mut left = Vec::new();
@@ -195,6 +197,7 @@ impl<'a> Writer<'a> {
     async fn prepare(&self, request: Request) -> Result<()> {
         self.write.prepare(async { Ok(()) }).await?;
         match timeout_at(self.write.deadline, self.store.send(request, self.write.deadline)).await {
+            Ok(Ok(response)) if response.status() == 202 => Err(queued()),
             Ok(outcome) => outcome.map(drop).map_err(|fault| fault.error),
             Err(_) => Err(late()),
         }
@@ -205,9 +208,7 @@ impl<'a> Writer<'a> {
     async fn commit(&self, request: Request, is_single: bool) -> Result<u16> {
         self.write.prepare(async { Ok(()) }).await?;
         let fault = match timeout_at(self.write.deadline, self.store.send(request, self.write.deadline)).await {
-            Ok(Ok(response)) if response.status() == 202 => {
-                return Err(uncertain(Code::StoreError.error("the store only queued the write", "Wait for it.")));
-            }
+            Ok(Ok(response)) if response.status() == 202 => return Err(uncertain(queued())),
             Ok(Ok(response)) => return Ok(response.status().as_u16()),
             Ok(Err(fault)) => fault,
             Err(_) => return Err(uncertain(late())),
@@ -251,9 +252,6 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn late() -> Error {
-    Code::Timeout.error(
-        "the store did not answer in time",
-        "Write less at a time, or ask the operator to raise the dataset's `timeout_s`.",
-    )
+fn queued() -> Error {
+    Code::StoreError.error("the store only queued the write", "Wait for it.").with("http_status", 202)
 }
