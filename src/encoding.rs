@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 /// Enough to get past a licence header to the first statement.
-const HEAD_BYTES: u64 = 8192;
+pub const HEAD_BYTES: u64 = 8192;
 
 /// The start of the text, and a reader of the whole of it in UTF-8. Bytes that are no text come through as they are.
 pub fn decode<'a>(input: impl Read + 'a) -> io::Result<(Vec<u8>, impl Read + 'a)> {

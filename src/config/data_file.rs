@@ -1,6 +1,8 @@
 //! RDF files and IRIs in the configuration.
 
 use std::fmt;
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -37,14 +39,19 @@ pub struct DataFile {
     pub(super) version: Option<Version>,
 }
 
-/// A file's size and time when the configuration was read, by which a reload sees that it has changed.
+/// A file's size and times when the configuration was read, by which a reload sees that it has changed.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Version(u64, SystemTime);
+pub struct Version(u64, SystemTime, (i64, i64));
 
 impl Version {
     pub(super) fn of(path: &Path) -> Option<Self> {
         let file = path.metadata().ok()?;
-        Some(Self(file.len(), file.modified().ok()?))
+        // A copy or a build may set the time of modification, but not this one.
+        #[cfg(unix)]
+        let changed = (file.ctime(), file.ctime_nsec());
+        #[cfg(not(unix))]
+        let changed = (0, 0);
+        Some(Self(file.len(), file.modified().ok()?, changed))
     }
 }
 

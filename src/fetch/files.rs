@@ -1,12 +1,14 @@
 //! Files that callers name, all of which lie under `files.root`.
 
 use std::fs::{self, File};
-use std::io::{self, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 
 use cap_std::fs::{Dir, OpenOptions};
 
+use crate::encoding::HEAD_BYTES;
 use crate::error::{Code, Error, Result};
+use crate::rdf::takes_n_triples;
 
 #[derive(Debug)]
 pub struct FileRoot {
@@ -59,6 +61,14 @@ impl FileRoot {
                 .error(format!("`{name}` does not end in .ttl or .nt"), "Name a .ttl or .nt file."));
         }
         self.refuse_protected(name, &path)?;
+        let mut head = Vec::new();
+        if folder.exists(&relative) {
+            self.open(name, true)?.take(HEAD_BYTES).read_to_end(&mut head).map_err(|cause| failed(&path, &cause))?;
+        }
+        if !takes_n_triples(&head) {
+            let what = format!("`{name}` holds something other than Turtle in UTF-8, which an export would spoil");
+            return Err(Code::InvalidArgument.error(what, "Name another file."));
+        }
         Ok(Export { folder, relative, path })
     }
 

@@ -1,65 +1,57 @@
-//! Refuses XML whose entities would expand beyond reason. The parser expands them without any bound.
+//! Keeps account of what an XML document's entities expand to. The parser expands them without any bound.
 
 use std::collections::HashMap;
-use std::io::{self, Read};
 
 use crate::error::{Code, Result};
 
-/// The most that a document's entity references may add up to.
-const MAX_EXPANDED_BYTES: usize = 256 << 20;
-
 const DECLARATION: &str = "<!ENTITY";
 
-pub fn check(xml: &str) -> Result<()> {
-    let mut sizes = HashMap::new();
-    let mut total = 0_usize;
-    for declaration in xml.split(DECLARATION).skip(1) {
-        // The name ends where the parser ends it, which is not where XML does.
-        let declaration = declaration.trim_start();
-        let declaration = declaration.strip_prefix('%').unwrap_or(declaration).trim_start();
-        let Some((name, rest)) = declaration.split_once(|c: char| c.is_ascii_whitespace()) else { continue };
-        let Some(value) = rest.split('"').nth(1) else { continue };
-        let size = value.len().saturating_add(referenced(value, &sizes));
-        total = total.saturating_add(size);
-        let known = sizes.entry(name).or_default();
-        *known = size.max(*known);
+pub struct Entities {
+    sizes: HashMap<String, usize>,
+    /// Bytes that references may still expand to.
+    room: usize,
+}
+
+impl Entities {
+    pub fn new(room: usize) -> Self {
+        Self { sizes: HashMap::new(), room }
     }
-    if total.saturating_add(referenced(xml, &sizes)) > MAX_EXPANDED_BYTES {
-        return Err(Code::TooLarge
-            .error("the XML entities expand to too much text", "Write the document without nested entities."));
-    }
-    Ok(())
-}
 
-fn referenced(text: &str, sizes: &HashMap<&str, usize>) -> usize {
-    text.split('&')
-        .skip(1)
-        .filter_map(|rest| sizes.get(rest.split_once(';')?.0))
-        .fold(0, |sum, size| sum.saturating_add(*size))
-}
-
-/// A stream is not at hand to be measured, so this one fails at its first declaration of an entity.
-pub struct WithoutEntities<R> {
-    input: R,
-    matched: usize,
-}
-
-impl<R> WithoutEntities<R> {
-    pub fn new(input: R) -> Self {
-        Self { input, matched: 0 }
-    }
-}
-
-impl<R: Read> Read for WithoutEntities<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.input.read(buffer)?;
-        for byte in &buffer[..count] {
-            let goes_on = DECLARATION.as_bytes().get(self.matched) == Some(byte);
-            self.matched = if goes_on { self.matched + 1 } else { usize::from(*byte == b'<') };
-            if self.matched == DECLARATION.len() {
-                return Err(io::Error::other("it declares XML entities, which could expand without bound"));
-            }
+    /// Notes a document type's entities. Gives it back with their values in double quotes, as the parser needs them.
+    pub fn declare(&mut self, doctype: &str) -> Result<String> {
+        let mut parts = doctype.split(DECLARATION);
+        let mut written = parts.next().unwrap_or_default().to_owned();
+        for declaration in parts {
+            let Some((name, value, rest)) = split(declaration) else {
+                return Err(Code::SyntaxError.error(
+                    "an XML entity has no value in quotes",
+                    "External entities are never fetched. Write its value out.",
+                ));
+            };
+            let size = value.len().saturating_add(self.expand(value)?);
+            self.sizes.insert(name.to_owned(), size);
+            written += &format!("{DECLARATION} {name} \"{}\"{rest}", value.replace('"', "&quot;"));
         }
-        Ok(count)
+        Ok(written)
     }
+
+    /// Counts the references in `text`, and gives the bytes that they stand for.
+    pub fn expand(&mut self, text: &str) -> Result<usize> {
+        let sizes = text.split('&').skip(1).filter_map(|rest| self.sizes.get(rest.split_once(';')?.0));
+        let bytes = sizes.fold(0_usize, |sum, size| sum.saturating_add(*size));
+        self.room = self.room.checked_sub(bytes).ok_or_else(|| {
+            Code::TooLarge
+                .error("the XML entities expand to too much text", "Write the document without nested entities.")
+        })?;
+        Ok(bytes)
+    }
+}
+
+/// A declaration's name, its value, and what follows.
+fn split(declaration: &str) -> Option<(&str, &str, &str)> {
+    let (name, rest) =
+        declaration.trim_start_matches(|c: char| c == '%' || c.is_whitespace()).split_once(char::is_whitespace)?;
+    let quote = rest.trim_start().chars().next().filter(|quote| matches!(quote, '"' | '\''))?;
+    let (value, rest) = rest.trim_start()[1..].split_once(quote)?;
+    Some((name, value, rest))
 }

@@ -12,9 +12,9 @@ pub fn format(head: &[u8], name: &str) -> RdfFormat {
     let extension = name.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default();
     if is_xml(&head) {
         RdfFormat::RdfXml
-    } else if is_json(&head) || matches!(extension, "jsonld" | "json") {
+    } else if is_json(&head) || (matches!(extension, "jsonld" | "json") && head.trim_start().starts_with(['{', '['])) {
         GraphFormat::JsonLd.into()
-    } else if matches!(extension, "nq" | "nquads") || has_quads(&head) {
+    } else if (matches!(extension, "nq" | "nquads") && !has_prefixes(&head)) || has_quads(&head) {
         RdfFormat::NQuads
     } else {
         // It reads Turtle and N-Triples too.
@@ -60,12 +60,25 @@ pub fn refuse_foreign(head: &[u8]) -> Result<()> {
     Err(Code::SyntaxError.error(format!("it is {what}, which cannot be read as RDF here"), hint))
 }
 
+/// Whether a file that starts with these raw bytes is still whole when N-Triples are appended to it.
+pub fn takes_n_triples(head: &[u8]) -> bool {
+    // The head may end inside a character.
+    let is_utf8 = !head.contains(&0) && !str::from_utf8(head).is_err_and(|fault| fault.error_len().is_some());
+    let head = head.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(head);
+    is_utf8 && refuse_foreign(head).is_ok() && matches!(format(head, ""), RdfFormat::TriG | RdfFormat::NQuads)
+}
+
 fn is_xml(head: &str) -> bool {
     let first_word = head.split_whitespace().next().unwrap_or_default();
     first_word.starts_with("<?xml")
         || first_word.starts_with("<!")
-        || first_word.starts_with("<html>")
-        || (first_word.starts_with('<') && !first_word.contains('>'))
+        || first_word.starts_with("<html")
+        || (first_word.starts_with('<') && !first_word.contains(['>', '/']) && head.contains("xmlns"))
+}
+
+fn has_prefixes(head: &str) -> bool {
+    let mut first_words = head.lines().filter_map(|line| line.split_whitespace().next());
+    first_words.any(|word| word.trim_start_matches('@').eq_ignore_ascii_case("prefix"))
 }
 
 fn is_json(head: &str) -> bool {

@@ -1,5 +1,6 @@
 //! Reads a store's reply, in the format that its Content-Type names.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::io::{self, Read};
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -8,10 +9,12 @@ use oxrdf::Term;
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
 use sparesults::{QueryResultsFormat, QueryResultsParseError, QueryResultsParser, ReaderQueryResultsParserOutput};
 
-use super::entities::WithoutEntities;
-use super::nesting::Shallow;
+use super::statements::statements;
 use super::{Item, check_nesting, results_json};
 use crate::error::Error;
+
+/// What the XML entities of a reply may expand to: far more than those of any page that a caller is given.
+const MOST_EXPANDED: usize = 16 << 20;
 
 #[derive(Debug, Clone, Copy)]
 pub enum ReplyFormat {
@@ -60,8 +63,7 @@ impl ReplyFormat {
         match self {
             Self::Json => results_json::read(input, columns, emit),
             Self::Xml => read_xml(input, columns, emit),
-            Self::Graph(format @ RdfFormat::RdfXml) => read_graph(format, WithoutEntities::new(input), base, emit),
-            Self::Graph(format) => read_graph(format, Shallow::new(input), base, emit),
+            Self::Graph(format) => read_graph(format, input, base, emit),
         }
     }
 
@@ -77,10 +79,9 @@ impl ReplyFormat {
 
 fn read_graph(format: RdfFormat, input: impl Read, base: &str, emit: Emit<'_>) -> Result<ControlFlow<()>, ReplyError> {
     let parser = || RdfParser::from_format(format).lenient();
-    for quad in parser().with_base_iri(base).unwrap_or_else(|_| parser()).for_reader(input) {
-        let quad = quad?;
-        check_nesting(&quad.object)?;
-        if emit(Item::Triple(quad.into()))?.is_break() {
+    let parser = parser().with_base_iri(base).unwrap_or_else(|_| parser());
+    for quad in statements(parser, input, MOST_EXPANDED, &Cell::default()) {
+        if emit(Item::Triple(quad?.into()))?.is_break() {
             return Ok(Break(()));
         }
     }

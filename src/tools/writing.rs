@@ -92,6 +92,15 @@ impl Filling {
 }
 
 pub async fn apply(call: &Call, change: Change, dry_run: bool) -> Result<Outcome> {
+    let deletes_from_default = matches!(&change, Change::Update(update) if update.deletes_from_default());
+    let outcome = perform(call, change, dry_run).await?;
+    if deletes_from_default && outcome.removed == Some(0) {
+        call.warn("Nothing is removed. An update sees only the real default graph; name any other with GRAPH or WITH.");
+    }
+    Ok(outcome)
+}
+
+async fn perform(call: &Call, change: Change, dry_run: bool) -> Result<Outcome> {
     call.allow_time_for(&change);
     let validates = call.dataset()?.settings.validate_writes;
     let turn = call.turn().await?;
@@ -105,13 +114,7 @@ pub async fn apply(call: &Call, change: Change, dry_run: bool) -> Result<Outcome
             return describe(call, preview).await;
         }
     }
-    let deletes_from_default = matches!(&change, Change::Update(update) if update.deletes_from_default());
     let written = call.write(change, turn).await?;
-    if deletes_from_default && written.counts.is_some_and(|(_, removed)| removed == 0) {
-        call.warn(
-            "Nothing was removed. An update sees only the real default graph; name any other with GRAPH or WITH.",
-        );
-    }
     let (added, removed) = written.counts.unzip();
     Ok(Outcome {
         http_status: Some(written.http_status),

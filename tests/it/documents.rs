@@ -37,7 +37,7 @@ async fn a_callers_document_is_refused_before_it_does_harm() {
         assert_eq!(server.ok("graph_post", post(harmless)).await["triples_added"], 1);
     }
     let deep = [nested(33, ")>>"), nested(300_000, ")>>"), nested(300_000, ")>> #x\n")];
-    for harmful in deep.into_iter().chain([entities(12, ""), entities(12, "''")]) {
+    for harmful in deep.into_iter().chain([entities(12, ""), entities(12, "''"), entities(12, "").replace('"', "'")]) {
         server.fails("too_large", "graph_post", post(harmful)).await;
     }
 
@@ -56,7 +56,7 @@ async fn a_callers_document_is_refused_before_it_does_harm() {
 #[tokio::test]
 async fn so_is_a_stores_reply() {
     for (media_type, body, code, words) in [
-        ("application/n-triples", nested(33, ")>>"), "too_large", "triple terms"),
+        ("application/n-triples", nested(33, ")>>"), "store_error", "triple terms"),
         ("text/turtle", nested(300_000, ")>>"), "store_error", "triple terms"),
         ("application/rdf+xml", entities(12, ""), "store_error", "XML entities"),
     ] {

@@ -114,9 +114,13 @@ async fn a_reload_reads_a_persist_file_that_another_process_writes() {
     let value =
         async || each(&site.call("", "sparql_select", json!({ "query": "SELECT ?x { ?s ?p ?x }" })).await["rows"], "x");
     assert_eq!(value().await, ["urn:1"]);
-    std::fs::write(site.folder.path().join("d.nq"), "<urn:a> <urn:b> <urn:22> .").unwrap();
+    // Neither its size nor its time of modification shows the change.
+    let path = site.folder.path().join("d.nq");
+    let modified = path.metadata().unwrap().modified().unwrap();
+    std::fs::write(&path, "<urn:a> <urn:b> <urn:2> .").unwrap();
+    std::fs::File::open(&path).unwrap().set_modified(modified).unwrap();
     assert!(site.reload(config).await);
-    assert_eq!(value().await, ["urn:22"]);
+    assert_eq!(value().await, ["urn:2"]);
 }
 
 #[tokio::test]

@@ -45,7 +45,9 @@ async fn every_format_loads_however_it_was_saved() {
     let quads = "<urn:s> <urn:x/p> \"é\" <urn:g> .";
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(quads.as_bytes()).unwrap();
-    let named: [(&str, Vec<u8>); 12] = [
+    let named: [(&str, Vec<u8>); 14] = [
+        ("turtle.json", TURTLE.into()),
+        ("turtle.nq", "@prefix : <urn:> . :s <urn:x/p> 'é' .".into()),
         ("a.ttl", TURTLE.into()),
         ("a folder/with space.NT", TURTLE.into()),
         ("a.NQ.GZ", gzip.finish().unwrap()),
@@ -80,6 +82,43 @@ async fn inline_xml_is_text_whatever_it_declares() {
     let server = Server::embedded("", "writable = true").await;
     server.ok("graph_put", json!({ "graph_uri": "urn:g", "content": XML.replace("UTF-8", "ISO-8859-1") })).await;
     assert_eq!(server.column("SELECT ?o { ?s ?p ?o }").await, ["é"]);
+}
+
+#[tokio::test]
+async fn xml_means_what_its_specification_says() {
+    let server = Server::embedded("", "writable = true").await;
+    let put = |properties: &str| {
+        let xml = XML.replace("<x:p>é</x:p>", properties).replace(" xmlns:x", " xml:lang='en' xmlns:x");
+        json!({ "graph_uri": "urn:g", "content": xml.replace("?>", "?>\r\n<!DOCTYPE rdf:RDF [ <!ENTITY q '\"'> ]>\r\n") })
+    };
+    for (properties, value) in [
+        ("<x:p>a\r\nb\rc&#13;</x:p>", "a\nb\nc\r@en"),
+        ("<x:p>\n<![CDATA[<b>&q;]]> c<!-- d -->e&q;</x:p>", "\n<b>&q; ce\"@en"),
+        ("<x:p xml:lang=''>a</x:p>", "a@"),
+        ("<x:q x:p='a\r\n\tb&#10;'/>", "a  b\n@en"),
+    ] {
+        server.ok("graph_put", put(properties)).await;
+        assert_eq!(server.column("SELECT (CONCAT(STR(?o), '@', LANG(?o)) AS ?x) { ?s <urn:x/p> ?o }").await, [value]);
+    }
+    for properties in ["<x:p>a & b</x:p>", "<x:p></x:q>", "<x:p rdf:resource='urn:a b'/>"] {
+        let result = server.fails("syntax_error", "graph_put", put(&format!("<x:p>1</x:p>\r\n{properties}\n\n"))).await;
+        assert_eq!(result["line"], 4, "{result}");
+    }
+    let cut_short = json!({ "graph_uri": "urn:g", "content": XML.replace("</rdf:RDF>", "") });
+    assert_mentions(&server.fails("syntax_error", "graph_put", cut_short).await, "error", "ends too early");
+    let not_xml = json!({ "graph_uri": "urn:g", "content": "<urn:a b> <urn:p> 1 ." });
+    assert_mentions(&server.fails("syntax_error", "graph_put", not_xml).await, "error", "Turtle");
+}
+
+#[tokio::test]
+async fn an_export_is_appended_only_to_what_it_leaves_whole() {
+    let server = Server::embedded(":a :p 1 .", "").await;
+    let [marked, wide, ..] = encodings(TURTLE);
+    for (before, takes_it) in [(marked, true), (wide, false), (XML.into(), false), (b"\x1f\x8b\x08".into(), false)] {
+        std::fs::write(server.path("out.ttl"), &before).unwrap();
+        assert_eq!(server.call("graph_get", json!({ "output_file": "out.ttl" })).await["success"], takes_it);
+        assert_eq!(std::fs::read(server.path("out.ttl")).unwrap() != before, takes_it);
+    }
 }
 
 #[tokio::test]

@@ -55,10 +55,12 @@ async fn graphs_are_replaced_extended_and_deleted() {
 }
 
 #[tokio::test]
-async fn a_dry_run_warns_where_chance_or_the_store_chooses() {
+async fn a_dry_run_warns_of_what_may_surprise() {
     let data = rdf::dataset(OLD);
     let store = Script::start(move |request, _| Reply::answer(&data, &request.query())).await;
     let servers = [writable("").await, store.server("writable = true").await];
+    let misses = json!({ "update": "DELETE WHERE { ?s ?p ?o }", "dry_run": true });
+    assert_mentions(&servers[0].ok("sparql_update", misses).await, "warning", "real default graph");
     for (pattern, warns) in [
         ("BIND(STRUUID() AS ?o)", [false, false]),
         ("BIND(1 AS ?o) FILTER(STRUUID() < '8')", [true, true]),
