@@ -9,8 +9,7 @@ use oxrdf::{NamedNode, NamedNodeRef, Term, Triple};
 
 use crate::config::{DataFile, demo_ontology};
 use crate::error::Result;
-use crate::rdf::reach;
-use crate::rdf::{Prefixes, lexical, local_name};
+use crate::rdf::{Prefixes, lexical, local_name, reach};
 use crate::router::Call;
 use crate::store::{self, Snapshot};
 use crate::text::{fold, nearest};

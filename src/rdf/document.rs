@@ -1,7 +1,7 @@
 //! Reads an RDF document as people save it, under any name.
 
 use std::cell::Cell;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 
 use indexmap::IndexSet;
 use oxrdf::{Quad, Triple};
@@ -30,7 +30,18 @@ impl Document {
     /// Gives each statement to `take`. Blank nodes keep their labels, and JSON-LD contexts are never fetched.
     pub fn read(&self, input: impl Read, take: impl FnMut(Quad) -> Result<()>) -> Result<()> {
         let (head, text) = decode(input).map_err(unreadable)?;
-        self.parse(&head, text, usize::MAX, take)
+        self.parse(&head, BufReader::with_capacity(1 << 16, text), usize::MAX, take)
+    }
+
+    /// Fails if [`Self::read`] would not take this line of N-Quads.
+    pub fn check_line(line: &str) -> Result<()> {
+        let xml_line = Cell::default();
+        match statements(RdfFormat::NQuads.into(), line.as_bytes(), 0, &xml_line).find_map(Result::err) {
+            Some(RdfParseError::Io(cause)) => Err(unreadable(cause)),
+            Some(RdfParseError::Syntax(cause)) => Err(Code::InvalidArgument
+                .error(format!("`{}` is not valid RDF: {cause}", clip(line, 200)), "Correct the term.")),
+            None => Ok(()),
+        }
     }
 
     fn parse(

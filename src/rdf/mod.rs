@@ -31,7 +31,6 @@ pub use budget::Budget;
 pub use document::Document;
 pub(crate) use format::choice;
 pub use format::{Choice, GraphFormat, TableFormat};
-pub use nesting::check_nesting;
 pub use page::{Collector, Page, Shape, View};
 pub use prefixes::{Abbreviations, Prefixes, local_name};
 pub use reach::reach;

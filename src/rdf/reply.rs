@@ -9,8 +9,9 @@ use oxrdf::Term;
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
 use sparesults::{QueryResultsFormat, QueryResultsParseError, QueryResultsParser, ReaderQueryResultsParserOutput};
 
+use super::nesting::check_nesting;
 use super::statements::statements;
-use super::{Item, check_nesting, results_json};
+use super::{Item, results_json};
 use crate::error::Error;
 
 /// What the XML entities of a reply may expand to: far more than those of any page that a caller is given.

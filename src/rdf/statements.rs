@@ -1,7 +1,7 @@
 //! Runs an RDF parser so that no input can exhaust the stack or the memory, or be misread.
 
 use std::cell::Cell;
-use std::io::{BufReader, Read};
+use std::io::Read;
 
 use oxrdf::Quad;
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
@@ -17,11 +17,8 @@ pub fn statements<'a>(
     xml_line: &'a Cell<u64>,
 ) -> impl Iterator<Item = Result<Quad, RdfParseError>> {
     let is_xml = parser.format() == RdfFormat::RdfXml;
-    let input: Box<dyn Read + 'a> = if is_xml {
-        Box::new(PlainXml::new(input, most_expanded, xml_line))
-    } else {
-        Box::new(BufReader::with_capacity(1 << 16, Shallow::new(input)))
-    };
+    let input: Box<dyn Read + 'a> =
+        if is_xml { Box::new(PlainXml::new(input, most_expanded, xml_line)) } else { Box::new(Shallow::new(input)) };
     parser.for_reader(input).map(move |quad| {
         let mut quad = quad?;
         check_nesting(&quad.object).map_err(std::io::Error::other)?;

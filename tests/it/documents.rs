@@ -43,7 +43,10 @@ async fn a_callers_document_is_refused_before_it_does_harm() {
 
     // What could not be read again is not saved.
     let deeper = "INSERT { <urn:a> <urn:b> <<( ?s ?p ?o )>> } WHERE { GRAPH ?g { ?s ?p ?o } }";
-    server.fails("too_large", "sparql_update", json!({ "update": deeper })).await;
+    let looks_deep = format!("INSERT DATA {{ <urn:a> <urn:b> '{}' }}", ")>>".repeat(20_000));
+    for update in [deeper, &looks_deep] {
+        server.fails("too_large", "sparql_update", json!({ "update": update })).await;
+    }
 
     let once = gzip(entities(12, "").as_bytes());
     for (bytes, code) in [(gzip(&once), "syntax_error"), (once, "too_large")] {

@@ -5,8 +5,7 @@ use oxrdf::{NamedNode, Term};
 use super::text_index::Document;
 use super::words::{initials, likeness, stems};
 use crate::config::Iri;
-use crate::rdf::is_foreign;
-use crate::rdf::{Prefixes, lexical, local_name};
+use crate::rdf::{Prefixes, is_foreign, lexical, local_name};
 use crate::text::clip;
 
 /// What is kept of one text, and how many texts of one entity.

@@ -5,13 +5,11 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use oxrdfio::{RdfFormat, RdfParser};
-
 use super::quads::{Ids, Quads};
 use crate::error::{Code, Error, Result};
 use crate::fetch::real_path;
+use crate::rdf::Document;
 use crate::store::change::uncertain;
-use crate::text::clip;
 
 /// The parser holds a token whole, in a buffer of 16 MiB.
 const MAX_LINE_BYTES: usize = 12 << 20;
@@ -70,7 +68,6 @@ impl Persisted {
 
 /// Refuses a quad that could be written but not read again. SPARQL can compute such terms.
 pub fn check_readable(quads: &Quads, ids: Ids) -> Result<()> {
-    crate::rdf::check_nesting(quads.term(ids[2]))?;
     let line = format!("{} .", quads.statement(ids));
     if line.len() > MAX_LINE_BYTES {
         return Err(Code::TooLarge.error(
@@ -78,11 +75,7 @@ pub fn check_readable(quads: &Quads, ids: Ids) -> Result<()> {
             "Store a link to the value instead.",
         ));
     }
-    match RdfParser::from_format(RdfFormat::NQuads).for_slice(&line).find_map(Result::err) {
-        Some(cause) => Err(Code::InvalidArgument
-            .error(format!("`{}` is not valid RDF: {cause}", clip(&line, 200)), "Correct the term.")),
-        None => Ok(()),
-    }
+    Document::check_line(&line)
 }
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {
