@@ -24,6 +24,7 @@ mod sparql;
 mod store;
 mod text;
 mod tools;
+mod write;
 
 pub use cli::run;
 pub use cpu::MeteredAllocator;

@@ -52,7 +52,7 @@ pub fn run() {
         ("Writing 500 rows as JSON results", json, 80_000),
         ("The same, cut at 30 kB", json, 30_000),
     ] {
-        let view = View { shape, budget: Budget::internal(bytes), offset: 0, limit: 5_000, pageable: false };
+        let view = View { shape, budget: Budget::internal(bytes), offset: 0, limit: 5_000, paging: None };
         let write = || {
             let mut collector = Collector::new(view, Prefixes::default());
             let _ = collector.accept(Item::Columns(COLUMNS.map(String::from).into())).unwrap();

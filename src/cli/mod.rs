@@ -60,7 +60,7 @@ struct Datasets {
     /// Serve this store, read-only, as the dataset `default`
     #[arg(long, global = true, value_name = "URL", conflicts_with = "data")]
     endpoint: Option<String>,
-    /// The kind of store at --endpoint
+    /// The kind of store at --endpoint, if its replies do not tell
     #[arg(long, global = true, requires = "endpoint", ignore_case = true)]
     kind: Option<Kind>,
     /// Serve these RDF files, read-only, as the dataset `default`
@@ -137,7 +137,7 @@ impl Datasets {
                 }
                 Source::File(path)
             }
-            (None, Some(url)) => Source::Endpoint { url, kind: self.kind.unwrap_or(Kind::Generic) },
+            (None, Some(url)) => Source::Endpoint { url, kind: self.kind },
             (None, None) if !self.data.is_empty() => Source::Data(self.data),
             (None, None) => Source::Environment,
         }

@@ -4,13 +4,12 @@ use std::fmt;
 #[cfg(unix)]
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use oxrdf::NamedNode;
 use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
-
-use crate::error::Code;
 
 /// An absolute IRI.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -37,6 +36,8 @@ pub struct DataFile {
     pub content: Content,
     pub graph: Option<NamedNode>,
     pub(super) version: Option<Version>,
+    /// Its text when the configuration was read, if it is one of the small files that are held.
+    held: Option<Arc<str>>,
 }
 
 /// A file's size and times when the configuration was read, by which a reload sees that it has changed.
@@ -63,7 +64,27 @@ pub enum Content {
 
 impl DataFile {
     pub(super) fn new(content: Content, graph: Option<NamedNode>) -> Self {
-        Self { content, graph, version: None }
+        Self { content, graph, version: None, held: None }
+    }
+
+    pub(super) fn anchor(&mut self, folder: &Path) {
+        if let Content::Path(path) = &mut self.content {
+            *path = super::paths::anchor(folder, path);
+        }
+    }
+
+    /// Reads the file now, so that a later edit cannot change a configuration that is in force.
+    pub(super) fn hold(&mut self) -> Result<(), String> {
+        if let Some(path) = self.path() {
+            self.held = Some(super::read_text(path).map_err(|cause| cause.0)?.into());
+        }
+        Ok(())
+    }
+
+    /// Whether its name says that it holds a SPARQL query.
+    pub fn is_query(&self) -> bool {
+        let name = self.name().to_lowercase();
+        name.ends_with(".rq") || name.ends_with(".sparql")
     }
 
     pub(super) fn note_version(&mut self) {
@@ -106,13 +127,11 @@ impl DataFile {
         }
     }
 
-    /// Blocks.
-    pub fn text(&self) -> crate::error::Result<String> {
+    /// The text of a rule, an example query, a context or a certificate. Other files are not held, and have none.
+    pub fn text(&self) -> &str {
         match &self.content {
-            Content::Path(path) => {
-                super::read_text(path).map_err(|cause| Code::NotFound.error(cause.0, "Check the file."))
-            }
-            Content::BuiltIn { text, .. } => Ok((*text).to_owned()),
+            Content::Path(_) => self.held.as_deref().unwrap_or_default(),
+            Content::BuiltIn { text, .. } => text,
         }
     }
 

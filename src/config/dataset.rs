@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::data_file::Version;
-use super::{Auth, Content, DataFile, Iri, Seconds, demo};
+use super::{Auth, DataFile, Iri, Seconds, Secret, demo, paths};
 use crate::namespaces::{OPEN_METADATA, WELL_KNOWN};
 use crate::text::bare_url;
 
@@ -19,12 +19,17 @@ use crate::text::bare_url;
 #[serde(default, deny_unknown_fields)]
 pub struct DatasetConfig {
     pub description: String,
-    pub kind: Kind,
+    /// `None` leaves it to the store's own replies.
+    pub kind: Option<Kind>,
     pub url: Option<Url>,
     pub query_url: Option<Url>,
     pub update_url: Option<Url>,
     pub graph_store_url: Option<Url>,
     pub auth: Option<Auth>,
+    pub headers: BTreeMap<String, Secret>,
+    pub ca_file: Option<DataFile>,
+    pub named_graphs: Option<bool>,
+    pub default_graphs: Vec<Iri>,
     pub enabled: bool,
     pub writable: bool,
     pub admin_only: bool,
@@ -50,7 +55,7 @@ pub struct DatasetConfig {
     /// Of a `persist` file that only another process writes.
     #[serde(skip)]
     pub persist_version: Option<Version>,
-    pub union_default_graph: bool,
+    pub union_default_graph: Option<bool>,
     /// It is an entry of `service.allow`, which is contacted only when a query names it.
     #[serde(skip)]
     pub is_outside: bool,
@@ -60,12 +65,16 @@ impl Default for DatasetConfig {
     fn default() -> Self {
         Self {
             description: String::new(),
-            kind: Kind::Generic,
+            kind: None,
             url: None,
             query_url: None,
             update_url: None,
             graph_store_url: None,
             auth: None,
+            headers: BTreeMap::new(),
+            ca_file: None,
+            named_graphs: None,
+            default_graphs: Vec::new(),
             enabled: true,
             writable: false,
             admin_only: false,
@@ -83,19 +92,23 @@ impl Default for DatasetConfig {
             validate_writes: false,
             schema_graphs: Iri::all("https://open-metadata.org/graph/", &["ontology", "shapes"]),
             entity_iri: "https://open-metadata.org/entity/{entityType}/{entityId}".into(),
-            tag_predicates: Iri::all(OPEN_METADATA, &["hasTag", "hasGlossaryTerm"]),
+            tag_predicates: Iri::all(OPEN_METADATA, &["hasTag", "hasGlossaryTerm", "hasTier"]),
             tag_name_predicates: Iri::all(OPEN_METADATA, &["tagFQN", "fullyQualifiedName"]),
             label_predicates: vec![Iri(oxrdf::vocab::rdfs::LABEL.into())],
             files: Vec::new(),
             persist: None,
             persist_version: None,
-            union_default_graph: true,
+            union_default_graph: None,
             is_outside: false,
         }
     }
 }
 
 impl DatasetConfig {
+    pub fn is_embedded(&self) -> bool {
+        self.kind == Some(Kind::Embedded)
+    }
+
     /// Whether the two give the same answers, so that caches hold for both.
     pub fn answers_like(&self, other: &Self) -> bool {
         *self == Self { description: self.description.clone(), admin_only: self.admin_only, ..other.clone() }
@@ -114,6 +127,7 @@ impl DatasetConfig {
         [&self.files, &self.ontology, &self.rules, &self.examples, &self.shapes]
             .into_iter()
             .flatten()
+            .chain(&self.ca_file)
             .filter_map(DataFile::path)
     }
 
@@ -121,16 +135,15 @@ impl DatasetConfig {
         [&mut self.files, &mut self.ontology, &mut self.rules, &mut self.examples, &mut self.shapes]
             .into_iter()
             .flatten()
+            .chain(&mut self.ca_file)
     }
 
     pub(super) fn settle(&mut self, folder: &Path) -> Result<(), String> {
         self.rules = std::mem::take(&mut self.rules).into_iter().flat_map(demo::with_starter_rules).collect();
         for file in self.inputs_mut() {
-            if let Content::Path(path) = &mut file.content {
-                *path = folder.join(&path);
-            }
+            file.anchor(folder);
         }
-        self.persist = self.persist.as_ref().map(|path| folder.join(path.strip_prefix(".").unwrap_or(path)));
+        self.persist = self.persist.as_ref().map(|path| paths::anchor_persisted(folder, path)).transpose()?;
         if !self.enabled {
             return Ok(());
         }
@@ -151,10 +164,10 @@ impl DatasetConfig {
                 && self.files.iter().any(|file| file.path() == Some(path))
         };
         if let Some(path) = self.inputs().find(|path| !path.is_file() && !is_replaced(path)) {
-            let is_home = path.components().any(|part| part.as_os_str() == "~");
-            let why = if is_home { "; write the home folder out, since `~` is not expanded" } else { "" };
-            return Err(format!("`{}` is not a file{why}", path.display()));
+            return Err(format!("`{}` is not a file", path.display()));
         }
+        let example_queries = self.examples.iter_mut().filter(|file| file.is_query());
+        self.rules.iter_mut().chain(example_queries).chain(&mut self.ca_file).try_for_each(DataFile::hold)?;
         if !self.entity_iri.contains("{entityId}")
             || NamedNode::new(self.entity_iri.replace("{entityId}", "a").replace("{entityType}", "a")).is_err()
         {
@@ -175,7 +188,19 @@ impl DatasetConfig {
         if let Some(function) = self.functions.iter().find(|function| !function.contains(':')) {
             return Err(format!("`functions` takes IRIs and namespaces, and `{function}` is neither"));
         }
-        if self.kind == Kind::Embedded { self.settle_embedded() } else { self.settle_remote() }
+        if self.is_embedded() {
+            self.settle_embedded()?;
+        } else {
+            self.settle_remote()?;
+        }
+        if !self.default_graphs.is_empty()
+            && (self.union_default_graph == Some(true) || self.named_graphs == Some(false))
+        {
+            return Err(
+                "`default_graphs` goes with neither `union_default_graph = true` nor `named_graphs = false`".into()
+            );
+        }
+        Ok(())
     }
 
     /// A prefixed name is a valid IRI too, but one that matches nothing.
@@ -187,6 +212,7 @@ impl DatasetConfig {
         };
         for Iri(iri) in [
             &mut self.schema_graphs,
+            &mut self.default_graphs,
             &mut self.tag_predicates,
             &mut self.tag_name_predicates,
             &mut self.label_predicates,
@@ -196,41 +222,20 @@ impl DatasetConfig {
         {
             *iri = expand(iri.as_str()).unwrap_or_else(|| iri.clone());
         }
+        for graph in self.files.iter_mut().filter_map(|file| file.graph.as_mut()) {
+            *graph = expand(graph.as_str()).unwrap_or_else(|| graph.clone());
+        }
     }
 
     fn settle_embedded(&mut self) -> Result<(), String> {
-        if self.urls().next().is_some() || self.auth.is_some() {
-            return Err("an embedded dataset takes `files`, and no URL or `auth`".into());
+        let reaches_out = self.auth.is_some() || !self.headers.is_empty() || self.ca_file.is_some();
+        if self.urls().next().is_some() || reaches_out {
+            return Err("an embedded dataset takes `files`, and no URL, `auth`, `headers` or `ca_file`".into());
+        }
+        if self.named_graphs == Some(false) {
+            return Err("`named_graphs = false` is for remote stores that refuse GRAPH".into());
         }
         Ok(())
-    }
-
-    fn settle_remote(&mut self) -> Result<(), String> {
-        if !self.files.is_empty() || self.persist.is_some() {
-            return Err("`files` and `persist` need `kind = \"embedded\"`".into());
-        }
-        if self.url.is_none() && self.query_url.is_none() {
-            return Err("give `url` or `query_url`, or `kind = \"embedded\"` with `files`".into());
-        }
-        let mut in_url = None;
-        for url in self.urls() {
-            if !matches!(url.scheme(), "http" | "https") {
-                return Err("a store's URL starts with http:// or https://".into());
-            }
-            if let Some(own) = Auth::take_from(url)
-                && *in_url.get_or_insert_with(|| own.clone()) != own
-            {
-                return Err(
-                    "its URLs hold different credentials, and a dataset has one account: define two datasets".into()
-                );
-            }
-        }
-        self.auth = self.auth.take().or(in_url);
-        self.auth.as_ref().map(Auth::credentials).transpose().map(drop)
-    }
-
-    fn urls(&mut self) -> impl Iterator<Item = &mut Url> {
-        [&mut self.url, &mut self.query_url, &mut self.update_url, &mut self.graph_store_url].into_iter().flatten()
     }
 }
 

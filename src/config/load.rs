@@ -8,7 +8,7 @@ use figment::error::Kind as Fault;
 use figment::providers::{Env, Format, Serialized, Toml};
 use serde_json::{Value, json};
 
-use super::{Config, ConfigError, Kind, demo};
+use super::{Config, ConfigError, Kind, demo, expand_home};
 use crate::encoding::decode;
 use crate::text::nearest;
 
@@ -18,7 +18,7 @@ pub enum Source {
     File(PathBuf),
     Endpoint {
         url: String,
-        kind: Kind,
+        kind: Option<Kind>,
     },
     Data(Vec<PathBuf>),
     /// The `SPARQL_*` variables or, without them, the demo.
@@ -48,7 +48,7 @@ impl Config {
             Env::prefixed("SPARQLMUX_").filter(|key| key.as_str().contains("__") || key == "default_dataset");
         let mut config: Self = base.merge(overrides.split("__")).extract_lossy().map_err(|error| explain(&error))?;
         if let Source::File(path) = source {
-            config.path = Some(path.clone());
+            config.path = Some(expand_home(path));
         }
         if is_demo {
             demo::fill(&mut config);
@@ -62,7 +62,7 @@ impl Config {
 pub fn read_text(path: &Path) -> Result<String, ConfigError> {
     let unreadable = |cause: String| ConfigError(format!("cannot read `{}`: {cause}", path.display()));
     let mut bytes = Vec::new();
-    std::fs::File::open(path)
+    std::fs::File::open(expand_home(path))
         .and_then(|file| decode(file)?.1.read_to_end(&mut bytes))
         .map_err(|cause| unreadable(cause.to_string()))?;
     String::from_utf8(bytes).map_err(|cause| {
@@ -83,6 +83,16 @@ fn read_toml(path: &Path) -> Result<Figment, ConfigError> {
 fn from_variables() -> Result<Option<Value>, ConfigError> {
     let variable =
         |name| std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+    // An MCP client leaves the reference in place when the variable that it names is not set.
+    for name in
+        ["SPARQL_ENDPOINT", "SPARQL_QUERY_URL", "SPARQL_UPDATE_URL", "SPARQL_GRAPH_STORE_URL", "SPARQL_USERNAME"]
+    {
+        if let Some(reference) = variable(name).filter(|value| value.starts_with("${") && value.ends_with('}')) {
+            return Err(ConfigError(format!(
+                "{name} is `{reference}`, a reference to a variable that was not expanded. Set that variable where sparqlmux is started, or write the value itself"
+            )));
+        }
+    }
     let base = variable("SPARQL_ENDPOINT");
     let mut dataset = json!({ "writable": true });
     let mut any = false;
@@ -122,6 +132,9 @@ fn explain(error: &figment::Error) -> ConfigError {
         }
         Fault::UnknownVariant(value, known) => {
             format!("`{key}` cannot be `{value}`; the nearest of {} is `{}`", known.join(", "), closest(value, known))
+        }
+        Fault::Message(cause) if key.ends_with("url") && cause.contains("\"${") => {
+            format!("`{key}` is a reference to a variable, `${{…}}`, which was not expanded; write the URL itself")
         }
         // A value is not echoed: a URL that does not parse may still hold a password.
         Fault::Message(cause) if key.ends_with("url") => {

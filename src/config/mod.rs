@@ -5,6 +5,8 @@ mod data_file;
 mod dataset;
 mod demo;
 mod load;
+mod paths;
+mod remote;
 mod team;
 
 use std::collections::BTreeMap;
@@ -18,6 +20,7 @@ pub use data_file::{Content, DataFile, Iri};
 pub use dataset::{DatasetConfig, DatasetName, Kind};
 pub use demo::demo_ontology;
 pub use load::{Source, read_text};
+pub use paths::expand_home;
 pub use team::{Http, OAuth, Principal};
 
 #[derive(Debug, Default, Deserialize)]
@@ -26,7 +29,7 @@ pub struct Config {
     pub default_dataset: Option<DatasetName>,
     pub limits: Limits,
     pub service: Allowlist,
-    pub fetch: Allowlist,
+    pub fetch: Fetch,
     pub files: Files,
     pub tools: Tools,
     pub datasets: BTreeMap<DatasetName, DatasetConfig>,
@@ -92,6 +95,14 @@ impl Default for Limits {
 #[serde(default, deny_unknown_fields)]
 pub struct Allowlist {
     pub allow: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Fetch {
+    pub allow: Vec<String>,
+    /// Local copies of JSON-LD contexts, by URL.
+    pub contexts: BTreeMap<String, DataFile>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -178,7 +189,11 @@ impl Config {
             )));
         }
         for path in [&mut self.files.root, &mut self.http.audit_log].into_iter().flatten() {
-            *path = folder.join(&path);
+            *path = paths::anchor(folder, path);
+        }
+        for (url, file) in &mut self.fetch.contexts {
+            file.anchor(folder);
+            file.hold().map_err(|cause| ConfigError(format!("`fetch.contexts`, for {url}: {cause}")))?;
         }
         self.settle_team().map_err(ConfigError)?;
         for (name, dataset) in &mut self.datasets {

@@ -24,6 +24,24 @@ pub struct OAuth {
     pub issuer: String,
     pub audience: String,
     pub jwks_url: Url,
+    /// The public URL of `/mcp`, where the audience is not it.
+    pub resource: Option<Url>,
+    #[serde(default)]
+    pub scopes: Vec<String>,
+    #[serde(default = "default_subject_claim")]
+    pub subject_claim: String,
+}
+
+fn default_subject_claim() -> String {
+    "sub".into()
+}
+
+impl OAuth {
+    /// The URL by which clients know the server, if the configuration says it.
+    pub fn public_url(&self) -> Option<&str> {
+        let url = self.resource.as_ref().map_or(self.audience.as_str(), Url::as_str);
+        (url.starts_with("https://") || url.starts_with("http://")).then_some(url)
+    }
 }
 
 #[derive(Debug, Default, Clone, Deserialize)]
@@ -114,6 +132,10 @@ impl Config {
             return Err(format!(
                 "`http.allowed_hosts` takes host names, with or without a port, and `{host}` is not one"
             ));
+        }
+        let is_scope = |scope: &str| scope.bytes().all(|byte| byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\\'));
+        if let Some(scope) = self.http.oauth.iter().flat_map(|oauth| &oauth.scopes).find(|scope| !is_scope(scope)) {
+            return Err(format!("`http.oauth.scopes` takes one scope in each entry, and `{scope}` is not one"));
         }
         Ok(())
     }

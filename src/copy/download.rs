@@ -6,22 +6,41 @@ use oxrdf::{GraphName, Literal, Term};
 use super::{Gather, Scope, gather, too_large};
 use crate::cpu;
 use crate::error::Result;
-use crate::rdf::{Row, make_writable, row_as_triple, truth};
+use crate::rdf::{Row, row_as_triple, truth};
 use crate::router::Call;
-use crate::store::{DEFAULT_GRAPH, DefaultGraph, Dialect, Ids, Quads, Snapshot};
+use crate::store::{DEFAULT_GRAPH, DefaultGraph, Dialect, Ids, Literals, Quads, Snapshot};
 
 pub async fn download(call: &Call, scope: &Scope) -> Result<Snapshot> {
-    let (dialect, most) = (call.dataset()?.dialect(), call.limits().max_copy_triples);
+    let dataset = call.dataset()?;
+    let dialect = dataset.dialect();
+    let most = call.limits().max_copy_triples;
+    let chosen;
+    let scope = match scope {
+        Scope::Data if !dialect.default_graphs.is_empty() => {
+            let schema = dataset.settings.schema_graphs.iter().map(|graph| graph.0.clone());
+            chosen =
+                Scope::Graphs { named: dialect.default_graphs.iter().cloned().chain(schema).collect(), default: false };
+            &chosen
+        }
+        scope => scope,
+    };
     let quads = matching(call, "", &pattern(dialect, scope), most).await?;
     let (mut quads, mut mirrored) = cpu::run(move || Ok((quads.clone(), mirrored(&quads)))).await?;
     // A backup of the default graph looks the same as a union.
-    if !matches!(scope, Scope::All) || (!mirrored.is_empty() && call.claims_union().await == Some(false)) {
+    if matches!(scope, Scope::Graphs { .. }) || (!mirrored.is_empty() && call.claims_union().await == Some(false)) {
         mirrored.clear();
     }
-    let is_union = dialect.default_graph == DefaultGraph::Absent || !mirrored.is_empty();
+    let is_union =
+        dialect.default_graph == DefaultGraph::Absent || !mirrored.is_empty() || !dialect.default_graphs.is_empty();
+    let merged = dialect.default_graphs.as_slice().into();
+    let literals = dialect.literals;
     let snapshot = cpu::run(move || {
         mirrored.into_iter().for_each(|ids| quads.remove_ids(ids));
-        Ok(Snapshot::new(quads, is_union))
+        Ok(Snapshot {
+            merged,
+            has_untyped_integers: literals == Literals::UntypedIntegers,
+            ..Snapshot::new(quads, is_union)
+        })
     });
     Some(snapshot.await?).filter(|snapshot| snapshot.quads.len() <= most).ok_or_else(|| too_large(most))
 }
@@ -32,11 +51,12 @@ pub async fn matching(call: &Call, prologue: &str, pattern: &str, most: usize) -
 }
 
 fn pattern(dialect: &Dialect, scope: &Scope) -> String {
-    let has_default = dialect.default_graph != DefaultGraph::Absent;
+    let has_default = dialect.default_graph != DefaultGraph::Absent && dialect.default_graphs.is_empty();
     match scope {
         _ if dialect.lacks_named_graphs => "?s ?p ?o".into(),
-        Scope::All if has_default => dialect.in_any_graph("?s ?p ?o", "g"),
-        Scope::All => dialect.in_named_graph("?s ?p ?o", "g"),
+        Scope::Data | Scope::Store { .. } if has_default => "{ ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } }".into(),
+        Scope::Store { with_system_graphs: true } => "GRAPH ?g { ?s ?p ?o }".into(),
+        Scope::Data | Scope::Store { .. } => dialect.in_named_graph("?s ?p ?o", "g"),
         Scope::Graphs { named, default } => {
             let named = named.iter().map(|graph| format!("{{ GRAPH {graph} {{ ?s ?p ?o }} BIND({graph} AS ?g) }}"));
             let parts: Vec<_> = named.chain((*default && has_default).then(|| "{ ?s ?p ?o }".into())).collect();
@@ -69,7 +89,6 @@ impl Gather for Quads {
 
 /// Undoes what stores do to terms. Virtuoso gives `true` back as `1`, which no shape or query would match.
 pub fn tidy(term: &mut Term) {
-    make_writable(term);
     if let Term::Literal(literal) = term
         && let Some(value) = truth(literal.value()).filter(|_| literal.datatype() == xsd::BOOLEAN)
     {

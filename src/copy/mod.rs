@@ -20,12 +20,12 @@ pub use preview::{Preview, preview};
 /// Which graphs to copy. The copy of an embedded dataset costs nothing, so it always has them all.
 #[derive(Debug, Clone)]
 pub enum Scope {
-    All,
+    /// Those that tools look in: all the users' graphs, or else `default_graphs` and the schema graphs.
+    Data,
+    /// All that an update can reach.
+    Store { with_system_graphs: bool },
     /// These named graphs, and with `default` the default graph.
-    Graphs {
-        named: Vec<NamedNode>,
-        default: bool,
-    },
+    Graphs { named: Vec<NamedNode>, default: bool },
 }
 
 /// The data as it is now. Its default graph is the union if the store's is.
@@ -34,7 +34,7 @@ pub async fn fresh(call: &Call, scope: &Scope) -> Result<Snapshot> {
     let (scope, most) = (scope.clone(), call.limits().max_copy_triples);
     cpu::run(move || {
         let size = match scope {
-            Scope::All => snapshot.quads.len(),
+            Scope::Data | Scope::Store { .. } => snapshot.quads.len(),
             Scope::Graphs { named, default } => {
                 let graphs =
                     named.iter().filter_map(|graph| snapshot.graph_id(graph)).chain(default.then_some(DEFAULT_GRAPH));
@@ -48,7 +48,7 @@ pub async fn fresh(call: &Call, scope: &Scope) -> Result<Snapshot> {
 
 /// All the data, copied once for each generation and cache lifetime.
 pub async fn cached(call: &Call) -> Result<Arc<Snapshot>> {
-    call.derived("copy", async |call| fresh(&call, &Scope::All).await).await
+    call.derived("copy", async |call| fresh(&call, &Scope::Data).await).await
 }
 
 pub fn too_large(most: usize) -> Error {

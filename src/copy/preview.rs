@@ -7,11 +7,11 @@ use spargebra::term::GraphName;
 
 use super::chance::involves_chance;
 use super::{Scope, fresh, too_large};
-use crate::config::Kind;
+
 use crate::error::{Code, Result};
 use crate::router::Call;
-use crate::sparql::CheckedUpdate;
-use crate::store::{Change, Snapshot};
+use crate::sparql::{CheckedUpdate, Target};
+use crate::store::{Change, Dialect, Snapshot};
 
 /// Graphs to name in one query. Past this, all of them are copied.
 const MOST_NAMED: usize = 50;
@@ -27,26 +27,32 @@ pub struct Preview {
 
 /// Applies `change` to a fresh copy: of the whole dataset, or else of only the graphs that it names.
 pub async fn preview(call: &Call, change: &Change, whole: bool) -> Result<Preview> {
-    let is_remote = call.dataset()?.settings.kind != Kind::Embedded;
+    let dataset = call.dataset()?;
+    let is_remote = !dataset.settings.is_embedded();
     let named = match change {
         Change::Update(update) => named_graphs(update),
         Change::Fill { graph, .. } | Change::Delete(graph) => Some(vec![graph.clone()]),
     };
-    let scope = named.filter(|_| !whole).map_or(Scope::All, |named| Scope::Graphs { named, default: false });
+    let scope = match named {
+        Some(named) if !whole => Scope::Graphs { named, default: false },
+        _ => Scope::Store {
+            with_system_graphs: matches!(change, Change::Update(update) if reaches_system_graphs(update, dataset.dialect())),
+        },
+    };
     let mut before = fresh(call, &scope).await?;
-    // On an embedded dataset the union is for queries only.
-    before.union_default_graph &= is_remote;
     before.quads.literals = call.dataset()?.dialect().literals;
     let mut may_differ = is_remote && change.loads();
     if let Change::Update(update) = change {
-        if before.union_default_graph && update.deletes_from_default() {
+        let copies_default =
+            update.statements.iter().any(|statement| statement.source == Some(GraphName::DefaultGraph));
+        if is_remote && before.union_default_graph && (update.deletes_from_default() || copies_default) {
             return Err(Code::Unsupported.error(
-                "this store's default graph is the union of its graphs, and what it does with a deletion from there cannot be foreseen",
+                "this store's default graph is the union of its graphs, and what it does with a deletion or a copy from there cannot be foreseen",
                 "Name the graph, with GRAPH or WITH.",
             ));
         }
         if is_remote {
-            assume_graphs_exist(&mut before, update);
+            add_empty_graphs(call, &mut before, update).await?;
         }
         let update = update.clone();
         may_differ |=
@@ -68,7 +74,15 @@ fn named_graphs(update: &CheckedUpdate) -> Option<Vec<NamedNode>> {
         GraphName::NamedNode(iri) => Some(_ = graphs.insert(iri.clone())),
         GraphName::DefaultGraph => None,
     };
-    for operation in update.operations() {
+    for statement in update.statements.iter().filter(|statement| statement.source.is_some()) {
+        statement.source.iter().try_for_each(&mut note)?;
+        for target in statement.targets() {
+            let Target::Named(graph) = target else { return None };
+            note(&graph.into())?;
+        }
+    }
+    let others = update.statements.iter().filter(|statement| statement.source.is_none());
+    for operation in others.flat_map(|statement| &statement.operations) {
         match operation {
             Operation::InsertData { data } => data.iter().try_for_each(|quad| note(&quad.graph_name))?,
             Operation::DeleteData { data } => data.iter().try_for_each(|quad| note(&quad.graph_name))?,
@@ -84,17 +98,41 @@ fn named_graphs(update: &CheckedUpdate) -> Option<Vec<NamedNode>> {
     (graphs.len() <= MOST_NAMED).then(|| graphs.into_iter().collect())
 }
 
-/// A copy lacks the store's empty graphs, and many stores let a missing one pass as empty. For COPY and MOVE that is the
-/// reading that loses data, so it is the one to show.
-fn assume_graphs_exist(snapshot: &mut Snapshot, update: &CheckedUpdate) {
-    let sources = update.statements.iter().filter_map(|statement| statement.source.as_ref());
-    let sources = sources.filter(|source| !update.required_graphs().any(|required| required == *source));
-    let cleared = update.operations().filter_map(|operation| match operation {
-        Operation::Clear { graph: GraphTarget::NamedNode(graph), silent: false } => Some(graph),
-        _ => None,
-    });
-    for graph in sources.chain(cleared) {
-        let id = snapshot.quads.intern(graph.clone().into());
-        snapshot.quads.create_graph(id);
+/// Whether the update names one of the store's system graphs, or has a WHERE that matches in them.
+fn reaches_system_graphs(update: &CheckedUpdate, dialect: &Dialect) -> bool {
+    let is_system = |graph: &NamedNode| dialect.system_graphs.iter().any(|system| system == graph.as_str());
+    update.statements.iter().any(|statement| {
+        let reads = statement.where_clause.as_ref().is_some_and(|clause| {
+            let graphs = &clause.graphs;
+            graphs.depends_on_default() || graphs.reads_any_named || graphs.named.iter().any(is_system)
+        });
+        reads || statement.targets().iter().any(|target| matches!(target, Target::Named(graph) if is_system(graph)))
+    })
+}
+
+/// A copy lacks the store's empty graphs, which matter to CREATE, CLEAR and DROP. A store that keeps them is asked.
+/// Others let a missing graph pass as an empty one.
+async fn add_empty_graphs(call: &Call, snapshot: &mut Snapshot, update: &CheckedUpdate) -> Result<()> {
+    let keeps_empty_graphs = call.dataset()?.dialect().keeps_empty_graphs;
+    for operation in update.operations() {
+        let (graph, is_assumed) = match operation {
+            Operation::Clear { graph: GraphTarget::NamedNode(graph), silent: false }
+            | Operation::Drop { graph: GraphTarget::NamedNode(graph), silent: false } => (graph, true),
+            Operation::Create { graph, silent: false } => (graph, false),
+            _ => continue,
+        };
+        if snapshot.graph_id(graph).is_some() {
+            continue;
+        }
+        let exists = if keeps_empty_graphs {
+            call.afresh().select(&format!("ASK {{ GRAPH {graph} {{ }} }}"), 1).await?.boolean
+        } else {
+            is_assumed
+        };
+        if exists {
+            let id = snapshot.quads.intern(graph.clone().into());
+            snapshot.quads.create_graph(id);
+        }
     }
+    Ok(())
 }

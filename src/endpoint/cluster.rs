@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use oxrdf::BlankNode;
 use redis::aio::MultiplexedConnection;
-use redis::{Client, Cmd, FromRedisValue};
+use redis::{Client, Cmd, ErrorKind, FromRedisValue, RedisError};
 use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 
@@ -26,6 +26,8 @@ struct Link {
     /// Connections made so far.
     number: u64,
     failed: Option<Instant>,
+    /// Why it last failed.
+    cause: String,
 }
 
 /// It differs from the last whenever the data may. A new connection makes it differ too, because a Redis that has
@@ -51,8 +53,12 @@ impl Cluster {
         }
     }
 
-    pub async fn answers(&self) -> bool {
-        self.send::<()>(&redis::cmd("PING"), false).await.is_some()
+    /// Fails with the reason if it does not take a write. A read-only replica answers a PING.
+    pub async fn check(&self) -> Result<(), String> {
+        match self.send::<()>(redis::cmd("SET").arg("sparqlmux:check").arg(token()), false).await {
+            Some(_) => Ok(()),
+            None => Err(self.link.lock().await.cause.clone()),
+        }
     }
 
     /// Tells whether Redis took it.
@@ -63,22 +69,25 @@ impl Cluster {
     /// Tries twice, since a connection that has been idle may have been closed.
     async fn send<T: FromRedisValue>(&self, command: &Cmd, insists: bool) -> Option<(u64, T)> {
         let attempts = async {
+            let mut cause = String::new();
             for _ in 0..2 {
                 let (number, mut connection) = self.connect(insists).await?;
-                if let Ok(value) = command.query_async(&mut connection).await {
-                    return Some(Some((number, value)));
+                match command.query_async(&mut connection).await {
+                    Ok(value) => return Some(Ok((number, value))),
+                    Err(error) => cause = explain(&error),
                 }
                 let mut link = self.link.lock().await;
                 if link.number == number {
                     link.connection = None;
                 }
             }
-            Some(None)
+            Some(Err(cause))
         };
         match timeout(PATIENCE, attempts).await {
-            Ok(Some(Some(answer))) => return Some(answer),
+            Ok(Some(Ok(answer))) => return Some(answer),
+            Ok(Some(Err(cause))) => self.link.lock().await.fail(cause),
             Ok(None) => {}
-            _ => self.link.lock().await.fail(),
+            Err(_) => self.link.lock().await.fail("is down: it does not answer".into()),
         }
         None
     }
@@ -87,8 +96,10 @@ impl Cluster {
         let mut link = self.link.lock().await;
         if link.connection.is_none() && (insists || link.failed.is_none_or(|failed| failed.elapsed() > PATIENCE)) {
             match self.client.get_multiplexed_async_connection().await {
-                Ok(connection) => *link = Link { connection: Some(connection), number: link.number + 1, failed: None },
-                Err(_) => link.fail(),
+                Ok(connection) => {
+                    *link = Link { connection: Some(connection), number: link.number + 1, ..Link::default() }
+                }
+                Err(error) => link.fail(explain(&error)),
             }
         }
         Some((link.number, link.connection.clone()?))
@@ -96,11 +107,25 @@ impl Cluster {
 }
 
 impl Link {
-    fn fail(&mut self) {
+    fn fail(&mut self, cause: String) {
         self.connection = None;
         if self.failed.replace(Instant::now()).is_none() {
-            tracing::warn!("Redis does not answer, so reads bypass the cache");
+            tracing::warn!("Redis {cause}, so reads bypass the cache");
         }
+        self.cause = cause;
+    }
+}
+
+/// What follows "Redis" in a message.
+fn explain(error: &RedisError) -> String {
+    match error.code() {
+        Some("READONLY") => "is a read-only replica; give `cluster.redis_url` the primary's address".into(),
+        Some("NOAUTH") => "wants a password, which `cluster.redis_url` lacks".into(),
+        Some("NOPERM") => "denies the account of `cluster.redis_url` the keys `sparqlmux:*`".into(),
+        _ if error.kind() == ErrorKind::AuthenticationFailed || error.code() == Some("WRONGPASS") => {
+            "refuses the password in `cluster.redis_url`".into()
+        }
+        _ => format!("is down: {error}"),
     }
 }
 

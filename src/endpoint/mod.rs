@@ -47,7 +47,6 @@ pub async fn writes_ended() {
 /// The part of a dataset that outlives its actor.
 pub struct Endpoint {
     pub store: Arc<dyn Store>,
-    prefixes: Prefixes,
     cache: Cache,
     health: Health,
     /// The running actor, which its supervisor replaces.
@@ -65,6 +64,8 @@ pub struct Endpoint {
 pub struct Request {
     pub query: Arc<Checked>,
     pub view: View,
+    /// Those that the page may use.
+    pub prefixes: Prefixes,
     /// Ask the store, whatever is cached or on its way.
     pub fresh: bool,
     pub ticket: Ticket,
@@ -93,16 +94,9 @@ pub struct Answer {
 }
 
 impl Endpoint {
-    pub fn new(
-        store: Arc<dyn Store>,
-        prefixes: Prefixes,
-        config: &DatasetConfig,
-        limits: &Limits,
-        generation: Generation,
-    ) -> Self {
+    pub fn new(store: Arc<dyn Store>, config: &DatasetConfig, limits: &Limits, generation: Generation) -> Self {
         Self {
             store,
-            prefixes,
             cache: Cache::new(config.cache_ttl_s.0, u64::from(config.cache_mb) << 20),
             health: Health::new(config.health_interval_s.0),
             actor: watch::Sender::new(None),
@@ -211,6 +205,15 @@ impl Endpoint {
         });
         self.health.record(started, outcome.as_ref().err());
         outcome
+    }
+
+    /// Waits until the store's files have loaded, or until it has shown its kind. That is given up after a part of the
+    /// timeout, so that a call to a store that does not answer fails as any other does.
+    pub async fn learn_about_store(&self) {
+        self.store.ready().await;
+        if !self.store.is_known() && self.health.state() != State::Down {
+            let _ = tokio::time::timeout(self.timeout / 4, self.ping()).await;
+        }
     }
 
     pub fn health(&self) -> State {

@@ -8,7 +8,7 @@ use oxrdf::vocab::rdf;
 use oxrdf::{BlankNode, NamedNode, NamedNodeRef, TermRef, Triple};
 
 use crate::error::Result;
-use crate::rdf::{make_writable, reach, relabel, row_as_triple};
+use crate::rdf::{reach, relabel, row_as_triple};
 use crate::router::Call;
 
 /// How far blank nodes are followed, in attempts. A label from one reply means nothing in the next query, so
@@ -43,6 +43,13 @@ pub async fn exists(call: &Call, resource: &NamedNode) -> Result<bool> {
         .is_empty())
 }
 
+/// Whether any triple has the IRI, in any place.
+pub(super) async fn occurs(call: &Call, iri: &NamedNode) -> Result<bool> {
+    let pattern = format!("{{ ?s {iri} ?o }} UNION {{ {iri} ?p ?o }} UNION {{ ?s ?p {iri} }}");
+    let query = format!("SELECT (1 AS ?one) {} LIMIT 1", call.dataset()?.dialect().in_any_graph(&pattern, "g"));
+    Ok(!call.select(&query, 1).await?.rows.is_empty())
+}
+
 /// The resource's own triples and those of its blank nodes, from one reply.
 pub async fn outgoing(call: &Call, resource: &NamedNode) -> Result<Description> {
     let mut description = Description { triples: Vec::new(), is_whole: false };
@@ -53,7 +60,7 @@ pub async fn outgoing(call: &Call, resource: &NamedNode) -> Result<Description> 
         for row in &page.rows {
             let mut row = row.clone();
             row[0].get_or_insert_with(|| resource.clone().into());
-            row.iter_mut().flatten().for_each(make_writable);
+
             triples.push(row_as_triple(&row)?.into_owned());
         }
         if page.has_more && depth > 0 {
@@ -117,8 +124,8 @@ async fn incoming(call: &Call, resource: &NamedNode) -> Result<Description> {
     let page = call.select(&format!("SELECT DISTINCT ?s ?p {pattern}"), call.limits().max_rows).await?;
     let mut triples = Vec::new();
     for row in &page.rows {
-        let mut row: Vec<_> = row.iter().take(2).cloned().chain([Some(resource.clone().into())]).collect();
-        row.iter_mut().flatten().for_each(make_writable);
+        let row: Vec<_> = row.iter().take(2).cloned().chain([Some(resource.clone().into())]).collect();
+
         let mut triple = row_as_triple(&row)?.into_owned();
         if !dialect.stable_labels {
             relabel(&mut triple, &mut |node| BlankNode::new_unchecked(format!("in-{}", node.as_str())));

@@ -14,7 +14,7 @@ use crate::error::{Code, Result};
 use crate::namespaces::SH;
 use crate::rdf::{is_foreign, lexical, local_name};
 use crate::router::Call;
-use crate::store::{self, Quads, Snapshot};
+use crate::store::{Quads, Snapshot};
 use crate::text::one_line;
 use crate::{copy, cpu};
 
@@ -104,11 +104,11 @@ async fn held(call: &Call) -> Result<Quads> {
 }
 
 async fn load(call: &Call, held: Quads) -> Result<Examples> {
-    let is_query = |file: &DataFile| [".rq", ".sparql"].iter().any(|end| file.name().to_lowercase().ends_with(end));
-    let (queries, graphs): (Vec<_>, Vec<_>) = call.dataset()?.settings.examples.iter().cloned().partition(is_query);
+    let dataset = call.dataset()?;
+    let mut all: Vec<_> = dataset.settings.examples.iter().filter(|file| file.is_query()).map(from_file).collect();
+    let in_files = dataset.inputs.examples.quads.clone();
     cpu::run(move || {
-        let mut all = queries.iter().map(from_file).collect::<Result<Vec<_>>>()?;
-        for quads in [store::load(&graphs)?, held] {
+        for quads in [in_files, held] {
             all.extend(from_graph(&Snapshot::new(quads, true)));
         }
         let all: Vec<_> = all
@@ -132,19 +132,19 @@ async fn load(call: &Call, held: Quads) -> Result<Examples> {
 }
 
 /// The question is the comment at the top, or else the file's name.
-fn from_file(file: &DataFile) -> Result<Example> {
-    let text = file.text()?;
+fn from_file(file: &DataFile) -> Example {
+    let text = file.text();
     let head: Vec<_> =
         text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with('#')).collect();
     let comment = one_line(&head.iter().map(|line| line.trim_start_matches(['#', '+'])).collect::<Vec<_>>().join(" "));
     let name =
         std::path::PathBuf::from(file.name()).file_stem().map(|stem| stem.to_string_lossy().replace(['_', '-'], " "));
     let query = text.lines().skip(head.len()).collect::<Vec<_>>().join("\n");
-    Ok(Example {
+    Example {
         question: if comment.is_empty() { name.unwrap_or_default() } else { comment },
         query,
         other_words: String::new(),
-    })
+    }
 }
 
 fn from_graph(graph: &Snapshot) -> Vec<Example> {

@@ -2,13 +2,16 @@
 
 use oxrdf::NamedNode;
 
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::rdf::{Shape, lexical, number};
 use crate::router::{Call, Window};
-use crate::store::{DefaultGraph, Dialect};
+use crate::store::Dialect;
 
 /// A window of the named graphs, by IRI and with their sizes, and whether more follow.
 pub async fn list_graphs(call: &Call, window: Window) -> Result<(Vec<(String, u64)>, bool)> {
+    if call.dataset()?.dialect().lacks_named_graphs {
+        return Ok((Vec::new(), false));
+    }
     // `GRAPH ?g {}` would be cheaper, but lists nothing on Virtuoso.
     let graphs = call.dataset()?.dialect().in_named_graph("?s ?p ?o", "g");
     let query = call.own(&format!("SELECT ?g (COUNT(*) AS ?n) {graphs} GROUP BY ?g ORDER BY ?g ?n")).await?;
@@ -19,9 +22,12 @@ pub async fn list_graphs(call: &Call, window: Window) -> Result<(Vec<(String, u6
 }
 
 /// A SELECT of a graph's triples, in an order that pages can rely on. Nothing names the default graph.
-pub fn triples_query(dialect: &Dialect, graph: Option<&NamedNode>) -> String {
+pub fn triples_query(dialect: &Dialect, graph: Option<&NamedNode>) -> Result<String> {
+    if graph.is_some() && dialect.lacks_named_graphs {
+        return Err(Code::NotFound.error("the store has no named graphs", "Leave out `graph_uri`."));
+    }
     let order = if dialect.repeatable_order { "" } else { "ORDER BY ?s ?p ?o" };
-    format!("{} {order}", unordered(dialect, graph))
+    Ok(format!("{} {order}", unordered(dialect, graph)))
 }
 
 pub async fn count_triples(call: &Call, graph: Option<&NamedNode>) -> Result<u64> {
@@ -31,9 +37,10 @@ pub async fn count_triples(call: &Call, graph: Option<&NamedNode>) -> Result<u64
 fn unordered(dialect: &Dialect, graph: Option<&NamedNode>) -> String {
     match graph {
         Some(graph) => format!("SELECT ?s ?p ?o {{ GRAPH {graph} {{ ?s ?p ?o }} }}"),
-        None if dialect.default_graph == DefaultGraph::Absent => {
+        None if dialect.default_shows_system_graphs() => {
             format!("SELECT DISTINCT ?s ?p ?o {}", dialect.in_named_graph("?s ?p ?o", "g"))
         }
+        None if dialect.repeats_triples() => "SELECT DISTINCT ?s ?p ?o { ?s ?p ?o }".into(),
         None => "SELECT ?s ?p ?o { ?s ?p ?o }".into(),
     }
 }

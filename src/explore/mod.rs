@@ -17,7 +17,7 @@ mod vocabulary;
 pub use describe::{describe, exists, outgoing};
 pub use diagnosis::{Cause, diagnose};
 pub use examples::{Example, examples};
-pub use export::{SPLIT_BLANK_NODES, export};
+pub use export::export;
 pub use graphs::{count_triples, list_graphs, triples_query};
 pub use labels::labels;
 pub use neighborhood::neighborhood;

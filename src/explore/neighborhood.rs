@@ -5,7 +5,7 @@ use oxrdf::vocab::rdf;
 use oxrdf::{NamedNode, Term, Triple};
 
 use crate::error::Result;
-use crate::rdf::{Row, lexical, make_writable, number};
+use crate::rdf::{Row, lexical, number};
 use crate::router::{Call, Dataset};
 
 /// A literal longer than this gives way to the rest of its hop, and to deeper hops, when the budget is short.
@@ -93,10 +93,7 @@ fn subquery(dataset: &Dataset, entity: &NamedNode, number: usize, outgoing: &[bo
 }
 
 fn path(entity: &NamedNode, outgoing: &[bool], row: &Row) -> Option<Vec<Triple>> {
-    let mut terms = row.iter().skip(1).cloned().map(|mut term| {
-        term.iter_mut().for_each(make_writable);
-        term
-    });
+    let mut terms = row.iter().skip(1).cloned();
     let mut near = Term::from(entity.clone());
     let step = |is_outgoing: &bool| {
         let (predicate, far) = (terms.next()??, terms.next()??);

@@ -7,8 +7,9 @@ use indexmap::IndexSet;
 use oxrdf::vocab::{rdf, rdfs};
 use oxrdf::{NamedNode, NamedNodeRef, Term, Triple};
 
-use crate::config::{DataFile, demo_ontology};
+use crate::config::demo_ontology;
 use crate::error::Result;
+use crate::fetch::Contexts;
 use crate::rdf::{Prefixes, lexical, local_name, reach};
 use crate::router::Call;
 use crate::store::{self, Snapshot};
@@ -42,18 +43,19 @@ pub struct Ontology(Snapshot);
 
 /// From the `ontology` files, else from the schema graphs, else from the declarations in the store.
 pub async fn ontology(call: &Call) -> Result<Arc<Ontology>> {
-    let from_files =
-        async |files: Vec<DataFile>| cpu::run(move || Ok(Ontology(Snapshot::new(store::load(&files)?, true)))).await;
     let Ok(dataset) = call.dataset() else {
-        let files = call.ontology_files();
-        return from_files(if files.is_empty() { vec![demo_ontology()] } else { files }).await.map(Arc::new);
+        let mut files = call.ontology_files();
+        if files.is_empty() {
+            files.push(demo_ontology());
+        }
+        let contexts = Contexts::new(call.fetcher());
+        return cpu::run(move || Ok(Arc::new(Ontology(Snapshot::new(store::load(&files, &contexts)?.quads, true)))))
+            .await;
     };
-    let files = dataset.settings.ontology.clone();
-    call.derived(
-        "ontology",
-        async move |call| if files.is_empty() { from_store(&call).await } else { from_files(files).await },
-    )
-    .await
+    if !dataset.settings.ontology.is_empty() {
+        return Ok(Arc::new(Ontology(Snapshot::new(dataset.inputs.ontology.quads.clone(), true))));
+    }
+    call.derived("ontology", async |call| from_store(&call).await).await
 }
 
 async fn from_store(call: &Call) -> Result<Ontology> {

@@ -10,10 +10,14 @@ use crate::error::Result;
 use crate::namespaces::OPEN_METADATA;
 use crate::rdf::{Shape, lexical, local_name};
 use crate::router::{Call, Dataset, Window};
+use crate::store::Excluded;
 use crate::text::{clip, nearest};
 
 /// Tag names to look through for one like a name that matched nothing.
 const MOST_NAMES: usize = 2_000;
+
+/// Where OpenMetadata keeps what its own rules have inferred.
+const INFERRED_GRAPHS: &str = "https://open-metadata.org/graph/inferred/";
 
 pub struct Tagged {
     pub entity: String,
@@ -86,7 +90,8 @@ fn any_of(patterns: impl Iterator<Item = String>) -> String {
 }
 
 fn tagged(dataset: &Dataset) -> String {
-    dataset.in_data(
+    dataset.dialect().in_any_graph_but(
+        &Excluded { under: Some(INFERRED_GRAPHS), ..dataset.without_data() },
         &any_of(dataset.settings.tag_predicates.iter().map(|Iri(predicate)| format!("?entity {predicate} ?tag"))),
         "g2",
     )

@@ -19,8 +19,16 @@ pub struct Vocabulary {
     pub classes: Vec<NamedNode>,
 }
 
+const KEY: &str = "vocabulary";
+
+/// Whether the IRI is in the dataset's vocabulary, if that has been read already. It sends no request.
+pub fn is_known_to_use(call: &Call, iri: &NamedNode) -> bool {
+    call.already_derived::<Vocabulary>(KEY)
+        .is_some_and(|known| known.predicates.contains(iri) || known.classes.contains(iri))
+}
+
 pub async fn vocabulary(call: &Call) -> Result<Arc<Vocabulary>> {
-    call.derived("vocabulary", async |call| {
+    call.derived(KEY, async |call| {
         Ok(Vocabulary {
             predicates: terms(&call, "?s ?term ?o").await?,
             classes: terms(

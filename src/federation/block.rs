@@ -5,16 +5,17 @@ use std::collections::HashSet;
 
 use futures_util::future::try_join_all;
 use oxrdf::{Term, Variable};
-use spargebra::algebra::{Expression, GraphPattern};
+use spargebra::algebra::GraphPattern;
 
+use super::correlated;
 use super::domain::{Domains, Table};
+use super::keys::{Key, integer_filter};
 use super::plan::Context;
 use super::scope::{self, Scope};
 use super::source::{MANY, Request, Source};
 use super::survey::{self, Survey};
 use crate::error::{Code, Result};
 use crate::sparql::{Printer, Select};
-use crate::store::DefaultGraph;
 
 /// Values in one VALUES clause, and their text. Virtuoso takes 4,000 values, and Jetty a form of 200 kB.
 const BATCH: usize = 1_000;
@@ -95,9 +96,9 @@ impl Scope<'_> {
                 let mut leaves = Vec::new();
                 scope::collect(pattern, None, &mut leaves, &mut Vec::new());
                 let holders: HashSet<_> = leaves.iter().flat_map(|leaf| self.holders(leaf)).collect();
-                // Virtuoso would count a triple once for each graph that holds it.
+
                 let only = &self.sources[*holders.iter().next().filter(|_| holders.len() == 1)?];
-                Some(only).filter(|only| only.dialect.default_graph != DefaultGraph::Absent)?
+                Some(only).filter(|only| !only.dialect.repeats_triples())?
             }
         };
         // A service whose IRI has a fragment is no address, but a part of the store that is asked.
@@ -146,11 +147,15 @@ impl Scope<'_> {
                 return None;
             }
             let (name, mut values, mut has_blank_nodes) = (printer.borrow_mut().variable(name), Vec::new(), false);
+            let mut integers = Vec::new();
             for id in domain.iter() {
                 match terms.term(*id) {
                     Term::BlankNode(node) => has_blank_nodes |= source.owns(node),
                     Term::Literal(_) if !takes_literals => {}
-                    _ => values.extend(terms.spellings(*id, &source.dialect, restriction.may_repeat)?),
+                    _ => match Key::of(&terms, *id, &source.dialect, restriction.may_repeat)? {
+                        Key::Spellings(spellings) => values.extend(spellings),
+                        Key::Integer(number) => integers.push(number),
+                    },
                 }
             }
             values.sort();
@@ -158,6 +163,7 @@ impl Scope<'_> {
             let batches = values
                 .chunks((BATCH_BYTES / longest).clamp(1, BATCH))
                 .map(|batch| format!("VALUES {name} {{ {} }} ", batch.join(" ")));
+            let batches = batches.chain((!integers.is_empty()).then(|| integer_filter(&name, integers)));
             // A query can name no blank node, so all of them are asked for.
             Some(batches.chain(has_blank_nodes.then(|| format!("FILTER(isBlank({name})) "))).collect())
         };
@@ -165,9 +171,18 @@ impl Scope<'_> {
     }
 
     pub async fn call_service(&self, pattern: &mut GraphPattern, context: Context) -> Result<Domains> {
+        let mentions = Survey::of(pattern).mentions;
         let GraphPattern::Service { name, inner, silent } = pattern else { return Ok(Domains::new()) };
+        let is_outer =
+            |name: &Variable| self.run.mentions.as_ref().is_none_or(|all| all.get(name) != mentions.get(name));
+        if context.is_correlated && correlated::reads_outside(inner, &is_outer) {
+            let in_service =
+                |part| GraphPattern::Service { name: name.clone(), inner: Box::new(part), silent: *silent };
+            *pattern = correlated::push_down(std::mem::take(&mut **inner), &is_outer, &in_service);
+            return self.fetch(pattern, Context { graph: None, ..context }).await;
+        }
         let (scope, silent, mut inner) = (self.service(name, *silent)?, *silent, std::mem::take(&mut **inner));
-        let kept = if context.is_correlated { take_outer_condition(&mut inner) } else { None };
+
         let context = Context { graph: None, is_correlated: false, is_awaited: false, ..context };
         let solve = async {
             if let Some(table) = scope.ship(&mut inner, &context).await? {
@@ -179,13 +194,7 @@ impl Scope<'_> {
             Result::<_>::Ok(table)
         };
         match solve.await {
-            Ok(table) => {
-                let domains = self.put_table(pattern, &table);
-                kept.into_iter().for_each(|expr| {
-                    *pattern = GraphPattern::Filter { expr, inner: Box::new(std::mem::take(pattern)) }
-                });
-                Ok(domains)
-            }
+            Ok(table) => Ok(self.put_table(pattern, &table)),
             Err(error)
                 if silent
                     && matches!(error.code, Code::StoreError | Code::Unreachable | Code::Timeout | Code::Busy) =>
@@ -207,16 +216,4 @@ pub fn filters(source: &Source, restriction: &Restriction<'_>, printer: &RefCell
     // It is checked again here, so a store may pass too much, but not too little.
     let safe = fitting.filter(|filter| !(filter.survey.is_delicate && source.dialect.is_loose_with_types));
     safe.map(|filter| printer.borrow_mut().filter(&filter.condition)).collect()
-}
-
-/// Takes a FILTER off a block inside EXISTS if it reads a variable from outside, which the source would find unbound.
-fn take_outer_condition(pattern: &mut GraphPattern) -> Option<Expression> {
-    let GraphPattern::Filter { expr, inner } = pattern else { return None };
-    let (own, survey) = (survey::in_scope(inner), Survey::of_expression(expr));
-    if survey.has_exists || survey.mentions.keys().all(|name| own.contains(name)) {
-        return None;
-    }
-    let condition = expr.clone();
-    *pattern = std::mem::take(inner);
-    Some(condition)
 }

@@ -5,8 +5,10 @@
 //! hold counts once. What each variable can be, its domain, travels with the requests and keeps them small.
 
 mod block;
+mod correlated;
 mod domain;
 mod join;
+mod keys;
 mod path;
 mod plan;
 mod sameness;
@@ -25,7 +27,6 @@ use spargebra::Query;
 use spargebra::algebra::{GraphPattern, OrderExpression};
 use tokio_util::sync::CancellationToken;
 
-use crate::config::Kind;
 use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::rdf::{Collector, Page, View};
@@ -47,13 +48,17 @@ pub struct Joined {
 
 /// Whether sparqlmux has to evaluate the query itself.
 pub fn is_needed(call: &Call, query: &Checked) -> bool {
-    let is_embedded = |dataset: &crate::router::Dataset| dataset.settings.kind == Kind::Embedded;
+    let is_embedded = |dataset: &crate::router::Dataset| dataset.settings.is_embedded();
     call.is_union() || query.names_datasets() || (!query.services().is_empty() && call.dataset().is_ok_and(is_embedded))
 }
 
 pub async fn answer(call: &Call, query: Arc<Checked>, view: View) -> Result<Joined> {
     // SILENT must not hide that a dataset is not there, or not the caller's to read.
-    query.services().iter().try_for_each(|iri| call.on_service(iri).map(drop))?;
+    for iri in query.services() {
+        if let Some(service) = call.on_service(iri)? {
+            service.dataset()?.prepare().await;
+        }
+    }
     let permit = call.worker().await?;
     let (call, runtime, left) = (call.clone(), tokio::runtime::Handle::current(), CancellationToken::new());
     let _leave = left.clone().drop_guard();
@@ -96,6 +101,9 @@ async fn evaluate(call: Call, checked: &Checked, view: View) -> Result<Joined> {
     *dataset = None;
     let root = walk::root(&mut query);
     survey::name_blank_nodes(root);
+    let cursor = call.cursor(checked, view.offset, true).await;
+    let view = View { paging: view.paging.map(|_| cursor.resume()), ..view };
+    call.warn_if_untied(&cursor, checked, false);
     match checked.form() {
         Form::Select => {
             limit(root, usize::try_from(view.offset).unwrap_or(usize::MAX).saturating_add(view.limit).saturating_add(1))
@@ -103,14 +111,14 @@ async fn evaluate(call: Call, checked: &Checked, view: View) -> Result<Joined> {
         Form::Ask => limit(root, 1),
         Form::Construct | Form::Describe => {}
     }
-    if view.pageable {
+    if view.paging.is_some() {
         break_ties(root);
     }
     let mut mentioned =
         GraphPattern::Join { left: Box::new(root.clone()), right: Box::new(GraphPattern::Bgp { patterns: template }) };
     let survey = Survey::of(&mut mentioned);
     let members = call.members();
-    let is_embedded = |call: &Call| call.dataset().is_ok_and(|dataset| dataset.settings.kind == Kind::Embedded);
+    let is_embedded = |call: &Call| call.dataset().is_ok_and(|dataset| dataset.settings.is_embedded());
     let services = checked.services().iter().filter_map(|iri| call.on_service(iri).ok().flatten());
     let has_remote = !members.iter().cloned().chain(services).all(|call| is_embedded(&call));
     let run = Run {
@@ -135,10 +143,18 @@ async fn evaluate(call: Call, checked: &Checked, view: View) -> Result<Joined> {
         describe(&scope, root).await?;
     }
     let mut collector = Collector::new(view, run.call.prefixes().with(checked.prefixes().iter().cloned()));
-    let slice = Slice { offset: view.offset, limit: Some(view.limit as u64 + 1), break_ties: false };
+    // Without ORDER BY the rows come in another order for each LIMIT, so those of earlier pages are picked out.
+    if let Some(delivered) = cursor.all_earlier().filter(|_| !checked.is_ordered()) {
+        collector = collector.skipping(delivered.iter().copied());
+    }
+    let (offset, limit) = view.rows_to_read();
+    let slice = Slice { offset, limit: Some(limit), break_ties: false };
     scope.snapshot().feed(query, checked.columns(), slice, &mut collector)?;
+    let page = collector.finish()?;
+    cursor.confirm(&page.overlap)?;
+    run.call.note_page(cursor, 0, page.fingerprints.clone());
     let sources = run.sources.borrow().iter().map(|source| source.tally()).collect();
-    Ok(Joined { page: collector.finish()?, sources, unmatched: run.unmatched.take() })
+    Ok(Joined { page, sources, unmatched: run.unmatched.take() })
 }
 
 /// Says that no more than the first `rows` will be read, so that a source may be told.

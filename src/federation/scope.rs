@@ -19,7 +19,7 @@ use super::source::{MANY, Source};
 use super::{Run, path, survey};
 use crate::error::{Code, Error, Result};
 use crate::sparql::{Printer, walk};
-use crate::store::{self, DefaultGraph, Quads, Snapshot};
+use crate::store::{self, Quads, Snapshot};
 
 pub struct Scope<'a> {
     pub run: &'a Run,
@@ -103,7 +103,7 @@ impl<'a> Scope<'a> {
             Some(NamedNodePattern::Variable(name)) => dialect.in_named_graph(&triple, &printer.variable(name)[1..]),
             Some(NamedNodePattern::NamedNode(iri)) => format!("GRAPH {iri} {{ {triple} }} "),
             // Its default graph has its system graphs in it.
-            None if dialect.default_graph == DefaultGraph::Absent && self.from.is_empty() && self.is_union() => {
+            None if dialect.default_shows_system_graphs() && self.from.is_empty() && self.is_union() => {
                 dialect.in_named_graph(&triple, &format!("g{number}"))
             }
             None => format!("{triple} . "),

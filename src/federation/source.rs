@@ -71,7 +71,7 @@ impl Run {
             name: dataset.name.to_string(),
             dialect: dataset.dialect().clone(),
             is_outside: dataset.settings.is_outside,
-            may_cut: dataset.settings.kind == Kind::Generic,
+            may_cut: dataset.kind() == Kind::Generic,
             number: sources.len(),
             turns: Semaphore::new(AT_ONCE),
             requests: Cell::new(0),

@@ -1,31 +1,39 @@
 //! The terms that a join has met, by number.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use oxrdf::vocab::xsd;
-use oxrdf::{Literal, NamedNodeRef, Term, Variable};
+use oxrdf::{Literal, Term, Variable};
 use rustc_hash::FxBuildHasher;
 use spareval::ExpressionTerm;
 use spargebra::term::GroundTerm;
 
 use super::sameness::{Sameness, Variables};
-use crate::rdf::is_nameable;
-use crate::store::{Dialect, Literals, as_constant};
+use crate::rdf::with_folded_tag;
+use crate::store::as_constant;
 
 pub type Id = u32;
-
-/// The types that an integer is commonly stored under.
-const INTEGERS: [NamedNodeRef<'_>; 4] = [xsd::INTEGER, xsd::INT, xsd::LONG, xsd::NON_NEGATIVE_INTEGER];
 
 pub struct Terms {
     /// Each term's canonical form, with the spelling that came first if that is another.
     known: IndexMap<(Term, Sameness), Option<Term>, FxBuildHasher>,
     /// Nothing if every source keeps its terms as given.
     variables: Option<Variables>,
+    /// The language tags with capitals that have been met. Terms have them in lower case.
+    tags: IndexSet<String>,
 }
 
 impl Terms {
     pub fn new(variables: Option<Variables>) -> Self {
-        Self { known: IndexMap::default(), variables }
+        Self { known: IndexMap::default(), variables, tags: IndexSet::new() }
+    }
+
+    /// Whether literals of equal value count as one.
+    pub fn compares_values(&self) -> bool {
+        self.variables.is_some()
+    }
+
+    pub fn spellings_of_tag(&self, tag: &str) -> impl Iterator<Item = &str> {
+        self.tags.iter().map(String::as_str).filter(move |met| met.eq_ignore_ascii_case(tag))
     }
 
     pub fn sameness(&self, variable: &Variable) -> Sameness {
@@ -43,6 +51,12 @@ impl Terms {
     }
 
     pub fn id_as(&mut self, term: &Term, sameness: Sameness) -> Id {
+        if let Some(folded) = with_folded_tag(term) {
+            if let Term::Literal(literal) = term {
+                self.tags.extend(literal.language().map(str::to_owned));
+            }
+            return self.id_as(&folded, sameness);
+        }
         let (key, first) = match self.value(term).filter(|_| sameness != Sameness::Spelling) {
             Some(value) => ((value, sameness), Some(term)),
             None => ((term.clone(), Sameness::Spelling), None),
@@ -56,9 +70,17 @@ impl Terms {
 
     /// The canonical form of a term that a source may have rewritten.
     pub fn value(&self, term: &Term) -> Option<Term> {
-        let is_typed =
-            matches!(term, Term::Literal(literal) if literal.language().is_none() && literal.datatype() != xsd::STRING);
-        (self.variables.is_some() && is_typed).then(|| ExpressionTerm::from(term.clone()).into())
+        let Term::Literal(literal) = term else { return None };
+        if self.variables.is_none() || literal.language().is_some() || literal.datatype() == xsd::STRING {
+            return None;
+        }
+        Some(match ExpressionTerm::from(term.clone()) {
+            ExpressionTerm::OtherTypedLiteral { .. } if let Some(number) = crate::rdf::xsd::exact_value(literal) => {
+                let datatype = if literal.datatype() == xsd::DECIMAL { xsd::DECIMAL } else { xsd::INTEGER };
+                Literal::new_typed_literal(number.normalized().to_plain_string(), datatype).into()
+            }
+            value => value.into(),
+        })
     }
 
     pub fn term(&self, id: Id) -> &Term {
@@ -68,38 +90,5 @@ impl Terms {
 
     pub fn ground(&self, id: Id) -> GroundTerm {
         as_constant(self.term(id))
-    }
-
-    /// What to send a store so that it finds a term, or nothing if no list of spellings is sure to. `may_repeat` allows
-    /// spellings that the store may take for one.
-    pub fn spellings(&self, id: Id, dialect: &Dialect, may_repeat: bool) -> Option<Vec<String>> {
-        let literal = match self.term(id) {
-            Term::NamedNode(iri) => return is_nameable(iri).then(|| vec![iri.to_string()]),
-            Term::Literal(literal) => literal,
-            _ => return None,
-        };
-        let mut spellings = vec![literal.to_string()];
-        match ExpressionTerm::from(Term::from(literal.clone())) {
-            ExpressionTerm::StringLiteral(_) if dialect.is_loose_with_types => {
-                spellings.push(format!("{literal}^^{}", xsd::STRING))
-            }
-            _ if self.variables.is_none() || dialect.literals == Literals::Canonical => {}
-            ExpressionTerm::IntegerLiteral(number) if may_repeat || dialect.literals == Literals::AsGiven => {
-                let typed = INTEGERS.map(|datatype| Literal::new_typed_literal(number.to_string(), datatype));
-                spellings.extend(
-                    typed
-                        .iter()
-                        .filter(|other| *other != literal && crate::rdf::xsd::is_well_formed(other))
-                        .map(ToString::to_string),
-                );
-            }
-            ExpressionTerm::DecimalLiteral(_)
-            | ExpressionTerm::DoubleLiteral(_)
-            | ExpressionTerm::FloatLiteral(_)
-            | ExpressionTerm::DateTimeLiteral(_)
-            | ExpressionTerm::BooleanLiteral(_) => return None,
-            _ => {}
-        }
-        Some(spellings)
     }
 }

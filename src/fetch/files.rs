@@ -1,33 +1,89 @@
 //! Files that callers name, all of which lie under `files.root`.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use cap_std::fs::{Dir, OpenOptions};
+use cap_std::fs::Dir;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::encoding::HEAD_BYTES;
+use crate::config::expand_home;
 use crate::error::{Code, Error, Result};
-use crate::rdf::takes_n_triples;
 
-#[derive(Debug)]
+/// The folder of the root in which each principal has a folder of its own.
+const PRINCIPALS: &str = "principals";
+/// The folder there of the caller on stdio or the command line. No principal's name is written with an `@`.
+const OPERATOR: &str = "@operator";
+const ESCAPED_IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// The files that one caller may name.
+#[derive(Debug, Clone)]
 pub struct FileRoot {
     root: Option<PathBuf>,
     /// Files that the configuration names. No export lands on one.
-    protected: Vec<PathBuf>,
+    protected: Arc<[PathBuf]>,
+    /// Where the caller writes, relative to the root. It is the root itself unless there are principals.
+    own: PathBuf,
+    may_read_protected: bool,
 }
 
-/// An export in the making. Its target changes only when it is committed.
+/// Where a name really leads. The file is opened through `folder`, so a link that appears later cannot lead out of it.
 #[derive(Debug)]
-pub struct Export {
-    folder: Dir,
-    relative: PathBuf,
+pub(super) struct Place {
+    pub folder: Dir,
+    pub relative: PathBuf,
     pub path: PathBuf,
 }
 
 impl FileRoot {
     pub fn new(root: Option<PathBuf>, protected: impl IntoIterator<Item = PathBuf>) -> Self {
-        Self { root, protected: protected.into_iter().collect() }
+        Self { root, protected: protected.into_iter().collect(), own: PathBuf::new(), may_read_protected: true }
+    }
+
+    /// The working directory, unless it is the home folder or above it. Desktop clients start their servers there.
+    pub fn default_root() -> Option<PathBuf> {
+        let here = std::env::current_dir().ok()?.canonicalize().ok()?;
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let is_too_wide = here.parent().is_none() || home.is_some_and(|home| home.starts_with(&here));
+        (!is_too_wide).then_some(here)
+    }
+
+    /// The same root for one of several callers: a principal, or with `None` the operator. A file that the
+    /// configuration names may hold a dataset, so only a caller who `may_read_all` may read one.
+    pub fn shared(&self, principal: Option<&str>, may_read_all: bool) -> Self {
+        let folder = match principal {
+            Some(name) if name.starts_with('.') => utf8_percent_encode(name, NON_ALPHANUMERIC).to_string(),
+            Some("") => "%".to_owned(),
+            Some(name) => utf8_percent_encode(name, ESCAPED_IN_NAME).to_string(),
+            None => OPERATOR.to_owned(),
+        };
+        Self { own: Path::new(PRINCIPALS).join(folder), may_read_protected: may_read_all, ..self.clone() }
+    }
+
+    /// Opens a file to read: the caller's own of that name, or else the operator's. Blocks.
+    pub fn open(&self, name: &str) -> Result<File> {
+        let place = match self.locate(name, &self.own) {
+            Ok(own) if own.folder.exists(&own.relative) => own,
+            _ => self.locate(name, Path::new(""))?,
+        };
+        if !self.may_read_protected {
+            self.refuse_protected(name, &place.path)?;
+        }
+        place.open()
+    }
+
+    /// Where the caller may write a file of that name. Blocks.
+    pub(super) fn writable(&self, name: &str) -> Result<Place> {
+        let root = self.root()?;
+        fs::create_dir_all(root).map_err(|cause| failed(root, &cause))?;
+        let place = self.locate(name, &self.own)?;
+        if !place.relative.starts_with(&self.own) {
+            let what = format!("`{name}` lies outside your own folder, `{}` in `files.root`", self.own.display());
+            return Err(Code::Forbidden.error(what, "Give a file name without a folder."));
+        }
+        self.refuse_protected(name, &place.path)?;
+        Ok(place)
     }
 
     fn root(&self) -> Result<&Path> {
@@ -36,47 +92,14 @@ impl FileRoot {
         })
     }
 
-    /// Opens a file to read. One that the configuration names may hold a dataset, so not every caller may. Blocks.
-    pub fn open(&self, name: &str, may_read_all: bool) -> Result<File> {
-        let (folder, relative, path) = self.locate(name)?;
-        if !may_read_all {
-            self.refuse_protected(name, &path)?;
-        }
-        // Opening a pipe would wait for ever.
-        let is_file = folder.metadata(&relative).map_err(|cause| failed(&path, &cause))?.is_file();
-        let file = if is_file { folder.open(&relative) } else { Err(io::Error::other("it is not a file")) };
-        file.map(cap_std::fs::File::into_std).map_err(|cause| failed(&path, &cause))
-    }
-
-    /// Checks the target of an export. Blocks.
-    pub fn export(&self, name: &str) -> Result<Export> {
-        let root = self.root()?;
-        fs::create_dir_all(root).map_err(|cause| failed(root, &cause))?;
-        let (folder, relative, path) = self.locate(name)?;
-        let is_rdf = |path: &Path| {
-            path.extension().is_some_and(|end| end.eq_ignore_ascii_case("ttl") || end.eq_ignore_ascii_case("nt"))
-        };
-        if !is_rdf(&path) || !is_rdf(Path::new(name)) {
-            return Err(Code::InvalidArgument
-                .error(format!("`{name}` does not end in .ttl or .nt"), "Name a .ttl or .nt file."));
-        }
-        self.refuse_protected(name, &path)?;
-        let mut head = Vec::new();
-        if folder.exists(&relative) {
-            self.open(name, true)?.take(HEAD_BYTES).read_to_end(&mut head).map_err(|cause| failed(&path, &cause))?;
-        }
-        if !takes_n_triples(&head) {
-            let what = format!("`{name}` holds something other than Turtle in UTF-8, which an export would spoil");
-            return Err(Code::InvalidArgument.error(what, "Name another file."));
-        }
-        Ok(Export { folder, relative, path })
-    }
-
+    /// Rotated logs and unfinished saves lie beside a protected file, under its name with an ending.
     fn refuse_protected(&self, name: &str, path: &Path) -> Result<()> {
-        let is_same = |file: &PathBuf| {
-            real_path(file).is_ok_and(|file| file == path) || same_file::is_same_file(file, path).unwrap_or(false)
+        let is_or_derives_from = |file: &PathBuf| {
+            let Ok(file) = real_path(file) else { return false };
+            let ending = path.as_os_str().as_encoded_bytes().strip_prefix(file.as_os_str().as_encoded_bytes());
+            matches!(ending, Some([] | [b'.' | b'-', ..])) || same_file::is_same_file(file, path).unwrap_or(false)
         };
-        if self.protected.iter().any(is_same) {
+        if self.protected.iter().any(is_or_derives_from) {
             return Err(
                 Code::Forbidden.error(format!("`{name}` is a file that the configuration names"), "Name another file.")
             );
@@ -84,10 +107,8 @@ impl FileRoot {
         Ok(())
     }
 
-    /// The root, and where `name` really lies: relative to the root, and in full.
-    ///
-    /// Files are then opened through the root's handle, so a link that appears after this check cannot lead out either.
-    fn locate(&self, name: &str) -> Result<(Dir, PathBuf, PathBuf)> {
+    /// Follows `name` from the folder `start` of the root.
+    fn locate(&self, name: &str, start: &Path) -> Result<Place> {
         let root = self.root().and_then(|root| root.canonicalize().map_err(|cause| failed(root, &cause)))?;
         let outside = || {
             Code::Forbidden.error(
@@ -95,43 +116,32 @@ impl FileRoot {
                 "Give a path inside `files.root`, without `..` or links that lead out of it.",
             )
         };
-        let path = real_path(&root.join(name)).map_err(|_| outside())?;
+        let path = real_path(&root.join(start).join(expand_home(Path::new(name)))).map_err(|_| outside())?;
         let relative = path.strip_prefix(&root).map_err(|_| outside())?.to_owned();
+        let is_in_principals = relative.iter().next().is_some_and(|first| first.eq_ignore_ascii_case(PRINCIPALS));
+        if is_in_principals && !relative.starts_with(&self.own) {
+            return Err(
+                Code::Forbidden.error(format!("`{name}` lies in another principal's folder"), "Name another file.")
+            );
+        }
+        // A parser's error would quote a `.env` or a key.
+        if relative.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
+            return Err(Code::Forbidden.error(format!("`{name}` is a hidden file"), "Name another file."));
+        }
         let folder =
             Dir::open_ambient_dir(&root, cap_std::ambient_authority()).map_err(|cause| failed(&root, &cause))?;
-        Ok((folder, relative, path))
+        Ok(Place { folder, relative, path })
     }
 }
 
-impl Export {
-    /// A scratch file on the target's disk, which vanishes when it is closed.
-    pub fn scratch(&self) -> Result<File> {
-        let folder = self.path.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(&self.path);
-        tempfile::tempfile_in(folder).map_err(|cause| self.failed(&cause))
-    }
-
-    /// Appends all of `scratch` to the target, or nothing, and gives its size. Blocks.
-    pub fn commit(&self, mut scratch: &File) -> Result<u64> {
-        let mut append = || {
-            self.relative.parent().map(|parent| self.folder.create_dir_all(parent)).transpose()?;
-            let mut target =
-                self.folder.open_with(&self.relative, OpenOptions::new().create(true).append(true))?.into_std();
-            target.lock()?;
-            let before = target.metadata()?.len();
-            scratch.rewind()?;
-            // The file may end in a comment without a line feed.
-            let separator: &[u8] = if before > 0 { b"\n" } else { b"" };
-            let written = target
-                .write_all(separator)
-                .and_then(|()| io::copy(&mut scratch, &mut target))
-                .and_then(|bytes| target.sync_all().map(|()| bytes));
-            written.inspect_err(|_| _ = target.set_len(before))
-        };
-        append().map_err(|cause| self.failed(&cause))
-    }
-
-    pub fn failed(&self, cause: &io::Error) -> Error {
-        failed(&self.path, cause)
+impl Place {
+    pub fn open(&self) -> Result<File> {
+        let failed = |cause| failed(&self.path, &cause);
+        // Opening a pipe would wait for ever.
+        if !self.folder.metadata(&self.relative).map_err(failed)?.is_file() {
+            return Err(failed(io::Error::other("it is not a file")));
+        }
+        self.folder.open(&self.relative).map(cap_std::fs::File::into_std).map_err(failed)
     }
 }
 
@@ -147,7 +157,7 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     Ok(existing.canonicalize()?.components().chain(missing.components()).collect())
 }
 
-fn failed(path: &Path, cause: &io::Error) -> Error {
+pub(super) fn failed(path: &Path, cause: &io::Error) -> Error {
     let code = match cause.kind() {
         io::ErrorKind::NotFound => Code::NotFound,
         io::ErrorKind::StorageFull | io::ErrorKind::FileTooLarge | io::ErrorKind::QuotaExceeded => Code::TooLarge,

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use reqwest::{Certificate, Client, redirect};
+use reqwest::{Certificate, Client, ClientBuilder, redirect};
 use url::{Host, Url};
 
 use crate::error::{Error, Result};
@@ -24,6 +24,11 @@ static SYSTEM_ROOTS: LazyLock<Vec<Certificate>> = LazyLock::new(|| {
 
 /// A client, and so a pool, for these URLs. It follows no redirect.
 pub fn http_client(urls: &[&Url], connect_timeout: Duration) -> Result<Client> {
+    client_builder(urls, connect_timeout).build().map_err(Error::internal)
+}
+
+/// The settings of [`http_client`], for a caller that has more.
+pub fn client_builder(urls: &[&Url], connect_timeout: Duration) -> ClientBuilder {
     let is_secure = urls.iter().any(|url| url.scheme() == "https");
     let mut builder = Client::builder()
         .user_agent(USER_AGENT)
@@ -31,15 +36,15 @@ pub fn http_client(urls: &[&Url], connect_timeout: Duration) -> Result<Client> {
         .connect_timeout(connect_timeout)
         .tls_built_in_root_certs(is_secure);
     if is_secure {
-        builder = SYSTEM_ROOTS.iter().cloned().fold(builder, reqwest::ClientBuilder::add_root_certificate);
+        builder = SYSTEM_ROOTS.iter().cloned().fold(builder, ClientBuilder::add_root_certificate);
     }
     if urls.iter().all(|url| is_loopback(url)) {
         builder = builder.no_proxy();
     }
-    builder.build().map_err(Error::internal)
+    builder
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),

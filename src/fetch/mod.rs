@@ -1,9 +1,13 @@
 //! The only code that opens a URL or a file that a caller named.
 
+mod contexts;
+mod export;
 mod files;
 mod http;
 mod urls;
 
-pub use files::{Export, FileRoot, real_path};
-pub use http::{http_client, root_cause};
+pub use contexts::Contexts;
+pub use export::{Export, IfExists};
+pub use files::{FileRoot, real_path};
+pub use http::{client_builder, http_client, is_loopback, root_cause};
 pub use urls::{Allowed, Fetcher};

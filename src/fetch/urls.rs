@@ -1,5 +1,7 @@
 //! URLs that callers name, all of which must be under `fetch.allow`.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use oxrdf::Triple;
@@ -8,11 +10,12 @@ use reqwest::Response;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use url::Url;
 
-use super::{http_client, root_cause};
+use super::{Contexts, http_client, root_cause};
+use crate::config::{DataFile, Fetch};
 use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::progress::Progress;
-use crate::rdf::Document;
+use crate::rdf::{Document, Parsed};
 use crate::text::{bare_url, clip};
 
 /// Enough for a PURL that leads to a host that leads to a mirror.
@@ -21,10 +24,14 @@ const MAX_REDIRECTS: usize = 5;
 const ACCEPT_RDF: &str =
     "text/turtle, application/n-triples, application/rdf+xml;q=0.9, application/ld+json;q=0.8, */*;q=0.1";
 
-#[derive(Debug)]
+const ACCEPT_CONTEXT: &str = "application/ld+json, application/json;q=0.9";
+const CONTEXT_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Debug, Clone)]
 pub struct Fetcher {
     /// Nothing stands for any http(s) URL.
-    prefixes: Option<Vec<Url>>,
+    prefixes: Option<Arc<[Url]>>,
+    contexts: Arc<BTreeMap<String, DataFile>>,
     max_bytes: usize,
 }
 
@@ -39,9 +46,20 @@ impl Allowed {
 }
 
 impl Fetcher {
-    pub fn new(allow: &[String], max_bytes: usize) -> Self {
+    pub fn new(Fetch { allow, contexts }: &Fetch, max_bytes: usize) -> Self {
         let prefixes = allow.iter().filter_map(|prefix| Url::parse(prefix).ok());
-        Self { prefixes: (!allow.iter().any(|prefix| prefix == "*")).then(|| prefixes.collect()), max_bytes }
+        let prefixes = (!allow.iter().any(|prefix| prefix == "*")).then(|| prefixes.collect());
+        Self { prefixes, contexts: Arc::new(contexts.clone()), max_bytes }
+    }
+
+    pub(super) fn max_bytes(&self) -> usize {
+        self.max_bytes
+    }
+
+    /// The operator's copy of a JSON-LD context. Documents differ on whether its URL ends in a slash.
+    pub(super) fn context(&self, url: &str) -> Option<&str> {
+        let is_same = |known: &str| known.trim_end_matches('/') == url.trim_end_matches('/');
+        self.contexts.iter().find(|(known, _)| is_same(known)).map(|(_, file)| file.text())
     }
 
     pub fn allow(&self, text: &str) -> Result<Allowed> {
@@ -69,12 +87,17 @@ impl Fetcher {
         }
     }
 
-    /// Fetches and parses a document. No dataset's credentials are sent.
+    /// Fetches the triples that a write is to store.
     pub async fn triples(&self, url: &Allowed, format: Option<RdfFormat>, progress: &Progress) -> Result<Vec<Triple>> {
+        self.document(url, format, progress).await?.into_one_graph().map_err(|error| error.context(shown(&url.0)))
+    }
+
+    /// Fetches and parses a document. No dataset's credentials are sent.
+    pub async fn document(&self, url: &Allowed, format: Option<RdfFormat>, progress: &Progress) -> Result<Parsed> {
         let name = shown(&url.0);
         let fetch = async {
             progress.report(format!("Fetching {name}"));
-            let mut response = self.get(url.clone()).await?;
+            let response = self.get(url.clone(), ACCEPT_RDF).await?;
             // Servers call any file text/plain, application/xml or application/json, so only RDF's own types count.
             let media_type =
                 response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
@@ -84,26 +107,39 @@ impl Fetcher {
                 format: format.or(declared),
                 name: response.url().path().to_owned(),
                 base: Some(response.url().to_string()),
+                contexts: Some(Contexts::new(self).into_loader()),
             };
-            let mut bytes = Vec::new();
-            while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-                if bytes.len() + chunk.len() > self.max_bytes {
-                    return Err(Document::too_large(self.max_bytes));
-                }
-                bytes.extend_from_slice(&chunk);
-                progress.report(format!("Fetched {} kB of {name}", bytes.len() / 1000));
-            }
+            let bytes = self.body(response, progress).await?;
             let max_bytes = self.max_bytes;
-            cpu::run(move || document.triples(bytes.as_slice(), max_bytes)).await
+            cpu::run(move || document.parse(bytes.as_slice(), max_bytes)).await
         };
         fetch.await.map_err(|error| error.context(&name))
     }
 
+    /// Fetches a JSON-LD context.
+    pub(super) async fn json(&self, url: &Allowed) -> Result<Vec<u8>> {
+        let fetch = async { self.body(self.get(url.clone(), ACCEPT_CONTEXT).await?, &Progress::default()).await };
+        let late = |_| Code::Timeout.error("its server did not answer in time", "Try again.");
+        tokio::time::timeout(CONTEXT_TIMEOUT, fetch).await.map_err(late)?
+    }
+
+    async fn body(&self, mut response: Response, progress: &Progress) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+            if bytes.len() + chunk.len() > self.max_bytes {
+                return Err(Document::too_large(self.max_bytes));
+            }
+            bytes.extend_from_slice(&chunk);
+            progress.report(format!("Fetched {} kB of {}", bytes.len() / 1000, shown(response.url())));
+        }
+        Ok(bytes)
+    }
+
     /// Follows redirects by hand, so that each is checked.
-    async fn get(&self, mut url: Allowed) -> Result<Response> {
+    async fn get(&self, mut url: Allowed, accept: &str) -> Result<Response> {
         for _ in 0..=MAX_REDIRECTS {
             let client = http_client(&[&url.0], Duration::from_secs(10))?;
-            let response = client.get(url.0.clone()).header(ACCEPT, ACCEPT_RDF).send().await.map_err(unreachable)?;
+            let response = client.get(url.0.clone()).header(ACCEPT, accept).send().await.map_err(unreachable)?;
             let status = response.status().as_u16();
             let location = response.headers().get(LOCATION).and_then(|value| url.0.join(value.to_str().ok()?).ok());
             match (status, location) {

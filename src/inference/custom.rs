@@ -1,4 +1,4 @@
-//! A dataset's own rules: CONSTRUCT queries, run until none of them adds anything.
+//! A dataset's own rules: CONSTRUCT queries, run in [strata](super::strata) until none of them adds anything.
 
 use std::collections::HashSet;
 
@@ -9,6 +9,7 @@ use spargebra::algebra::{GraphPattern, PropertyPathExpression as Path};
 use spargebra::term::{NamedNodePattern, TermPattern};
 
 use super::closure::Closure;
+use super::strata::{Dependencies, stratify};
 use crate::config::DataFile;
 use crate::error::{Code, Result};
 use crate::rdf::Prefixes;
@@ -19,7 +20,11 @@ use crate::store::Snapshot;
 /// How often a rule that computes terms may add something. Other rules can only combine what is there, so they end.
 const MOST_ROUNDS: usize = 200;
 
-pub struct Rules(Vec<Rule>);
+pub struct Rules {
+    all: Vec<Rule>,
+    /// The rules' numbers, in the order in which the groups run.
+    strata: Vec<Vec<usize>>,
+}
 
 struct Rule {
     name: String,
@@ -31,23 +36,32 @@ impl Rules {
     /// Blocks, and needs a deep stack.
     pub fn read(files: &[DataFile], prefixes: Prefixes) -> Result<Self> {
         let policy = Policy { prefixes, ..Policy::default() };
-        files
-            .iter()
-            .map(|file| Rule::read(file, &policy).map_err(|error| error.context(format!("the rule `{}`", file.name()))))
-            .collect::<Result<_>>()
-            .map(Self)
+        let read = |file: &DataFile| {
+            Rule::read(file, &policy).map_err(|error| error.context(format!("the rule `{}`", file.name())))
+        };
+        let all = files.iter().map(read).collect::<Result<Vec<_>>>()?;
+        let strata = stratify(&all.iter().map(|rule| Dependencies::of(&rule.name, &rule.query)).collect::<Vec<_>>())?;
+        Ok(Self { all, strata })
     }
 
     pub(super) fn apply(&self, closure: &mut Closure) -> Result<()> {
-        let (mut is_due, mut rounds) = (vec![true; self.0.len()], vec![0; self.0.len()]);
-        while let Some(number) = (0..self.0.len()).filter(|number| is_due[*number]).min_by_key(|number| rounds[*number])
+        for stratum in &self.strata {
+            Self::saturate(&stratum.iter().map(|number| &self.all[*number]).collect::<Vec<_>>(), closure)?;
+        }
+        Ok(())
+    }
+
+    fn saturate(rules: &[&Rule], closure: &mut Closure) -> Result<()> {
+        let mut is_due = vec![true; rules.len()];
+        let mut rounds = vec![0; rules.len()];
+        while let Some(number) = (0..rules.len()).filter(|number| is_due[*number]).min_by_key(|number| rounds[*number])
         {
-            let rule = &self.0[number];
+            let rule = rules[number];
             let changed = rule.apply(closure).map_err(|error| error.context(format!("the rule `{}`", rule.name)))?;
             is_due[number] = false;
             rounds[number] += 1;
             if rule.survey.computes && !changed.is_empty() && rounds[number] > MOST_ROUNDS {
-                return Err(Code::TooLarge.error(
+                return Err(Code::Unsupported.error(
                     format!(
                         "the rule `{}` was stopped, since it still added triples after {MOST_ROUNDS} rounds",
                         rule.name
@@ -55,7 +69,7 @@ impl Rules {
                     "The operator should bound what it computes with a FILTER.",
                 ));
             }
-            for (other, is_due) in self.0.iter().zip(&mut is_due) {
+            for (other, is_due) in rules.iter().zip(&mut is_due) {
                 *is_due |=
                     changed.iter().any(|predicate| other.survey.reads_any || other.survey.reads.contains(predicate));
             }
@@ -66,7 +80,7 @@ impl Rules {
 
 impl Rule {
     fn read(file: &DataFile, policy: &Policy) -> Result<Self> {
-        let checked = Checked::new(&file.text()?, policy)?;
+        let checked = Checked::new(file.text(), policy)?;
         let Some(query @ Query::Construct { template, .. }) = checked.algebra() else {
             return Err(Code::WrongQueryForm
                 .error("it is not a CONSTRUCT", "Write each rule as one CONSTRUCT query in a file of its own."));

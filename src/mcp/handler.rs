@@ -8,15 +8,16 @@ use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverResult,
     GetPromptRequestParams, GetPromptResponse, Implementation, InitializeRequestParams, ListPromptsResult,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams,
-    ReadResourceResponse, ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig, Tool,
-    ToolAnnotations,
+    ReadResourceResponse, ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    Tool, ToolAnnotations,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use tokio_util::sync::CancellationToken;
 
 use super::{guide, prompts};
 use crate::progress::Progress;
-use crate::router::{Access, Caller, Effect, Entry, Router};
+use crate::router::{Caller, Effect, Entry, Router};
 
 const SCHEMA_TOOL: &str = "dataset_schema";
 
@@ -24,6 +25,9 @@ const SCHEMA_TOOL: &str = "dataset_schema";
 pub struct Handler {
     pub router: Arc<Router>,
     pub caller: Arc<Caller>,
+    /// It has one client for as long as it runs, which can be told of a change without having subscribed.
+    pub has_session: bool,
+    pub stopping: CancellationToken,
 }
 
 impl Handler {
@@ -35,7 +39,8 @@ impl Handler {
 impl ServerHandler for Handler {
     /// Without the instructions, since rmcp asks for this on every call.
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().enable_resources().build())
+        let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed().enable_prompts();
+        ServerConfig::new(capabilities.enable_resources().enable_resources_list_changed().build())
             .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
     }
 
@@ -46,7 +51,47 @@ impl ServerHandler for Handler {
     ) -> Result<ServerConfig, ErrorData> {
         let negotiated = self.negotiate_initialize(&request);
         context.peer.set_peer_info(request);
-        negotiated.map(|info| self.instructed(info))
+        let mut info = self.instructed(negotiated?);
+        if !self.has_session {
+            info.capabilities =
+                ServerCapabilities::builder().enable_tools().enable_prompts().enable_resources().build();
+        }
+        Ok(info)
+    }
+
+    /// A reload may change the tools and the datasets.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        if !self.has_session {
+            return;
+        }
+        let mut reloads = self.router.reloads();
+        tokio::spawn(async move {
+            while reloads.changed().await.is_ok() {
+                let _ = context.peer.notify_tool_list_changed().await;
+                let _ = context.peer.notify_resource_list_changed().await;
+            }
+        });
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
+    }
+
+    /// The same for clients of the 2026-07-28 revision, which subscribe.
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut reloads = self.router.reloads();
+        let announce = async {
+            while reloads.changed().await.is_ok() {
+                let _ = context.sink().notify_tool_list_changed().await;
+                let _ = context.sink().notify_resource_list_changed().await;
+            }
+        };
+        tokio::select! {
+            () = announce => {}
+            () = context.cancelled() => {}
+            () = self.stopping.cancelled() => {}
+        }
+        Ok(())
     }
 
     /// The instructions name the caller's own datasets, so no cache may share them.
@@ -63,7 +108,8 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.router.registry().tools_for(&self.caller).map(describe).collect();
+        let registry = self.router.registry();
+        let tools = registry.tools_for(&self.caller).map(|tool| describe(tool, registry.whole_bytes())).collect();
         // The list depends on who asks and on the configuration.
         Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
@@ -81,7 +127,10 @@ impl ServerHandler for Handler {
         request: GetPromptRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
-        prompts::get(&request.name, &request.arguments.unwrap_or_default()).map(Into::into)
+        let arguments = request.arguments.unwrap_or_default();
+        let dataset = self.router.registry().dataset_to_read(prompts::argument(&arguments, "dataset"), &self.caller);
+        let adds_named_graphs = dataset.is_some_and(|dataset| dataset.dialect().may_hide_named_graphs());
+        prompts::get(&request.name, &arguments, adds_named_graphs).map(Into::into)
     }
 
     async fn list_resources(
@@ -159,7 +208,7 @@ async fn report(progress: &Progress, context: &RequestContext<RoleServer>) -> In
     std::future::pending().await
 }
 
-fn describe(tool: &Entry) -> Tool {
+fn describe(tool: &Entry, max_result_bytes: usize) -> Tool {
     let (read_only, destructive, idempotent) = match tool.effect {
         Effect::None => (true, false, true),
         Effect::Appends => (false, false, false),
@@ -170,9 +219,12 @@ fn describe(tool: &Entry) -> Tool {
         .read_only(read_only)
         .destructive(destructive)
         .idempotent(idempotent)
-        .open_world(tool.access != Access::None);
+        .open_world(tool.is_open_world);
+    // Claude Code cuts a result at 50,000 characters unless it is told how long one may be.
+    let meta = serde_json::Map::from_iter([("anthropic/maxResultSizeChars".to_owned(), max_result_bytes.into())]);
     Tool::new(tool.name, tool.description, tool.input_schema.clone())
         .with_title(tool.title)
         .with_raw_output_schema(Arc::new(tool.output_schema.clone()))
         .with_annotations(annotations)
+        .with_meta(meta.into())
 }

@@ -29,7 +29,7 @@ const RECIPES: [Recipe; 4] = [
         "The impact of changing a column",
         Some(["column", "The column's fully qualified name.", "shop.crm.customers.email"])
     ),
-    recipe!("untagged_pii", "Columns that are PII by inference, but not tagged", None),
+    recipe!("untagged_pii", "Columns that hold personal data, but are not tagged", None),
     recipe!("governed_asset", "The governed asset for a business term", Some(["term", "A glossary term.", "Customer"])),
     recipe!("governance_audit", "A governance audit", None),
 ];
@@ -50,16 +50,20 @@ pub fn list() -> Vec<Prompt> {
     RECIPES.iter().map(prompt).collect()
 }
 
-pub fn get(name: &str, arguments: &JsonObject) -> Result<GetPromptResult, ErrorData> {
+pub fn argument<'a>(arguments: &'a JsonObject, name: &str) -> Option<&'a str> {
+    arguments.get(name).and_then(Value::as_str).map(str::trim).filter(|value| !value.is_empty())
+}
+
+/// With `adds_named_graphs`, the queries match in each named graph as well as in the default graph.
+pub fn get(name: &str, arguments: &JsonObject, adds_named_graphs: bool) -> Result<GetPromptResult, ErrorData> {
     let recipe = RECIPES.iter().find(|recipe| recipe.name == name).ok_or_else(|| {
         ErrorData::invalid_params(
             format!("there is no such prompt; the prompts are: {}", RECIPES.map(|recipe| recipe.name).join(", ")),
             None,
         )
     })?;
-    let given =
-        |name: &str| arguments.get(name).and_then(Value::as_str).map(str::trim).filter(|value| !value.is_empty());
-    let mut text = recipe.text.to_owned();
+    let given = |name| argument(arguments, name);
+    let mut text = if adds_named_graphs { in_named_graphs_too(recipe.text) } else { recipe.text.to_owned() };
     if let Some(dataset) = given("dataset") {
         text = text.replace("with `{", &format!("with `{{\"dataset\": {}, ", Value::from(dataset)));
     }
@@ -68,4 +72,16 @@ pub fn get(name: &str, arguments: &JsonObject) -> Result<GetPromptResult, ErrorD
     }
     Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, format!("{text}\n{CLOSING}"))])
         .with_description(recipe.title))
+}
+
+/// A recipe's queries open with `WHERE {` at a line's end, and close with `}` at a line's start.
+fn in_named_graphs_too(mut recipe: &str) -> String {
+    let mut text = String::new();
+    while let Some((before, rest)) = recipe.split_once("WHERE {\n")
+        && let Some((pattern, after)) = rest.split_once("\n}")
+    {
+        text += &format!("{before}WHERE {{ {{\n{pattern}\n}} UNION {{ GRAPH ?graph {{\n{pattern}\n}} }} }}");
+        recipe = after;
+    }
+    text + recipe
 }

@@ -19,7 +19,8 @@ pub async fn serve(router: Arc<Router>, stop: CancellationToken) -> std::io::Res
     let (registry, (input, output)) = (router.registry(), streams());
     let transport =
         AsyncRwTransport::new_server(input, output).with_max_line_length(registry.config.limits.max_message_bytes());
-    let handler = Handler { router: router.clone(), caller: registry.local.clone() };
+    let handler =
+        Handler { router: router.clone(), caller: registry.local.clone(), has_session: true, stopping: stop.clone() };
     drop(registry);
     let service = match stop.run_until_cancelled(handler.serve(transport)).await {
         Some(Ok(service)) => service,

@@ -3,10 +3,12 @@
 mod budget;
 mod document;
 mod entities;
+mod flaws;
 mod format;
 mod graph_writer;
 mod json_stream;
 mod nesting;
+mod overlap;
 mod page;
 mod plain_xml;
 mod prefixes;
@@ -16,10 +18,13 @@ mod regex;
 mod reply;
 mod results_json;
 mod statements;
+mod surrogates;
 mod table_writer;
+mod tag_case;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod xml_literal;
 pub mod xsd;
 
 use std::ops::ControlFlow;
@@ -28,16 +33,21 @@ use oxrdf::{Term, Triple};
 
 use crate::error::Result;
 pub use budget::Budget;
-pub use document::Document;
+pub use document::{ContextLoader, Document, Parsed};
 pub(crate) use format::choice;
 pub use format::{Choice, GraphFormat, TableFormat};
+pub use overlap::{Overlap, Resume, fingerprint};
 pub use page::{Collector, Page, Shape, View};
 pub use prefixes::{Abbreviations, Prefixes, local_name};
 pub use reach::reach;
 pub use recognize::takes_n_triples;
 pub use regex::Regex;
 pub use reply::{ReplyError, ReplyFormat, truth};
-pub use terms::{is_foreign, is_nameable, lexical, make_writable, number, relabel, row_as_triple, with_value};
+pub use tag_case::{conventional_tag, with_folded_tag, with_tag};
+pub use terms::{
+    ESCAPED_IRI, escape_iris, has_scheme, is_foreign, is_nameable, is_roundable, lexical, number, relabel,
+    row_as_triple, with_value,
+};
 
 /// One value for each column, where it is bound.
 pub type Row = Vec<Option<Term>>;

@@ -1,15 +1,15 @@
 //! Collects as much of an answer as one call may return.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use oxrdf::{Term, Triple};
 use serde_json::{Map, Value};
 
 use super::budget::{Measured, Size};
-use super::{Budget, GraphFormat, Item, Prefixes, Row, Sink, TableFormat, terms};
+use super::{Budget, Choice, GraphFormat, Item, Overlap, Prefixes, Resume, Row, Sink, TableFormat, fingerprint, terms};
 use crate::error::{Code, Result};
-use crate::text::json_len;
+use crate::text::{clip, json_len};
 
 /// Prefixes can make an answer much smaller than its terms. This much, in budgets, is the most that is held for one.
 const MOST_HELD: usize = 100;
@@ -24,8 +24,16 @@ pub struct View {
     pub budget: Budget,
     pub offset: u64,
     pub limit: usize,
-    /// The caller can ask for the next page, so this one has to join up with it.
-    pub pageable: bool,
+    /// Set if the caller can ask for the next page, with which this one then has to join up.
+    pub paging: Option<Resume>,
+}
+
+impl View {
+    /// The first row to read and the number of rows: the overlap, the page, and one that tells whether there are more.
+    pub fn rows_to_read(&self) -> (u64, u64) {
+        let overlap = self.paging.map_or(0, |resume| resume.overlap);
+        (self.offset - overlap, (self.limit as u64).saturating_add(overlap).saturating_add(1))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,6 +45,16 @@ pub enum Shape {
     Graph(GraphFormat),
     /// Rows as they came, for further work.
     Terms,
+}
+
+impl Shape {
+    fn has_angle_brackets(self) -> bool {
+        matches!(
+            self,
+            Self::Table(TableFormat::Tsv | TableFormat::Compact)
+                | Self::Graph(GraphFormat::Turtle | GraphFormat::NTriples)
+        )
+    }
 }
 
 /// A part of an answer. It is in `text`, or for objects and terms in `rows`.
@@ -54,6 +72,11 @@ pub struct Page {
     pub truncated: bool,
     pub byte_count: usize,
     pub has_blank_nodes: bool,
+    /// The columns that hold a kind of value which some stores round.
+    pub roundable_columns: BTreeSet<usize>,
+    /// Of a page that can be followed: what stood before it, and a fingerprint of each of its rows.
+    pub overlap: Overlap,
+    pub fingerprints: Vec<u64>,
     pub warnings: Vec<String>,
     size: Size,
 }
@@ -67,7 +90,10 @@ impl Measured for Page {
 impl Page {
     /// Roughly the memory that the page takes.
     pub fn weight(&self) -> usize {
-        size_of::<Self>() + self.text.len() + self.rows.iter().map(row_weight).sum::<usize>()
+        size_of::<Self>()
+            + self.text.len()
+            + size_of_val(self.fingerprints.as_slice())
+            + self.rows.iter().map(row_weight).sum::<usize>()
     }
 
     /// Each row as a JSON object.
@@ -100,6 +126,10 @@ pub struct Collector {
     /// The budget is spent.
     stopped: bool,
     replaced_characters: bool,
+    escaped_iris: bool,
+    roundable_columns: BTreeSet<usize>,
+    overlap: Overlap,
+    fingerprints: Vec<u64>,
 }
 
 impl Sink for Collector {
@@ -140,7 +170,16 @@ impl Collector {
             beyond_window: 0,
             stopped: false,
             replaced_characters: false,
+            escaped_iris: false,
+            roundable_columns: BTreeSet::new(),
+            overlap: Overlap::leading(view.paging.map_or(0, |resume| resume.overlap)),
+            fingerprints: Vec::new(),
         }
+    }
+
+    /// For an answer in no fixed order, which is read from its start: leaves out the rows that earlier pages had.
+    pub fn skipping(self, delivered: impl IntoIterator<Item = u64>) -> Self {
+        Self { overlap: Overlap::scattered(delivered), ..self }
     }
 
     /// The page for triples that are at hand.
@@ -154,6 +193,18 @@ impl Collector {
     }
 
     fn push(&mut self, mut row: Row) -> Result<ControlFlow<()>> {
+        for (column, term) in row.iter().enumerate() {
+            if term.as_ref().is_some_and(terms::is_roundable) {
+                self.roundable_columns.insert(column);
+            }
+        }
+        if let Some(resume) = self.view.paging {
+            let fingerprint = fingerprint(&row, resume.stable_labels);
+            if self.overlap.takes(fingerprint) {
+                return Ok(Continue(()));
+            }
+            self.fingerprints.push(fingerprint);
+        }
         if self.stopped || self.rows.len() == self.view.limit {
             // Stores are asked for one row more than the window. Reading on to their end keeps the connection.
             self.beyond_window += 1;
@@ -162,8 +213,11 @@ impl Collector {
         let budget = self.view.budget.bytes;
         for term in row.iter_mut().flatten() {
             self.lost_bytes += terms::shorten(term, budget);
-            if matches!(self.view.shape, Shape::Table(_) | Shape::Graph(_)) {
-                terms::make_writable(term);
+            if self.view.shape.has_angle_brackets()
+                && let Some(escaped) = terms::escape_iris(term)
+            {
+                *term = escaped;
+                self.escaped_iris = true;
             }
             if matches!(self.view.shape, Shape::Table(TableFormat::Xml) | Shape::Graph(GraphFormat::RdfXml)) {
                 self.replaced_characters |= terms::make_xml_safe(term);
@@ -202,6 +256,9 @@ impl Collector {
         if self.replaced_characters {
             page.warnings.push("Control characters, which XML cannot hold, were replaced by U+FFFD.".into());
         }
+        if self.escaped_iris {
+            page.warnings.push(terms::ESCAPED_IRI.into());
+        }
         let cut = page.count < self.rows.len();
         page.truncated = cut || shortened || (self.stopped && self.beyond_window > 0);
         page.byte_count = if self.stopped && page.truncated {
@@ -211,6 +268,9 @@ impl Collector {
         };
         page.has_more = cut || self.beyond_window > 0;
         page.has_blank_nodes = self.rows[..page.count].iter().flatten().flatten().any(Term::is_blank_node);
+        page.roundable_columns = std::mem::take(&mut self.roundable_columns);
+        page.overlap = std::mem::take(&mut self.overlap);
+        page.fingerprints = self.fingerprints.iter().take(page.count).copied().collect();
         page.columns = std::mem::take(&mut self.columns);
         if matches!(self.view.shape, Shape::Terms | Shape::Objects) {
             page.rows = self.rows.drain(..page.count).collect();
@@ -245,6 +305,9 @@ impl Collector {
             (Shape::Table(format), Some(value)) => format.write_boolean(value)?,
             (Shape::Table(format), None) => format.write(&self.columns, rows, &self.prefixes)?,
             (Shape::Graph(format), _) => {
+                if matches!(format, GraphFormat::JsonLd | GraphFormat::RdfXml) {
+                    rows.iter().flatten().flatten().try_for_each(|term| refuse_unwritable(term, format))?;
+                }
                 format.write(rows.iter().map(terms::row_as_triple).collect::<Result<Vec<_>>>()?, &self.prefixes)?
             }
         };
@@ -260,6 +323,17 @@ impl Collector {
         let bytes = "[]".len() + rows.len().saturating_sub(1) + rows.len() * frame + values;
         Size { bytes, in_json: bytes }
     }
+}
+
+/// A reader of these formats drops or refuses a node whose IRI holds a space, and they have no escape for one.
+fn refuse_unwritable(term: &Term, format: GraphFormat) -> Result<()> {
+    if terms::escape_iris(term).is_none() {
+        return Ok(());
+    }
+    Err(Code::Unsupported.error(
+        format!("{} cannot carry {}, whose IRI is not valid", format.name(), clip(&term.to_string(), 200)),
+        "Ask for turtle, or read it with sparql_select.",
+    ))
 }
 
 fn row_weight(row: &Row) -> usize {

@@ -2,19 +2,22 @@
 //!
 //! That parser keeps [line ends](https://www.w3.org/TR/xml/#sec-line-ends) and
 //! [white space in attributes](https://www.w3.org/TR/xml/#AVNormalize) as they are, loses or refuses text around CDATA and
-//! comments, refuses an empty `xml:lang`, takes a document that stops half-way for whole, and gives no positions.
+//! comments, refuses an empty `xml:lang`, takes a document that stops half-way for whole, and gives no positions. It also
+//! [misreads XML literals](super::xml_literal).
 
 use std::cell::Cell;
 use std::io::{self, BufReader, Cursor, Read};
 
+use oxrdf::Term;
 use oxrdf::vocab::rdf;
-use oxrdf::{Literal, Term};
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
 use super::entities::Entities;
-use crate::error::{Code, Error, Result};
+use super::xml_literal::{Scopes, Tag, XmlLiteral, invalid};
+use crate::error::Result;
 
+const RDF: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
 /// Stands in for an empty `xml:lang` until [`restore`].
 const NO_LANGUAGE: &str = "x-none-given";
 
@@ -24,7 +27,9 @@ pub struct PlainXml<'a, R> {
     event: Vec<u8>,
     piece: Cursor<Vec<u8>>,
     entities: Entities,
-    open_elements: usize,
+    scopes: Scopes,
+    /// The `rdf:parseType="Literal"` that is being read.
+    literal: Option<XmlLiteral>,
     line: &'a Cell<u64>,
 }
 
@@ -32,8 +37,15 @@ impl<'a, R: Read> PlainXml<'a, R> {
     /// References to entities may add up to `most_expanded` bytes.
     pub fn new(input: R, most_expanded: usize, line: &'a Cell<u64>) -> Self {
         line.set(1);
-        let (events, entities) = (Reader::from_reader(BufReader::new(input)), Entities::new(most_expanded));
-        Self { events, event: Vec::new(), piece: Cursor::default(), entities, open_elements: 0, line }
+        Self {
+            events: Reader::from_reader(BufReader::new(input)),
+            event: Vec::new(),
+            piece: Cursor::default(),
+            entities: Entities::new(most_expanded),
+            scopes: Scopes::default(),
+            literal: None,
+            line,
+        }
     }
 
     /// The next tag, with all the text before it in one run. It is empty at the end.
@@ -46,6 +58,35 @@ impl<'a, R: Read> PlainXml<'a, R> {
                 cause => io::Error::other(invalid(cause)),
             })?;
             let inside = with_line_feeds(&event, self.line).map_err(io::Error::other)?;
+            if let Some(literal) = &mut self.literal {
+                match event {
+                    Event::Text(_) => literal.push(&inside.replace('>', "&gt;")),
+                    Event::CData(_) => literal.push(&quick_xml::escape::partial_escape(inside)),
+                    Event::Comment(_) => literal.push(&format!("<!--{}-->", inside.replace('&', "&amp;"))),
+                    Event::PI(_) => literal.push(&format!("<?{}?>", inside.replace('&', "&amp;"))),
+                    Event::Start(_) | Event::Empty(_) => {
+                        let tag = Tag::parse(&inside.replace(['\n', '\t'], " ")).map_err(io::Error::other)?;
+                        let name = tag.name.clone();
+                        self.scopes.0.push(tag.declarations.clone());
+                        literal.open(tag, &self.scopes).map_err(io::Error::other)?;
+                        if matches!(event, Event::Empty(_)) {
+                            self.scopes.0.pop();
+                            literal.close(&name);
+                        }
+                    }
+                    Event::End(_) if literal.is_nested() => {
+                        self.scopes.0.pop();
+                        literal.close(&inside);
+                    }
+                    Event::End(_) => {
+                        self.scopes.0.pop();
+                        text = self.literal.take().unwrap_or_default().into_escaped();
+                        break format!("</{inside}>");
+                    }
+                    _ => return Err(io::Error::other(invalid("it ends too early"))),
+                }
+                continue;
+            }
             match event {
                 Event::Text(_) => text += &inside,
                 Event::CData(_) => text += &quick_xml::escape::partial_escape(inside),
@@ -56,22 +97,47 @@ impl<'a, R: Read> PlainXml<'a, R> {
                     self.entities.expand(&text).map_err(io::Error::other)?;
                     return Ok(format!("{text}<!DOCTYPE {doctype}>"));
                 }
-                Event::Empty(_) => break format!("<{}/>", plain_tag(&inside)),
-                Event::Start(_) => {
-                    self.open_elements += 1;
-                    break format!("<{}>", plain_tag(&inside));
+                Event::Empty(_) => {
+                    let start = self.open(&inside).map_err(io::Error::other)?;
+                    self.scopes.0.pop();
+                    self.literal = None;
+                    break format!("{}/>", &start[..start.len() - 1]);
                 }
+                Event::Start(_) => break self.open(&inside).map_err(io::Error::other)?,
                 Event::End(_) => {
-                    self.open_elements = self.open_elements.saturating_sub(1);
+                    self.scopes.0.pop();
                     break format!("</{inside}>");
                 }
-                Event::Eof if self.open_elements > 0 => return Err(io::Error::other(invalid("it ends too early"))),
+                Event::Eof if !self.scopes.0.is_empty() => return Err(io::Error::other(invalid("it ends too early"))),
                 Event::Eof => break String::new(),
             }
         };
         text += &tag;
         self.entities.expand(&text).map_err(io::Error::other)?;
         Ok(text)
+    }
+
+    /// Enters an element, and gives its start tag. One that holds an XML literal gets that as its datatype.
+    fn open(&mut self, inside: &str) -> Result<String> {
+        let inside = plain_tag(inside);
+        if !inside.contains("xmlns") && !inside.contains("parseType") {
+            self.scopes.0.push(Vec::new());
+            return Ok(format!("<{inside}>"));
+        }
+        let mut tag = Tag::parse(&inside)?;
+        self.scopes.0.push(tag.declarations.clone());
+        for (key, value) in &mut tag.attributes {
+            // A namespace that is written with an entity can only be known by its usual prefix.
+            let is_rdf = |prefix: &str| prefix == "rdf" || self.scopes.namespace(prefix) == Some(RDF);
+            if let Some(prefix) = key.strip_suffix(":parseType").filter(|prefix| is_rdf(prefix))
+                && value == "Literal"
+            {
+                *key = format!("{prefix}:datatype");
+                *value = rdf::XML_LITERAL.as_str().into();
+                self.literal = Some(XmlLiteral::default());
+            }
+        }
+        Ok(tag.write())
     }
 }
 
@@ -104,14 +170,7 @@ fn plain_tag(inside: &str) -> String {
 pub fn restore(term: &mut Term) {
     match term {
         Term::Literal(text) if text.language() == Some(NO_LANGUAGE) => *text = text.value().into(),
-        Term::Literal(xml) if xml.datatype() == rdf::XML_LITERAL => {
-            *xml = Literal::new_typed_literal(xml.value().replace(NO_LANGUAGE, ""), rdf::XML_LITERAL);
-        }
         Term::Triple(triple) => restore(&mut triple.object),
         _ => {}
     }
-}
-
-fn invalid(cause: impl std::fmt::Display) -> Error {
-    Code::SyntaxError.error(format!("invalid RDF/XML: {cause}"), "Correct the XML.")
 }

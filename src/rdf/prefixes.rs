@@ -45,15 +45,53 @@ impl Prefixes {
         self
     }
 
+    /// Adds what several sources declare. A name that two of them give different meanings is no longer known, so that a
+    /// query has to declare it.
+    pub fn with_agreed<'a>(mut self, declared: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut meanings = IndexMap::new();
+        for (name, namespace) in declared {
+            let meaning = meanings.entry(name).or_insert(Some(namespace));
+            if *meaning != Some(namespace) {
+                *meaning = None;
+            }
+        }
+        for (name, meaning) in meanings {
+            match meaning {
+                Some(namespace) => self = self.with([(name, namespace)]),
+                None => _ = Arc::make_mut(&mut self.0).shift_remove(name),
+            }
+        }
+        self
+    }
+
+    /// Whether a document's declaration could stand in a query too.
+    pub fn is_declarable(name: &str, namespace: &str) -> bool {
+        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
+            && !name.starts_with(|c: char| !c.is_ascii_alphabetic());
+        is_name
+            && !namespace.starts_with("file:")
+            && super::is_nameable(&NamedNode::new_unchecked(namespace))
+            && oxiri::Iri::parse(namespace).is_ok()
+    }
+
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str)
     }
 
-    /// The IRI that a prefixed name or a whole IRI stands for.
+    /// The IRI that a prefixed name or a whole IRI stands for. It may be flawed, as the data's IRIs may.
+    ///
+    /// What is in angle brackets, or could be no prefixed name (`geo:48.2,16.3`), is a whole IRI whatever its scheme.
     pub fn expand(&self, name: &str) -> Option<NamedNode> {
-        let name = name.trim().trim_start_matches('<').trim_end_matches('>');
-        let (prefix, local) = name.split_once(':')?;
-        NamedNode::new(self.get(prefix).map_or_else(|| name.to_owned(), |namespace| format!("{namespace}{local}"))).ok()
+        let name = name.trim();
+        let bracketed = name.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
+        let prefixed = name.split_once(':').filter(|(_, local)| !local.starts_with("//") && !local.contains(','));
+        let iri = match (bracketed, prefixed) {
+            (Some(whole), _) => whole.to_owned(),
+            (None, Some((prefix, local))) if let Some(namespace) = self.get(prefix) => format!("{namespace}{local}"),
+            (None, _) => name.to_owned(),
+        };
+        let iri = NamedNode::new_unchecked(iri);
+        (super::has_scheme(iri.as_str()) && super::escape_iris(&iri.clone().into()).is_none()).then_some(iri)
     }
 
     /// Those that are not the well-known ones.

@@ -9,7 +9,7 @@ use crate::error::{Code, Result};
 /// XML, JSON and most N-Quads show in the first lines. Otherwise the name decides.
 pub fn format(head: &[u8], name: &str) -> RdfFormat {
     let (head, name) = (String::from_utf8_lossy(head), name.to_ascii_lowercase());
-    let extension = name.trim_end_matches(".gz").rsplit('.').next().unwrap_or_default();
+    let extension = name.rsplit('.').find(|ending| !["gz", "bz2", "xz", "zst"].contains(ending)).unwrap_or_default();
     if is_xml(&head) {
         RdfFormat::RdfXml
     } else if is_json(&head) || (matches!(extension, "jsonld" | "json") && head.trim_start().starts_with(['{', '['])) {
@@ -24,7 +24,7 @@ pub fn format(head: &[u8], name: &str) -> RdfFormat {
 
 /// Refuses what is often given in place of RDF. A parser would blame its syntax, or read nonsense out of it.
 pub fn refuse_foreign(head: &[u8]) -> Result<()> {
-    const UNPACK: &str = "Unpack it. Only gzip is read.";
+    const UNPACK: &str = "Unpack it. One file in gzip, bzip2, xz or Zstandard is read as it is.";
     const CONVERT: &str = "Save it as Turtle, N-Triples, N-Quads, TriG, RDF/XML or JSON-LD.";
     const DOWNLOAD: &str = "Download the data itself.";
     const CONSTRUCT: &str = "Get the triples with a CONSTRUCT query.";
@@ -37,12 +37,11 @@ pub fn refuse_foreign(head: &[u8]) -> Result<()> {
         if is_json(&text) && !text.contains("\"@") { text.split_whitespace().collect() } else { String::new() };
     let (what, hint) = match head {
         [b'P', b'K', 3, 4, ..] => ("a ZIP archive", UNPACK),
-        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => ("packed with bzip2", UNPACK),
-        [0xFD, b'7', b'z', b'X', b'Z', ..] => ("packed with xz", UNPACK),
-        [0x28, 0xB5, 0x2F, 0xFD, ..] => ("packed with Zstandard", UNPACK),
+
         _ if head.get(257..263).is_some_and(|magic| magic.starts_with(b"ustar")) && head.contains(&0) => {
             ("a tar archive", UNPACK)
         }
+        _ if starts(&["```", "~~~"]) => ("inside a Markdown code fence", "Remove the fence's first and last line."),
         _ if starts(&["$HDT"]) => ("HDT", CONVERT),
         _ if starts(&["version https://git-lfs"]) => ("a Git LFS pointer", DOWNLOAD),
         _ if starts(&["Prefix(", "Ontology("]) => ("OWL in functional syntax", CONVERT),
@@ -70,6 +69,10 @@ pub fn takes_n_triples(head: &[u8]) -> bool {
 
 fn is_xml(head: &str) -> bool {
     let first_word = head.split_whitespace().next().unwrap_or_default();
+    // Turtle may start with a reified triple.
+    if first_word.starts_with("<<") {
+        return false;
+    }
     first_word.starts_with("<?xml")
         || first_word.starts_with("<!")
         || first_word.starts_with("<html")

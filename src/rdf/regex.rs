@@ -57,7 +57,7 @@ impl Regex {
         let body = if flags.contains('q') {
             fancy_regex::escape(pattern).into_owned()
         } else {
-            translate(pattern, flags.contains('x'))
+            translate(&super::surrogates::to_code_points(pattern), flags.contains('x'))
         };
         let modes: String =
             "smi".chars().filter(|mode| flags.contains(*mode)).map(|mode| format!("(?{mode})")).collect();

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use oxrdf::Term;
@@ -10,12 +10,13 @@ use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
 use sparesults::{QueryResultsFormat, QueryResultsParseError, QueryResultsParser, ReaderQueryResultsParserOutput};
 
 use super::nesting::check_nesting;
-use super::statements::statements;
+use super::statements::Statements;
 use super::{Item, results_json};
 use crate::error::Error;
 
 /// What the XML entities of a reply may expand to: far more than those of any page that a caller is given.
 const MOST_EXPANDED: usize = 16 << 20;
+const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 #[derive(Debug, Clone, Copy)]
 pub enum ReplyFormat {
@@ -46,6 +47,8 @@ impl ReplyFormat {
             "text/html" | "application/xhtml+xml" => None,
             // Any JSON object is valid JSON-LD, a store's error report too.
             "application/json" | "text/json" if wants_graph => None,
+            // It is N-Triples' old type, and some servers give it to any text. Turtle's parser reads both.
+            "text/plain" if wants_graph => Some(Self::Graph(RdfFormat::Turtle)),
             _ if wants_graph => RdfFormat::from_media_type(&essence).map(Self::Graph),
             "application/json" | "text/json" => Some(Self::Json),
             "application/xml" | "text/xml" => Some(Self::Xml),
@@ -68,6 +71,11 @@ impl ReplyFormat {
         }
     }
 
+    /// Whether a document that is cut between two statements still parses.
+    pub fn is_open_ended(self) -> bool {
+        matches!(self, Self::Graph(format) if !matches!(format, RdfFormat::RdfXml | RdfFormat::JsonLd { .. }))
+    }
+
     /// The text that a whole document ends with, where the parser does not insist on it.
     pub fn closing(self) -> Option<&'static str> {
         match self {
@@ -81,7 +89,11 @@ impl ReplyFormat {
 fn read_graph(format: RdfFormat, input: impl Read, base: &str, emit: Emit<'_>) -> Result<ControlFlow<()>, ReplyError> {
     let parser = || RdfParser::from_format(format).lenient();
     let parser = parser().with_base_iri(base).unwrap_or_else(|_| parser());
-    for quad in statements(parser, input, MOST_EXPANDED, &Cell::default()) {
+    let mut input = io::BufReader::new(input);
+    if input.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
+        input.consume(BYTE_ORDER_MARK.len());
+    }
+    for quad in Statements::new(parser, input, MOST_EXPANDED, true, &Cell::default()) {
         if emit(Item::Triple(quad?.into()))?.is_break() {
             return Ok(Break(()));
         }

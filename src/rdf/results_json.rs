@@ -171,7 +171,7 @@ impl Written<'_> {
 }
 
 fn literal(value: String, language: Option<String>, direction: Option<&str>, datatype: Option<String>) -> Literal {
-    match (language.filter(|tag| !tag.is_empty()).map(|tag| tag.to_ascii_lowercase()), direction, datatype) {
+    match (language.filter(|tag| !tag.is_empty()), direction, datatype) {
         (Some(tag), Some(direction), _) => {
             let direction = if direction == "rtl" { BaseDirection::Rtl } else { BaseDirection::Ltr };
             Literal::new_directional_language_tagged_literal_unchecked(value, tag, direction)

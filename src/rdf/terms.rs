@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use oxrdf::vocab::xsd;
 use oxrdf::{BlankNode, Literal, NamedNode, NamedOrBlankNode, Term, TermRef, Triple, TripleRef};
 
 use super::Row;
@@ -66,26 +67,64 @@ pub fn make_xml_safe(term: &mut Term) -> bool {
     }
 }
 
-/// Percent-encodes what a store let into an IRI but no syntax can write between angle brackets.
-pub fn make_writable(term: &mut Term) {
-    let is_illegal = |c: char| c <= ' ' || matches!(c, '<' | '>' | '"' | '{' | '}' | '|' | '^' | '`' | '\\');
-    if let Term::NamedNode(iri) = term
-        && iri.as_str().contains(is_illegal)
-    {
-        let encode = |c: char| if is_illegal(c) { format!("%{:02X}", u32::from(c)) } else { c.to_string() };
-        *iri = NamedNode::new_unchecked(iri.as_str().chars().map(encode).collect::<String>());
+/// What a result says when [`escape_iris`] has changed one of its terms.
+pub const ESCAPED_IRI: &str = "An IRI holds a space or another character that this format cannot carry. It is written as a \\u escape, which strict parsers refuse. sparql_select gives it as it is stored.";
+
+/// Whether no syntax can write the character between angle brackets.
+fn is_unwritable(c: char) -> bool {
+    c <= ' ' || matches!(c, '<' | '>' | '"' | '{' | '}' | '|' | '^' | '`' | '\\')
+}
+
+/// The term for a writer of Turtle or N-Triples, if one of its IRIs holds a character that would break the syntax.
+/// That becomes a `\u` escape, which means the same IRI. Percent-encoding would make another.
+pub fn escape_iris(term: &Term) -> Option<Term> {
+    let escape = |iri: &str| {
+        if !iri.contains(is_unwritable) {
+            return None;
+        }
+        let write = |c: char| if is_unwritable(c) { format!("\\u{:04X}", u32::from(c)) } else { c.to_string() };
+        Some(NamedNode::new_unchecked(iri.chars().map(write).collect::<String>()))
+    };
+    match term {
+        Term::NamedNode(iri) => escape(iri.as_str()).map(Term::from),
+        Term::Literal(literal) => {
+            Some(Literal::new_typed_literal(literal.value(), escape(literal.datatype().as_str())?).into())
+        }
+        Term::BlankNode(_) => None,
+        Term::Triple(triple) => {
+            let parts = [triple.subject.clone().into(), triple.predicate.clone().into(), triple.object.clone()];
+            let [subject, predicate, object] = parts.map(|part| escape_iris(&part).unwrap_or(part));
+            Triple::from_terms(subject, predicate, object).ok().map(Term::from).filter(|escaped| escaped != term)
+        }
     }
 }
 
 /// Whether an IRI that a store gave can be written into a query.
 pub fn is_nameable(iri: &NamedNode) -> bool {
-    oxiri::Iri::parse(iri.as_str()).is_ok() && !runs_code(iri.as_str()) && !iri.as_str().starts_with(FETCH_OPTIONS)
+    let iri = iri.as_str();
+    has_scheme(iri) && !iri.contains(is_unwritable) && !runs_code(iri) && !iri.starts_with(FETCH_OPTIONS)
+}
+
+/// Whether the text starts as an absolute IRI does, whatever flaws follow.
+pub fn has_scheme(iri: &str) -> bool {
+    iri.split_once(':').is_some_and(|(scheme, _)| {
+        scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+            && scheme.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.'))
+    })
 }
 
 /// Whether it is in a language other than English.
 pub fn is_foreign<'a>(term: impl Into<TermRef<'a>>) -> bool {
     let TermRef::Literal(literal) = term.into() else { return false };
-    literal.language().is_some_and(|language| language.split('-').next() != Some("en"))
+    literal
+        .language()
+        .is_some_and(|language| !language.split('-').next().is_some_and(|main| main.eq_ignore_ascii_case("en")))
+}
+
+/// Whether a store may keep the term as a floating-point number, and print fewer digits than that has.
+pub fn is_roundable(term: &Term) -> bool {
+    let roundable = [xsd::DOUBLE, xsd::FLOAT, xsd::DURATION, xsd::DAY_TIME_DURATION];
+    matches!(term, Term::Literal(literal) if roundable.contains(&literal.datatype()))
 }
 
 pub fn with_value(literal: &Literal, value: String) -> Literal {

@@ -63,7 +63,7 @@ proptest! {
     ) {
         let mut triples = Vec::from_iter(triples);
         triples.sort_by_key(ToString::to_string);
-        let view = View { shape, budget: Budget::new(bytes, 5000), offset: 0, limit, pageable: true };
+        let view = View { shape, budget: Budget::new(bytes, 5000), offset: 0, limit, paging: Some(super::Resume::default()) };
         let mut collector = Collector::new(view, Prefixes::default());
         let _ = collector.accept(Item::Columns(vec!["s".into(), "p".into(), "o".into()])).unwrap();
         let page = collector.of_triples(triples.clone()).unwrap();

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use bigdecimal::BigDecimal;
 use oxrdf::Literal;
 use oxrdf::vocab::rdf;
 use oxsdatatypes as types;
@@ -26,6 +27,18 @@ pub const INTEGERS: [(&str, RangeInclusive<i128>); 12] = [
 
 pub fn is_derived_integer(datatype: &str) -> bool {
     datatype.strip_prefix(NAMESPACE).is_some_and(|local| INTEGERS.iter().any(|(name, _)| *name == local))
+}
+
+/// Whether the datatype is `xsd:integer`, or derived from it.
+pub fn is_integer(datatype: &str) -> bool {
+    datatype.strip_prefix(NAMESPACE) == Some("integer") || is_derived_integer(datatype)
+}
+
+/// The value of a well-formed integer or decimal, however many digits it has.
+pub fn exact_value(literal: &Literal) -> Option<BigDecimal> {
+    let datatype = literal.datatype();
+    let is_number = is_integer(datatype.as_str()) || datatype == oxrdf::vocab::xsd::DECIMAL;
+    if is_number && is_well_formed(literal) { literal.value().parse().ok() } else { None }
 }
 
 /// The types whose values are strings with their white space tidied.

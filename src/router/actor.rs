@@ -21,7 +21,7 @@ pub struct RouterActor;
 
 pub enum Message {
     Call {
-        order: Order,
+        order: Box<Order>,
         reply: oneshot::Sender<Reply>,
     },
     /// Starts an actor for an endpoint, unless it has had one.
@@ -59,9 +59,8 @@ impl Actor for RouterActor {
         let child = match message {
             Message::Call { order, mut reply } => {
                 tokio::spawn(async move {
-                    tokio::select! {
-                        outcome = run(order) => drop(reply.send(outcome)),
-                        () = reply.closed() => {}
+                    if let Some(outcome) = run(*order, reply.closed()).await {
+                        let _ = reply.send(outcome);
                     }
                 });
                 return Ok(());

@@ -8,15 +8,19 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::Call;
 use super::Entry;
 use crate::error::{Code, Error, Result};
 use crate::text::{clip, nearest};
 
-/// Drops null and blank arguments, and gives the others the types that the tool's schema names.
+/// Drops the arguments that stand for none, and gives the others the types that the tool's schema names.
 pub fn tidy(tool: &Entry, given: Map<String, Value>) -> Result<Map<String, Value>> {
     let Some(Value::Object(properties)) = tool.input_schema.get("properties") else { return Ok(given) };
+    let required =
+        tool.input_schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
     let mut tidied = Map::new();
     for (name, value) in given {
+        let name = tool.aliases.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, listed)| (*listed).into());
         let Some(property) = properties.get(&name) else {
             let known = || properties.keys().map(String::as_str);
             let similar =
@@ -28,22 +32,36 @@ pub fn tidy(tool: &Entry, given: Map<String, Value>) -> Result<Map<String, Value
             continue;
         }
         let kind = property["type"].as_str().unwrap_or_default();
+        // Some models fill in every optional argument, with "null" or with 0.
+        let is_optional = required.clone().all(|required| required != name);
+        if is_optional && value.as_str().is_some_and(|text| means_absent(text, kind)) {
+            continue;
+        }
         let value = coerce(value, kind).ok_or_else(|| invalid(&name, &format!("expected one {kind}")))?;
+        if is_optional && value == 0 {
+            continue;
+        }
         if let Some(least) =
             property["minimum"].as_i64().filter(|least| value.as_i64().is_some_and(|number| number < *least))
         {
             return Err(invalid(&name, &format!("expected {least} or more")));
         }
-        tidied.insert(name, value);
+        if tidied.insert(name.clone(), value.clone()).is_some_and(|other| other != value) {
+            return Err(invalid(&name, "it is given twice, under two of its names"));
+        }
     }
-    let required =
-        tool.input_schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
     match required.into_iter().find(|name| !tidied.contains_key(*name)) {
         Some(name) => {
             Err(Code::InvalidArgument.error(format!("`{name}` is missing or blank"), format!("Give `{name}` a value.")))
         }
         None => Ok(tidied),
     }
+}
+
+fn means_absent(text: &str, kind: &str) -> bool {
+    let text = text.trim();
+    text == "null"
+        || (kind != "string" && ["null", "none", "undefined"].iter().any(|word| text.eq_ignore_ascii_case(word)))
 }
 
 pub fn typed<T: DeserializeOwned>(tidied: Map<String, Value>) -> Result<T> {
@@ -76,21 +94,23 @@ fn invalid(name: &str, why: &str) -> Error {
         .error(format!("invalid `{name}`: {}", clip(why, 300)), format!("Correct `{name}` and call again."))
 }
 
-/// An absolute IRI, with or without angle brackets.
+/// A whole IRI, with or without angle brackets, or a name with one of the dataset's prefixes.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(try_from = "String")]
-#[schemars(with = "String")]
-pub struct Iri(pub NamedNode);
+#[serde(transparent)]
+pub struct Iri(String);
 
-impl TryFrom<String> for Iri {
-    type Error = String;
+impl Iri {
+    /// The IRI of something to look for. It may be flawed, as the data's IRIs may. `argument` is for the error.
+    pub fn resolve(&self, call: &Call, argument: &str) -> Result<NamedNode> {
+        let expected =
+            "expected a whole IRI without spaces, such as https://example.org/a, or a name with a known prefix";
+        call.prefixes().expand(&self.0).ok_or_else(|| invalid(argument, expected))
+    }
 
-    fn try_from(text: String) -> Result<Self, String> {
-        let text = text.trim();
-        let bare = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')).unwrap_or(text);
-        NamedNode::new(bare)
-            .map(Self)
-            .map_err(|cause| format!("expected a whole IRI, such as https://example.org/a ({cause})"))
+    /// The IRI of something to write, which must be valid.
+    pub fn resolve_valid(&self, call: &Call, argument: &str) -> Result<NamedNode> {
+        NamedNode::new(self.resolve(call, argument)?.into_string())
+            .map_err(|cause| invalid(argument, &cause.to_string()))
     }
 }
 
@@ -109,10 +129,29 @@ impl From<String> for Text {
         let inner = inner.trim_matches('`');
         let is_language = |word: &str| {
             let known = [
-                "", "sparql", "rq", "sql", "turtle", "ttl", "n3", "nt", "ntriples", "rdf", "rdfxml", "xml", "json",
-                "jsonld", "shacl", "text",
+                "",
+                "sparql",
+                "rq",
+                "sql",
+                "turtle",
+                "ttl",
+                "n3",
+                "nt",
+                "ntriples",
+                "rdf",
+                "rdfxml",
+                "xml",
+                "json",
+                "jsonld",
+                "shacl",
+                "text",
+                "trig",
+                "nq",
+                "nquads",
+                "txt",
+                "plaintext",
             ];
-            word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+            word.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '.' | '/'))
                 && known.contains(&crate::text::fold(word).as_str())
         };
         match inner.split_once(char::is_whitespace) {

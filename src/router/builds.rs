@@ -8,11 +8,18 @@ use tokio::time::Instant;
 
 use super::Call;
 use super::derived::Needs;
-use crate::config::Kind;
+
 use crate::error::{Error, Result};
 
 /// How long a background build may take.
 const BUILD_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// What [`Call::refreshed`] gives.
+pub struct Refreshed<T> {
+    pub value: Arc<T>,
+    /// It is older than `cache_ttl_s`, and serves only while the next is built.
+    pub is_expired: bool,
+}
 
 impl Call {
     /// Something that is built from the dataset, and kept for a generation and the cache's lifetime.
@@ -21,12 +28,17 @@ impl Call {
         T: Send + Sync + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        self.obtain(key, None, build).await?.ok_or_else(|| Error::internal("a build was not waited for"))
+        let built = self.obtain(key, None, build).await?;
+        built.map(|built| built.value).ok_or_else(|| Error::internal("a build was not waited for"))
     }
 
     /// Like [`Self::derived`], for things that may be a little old. Once its lifetime is over, the old one serves while
     /// the next is built. Gives nothing if a first build takes more than half of a call's time.
-    pub async fn refreshed<T, F>(&self, key: &'static str, build: impl FnOnce(Self) -> F) -> Result<Option<Arc<T>>>
+    pub async fn refreshed<T, F>(
+        &self,
+        key: &'static str,
+        build: impl FnOnce(Self) -> F,
+    ) -> Result<Option<Refreshed<T>>>
     where
         T: Send + Sync + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
@@ -45,7 +57,7 @@ impl Call {
         key: &'static str,
         patience: Option<Duration>,
         build: impl FnOnce(Self) -> F,
-    ) -> Result<Option<Arc<T>>>
+    ) -> Result<Option<Refreshed<T>>>
     where
         T: Send + Sync + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
@@ -63,10 +75,8 @@ impl Call {
         let work = build(builder.clone());
         let work = async move { builder.in_time(work).await.map(|value| (value, builder.notes.lock().age)) };
         // Only a write can change an embedded dataset.
-        let max_age = match dataset.settings.kind {
-            Kind::Embedded => Some(Duration::MAX),
-            _ => Some(dataset.settings.cache_ttl_s.0).filter(|_| !self.fresh),
-        };
+        let lifetime = if dataset.settings.is_embedded() { Duration::MAX } else { dataset.settings.cache_ttl_s.0 };
+        let max_age = (dataset.settings.is_embedded() || !self.fresh).then_some(lifetime);
         let got = dataset
             .derived
             .get(
@@ -79,6 +89,6 @@ impl Call {
         self.note_read(age.is_some());
         let mut notes = self.notes.lock();
         notes.age = notes.age.max(age.unwrap_or_default());
-        Ok(got.map(|got| got.value))
+        Ok(got.map(|got| Refreshed { value: got.value, is_expired: age.is_some_and(|age| age > lifetime) }))
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::time::{Instant, timeout_at};
+use tokio_util::sync::CancellationToken;
 
 use super::caller::Worker;
 use super::reply::Notes;
@@ -14,7 +15,7 @@ use crate::endpoint::{LocalCopy, Request, Ticket};
 use crate::error::{Code, Error, Result};
 use crate::fetch::{Fetcher, FileRoot};
 use crate::progress::Progress;
-use crate::rdf::{Budget, Page, Prefixes, Shape, Sink, View, number};
+use crate::rdf::{Budget, Page, Prefixes, Resume, Shape, Sink, View, number};
 use crate::sparql::{Checked, Form, Slice};
 use crate::store::{Ending, Read, Snapshot};
 
@@ -38,6 +39,8 @@ pub struct Call {
     /// The call is a build that no caller has to wait for.
     pub(super) background: bool,
     pub(super) progress: Progress,
+    /// The caller has left.
+    pub(super) cancelled: CancellationToken,
     pub(super) budget: Budget,
     pub(super) has_own_budget: bool,
     pub(super) fresh: bool,
@@ -68,7 +71,8 @@ impl Call {
         work.await
     }
 
-    pub(super) fn extend(&self, timeout: Duration) {
+    /// Makes the call's timeout at least this long.
+    pub fn extend(&self, timeout: Duration) {
         let mut current = self.timeout.lock();
         *current = current.map(|current| current.max(timeout));
     }
@@ -179,8 +183,13 @@ impl Call {
         self.budget
     }
 
-    pub fn files(&self) -> Arc<FileRoot> {
-        self.registry.files.clone()
+    /// The files that the caller may name.
+    pub fn files(&self) -> FileRoot {
+        if !self.registry.requires_token {
+            return self.registry.files.clone();
+        }
+        let principal = self.caller.is_configured.then_some(&*self.caller.name);
+        self.registry.files.shared(principal, self.caller.rights.may_read_all())
     }
 
     pub fn fetcher(&self) -> &Arc<Fetcher> {
@@ -242,13 +251,16 @@ impl Call {
 
     /// What the budget and `limits.max_rows` allow of an answer. With a window, the caller can page.
     pub async fn read(&self, query: Arc<Checked>, shape: Shape, window: Option<Window>) -> Result<Arc<Page>> {
-        self.page(query, self.view(shape, window)).await
+        match window {
+            Some(window) => self.read_window(query, shape, window).await,
+            None => self.page(query, self.view(shape, None)).await,
+        }
     }
 
     pub fn view(&self, shape: Shape, window: Option<Window>) -> View {
         let Window { offset, limit } = window.unwrap_or_default();
         let budget = if shape == Shape::Terms { Budget::internal(WORKING_BYTES) } else { self.budget };
-        View { shape, budget, offset, limit: self.rows_allowed(limit), pageable: window.is_some() }
+        View { shape, budget, offset, limit: self.rows_allowed(limit), paging: window.map(|_| Resume::default()) }
     }
 
     /// Up to `limit` rows of one of a tool's own queries, to work on.
@@ -259,7 +271,7 @@ impl Call {
     pub async fn select_much(&self, text: &str, offset: u64, limit: usize, bytes: usize) -> Result<Arc<Page>> {
         self.page(
             self.own(text).await?,
-            View { shape: Shape::Terms, budget: Budget::internal(bytes), offset, limit, pageable: false },
+            View { shape: Shape::Terms, budget: Budget::internal(bytes), offset, limit, paging: None },
         )
         .await
     }
@@ -283,13 +295,14 @@ impl Call {
         wanted.and_then(|rows| usize::try_from(rows).ok()).unwrap_or(usize::MAX).min(self.limits().max_rows)
     }
 
-    async fn page(&self, query: Arc<Checked>, view: View) -> Result<Arc<Page>> {
+    pub(super) async fn page(&self, query: Arc<Checked>, view: View) -> Result<Arc<Page>> {
         let answer = self
             .dataset()?
             .endpoint
             .read(Request {
                 query,
                 view,
+                prefixes: self.prefixes(),
                 fresh: self.fresh,
                 ticket: self.ticket(),
                 copy: self.copy.clone(),
@@ -302,15 +315,21 @@ impl Call {
             .page
             .warnings
             .iter()
-            .filter(|_| view.shape != Shape::Terms || view.pageable)
+            .filter(|_| view.shape != Shape::Terms || view.paging.is_some())
             .for_each(|warning| self.warn(warning));
         Ok(answer.page)
     }
 
-    /// Feeds an answer of any size to `sink`, past the cache and the budget.
+    /// Feeds an answer of any size to `sink`, past the cache and the budget. The numbers in its column `?o` are exact.
     pub async fn stream(&self, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
         self.note_read(false);
-        self.dataset()?.endpoint.stream(Read { query, slice, sink, deadline: self.deadline() }, &self.ticket()).await
+        let dataset = self.dataset()?;
+        let objects = query.columns().iter().position(|name| name == "o");
+        let exact_columns = if dataset.dialect().rounds_numbers { Vec::from_iter(objects) } else { Vec::new() };
+        dataset
+            .endpoint
+            .stream(Read { query, slice, exact_columns, sink, deadline: self.deadline() }, &self.ticket())
+            .await
     }
 
     pub async fn ping(&self) -> Result<u16> {

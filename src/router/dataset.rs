@@ -1,11 +1,13 @@
 //! A dataset as the router knows it: its settings, its guard and its endpoint.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::Instant;
 
 use super::derived::Derived;
+use super::inputs::Inputs;
+use crate::fetch::Contexts;
 
 use crate::config::{Config, DatasetConfig, DatasetName, Kind};
 use crate::cpu;
@@ -13,10 +15,12 @@ use crate::endpoint::{CacheStats, Cluster, Endpoint, Load, State};
 use crate::error::{Code, Error, Result};
 use crate::rdf::Prefixes;
 use crate::sparql::{Checked, Policy};
-use crate::store::{self, Dialect, Urls};
+use crate::store::{self, Dialect, Excluded, Store, Urls};
 
 /// Query text whose checks are remembered. A syntax tree takes some twenty times its text.
 const REMEMBERED_BYTES: u64 = 512 << 10;
+
+pub(super) const UNSAVED_HINT: &str = "Export them with graph_get. Then restart, or reload once without the dataset.";
 
 pub struct Dataset {
     pub name: DatasetName,
@@ -30,7 +34,11 @@ pub struct Dataset {
     pub(super) derived: Arc<Derived>,
     /// Validated writes take turns.
     pub(super) turns: Arc<Mutex<()>>,
-    pub(super) policy: Arc<Policy>,
+    pub inputs: Arc<Inputs>,
+    allowed_services: Vec<String>,
+    /// The guard's policy until the store's kind and its files' prefixes are known, and from then on.
+    first_policy: Arc<Policy>,
+    final_policy: OnceLock<Arc<Policy>>,
     /// What joins have learnt about it, by generation and question.
     pub(super) numbers: moka::future::Cache<(u64, String), (u64, Instant)>,
     checked: moka::future::Cache<String, Arc<Checked>>,
@@ -53,6 +61,8 @@ impl Dataset {
         name: &DatasetName,
         settings: &DatasetConfig,
         config: &Config,
+        inputs: Arc<Inputs>,
+        contexts: Contexts,
         cluster: Option<&Arc<Cluster>>,
         before: Option<(&Self, &Config)>,
     ) -> Result<Self> {
@@ -77,40 +87,22 @@ impl Dataset {
         if kept.is_none() && before.is_some_and(Self::has_unsaved_writes) {
             return Err(Code::InvalidArgument.error(
                 "it holds writes that exist only in memory, and a new `kind`, `files` or `persist` would discard them",
-                "Export them with graph_get. Then restart, or reload once without the dataset.",
+                UNSAVED_HINT,
             ));
         }
         let has_kept_data = kept.is_some();
-        let store = kept.map_or_else(|| store::open(settings), Ok)?;
-        let dialect = store.dialect();
-        let prefixes = Prefixes::default().with(dialect.prefixes.iter().copied()).with(settings.prefixes.clone());
-        let join = |own: &[&str], configured: &[String]| {
-            own.iter().map(|iri| (*iri).to_owned()).chain(configured.iter().cloned()).collect()
-        };
-        let policy = Policy {
-            dataset: name.to_string(),
-            prefixes: prefixes.clone(),
-            services: join(dialect.local_services, &config.service.allow),
-            // What an outside service is sent has passed the guard of the dataset that was asked.
-            functions: if settings.is_outside {
-                vec!["*".into()]
-            } else {
-                join(dialect.functions, &settings.functions)
-            },
-            vendor_syntax: settings.vendor_syntax,
-            joins: false,
-        };
+        let store = kept.map_or_else(|| store::open(settings, contexts), Ok)?;
+        let first_policy = Arc::new(policy(name, settings, &inputs, &*store, &config.service.allow));
         let length = |text: &String| u32::try_from(text.len()).unwrap_or(u32::MAX);
         let weigh = move |text: &String, _: &_| length(text);
         let lease = unchanged.map_or_else(
             || {
                 // Each replica has an embedded dataset of its own.
-                let shared = cluster
-                    .filter(|_| settings.kind != Kind::Embedded)
-                    .map(|cluster| (cluster.clone(), name.as_str().into()));
+                let shared =
+                    cluster.filter(|_| !settings.is_embedded()).map(|cluster| (cluster.clone(), name.as_str().into()));
                 let generation =
                     before.map(|old| old.endpoint.generation.clone()).unwrap_or_default().shared_through(shared);
-                Arc::new(Lease(Arc::new(Endpoint::new(store, prefixes, settings, &config.limits, generation))))
+                Arc::new(Lease(Arc::new(Endpoint::new(store, settings, &config.limits, generation))))
             },
             |old| old.lease.clone(),
         );
@@ -123,7 +115,10 @@ impl Dataset {
             lease,
             derived: unchanged.map(|old| old.derived.clone()).unwrap_or_default(),
             turns: before.map(|old| old.turns.clone()).unwrap_or_default(),
-            policy: Arc::new(policy),
+            inputs,
+            allowed_services: config.service.allow.clone(),
+            first_policy,
+            final_policy: OnceLock::new(),
             numbers: moka::future::Cache::builder()
                 .max_capacity(REMEMBERED_BYTES * 4)
                 .weigher(move |(_, text): &(u64, String), _| length(text))
@@ -145,13 +140,32 @@ impl Dataset {
         self.endpoint.store.has_unsaved_writes()
     }
 
+    /// Waits for what its dialect and its prefixes depend on. Every use of the dataset starts with this.
+    pub async fn prepare(&self) {
+        if self.final_policy.get().is_some() {
+            return;
+        }
+        Box::pin(self.endpoint.learn_about_store()).await;
+        let store = &*self.endpoint.store;
+        if store.is_known() {
+            self.final_policy.get_or_init(|| {
+                Arc::new(policy(&self.name, &self.settings, &self.inputs, store, &self.allowed_services))
+            });
+        }
+    }
+
+    pub(super) fn policy(&self) -> &Arc<Policy> {
+        self.final_policy.get().unwrap_or(&self.first_policy)
+    }
+
     /// Puts a query through the guard.
     pub(super) async fn check(&self, text: &str) -> Result<Arc<Checked>> {
         if let Some(query) = self.checked.get(text).await {
             return Ok(query);
         }
+        let is_final = self.final_policy.get().is_some();
         let query = Arc::new(self.guard(text, Checked::new).await?);
-        if (text.len() as u64) < REMEMBERED_BYTES / 16 {
+        if is_final && (text.len() as u64) < REMEMBERED_BYTES / 16 {
             self.checked.insert(text.to_owned(), query.clone()).await;
         }
         Ok(query)
@@ -162,7 +176,7 @@ impl Dataset {
         text: &str,
         check: fn(&str, &Policy) -> Result<T>,
     ) -> Result<T> {
-        self.guard_by(self.policy.clone(), text, check).await
+        self.guard_by(self.policy().clone(), text, check).await
     }
 
     pub(super) async fn guard_by<T: Send + 'static>(
@@ -181,7 +195,30 @@ impl Dataset {
     }
 
     pub fn prefixes(&self) -> &Prefixes {
-        &self.policy.prefixes
+        &self.policy().prefixes
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.endpoint.store.kind()
+    }
+
+    /// Whether it is embedded and holds no triple.
+    pub fn is_empty(&self) -> bool {
+        self.endpoint.store.size() == Some(0)
+    }
+
+    /// What is flawed or missing in its files.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::from_iter(self.is_empty().then(|| "the dataset is empty".to_owned()));
+        warnings.extend(self.endpoint.store.notes().iter().flat_map(|notes| notes.warnings.iter().cloned()));
+        warnings.extend(self.inputs.warnings().cloned());
+        warnings
+    }
+
+    /// After a 404: an address near the configured one that answers queries, with the kind of store there.
+    pub async fn find_address(&self) -> Option<(String, Kind)> {
+        let deadline = Instant::now() + self.settings.timeout_s.0;
+        tokio::time::timeout_at(deadline, self.endpoint.store.find_address(deadline)).await.ok().flatten()
     }
 
     pub fn dialect(&self) -> &Dialect {
@@ -190,8 +227,12 @@ impl Dataset {
 
     /// A group that matches `pattern` in any graph but the schema graphs. A match may repeat, and may bind `?graph`.
     pub fn in_data(&self, pattern: &str, graph: &str) -> String {
-        let schema: Vec<_> = self.settings.schema_graphs.iter().map(|graph| graph.0.as_str()).collect();
-        self.dialect().in_any_graph_but(&schema, pattern, graph)
+        self.dialect().in_any_graph_but(&self.without_data(), pattern, graph)
+    }
+
+    /// The graphs that hold no data.
+    pub fn without_data(&self) -> Excluded<'_> {
+        Excluded { graphs: self.settings.schema_graphs.iter().map(|graph| graph.0.as_str()).collect(), under: None }
     }
 
     pub fn urls(&self) -> Urls {
@@ -217,5 +258,36 @@ impl Dataset {
 
     pub async fn cache_stats(&self) -> CacheStats {
         self.endpoint.cache_stats().await
+    }
+}
+
+/// Of prefixes with one name, the configured one counts most. Then come those of the data's files, those of the
+/// ontology and the shapes, the vendor's, and last the well-known ones.
+fn policy(
+    name: &DatasetName,
+    settings: &DatasetConfig,
+    inputs: &Inputs,
+    store: &dyn Store,
+    services: &[String],
+) -> Policy {
+    let dialect = store.dialect();
+    let prefixes = Prefixes::default()
+        .with(dialect.prefixes.iter().copied())
+        .with_agreed(inputs.ontology.notes.prefixes().chain(inputs.shapes.notes.prefixes()))
+        .with_agreed(store.notes().unwrap_or_default().prefixes())
+        .with(settings.prefixes.clone());
+    let join = |own: &[&str], configured: &[String]| {
+        own.iter().map(|iri| (*iri).to_owned()).chain(configured.iter().cloned()).collect()
+    };
+    Policy {
+        dataset: name.to_string(),
+        prefixes,
+        services: join(dialect.local_services, services),
+        // What an outside service is sent has passed the guard of the dataset that was asked.
+        functions: if settings.is_outside { vec!["*".into()] } else { join(dialect.functions, &settings.functions) },
+        vendor_syntax: settings.vendor_syntax,
+        named_subqueries: dialect.has_named_subqueries,
+        is_local: settings.is_embedded(),
+        ..Policy::default()
     }
 }

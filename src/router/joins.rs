@@ -7,12 +7,16 @@ use parking_lot::Mutex;
 
 use super::call::DEFAULT_TIMEOUT;
 use super::{Access, Call, Dataset};
+use crate::cpu;
 use crate::endpoint::State;
 use crate::error::{Error, Result};
-use crate::sparql::{Checked, DATASET_SCHEME, Policy};
+use crate::sparql::{Checked, DATASET_SCHEME, Policy, named_datasets};
 
 /// How long source selection is kept where the cache is off.
 const SELECTION_LIFETIME: Duration = Duration::from_secs(60);
+
+/// A query of this length is split into tokens faster than it is handed to a thread.
+const BRIEF_QUERY_BYTES: usize = 4 << 10;
 
 impl Call {
     /// Whether it was given `datasets`.
@@ -66,11 +70,19 @@ impl Call {
         if !self.is_union() && !text.contains(DATASET_SCHEME) {
             return Ok(None);
         }
+        let query = text.to_owned();
+        let names = cpu::run_unless(text.len() < BRIEF_QUERY_BYTES, move || Ok(named_datasets(&query))).await?;
         let mut named = self.datasets();
-        named.retain(|dataset| text.contains(&format!("{DATASET_SCHEME}{}", dataset.name)));
-        let all: Vec<_> = self.dataset.iter().chain(self.union.iter()).chain(&named).collect();
-        let policy = Policy::for_join(all.iter().map(|dataset| &*dataset.policy));
-        let first = all.first().ok_or_else(|| Error::internal("a query has no dataset"))?;
+        named.retain(|dataset| names.iter().any(|name| name == dataset.name.as_str()));
+        for dataset in &named {
+            dataset.prepare().await;
+        }
+        let members: Vec<_> = self.dataset.iter().chain(self.union.iter()).collect();
+        let policy = Policy::for_join(
+            &members.iter().map(|dataset| &**dataset.policy()).collect::<Vec<_>>(),
+            &named.iter().map(|dataset| &**dataset.policy()).collect::<Vec<_>>(),
+        );
+        let first = members.first().ok_or_else(|| Error::internal("a query has no dataset"))?;
         match first.guard_by(Arc::new(policy), text, Checked::new).await {
             Ok(query) => Ok((self.is_union() || query.names_datasets()).then(|| Arc::new(query))),
             // A join admits no vendor syntax, but this may be no join.
@@ -79,13 +91,18 @@ impl Call {
         }
     }
 
-    /// A number about the dataset, kept for its generation even where results are not cached, and in spite of `fresh`.
+    /// A count of matches in the dataset, kept for its generation. Any other count only orders a join's work, but zero
+    /// leaves the dataset out, so that one is kept only as an answer would be.
     pub async fn remembered(&self, key: &str, find: impl Future<Output = Result<u64>>) -> Result<u64> {
         let dataset = self.dataset()?;
         let Some(generation) = dataset.endpoint.generation.current().await else { return find.await };
         let lifetime = Some(dataset.settings.cache_ttl_s.0).filter(|ttl| !ttl.is_zero()).unwrap_or(SELECTION_LIFETIME);
         let key = (generation, key.to_owned());
-        if let Some((number, _)) = dataset.numbers.get(&key).await.filter(|(_, found)| found.elapsed() < lifetime) {
+        let may_be_stale = !self.fresh && !dataset.settings.cache_ttl_s.0.is_zero();
+        if let Some((number, found)) = dataset.numbers.get(&key).await
+            && found.elapsed() < lifetime
+            && (number > 0 || may_be_stale || dataset.settings.is_embedded())
+        {
             self.note_read(true);
             return Ok(number);
         }

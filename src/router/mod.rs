@@ -8,8 +8,11 @@ mod call;
 mod caller;
 mod dataset;
 mod derived;
+mod inputs;
 mod joins;
 mod metrics;
+mod paging;
+mod record;
 mod registry;
 mod reply;
 mod run;
@@ -24,8 +27,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use ractor::{Actor, ActorRef};
 use serde_json::{Map, Value};
-use tokio::sync::{Semaphore, oneshot};
-use tokio::time::Instant;
+use tokio::sync::{Semaphore, oneshot, watch};
 
 use crate::config::{Config, ConfigError};
 use crate::endpoint;
@@ -33,11 +35,13 @@ use crate::error::{Code, Error};
 use crate::progress::Progress;
 use actor::{Message, RouterActor};
 pub use arguments::{Iri, Text};
-use audit::{Asked, Audit};
+use audit::Audit;
+pub use audit::Event;
 pub use call::{Call, Window};
 pub use caller::Caller;
 pub use dataset::Dataset;
 use metrics::Metrics;
+use record::Record;
 pub use registry::Registry;
 pub use reply::Reply;
 use run::Order;
@@ -58,8 +62,9 @@ pub enum Transport {
 pub struct Router {
     actor: ActorRef<Message>,
     registry: RwLock<Arc<Registry>>,
-    calls: Semaphore,
-    pub metrics: Metrics,
+    calls: Arc<Semaphore>,
+    pub metrics: Arc<Metrics>,
+    reloads: watch::Sender<()>,
 }
 
 impl Router {
@@ -70,8 +75,9 @@ impl Router {
         let router = Self {
             actor,
             registry: RwLock::new(registry.clone()),
-            calls: Semaphore::new(MOST_CALLS as usize),
-            metrics: Metrics::default(),
+            calls: Arc::new(Semaphore::new(MOST_CALLS as usize)),
+            metrics: Arc::default(),
+            reloads: watch::Sender::new(()),
         };
         router.adopt(registry).map(|()| router)
     }
@@ -81,10 +87,29 @@ impl Router {
         let old = self.registry();
         // A rotated log is let go of even if the configuration is refused.
         old.audit.iter().for_each(Audit::reopen);
-        let new = Arc::new(Registry::new(config?, old.tools.clone(), old.transport, Some(&old)).await?);
-        new.supersede(&old).await?;
-        new.warn_of_changes(&old);
-        self.adopt(new)
+        let outcome = async {
+            let new = Arc::new(Registry::new(config?, old.tools.clone(), old.transport, Some(&old)).await?);
+            new.supersede(&old).await?;
+            new.warn_of_changes(&old);
+            self.adopt(new)
+        };
+        let outcome = outcome.await;
+        match &outcome {
+            Ok(()) => {
+                let new = self.registry();
+                // A reload that ends the logging is the log's last line.
+                if new.audit.is_some() { &new } else { &old }
+                    .record_event(&Event::Reload { outcome: "ok", reason: None });
+                self.reloads.send_replace(());
+            }
+            Err(cause) => old.record_event(&Event::Reload { outcome: "refused", reason: Some(&cause.0) }),
+        }
+        outcome
+    }
+
+    /// It changes with each new configuration.
+    pub fn reloads(&self) -> watch::Receiver<()> {
+        self.reloads.subscribe()
     }
 
     fn adopt(&self, registry: Arc<Registry>) -> Result<(), ConfigError> {
@@ -110,35 +135,25 @@ impl Router {
         progress: Progress,
     ) -> Reply {
         let registry = self.registry();
-        let asked = registry.audit.as_ref().map(|_| Asked::new(tool, &arguments));
-        let mut record =
-            Record { router: self, registry: &registry, caller, tool, asked, started: Instant::now(), reply: None };
-        let outcome = async {
-            let _call = self
-                .calls
-                .try_acquire()
-                .map_err(|_| Code::Busy.error("too many calls are in progress", "Try again shortly."))?;
-            let _own = caller.admit(if registry.transport == Transport::Local {
-                0
-            } else {
-                registry.config.http.calls_per_minute
-            })?;
-            let (reply, outcome) = oneshot::channel();
-            let order = Order {
-                registry: registry.clone(),
-                caller: caller.clone(),
-                tool: tool.to_owned(),
-                arguments,
-                progress,
-            };
-            self.actor.cast(Message::Call { order, reply }).map_err(|_| Error::internal("the router has stopped"))?;
-            outcome.await.map_err(Error::internal)
+        let failure = |error: &Error| Reply::failure(error, None, registry.whole_bytes());
+        let mut record = Record::new(registry.clone(), self.metrics.clone(), caller.clone(), tool, &arguments);
+        record.permit = self.calls.clone().try_acquire_owned().ok();
+        let per_minute = if registry.transport == Transport::Local { 0 } else { registry.config.http.calls_per_minute };
+        let admitted = match record.permit {
+            Some(_) => caller.admit(per_minute),
+            None => Err(Code::Busy.error("too many calls are in progress", "Try again shortly.")),
         };
-        let reply = outcome.await.unwrap_or_else(|error| Reply::failure(&error, None, registry.whole_bytes()));
-        let field = |name| reply.value[name].as_str().map(str::to_owned);
-        record.asked.iter_mut().for_each(|asked| asked.note_sources(&reply.value));
-        record.reply = Some((field("dataset"), field("code").filter(|_| reply.is_error)));
-        reply
+        let _own = match admitted {
+            Ok(permit) => permit,
+            Err(error) => {
+                let reply = failure(&error);
+                record.finish(&reply);
+                return reply;
+            }
+        };
+        let (reply, outcome) = oneshot::channel();
+        let _ = self.actor.cast(Message::Call { order: Box::new(Order { record, arguments, progress }), reply });
+        outcome.await.unwrap_or_else(|_| failure(&Error::internal("the router has stopped")))
     }
 
     /// Resolves once no call or write is in progress.
@@ -151,39 +166,5 @@ impl Router {
 impl Drop for Router {
     fn drop(&mut self) {
         self.actor.stop(None);
-    }
-}
-
-/// Counts and logs a call, however it ends.
-struct Record<'a> {
-    router: &'a Router,
-    registry: &'a Registry,
-    caller: &'a Caller,
-    tool: &'a str,
-    asked: Option<Asked>,
-    started: Instant,
-    /// Its dataset and its error's code.
-    reply: Option<(Option<String>, Option<String>)>,
-}
-
-impl Drop for Record<'_> {
-    fn drop(&mut self) {
-        let (dataset, error) = self
-            .reply
-            .as_ref()
-            .map_or((None, Some("cancelled")), |(dataset, code)| (dataset.as_deref(), code.as_deref()));
-        let duration = self.started.elapsed();
-        // Only HTTP has a way to read them.
-        if self.registry.transport != Transport::Local {
-            self.router.metrics.record(
-                if self.registry.knows(self.tool) { self.tool } else { "unknown" },
-                dataset,
-                error,
-                duration,
-            );
-        }
-        if let (Some(audit), Some(asked)) = (&self.registry.audit, self.asked.take()) {
-            audit.record(&self.caller.name, asked, dataset, error.unwrap_or("ok"), duration);
-        }
     }
 }

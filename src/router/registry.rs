@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::audit::Audit;
+use super::audit::{Audit, Event};
+use super::dataset::UNSAVED_HINT;
+use super::inputs::Inputs;
+use super::paging::Bookmarks;
 use super::{Access, Caller, Dataset, Entry, Transport};
 use crate::config::{Config, ConfigError, DatasetConfig, DatasetName};
 use crate::cpu;
 use crate::endpoint::Cluster;
 use crate::error::{Code, Result};
-use crate::fetch::{Fetcher, FileRoot};
+use crate::fetch::{Contexts, Fetcher, FileRoot, is_loopback};
 use crate::store::Pause;
 use crate::text::{clip, nearest};
 
@@ -24,7 +27,9 @@ pub struct Registry {
     pub principals: Vec<Arc<Caller>>,
     /// No reload turns it off: revoking the last token must not let everyone in.
     pub requires_token: bool,
-    pub(super) files: Arc<FileRoot>,
+    pub(super) files: FileRoot,
+    /// They outlive a reload.
+    pub(super) bookmarks: Bookmarks,
     pub(super) fetcher: Arc<Fetcher>,
     pub(super) cluster: Option<Arc<Cluster>>,
     pub(super) audit: Option<Audit>,
@@ -48,6 +53,18 @@ impl Registry {
         if transport == Transport::PublicHttp && config.principals.is_empty() && old.is_none() {
             return Err(ConfigError("to listen beyond loopback, sparqlmux needs at least one `[principals.NAME]`: anyone could call it otherwise".into()));
         }
+        let requires_token = config.requires_token() || old.is_some_and(|old| old.requires_token);
+        let is_local = |host: &str| url::Url::parse(&format!("http://{host}")).is_ok_and(|url| is_loopback(&url));
+        if transport != Transport::Local
+            && !requires_token
+            && let Some(host) = config.http.allowed_hosts.iter().find(|host| !is_local(host))
+        {
+            return Err(ConfigError(format!(
+                "`http.allowed_hosts` names `{host}`, so sparqlmux needs at least one `[principals.NAME]`: anyone who reaches that host would be an administrator otherwise"
+            )));
+        }
+        let fetcher = Arc::new(Fetcher::new(&config.fetch, config.limits.max_document_bytes()));
+        let contexts = Contexts::new(&fetcher);
         let cluster = match old.filter(|old| old.config.cluster.redis_url == config.cluster.redis_url) {
             Some(old) => old.cluster.clone(),
             None => config
@@ -63,8 +80,17 @@ impl Registry {
         for (name, settings) in config.datasets.iter().filter(|(_, settings)| settings.enabled) {
             let opened = async {
                 let before = old.and_then(|old| Some((old.predecessor(name, &config)?, &old.config)));
-                let (dataset, tools) =
-                    (Arc::new(Dataset::open(name, settings, &config, cluster.as_ref(), before)?), tools.clone());
+                let inputs = Inputs::read(settings, contexts.clone(), before.map(|(old, _)| old)).await?;
+                let dataset = Arc::new(Dataset::open(
+                    name,
+                    settings,
+                    &config,
+                    inputs,
+                    contexts.clone(),
+                    cluster.as_ref(),
+                    before,
+                )?);
+                let tools = tools.clone();
                 if let Some((old, _)) = before {
                     dataset.can_replace(old).await?;
                 }
@@ -80,7 +106,7 @@ impl Registry {
             config.service.allow.iter().filter_map(|iri| Some((iri, DatasetConfig::outside(iri)?)))
         {
             let before = old.and_then(|old| Some((&**old.outside.get(iri)?, &old.config)));
-            let dataset = Dataset::open(&name, &settings, &config, None, before)
+            let dataset = Dataset::open(&name, &settings, &config, Arc::default(), contexts.clone(), None, before)
                 .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
             outside.insert(iri.clone(), Arc::new(dataset));
         }
@@ -93,13 +119,15 @@ impl Registry {
                 usage: known.map(|known| known.usage.clone()).unwrap_or_default(),
             })
         };
-        let root = config.files.root.clone().or_else(|| (transport == Transport::Local).then(|| ".".into()));
+        let root =
+            config.files.root.clone().or_else(|| (transport == Transport::Local).then(FileRoot::default_root)?);
         Ok(Self {
             local: old.map_or_else(|| Arc::new(Caller::local()), |old| old.local.clone()),
             principals: config.principals.iter().map(caller).collect(),
-            requires_token: config.requires_token() || old.is_some_and(|old| old.requires_token),
-            files: Arc::new(FileRoot::new(root, config.named_files().map(Into::into))),
-            fetcher: Arc::new(Fetcher::new(&config.fetch.allow, config.limits.max_document_bytes())),
+            requires_token,
+            files: FileRoot::new(root, config.named_files().map(Into::into)),
+            bookmarks: old.map(|old| old.bookmarks.clone()).unwrap_or_default(),
+            fetcher,
             audit: config.http.audit_log.as_deref().map(Audit::open).transpose()?,
             config,
             tools,
@@ -127,6 +155,20 @@ impl Registry {
             if dataset.has_unsaved_writes() && self.datasets.contains_key(name) {
                 let why = "it would lose writes that exist only in memory. If they came during this reload, the next keeps them.";
                 return Err(ConfigError(format!("datasets.{name}: {why}")));
+            }
+            // Only taking a dataset out of the configuration says that its data is no longer wanted.
+            let is_disabled = self.config.datasets.contains_key(name);
+            let has_its_files = |new: &Arc<Dataset>| {
+                let files = &dataset.settings.files;
+                new.settings.is_embedded()
+                    && !old.datasets.contains_key(&new.name)
+                    && new.settings.files.len() == files.len()
+                    && new.settings.files.iter().zip(files).all(|(new, old)| new.is_named_like(old))
+            };
+            if dataset.has_unsaved_writes() && (is_disabled || self.datasets.values().any(has_its_files)) {
+                return Err(ConfigError(format!(
+                    "datasets.{name}: it holds writes that exist only in memory, and disabling or renaming it would discard them. {UNSAVED_HINT}"
+                )));
             }
         }
         pauses.into_iter().for_each(Pause::make_final);
@@ -174,9 +216,16 @@ impl Registry {
         self.tools.iter().filter(move |tool| !self.is_disabled(tool) && is_usable(tool))
     }
 
-    /// Whether Redis answers, if there is one.
-    pub async fn reaches_redis(&self) -> Option<bool> {
-        Some(self.cluster.as_ref()?.answers().await)
+    /// Whether Redis works, if there is one. An error says why not, in words that follow "Redis".
+    pub async fn check_redis(&self) -> Option<Result<(), String>> {
+        Some(self.cluster.as_ref()?.check().await)
+    }
+
+    /// Notes in the audit log something that is no tool call.
+    pub fn record_event(&self, event: &Event<'_>) {
+        if let Some(audit) = &self.audit {
+            audit.record_event(event);
+        }
     }
 
     /// Whether there is such a tool, usable or not.
@@ -187,6 +236,11 @@ impl Registry {
     /// The enabled datasets that the caller may read, by name.
     pub fn datasets_for(&self, caller: &Caller) -> Vec<Arc<Dataset>> {
         self.datasets.values().filter(|dataset| caller.may(Access::Read, dataset)).cloned().collect()
+    }
+
+    /// The dataset that a read with this `dataset` argument would go to.
+    pub fn dataset_to_read(&self, name: Option<&str>, caller: &Caller) -> Option<Arc<Dataset>> {
+        self.dataset(name, Access::Read, caller).ok()
     }
 
     fn is_disabled(&self, tool: &Entry) -> bool {
@@ -249,7 +303,7 @@ impl Registry {
     }
 
     /// The most that a result's whole JSON text may take.
-    pub(super) fn whole_bytes(&self) -> usize {
+    pub fn whole_bytes(&self) -> usize {
         self.config.limits.max_bytes + self.config.limits.max_bytes / 4
     }
 }

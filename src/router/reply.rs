@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
+use super::audit::Operation;
+use super::paging::Trail;
 use crate::config::DatasetName;
 use crate::error::Error;
 use crate::text::{clip, json_text};
@@ -22,17 +24,22 @@ pub struct Notes {
     pub warnings: Vec<String>,
     /// The age of the oldest derived thing that it used.
     pub age: std::time::Duration,
+    pub(super) trail: Option<Trail>,
+    /// What a write does, for the audit log.
+    pub(super) operations: Vec<Operation>,
 }
 
 impl Reply {
     pub(super) fn success(output: Value, dataset: Option<&DatasetName>, notes: Notes, max_bytes: usize) -> Self {
         let mut fields = start(true, dataset);
-        if let Value::Object(output) = output {
-            fields.extend(output);
-        }
-        fields.extend(notes.cached.map(|cached| ("cached".to_owned(), cached.into())));
         if !notes.warnings.is_empty() {
             fields.insert("warning".into(), notes.warnings.join(" ").into());
+        }
+        fields.extend(notes.cached.map(|cached| ("cached".to_owned(), cached.into())));
+        // Some clients show only the start of a result, so flags and counts come before any payload.
+        if let Value::Object(output) = output {
+            let (small, large): (Vec<_>, Vec<_>) = output.into_iter().partition(|(_, value)| is_small(value));
+            fields.extend(small.into_iter().chain(large));
         }
         Self::bounded(fields, false, max_bytes)
     }
@@ -48,7 +55,8 @@ impl Reply {
             ("statusCode", error.code.status().into()),
         ];
         fields.extend(common.map(|(name, value)| (name.to_owned(), value)));
-        fields.extend(error.fields.clone());
+        let (small, large): (Vec<_>, Vec<_>) = error.fields.clone().into_iter().partition(|(_, value)| is_small(value));
+        fields.extend(small.into_iter().chain(large));
         Self::bounded(fields, true, max_bytes)
     }
 
@@ -65,6 +73,10 @@ impl Reply {
         }
         Self { value, text, is_error }
     }
+}
+
+fn is_small(value: &Value) -> bool {
+    matches!(value, Value::Null | Value::Bool(_) | Value::Number(_))
 }
 
 fn start(success: bool, dataset: Option<&DatasetName>) -> Map<String, Value> {

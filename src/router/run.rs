@@ -7,9 +7,11 @@ use futures_util::FutureExt;
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
 use super::call::DEFAULT_TIMEOUT;
-use super::{Access, Call, Caller, Registry, Reply, arguments};
+use super::record::Record;
+use super::{Access, Call, Reply, arguments};
 use crate::config::MIN_BYTES;
 use crate::error::{Code, Error, Result};
 use crate::progress::Progress;
@@ -18,19 +20,22 @@ use crate::store::with_outcome;
 
 /// A call that has not begun.
 pub struct Order {
-    pub(super) registry: Arc<Registry>,
-    pub(super) caller: Arc<Caller>,
-    pub(super) tool: String,
+    pub(super) record: Record,
     pub(super) arguments: Map<String, Value>,
     pub(super) progress: Progress,
 }
 
 /// Runs a call to its end. A panic or a missed deadline is an error like any other.
-pub(super) async fn run(Order { registry, caller, tool, arguments: given, progress }: Order) -> Reply {
-    let tool = tool.as_str();
+///
+/// When `caller_left` resolves the call is dropped, and gives `None`, unless it has begun to write.
+pub(super) async fn run(order: Order, caller_left: impl Future<Output = ()>) -> Option<Reply> {
+    let Order { mut record, arguments: given, progress } = order;
+    let registry = record.registry.clone();
+    let tool = record.tool.as_str();
     let whole_bytes = registry.whole_bytes();
     let mut call = Call {
-        caller,
+        caller: record.caller.clone(),
+        cancelled: CancellationToken::new(),
         dataset: None,
         union: Arc::default(),
         started: Instant::now(),
@@ -44,17 +49,36 @@ pub(super) async fn run(Order { registry, caller, tool, arguments: given, progre
         notes: Arc::default(),
         registry,
     };
-    let outcome = AssertUnwindSafe(call.perform(tool, given)).catch_unwind().await;
+    let timeout = call.timeout.clone();
+    let cancelled = call.cancelled.clone();
+    let outcome = {
+        let mut perform = std::pin::pin!(AssertUnwindSafe(call.perform(tool, given)).catch_unwind());
+        tokio::select! {
+            biased;
+            outcome = &mut perform => Some(outcome),
+            () = caller_left => {
+                cancelled.cancel();
+                let is_writing = timeout.lock().is_none();
+                if is_writing { Some(perform.await) } else { None }
+            }
+        }
+    };
     let dataset = call.dataset.as_ref().map(|dataset| &dataset.name);
-    match outcome.unwrap_or_else(|_| Err(Error::internal("the call panicked"))) {
-        Ok(output) => Reply::success(output, dataset, std::mem::take(&mut call.notes.lock()), whole_bytes),
+    let mut notes = std::mem::take(&mut *call.notes.lock());
+    record.ending.dataset = dataset.map(ToString::to_string);
+    record.ending.operations = std::mem::take(&mut notes.operations);
+    record.ending.caller_left = cancelled.is_cancelled();
+    let reply = match outcome?.unwrap_or_else(|_| Err(Error::internal("the call panicked"))) {
+        Ok(output) => Reply::success(output, dataset, notes, whole_bytes),
         Err(error) => {
             let entry = call.registry.tools.iter().find(|entry| entry.name == tool);
             let error =
                 if entry.is_some_and(|entry| entry.access == Access::Write) { with_outcome(error) } else { error };
             Reply::failure(&entry.iter().fold(error, |error, entry| (entry.failed)(error)), dataset, whole_bytes)
         }
-    }
+    };
+    record.finish(&reply);
+    Some(reply)
 }
 
 impl Call {
@@ -105,6 +129,15 @@ impl Call {
             let bytes = usize::try_from(bytes).unwrap_or(0).clamp(MIN_BYTES, self.limits().max_bytes);
             (self.budget, self.has_own_budget) = (Budget::new(bytes, registry.whole_bytes()), true);
         }
-        self.in_time((tool.run)(self, given)).await
+        let call = &*self;
+        call.in_time(async {
+            if tool.needs_dialect {
+                for dataset in call.dataset.iter().chain(call.union.iter()) {
+                    dataset.prepare().await;
+                }
+            }
+            (tool.run)(call, given).await
+        })
+        .await
     }
 }

@@ -21,6 +21,12 @@ pub trait Tool: 'static {
     /// The result has a payload, so the tool takes `maxBytes`.
     const HAS_PAYLOAD: bool = false;
     const EFFECT: Effect = Effect::None;
+    /// It may reach something outside the process.
+    const IS_OPEN_WORLD: bool = !matches!(Self::ACCESS, Access::None);
+    /// It waits until the kind of its dataset's store is known.
+    const NEEDS_DIALECT: bool = true;
+    /// Other names of its arguments, each with the listed one.
+    const ALIASES: &'static [(&'static str, &'static str)] = &[];
 
     type Arguments: DeserializeOwned + JsonSchema + Send;
     type Output: Serialize + JsonSchema;
@@ -77,6 +83,9 @@ pub struct Entry {
     pub description: &'static str,
     pub access: Access,
     pub effect: Effect,
+    pub is_open_world: bool,
+    pub(super) needs_dialect: bool,
+    pub(super) aliases: &'static [(&'static str, &'static str)],
     pub input_schema: LazyLock<Schema>,
     pub output_schema: LazyLock<Schema>,
     pub(super) check: fn(&Dataset) -> Result<()>,
@@ -92,6 +101,9 @@ impl Entry {
             description: T::DESCRIPTION,
             access: T::ACCESS,
             effect: T::EFFECT,
+            is_open_world: T::IS_OPEN_WORLD,
+            needs_dialect: T::NEEDS_DIALECT,
+            aliases: T::ALIASES,
             input_schema: LazyLock::new(schema::input::<T>),
             output_schema: LazyLock::new(schema::output::<T>),
             check: T::check,

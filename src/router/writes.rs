@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::OwnedMutexGuard;
-use tokio_util::sync::CancellationToken;
 
 use super::Call;
+use super::audit::Operation;
 use crate::error::{Code, Result};
 use crate::sparql::CheckedUpdate;
 use crate::store::{Change, Write, Written};
@@ -40,6 +40,18 @@ impl Call {
         Ok(Arc::new(update))
     }
 
+    /// Puts an update through the guard that sparqlmux has made of a caller's.
+    pub async fn check_edited_update(&self, text: &str) -> Result<Arc<CheckedUpdate>> {
+        self.dataset()?.guard(text, CheckedUpdate::new).await.map(Arc::new)
+    }
+
+    /// Notes what the caller asks for, for the audit log.
+    pub fn note_change(&self, change: &Change) {
+        if self.registry.audit.is_some() {
+            self.notes.lock().operations = Operation::all_of(change);
+        }
+    }
+
     /// Gives the call the time that this kind of change may take.
     pub fn allow_time_for(&self, change: &Change) {
         self.extend(match change {
@@ -58,14 +70,13 @@ impl Call {
     pub async fn write(&self, change: Change, turn: Turn) -> Result<Written> {
         let endpoint = &self.dataset()?.endpoint;
         let slot = endpoint.admit_write(&self.ticket()).await?;
-        let cancelled = CancellationToken::new();
-        let _cancel = cancelled.clone().drop_guard();
+
         let write = Write {
             change,
             fetcher: self.fetcher().clone(),
             progress: self.progress().clone(),
             deadline: self.deadline(),
-            cancelled,
+            cancelled: self.cancelled.child_token(),
         };
         // From here on only the write itself can tell what became of it.
         self.lift_deadline();

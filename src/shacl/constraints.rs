@@ -13,7 +13,7 @@ use super::report::Finding;
 use super::shapes::Shape;
 use super::vocabulary::{Parameter, component};
 use crate::error::Result;
-use crate::rdf::{Regex, lexical, xsd};
+use crate::rdf::{Regex, lexical};
 use crate::store::value_order;
 
 pub struct Constraint {
@@ -82,7 +82,7 @@ impl Constraint {
         };
         match &self.test {
             Test::Datatype(datatype) => each_unless(
-                &|value| matches!(value, Term::Literal(literal) if datatype.as_ref() == literal.datatype().into() && xsd::is_well_formed(literal)),
+                &|value| matches!((value, datatype), (Term::Literal(literal), Term::NamedNode(datatype)) if data.has_datatype(literal, datatype)),
             ),
             Test::Range(bound, holds) => each_unless(&|value| value_order(value, bound).is_some_and(holds)),
             Test::Length(bound, holds) => each_unless(&|value| {

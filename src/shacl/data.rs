@@ -13,6 +13,7 @@ use rudof_rdf::rdf_core::{Matcher, NeighsRDF, Rdf};
 
 use super::shapes::Shapes;
 use super::sparql::SHAPES_GRAPH;
+use crate::rdf::xsd;
 use crate::store::Snapshot;
 
 /// A subject, a predicate and an object, each of which may be open.
@@ -42,6 +43,16 @@ impl Data {
     pub fn partial(mut snapshot: Snapshot) -> Self {
         snapshot.union_default_graph = true;
         Self { snapshot, lookups: Some(RefCell::default()) }
+    }
+
+    /// Whether the literal is a well-formed one of the datatype. Where the store has forgotten which integer type a
+    /// number had, it is of each that holds its value.
+    pub fn has_datatype(&self, literal: &Literal, datatype: &NamedNode) -> bool {
+        let are_integers = xsd::is_integer(datatype.as_str()) && xsd::is_integer(literal.datatype().as_str());
+        if self.snapshot.has_untyped_integers && are_integers {
+            return xsd::is_well_formed(&Literal::new_typed_literal(literal.value(), datatype.clone()));
+        }
+        literal.datatype() == *datatype && xsd::is_well_formed(literal)
     }
 
     pub fn into_lookups(self) -> HashSet<Lookup> {

@@ -7,6 +7,7 @@ use oxrdf::vocab::{rdf, rdfs};
 use oxrdf::{Graph, NamedNode, Term};
 
 use super::data::Data;
+use super::hierarchy::DataGraph;
 use super::report::{Finding, Report};
 use super::shapes::Shapes;
 use super::sparql::OWL_IMPORTS;
@@ -16,7 +17,7 @@ use crate::copy::{self, Preview, Scope};
 use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::router::Call;
-use crate::store::{self, DefaultGraph, Snapshot};
+use crate::store::{DefaultGraph, Snapshot};
 
 /// A graph that has one of these holds shapes, or parts of them.
 const SIGNS: &str = "sh:targetClass sh:targetNode sh:targetSubjectsOf sh:targetObjectsOf sh:target sh:path sh:property \
@@ -38,13 +39,16 @@ pub async fn validate_dataset(call: &Call, entity: Option<&NamedNode>) -> Result
         Some(entity) if let Some(report) = neighbours::validate(call, &shapes, entity).await? => return Ok(report),
         _ => Snapshot::clone(&*copy::cached(call).await?),
     };
-    let (snapshot, entity) = (without_schema(call, snapshot)?, entity.cloned().map(Term::from));
-    cpu::run(move || validate(&shapes, &Data::new(snapshot, &shapes), entity.as_ref())).await
+    let data_graph = DataGraph::new(call.dataset()?);
+    let entity = entity.cloned().map(Term::from);
+    cpu::run(move || validate(&shapes, &Data::new(data_graph.of(snapshot), &shapes), entity.as_ref())).await
 }
 
 /// The violations that a write would add: under the shapes that hold now, and under those that it leaves.
 pub async fn added_violations(call: &Call, preview: Preview) -> Result<Vec<Finding>> {
-    let (before, after) = (without_schema(call, preview.before)?, without_schema(call, preview.after)?);
+    let Preview { before, after, .. } = preview;
+    let data_graph = DataGraph::new(call.dataset()?);
+    let prefixes = own_prefixes(call);
     let from_files = match call.dataset()?.settings.shapes.is_empty() {
         true => None,
         false => Some(call.quietly().derived("shapes", async |call| load_shapes(&call).await).await?),
@@ -55,10 +59,12 @@ pub async fn added_violations(call: &Call, preview: Preview) -> Result<Vec<Findi
             Some(shapes) => (Some(shapes.clone()), shapes),
             None => match (shapes_in(&before), shapes_in(&after)) {
                 (old, new) if old == new => {
-                    Shapes::read(new).map(Arc::new).map(|shapes| (Some(shapes.clone()), shapes))?
+                    Shapes::read(new, &prefixes).map(Arc::new).map(|shapes| (Some(shapes.clone()), shapes))?
                 }
                 // Shapes that cannot be read must not stand in the way of the write that mends them.
-                (old, new) => (Shapes::read(old).ok().map(Arc::new), Arc::new(Shapes::read(new)?)),
+                (old, new) => {
+                    (Shapes::read(old, &prefixes).ok().map(Arc::new), Arc::new(Shapes::read(new, &prefixes)?))
+                }
             },
         };
         let old = old.filter(|old| old.has_targets());
@@ -66,7 +72,7 @@ pub async fn added_violations(call: &Call, preview: Preview) -> Result<Vec<Findi
             return Err(no_shapes);
         }
         let violations = |shapes: &Arc<Shapes>, snapshot: &Snapshot| -> Result<Vec<Finding>> {
-            Ok(validate(shapes, &Data::new(snapshot.clone(), shapes), None)?
+            Ok(validate(shapes, &Data::new(data_graph.of(snapshot.clone()), shapes), None)?
                 .findings
                 .into_iter()
                 .filter(Finding::is_violation)
@@ -120,19 +126,21 @@ fn no_shapes(call: &Call) -> Error {
     )
 }
 
-fn without_schema(call: &Call, snapshot: Snapshot) -> Result<Snapshot> {
-    let hidden =
-        call.dataset()?.settings.schema_graphs.iter().filter_map(|graph| snapshot.graph_id(&graph.0)).collect();
-    Ok(Snapshot { hidden, ..snapshot })
+/// The prefixes that the queries of shapes in the store may use.
+fn own_prefixes(call: &Call) -> Vec<(String, String)> {
+    call.prefixes().beyond_default().map(|(name, namespace)| (name.to_owned(), namespace.to_owned())).collect()
 }
 
 async fn load_shapes(call: &Call) -> Result<Shapes> {
-    let settings = &call.dataset()?.settings;
-    if !settings.shapes.is_empty() {
-        let files = settings.shapes.clone();
-        return cpu::run(move || Shapes::read(Snapshot::new(store::load(&files)?, true).triples([None; 3]).collect()))
-            .await;
+    let dataset = call.dataset()?;
+    if !dataset.settings.shapes.is_empty() {
+        let files = dataset.inputs.shapes.clone();
+        return cpu::run(move || {
+            Shapes::read(Snapshot::new(files.quads, true).triples([None; 3]).collect(), &files.notes.prefixes)
+        })
+        .await;
     }
+    let prefixes = own_prefixes(call);
     let snapshot = match call.snapshot().await? {
         Some(snapshot) => snapshot,
         None => copy::fresh(call, &shape_graphs(call).await?).await.map_err(|error| match error.code {
@@ -142,7 +150,7 @@ async fn load_shapes(call: &Call) -> Result<Shapes> {
             _ => error,
         })?,
     };
-    cpu::run(move || Shapes::read(shapes_in(&snapshot))).await
+    cpu::run(move || Shapes::read(shapes_in(&snapshot), &prefixes)).await
 }
 
 /// The graphs of a remote store that hold shapes, and its schema graphs, which say which shapes are classes.
@@ -153,17 +161,22 @@ async fn shape_graphs(call: &Call) -> Result<Scope> {
     let signs =
         signs.chain(shape_types().map(|class| format!("{{ ?s a {class} }}"))).collect::<Vec<_>>().join(" UNION ");
     if dialect.lacks_named_graphs {
-        return Ok(Scope::All);
+        return Ok(Scope::Data);
     }
     let graphs = call
         .select(&format!("{prefix} SELECT DISTINCT ?g {}", dialect.in_named_graph(&signs, "g")), MOST_SHAPE_GRAPHS)
         .await?;
     let only_in_default = format!("{prefix} SELECT ?s {{ {signs} FILTER NOT EXISTS {{ GRAPH ?g {{ ?s ?p ?o }} }} }}");
-    let default =
-        dialect.default_graph != DefaultGraph::Absent && !call.select(&only_in_default, 1).await?.rows.is_empty();
+    let default = dialect.default_graph != DefaultGraph::Absent
+        && dialect.default_graphs.is_empty()
+        && !call.select(&only_in_default, 1).await?.rows.is_empty();
     let found = graphs.rows.iter().filter_map(|row| NamedNode::try_from(row.first()?.clone()?).ok());
     let named: HashSet<_> = found.chain(dataset.settings.schema_graphs.iter().map(|graph| graph.0.clone())).collect();
-    Ok(if graphs.has_more { Scope::All } else { Scope::Graphs { named: named.into_iter().collect(), default } })
+    Ok(if graphs.has_more {
+        Scope::Store { with_system_graphs: false }
+    } else {
+        Scope::Graphs { named: named.into_iter().collect(), default }
+    })
 }
 
 /// The part of a dataset that shapes can be made of: the nodes with a SHACL property or type, and what hangs from them.

@@ -127,6 +127,9 @@ impl Run {
         let mut outcome = ValidationOutcome::new();
         for (focus, values) in nodes.iter() {
             let (shape, values) = (self.shape(Some(name))?, values.iter().collect::<Vec<_>>());
+            if let Some(fault) = &shape.fault {
+                return Err(fault.clone());
+            }
             let mut found: Vec<_> =
                 shape.constraints.iter().flat_map(|constraint| constraint.check(shape, data, focus, &values)).collect();
             for query in &shape.queries {

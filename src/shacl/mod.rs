@@ -8,6 +8,7 @@ mod data;
 mod dataset;
 mod engine;
 mod graph;
+mod hierarchy;
 mod neighbours;
 mod path;
 mod prebound;
@@ -15,6 +16,7 @@ mod report;
 mod shapes;
 mod sparql;
 mod targets;
+mod unknown;
 mod vocabulary;
 
 use std::sync::Arc;
@@ -22,6 +24,7 @@ use std::sync::Arc;
 use oxrdf::{Graph, Term, Triple};
 
 use crate::error::Result;
+use crate::rdf::{Parsed, with_folded_tag};
 use crate::store::{Quads, Snapshot};
 use data::Data;
 pub use dataset::{added_violations, validate_dataset};
@@ -29,8 +32,11 @@ pub use report::{Finding, Report};
 use shapes::Shapes;
 
 /// Validates one graph against another. Blocks.
-pub fn validate_graph(data: Quads, shapes: Vec<Triple>) -> Result<Report> {
-    let shapes = Arc::new(Shapes::read(Graph::from_iter(shapes))?);
+pub fn validate_graph(data: Quads, shapes: Parsed) -> Result<Report> {
+    let prefixes = shapes.remarks.prefixes.clone();
+    // The data has its language tags in lower case.
+    let fold = |triple: Triple| Triple { object: with_folded_tag(&triple.object).unwrap_or(triple.object), ..triple };
+    let shapes = Arc::new(Shapes::read(Graph::from_iter(shapes.into_union().map(fold)), &prefixes)?);
     validate(&shapes, &Data::new(Snapshot::new(data, true), &shapes), None)
 }
 

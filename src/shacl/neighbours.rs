@@ -10,9 +10,9 @@ use super::report::Report;
 use super::shapes::Shapes;
 use crate::copy::tidy;
 use crate::error::Result;
-use crate::rdf::{relabel, row_as_triple};
+use crate::rdf::{is_nameable, relabel, row_as_triple};
 use crate::router::Call;
-use crate::store::{Quads, Snapshot};
+use crate::store::{Literals, Quads, Snapshot};
 use crate::{cpu, explore};
 
 /// Each round follows the shapes one step further. Past these bounds, a copy of everything is the cheaper way.
@@ -24,11 +24,13 @@ const BATCH: usize = 500;
 /// Validates, fetches what the validation looked for, and repeats until it looks for nothing new. That last run is the
 /// one that the whole graph would give. Gives nothing where only the whole graph will do.
 pub async fn validate(call: &Call, shapes: &Arc<Shapes>, entity: &NamedNode) -> Result<Option<Report>> {
-    let mut part = Part { call, quads: Quads::default(), known: HashSet::new(), queries: 0 };
+    let hierarchy = call.derived("hierarchy", async |call| super::hierarchy::of_remote(&call).await).await?;
+    let has_untyped_integers = call.dataset()?.dialect().literals == Literals::UntypedIntegers;
+    let mut part = Part { call, quads: Quads::clone(&hierarchy), known: HashSet::new(), queries: 0 };
     for _ in 0..MOST_ROUNDS {
         let (shapes, entity, quads) = (shapes.clone(), Term::from(entity.clone()), part.quads.clone());
         let (report, lookups) = cpu::run(move || {
-            let data = Data::partial(Snapshot::new(quads, true));
+            let data = Data::partial(Snapshot { has_untyped_integers, ..Snapshot::new(quads, true) });
             Ok((super::validate(&shapes, &data, Some(&entity)), data.into_lookups()))
         })
         .await?;
@@ -61,10 +63,10 @@ impl Part<'_> {
         for lookup in missing {
             // A query can name no blank node, and stores match literals by value.
             match &lookup {
-                [Some(Term::NamedNode(subject)), predicate, _] => {
+                [Some(Term::NamedNode(subject)), predicate, _] if is_nameable(subject) => {
                     groups.entry(("s", predicate.clone())).or_default().push(subject.to_string())
                 }
-                [None, predicate, Some(Term::NamedNode(object))] => {
+                [None, predicate, Some(Term::NamedNode(object))] if is_nameable(object) => {
                     groups.entry(("o", predicate.clone())).or_default().push(object.to_string())
                 }
                 _ => return Ok(false),

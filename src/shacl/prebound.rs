@@ -14,6 +14,7 @@ use super::graph::Node;
 use super::path::Path;
 use super::sparql::OWL_IMPORTS;
 use crate::error::{Code, Result};
+use crate::rdf::Prefixes;
 use crate::sparql::walk::{self, Visitor};
 use crate::sparql::{Checked, Form, Policy};
 use crate::store::as_constant;
@@ -54,15 +55,17 @@ impl Prebound {
             let _ = write!(text, "PREFIX {}: <{}> ", prefix.text(), namespace.text());
         }
         text += &path.iter().fold(body, |body, path| body.replace("$PATH", &path.to_string()));
-        let checked = Checked::new(&text, &Policy::default()).map_err(|error| {
-            let error = error.context(format!("in the query of {}", holder.show()));
-            match error.code {
-                Code::ServiceNotAllowed | Code::UnsafeQuery => {
-                    error.with_hint("A query in shapes may use only standard SPARQL, without SERVICE.")
-                }
-                _ => error,
-            }
-        })?;
+        let checked =
+            Checked::new(&text, &Policy { prefixes: all_prefixes(holder), is_local: true, ..Policy::default() })
+                .map_err(|error| {
+                    let error = error.context(format!("in the query of {}", holder.show()));
+                    match error.code {
+                        Code::ServiceNotAllowed | Code::UnsafeQuery => {
+                            error.with_hint("A query in shapes may use only standard SPARQL, without SERVICE.")
+                        }
+                        _ => error,
+                    }
+                })?;
         let Some(mut algebra) =
             checked.algebra().filter(|query| checked.form() == form && query.dataset().is_none()).cloned()
         else {
@@ -118,6 +121,17 @@ impl Prebound {
         }
         Ok(solutions)
     }
+}
+
+/// Every prefix that the shapes graph declares, for a query that lacks the `sh:prefixes` which would lead to one.
+fn all_prefixes(holder: Node<'_>) -> Prefixes {
+    let mut declared = Vec::new();
+    for triple in holder.graph.triples_for_predicate(&super::vocabulary::sh("prefix")) {
+        for namespace in holder.at(triple.subject).all("namespace") {
+            declared.push((holder.at(triple.object).text(), namespace.text()));
+        }
+    }
+    Prefixes::default().with_agreed(declared.iter().map(|(name, namespace)| (name.as_str(), namespace.as_str())))
 }
 
 fn below_projection(pattern: &mut GraphPattern) -> &mut GraphPattern {

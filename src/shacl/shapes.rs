@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use indexmap::IndexSet;
 use oxrdf::vocab::{rdf, rdfs, xsd};
-use oxrdf::{Graph, Literal, NamedNode, NamedNodeRef, Term, TermRef, Triple, TripleRef};
+use oxrdf::{BlankNode, Graph, Literal, NamedNode, NamedNodeRef, Term, TermRef, Triple, TripleRef};
 use rudof_lib::formats::InputSpec;
 use rudof_lib::{Rudof, RudofConfig};
 use rudof_rdf::rdf_core::RdfDataConfig;
@@ -17,11 +17,10 @@ use super::graph::{Node, subjects};
 use super::path::{Path, write_list};
 use super::sparql::{Component, OWL_IMPORTS, QueryConstraint};
 use super::targets::Target;
-use super::vocabulary::{
-    DASH, DASH_PARAMETERS, NODE_KINDS, OTHERS, PARAMETERS, Parameter, SH, Value, component, sh, shape_types,
-};
+use super::unknown::PassedOver;
+use super::vocabulary::{NODE_KINDS, PARAMETERS, Parameter, SH, Value, component, sh, shape_types};
 use crate::error::{Code, Error, Result};
-use crate::text::{clip, nearest};
+use crate::text::clip;
 
 /// rudof knows each shape under this prefix and its number.
 const NUMBERED: &str = "urn:sparqlmux:shape:";
@@ -49,10 +48,18 @@ pub struct Shape {
     pub default_messages: HashMap<NamedNode, String>,
     /// Several ways may lead to it, so its verdicts are worth keeping.
     pub is_shared: bool,
+    /// Why no node can be judged by it. Published shapes have such slips, which matter only to the data that they reach.
+    pub fault: Option<Error>,
 }
 
 impl Shapes {
-    pub fn read(graph: Graph) -> Result<Self> {
+    /// `prefixes` are those of the document that the graph came from. Its queries may use them.
+    pub fn read(mut graph: Graph, prefixes: &[(String, String)]) -> Result<Self> {
+        for (name, namespace) in prefixes {
+            let declaration = BlankNode::default();
+            graph.insert(&Triple::new(declaration.clone(), sh("prefix"), Literal::from(name.as_str())));
+            graph.insert(&Triple::new(declaration, sh("namespace"), Literal::from(namespace.as_str())));
+        }
         if let Some(node) = subjects(&graph, |triple| triple.predicate == sh("entailment")).first() {
             return Err(node.unsupported("sh:entailment"));
         }
@@ -71,6 +78,7 @@ impl Shapes {
             shared: HashSet::new(),
             components: Component::read_all(&graph)?,
             for_rudof: Vec::new(),
+            passed_over: PassedOver::default(),
         };
         let mut all = Vec::new();
         while let Some(term) = reader.found.get_index(all.len()).copied() {
@@ -88,7 +96,14 @@ impl Shapes {
                 names.fold(message.to_owned(), |message, (name, node)| message.replace(&name, &node.show()))
             })
         })?;
-        Ok(Self { all, compiled, warnings: unfollowed_imports(&graph), graph })
+        let mut warnings = Vec::from_iter(reader.passed_over.warning());
+        let faults = all.iter().filter_map(|shape| shape.fault.as_ref());
+        warnings.extend(faults.take(3).map(|fault| format!("Passed over, since it applies to no node here: {fault}.")));
+        if graph.triples_for_predicate(&sh("rule")).next().is_some() {
+            warnings.push("The shapes have rules (sh:rule), which were not run.".into());
+        }
+        warnings.extend(unfollowed_imports(&graph));
+        Ok(Self { all, compiled, warnings, graph })
     }
 
     pub fn has_targets(&self) -> bool {
@@ -116,6 +131,7 @@ struct Reader<'a> {
     shared: HashSet<usize>,
     components: Vec<Component<'a>>,
     for_rudof: Vec<Triple>,
+    passed_over: PassedOver,
 }
 
 impl<'a> Reader<'a> {
@@ -136,24 +152,27 @@ impl<'a> Reader<'a> {
             queries: Vec::new(),
             default_messages: HashMap::new(),
             is_shared: false,
+            fault: None,
         };
         let name = Shapes::name(number);
         let path = shape.path.as_ref().map(|path| path.write(&mut self.for_rudof));
-        self.for_rudof.push(Triple::new(
-            name.clone(),
-            rdf::TYPE,
-            sh(if path.is_some() { "PropertyShape" } else { "NodeShape" }),
-        ));
+        // For each shape, rudof lists every sh:NodeShape and sh:PropertyShape. It tells the two apart by the path anyway.
+        self.for_rudof.push(Triple::new(name.clone(), rdf::TYPE, sh("Shape")));
         self.for_rudof.extend(path.map(|path| Triple::new(name.clone(), sh("path"), path)));
         if shape.deactivated {
             return Ok(shape);
         }
-        self.refuse_unknown(node)?;
+        self.passed_over.inspect(node, &self.components)?;
         shape.targets = Target::read_all(node, is_class(node))?;
         for parameter in PARAMETERS {
             let values =
                 if parameter.repeats { node.all(parameter.name) } else { Vec::from_iter(node.one(parameter.name)?) };
             for value in &values {
+                if let Some(missing) = undefined_shape(parameter, *value)? {
+                    let why = format!("it refers to the shape {}, which is not among the shapes", missing.show());
+                    shape.fault = Some(node.ill_formed(why));
+                    continue;
+                }
                 let Some(term) = self.value(node, parameter, *value, shape.path.is_some())? else { continue };
                 if parameter.by_rudof {
                     self.for_rudof.push(Triple::new(name.clone(), sh(parameter.name), term));
@@ -168,8 +187,9 @@ impl<'a> Reader<'a> {
                     .insert(component(parameter.name), parameter.message.replace("{}", &shown.join(" and ")));
             }
         }
+
         shape.queries = QueryConstraint::read_all(node, shape.path.as_ref(), &self.components)?;
-        if !shape.constraints.is_empty() || !shape.queries.is_empty() {
+        if !shape.constraints.is_empty() || !shape.queries.is_empty() || shape.fault.is_some() {
             // When rudof comes to this constraint, the engine evaluates ours in its place.
             self.for_rudof.push(Triple::new(name.clone(), sh("hasValue"), name));
         }
@@ -193,11 +213,7 @@ impl<'a> Reader<'a> {
             if other.term.is_literal() || (name == "property" && other.all("path").is_empty()) {
                 return Err(wrong(if name == "property" { "a shape with a sh:path" } else { "shapes" }));
             }
-            if other.triples().next().is_none() && other.term.is_named_node() {
-                return Err(
-                    shape.ill_formed(format!("it refers to the shape {}, which is not among the shapes", other.show()))
-                );
-            }
+
             let number = self.found.insert_full(other.term).0;
             self.shared.extend((name != "property" || has_path).then_some(number));
             Ok(Term::from(Shapes::name(number)))
@@ -228,34 +244,16 @@ impl<'a> Reader<'a> {
             }
         }))
     }
+}
 
-    /// A constraint that nobody evaluates would pass everything.
-    fn refuse_unknown(&self, node: Node<'_>) -> Result<()> {
-        let known = || PARAMETERS.iter().map(|parameter| parameter.name).chain(OTHERS.iter().copied());
-        if !node.all("select").is_empty() && !node.all("sparql").iter().any(|constraint| constraint.term == node.term) {
-            return Err(node.ill_formed("sh:select belongs inside sh:sparql"));
-        }
-        let switched_off = Literal::from(false);
-        for predicate in
-            node.triples().filter(|triple| triple.object != switched_off.as_ref().into()).map(|triple| triple.predicate)
-        {
-            if self.components.iter().any(|component| component.takes(predicate)) {
-                continue;
-            }
-            if let Some(local) = predicate.as_str().strip_prefix(SH).filter(|local| !known().any(|name| name == *local))
-            {
-                let similar = nearest(local, known()).filter(|name| strsim::osa_distance(name, local) <= 2);
-                let error = node.unsupported(format!("sh:{}", clip(local, 60)));
-                return Err(similar
-                    .into_iter()
-                    .fold(error, |error, name| error.with_hint(format!("Did you mean sh:{name}?"))));
-            }
-            if let Some(local) = predicate.as_str().strip_prefix(DASH).filter(|local| DASH_PARAMETERS.contains(local)) {
-                return Err(node.unsupported(format!("dash:{local}, without its definition,")));
-            }
-        }
-        Ok(())
-    }
+/// The first shape in a parameter's value of which the graph says nothing.
+fn undefined_shape<'a>(parameter: &Parameter, value: Node<'a>) -> Result<Option<Node<'a>>> {
+    let shapes = match parameter.value {
+        Value::Shape => vec![value],
+        Value::ShapeList => value.list()?,
+        _ => Vec::new(),
+    };
+    Ok(shapes.into_iter().find(|shape| shape.term.is_named_node() && shape.triples().next().is_none()))
 }
 
 fn compile(triples: &[Triple]) -> Result<IRSchema> {

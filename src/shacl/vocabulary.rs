@@ -85,11 +85,10 @@ pub const PARAMETERS: &[Parameter] = &[
     own("ignoredProperties", Value::List, false, ""),
 ];
 
-/// The other terms that a shape may have.
+/// The other properties of a shape that bear on the verdict.
 pub const OTHERS: &[&str] = &[
     "path",
     "severity",
-    "message",
     "deactivated",
     "sparql",
     "target",
@@ -97,6 +96,11 @@ pub const OTHERS: &[&str] = &[
     "targetNode",
     "targetObjectsOf",
     "targetSubjectsOf",
+];
+
+/// Those that do not. Rules add triples, which validation by itself never does.
+pub const ANNOTATIONS: &[&str] = &[
+    "message",
     "name",
     "description",
     "order",
@@ -107,6 +111,28 @@ pub const OTHERS: &[&str] = &[
     "prefixes",
     "labelTemplate",
     "select",
+    "rule",
+];
+
+/// Constraints and targets of SHACL-JS, the Advanced Features and SHACL 1.2, which are not evaluated.
+pub const UNSUPPORTED: &[&str] = &[
+    "js",
+    "expression",
+    "values",
+    "filterShape",
+    "singleLine",
+    "memberShape",
+    "minListLength",
+    "maxListLength",
+    "uniqueMembers",
+    "reifierShape",
+    "reificationRequired",
+    "nodeByExpression",
+    "someValue",
+    "subsetOf",
+    "rootClass",
+    "uniqueValuesFor",
+    "targetWhere",
 ];
 
 pub const NODE_KINDS: [&str; 6] =

@@ -6,6 +6,7 @@ use spargebra::Query;
 use spargebra::algebra::{Expression, Function, GraphPattern};
 use spargebra::term::NamedNodePattern;
 
+use super::graphs::GraphUse;
 use super::lexer::{Kind, tokenize};
 use super::names::Names;
 use super::outline::{Form, Outline};
@@ -34,6 +35,7 @@ pub(super) struct Traits {
     volatile: bool,
     needs_store: bool,
     services: Vec<String>,
+    pub graphs: GraphUse,
 }
 
 impl Checked {
@@ -46,17 +48,22 @@ impl Checked {
         let outline = if names.added.is_empty() { Outline::of(&source) } else { Outline::of(&tokenize(&text)?) };
         let (algebra, traits) = match parse::query(&source, &names) {
             Ok(mut query) => {
-                let traits = inspect(walk::root(&mut query), policy)?;
+                let mut traits = inspect(walk::root(&mut query), policy)?;
+                traits.graphs.has_own_dataset = query.dataset().is_some();
+                traits.graphs.reads_default |= matches!(query, Query::Describe { .. });
                 (Some(query), traits)
             }
-            Err(_) if policy.vendor_syntax && outline.is_some() => {
+            Err(_) if admits_unparsed(&source, policy) && outline.is_some() => {
                 screen::check_unparsed(&source, &names, policy)?;
-                (None, Traits { volatile: true, needs_store: true, services: Vec::new() })
+                let graphs = GraphUse::of_unparsed(&source, &names);
+                (None, Traits { volatile: true, needs_store: true, services: Vec::new(), graphs })
             }
             Err(error) => return Err(error),
         };
         let outline = outline.ok_or_else(|| Error::internal("a query that parses has no outline"))?;
-        let mut prefixes: Vec<_> = names.declared.iter().map(|(name, iri)| ((*name).to_owned(), iri.clone())).collect();
+        let in_force = names.declared.iter().chain(names.added.iter().map(|(name, iri)| (name, iri)));
+        let mut prefixes: Vec<_> = in_force.map(|(name, iri)| ((*name).to_owned(), iri.clone())).collect();
+        prefixes.retain(|(_, namespace)| oxiri::Iri::parse(namespace.as_str()).is_ok());
         prefixes.sort();
         Ok(Self {
             columns: algebra.as_ref().map(|query| columns(query, &source)).unwrap_or_default(),
@@ -107,6 +114,10 @@ impl Checked {
         &self.traits.services
     }
 
+    pub fn graphs(&self) -> &GraphUse {
+        &self.traits.graphs
+    }
+
     pub fn names_datasets(&self) -> bool {
         self.services().iter().any(|iri| iri.starts_with(super::DATASET_SCHEME))
     }
@@ -117,9 +128,14 @@ impl Checked {
     }
 }
 
+fn admits_unparsed(source: &Source<'_>, policy: &Policy) -> bool {
+    policy.vendor_syntax
+        || (policy.named_subqueries && source.tokens.iter().any(|token| token.kind == Kind::SubqueryName))
+}
+
 /// The lexer's reading.
 pub(super) fn screened<'a>(source: &Source<'a>, policy: &Policy) -> Result<Names<'a>> {
-    let names = Names::resolve(source, &policy.prefixes)?;
+    let names = Names::resolve(source, policy)?;
     bounds::check(source, &names)?;
     screen::check(source, &names, policy)?;
     Ok(names)
@@ -127,7 +143,8 @@ pub(super) fn screened<'a>(source: &Source<'a>, policy: &Policy) -> Result<Names
 
 /// The parser's reading.
 pub(super) fn inspect(pattern: &mut GraphPattern, policy: &Policy) -> Result<Traits> {
-    let mut inspector = Inspector { policy, traits: Traits::default(), refusal: None };
+    let traits = Traits { graphs: GraphUse::of(pattern), ..Traits::default() };
+    let mut inspector = Inspector { policy, traits, refusal: None };
     walk::pattern(pattern, &mut inspector);
     inspector.refusal.map_or(Ok(inspector.traits), Err)
 }

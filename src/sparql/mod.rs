@@ -1,6 +1,8 @@
 //! Everything about SPARQL text. Pure: no I/O and no async.
 
 mod bounds;
+mod edit;
+mod graphs;
 mod guard;
 mod lexer;
 mod names;
@@ -11,15 +13,19 @@ mod policy;
 mod printer;
 mod screen;
 mod source;
+mod stand_ins;
+mod statements;
 #[cfg(test)]
 mod tests;
 mod update;
 pub mod walk;
 
+pub use edit::{Edits, with_regex_flags};
+pub use graphs::GraphUse;
 pub use guard::Checked;
-pub use names::with_declarations;
+pub use names::{named_datasets, with_declarations};
 pub use outline::Form;
 pub use paging::Slice;
 pub use policy::{DATASET_SCHEME, Policy};
 pub use printer::{Printer, Select};
-pub use update::CheckedUpdate;
+pub use update::{CheckedUpdate, Statement, Target, adds_to, removes_from};

@@ -1,13 +1,14 @@
 //! Resolves IRIs and prefixed names, and supplies prefixes that a request forgot to declare.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use oxiri::{Iri, IriRef};
 
 use super::lexer::{Kind, Token, code_point};
+use super::policy::{DATASET_SCHEME, Policy};
 use super::source::Source;
 use crate::error::{Code, Error, Result};
-use crate::rdf::Prefixes;
+use crate::rdf::{Prefixes, has_scheme};
 use crate::text::{clip, nearest};
 
 /// A short name can stand for a long IRI, so the sum needs a bound of its own.
@@ -17,9 +18,9 @@ const MAX_EXPANDED_BYTES: usize = 128 << 20;
 pub struct Names<'a> {
     /// For each token, the absolute IRI that it stands for.
     iris: Vec<Option<String>>,
-    /// Prefixes in force at the end of the text, added ones included.
+    /// The text's own prefixes, as they are at its end.
     pub declared: HashMap<&'a str, String>,
-    pub added: BTreeMap<&'a str, String>,
+    pub added: BTreeSet<(&'a str, String)>,
     /// Prefixes that were declared with two meanings.
     redeclared: HashSet<&'a str>,
     base: Option<Iri<String>>,
@@ -29,16 +30,27 @@ pub struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn resolve(source: &Source<'a>, known: &Prefixes) -> Result<Self> {
+    pub fn resolve(source: &Source<'a>, policy: &Policy) -> Result<Self> {
         let mut names = Self::default();
         let mut expanded = 0;
+        // For each open brace, the prefixes of the dataset whose SERVICE block it is in.
+        let mut scopes: Vec<Option<&Prefixes>> = Vec::new();
         for (index, token) in source.tokens.iter().enumerate() {
+            let scope = scopes.last().copied().flatten();
+            if token.is("{") {
+                let service = index.checked_sub(1).filter(|target| source.follows(*target, &["SERVICE", "SILENT"]));
+                scopes.push(service.and_then(|target| policy.service_prefixes.get(names.get(target)?)).or(scope));
+            } else if token.is("}") {
+                scopes.pop();
+            }
             if let Some((what, hint)) = slip(source, index) {
                 names.fault.get_or_insert_with(|| source.syntax_error(token.start, what, hint));
             }
             let iri = match token.kind {
-                Kind::Iri => names.iri(source, token)?,
-                Kind::PrefixedName if !source.follows(index, &["PREFIX"]) => names.expand(source, token, known),
+                Kind::Iri => names.iri(source, token, policy)?,
+                Kind::PrefixedName if !source.follows(index, &["PREFIX"]) => {
+                    names.expand(source, token, scope, &policy.prefixes)
+                }
                 _ => None,
             };
             if iri.is_none() && (source.follows(index, &["BASE"]) || source.is_namespace(index)) {
@@ -97,14 +109,16 @@ impl<'a> Names<'a> {
         }
     }
 
-    fn iri(&mut self, source: &Source<'_>, token: &Token<'_>) -> Result<Option<String>> {
+    fn iri(&mut self, source: &Source<'_>, token: &Token<'_>, policy: &Policy) -> Result<Option<String>> {
         let written = unescape(&token.text[1..token.text.len() - 1]);
         let invalid = |cause| {
             let hint =
                 "Percent-encode the characters that an IRI cannot hold. If `<` means less than, put spaces around it.";
             source.syntax_error(token.start, format!("invalid IRI: {cause}"), hint)
         };
-        if IriRef::parse(written.as_str()).map_err(invalid)?.is_absolute() {
+        // The data may hold a flawed IRI. One that needs an escape stays here, since stores decode those at different times.
+        let may_be_flawed = has_scheme(&written) && (policy.is_local || !token.text.contains('\\'));
+        if may_be_flawed || IriRef::parse(written.as_str()).map_err(invalid)?.is_absolute() {
             return Ok(Some(written));
         }
         if let Some(base) = &self.base {
@@ -115,26 +129,34 @@ impl<'a> Names<'a> {
         Ok(None)
     }
 
-    fn expand(&mut self, source: &Source<'_>, token: &Token<'a>, known: &Prefixes) -> Option<String> {
+    /// An undeclared prefix is looked up in `scope`, and then in `known`.
+    fn expand(
+        &mut self,
+        source: &Source<'_>,
+        token: &Token<'a>,
+        scope: Option<&Prefixes>,
+        known: &Prefixes,
+    ) -> Option<String> {
         let (prefix, local) = split(token);
-        if !self.declared.contains_key(prefix) {
-            // Virtuoso refuses a declaration of its own two prefixes, which are IRI schemes too.
-            if matches!(prefix, "bif" | "sql") {
-                return Some(token.text.replace('\\', ""));
-            }
-            let Some(namespace) = known.get(prefix) else {
-                self.fault.get_or_insert_with(|| {
+        let local = local.replace('\\', "");
+        if let Some(namespace) = self.declared.get(prefix) {
+            return Some(format!("{namespace}{local}"));
+        }
+        // Virtuoso refuses a declaration of its own two prefixes, which are IRI schemes too.
+        if matches!(prefix, "bif" | "sql") {
+            return Some(format!("{prefix}:{local}"));
+        }
+        let Some(namespace) = scope.and_then(|scope| scope.get(prefix)).or_else(|| known.get(prefix)) else {
+            self.fault.get_or_insert_with(|| {
                     let similar = nearest(prefix, self.declared.keys().copied().chain(known.names())).unwrap_or_default();
                     let prefix = clip(prefix, 40);
                     let hint = format!("Add `PREFIX {prefix}: <…>` at the start. The nearest known prefix is `{similar}:`. A whole IRI goes in angle brackets.");
                     source.syntax_error(token.start, format!("the prefix `{prefix}:` is not declared"), hint)
                 });
-                return None;
-            };
-            self.added.insert(prefix, namespace.to_owned());
-            self.declared.insert(prefix, namespace.to_owned());
-        }
-        Some(format!("{}{}", self.declared.get(prefix)?, local.replace('\\', "")))
+            return None;
+        };
+        self.added.insert((prefix, namespace.to_owned()));
+        Some(format!("{namespace}{local}"))
     }
 }
 
@@ -168,8 +190,16 @@ fn unescape(mut text: &str) -> String {
 
 /// A query with declarations for those of the `prefixes` that it uses without one.
 pub fn with_declarations(query: &str, prefixes: &HashMap<String, String>) -> String {
-    let known = Prefixes::default().with(prefixes.clone());
+    let known = Policy { prefixes: Prefixes::default().with(prefixes.clone()), ..Policy::default() };
     let added =
         super::lexer::tokenize(query).and_then(|source| Ok(Names::resolve(&source, &known)?.declarations_added()));
     added.unwrap_or_default().into_iter().chain([query.to_owned()]).collect::<Vec<_>>().join("\n")
+}
+
+/// The datasets that a query's SERVICE blocks name. A query that the guard will refuse may give none.
+pub fn named_datasets(query: &str) -> Vec<String> {
+    let Ok(source) = super::lexer::tokenize(query) else { return Vec::new() };
+    let Ok(names) = Names::resolve(&source, &Policy { is_local: true, ..Policy::default() }) else { return Vec::new() };
+    let targets = (0..source.tokens.len()).filter(|index| source.follows(*index, &["SERVICE", "SILENT"]));
+    targets.filter_map(|index| names.get(index)?.strip_prefix(DATASET_SCHEME)).map(str::to_owned).collect()
 }

@@ -15,6 +15,7 @@ use super::lexer::{Kind, Token};
 use super::names::Names;
 use super::screen::{QUERY_KEYWORDS, UPDATE_KEYWORDS, is_listed};
 use super::source::Source;
+use super::stand_ins::StandIns;
 use super::walk::{self, Visitor};
 use crate::error::{Error, Result};
 use crate::text::{clip, nearest};
@@ -61,14 +62,16 @@ const RULES: [(&str, &str); 11] = [
 ];
 
 pub fn query(source: &Source<'_>, names: &Names<'_>) -> Result<Query> {
-    let mut query = read(source, names, SparqlParser::parse_query)?;
+    let (mut query, stand_ins) = read(source, names, SparqlParser::parse_query)?;
+    stand_ins.restore_query(&mut query);
     walk::pattern(walk::root(&mut query), &mut RestoreAliases);
     Ok(query)
 }
 
 pub fn update(source: &Source<'_>, names: &Names<'_>) -> Result<Update> {
-    let mut update = read(source, names, SparqlParser::parse_update)?;
+    let (mut update, stand_ins) = read(source, names, SparqlParser::parse_update)?;
     for operation in &mut update.operations {
+        stand_ins.restore_operation(operation);
         if let GraphUpdateOperation::DeleteInsert { pattern, .. } = operation {
             walk::pattern(pattern, &mut RestoreAliases);
         }
@@ -80,7 +83,7 @@ fn read<T>(
     source: &Source<'_>,
     names: &Names<'_>,
     parse: fn(SparqlParser, &str) -> Result<T, SparqlSyntaxError>,
-) -> Result<T> {
+) -> Result<(T, StandIns)> {
     if let Some(fault) = &names.fault {
         return Err(fault.clone());
     }
@@ -100,7 +103,11 @@ fn read<T>(
             hint,
         ));
     }
-    let attempt = |line_end| aliased(source, names, line_end).map(|(parser, copy)| parse(parser, &copy));
+    let attempt = |line_end| -> Result<_> {
+        let mut stand_ins = StandIns::default();
+        let (parser, copy) = aliased(source, names, line_end, &mut stand_ins)?;
+        Ok(parse(parser, &copy).map(|parsed| (parsed, stand_ins)))
+    };
     match attempt("\n")? {
         Ok(parsed) => Ok(parsed),
         // An error's position is as far as the parser looked for a keyword. Padding keeps that on the faulty line.
@@ -109,21 +116,31 @@ fn read<T>(
 }
 
 /// The copy, and a parser that knows its aliases.
-fn aliased(source: &Source<'_>, names: &Names<'_>, line_end: &str) -> Result<(SparqlParser, String)> {
+fn aliased(
+    source: &Source<'_>,
+    names: &Names<'_>,
+    line_end: &str,
+    stand_ins: &mut StandIns,
+) -> Result<(SparqlParser, String)> {
+    let written = super::statements::written_tokens(source);
+    let later_prologues = super::statements::later_prologues(source);
     let reused = reused_aliases(source);
     let mut parser = SparqlParser::new();
     let mut aliases = HashMap::new();
     let mut copy = String::with_capacity(source.text.len());
     // One token to a line, so that the line of an error tells its token.
     for (index, token) in source.tokens.iter().enumerate() {
+        let is_written = written[index];
         let _ = match names.get(index) {
+            // The parser takes no prologue after a `;`, and every name is resolved by now.
+            _ if later_prologues[index] => Ok(()),
             Some(iri) if source.follows(index, &["BASE"]) => write!(copy, "<{iri}>"),
             Some(_) if token.kind == Kind::Iri && source.is_namespace(index) => {
                 write!(copy, "<a:>")
             }
             Some(iri) => {
                 let fresh = aliases.len();
-                let alias = *aliases.entry(iri).or_insert(fresh);
+                let alias = *aliases.entry((iri, is_written)).or_insert(fresh);
                 if alias == fresh {
                     let invalid = |cause| {
                         source.syntax_error(
@@ -132,11 +149,13 @@ fn aliased(source: &Source<'_>, names: &Names<'_>, line_end: &str) -> Result<(Sp
                             "Check the prefix and the name.",
                         )
                     };
+                    let iri = if is_written { iri.to_owned() } else { stand_ins.iri(iri) };
                     parser = parser.with_prefix(format!("n{alias}"), iri).map_err(invalid)?;
                 }
                 write!(copy, "n{alias}:")
             }
             None if token.kind == Kind::PrefixedName => write!(copy, "unused:{}", super::names::split(token).1),
+            None if token.kind == Kind::Language && !is_written => write!(copy, "@{}", stand_ins.tag(&token.text[1..])),
             None if reused.contains(&index) => write!(copy, "<{ALIAS}{}>", &token.text[1..]),
             None if token.is_any(&["true", "false"]) => write!(copy, "{}", token.text.to_ascii_lowercase()),
             None if token.kind == Kind::String => write!(copy, "{}", token.text.replace('\n', "\\n")),
@@ -220,7 +239,14 @@ fn advice(source: &Source<'_>, index: usize) -> &'static str {
     let token = source.tokens.get(index);
     let is = |texts: &[&str]| token.is_some_and(|token| token.is_any(texts));
     let clause = source.tokens.iter().take(index).rev().find(|token| token.is_any(&["SELECT", "{", "}"]));
-    if clause.is_some_and(|clause| clause.is("SELECT")) {
+    let starts_update = is(&UPDATE_KEYWORDS) || is(&["WITH", "PREFIX"]);
+    let is_update = source.tokens.iter().take(index).any(|token| token.is_any(&UPDATE_KEYWORDS));
+    let lacks_where = token.is_none_or(|token| token.is(";")) && source.follows(index, &["}"]);
+    if is_update && starts_update {
+        "Put a `;` between two updates. One that has both DELETE and INSERT has them in that order, and ends with WHERE { … }."
+    } else if is_update && lacks_where {
+        "DELETE { … } and INSERT { … } end with WHERE { … }. For fixed triples, write DELETE DATA or INSERT DATA."
+    } else if clause.is_some_and(|clause| clause.is("SELECT")) {
         "SELECT lists variables without commas, and each expression as `(expression AS ?name)`. Then comes WHERE { … }."
     } else if is(&["LIMIT", "OFFSET", "ORDER", "GROUP", "HAVING"]) {
         "After the closing `}` come GROUP BY, HAVING, ORDER BY, LIMIT and OFFSET, then VALUES: in that order, and each once."

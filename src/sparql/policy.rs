@@ -1,5 +1,7 @@
 //! What requests to one dataset may reach.
 
+use std::collections::HashMap;
+
 use crate::error::{Code, Result};
 use crate::rdf::{Prefixes, xsd};
 use crate::text::clip;
@@ -13,25 +15,45 @@ pub struct Policy {
     pub dataset: String,
     /// Prefixes that are declared for a request that uses them.
     pub prefixes: Prefixes,
+    /// By the IRI of a dataset, its own prefixes, which come first inside a SERVICE block that names it.
+    pub service_prefixes: HashMap<String, Prefixes>,
     /// Whole IRIs that SERVICE may call.
     pub services: Vec<String>,
     /// Extension functions: whole IRIs, or namespaces, which end in `#`, `/`, `:` or `*`.
     pub functions: Vec<String>,
     pub vendor_syntax: bool,
+    /// Blazegraph's `WITH { … } AS %name` passes even without `vendor_syntax`.
+    pub named_subqueries: bool,
+    /// The text goes to no remote store, so it does not matter how those read it.
+    pub is_local: bool,
     /// SERVICE may name datasets, because the request goes to no store.
     pub joins: bool,
 }
 
 impl Policy {
-    /// What any of the datasets allows. The first one's prefixes win.
-    pub fn for_join<'a>(policies: impl DoubleEndedIterator<Item = &'a Self>) -> Self {
-        policies.rfold(Self { joins: true, ..Self::default() }, |all, policy| Self {
-            dataset: policy.dataset.clone(),
-            prefixes: all.prefixes.with(policy.prefixes.beyond_default()),
-            services: [all.services.as_slice(), &policy.services].concat(),
-            functions: [all.functions.as_slice(), &policy.functions].concat(),
-            ..all
-        })
+    /// What any of the datasets allows, for a query that runs on the `members` and has SERVICE blocks for the `named`.
+    pub fn for_join(members: &[&Self], named: &[&Self]) -> Self {
+        let all = || members.iter().chain(named);
+        let prefixes = Prefixes::default()
+            .with_agreed(
+                named
+                    .iter()
+                    .flat_map(|policy| policy.prefixes.beyond_default())
+                    .filter(|(name, _)| members.iter().all(|member| member.prefixes.get(name).is_none())),
+            )
+            .with_agreed(members.iter().flat_map(|policy| policy.prefixes.beyond_default()));
+        let own_prefixes = |policy: &&Self| (format!("{DATASET_SCHEME}{}", policy.dataset), policy.prefixes.clone());
+        Self {
+            dataset: all().next().map(|policy| policy.dataset.clone()).unwrap_or_default(),
+            prefixes,
+            service_prefixes: named.iter().map(own_prefixes).collect(),
+            services: all().flat_map(|policy| policy.services.clone()).collect(),
+            functions: all().flat_map(|policy| policy.functions.clone()).collect(),
+            vendor_syntax: false,
+            named_subqueries: false,
+            is_local: all().all(|policy| policy.is_local),
+            joins: true,
+        }
     }
 
     pub(super) fn check_service(&self, iri: &str) -> Result<()> {

@@ -2,21 +2,26 @@
 
 use std::ops::Range;
 
-use oxrdf::NamedNode;
+use indexmap::IndexSet;
+use oxrdf::{NamedNode, Variable};
 use spargebra::GraphUpdateOperation as Operation;
 use spargebra::algebra::GraphTarget;
 use spargebra::term::{GraphName, GraphNamePattern};
 
+use super::edit::Edits;
+use super::graphs::GraphUse;
 use super::guard::{inspect, screened};
-use super::lexer::{Kind, Token, tokenize};
+use super::lexer::{Token, tokenize};
 use super::names::Names;
 use super::policy::Policy;
 use super::source::Source;
+use super::statements::{self, find_keyword};
 use super::{parse, screen};
 use crate::error::{Code, Result};
+use crate::rdf::escape_iris;
 
 /// An update whose patterns reach nothing that its dataset's [`Policy`] forbids. Its LOADs are the router's to check.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct CheckedUpdate {
     text: String,
     pub statements: Vec<Statement>,
@@ -24,16 +29,43 @@ pub struct CheckedUpdate {
     pub added_prefixes: Vec<String>,
 }
 
-/// What stands between two `;`.
-#[derive(Debug)]
+/// What stands between two `;`. Positions are byte offsets into the update's text.
+#[derive(Debug, Clone)]
 pub struct Statement {
-    /// Where it lies in the text, without its prologue.
+    /// Its keywords, such as `INSERT DATA` or `DELETE/INSERT`.
+    pub name: String,
+    /// Where it lies, without its prologue.
     pub span: Range<usize>,
+    /// Where its first keyword ends.
+    pub after_keyword: usize,
+    pub where_clause: Option<WhereClause>,
     /// The parser writes ADD, COPY and MOVE as simpler operations.
     pub operations: Vec<Operation>,
-    /// The named graph that ADD, COPY or MOVE reads.
-    pub source: Option<NamedNode>,
+    /// The graph that ADD, COPY or MOVE reads, unless that is its destination too.
+    pub source: Option<GraphName>,
     pub silent: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct WhereClause {
+    pub keyword: usize,
+    /// Where the statement's INSERT starts or, if it has none, its WHERE.
+    pub insert_keyword: usize,
+    /// The group, with its braces.
+    pub group: Range<usize>,
+    /// It is the template too: `DELETE WHERE`.
+    pub is_template: bool,
+    pub graphs: GraphUse,
+}
+
+/// A graph, or several, that an operation changes.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Target {
+    Default,
+    Named(NamedNode),
+    Variable(Variable),
+    AllNamed,
+    All,
 }
 
 impl CheckedUpdate {
@@ -46,18 +78,16 @@ impl CheckedUpdate {
             return Err(Code::WrongQueryForm.error("this is a query, not an update", "Call sparql_query."));
         }
         let names = screened(&source, policy)?;
-        let mut update = parse::update(&source, &names)?;
-        for operation in &mut update.operations {
-            if let Operation::DeleteInsert { pattern, .. } = operation {
-                inspect(pattern, policy)?;
-            }
+        let update = parse::update(&source, &names)?;
+        let added_prefixes = names.declarations_added();
+        if let Some(text) = with_one_prologue(&source, &names)? {
+            return Ok(Self { added_prefixes, ..Self::new(&text, policy)? });
         }
         let text = names.repair(&source);
-        let shift = text.len() - source.text.len();
+        let reader = Reader { source: &source, names: &names, policy, shift: text.len() - source.text.len() };
         let mut operations = update.operations.into_iter();
-        let statements =
-            split(&source).map(|tokens| statement(&source, &names, tokens, shift, &mut operations)).collect();
-        Ok(Self { text, statements, base: update.base_iri, added_prefixes: names.declarations_added() })
+        let statements = statements::split(&source).into_iter().map(|tokens| reader.statement(tokens, &mut operations));
+        Ok(Self { statements: statements.collect::<Result<_>>()?, text, base: update.base_iri, added_prefixes })
     }
 
     /// The text to send: as it was given, with missing prefixes declared.
@@ -65,31 +95,22 @@ impl CheckedUpdate {
         &self.text
     }
 
+    /// The update that its first `count` statements make, of which there is at least one.
+    pub fn first_statements(&self, count: usize) -> Self {
+        Self {
+            text: self.text[..self.statements[count - 1].span.end].to_owned(),
+            statements: self.statements[..count].to_vec(),
+            base: self.base.clone(),
+            added_prefixes: Vec::new(),
+        }
+    }
+
     pub fn operations(&self) -> impl Iterator<Item = &Operation> {
         self.statements.iter().flat_map(|statement| &statement.operations)
     }
 
     pub fn deletes_from_default(&self) -> bool {
-        self.operations().any(|operation| match operation {
-            Operation::DeleteData { data } => data.iter().any(|quad| quad.graph_name == GraphName::DefaultGraph),
-            Operation::DeleteInsert { delete, .. } => {
-                delete.iter().any(|quad| quad.graph_name == GraphNamePattern::DefaultGraph)
-            }
-            Operation::Clear { graph, .. } | Operation::Drop { graph, .. } => *graph == GraphTarget::DefaultGraph,
-            _ => false,
-        })
-    }
-
-    /// The graphs that ADD, COPY and MOVE read and that must be there beforehand, since no earlier statement can fill them.
-    pub fn required_graphs(&self) -> impl Iterator<Item = &NamedNode> {
-        let fills = |operation: &Operation| match operation {
-            Operation::InsertData { .. } | Operation::Load { .. } | Operation::Create { .. } => true,
-            Operation::DeleteInsert { insert, .. } => !insert.is_empty(),
-            _ => false,
-        };
-        let first_filling = self.statements.iter().position(|statement| statement.operations.iter().any(fills));
-        let early = self.statements.iter().take(first_filling.map_or(0, |index| index + 1));
-        early.filter(|statement| !statement.silent).filter_map(|statement| statement.source.as_ref())
+        self.operations().any(|operation| removes_from(operation).contains(&Target::Default))
     }
 
     /// The IRIs that it loads.
@@ -101,38 +122,169 @@ impl CheckedUpdate {
     }
 }
 
-/// Each statement's tokens, by index.
-fn split(source: &Source<'_>) -> impl Iterator<Item = Range<usize>> {
-    let (mut statements, mut start, mut depth) = (Vec::new(), None, 0_usize);
-    for (index, token) in source.tokens.iter().enumerate() {
-        depth = token.nest(depth);
-        if depth == 0 && token.is(";") {
-            statements.extend(start.take().map(|start| start..index));
-        } else if screen::ends_prologue(token) {
-            start.get_or_insert(index);
+impl Statement {
+    /// The graphs that it may change.
+    pub fn targets(&self) -> IndexSet<Target> {
+        let mut targets = IndexSet::new();
+        for operation in &self.operations {
+            targets.extend(removes_from(operation));
+            targets.extend(adds_to(operation));
+            if let Operation::Create { graph, .. } = operation {
+                targets.insert(Target::Named(graph.clone()));
+            }
         }
+        targets
     }
-    statements.into_iter().chain(start.map(|start| start..source.tokens.len()))
 }
 
-fn statement(
-    source: &Source<'_>,
-    names: &Names<'_>,
-    range: Range<usize>,
+/// The graphs to which an operation may add triples.
+pub fn adds_to(operation: &Operation) -> IndexSet<Target> {
+    match operation {
+        Operation::InsertData { data } => data.iter().map(|quad| Target::from(&quad.graph_name)).collect(),
+        Operation::DeleteInsert { insert, .. } => insert.iter().map(|quad| Target::from(&quad.graph_name)).collect(),
+        Operation::Load { destination, .. } => [destination.into()].into(),
+        _ => IndexSet::new(),
+    }
+}
+
+/// The graphs from which an operation may remove triples.
+pub fn removes_from(operation: &Operation) -> IndexSet<Target> {
+    match operation {
+        Operation::DeleteData { data } => data.iter().map(|quad| Target::from(&quad.graph_name)).collect(),
+        Operation::DeleteInsert { delete, .. } => delete.iter().map(|quad| Target::from(&quad.graph_name)).collect(),
+        Operation::Clear { graph, .. } | Operation::Drop { graph, .. } => [match graph {
+            GraphTarget::NamedNode(iri) => Target::Named(iri.clone()),
+            GraphTarget::DefaultGraph => Target::Default,
+            GraphTarget::NamedGraphs => Target::AllNamed,
+            GraphTarget::AllGraphs => Target::All,
+        }]
+        .into(),
+        _ => IndexSet::new(),
+    }
+}
+
+impl Target {
+    /// Whether `graph` is or may be among them.
+    pub fn may_be(&self, graph: &NamedNode) -> bool {
+        match self {
+            Self::Default => false,
+            Self::Named(iri) => iri == graph,
+            Self::Variable(_) | Self::AllNamed | Self::All => true,
+        }
+    }
+}
+
+impl From<&GraphName> for Target {
+    fn from(name: &GraphName) -> Self {
+        match name {
+            GraphName::NamedNode(iri) => Self::Named(iri.clone()),
+            GraphName::DefaultGraph => Self::Default,
+        }
+    }
+}
+
+impl From<&GraphNamePattern> for Target {
+    fn from(name: &GraphNamePattern) -> Self {
+        match name {
+            GraphNamePattern::NamedNode(iri) => Self::Named(iri.clone()),
+            GraphNamePattern::DefaultGraph => Self::Default,
+            GraphNamePattern::Variable(variable) => Self::Variable(variable.clone()),
+        }
+    }
+}
+
+impl std::fmt::Display for Target {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Default => f.write_str("DEFAULT"),
+            Self::Named(iri) => f.write_str(iri.as_str()),
+            Self::Variable(variable) => variable.fmt(f),
+            Self::AllNamed => f.write_str("NAMED"),
+            Self::All => f.write_str("ALL"),
+        }
+    }
+}
+
+/// If the update has a prologue after a `;`, its text without that, and with every name written out. The grammar allows
+/// such a prologue, but Oxigraph does not.
+fn with_one_prologue(source: &Source<'_>, names: &Names<'_>) -> Result<Option<String>> {
+    let later = statements::later_prologues(source);
+    if !later.contains(&true) {
+        return Ok(None);
+    }
+    let later_base = source.tokens.iter().zip(&later).find(|(token, is_later)| **is_later && token.is("BASE"));
+    if let Some((base, _)) = later_base
+        && source.tokens.iter().any(|token| token.is_any(&["IRI", "URI"]))
+    {
+        let what = "a BASE after `;` cannot be used together with IRI()";
+        return Err(source.error(Code::Unsupported, base.start, what, "Declare BASE once, at the start."));
+    }
+    let mut edits = Edits::default();
+    for (index, token) in source.tokens.iter().enumerate() {
+        if later[index] {
+            edits.replace(token.start..token.end(), "");
+        } else if let Some(iri) = names.get(index) {
+            let iri = NamedNode::new_unchecked(iri).into();
+            edits.replace(token.start..token.end(), escape_iris(&iri).unwrap_or(iri).to_string());
+        }
+    }
+    Ok(Some(edits.apply(source.text)))
+}
+
+struct Reader<'a> {
+    source: &'a Source<'a>,
+    names: &'a Names<'a>,
+    policy: &'a Policy,
+    /// The bytes of the declarations that were added in front.
     shift: usize,
-    operations: &mut impl Iterator<Item = Operation>,
-) -> Statement {
-    let tokens = &source.tokens[range.clone()];
-    let transfers = ["ADD", "COPY", "MOVE"].iter().position(|keyword| tokens[0].is(keyword));
-    let is_graph = |token: &Token<'_>| matches!(token.kind, Kind::Iri | Kind::PrefixedName) || token.is("DEFAULT");
-    let mut graphs = range.filter(|&index| is_graph(&source.tokens[index])).map(|index| names.get(index));
-    let (from, to) = (graphs.next().flatten(), graphs.next().flatten());
-    // ADD is an insertion, COPY has a DROP before that, and MOVE another after.
-    let count = transfers.map_or(1, |extra| if from == to { 0 } else { 1 + extra });
-    Statement {
-        span: tokens[0].start + shift..tokens[tokens.len() - 1].end() + shift,
-        operations: operations.take(count).collect(),
-        source: transfers.and(from).filter(|_| count > 0).map(NamedNode::new_unchecked),
-        silent: tokens.get(1).is_some_and(|token| token.is("SILENT")),
+}
+
+impl Reader<'_> {
+    fn statement(&self, range: Range<usize>, operations: &mut impl Iterator<Item = Operation>) -> Result<Statement> {
+        let tokens = &self.source.tokens[range.clone()];
+        let transfers = ["ADD", "COPY", "MOVE"].iter().position(|keyword| tokens[0].is(keyword));
+        let is_graph = |token: &Token<'_>| token.is_name() || token.is("DEFAULT");
+        let mut graphs = range.clone().filter(|index| is_graph(&self.source.tokens[*index])).map(|index| {
+            self.names.get(index).map_or(GraphName::DefaultGraph, |iri| NamedNode::new_unchecked(iri).into())
+        });
+        let from = graphs.next();
+        let is_transfer = transfers.is_some() && from != graphs.next();
+        // ADD is an insertion, COPY has a DROP before that, and MOVE another after.
+        let count = transfers.map_or(1, |extra| if is_transfer { 1 + extra } else { 0 });
+        let mut operations: Vec<_> = operations.take(count).collect();
+        let end = tokens[tokens.len() - 1].end() + self.shift;
+        let mut where_clause = None;
+        if let (Some(keyword), [Operation::DeleteInsert { pattern, using, .. }]) =
+            (find_keyword(self.source, &range, "WHERE"), operations.as_mut_slice())
+        {
+            where_clause = Some(WhereClause {
+                keyword: self.source.tokens[keyword].start + self.shift,
+                insert_keyword: self.source.tokens[find_keyword(self.source, &range, "INSERT").unwrap_or(keyword)]
+                    .start
+                    + self.shift,
+                group: self.source.tokens[keyword + 1].start + self.shift..end,
+                is_template: keyword == range.start + 1,
+                graphs: GraphUse { has_own_dataset: using.is_some(), ..inspect(pattern, self.policy)?.graphs },
+            });
+        }
+        Ok(Statement {
+            name: self.name(&range),
+            span: tokens[0].start + self.shift..end,
+            after_keyword: tokens[0].end() + self.shift,
+            where_clause,
+            operations,
+            source: from.filter(|_| is_transfer),
+            silent: tokens.get(1).is_some_and(|token| token.is("SILENT")),
+        })
+    }
+
+    fn name(&self, range: &Range<usize>) -> String {
+        let has = |keyword: &&str| find_keyword(self.source, range, keyword).is_some();
+        let keywords: Vec<_> = ["DELETE", "INSERT"].into_iter().filter(has).collect();
+        match keywords.as_slice() {
+            [] => self.source.tokens[range.start].text.to_ascii_uppercase(),
+            [keyword] if has(&"DATA") => format!("{keyword} DATA"),
+            _ => keywords.join("/"),
+        }
     }
 }

@@ -123,7 +123,7 @@ pub(super) fn no_triples() -> Error {
         .error("the content holds no triples", "Check the content. To remove a graph, call graph_delete.")
 }
 
-pub(super) fn no_graph(graph: &NamedNode) -> Error {
+pub fn no_graph(graph: &NamedNode) -> Error {
     Code::NotFound.error(format!("there is no graph {graph}"), "graph_list shows the graphs.")
 }
 

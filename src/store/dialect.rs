@@ -1,9 +1,22 @@
 //! What those who write queries for a store need to know about it.
 
+use oxrdf::{Literal, NamedNode};
+
 #[derive(Debug, Clone, Default)]
 pub struct Dialect {
     pub default_graph: DefaultGraph,
+    /// The graphs whose merge the operator has made the default graph. Tools look in no others.
+    pub default_graphs: Vec<NamedNode>,
+    /// The operator has had the store show all its graphs in the default graph.
+    pub is_made_union: bool,
+    /// A graph exists from CREATE to DROP, and `GRAPH <g> {}` tells whether it does.
+    pub keeps_empty_graphs: bool,
     pub literals: Literals,
+    pub value_limits: Option<ValueLimits>,
+    /// SELECT rounds floating-point numbers, unless [`super::Read::exact_columns`] asks for more.
+    pub rounds_numbers: bool,
+    /// Blazegraph's `WITH { … } AS %name`.
+    pub has_named_subqueries: bool,
     /// It keeps `"s"^^xsd:string` apart from `"s"`, gives booleans as numbers, and compares across types.
     pub is_loose_with_types: bool,
     /// GRAPH is an error.
@@ -44,13 +57,51 @@ pub enum Literals {
     Unknown,
     /// It does, and makes each derived integer an `xsd:integer`.
     Canonical,
+    /// It may, and cannot tell which integer type a number was written with.
+    UntypedIntegers,
+}
+
+/// Graphs that a pattern is not to match in.
+#[derive(Debug, Default)]
+pub struct Excluded<'a> {
+    pub graphs: Vec<&'a str>,
+    /// And all whose IRIs start with this.
+    pub under: Option<&'a str>,
+}
+
+/// For a store that cannot hold every value.
+#[derive(Debug, Clone, Copy)]
+pub struct ValueLimits {
+    /// Whether it would keep another value in place of this one, if that came in an RDF document.
+    pub alters_upload: fn(&Literal) -> bool,
+    /// The same, if it came in the text of an update.
+    pub alters_update: fn(&Literal) -> bool,
+    /// Whether what it gave back is not the value that it was given.
+    pub is_damaged: fn(&Literal) -> bool,
 }
 
 impl Dialect {
+    /// Whether a pattern outside GRAPH matches in the vendor's own graphs too, and once for each graph.
+    pub fn default_shows_system_graphs(&self) -> bool {
+        self.default_graph == DefaultGraph::Absent && self.default_graphs.is_empty()
+    }
+
+    /// Whether a pattern outside GRAPH may miss what is in named graphs, though nobody chose so.
+    pub fn may_hide_named_graphs(&self) -> bool {
+        self.default_graph == DefaultGraph::Unknown && !self.is_made_union && self.default_graphs.is_empty()
+    }
+
+    /// Whether a pattern outside GRAPH may match a triple once for each graph that holds it.
+    pub fn repeats_triples(&self) -> bool {
+        let is_merge = self.is_made_union || self.default_graphs.len() > 1;
+        self.default_shows_system_graphs() || (is_merge && self.default_graph != DefaultGraph::Union)
+    }
+
     /// A group that matches `pattern` in whichever one graph holds it, system graphs aside.
     /// A match may repeat, and may bind the variable `?graph`.
     pub fn in_any_graph(&self, pattern: &str, graph: &str) -> String {
         match self.default_graph {
+            _ if !self.default_graphs.is_empty() => format!("{{ {pattern} }}"),
             DefaultGraph::Union => format!("{{ {pattern} }}"),
             DefaultGraph::Absent => self.in_named_graph(pattern, graph),
             DefaultGraph::Unknown => format!("{{ {{ {pattern} }} UNION {} }}", self.in_named_graph(pattern, graph)),
@@ -58,29 +109,42 @@ impl Dialect {
     }
 
     /// Like [`Self::in_any_graph`], but not in the graphs `excluded`, even where the default graph shows them.
-    pub fn in_any_graph_but(&self, excluded: &[&str], pattern: &str, graph: &str) -> String {
-        if excluded.is_empty() || self.lacks_named_graphs {
+    pub fn in_any_graph_but(&self, excluded: &Excluded<'_>, pattern: &str, graph: &str) -> String {
+        if (excluded.graphs.is_empty() && excluded.under.is_none())
+            || self.lacks_named_graphs
+            || !self.default_graphs.is_empty()
+        {
             return self.in_any_graph(pattern, graph);
         }
         let named = self.in_named_graph_but(excluded, pattern, graph);
         if self.default_graph == DefaultGraph::Absent {
             return named;
         }
-        let filters: String =
-            excluded.iter().map(|iri| format!("FILTER NOT EXISTS {{ GRAPH <{iri}> {{ {pattern} }} }} ")).collect();
+        let mut filters: String = excluded
+            .graphs
+            .iter()
+            .map(|iri| format!("FILTER NOT EXISTS {{ GRAPH <{iri}> {{ {pattern} }} }} "))
+            .collect();
+        if let Some(start) = excluded.under {
+            let is_under = format!("STRSTARTS(STR(?{graph}_), {})", Literal::from(start));
+            filters += &format!("FILTER NOT EXISTS {{ GRAPH ?{graph}_ {{ {pattern} }} FILTER({is_under}) }} ");
+        }
         format!("{{ {{ {pattern} {filters}}} UNION {named} }}")
     }
 
     /// A group that matches `pattern` in each of the users' named graphs, as the variable `?graph`.
     pub fn in_named_graph(&self, pattern: &str, graph: &str) -> String {
-        self.in_named_graph_but(&[], pattern, graph)
+        self.in_named_graph_but(&Excluded::default(), pattern, graph)
     }
 
-    fn in_named_graph_but(&self, excluded: &[&str], pattern: &str, graph: &str) -> String {
-        let hidden = self.system_graphs.iter().map(String::as_str).chain(excluded.iter().copied());
+    fn in_named_graph_but(&self, excluded: &Excluded<'_>, pattern: &str, graph: &str) -> String {
+        let hidden = self.system_graphs.iter().map(String::as_str).chain(excluded.graphs.iter().copied());
         let hidden: Vec<_> = hidden.map(|iri| format!("<{iri}>")).collect();
-        let filter =
+        let mut filter =
             if hidden.is_empty() { String::new() } else { format!("FILTER(?{graph} NOT IN ({})) ", hidden.join(", ")) };
+        if let Some(start) = excluded.under {
+            filter += &format!("FILTER(!STRSTARTS(STR(?{graph}), {})) ", Literal::from(start));
+        }
         format!("{{ GRAPH ?{graph} {{ {pattern} }} {filter}}}")
     }
 }

@@ -14,11 +14,13 @@ use tokio::time::Instant;
 
 use crate::config::{DatasetConfig, Kind};
 use crate::error::Result;
+use crate::fetch::Contexts;
 use crate::rdf::Sink;
 use crate::sparql::{Checked, Slice};
-pub use change::{Change, Content, Write, Written, may_land_later, with_outcome};
-pub use dialect::{DefaultGraph, Dialect, Literals};
-pub use embedded::{DEFAULT_GRAPH, Id, Ids, Quads, Snapshot, as_constant, load, value_order};
+pub use change::{Change, Content, Write, Written, may_land_later, no_graph, with_outcome};
+pub use dialect::{DefaultGraph, Dialect, Excluded, Literals, ValueLimits};
+pub use embedded::{DEFAULT_GRAPH, Id, Ids, Quads, Snapshot, as_constant, value_order};
+pub use embedded::{FileNotes, Files, load};
 
 #[async_trait]
 pub trait Store: Send + Sync {
@@ -45,6 +47,27 @@ pub trait Store: Send + Sync {
     async fn ready(&self) {}
 
     fn dialect(&self) -> &Dialect;
+
+    /// The configured kind, or the one that the store's replies have shown.
+    fn kind(&self) -> Kind;
+
+    /// Whether its dialect and its [`Self::notes`] are final. A ping that is answered makes them so.
+    fn is_known(&self) -> bool;
+
+    /// What its files say beside their statements, once they have loaded.
+    fn notes(&self) -> Option<Arc<FileNotes>> {
+        None
+    }
+
+    /// The number of its quads, if they are in this process and have loaded.
+    fn size(&self) -> Option<usize> {
+        None
+    }
+
+    /// After a 404: an address near the configured one that answers queries, with the kind of store there.
+    async fn find_address(&self, _deadline: Instant) -> Option<(String, Kind)> {
+        None
+    }
 
     /// The same data under new settings, if they leave it as it is.
     fn reconfigured(&self, _: &DatasetConfig) -> Option<Arc<dyn Store>> {
@@ -83,8 +106,10 @@ impl Pause {
 
 pub struct Read {
     pub query: Arc<Checked>,
-    /// Applies to SELECT only.
+    /// The rows of a SELECT. For a CONSTRUCT, its `limit` is the most triples that the sink will take.
     pub slice: Slice,
+    /// Columns of a SELECT whose numbers must have all their digits, from a store that rounds them.
+    pub exact_columns: Vec<usize>,
     pub sink: Arc<Mutex<dyn Sink>>,
     pub deadline: Instant,
 }
@@ -106,9 +131,9 @@ pub struct Urls {
 }
 
 /// Never waits: files load in the background, and connections open on first use.
-pub fn open(config: &DatasetConfig) -> Result<Arc<dyn Store>> {
-    Ok(match config.kind {
-        Kind::Embedded => Arc::new(embedded::Embedded::open(config)),
-        _ => Arc::new(remote::Remote::open(config)?),
-    })
+pub fn open(config: &DatasetConfig, contexts: Contexts) -> Result<Arc<dyn Store>> {
+    if config.is_embedded() {
+        return Ok(Arc::new(embedded::Embedded::open(config, contexts)));
+    }
+    Ok(Arc::new(remote::Remote::open(config)?))
 }

@@ -7,6 +7,9 @@ use crate::endpoint::{CacheStats, State};
 use crate::error::Result;
 use crate::router::{Access, Call, Tool};
 
+/// For each dataset. `sparqlmux check` shows them all.
+const MOST_WARNINGS: usize = 12;
+
 pub struct DatasetList;
 
 #[derive(Deserialize, JsonSchema)]
@@ -28,6 +31,9 @@ struct Listed {
     default: bool,
     health: State,
     cache: CacheStats,
+    /// What is flawed or missing in its files.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
 }
 
 impl Tool for DatasetList {
@@ -46,11 +52,12 @@ impl Tool for DatasetList {
             datasets.push(Listed {
                 name: dataset.name.to_string(),
                 description: dataset.settings.description.clone(),
-                kind: dataset.settings.kind,
+                kind: dataset.kind(),
                 writable: dataset.settings.writable && call.caller().may(Access::Write, &dataset),
                 default: dataset.is_default,
                 health: dataset.health(),
                 cache: dataset.cache_stats().await,
+                warnings: dataset.warnings().into_iter().take(MOST_WARNINGS).collect(),
             });
         }
         Ok(Output { extent: fit_list(call, &mut datasets)?, datasets })

@@ -26,6 +26,7 @@ impl Tool for EndpointPing {
     const TITLE: &str = "Ping a dataset";
     const DESCRIPTION: &str = "Checks now whether a dataset's store answers, and gives its URLs and response time.";
     const ACCESS: Access = Access::Read;
+    const NEEDS_DIALECT: bool = false;
 
     type Arguments = Arguments;
     type Output = Output;

@@ -18,7 +18,7 @@ pub struct Entity {
     entity_id: Option<String>,
     /// Such as table or glossaryTerm.
     entity_type: Option<String>,
-    /// The entity's whole IRI.
+    /// The entity's IRI.
     entity_uri: Option<Iri>,
 }
 
@@ -43,11 +43,11 @@ impl Entity {
             }
             (None, _) => None,
         };
-        match (&self.entity_uri, from_id) {
-            (Some(Iri(given)), Some(from_id)) if *given != from_id => {
+        match (self.entity_uri.as_ref().map(|iri| iri.resolve(call, "entityUri")).transpose()?, from_id) {
+            (Some(given), Some(from_id)) if given != from_id => {
                 Err(invalid("`entityUri` and `entityId` name different entities"))
             }
-            (given, from_id) => Ok(given.clone().map(|Iri(iri)| iri).or(from_id)),
+            (given, from_id) => Ok(given.or(from_id)),
         }
     }
 }

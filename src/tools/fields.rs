@@ -42,12 +42,15 @@ pub struct Paging {
 
 impl Paging {
     /// For a page of `count` results.
-    pub fn new(call: &Call, window: Window, count: usize, has_more: bool) -> Self {
+    pub async fn new(call: &Call, window: Window, count: usize, has_more: bool) -> Self {
         let next_offset = window.offset + count as u64;
         if has_more && window.limit.is_none_or(|limit| (count as u64) < limit) {
             call.warn(format!(
                 "There is more than one page can hold. Continue with offset = next_offset ({next_offset})."
             ));
+        }
+        if has_more {
+            call.bookmark(next_offset).await;
         }
         Self { has_more, next_offset: has_more.then_some(next_offset) }
     }
@@ -119,8 +122,7 @@ impl Format {
 
 /// Writes as many of the first triples as the budget allows.
 pub async fn fit_graph(call: &Call, triples: Vec<Triple>, format: GraphFormat) -> Result<Page> {
-    let view =
-        View { shape: Shape::Graph(format), budget: call.budget(), offset: 0, limit: usize::MAX, pageable: false };
+    let view = View { shape: Shape::Graph(format), budget: call.budget(), offset: 0, limit: usize::MAX, paging: None };
     let prefixes = call.prefixes();
     let page = cpu::run(move || Collector::new(view, prefixes).of_triples(triples)).await?;
     page.warnings.iter().for_each(|warning| call.warn(warning));

@@ -82,7 +82,7 @@ impl Tool for FindByTag {
             call.warn("The first result is larger than the budget, so its long values are shortened.");
         }
         let extent = fit_list(call, &mut results)?;
-        let paging = Paging::new(call, window, results.len(), has_more || extent.truncated);
+        let paging = Paging::new(call, window, results.len(), has_more || extent.truncated).await;
         Ok(Output {
             tag_fqn,
             entity_type_filter,

@@ -34,7 +34,8 @@ impl Tool for GraphDelete {
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { graph_uri: Iri(graph), dry_run }: Arguments) -> Result<Output> {
+    async fn run(call: &Call, Arguments { graph_uri, dry_run }: Arguments) -> Result<Output> {
+        let graph = graph_uri.resolve(call, "graph_uri")?;
         let outcome = writing::apply(call, Change::Delete(graph.clone()), dry_run).await?;
         Ok(Output { graph_uri: graph.into_string(), outcome })
     }

@@ -4,8 +4,12 @@ use serde::{Deserialize, Serialize};
 use super::fields::{Extent, Paging};
 use crate::error::Result;
 use crate::explore;
+use crate::fetch::IfExists;
 use crate::rdf::{GraphFormat, Shape};
 use crate::router::{Access, Call, Effect, Iri, Tool, Window};
+
+/// The triples of a page that is returned as content, unless `limit` says otherwise.
+const DEFAULT_LIMIT: u64 = 1000;
 
 pub struct GraphGet;
 
@@ -13,18 +17,16 @@ pub struct GraphGet;
 pub struct Arguments {
     /// A graph from graph_list. Omit it for the default graph.
     graph_uri: Option<Iri>,
-    /// Most triples to return or export.
-    #[serde(default = "default_limit")]
+    /// Most triples. Default: 1000, or with output_file all.
     #[schemars(range(min = 1))]
-    limit: u64,
+    limit: Option<u64>,
     #[serde(default)]
     offset: u64,
-    /// A .ttl or .nt file on the server to append to, instead of returning content.
+    /// A .ttl or .nt file on the server to write to, instead of returning content.
     output_file: Option<String>,
-}
-
-fn default_limit() -> u64 {
-    1000
+    /// If output_file has content at offset 0.
+    #[serde(default)]
+    if_exists: IfExists,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -34,7 +36,7 @@ pub struct Output {
     #[serde(skip_serializing_if = "Option::is_none")]
     file_path: Option<String>,
     triple_count: usize,
-    limit: u64,
+    limit: Option<u64>,
     offset: u64,
     #[serde(flatten)]
     paging: Paging,
@@ -45,27 +47,32 @@ pub struct Output {
 impl Tool for GraphGet {
     const NAME: &str = "graph_get";
     const TITLE: &str = "Read or export a graph";
-    const DESCRIPTION: &str = "Returns a page of a graph's triples as Turtle, or appends them to output_file, where limit may be as large as the graph. While has_more is true, call again with offset = next_offset.";
+    const DESCRIPTION: &str = "Returns a page of a graph's triples as Turtle, or writes the whole graph to output_file. While has_more is true, call again with offset = next_offset.";
     const ACCESS: Access = Access::Read;
     const HAS_PAYLOAD: bool = true;
-    const EFFECT: Effect = Effect::Appends;
+    const EFFECT: Effect = Effect::Anything;
 
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { graph_uri, limit, offset, output_file }: Arguments) -> Result<Output> {
-        let graph = graph_uri.as_ref().map(|Iri(graph)| graph);
-        let window = Window { offset, limit: Some(limit) };
+    async fn run(
+        call: &Call,
+        Arguments { graph_uri, limit, offset, output_file, if_exists }: Arguments,
+    ) -> Result<Output> {
+        let graph = graph_uri.map(|iri| iri.resolve(call, "graph_uri")).transpose()?;
+        let graph = graph.as_ref();
+        let limit = if output_file.is_some() { limit } else { limit.or(Some(DEFAULT_LIMIT)) };
+        let window = Window { offset, limit };
         let (content, file_path, triple_count, has_more, extent) = if let Some(file) = output_file {
-            let done = explore::export(call, graph, offset, limit, file).await?;
+            let done = explore::export(call, graph, window, file, if_exists).await?;
             let extent = Extent { truncated: false, byte_count: done.bytes as usize };
             (None, Some(done.path.display().to_string()), done.triples as usize, done.has_more, extent)
         } else {
             let dialect = call.dataset()?.dialect();
-            let query = call.own(&explore::triples_query(dialect, graph)).await?;
+            let query = call.own(&explore::triples_query(dialect, graph)?).await?;
             let page = call.read(query, Shape::Graph(GraphFormat::Turtle), Some(window)).await?;
             if page.has_blank_nodes && !dialect.stable_labels && (offset > 0 || page.has_more) {
-                call.warn(explore::SPLIT_BLANK_NODES);
+                call.warn("This store labels blank nodes anew in each reply, so a label means nothing on another page. To keep the graph, export it to a file in one call.");
             }
             (Some(page.text.clone()), None, page.count, page.has_more, Extent::of(&page))
         };
@@ -78,7 +85,7 @@ impl Tool for GraphGet {
             triple_count,
             limit,
             offset,
-            paging: Paging::new(call, window, triple_count, has_more),
+            paging: Paging::new(call, window, triple_count, has_more).await,
             extent,
         })
     }

@@ -47,7 +47,7 @@ impl Tool for GraphList {
         let (graphs, has_more) = explore::list_graphs(call, Window { offset, limit }).await?;
         let mut graphs = graphs.into_iter().map(|(uri, triple_count)| Graph { uri, triple_count }).collect();
         let extent = fit_list(call, &mut graphs)?;
-        let paging = Paging::new(call, Window { offset, limit }, graphs.len(), has_more || extent.truncated);
+        let paging = Paging::new(call, Window { offset, limit }, graphs.len(), has_more || extent.truncated).await;
         Ok(Output { count: graphs.len(), graphs, paging, extent })
     }
 }

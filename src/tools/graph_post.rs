@@ -29,7 +29,7 @@ impl Tool for GraphPost {
     type Output = Output;
 
     async fn run(call: &Call, filling: Filling) -> Result<Output> {
-        let graph_uri = filling.graph_uri.0.as_str().to_owned();
+        let graph_uri = filling.graph(call)?.into_string();
         let (outcome, triples_added) = filling.apply(call, false).await?;
         Ok(Output { graph_uri, triples_added, outcome })
     }

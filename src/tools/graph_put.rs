@@ -27,7 +27,7 @@ impl Tool for GraphPut {
     type Output = Output;
 
     async fn run(call: &Call, filling: Filling) -> Result<Output> {
-        let graph_uri = filling.graph_uri.0.as_str().to_owned();
+        let graph_uri = filling.graph(call)?.into_string();
         let (outcome, triple_count) = filling.apply(call, true).await?;
         Ok(Output { graph_uri, triple_count, outcome })
     }

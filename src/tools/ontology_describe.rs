@@ -35,6 +35,7 @@ impl Tool for OntologyDescribe {
     const DESCRIPTION: &str = "Returns the declared classes and properties as RDF, or with resource just one of them. A class comes with the properties that apply to it.";
     const ACCESS: Access = Access::ReadIfAny;
     const HAS_PAYLOAD: bool = true;
+    const ALIASES: &[(&str, &str)] = &[("term", "resource")];
 
     type Arguments = Arguments;
     type Output = Output;

@@ -33,11 +33,7 @@ pub async fn answer(
 ) -> Result<(Arc<Page>, Account)> {
     let offset = window.map_or(0, |window| window.offset);
     let is_empty = |page: &Page| page.count == 0 && !page.boolean && offset == 0;
-    let is_joined = federation::is_needed(call, query);
-    if offset > 0 && !query.is_ordered() && (is_joined || !call.dataset()?.dialect().repeatable_order) {
-        call.warn("The query has no ORDER BY, so its pages may repeat or miss rows.");
-    }
-    if is_joined {
+    if federation::is_needed(call, query) {
         let view = call.beside(TALLY_BYTES * (call.members().len() + query.services().len())).view(shape, window);
         let Joined { page, sources, unmatched } = federation::answer(call, query.clone(), view).await?;
         page.warnings.iter().for_each(|warning| call.warn(warning));

@@ -11,7 +11,7 @@ pub struct SparqlDescribe;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
-    /// The resource's whole IRI.
+    /// The resource's IRI.
     resource_uri: Iri,
     #[serde(default)]
     rdf_format: GraphFormat,
@@ -37,12 +37,11 @@ impl Tool for SparqlDescribe {
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { resource_uri: Iri(resource), rdf_format }: Arguments) -> Result<Output> {
+    async fn run(call: &Call, Arguments { resource_uri, rdf_format }: Arguments) -> Result<Output> {
+        let resource = resource_uri.resolve(call, "resource_uri")?;
         let description = explore::describe(call, &resource).await?;
         if description.triples.is_empty() {
-            call.warn(
-                "No triple has this IRI as its subject or object. Check its spelling; a prefixed name is not expanded.",
-            );
+            call.warn("No triple has this IRI as its subject or object. entity_search finds an entity by its name.");
         }
         let mut page = fit_graph(call, description.triples, rdf_format).await?;
         page.has_more |= !description.is_whole;

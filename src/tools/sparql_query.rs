@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::Extent;
 use super::querying::{Account, answer};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::inference::{self, Level, Rules};
 use crate::rdf::{Choice, GraphFormat, Shape, TableFormat, choice};
 use crate::router::{Access, Call, Dataset, Text, Tool};
@@ -82,8 +82,10 @@ impl Tool for SparqlQuery {
         let inferred = match arguments.inference_level {
             Level::None => None,
             _ if call.is_union() || !query.is_self_contained() => {
-                call.warn("Inference was not applied, and the results are plain: it cannot be used with `datasets`, SERVICE, extension functions or vendor syntax.");
-                None
+                return Err(Code::Unsupported.error(
+    "inference cannot be used with `datasets`, SERVICE, extension functions or vendor syntax",
+    "Leave out `inferenceLevel`, and write what should follow into the query, such as `a/rdfs:subClassOf*`.",
+));
             }
             level => inference::inferred(call, level).await?,
         };

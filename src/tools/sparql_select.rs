@@ -40,7 +40,7 @@ pub struct Output {
 impl Tool for SparqlSelect {
     const NAME: &str = "sparql_select";
     const TITLE: &str = "Run a SELECT query";
-    const DESCRIPTION: &str = "Runs a SPARQL SELECT and returns rows of plain strings. While has_more is true, call again with offset = next_offset. Use ORDER BY when you page. SERVICE <dataset:NAME> { … } joins another dataset.";
+    const DESCRIPTION: &str = "Runs a SPARQL SELECT and returns rows of plain strings. While has_more is true, call again with offset = next_offset. SERVICE <dataset:NAME> { … } joins another dataset.";
     const ACCESS: Access = Access::Query;
     const HAS_PAYLOAD: bool = true;
 
@@ -51,7 +51,7 @@ impl Tool for SparqlSelect {
         let query = call.check(&query, &[Form::Select]).await?;
         let window = Window { offset, limit };
         let (page, account) = answer(call, &query, Shape::Objects, Some(window)).await?;
-        let paging = Paging::new(call, window, page.count, page.has_more);
+        let paging = Paging::new(call, window, page.count, page.has_more).await;
         Ok(Output {
             columns: page.columns.clone(),
             rows: page.objects(),

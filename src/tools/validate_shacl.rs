@@ -1,10 +1,12 @@
-use oxrdf::Triple;
+use oxrdfio::RdfFormat;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Extent, Violation, violations};
 use crate::error::{Error, Result};
-use crate::rdf::{Document, GraphFormat, choice};
+use crate::fetch::Contexts;
+use crate::rdf::{Document, GraphFormat, Parsed, choice};
 use crate::router::{Access, Call, Text, Tool};
 use crate::{cpu, inference, shacl};
 
@@ -21,10 +23,37 @@ pub struct Arguments {
     shapes_graph: Text,
     #[serde(default)]
     shapes_source: Source,
-    data_format: Option<GraphFormat>,
-    shapes_format: Option<GraphFormat>,
+    data_format: Option<Format>,
+    shapes_format: Option<Format>,
     #[serde(default)]
     inference: Inference,
+}
+
+/// The format of a graph, or of several whose union is meant.
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Graph(GraphFormat),
+    TriG,
+    NQuads,
+}
+
+choice!(Format {
+    Self::Graph(GraphFormat::Turtle) => ["turtle", "ttl", "text/turtle", "n3"],
+    Self::Graph(GraphFormat::JsonLd) => ["json-ld", "application/ld+json", "json"],
+    Self::Graph(GraphFormat::NTriples) => ["n-triples", "nt", "ntriple", "application/n-triples"],
+    Self::Graph(GraphFormat::RdfXml) => ["rdfxml", "xml", "rdf", "owl", "application/rdf+xml"],
+    Self::TriG => ["trig", "application/trig"],
+    Self::NQuads => ["n-quads", "nq", "application/n-quads"],
+});
+
+impl From<Format> for RdfFormat {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Graph(format) => format.into(),
+            Format::TriG => Self::TriG,
+            Format::NQuads => Self::NQuads,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -62,6 +91,7 @@ impl Tool for ValidateShacl {
     const DESCRIPTION: &str = "Validates RDF text against SHACL shapes, SPARQL constraints included, and lists the violations. It uses no dataset; for stored data, call shacl_validate.";
     const ACCESS: Access = Access::None;
     const HAS_PAYLOAD: bool = true;
+    const IS_OPEN_WORLD: bool = true;
 
     type Arguments = Arguments;
     type Output = Output;
@@ -73,7 +103,12 @@ impl Tool for ValidateShacl {
             .map_err(|error| error.context("`data_graph`"))?;
         let shapes = shapes(call, arguments.shapes_graph, arguments.shapes_source, arguments.shapes_format).await;
         let shapes = shapes.map_err(|error| error.context("`shapes_graph`"))?;
-        let mut data = cpu::run(move || Ok(data.into_iter().collect())).await?;
+        for (name, document) in [("`data_graph`", &data), ("`shapes_graph`", &shapes)] {
+            for flaw in document.remarks.flaws.describe(name) {
+                call.warn(format!("{flaw}."));
+            }
+        }
+        let mut data = cpu::run(move || Ok(data.into_union().collect())).await?;
         if arguments.inference == Inference::Rdfs {
             data = inference::with_rdfs(call, data).await?;
         }
@@ -88,13 +123,18 @@ impl Tool for ValidateShacl {
     }
 }
 
-async fn inline(call: &Call, text: Text, format: Option<GraphFormat>) -> Result<Vec<Triple>> {
+async fn inline(call: &Call, text: Text, format: Option<Format>) -> Result<Parsed> {
     call.check_content_size(&text)?;
-    let document = Document { format: format.map(Into::into), name: String::new(), base: Some(BASE.into()) };
+    let document = Document {
+        format: format.map(Into::into),
+        name: String::new(),
+        base: Some(BASE.into()),
+        contexts: Some(Contexts::new(call.fetcher()).into_loader()),
+    };
     cpu::run(move || document.inline(&text)).await
 }
 
-async fn shapes(call: &Call, text: Text, source: Source, format: Option<GraphFormat>) -> Result<Vec<Triple>> {
+async fn shapes(call: &Call, text: Text, source: Source, format: Option<Format>) -> Result<Parsed> {
     let name = text.trim().to_owned();
     // RDF in any format has one of these characters, and few paths do.
     let is_name = !name.contains(['\n', '<', '{', '"', '@']) && !name.ends_with(" .") && !name.starts_with(['#', '[']);
@@ -102,13 +142,14 @@ async fn shapes(call: &Call, text: Text, source: Source, format: Option<GraphFor
         && !name.contains(char::is_whitespace);
     match source {
         Source::Url | Source::Auto if is_url || source == Source::Url => {
-            call.fetcher().triples(&call.fetcher().allow(&name)?, format.map(Into::into), call.progress()).await
+            call.fetcher().document(&call.fetcher().allow(&name)?, format.map(Into::into), call.progress()).await
         }
         Source::File | Source::Auto if is_name || source == Source::File => {
-            let (files, most, may_read_all) =
-                (call.files(), call.limits().max_document_bytes(), call.caller().rights.may_read_all());
-            let document = Document { format: format.map(Into::into), name, base: Some(BASE.into()) };
-            cpu::run(move || document.triples(files.open(&document.name, may_read_all)?, most)).await
+            let files = call.files();
+            let most = call.limits().max_document_bytes();
+            let contexts = Some(Contexts::new(call.fetcher()).beside_in_root(files.clone(), &name, BASE).into_loader());
+            let document = Document { format: format.map(Into::into), name, base: Some(BASE.into()), contexts };
+            cpu::run(move || document.parse(files.open(&document.name)?, most)).await
         }
         _ => inline(call, text, format).await,
     }

@@ -1,16 +1,18 @@
 //! What the four write tools share: the way from a change to its result.
 
+use oxrdf::NamedNode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Violation, violations};
 use crate::copy::{self, Preview};
 use crate::error::{Code, Result};
+use crate::fetch::Contexts;
 use crate::rdf::{Document, GraphFormat};
 use crate::router::{Call, Iri, Text};
 use crate::store::{Change, Content, Ids, Quads};
 use crate::text::{clip, json_len};
-use crate::{cpu, shacl};
+use crate::{cpu, shacl, write};
 
 /// Statements shown of those added, and of those removed.
 const SAMPLE: usize = 10;
@@ -45,7 +47,7 @@ struct Sample {
 #[derive(Deserialize, JsonSchema)]
 pub struct Filling {
     /// The graph's IRI.
-    pub graph_uri: Iri,
+    graph_uri: Iri,
     /// RDF text. Give this or source_url.
     content: Option<Text>,
     /// The URL of an RDF document.
@@ -57,15 +59,26 @@ pub struct Filling {
 }
 
 impl Filling {
+    pub fn graph(&self, call: &Call) -> Result<NamedNode> {
+        self.graph_uri.resolve_valid(call, "graph_uri")
+    }
+
     /// Gives the number of triples too, if they came as `content`.
     pub async fn apply(self, call: &Call, replace: bool) -> Result<(Outcome, Option<usize>)> {
-        let (Iri(graph), format) = (self.graph_uri, self.rdf_format.map(Into::into));
+        let graph = self.graph(call)?;
+        let format = self.rdf_format.map(Into::into);
         let (mut content, count) = match (self.content, self.source_url) {
             (Some(text), None) => {
                 call.check_content_size(&text)?;
-                let document = Document { format, name: String::new(), base: Some(graph.as_str().to_owned()) };
-                let triples =
-                    cpu::run(move || document.inline(&text)).await.map_err(|error| error.context("`content`"))?;
+                let document = Document {
+                    format,
+                    name: String::new(),
+                    base: Some(graph.as_str().to_owned()),
+                    contexts: Some(Contexts::new(call.fetcher()).into_loader()),
+                };
+                let triples = cpu::run(move || document.inline(&text)?.into_one_graph())
+                    .await
+                    .map_err(|error| error.context("`content`"))?;
                 let count = triples.len();
                 (Content::triples(triples)?, Some(count))
             }
@@ -95,15 +108,17 @@ pub async fn apply(call: &Call, change: Change, dry_run: bool) -> Result<Outcome
     let deletes_from_default = matches!(&change, Change::Update(update) if update.deletes_from_default());
     let outcome = perform(call, change, dry_run).await?;
     if deletes_from_default && outcome.removed == Some(0) {
-        call.warn("Nothing is removed. An update sees only the real default graph; name any other with GRAPH or WITH.");
+        call.warn("Nothing is removed. A template without GRAPH means only the default graph itself; name any other with GRAPH or WITH.");
     }
     Ok(outcome)
 }
 
 async fn perform(call: &Call, change: Change, dry_run: bool) -> Result<Outcome> {
+    call.note_change(&change);
     call.allow_time_for(&change);
     let validates = call.dataset()?.settings.validate_writes;
     let turn = call.turn().await?;
+    let change = write::adapt(call, change).await?;
     if validates || dry_run {
         let _worker = call.worker().await?;
         let preview = copy::preview(&call.quietly(), &change, validates).await?;

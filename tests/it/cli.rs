@@ -191,3 +191,21 @@ async fn input_that_ended_before_the_start_is_answered() {
         assert!(reply.contains("dataset_schema"), "{reply}");
     }
 }
+
+#[tokio::test]
+async fn a_variable_that_no_shell_expanded_is_named() {
+    let outcome = run(&["check"], &[("SPARQL_ENDPOINT", "${STORE_ADDRESS}")], &[]).await;
+    assert_eq!(outcome.status, 2);
+    assert!(outcome.err.contains("expand"), "{}", outcome.err);
+}
+
+#[tokio::test]
+async fn check_shows_the_kind_that_it_found_and_the_url_that_answers() {
+    let store = Script::always(Reply::rows([1])).await;
+    store.answer_probes(Script::healthy().header("Server", "Apache Jena Fuseki (5.2.0)"));
+    let found = run(&["check", "--endpoint", &store.url], &[], &[]).await;
+    assert!(found.out.contains("fuseki (found)"), "{}", found.out);
+    store.answer_probes(Reply::new(404, "text/plain", "Not found"));
+    let missing = run(&["check", "--endpoint", &format!("{}/books", store.url)], &[], &[]).await;
+    assert!(missing.out.contains(&format!("{}/books", store.url)), "{}", missing.out);
+}

@@ -103,7 +103,7 @@ async fn bad_arguments_are_named() {
         ("sparql_select", json!({ "query": "x", "max_bytes": 1 }), "the nearest is `maxBytes`"),
         ("sparql_select", json!({ "query": " " }), "`query` is missing"),
         ("sparql_select", json!({ "query": "x", "limit": "ten" }), "`limit`"),
-        ("sparql_select", json!({ "query": "x", "limit": 0 }), "1 or more"),
+        ("sparql_select", json!({ "query": "x", "limit": -1 }), "`limit`"),
         ("sparql_select", json!({ "query": "x", "offset": -1 }), "0 or more"),
         ("sparql_construct", json!({ "query": "x", "rdf_format": "yaml" }), "turtle, json-ld"),
         ("sparql_describe", json!({ "resource_uri": "urn:a> ?p ?o } #" }), "whole IRI"),
@@ -132,4 +132,31 @@ async fn only_usable_tools_are_listed() {
     assert!(!names(&server).contains(&"graph_get".into()));
     assert_mentions(&server.fails("forbidden", "graph_get", json!({})).await, "hint", "tools.disabled");
     assert_mentions(&server.fails("unknown_dataset", "graph_list", json!({})).await, "error", "a, b");
+}
+
+#[tokio::test]
+async fn a_placeholder_for_an_optional_number_means_that_it_is_absent() {
+    let server = Server::demo().await;
+    let query = "SELECT ?s { ?s a om:Table }";
+    let plain = server.select(query).await;
+    for placeholders in [json!({ "limit": "null", "offset": "null" }), json!({ "limit": 0, "maxBytes": 0 })] {
+        let mut arguments = placeholders;
+        arguments["query"] = query.into();
+        assert_eq!(server.ok("sparql_select", arguments).await["rows"], plain["rows"]);
+    }
+}
+
+#[tokio::test]
+async fn a_tool_that_takes_urls_says_so() {
+    let server = Server::demo().await;
+    let tool = server.tools.iter().find(|tool| tool.name == "validate_shacl");
+    assert_eq!(json!(tool)["annotations"]["openWorldHint"], true);
+}
+
+#[tokio::test]
+async fn a_term_is_described_under_either_name_of_the_argument() {
+    let server = Server::demo().await;
+    let by_term = server.ok("ontology_describe", json!({ "term": "om:Column" })).await;
+    assert_eq!(by_term, server.ok("ontology_describe", json!({ "resource": "om:Column" })).await);
+    assert!(by_term.to_string().contains("https://open-metadata.org/ontology/Column"));
 }

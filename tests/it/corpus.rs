@@ -72,9 +72,10 @@ pub async fn assert_ck25(server: &Server, arguments: Value) {
 async fn ck25_gives_what_each_store_gives_when_asked_directly() {
     let stores = Stores::take().await;
     let data = std::fs::read_to_string(corpus("ck25/prod-inst.ttl")).unwrap();
-    let server = stores.server("timeout_s = 120").await;
     for store in &stores.all {
         store.load(None, &data).await;
+    }
+    for (store, server) in stores.readers("timeout_s = 120").await {
         let mut refused = Vec::new();
         for question in queries("ck25/queries.json") {
             let direct = store.ask_directly(text(&question, "query")).await.map(|reply| {

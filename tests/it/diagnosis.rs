@@ -114,9 +114,10 @@ async fn a_store_that_fails_the_probes_leaves_the_answer_as_it_is() {
 async fn real_stores_are_diagnosed_alike() {
     for store in &Stores::take().await.all {
         store.load(Some("urn:g"), &format!("{PREFIXES}{DATA}")).await;
-        let server = Server::start(&store.table("")).await;
-        assert_kinds(&server, "GRAPH <urn:g>").await;
-        assert_eq!(diagnosis(&server, "GRAPH <urn:other> { ?s :age ?o }").await[0]["suggestion"], "urn:g");
+        for server in store.readers("").await {
+            assert_kinds(&server, "GRAPH <urn:g>").await;
+            assert_eq!(diagnosis(&server, "GRAPH <urn:other> { ?s :age ?o }").await[0]["suggestion"], "urn:g");
+        }
     }
 }
 
@@ -192,4 +193,14 @@ async fn ck25s_queries_broken_by_rule_get_the_right_reason() {
     }
     println!("right, and all that came back empty: {tally:?}");
     assert!(tally.len() == 4 && tally.values().all(|(right, all)| right * 10 >= all * 9));
+}
+
+#[tokio::test]
+async fn nothing_goes_to_a_remote_store_that_the_call_did_not_name() {
+    let other = Script::always(Reply::rows([1])).await;
+    let server = Server::embedded(DATA, &format!("[datasets.other]\nurl = '{}'", other.url)).await;
+    let query = "SELECT * { <urn:employee:4711> <urn:salary> ?amount ; a <urn:Contractor> }";
+    let result = server.ok("sparql_select", json!({ "dataset": "d", "query": query })).await;
+    assert!(result["diagnosis"].is_array());
+    assert!(other.requests().is_empty(), "{:?}", other.requests());
 }

@@ -21,7 +21,7 @@ async fn a_bad_file_takes_down_only_its_own_dataset() {
     let server = Server::with_files(&config, &files).await;
     let ask = |dataset| json!({ "dataset": dataset, "query": "ASK {}" });
     assert_mentions(&server.fails("unreachable", "sparql_ask", ask("bad")).await, "error", "bad.ttl: line 2, column 9");
-    assert_mentions(&server.fails("unreachable", "sparql_ask", ask("rem")).await, "hint", "never fetched");
+    assert_mentions(&server.fails("unreachable", "sparql_ask", ask("rem")).await, "hint", "fetch.contexts");
     server.ok("sparql_ask", ask("goo")).await;
 }
 

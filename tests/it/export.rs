@@ -99,3 +99,22 @@ async fn an_export_that_the_store_cut_silently_writes_nothing() {
     );
     assert!(!server.path("a.nt").exists());
 }
+
+#[tokio::test]
+async fn an_export_is_whole_and_lands_on_no_content_unless_told_to() {
+    let server = Server::embedded(&crate::paging::items(500), "writable = true").await;
+    let to = |if_exists: Option<&str>| json!({ "output_file": "all.nt", "if_exists": if_exists });
+    let exported = || rdf::turtle(&std::fs::read_to_string(server.path("all.nt")).unwrap()).len();
+    assert_eq!(server.ok("graph_get", to(None)).await["has_more"], false);
+    assert_eq!(exported(), 1500);
+    server.update("DELETE WHERE { ?s :label ?o } ; INSERT DATA { :new :n 0 }").await;
+    assert_eq!(server.fails("conflict", "graph_get", to(None)).await["statusCode"], 409);
+    assert_eq!(exported(), 1500);
+    server.ok("graph_get", to(Some("append"))).await;
+    assert_eq!(exported(), 1501);
+    server.ok("graph_get", to(Some("replace"))).await;
+    assert_eq!(exported(), 1001);
+    let typo = json!({ "graph_uri": "urn:typo", "output_file": "all.nt", "if_exists": "replace" });
+    server.fails("not_found", "graph_get", typo).await;
+    assert_eq!(exported(), 1001);
+}

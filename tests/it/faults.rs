@@ -125,7 +125,7 @@ async fn a_broken_reply_is_an_error_with_the_stores_words() {
     let xml = r#"<sparql xmlns="http://www.w3.org/2005/sparql-results#"><head><variable name="x"/></head><results><result></result>"#;
     for (reply, words) in [
         (Reply::json(format!("{start}\nThe SPARQL operation has been cancelled")), "has been cancelled"),
-        (Reply::json(format!("{start}]}}}}\n## Query cancelled due to timeout")), "Query cancelled"),
+        (Reply::json(format!("{start}]}}}}\n## java.io.IOException")), "IOException"),
         (Reply::json(format!(r#"{start}]}},"exception":"out of memory"}}"#)), "out of memory"),
         (Reply::json(start), "broken"),
         (Reply::json(""), "broken"),
@@ -193,7 +193,8 @@ async fn a_reply_of_a_gigabyte_leaves_the_process_small() {
         gigabyte("text/turtle", "", "[] <urn:p> 'one of a great many triples' .\n"),
         gigabyte("text/turtle", "<urn:s> <urn:p> '", "one endless value"),
     ];
-    let store = Script::start(move |_, number| replies[number].clone()).await;
+    // Turtle with no length is asked for a second time, in a format that closes.
+    let store = Script::start(move |_, number| replies[[0, 1, 2, 2, 3, 3][number]].clone()).await;
     let server = store.server("cache_ttl_s = 0\ntimeout_s = 120").await;
     for (tool, query) in [("sparql_select", "SELECT ?x {}"), ("sparql_construct", "CONSTRUCT WHERE {}")] {
         let result = server.ok(tool, json!({ "query": query })).await;
@@ -204,7 +205,7 @@ async fn a_reply_of_a_gigabyte_leaves_the_process_small() {
         );
         server.fails("too_large", tool, json!({ "query": query })).await;
     }
-    eventually("reading stops", async || store.abandoned() == 4).await;
+    eventually("reading stops", async || store.abandoned() == 6).await;
     println!("peak memory: {} MB", server.peak_megabytes());
     assert!(server.peak_megabytes() < 100);
 }

@@ -179,12 +179,18 @@ async fn real_stores_give_the_same() {
     let stores = Stores::take().await;
     for store in &stores.all {
         store.load(None, &format!("{PREFIXES}{OTHER}")).await;
-        assert_other(&Server::start(&store.table(SETTINGS)).await).await;
+        for server in store.readers(SETTINGS).await {
+            assert_other(&server).await;
+        }
         store.load_demo().await;
-        let server = Server::start(&store.table("timeout_s = 120")).await;
-        assert_catalog(&server, &store.name).await;
+        let servers = store.readers("timeout_s = 120").await;
+        for server in &servers {
+            assert_catalog(server, &store.name).await;
+        }
         store.load(Some("urn:hub"), &format!("{PREFIXES}{}", hub())).await;
-        assert_hub(&server).await;
+        for server in &servers {
+            assert_hub(server).await;
+        }
     }
 }
 

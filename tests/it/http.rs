@@ -37,14 +37,12 @@ async fn both_revisions_are_served_without_a_session() {
 
 #[tokio::test]
 async fn hosts_and_origins_must_be_allowed() {
-    let site = Site::start(
-        &format!("http = {{ allowed_hosts = ['mux.example'], allowed_origins = ['https://app.example'] }}\n{EMPTY}"),
-        &[],
-    )
-    .await;
+    let site = Site::start(&format!("http = {{  allowed_origins = ['https://app.example'] }}\n{EMPTY}"), &[]).await;
     for (header, value, status) in [
         ("Host", "localhost:1", 200),
-        ("Host", "MUX.example:443", 200),
+        ("Host", "LOCALHOST:443", 200),
+        ("X-Forwarded-For", "192.0.2.7", 403),
+        ("Forwarded", "for=192.0.2.7", 403),
         ("Host", "other.example", 403),
         ("Host", "127.0.0.1.other.example", 403),
         ("Origin", "https://app.example:443", 200),
@@ -59,6 +57,24 @@ async fn hosts_and_origins_must_be_allowed() {
             "{value}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_public_host_needs_principals() {
+    let folder = tempfile::TempDir::new().unwrap();
+    std::fs::write(folder.path().join("c.toml"), format!("http.allowed_hosts = ['kg.example']\n{EMPTY}")).unwrap();
+    let serve = command().args(["serve", "--http", "0", "--config", "c.toml"]).current_dir(&folder).output();
+    let refusal = tokio::time::timeout(std::time::Duration::from_secs(20), serve).await.expect("it ends").unwrap();
+    assert_eq!(refusal.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("principals"));
+}
+
+#[tokio::test]
+async fn a_route_that_needs_a_token_takes_any_host() {
+    let site = Site::start(&format!("{EMPTY}{}", principal("admin", "admin = true")), &[]).await;
+    let scrape = || site.client.get(format!("{}/metrics", site.url)).header("Host", "10.1.2.3:8080");
+    assert_eq!(scrape().bearer_auth("secret-of-admin").send().await.unwrap().status(), 200);
+    assert_eq!(scrape().send().await.unwrap().status(), 401);
 }
 
 #[tokio::test]

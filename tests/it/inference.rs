@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::harness::rdf::PREFIXES;
 use crate::harness::real::Stores;
 use crate::harness::script::{Reply, Script};
-use crate::harness::{Server, assert_mentions, command, eventually, text};
+use crate::harness::{Server, assert_mentions, command, text};
 
 async fn query(server: &Server, level: &str, query: &str) -> Value {
     let query = format!("PREFIX : <http://example.org/> {query}");
@@ -122,11 +122,9 @@ async fn rules_run_to_a_fixed_point_or_are_stopped() {
     assert!(holds(&spread, "custom", ":n250 a :Hot").await);
     let counter = "CONSTRUCT { ?a ex:n ?m } { ?a ex:n ?n BIND(?n + 1 AS ?m) FILTER(?m < BOUND) }";
     assert!(holds(&with_rule(":a :n 0 .", &counter.replace("BOUND", "50")).await, "custom", ":a :n 49").await);
-    let endless =
-        query(&with_rule(":a :n 0 .", &counter.replace("BOUND", "1e18")).await, "custom", "SELECT ?n { :a :n ?n }")
-            .await;
-    assert_eq!(rows(&endless), ["0"]);
-    assert_mentions(&endless, "warning", "a.rq");
+    let endless = with_rule(":a :n 0 .", &counter.replace("BOUND", "1e18")).await;
+    let arguments = json!({ "query": "SELECT * { ?s ?p ?o }", "inferenceLevel": "custom" });
+    assert_mentions(&endless.fails("unsupported", "sparql_query", arguments).await, "error", "a.rq");
 
     for (rule, words) in [
         ("CONSTRUCT { ?a ex:next [] } { ?b ex:next ?a }", "cannot end"),
@@ -163,13 +161,17 @@ async fn the_starter_rules_carry_tags_and_close_lineage() {
 }
 
 #[tokio::test]
-async fn without_a_copy_the_answer_is_plain_and_says_why() {
+async fn only_a_graph_that_is_too_large_gets_a_plain_answer() {
     let small = Server::embedded(":a a :C . :C rdfs:subClassOf :D .", "[limits]\nmax_copy_triples = 1").await;
     let result = query(&small, "rdfs", "SELECT ?c { :a a ?c }").await;
     assert_eq!(rows(&result), ["C"]);
     assert_mentions(&result, "warning", "max_copy_triples");
-    assert_mentions(&query(&small, "custom", "SELECT * {}").await, "warning", "datasets.d.rules");
+    let without_rules = json!({ "query": "SELECT * {}", "inferenceLevel": "custom" });
+    assert_mentions(&small.fails("unsupported", "sparql_query", without_rules).await, "hint", "datasets.d.rules");
+}
 
+#[tokio::test]
+async fn a_copy_that_is_not_ready_is_a_timeout_and_is_there_later() {
     let store = Script::start(|request, _| {
         let uri = |iri: &str| json!({ "type": "uri", "value": iri });
         let table =
@@ -185,11 +187,10 @@ async fn without_a_copy_the_answer_is_plain_and_says_why() {
     .await;
     let server = store.server("timeout_s = 2\ncache_ttl_s = 600").await;
     let properties = "SELECT ?x { ?x a rdf:Property FILTER(?x = <urn:p>) }";
-    let early = query(&server, "rdfs", properties).await;
-    assert_eq!(rows(&early), ["plain"]);
-    assert_mentions(&early, "warning", "not ready");
+    let early = server.fails("timeout", "sparql_query", json!({ "query": properties, "inferenceLevel": "rdfs" })).await;
+    assert_eq!(early["retryable"], true);
     store.release();
-    eventually("the copy was built", async || rows(&query(&server, "rdfs", properties).await) == ["urn:p"]).await;
+    assert_eq!(rows(&query(&server, "rdfs", properties).await), ["urn:p"]);
     query(&server, "owl", properties).await;
     assert_eq!(store.requests().iter().filter(|request| request.query().contains("COUNT")).count(), 1);
 }
@@ -216,4 +217,23 @@ async fn ck25_has_306_agents_by_inference_only() {
             assert_eq!(rows(&result), [count], "{result}");
         }
     }
+}
+
+#[tokio::test]
+async fn a_rule_that_looks_for_an_absence_runs_after_those_that_could_fill_it() {
+    let config = "[datasets.d]\nkind = 'embedded'\nfiles = ['d.ttl']\nrules = ['rules']\nprefixes = { ex = 'http://example.org/' }";
+    let data = format!("{PREFIXES}:door a :Part ; :of :car . :car :maker :acme . :bolt a :Part .");
+    let absence = "CONSTRUCT { ?s a ex:Anonymous } { ?s a ex:Part FILTER NOT EXISTS { ?s ex:maker ?m } }";
+    let files = [
+        ("d.ttl", &*data),
+        ("rules/1.rq", absence),
+        ("rules/2.rq", "CONSTRUCT { ?s ex:maker ?m } { ?s ex:of/ex:maker ?m }"),
+    ];
+    let server = Server::with_files(config, &files).await;
+    assert_eq!(rows(&query(&server, "custom", "SELECT ?s { ?s a :Anonymous }").await), ["bolt"]);
+
+    std::fs::write(server.path("rules/2.rq"), "CONSTRUCT { ?s ex:maker ex:nobody } { ?s a ex:Anonymous }").unwrap();
+    let check = command().args(["check", "--config"]).arg(server.path("config.toml")).output().await.unwrap();
+    assert_eq!(check.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&check.stderr).contains("1.rq"));
 }

@@ -227,3 +227,55 @@ async fn one_slot_is_enough_and_cancelling_drops_the_sub_queries() {
     call.cancel(None).await.unwrap();
     eventually("the sub-query was dropped", async || store.abandoned() == 1).await;
 }
+
+#[tokio::test]
+async fn a_service_has_the_prefixes_of_the_dataset_that_it_names() {
+    let table = |name: &str| {
+        format!("[datasets.{name}]\nkind = 'embedded'\nfiles = ['{name}.nt']\nprefixes = {{ v = 'urn:{name}:' }}\n")
+    };
+    let files =
+        [("stock.nt", "<urn:a> <urn:stock:count> \"1\" ."), ("stock_old.nt", "<urn:a> <urn:stock_old:count> \"2\" .")];
+    let config = format!("{}{}[datasets.hub]\nkind = 'embedded'", table("stock"), table("stock_old"));
+    let server = Server::with_files(&config, &files).await;
+    for dataset in ["hub", "stock"] {
+        let query = "SELECT ?n { SERVICE <dataset:stock_old> { ?s v:count ?n } }";
+        let result = server.ok("sparql_select", json!({ "dataset": dataset, "query": query })).await;
+        assert_eq!(each(&result["rows"], "n"), ["2"], "from {dataset}");
+    }
+}
+
+#[tokio::test]
+async fn a_service_within_exists_sees_the_outer_row() {
+    let bids = ":x :ask 5 . :y :ask 5 . :z :ask 5 .";
+    let offers = ":x :bid 9 . :y :bid 1 . :z :gift 0 .";
+    let server = two(bids, offers, "").await;
+    let single = two(&format!("{bids}{offers}"), "", "").await;
+    for inner in [
+        "{ ?s ex:bid ?bid FILTER(?bid > ?ask) } UNION { ?s ex:gift ?any }",
+        "?s ex:bid ?bid BIND(?bid - ?ask AS ?margin) FILTER(?margin > 0)",
+    ] {
+        for test in ["EXISTS", "NOT EXISTS"] {
+            let query = |service| {
+                format!("SELECT ?s {{ ?s ex:ask ?ask FILTER {test} {{ {service} {{ {inner} }} }} }} ORDER BY ?s")
+            };
+            assert_eq!(
+                server.column(&query("SERVICE <dataset:b>")).await,
+                single.column(&query("")).await,
+                "{test} {inner}"
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_fresh_union_asks_a_source_that_had_no_match() {
+    let data = std::sync::Arc::new(parking_lot::Mutex::new(dataset(":other :q 1 .")));
+    let served = data.clone();
+    let store = Script::start(move |request, _| Reply::answer(&served.lock(), &request.query())).await;
+    let server = two(":a :p 1 ; :r 1 . :c :r 1 .", "", &format!("[datasets.far]\nurl = '{}'", store.url)).await;
+    let mut arguments = union(&["a", "far"], "SELECT ?s { ?s ex:p ?o ; ex:r ?r }");
+    assert_eq!(server.ok("sparql_select", arguments.clone()).await["count"], 1);
+    *data.lock() = dataset(":c :p 2 .");
+    arguments["fresh"] = true.into();
+    assert_eq!(server.ok("sparql_select", arguments).await["count"], 2);
+}

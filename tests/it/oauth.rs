@@ -9,6 +9,7 @@ use ring::rand::SystemRandom;
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING as ES256, EcdsaKeyPair, KeyPair};
 use serde_json::{Value, json};
 
+use crate::harness::eventually;
 use crate::harness::http::Site;
 use crate::harness::script::{Reply, Script};
 
@@ -67,6 +68,8 @@ async fn only_a_good_token_of_a_current_key_gets_in() {
         json!({ "aud": null }),
         json!({ "iss": "https://other.example" }),
         json!({ "iss": null }),
+        json!({ "nonce": "n-0S6", "auth_time": 1_000 }),
+        json!({ "token_use": "id" }),
     ];
     let forged = [
         format!("{}.", unsigned("none", "1", json!({}))),
@@ -83,6 +86,9 @@ async fn only_a_good_token_of_a_current_key_gets_in() {
         );
     }
     assert_eq!(issuer.requests().len(), 1);
+    for reason in ["it has expired", "its audience is not", "ID token"] {
+        eventually("the reason was logged", async || site.log().contains(reason)).await;
+    }
 
     *published.lock() = second.set();
     assert_eq!(
@@ -103,4 +109,28 @@ async fn only_a_good_token_of_a_current_key_gets_in() {
         (&metadata["resource"], &metadata["authorization_servers"]),
         (&json!("https://mux.example/mcp"), &json!(["https://issuer.example"]))
     );
+}
+
+#[tokio::test]
+async fn discovery_names_the_public_url_and_any_claim_can_be_the_subject() {
+    let key = Key::new("1");
+    let issuer = Script::always(Reply::new(200, "application/json", key.set())).await;
+    let config = format!(
+        "[http.oauth]\nissuer = 'https://issuer.example'\naudience = 'api://graphs'\njwks_url = '{}'\n\
+         resource = 'https://mux.example/kg/mcp'\nscopes = ['graphs.use']\nsubject_claim = 'oid'\n\
+         [principals.user]\nsubject = 'object-9'",
+        issuer.url
+    );
+    let site = Site::start(&config, &[]).await;
+    let token = key.sign(json!({ "aud": "api://graphs", "oid": "object-9" }));
+    assert_eq!(site.post("tools/list", json!({})).bearer_auth(token).send().await.unwrap().status(), 200);
+    let refusal = site.post("tools/list", json!({})).send().await.unwrap();
+    let challenge = refusal.headers()["www-authenticate"].to_str().unwrap();
+    assert!(challenge.contains("https://mux.example/") && challenge.contains("graphs.use"), "{challenge}");
+    for path in ["", "/kg/mcp"] {
+        let response = site.get("", &format!("/.well-known/oauth-protected-resource{path}")).await;
+        let metadata: Value = response.text().await.unwrap().parse().unwrap();
+        assert_eq!(metadata["resource"], "https://mux.example/kg/mcp");
+        assert_eq!(metadata["scopes_supported"], json!(["graphs.use"]));
+    }
 }

@@ -126,3 +126,43 @@ async fn every_truncated_format_parses_and_keeps_to_the_limits() {
         assert!(graph.len() > 5 && graph.iter().all(|triple| whole.contains(triple)), "{format}");
     }
 }
+
+/// Deletes a row of the first page before it reads the second. The dataset is writable and empty.
+pub async fn no_untouched_row_is_missed(server: &Server) {
+    for order in ["", "ORDER BY ?n"] {
+        let rows: String = (0..12).map(|n| format!(":row :n {n} . ")).collect();
+        server.update(&format!("INSERT DATA {{ GRAPH :g {{ {rows} }} }}")).await;
+        let query = format!("SELECT ?n {{ GRAPH <http://example.org/g> {{ ?s ?p ?n }} }} {order}");
+        let first = server.ok("sparql_select", json!({ "query": query, "limit": 5 })).await;
+        let mut seen = each(&first["rows"], "n");
+        server.update(&format!("DELETE DATA {{ GRAPH :g {{ :row :n {} }} }}", seen[1])).await;
+        let second = server.call("sparql_select", json!({ "query": query, "offset": first["next_offset"] })).await;
+        if second["code"] != "conflict" {
+            seen.extend(each(&second["rows"], "n"));
+            seen.sort_by_key(|n| n.parse::<u8>().unwrap());
+            assert_eq!(seen, Vec::from_iter((0..12).map(|n| n.to_string())));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_change_between_pages_hides_no_row() {
+    no_untouched_row_is_missed(&Server::embedded("", "writable = true").await).await;
+}
+
+#[tokio::test]
+async fn what_tells_of_a_cut_comes_before_the_payload() {
+    let server = Server::embedded(&items(9), "").await;
+    for (tool, query, payload) in [
+        ("sparql_select", "SELECT * { ?s ?p ?o }", "\"rows\":"),
+        ("sparql_construct", "CONSTRUCT WHERE { ?s ?p ?o }", "\"graph\":"),
+        ("sparql_query", "SELECT * { ?s ?p ?o }", "\"body\":"),
+    ] {
+        let result = server.ok(tool, json!({ "query": query })).await.to_string();
+        assert!(result.find("\"truncated\":").unwrap() < result.find(payload).unwrap(), "{result}");
+        let listed = json!(server.tools.iter().find(|listed| listed.name == tool));
+        assert!(listed["_meta"]["anthropic/maxResultSizeChars"].as_u64().unwrap() > 80_000);
+    }
+    let page = server.ok("sparql_select", json!({ "query": "SELECT * { ?s ?p ?o }", "limit": 2 })).await.to_string();
+    assert!(page.find("\"has_more\":true").unwrap() < page.find("\"rows\":").unwrap());
+}

@@ -129,3 +129,20 @@ async fn a_damaged_file_is_never_overwritten() {
     let check = command().args(["check", "--config"]).arg(server.path("same.toml")).output().await.unwrap();
     assert_eq!(check.status.code(), Some(2));
 }
+
+#[tokio::test]
+async fn a_file_of_format_version_1_opens_whole() {
+    let saved = include_str!("../fixtures/persist-1.nq");
+    let quads = |text: &str| {
+        let parser = oxrdfio::RdfParser::from_format(oxrdfio::RdfFormat::NQuads);
+        let mut quads: oxrdf::Dataset = parser.for_slice(text).map(Result::unwrap).collect();
+        quads.canonicalize(oxrdf::dataset::CanonicalizationAlgorithm::Unstable);
+        quads
+    };
+    let config = format!("[datasets.d]\nkind = 'embedded'\n{SETTINGS}");
+    let server = Server::with_files(&config, &[("saved/d.nq", saved)]).await;
+    assert_eq!(server.column("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }").await, ["17"]);
+    server.update("INSERT DATA { <urn:a> <urn:b> <urn:c> }").await;
+    let rewritten = std::fs::read_to_string(server.path("saved/d.nq")).unwrap();
+    assert_eq!(quads(&rewritten), quads(&format!("{saved}<urn:a> <urn:b> <urn:c> .\n")));
+}

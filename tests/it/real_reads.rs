@@ -7,15 +7,15 @@ use serde_json::json;
 use crate::embedded::{DESCRIBED, describes_the_same};
 use crate::harness::rdf::{self, PREFIXES};
 use crate::harness::real::Stores;
-use crate::harness::{assert_mentions, each, text};
+use crate::harness::{Server, assert_mentions, each, text};
 use crate::paging::{every_row_comes_once, items};
 
 #[tokio::test]
 #[ignore = "needs real stores"]
 async fn paging_gives_every_row_once() {
     let stores = Stores::take().await;
-    let server = stores.server("").await;
-    for store in &stores.all {
+    for (store, server) in stores.readers("").await {
+        store.clear().await;
         store.load(None, &format!("{PREFIXES}{}", items(60))).await;
         let trailing = store.ask_directly("SELECT ?n { ?s <http://example.org/n> ?n ; <http://example.org/group> ?g } ORDER BY ?n VALUES ?g { 0 1 2 }").await;
         every_row_comes_once(&server, &store.name, trailing.is_ok()).await;
@@ -27,10 +27,8 @@ async fn paging_gives_every_row_once() {
 async fn answers_past_virtuosos_limits_are_paged_or_flagged() {
     let stores = Stores::take().await;
     let data = items(4000);
-    let tables: String = stores.all.iter().map(|store| store.table("")).collect();
-    let server =
-        crate::harness::Server::start(&format!("{tables}[limits]\nmax_rows = 20000\nmax_bytes = 5000000")).await;
-    for store in &stores.all {
+    for (store, server) in stores.readers("[limits]\nmax_rows = 20000\nmax_bytes = 5000000").await {
+        store.clear().await;
         store.load(Some("urn:test:big"), &format!("{PREFIXES}{data}")).await;
         let query = "SELECT ?s ?p FROM <urn:test:big> { ?s ?p ?o } ORDER BY ?s ?p";
         for limit in [3500, 20_000] {
@@ -68,8 +66,8 @@ async fn answers_past_virtuosos_limits_are_paged_or_flagged() {
 #[ignore = "needs real stores"]
 async fn graphs_and_descriptions_are_the_same_on_every_store() {
     let stores = Stores::take().await;
-    let server = stores.server("").await;
-    for store in &stores.all {
+    for (store, server) in stores.readers("").await {
+        store.clear().await;
         store.load(Some("urn:test:b"), &format!("{PREFIXES}{}", DESCRIBED[0])).await;
         store.load(Some("urn:test:a"), &format!("{PREFIXES}{}", DESCRIBED[1])).await;
         describes_the_same(&server, &store.name).await;
@@ -92,8 +90,8 @@ async fn graphs_and_descriptions_are_the_same_on_every_store() {
 #[ignore = "needs real stores"]
 async fn each_stores_dialect_is_read() {
     let stores = Stores::take().await;
-    let server = stores.server("vendor_syntax = true").await;
-    for store in &stores.all {
+    for (store, server) in stores.readers("vendor_syntax = true").await {
+        store.clear().await;
         store.load(None, &format!("{PREFIXES}[] :flag true ; :price 1.50 ; :name 'é'@fr .")).await;
         let call =
             async |tool: &str, query: &str| server.call(tool, json!({ "dataset": store.name, "query": query })).await;
@@ -130,11 +128,55 @@ async fn each_stores_dialect_is_read() {
 #[ignore = "needs real stores"]
 async fn a_window_does_not_change_a_count() {
     let stores = Stores::take().await;
-    let server = stores.server("").await;
-    for store in &stores.all {
+    for (store, server) in stores.readers("").await {
+        store.clear().await;
         store.load(Some("urn:g"), "<urn:a> <urn:p> 1, 2, 3, 4, 5 .").await;
         let query = "SELECT (COUNT(*) AS ?n) { SELECT ?s { GRAPH <urn:g> { ?s ?p ?o } } LIMIT 100 }";
         let result = server.ok("sparql_select", json!({ "dataset": store.name, "query": query, "limit": 1 })).await;
         assert_eq!(result["rows"], json!([{ "n": "5" }]));
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn chosen_default_graphs_hold_alone_in_unions_and_in_every_tool() {
+    for store in &Stores::take().await.all {
+        store.load(Some("urn:in"), &format!("{PREFIXES}:a a :Ship ; rdfs:label 'Ship Alma' .")).await;
+        store.load(Some("urn:out"), &format!("{PREFIXES}:b a :Ship ; rdfs:label 'Ship Berta' .")).await;
+        let path = if store.is_virtuoso { "sparql" } else { "query" };
+        let in_url =
+            format!("[datasets.{}]\nquery_url = '{}/{path}?default-graph-uri=urn:in'\n", store.name, store.url);
+        for table in [store.table("default_graphs = ['urn:in']"), in_url] {
+            let server = Server::start(&format!("{table}[datasets.empty]\nkind = 'embedded'")).await;
+            let query = "SELECT ?s { ?s a <http://example.org/Ship> }";
+            for target in [json!({ "dataset": store.name }), json!({ "datasets": [store.name, "empty"] })] {
+                let mut arguments = target;
+                arguments["query"] = query.into();
+                assert_eq!(each(&server.ok("sparql_select", arguments).await["rows"], "s"), ["http://example.org/a"]);
+            }
+            let found = server.ok("entity_search", json!({ "dataset": store.name, "text": "ship" })).await.to_string();
+            assert!(found.contains("Alma") && !found.contains("Berta"), "{found}");
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_union_default_graph_shows_every_graph() {
+    for store in &Stores::take().await.all {
+        store.load(Some("urn:g"), "<urn:a> <urn:p> <urn:b> .").await;
+        store.load(Some("urn:h"), "<urn:b> <urn:p> <urn:c> .").await;
+        let server = Server::start(&store.table("union_default_graph = true")).await;
+        assert_eq!(server.column("SELECT ?o { <urn:a> <urn:p>/<urn:p> ?o }").await, ["urn:c"]);
+        assert_eq!(server.column("SELECT ?o FROM <urn:g> { ?s <urn:p> ?o }").await, ["urn:b"]);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_change_between_pages_hides_no_row() {
+    for store in &Stores::take().await.all {
+        let server = Server::start(&store.table("writable = true")).await;
+        crate::paging::no_untouched_row_is_missed(&server).await;
     }
 }

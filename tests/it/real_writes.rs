@@ -108,8 +108,7 @@ async fn virtuosos_refusals_come_as_plain_text_with_a_way_out() {
         let [server, _] = both_ways(store).await;
         server.ok("graph_put", content(OLD)).await;
         for (update, advice) in [
-            ("DROP GRAPH <urn:g>".into(), "SILENT"),
-            ("INSERT DATA { <urn:a> <urn:b> 1 }".into(), "GRAPH"),
+            (format!("DELETE DATA {{ GRAPH <urn:h> {{ {many} }} }}"), "DELETE { … } WHERE"),
             (format!("INSERT DATA {{ GRAPH <urn:g> {{ {many} }} }}"), "graph_post"),
             ("INSERT DATA { GRAPH <urn:h> { [] <urn:b> 1 } }".into(), "graph_post"),
         ] {
@@ -127,6 +126,43 @@ async fn virtuosos_refusals_come_as_plain_text_with_a_way_out() {
         server
             .fails("forbidden", "graph_delete", json!({ "graph_uri": "http://www.openlinksw.com/schemas/virtrdf#" }))
             .await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_missing_source_in_a_chain_changes_nothing() {
+    for store in &Stores::take().await.all {
+        let [server, _] = both_ways(store).await;
+        server.ok("graph_put", content(OLD)).await;
+        let chain = "INSERT DATA { GRAPH <urn:notes> { <urn:a> <urn:b> 1 } } ; MOVE <urn:gg> TO <urn:g>";
+        server.fails("not_found", "sparql_update", json!({ "update": chain })).await;
+        server.update("COPY SILENT <urn:gg> TO <urn:g>").await;
+        rdf::assert_same(&server.graph("", "urn:g").await, &turtle(OLD));
+        assert_eq!(store.graphs().await, ["urn:g"]);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn virtuosos_own_graphs_change_only_when_they_are_named() {
+    for store in Stores::take().await.all.iter().filter(|store| store.is_virtuoso) {
+        let [server, _] = both_ways(store).await;
+        let count = "SELECT (COUNT(*) AS ?n) { GRAPH <http://www.openlinksw.com/schemas/virtrdf#> { ?s ?p ?o } }";
+        let before = store.ask_directly(count).await;
+        for graph in ["urn:g", "urn:h"] {
+            store.load(Some(graph), "<urn:a> a <urn:Boat> .").await;
+        }
+        for update in ["CLEAR ALL", "INSERT DATA { <urn:a> <urn:b> 1 }"] {
+            for dry_run in [true, false] {
+                server.fails("unsupported", "sparql_update", json!({ "update": update, "dry_run": dry_run })).await;
+            }
+        }
+        let update = "DELETE WHERE { GRAPH ?graph { ?thing a ?class } }";
+        assert_eq!(server.ok("sparql_update", json!({ "update": update, "dry_run": true })).await["removed"], 2);
+        server.update(update).await;
+        assert_eq!(store.graphs().await, [""; 0]);
+        assert_eq!(store.ask_directly(count).await, before);
     }
 }
 

@@ -4,7 +4,7 @@ use rmcp::model::GetPromptRequestParams;
 use serde_json::{Value, json};
 
 use crate::harness::real::Stores;
-use crate::harness::{Server, text};
+use crate::harness::{Server, each, text};
 
 /// The answer of each step.
 async fn follow(server: &Server, prompt: &str, arguments: Value) -> Vec<String> {
@@ -72,9 +72,57 @@ async fn recipes_give_their_answers_on_the_demo() {
 #[ignore = "needs real stores"]
 async fn recipes_give_the_same_answers_on_real_stores() {
     let stores = Stores::take().await;
-    let server = stores.server("rules = ['builtin:openmetadata']").await;
+
     for store in &stores.all {
         store.load_demo().await;
-        assert_recipes(&server, &store.name).await;
+        for server in store.readers("").await {
+            assert_recipes(&server, &store.name).await;
+        }
+    }
+}
+
+/// A catalogue as OpenMetadata writes it. `FROM` and `TO` stand for the ends of a lineage edge.
+const CATALOGUE: &str = "@prefix om: <https://open-metadata.org/ontology/> .
+<https://open-metadata.org/graph/knowledge> {
+  :pii om:tagFQN 'PII.Sensitive' ; om:fullyQualifiedName 'PII.Sensitive' .
+  :gold om:tagFQN 'Tier.Tier1' . :silver om:tagFQN 'Tier.Tier2' .
+  :patient a om:GlossaryTerm ; rdfs:label 'Patient' .
+  :people om:fullyQualifiedName 'people' ; om:hasColumn :phone ; om:downstream :visits ; om:isDeleted false ;
+    om:hasGlossaryTerm :patient ; om:hasTier :silver .
+  :phone a om:Column ; om:fullyQualifiedName 'people.phone' ; om:hasTag :pii .
+  :visits om:fullyQualifiedName 'visits' ; om:hasColumn :contact ; om:downstream :board .
+  :contact a om:Column ; om:fullyQualifiedName 'visits.contact' ; om:hasChildColumn :mobile .
+  :mobile a om:Column ; om:fullyQualifiedName 'visits.contact.mobile' .
+  :board a om:Dashboard ; om:fullyQualifiedName 'board' .
+  :old om:fullyQualifiedName 'old' ; om:isDeleted true ; om:hasColumn :tel ; om:hasGlossaryTerm :patient ; om:hasTier :gold .
+  :tel a om:Column ; om:fullyQualifiedName 'old.tel' .
+  [] om:fromColumn FROM ; om:toColumn TO . }
+<https://open-metadata.org/graph/inferred/pii> { :mobile om:hasTag :pii }";
+
+#[tokio::test]
+async fn recipes_follow_both_kinds_of_lineage_and_need_no_copy() {
+    for [from, to] in [[":phone", ":mobile, :tel"], ["'people.phone'", "'visits.contact.mobile', 'old.tel'"]] {
+        for settings in ["", "union_default_graph = false"] {
+            let data = CATALOGUE.replace("FROM", from).replace("TO", to);
+            let server = Server::embedded(&data, &format!("{settings}\n[limits]\nmax_copy_triples = 1")).await;
+            assert_eq!(
+                follow(&server, "untagged_pii", json!({})).await,
+                ["visits.contact.mobile,PII.Sensitive,people.phone"]
+            );
+            assert_eq!(
+                follow(&server, "column_impact", json!({ "column": "people.phone" })).await,
+                ["visits.contact.mobile", "board, | people, | visits,"]
+            );
+            assert_eq!(follow(&server, "governed_asset", json!({ "term": "patient" })).await, ["people,Tier.Tier2,"]);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_tag_is_found_where_someone_set_it() {
+    let server = Server::embedded(&CATALOGUE.replace("FROM", ":phone").replace("TO", ":mobile"), "").await;
+    for (tag, entity) in [("PII.Sensitive", "http://example.org/phone"), ("Tier.Tier2", "http://example.org/people")] {
+        let result = server.ok("find_by_tag", json!({ "tagFqn": tag })).await;
+        assert_eq!(each(&result["results"], "entity"), [entity]);
     }
 }

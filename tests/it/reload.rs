@@ -4,8 +4,9 @@
 use serde_json::json;
 
 use crate::harness::http::{Site, principal};
+use crate::harness::rdf::PREFIXES;
 use crate::harness::script::{Reply, Script};
-use crate::harness::{each, eventually};
+use crate::harness::{command, each, eventually};
 
 #[tokio::test]
 async fn a_reload_keeps_calls_caches_and_data_and_revokes_tokens() {
@@ -168,4 +169,57 @@ async fn a_stop_lets_calls_in_progress_end() {
         server.signal("TERM");
         store.release();
     });
+}
+
+#[tokio::test]
+async fn shapes_and_rules_stay_as_they_were_when_they_were_accepted() {
+    let config = "[datasets.d]\nkind = 'embedded'\nwritable = true\nvalidate_writes = true\nshapes = ['s.ttl']\nrules = ['r.rq']";
+    let shapes = |count| {
+        format!("{PREFIXES}:S sh:targetClass <urn:Car> ; sh:property [ sh:path <urn:plate> ; sh:minCount {count} ] .")
+    };
+    let rule = "CONSTRUCT { ?s a <urn:Vehicle> } { ?s a <urn:Car> }";
+    let site = Site::start(config, &[("s.ttl", shapes(1)), ("r.rq", rule.into())]).await;
+    std::fs::write(site.folder.path().join("s.ttl"), shapes(0)).unwrap();
+    std::fs::write(site.folder.path().join("r.rq"), "CONSTRUCT {").unwrap();
+    assert!(!site.reload(config).await);
+    let insert = async |triples| {
+        site.call("", "sparql_update", json!({ "update": format!("INSERT DATA {{ {triples} }}") })).await
+    };
+    assert_eq!(insert("<urn:a> a <urn:Car> ; <urn:plate> 1").await["success"], true);
+    assert_eq!(insert("<urn:b> a <urn:Car>").await["code"], "validation_failed");
+    let query = json!({ "query": "SELECT ?s { ?s a <urn:Vehicle> }", "inferenceLevel": "custom", "format": "csv" });
+    assert_eq!(site.call("", "sparql_query", query).await["body"], "s\r\nurn:a\r\n");
+}
+
+#[tokio::test]
+async fn a_dataset_with_unsaved_writes_cannot_be_disabled() {
+    let config = "[datasets.d]\nkind = 'embedded'\nwritable = true\n";
+    let site = Site::start(config, &[]).await;
+    site.call("", "sparql_update", json!({ "update": "INSERT DATA { <urn:a> <urn:b> 1 }" })).await;
+    assert!(!site.reload(&format!("{config}enabled = false")).await);
+    assert_eq!(site.call("", "sparql_ask", json!({ "query": "ASK { ?s ?p 1 }" })).await["result"], true);
+}
+
+#[tokio::test]
+async fn a_client_is_told_that_the_lists_have_changed() {
+    struct Listener(tokio::sync::mpsc::UnboundedSender<()>);
+    impl rmcp::ClientHandler for Listener {
+        async fn on_tool_list_changed(&self, _: rmcp::service::NotificationContext<rmcp::RoleClient>) {
+            self.0.send(()).unwrap();
+        }
+    }
+    let folder = tempfile::TempDir::new().unwrap();
+    let config = folder.path().join("config.toml");
+    std::fs::write(&config, "[datasets.d]\nkind = 'embedded'").unwrap();
+    let mut command = command();
+    command.arg("serve").arg("--config").arg(&config);
+    let process = rmcp::transport::TokioChildProcess::new(command).unwrap();
+    let pid = process.id().unwrap();
+    let (sender, mut changes) = tokio::sync::mpsc::unbounded_channel();
+    let client = rmcp::ServiceExt::serve(Listener(sender), process).await.unwrap();
+    let before = client.list_all_tools().await.unwrap().len();
+    std::fs::write(&config, "[datasets.d]\nkind = 'embedded'\nwritable = true").unwrap();
+    crate::harness::process::signal(pid, "HUP");
+    eventually("the client was told", async || changes.try_recv().is_ok()).await;
+    assert_eq!(client.list_all_tools().await.unwrap().len(), before + 4);
 }

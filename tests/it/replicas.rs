@@ -79,3 +79,21 @@ async fn a_write_through_one_replica_is_read_through_the_other() {
     let count = write(&sites[1]).await;
     assert_eq!(read(&sites[0]).await["count"], count);
 }
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_redis_that_refuses_is_not_just_down() {
+    for (settings, cause) in [(["--requirepass", "other"], "password"), (["--replicaof", "127.0.0.1 1"], "read-only")] {
+        let port = free_port();
+        let folder = TempDir::new().unwrap();
+        let mut command = installed("SPARQLMUX_REDIS_PROGRAM");
+        command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", "", settings[0]]);
+        command.args(settings[1].split(' ')).current_dir(&folder);
+        let _redis = listening(command, port).await;
+        let password = if cause == "password" { ":wrong@" } else { "" };
+        let config =
+            format!("cluster.redis_url = 'redis://{password}127.0.0.1:{port}/'\n[datasets.d]\nkind = 'embedded'");
+        let status = Site::start(&config, &[]).await.get("", "/status").await.text().await.unwrap();
+        assert!(status.contains(cause), "{status}");
+    }
+}

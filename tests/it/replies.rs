@@ -132,7 +132,7 @@ async fn a_cap_is_flagged_only_if_it_cut_something() {
 }
 
 #[tokio::test]
-async fn blank_nodes_from_two_replies_stay_apart() {
+async fn blank_nodes_are_not_exported_across_two_replies() {
     let term = |kind, value| json!({ "type": kind, "value": value });
     let row = json!({ "s": term("bnode", "b0"), "p": term("uri", "urn:p"), "o": term("uri", "urn:o") });
     let store = Script::always(Reply::json(
@@ -140,11 +140,8 @@ async fn blank_nodes_from_two_replies_stay_apart() {
     ))
     .await;
     let server = store.server("kind = 'fuseki'").await;
-    for offset in [0, 1] {
-        let page = server
-            .ok("graph_get", json!({ "graph_uri": "urn:g", "limit": 1, "offset": offset, "output_file": "out.nt" }))
-            .await;
-        assert_mentions(&page, "warning", "becomes two nodes");
-    }
-    assert_eq!(rdf::turtle(&std::fs::read_to_string(server.path("out.nt")).unwrap()).len(), 2);
+    let part = |offset| json!({ "graph_uri": "urn:g", "limit": 1, "offset": offset, "output_file": "out.nt" });
+    server.ok("graph_get", part(0)).await;
+    assert_mentions(&server.fails("unsupported", "graph_get", part(1)).await, "hint", "Leave out `limit`");
+    assert_eq!(rdf::turtle(&std::fs::read_to_string(server.path("out.nt")).unwrap()).len(), 1);
 }

@@ -147,7 +147,7 @@ async fn nothing_names_a_dataset_that_the_caller_may_not_read() {
         let as_shapes = site
             .call(who, "validate_shacl", json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": "vault.ttl" }))
             .await;
-        assert_eq!(as_shapes["success"], who == "admin");
+        assert_eq!(as_shapes["success"], who == "admin", "{as_shapes}");
     }
     for path in ["/status", "/metrics"] {
         assert!(!site.get("bot", path).await.text().await.unwrap().contains("vault"));

@@ -155,7 +155,9 @@ async fn real_stores_give_the_same_schema() {
     for store in &Stores::take().await.all {
         store.load(None, &format!("{PREFIXES}{DATA}")).await;
         store.load(Some("urn:twice"), &format!("{PREFIXES}{DATA}")).await;
-        assert_schema(&Server::start(&store.table(PREFIX)).await).await;
+        for server in store.readers(PREFIX).await {
+            assert_schema(&server).await;
+        }
     }
 }
 

@@ -144,8 +144,12 @@ async fn the_demos_examples_run() {
 async fn real_stores_are_searched_alike() {
     for store in &Stores::take().await.all {
         store.load(None, &format!("{PREFIXES}{}", DATA.replace(":straße", "<http://example.org/straße>"))).await;
-        assert_search(&Server::start(&store.table("")).await).await;
-        assert_scan(&Server::start(&store.table("[limits]\nmax_copy_triples = 4")).await).await;
+        for server in store.readers("").await {
+            assert_search(&server).await;
+        }
+        for server in store.readers("[limits]\nmax_copy_triples = 4").await {
+            assert_scan(&server).await;
+        }
     }
 }
 
@@ -227,5 +231,19 @@ async fn a_reworded_question_finds_its_rhea_example() {
         let top =
             each(&server.ok("query_examples", json!({ "question": asked, "limit": 3 })).await["examples"], "question");
         assert!(top.iter().any(|question| question.contains(wanted)), "{asked}: {top:#?}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn what_an_expired_index_finds_is_confirmed() {
+    for store in &Stores::take().await.all {
+        store.load(None, &format!("{PREFIXES}:kept rdfs:label 'Lantern' . :gone rdfs:label 'Lantern hook' .")).await;
+        let server = Server::start(&store.table("cache_ttl_s = 0.2")).await;
+        assert_eq!(found(&server, json!({ "text": "lantern" })).await, ["kept", "gone"]);
+        store.clear().await;
+        store.load(None, &format!("{PREFIXES}:kept rdfs:label 'Lantern' .")).await;
+        tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+        assert_eq!(found(&server, json!({ "text": "lantern" })).await, ["kept"]);
     }
 }

@@ -164,3 +164,75 @@ async fn shapes_come_only_from_the_root_and_from_allowed_urls() {
     server.fails("not_found", "validate_shacl", with("absent.ttl")).await;
     assert_eq!(site.requests().len(), 1);
 }
+
+#[tokio::test]
+async fn what_bears_on_no_verdict_is_passed_over_and_named() {
+    let server = Server::demo().await;
+    let needs_name = ":S sh:targetClass :C ; sh:property [ sh:path :name ; sh:minCount 1 ]";
+    for (more, named) in [
+        ("; sh:colour 'red'", "sh:colour"),
+        ("; sh:rule [ a sh:TripleRule ; sh:subject sh:this ; sh:predicate :name ; sh:object 'x' ]", "not run"),
+        (". :T sh:targetClass :Absent ; sh:property :Undefined", "Undefined"),
+    ] {
+        let result = server.ok("validate_shacl", arguments(":a a :C .", &format!("{needs_name} {more} ."))).await;
+        assert_eq!(result["violation_count"], 1);
+        assert_mentions(&result, "warning", named);
+    }
+    for unevaluated in ["sh:property [ sh:path :name ; sh:minCuont 1 ]", "sh:property :Undefined", "sh:not :Undefined"]
+    {
+        let result = server
+            .call("validate_shacl", arguments(":a a :C .", &format!(":S sh:targetClass :C ; {unevaluated} .")))
+            .await;
+        assert_eq!(result["success"], false, "{unevaluated}");
+    }
+}
+
+#[tokio::test]
+async fn shapes_may_use_their_files_prefixes_and_surrogate_pairs() {
+    let server = Server::demo().await;
+    for constraint in [
+        r#"sh:sparql [ sh:select "SELECT $this { $this :name '🐝' }" ]"#,
+        r#"sh:property [ sh:path :name ; sh:pattern "^([a-z]|[\\uD840-\\uD87F][\\uDC00-\\uDFFF])*$" ]"#,
+    ] {
+        let shapes = format!(":S sh:targetSubjectsOf :name ; {constraint} .");
+        assert_eq!(
+            found(&server, ":a :name 'bee', '𠮷' . :b :name '🐝' .", &shapes, "focus_node").await,
+            ["b"],
+            "{constraint}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn data_in_named_graphs_is_validated_as_their_union() {
+    let server = Server::demo().await;
+    let shapes = ":S sh:targetClass :C ; sh:property [ sh:path :name ; sh:minCount 1 ] .";
+    assert_eq!(found(&server, ":a a :C . :g { :a :name 'A' . :b a :C }", shapes, "focus_node").await, ["b"]);
+}
+
+#[tokio::test]
+async fn subclass_axioms_count_wherever_they_are_kept() {
+    let shapes = format!(
+        "{PREFIXES}:S sh:targetClass :Boat ; sh:property [ sh:path :berth ; sh:class :Place ; sh:minCount 1 ] ."
+    );
+    let axioms = ":Yawl rdfs:subClassOf :Boat . :Quay rdfs:subClassOf :Place .";
+    let data = format!("{PREFIXES}:a a :Yawl ; :berth :q . :q a :Quay . :b a :Yawl .");
+    for (setting, stored) in
+        [("ontology = ['o.ttl']", String::new()), ("schema_graphs = ['urn:o']", format!("<urn:o> {{ {axioms} }}"))]
+    {
+        let config = format!("[datasets.d]\nkind = 'embedded'\nfiles = ['d.trig']\nshapes = ['s.ttl']\n{setting}");
+        let files = [
+            ("d.trig", format!("{data}{stored}")),
+            ("s.ttl", shapes.clone()),
+            ("o.ttl", format!("{PREFIXES}{axioms}")),
+        ];
+        let server = Server::with_files(&config, &files).await;
+        for (scope, count) in [
+            (json!({ "fullGraph": true }), 1),
+            (json!({ "entityUri": "http://example.org/a" }), 0),
+            (json!({ "entityUri": "http://example.org/b" }), 1),
+        ] {
+            assert_eq!(server.ok("shacl_validate", scope).await["violationCount"], count, "{setting}");
+        }
+    }
+}

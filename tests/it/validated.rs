@@ -149,9 +149,10 @@ async fn real_stores_are_validated_alike() {
         let filler: String = (0..200).map(|n| format!(":f{n} :p {n} . ")).collect();
         store.load(Some("urn:g"), &format!("{PREFIXES}{DATA} {filler}")).await;
         store.load(Some(SHAPES_GRAPH), &format!("{PREFIXES}{SHAPES} :inSchema a :Person .")).await;
-        let small = Server::start(&store.table("[limits]\nmax_copy_triples = 100")).await;
-        assert_scopes(&small, &store.name).await;
-        small.fails("too_large", "shacl_validate", json!({ "fullGraph": true })).await;
+        for small in store.readers("[limits]\nmax_copy_triples = 100").await {
+            assert_scopes(&small, &store.name).await;
+            small.fails("too_large", "shacl_validate", json!({ "fullGraph": true })).await;
+        }
         let server = Server::start(&store.table("writable = true\nvalidate_writes = true")).await;
         assert_eq!(server.ok("shacl_validate", json!({ "fullGraph": true })).await["violationCount"], 4);
         assert_writes_are_validated(&server, &store.name).await;

@@ -60,7 +60,7 @@ async fn a_dry_run_warns_of_what_may_surprise() {
     let store = Script::start(move |request, _| Reply::answer(&data, &request.query())).await;
     let servers = [writable("").await, store.server("writable = true").await];
     let misses = json!({ "update": "DELETE WHERE { ?s ?p ?o }", "dry_run": true });
-    assert_mentions(&servers[0].ok("sparql_update", misses).await, "warning", "real default graph");
+    assert_mentions(&servers[0].ok("sparql_update", misses).await, "warning", "only the default graph itself");
     for (pattern, warns) in [
         ("BIND(STRUUID() AS ?o)", [false, false]),
         ("BIND(1 AS ?o) FILTER(STRUUID() < '8')", [true, true]),
@@ -245,4 +245,51 @@ pub async fn race(server: &Server, dataset: &str) {
 #[tokio::test]
 async fn no_read_is_older_than_an_acknowledged_write() {
     race(&writable("").await, "d").await;
+}
+
+#[tokio::test]
+async fn an_updates_where_sees_what_a_query_sees() {
+    let server = Server::embedded(":g { :root a :Part . :leaf a :Part ; :in :root . }", "writable = true").await;
+    let pattern = "{ GRAPH :g { ?part a :Part } FILTER NOT EXISTS { ?part :in ?whole } }";
+    assert_eq!(server.update(&format!("DELETE {{ ?part a :Part }} WHERE {pattern}")).await["removed"], 0);
+    assert_eq!(
+        server.update(&format!("DELETE {{ GRAPH :g {{ ?part a :Part }} }} WHERE {pattern}")).await["removed"],
+        1
+    );
+    assert_eq!(server.column("SELECT ?part { ?part a ?class }").await, ["http://example.org/leaf"]);
+}
+
+#[tokio::test]
+async fn long_numbers_are_compared_exactly() {
+    let data = ":a :id 777000000000000000000001 . :b :id 777000000000000000000002 . :c :id 777000000000000000000003 .";
+    for (filter, removed) in [
+        ("?id = 777000000000000000000002", 1),
+        ("?id > 777000000000000000000001", 2),
+        ("?id IN (777000000000000000000003.0)", 1),
+    ] {
+        let server = Server::embedded(data, "writable = true").await;
+        let update = format!("DELETE {{ ?s :id ?id }} WHERE {{ ?s :id ?id FILTER({filter}) }}");
+        assert_eq!(server.update(&update).await["removed"], removed, "{filter}");
+    }
+}
+
+#[tokio::test]
+async fn every_iri_argument_takes_a_known_prefix() {
+    let server = Server::embedded("", "writable = true\nprefixes = { ex = 'http://example.org/' }").await;
+    for tool in ["graph_put", "graph_post"] {
+        server.ok(tool, json!({ "graph_uri": "ex:g", "content": "<http://example.org/a> <urn:p> 1 ." })).await;
+    }
+    assert_eq!(server.column("SELECT ?g { GRAPH ?g { ?s ?p ?o } }").await, ["http://example.org/g"]);
+    assert_eq!(server.ok("graph_get", json!({ "graph_uri": "ex:g" })).await["triple_count"], 1);
+    assert_eq!(server.ok("sparql_describe", json!({ "resource_uri": "ex:a" })).await["triple_count"], 1);
+    assert_eq!(server.ok("graph_delete", json!({ "graph_uri": "ex:g" })).await["removed"], 1);
+}
+
+#[tokio::test]
+async fn each_statement_of_an_update_may_have_a_prologue() {
+    let server = Server::embedded(":a :p 1 .", "writable = true").await;
+    server.update("DELETE DATA { :a :p 1 } ; PREFIX : <urn:other:> INSERT DATA { :a :p 2 }").await;
+    assert_eq!(server.column("SELECT ?s { ?s ?p ?o }").await, ["urn:other:a"]);
+    let unseparated = json!({ "update": "INSERT DATA { <urn:a> <urn:b> 1 }\nDELETE DATA { <urn:a> <urn:b> 2 }" });
+    assert_mentions(&server.fails("syntax_error", "sparql_update", unseparated).await, "hint", "`;`");
 }

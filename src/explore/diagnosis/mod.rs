@@ -51,6 +51,7 @@ enum Kind {
     MissingGraph,
     OtherDataset,
     EmptyPattern,
+    EmptyDataset,
 }
 
 impl Cause {
@@ -65,6 +66,11 @@ impl Cause {
 
 /// The causes that are found in time. It never fails.
 pub async fn diagnose(call: &Call, query: &Arc<Checked>) -> Vec<Cause> {
+    if let Some(dataset) = call.dataset().ok().filter(|dataset| dataset.is_empty()) {
+        let message =
+            format!("The dataset `{}` is empty. dataset_list says which of its files hold no triples.", dataset.name);
+        return vec![Cause { kind: Kind::EmptyDataset, message, suggestion: None }];
+    }
     let (call, query, causes) = (call.quietly(), query.clone(), Mutex::default());
     let is_ask = query.form() == Form::Ask;
     let examine = async {

@@ -7,10 +7,11 @@ use oxrdf::{NamedNode, Variable};
 use spargebra::term::TermPattern;
 
 use super::patterns::Pattern;
-use super::{Doctor, Kind, first};
+use super::{Doctor, Kind};
 use crate::error::Result;
+use crate::explore::describe::occurs;
 use crate::explore::search;
-use crate::explore::vocabulary::vocabulary;
+use crate::explore::vocabulary::{is_known_to_use, vocabulary};
 use crate::rdf::{lexical, local_name};
 use crate::router::Call;
 use crate::text::fold;
@@ -58,7 +59,7 @@ impl Doctor<'_> {
         }
         let own = &self.call.dataset()?.name;
         let others: Vec<_> = self.call.others().into_iter().take(MOST_ELSEWHERE).collect();
-        let held = join_all(others.iter().map(|other| tokio::time::timeout(ELSEWHERE, occurs(other, iri))));
+        let held = join_all(others.iter().map(|other| tokio::time::timeout(ELSEWHERE, is_known_to_hold(other, iri))));
         let message = format!("No triple of `{own}` has {iri}.");
         // Reported at once, in case that time runs out.
         self.report(kind, message.clone(), None);
@@ -107,11 +108,12 @@ impl Doctor<'_> {
     }
 }
 
-async fn occurs(call: &Call, iri: &NamedNode) -> Result<bool> {
-    let pattern = format!("{{ ?s {iri} ?o }} UNION {{ {iri} ?p ?o }} UNION {{ ?s ?p {iri} }}");
-    Ok(first(call, &format!("SELECT (1 AS ?one) {}", call.dataset()?.dialect().in_any_graph(&pattern, "g")))
-        .await?
-        .is_some())
+/// The call did not name this dataset, so a remote store must not learn the IRI: only what is held here can tell.
+async fn is_known_to_hold(call: &Call, iri: &NamedNode) -> Result<bool> {
+    if call.dataset()?.settings.is_embedded() {
+        return occurs(call, iri).await;
+    }
+    Ok(is_known_to_use(call, iri) || search::is_indexed(call, iri).await)
 }
 
 /// The local name counts most, so the right name in the wrong namespace is found too.

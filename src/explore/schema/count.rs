@@ -15,7 +15,8 @@ const MOST_ROWS: usize = 50_000;
 
 pub async fn count(call: &Call) -> Result<Schema> {
     let (dataset, mut schema) = (call.dataset()?, Schema::default());
-    if !dataset.dialect().lacks_named_graphs {
+    schema.graphs = dataset.dialect().default_graphs.iter().map(|graph| graph.as_str().to_owned()).collect();
+    if !dataset.dialect().lacks_named_graphs && schema.graphs.is_empty() {
         let query = format!(
             "SELECT ?g (COUNT(*) AS ?n) {} GROUP BY ?g ORDER BY DESC(?n) ?g",
             dataset.dialect().in_named_graph("?s ?p ?o", "g")

@@ -64,8 +64,13 @@ pub async fn schema(call: &Call) -> Result<Arc<Schema>> {
         Err(error) if matches!(error.code, Code::Timeout | Code::TooLarge | Code::StoreError) => Ok(None),
         outcome => outcome.map(|schema| Some(Arc::new(schema))),
     });
-    match counted.await?.and_then(|counted| Option::clone(&counted)) {
-        Some(schema) => Ok(schema),
+    let Some(counted) = counted.await? else { return sample::sample(call).await.map(Arc::new) };
+    match &*counted.value {
+        Some(schema) if counted.is_expired => {
+            call.warn("These counts are older than `cache_ttl_s`, and are being made anew. `fresh` waits for them.");
+            Ok(Arc::new(Schema { is_approximate: true, ..Schema::clone(schema) }))
+        }
+        Some(schema) => Ok(schema.clone()),
         None => sample::sample(call).await.map(Arc::new),
     }
 }

@@ -28,7 +28,8 @@ pub async fn sample(call: &Call) -> Result<Schema> {
     let mut schema = Schema { is_approximate: true, ..Schema::default() };
     call.warn(format!("The dataset could not be counted, or not in time. This is from {READ} instances of each class that was found, and `instances` stops at {COUNTED}."));
     let found = terms(call, "?s a ?term").await?;
-    if !dataset.dialect().lacks_named_graphs {
+    schema.graphs = dataset.dialect().default_graphs.iter().map(|graph| graph.as_str().to_owned()).collect();
+    if !dataset.dialect().lacks_named_graphs && schema.graphs.is_empty() {
         let query = format!("SELECT ?g {}", dataset.dialect().in_named_graph("?s ?p ?o", "g"));
         let page = timeout(call.time_left() / 8, call.select(&query, MOST_TRIPLES)).await.ok().and_then(Result::ok);
         let graphs: IndexSet<_> = page

@@ -26,6 +26,8 @@ pub struct Index {
     entities: Vec<(Entity, Vec<u32>)>,
     classes: Vec<String>,
     text: TextIndex,
+    /// The predicates whose values it holds.
+    pub roles: HashMap<NamedNode, Role>,
     /// The store has too many `rdf:type` triples to copy.
     pub lacks_types: bool,
     /// The same for names and descriptions.
@@ -134,12 +136,18 @@ impl Index {
                 entities,
                 classes: builder.classes.into_keys().collect(),
                 text,
+                roles,
                 lacks_types,
                 lacks_texts,
                 lacks_predicates,
             }))
         })
         .await
+    }
+
+    /// Blocks.
+    pub fn has(&self, iri: &str) -> bool {
+        self.entities.iter().any(|(entity, _)| *entity.iri == *iri)
     }
 
     /// Candidates, in no order. Blocks.

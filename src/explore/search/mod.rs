@@ -1,5 +1,6 @@
 //! Finds entities, classes and properties by name.
 
+mod confirm;
 mod entity;
 mod index;
 mod scan;
@@ -40,13 +41,16 @@ impl Found {
 /// The best matches first.
 pub async fn search(call: &Call, text: &str, kind: Option<&str>, limit: usize) -> Result<Vec<Found>> {
     let dataset = call.dataset()?;
+    dataset.prepare().await;
     let (kind, wanted) = (kind.map(|kind| Kind::new(kind, dataset.prefixes())), Wanted::new(text));
     if wanted.words.is_empty() || wanted.words.len() > MOST_WORDS {
         return Err(Code::InvalidArgument
             .error(format!("`text` must have 1 to {MOST_WORDS} words"), "Give a name, or a few words of one."));
     }
     let warn = |text: &str| call.warn(format!("`{}` {text}", dataset.name));
-    let index = call.refreshed(KEY, Index::build).await?;
+    let built = call.refreshed(KEY, Index::build).await?;
+    let is_expired = built.as_ref().is_some_and(|built| built.is_expired);
+    let index = built.map(|built| built.value);
     let (mut found, has_types) = match index.clone().filter(|index| index.is_some()) {
         Some(index) => {
             let kind = kind.clone();
@@ -63,7 +67,17 @@ pub async fn search(call: &Call, text: &str, kind: Option<&str>, limit: usize) -
                     "has names and descriptions under more than {MOST_PREDICATES} predicates, so not all were searched. The operator can add one to `label_predicates`."
                 ));
             }
-            (found.unwrap_or_default(), !lacks(|index| index.lacks_types))
+            let mut found = found.unwrap_or_default();
+            match index.as_ref() {
+                Some(index) if is_expired => {
+                    found.sort_by(|a, b| b.score.total_cmp(&a.score));
+                    let enough = if index.lacks_types { usize::MAX } else { limit };
+                    let confirmed = confirm::confirm(call, &found, &index.roles, &Wanted::new(text), enough).await?;
+                    // The index lacks what has been added since.
+                    (if confirmed.is_empty() { scan::scan(call, text).await? } else { confirmed }, false)
+                }
+                _ => (found, !lacks(|index| index.lacks_types)),
+            }
         }
         None => {
             let why = if index.is_some() {
@@ -92,6 +106,13 @@ pub async fn search(call: &Call, text: &str, kind: Option<&str>, limit: usize) -
     }
     found.truncate(limit);
     Ok(found)
+}
+
+/// Whether the dataset has been indexed, and had the IRI then. It sends no request.
+pub(super) async fn is_indexed(call: &Call, iri: &NamedNode) -> bool {
+    let Some(index) = call.already_derived::<Option<Index>>(KEY) else { return false };
+    let iri = iri.clone();
+    cpu::run(move || Ok(index.as_ref().as_ref().is_some_and(|index| index.has(iri.as_str())))).await.unwrap_or(false)
 }
 
 /// IRIs whose names are like `text`, if the dataset has been indexed.

@@ -2,6 +2,7 @@
 
 mod auth;
 mod body;
+mod discovery;
 mod jwks;
 mod origin;
 mod routes;

@@ -9,10 +9,25 @@ use url::Url;
 
 use crate::config::Http;
 
-/// The host that the request names, if it is one of ours.
-pub fn allowed_host<B>(request: &Request<B>, settings: &Http, listening: IpAddr) -> Option<Authority> {
-    let mut given = request.headers().get_all(HOST).iter();
-    let authority = Authority::try_from(given.next().filter(|_| given.next().is_none())?.as_bytes()).ok()?;
+/// Whether a proxy says that it has passed the request on.
+pub fn is_forwarded<B>(request: &Request<B>) -> bool {
+    let names = [
+        "forwarded",
+        "via",
+        "x-real-ip",
+        "x-client-ip",
+        "true-client-ip",
+        "cf-connecting-ip",
+        "x-original-forwarded-for",
+    ];
+    request.headers().keys().any(|name| name.as_str().starts_with("x-forwarded-") || names.contains(&name.as_str()))
+}
+
+/// Whether the request names one host, which is one of ours.
+pub fn allows_host<B>(request: &Request<B>, settings: &Http, listening: IpAddr) -> bool {
+    let given: Vec<_> =
+        request.headers().get_all(HOST).iter().map(|host| Authority::try_from(host.as_bytes())).collect();
+    let [Ok(authority)] = given.as_slice() else { return false };
     let host = authority.host().trim_matches(['[', ']']);
     let is_local = host.eq_ignore_ascii_case("localhost")
         || host
@@ -22,7 +37,7 @@ pub fn allowed_host<B>(request: &Request<B>, settings: &Http, listening: IpAddr)
         .allowed_hosts
         .iter()
         .any(|allowed| [authority.as_str(), authority.host()].iter().any(|name| allowed.eq_ignore_ascii_case(name)));
-    ((is_local || is_listed) && !authority.as_str().contains('@')).then_some(authority)
+    (is_local || is_listed) && !authority.as_str().contains('@')
 }
 
 /// Only browsers send an Origin, so a request without one passes.

@@ -9,7 +9,7 @@ use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Incoming};
 use hyper::header::{self, HeaderName, HeaderValue};
-use hyper::http::uri::Authority;
+
 use hyper::{Method, Request, StatusCode};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -17,13 +17,13 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::auth::{Refusal, authenticate};
+use super::discovery::{Discovery, METADATA};
 use super::jwks::Jwks;
 use super::{body, origin};
 use crate::endpoint::State;
 use crate::mcp::handler::Handler;
-use crate::router::{Caller, Registry, Router};
-
-const METADATA: &str = "/.well-known/oauth-protected-resource";
+use crate::router::{Caller, Event, Registry, Router};
+use crate::text::clip;
 
 /// A request up to this size needs no turn, or none once its size is known.
 const SMALL_BYTES: u64 = 256 << 10;
@@ -50,20 +50,12 @@ impl Site {
             "/readyz" => return self.readiness(&registry),
             _ => {}
         }
-        let Some(host) = origin::allowed_host(&request, &registry.config.http, self.address.ip()) else {
-            return refusal(
-                StatusCode::FORBIDDEN,
-                "This Host is not allowed. The operator can add it to `http.allowed_hosts`.",
-            );
-        };
-        if !origin::allows_origin(&request, &registry.config.http) {
-            return refusal(
-                StatusCode::FORBIDDEN,
-                "This Origin is not allowed. The operator can add it to `http.allowed_origins`.",
-            );
+        if let Some(why) = self.objection(&request, &registry) {
+            log_refusal(&registry, &request, StatusCode::FORBIDDEN, None, why);
+            return refusal(StatusCode::FORBIDDEN, why);
         }
         let origin = request.headers().get(header::ORIGIN).cloned();
-        let mut response = self.route(request, &registry, &host).await;
+        let mut response = self.route(request, &registry).await;
         if let Some(origin) = origin {
             let shown = [(header::ACCESS_CONTROL_EXPOSE_HEADERS, "WWW-Authenticate"), (header::VARY, "Origin")];
             response.headers_mut().extend(shown.map(|(name, value)| (name, HeaderValue::from_static(value))));
@@ -72,8 +64,31 @@ impl Site {
         response
     }
 
-    async fn route(&self, request: Request<Incoming>, registry: &Registry, host: &Authority) -> Response {
+    /// Why the request may not come from where it does. A page that has had its name pointed at this server has no
+    /// token, so where one is needed the Host does not matter.
+    fn objection(&self, request: &Request<Incoming>, registry: &Registry) -> Option<&'static str> {
+        let settings = &registry.config.http;
+        if !registry.requires_token && !origin::allows_host(request, settings, self.address.ip()) {
+            return Some(
+                "This Host is not allowed. To serve others than this machine, the operator must configure principals.",
+            );
+        }
+        if !registry.requires_token && origin::is_forwarded(request) {
+            return Some(
+                "This request came through a proxy. To serve others than this machine, the operator must configure principals.",
+            );
+        }
+        if !origin::allows_origin(request, settings) {
+            return Some("This Origin is not allowed. The operator can add it to `http.allowed_origins`.");
+        }
+        None
+    }
+
+    async fn route(&self, request: Request<Incoming>, registry: &Registry) -> Response {
+        let discovery = registry.config.http.oauth.as_ref().map(|oauth| Discovery::new(oauth, &request));
         let path = request.uri().path().trim_end_matches('/');
+        let prefix = discovery.as_ref().map(Discovery::path_prefix).unwrap_or_default();
+        let path = path.strip_prefix(&prefix).filter(|rest| rest.starts_with('/')).unwrap_or(path);
         if request.method() == Method::OPTIONS {
             let asked =
                 request.headers().get(header::ACCESS_CONTROL_REQUEST_HEADERS).and_then(|names| names.to_str().ok());
@@ -84,25 +99,23 @@ impl Site {
             );
             return with_header(response, header::ACCESS_CONTROL_ALLOW_HEADERS, asked.unwrap_or_default());
         }
-        if let (Some(oauth), Some("" | "/mcp")) = (&registry.config.http.oauth, path.strip_prefix(METADATA)) {
-            let resource = Some(oauth.audience.clone())
-                .filter(|audience| audience.starts_with("http"))
-                .unwrap_or_else(|| format!("{}/mcp", base(&request, host)));
-            return json_reply(
-                StatusCode::OK,
-                &json!({ "resource": resource, "authorization_servers": [oauth.issuer], "bearer_methods_supported": ["header"] }),
-            );
+        if let Some(discovery) = discovery.as_ref().filter(|_| path.starts_with(METADATA)) {
+            return json_reply(StatusCode::OK, &discovery.metadata());
         }
         if !["/mcp", "/status", "/metrics"].contains(&path) {
             return refusal(StatusCode::NOT_FOUND, "MCP is served at /mcp.");
         }
         let caller = match authenticate(request.headers(), registry, &self.jwks).await {
             Ok(caller) => caller,
-            Err(why) => return challenge(&why, registry.config.http.oauth.as_ref().map(|_| base(&request, host))),
+            Err(why) => return challenge(registry, &request, &why, discovery.as_ref()),
         };
         match path {
             "/mcp" => self.mcp(request, registry, caller).await,
-            _ if !caller.rights.admin => refusal(StatusCode::FORBIDDEN, "This is for administrators."),
+            _ if !caller.rights.admin => {
+                let why = "This is for administrators.";
+                log_refusal(registry, &request, StatusCode::FORBIDDEN, Some(&caller.name), why);
+                refusal(StatusCode::FORBIDDEN, why)
+            }
             "/status" => json_reply(StatusCode::OK, &status(registry, &caller).await),
             _ => {
                 let text = self.router.metrics.render(&registry.datasets_for(&caller)).await;
@@ -124,7 +137,12 @@ impl Site {
             Err((status, why)) => return with_header(refusal(status, why), header::CONNECTION, "close"),
         };
         let _turn = turn.filter(|_| body.len() as u64 > SMALL_BYTES);
-        let handler = Handler { router: self.router.clone(), caller: caller.clone() };
+        let handler = Handler {
+            router: self.router.clone(),
+            caller: caller.clone(),
+            has_session: false,
+            stopping: self.stopping.clone(),
+        };
         // Host and Origin have been checked, against settings that a reload can change.
         let settings = StreamableHttpServerConfig::default()
             .disable_allowed_hosts()
@@ -157,7 +175,7 @@ async fn status(registry: &Registry, caller: &Caller) -> Value {
         let load = dataset.load();
         datasets.push(json!({
             "name": dataset.name.as_str(),
-            "kind": dataset.settings.kind,
+            "kind": dataset.kind(),
             "writable": dataset.settings.writable,
             "health": dataset.health(),
             "loading": dataset.is_loading(),
@@ -166,31 +184,49 @@ async fn status(registry: &Registry, caller: &Caller) -> Value {
             "cache": dataset.cache_stats().await,
         }));
     }
-    let redis = registry.reaches_redis().await.map(|is_up| if is_up { "up" } else { "down" });
-    json!({ "version": env!("CARGO_PKG_VERSION"), "redis": redis, "datasets": datasets })
+    let check = registry.check_redis().await;
+    let redis = check.as_ref().map(|check| if check.is_ok() { "up" } else { "down" });
+    let redis_error = check.and_then(Result::err).map(|why| format!("Redis {why}"));
+    json!({ "version": env!("CARGO_PKG_VERSION"), "redis": redis, "redis_error": redis_error, "datasets": datasets })
 }
 
-/// The server's address as the client knows it.
-fn base<B>(request: &Request<B>, host: &Authority) -> String {
-    let is_secure = request.headers().get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-    format!("http{}://{host}", if is_secure { "s" } else { "" })
-}
-
-/// With OAuth, `base` leads the client to the issuer.
-fn challenge(why: &Refusal, base: Option<String>) -> Response {
+/// With OAuth, the reply leads the client to the issuer.
+fn challenge(
+    registry: &Registry,
+    request: &Request<Incoming>,
+    why: &Refusal,
+    discovery: Option<&Discovery<'_>>,
+) -> Response {
     let (error, message) = match why {
-        Refusal::NoToken => ("", "Send a token, as `Authorization: Bearer TOKEN`."),
-        Refusal::InvalidToken => (", error=\"invalid_token\"", "The token is not valid."),
-        Refusal::Stranger => {
-            return refusal(StatusCode::FORBIDDEN, "No principal has this token's subject. The operator can add one.");
+        Refusal::NoToken => ("", "Send a token, as `Authorization: Bearer TOKEN`.".to_owned()),
+        Refusal::InvalidToken(reason) => (", error=\"invalid_token\"", format!("The token is not valid: {reason}.")),
+        Refusal::Stranger(subject) => {
+            let message =
+                format!("No principal has this token's subject, {:?}. The operator can add one.", clip(subject, 200));
+            log_refusal(registry, request, StatusCode::FORBIDDEN, None, &message);
+            return refusal(StatusCode::FORBIDDEN, &message);
         }
     };
-    let metadata = base.map(|base| format!(", resource_metadata=\"{base}{METADATA}/mcp\"")).unwrap_or_default();
+    log_refusal(registry, request, StatusCode::UNAUTHORIZED, None, &message);
+    let discovery = discovery.map(Discovery::challenge).unwrap_or_default();
     with_header(
-        refusal(StatusCode::UNAUTHORIZED, message),
+        refusal(StatusCode::UNAUTHORIZED, &message),
         header::WWW_AUTHENTICATE,
-        &format!("Bearer realm=\"sparqlmux\"{error}{metadata}"),
+        &format!("Bearer realm=\"sparqlmux\"{error}{discovery}"),
     )
+}
+
+fn log_refusal(
+    registry: &Registry,
+    request: &Request<Incoming>,
+    status: StatusCode,
+    principal: Option<&str>,
+    reason: &str,
+) {
+    let path = clip(request.uri().path(), 200);
+    tracing::warn!("refused a request for {path} with {status}: {reason}");
+    let outcome = if status == StatusCode::UNAUTHORIZED { "unauthorized" } else { "forbidden" };
+    registry.record_event(&Event::Refusal { outcome, status: status.as_u16(), path: &path, principal, reason });
 }
 
 fn refusal(status: StatusCode, why: &str) -> Response {

@@ -23,7 +23,8 @@ use crate::store::change::no_graph;
 type Documents = HashMap<NamedNode, Result<Arc<[Triple]>>>;
 
 impl Snapshot {
-    /// An update's patterns see this snapshot's default graph, so the caller decides whether that is the union.
+    /// An update's WHERE sees what a query on this snapshot sees. A template without GRAPH, and ADD, COPY and MOVE, mean
+    /// the default graph itself.
     pub async fn after(mut self, change: &Change, fetcher: &Fetcher, progress: &Progress) -> Result<Self> {
         match change.clone() {
             Change::Update(update) => {
@@ -62,13 +63,18 @@ impl Snapshot {
     fn update(&mut self, update: &CheckedUpdate, documents: &Documents) -> Result<()> {
         for statement in &update.statements {
             // Otherwise COPY from a misspelt graph would empty its destination.
-            match statement.source.as_ref().filter(|source| self.graph_id(source).is_none()) {
-                Some(_) if statement.silent => {}
-                Some(source) => return Err(no_graph(source)),
-                None => {
-                    statement.operations.iter().try_for_each(|operation| self.operate(operation, update, documents))?
+            if let Some(Destination::NamedNode(source)) = &statement.source
+                && self.graph_id(source).is_none()
+            {
+                if statement.silent {
+                    continue;
                 }
+                return Err(no_graph(source));
             }
+            let is_union = self.union_default_graph;
+            self.union_default_graph &= statement.source.is_none();
+            statement.operations.iter().try_for_each(|operation| self.operate(operation, update, documents))?;
+            self.union_default_graph = is_union;
         }
         Ok(())
     }

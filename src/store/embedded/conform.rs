@@ -83,9 +83,8 @@ impl Corrector<'_> {
             (Some(NamedNodePattern::NamedNode(name)), _) => self.data.graph_id(name).is_none_or(|id| id == graph),
             (Some(NamedNodePattern::Variable(_)), _) => graph != DEFAULT_GRAPH,
             (None, Some(from)) => from.default.iter().any(is_named),
-            (None, None) => {
-                graph == DEFAULT_GRAPH || (self.data.union_default_graph && !self.data.hidden.contains(&graph))
-            }
+            (None, None) if self.data.union_default_graph => self.data.is_in_union(graph),
+            (None, None) => graph == DEFAULT_GRAPH,
         }
     }
 

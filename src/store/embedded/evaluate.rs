@@ -1,6 +1,7 @@
 //! Runs queries over [`Quads`]. Everything here blocks, and belongs inside `cpu::run`.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use oxrdf::{GraphName, NamedNode, Term, Triple};
 use spareval::{QueryDatasetSpecification, QueryEvaluationError, QueryEvaluator, QueryResults};
@@ -24,13 +25,34 @@ use crate::sparql::{Checked, Slice, walk};
 pub struct Snapshot {
     pub quads: Quads,
     pub union_default_graph: bool,
+    /// If there are any, the union is of these graphs alone.
+    pub merged: Arc<[NamedNode]>,
     /// Graphs that the union leaves out.
     pub hidden: Vec<Id>,
+    /// It is a copy of a store that cannot tell which integer type a number was written with.
+    pub has_untyped_integers: bool,
 }
 
 impl Snapshot {
     pub fn new(quads: Quads, union_default_graph: bool) -> Self {
-        Self { quads, union_default_graph, hidden: Vec::new() }
+        Self { quads, union_default_graph, merged: Arc::default(), hidden: Vec::new(), has_untyped_integers: false }
+    }
+
+    /// The graphs of the union, sorted, unless that is of all which are not hidden.
+    pub(super) fn merged_ids(&self) -> Option<Rc<[Id]>> {
+        if self.merged.is_empty() {
+            return None;
+        }
+        let mut ids: Vec<_> = self.merged.iter().filter_map(|graph| self.graph_id(graph)).collect();
+        ids.retain(|id| !self.hidden.contains(id));
+        ids.sort_unstable();
+        Some(ids.into())
+    }
+
+    /// Whether the union has this graph.
+    pub fn is_in_union(&self, graph: Id) -> bool {
+        let is_merged = |name: &NamedNode| graph != DEFAULT_GRAPH && self.quads.term(graph).as_ref() == name.into();
+        !self.hidden.contains(&graph) && (self.merged.is_empty() || self.merged.iter().any(is_merged))
     }
 
     /// The id of a named graph, if it exists.
@@ -38,7 +60,7 @@ impl Snapshot {
         self.quads.id(&graph.clone().into()).filter(|id| self.quads.has_graph(*id))
     }
 
-    /// The matching triples of the union of the graphs that are not hidden, each once.
+    /// The matching triples of the union, each once.
     pub fn triples(&self, pattern: [Option<&Term>; 3]) -> impl Iterator<Item = Triple> + use<'_> {
         let ids = pattern.map(|term| term.map(|term| self.quads.id(term)));
         let is_known = !ids.contains(&Some(None));
@@ -46,9 +68,7 @@ impl Snapshot {
         let mut previous = None;
         let quads = is_known.then(|| self.quads.matching([s, p, o, None])).into_iter().flatten();
         quads
-            .filter(move |[s, p, o, g]| {
-                !self.hidden.contains(g) && previous.replace([*s, *p, *o]) != Some([*s, *p, *o])
-            })
+            .filter(move |[s, p, o, g]| self.is_in_union(*g) && previous.replace([*s, *p, *o]) != Some([*s, *p, *o]))
             .filter_map(|[s, p, o, _]| {
                 let [s, p, o] = [s, p, o].map(|id| self.quads.term(id).clone());
                 Triple::from_terms(s, p, o).ok()
@@ -102,7 +122,7 @@ impl Snapshot {
         pattern: &mut GraphPattern,
         from: Option<&QueryDataset>,
     ) -> Result<(QueryEvaluator, Option<LastLiteral>)> {
-        let needs_originals = Rewriter::rewrite(pattern)?.needs_originals;
+        let needs_originals = Rewriter::rewrite(pattern, self.quads.has_long_numbers())?.needs_originals;
         conform::correct(pattern, self, from)?;
         let last_literal = LastLiteral::default();
         Ok((functions::evaluator(&last_literal), needs_originals.then_some(last_literal)))
@@ -111,7 +131,7 @@ impl Snapshot {
     /// Takes the default graph out of the evaluator's hands: it would repeat a triple for each graph that holds it.
     pub(super) fn view(&self, dataset: &mut QueryDatasetSpecification, last_literal: Option<LastLiteral>) -> View<'_> {
         let default_graphs = if dataset.is_default_dataset() && self.union_default_graph {
-            None
+            self.merged_ids()
         } else {
             let id = |graph: &GraphName| match graph {
                 GraphName::NamedNode(iri) => self.quads.id(&Term::from(iri.clone())),

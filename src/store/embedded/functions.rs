@@ -7,8 +7,8 @@ use oxrdf::vocab::{rdf, xsd as datatype};
 use oxrdf::{Literal, NamedNode, NamedNodeRef, Term};
 use spareval::{AggregateFunctionAccumulator, QueryEvaluator};
 
-use super::numbers;
 use super::originals::{Extreme, LastLiteral, sort_class, wrap};
+use super::{exact, numbers};
 use crate::cpu;
 use crate::rdf::{Regex, lexical, with_value, xsd};
 
@@ -70,7 +70,11 @@ pub fn evaluator(last: &LastLiteral) -> QueryEvaluator {
         .with_custom_function(REGEX.into(), regex)
         .with_custom_function(REPLACE.into(), replace)
         .with_custom_function(MULTIPLY.into(), numbers::multiply)
-        .with_custom_function(DIVIDE.into(), numbers::divide);
+        .with_custom_function(DIVIDE.into(), numbers::divide)
+        .with_custom_function(exact::APPLY.into(), exact::apply)
+        .with_custom_function(exact::SORT_KEY.into(), exact::sort_key)
+        .with_custom_aggregate_function(exact::SUM.into(), || Box::new(exact::Total::new(false)))
+        .with_custom_aggregate_function(exact::AVG.into(), || Box::new(exact::Total::new(true)));
     let iri = |name| NamedNode::new_unchecked(format!("{}{name}", xsd::NAMESPACE));
     for (name, values) in xsd::INTEGERS {
         evaluator = evaluator.with_custom_function(iri(name), move |arguments| {

@@ -5,78 +5,131 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use oxrdf::{BlankNode, GraphName, NamedNode, Triple};
+use oxrdf::{BlankNode, GraphName, NamedNode, Quad, Triple};
 use oxrdfio::RdfFormat;
 use url::Url;
 
 use super::quads::Quads;
 use crate::config::{Content, DataFile};
 use crate::error::{Code, Result};
-use crate::rdf::{Document, relabel};
+use crate::fetch::Contexts;
+use crate::rdf::{Document, Prefixes, relabel};
 
-pub fn load(files: &[DataFile]) -> Result<Quads> {
+/// The content of some files.
+#[derive(Default, Clone)]
+pub struct Files {
+    pub quads: Quads,
+    pub notes: FileNotes,
+}
+
+/// What files say beside their statements.
+#[derive(Debug, Default, Clone)]
+pub struct FileNotes {
+    /// The prefixes that they declare. Two files may give one name different meanings.
+    pub prefixes: Vec<(String, String)>,
+    /// What is flawed or missing in them, and where.
+    pub warnings: Vec<String>,
+}
+
+impl FileNotes {
+    pub fn prefixes(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.prefixes.iter().map(|(name, namespace)| (name.as_str(), namespace.as_str()))
+    }
+
+    fn declare(&mut self, prefixes: Vec<(String, String)>) {
+        self.prefixes.extend(prefixes.into_iter().filter(|(name, namespace)| Prefixes::is_declarable(name, namespace)));
+    }
+}
+
+pub fn load(files: &[DataFile], contexts: &Contexts) -> Result<Files> {
     let mut loader = Loader::default();
     for file in files {
         let before = loader.statements;
+        let graph = file.graph.as_ref();
         match &file.content {
-            Content::BuiltIn { name, text } => loader.read(
-                &Document { name: (*name).into(), ..Document::default() },
-                text.as_bytes(),
-                file.graph.as_ref(),
-            )?,
-            Content::Path(path) => loader.read_file(path, None, file.graph.as_ref())?,
+            Content::BuiltIn { name, text } => {
+                loader.read(
+                    &Document { name: (*name).into(), ..Document::default() },
+                    || Ok(text.as_bytes()),
+                    graph,
+                )?;
+            }
+            Content::Path(path) => loader.read(&document(path, contexts), || open(path), graph)?,
         }
-        if let Some(path) = file.path().filter(|_| loader.statements == before) {
-            tracing::warn!("{} holds no triples", path.display());
+        if loader.statements == before {
+            loader.files.notes.warnings.push(format!("{}: it holds no triples", file.name()));
         }
     }
-    Ok(loader.quads)
+    Ok(loader.files)
 }
 
-/// Reads a `persist` file, which is N-Quads whatever its name.
-pub fn load_saved(path: &Path) -> Result<Quads> {
+/// Reads a `persist` file, which is N-Quads whatever its name. That has no prefixes, so those of the `files` that it
+/// stands in for go on to hold, as far as they can still be read.
+pub fn load_saved(path: &Path, files: &[DataFile], contexts: &Contexts) -> Result<Files> {
     let mut loader = Loader::default();
-    loader.read_file(path, Some(RdfFormat::NQuads), None)?;
-    Ok(loader.quads)
+    loader.read(&Document { format: Some(RdfFormat::NQuads), ..document(path, contexts) }, || open(path), None)?;
+    for path in files.iter().filter_map(DataFile::path) {
+        let prefixes = open(path).and_then(|file| document(path, contexts).opening_prefixes(file));
+        loader.files.notes.declare(prefixes.unwrap_or_default());
+    }
+    Ok(loader.files)
+}
+
+fn document(path: &Path, contexts: &Contexts) -> Document {
+    Document {
+        format: None,
+        name: path.display().to_string(),
+        base: std::path::absolute(path).ok().and_then(|path| Url::from_file_path(path).ok()).map(String::from),
+        contexts: Some(contexts.beside(path).into_loader()),
+    }
+}
+
+fn open(path: &Path) -> Result<File> {
+    File::open(path).map_err(|cause| Code::NotFound.error(cause.to_string(), "Check the path and its permissions."))
 }
 
 /// Blank nodes are numbered in order: two files never share one, and each start gives the same labels.
-#[derive(Default)]
+#[derive(Default, Clone)]
 struct Loader {
-    quads: Quads,
+    files: Files,
+    /// The labels of the file that is being read.
+    labels: HashMap<BlankNode, BlankNode>,
     blank_nodes: u64,
     statements: u64,
 }
 
 impl Loader {
-    fn read_file(&mut self, path: &Path, format: Option<RdfFormat>, graph: Option<&NamedNode>) -> Result<()> {
-        let base = std::path::absolute(path).ok().and_then(|path| Url::from_file_path(path).ok()).map(String::from);
-        let document = Document { format, name: path.display().to_string(), base };
-        let input = File::open(path)
-            .map_err(|cause| Code::NotFound.error(cause.to_string(), "Check the path and its permissions."));
-        input.and_then(|input| self.read(&document, input, graph)).map_err(|error| error.context(&document.name))
+    fn read<R: Read>(
+        &mut self,
+        document: &Document,
+        open: impl Fn() -> Result<R>,
+        graph: Option<&NamedNode>,
+    ) -> Result<()> {
+        self.labels = HashMap::new();
+        let remarks = document.read(open, self, |loader, quad| loader.add(quad, graph));
+        let remarks = remarks.map_err(|error| error.context(&document.name))?;
+        self.files.notes.declare(remarks.prefixes);
+        self.files.notes.warnings.extend(remarks.flaws.describe(&document.name));
+        Ok(())
     }
 
-    fn read(&mut self, document: &Document, input: impl Read, default: Option<&NamedNode>) -> Result<()> {
-        let mut labels = HashMap::new();
-        let mut rename = |node: &BlankNode| {
-            let fresh = || {
-                self.blank_nodes += 1;
-                BlankNode::new_unchecked(format!("n{}", self.blank_nodes))
-            };
-            labels.entry(node.clone()).or_insert_with(fresh).clone()
+    fn add(&mut self, quad: Quad, default: Option<&NamedNode>) {
+        let graph = match &quad.graph_name {
+            GraphName::DefaultGraph => default.cloned().map_or(GraphName::DefaultGraph, Into::into),
+            GraphName::BlankNode(node) => self.rename(node).into(),
+            named @ GraphName::NamedNode(_) => named.clone(),
         };
-        document.read(input, |quad| {
-            let graph = match &quad.graph_name {
-                GraphName::DefaultGraph => default.cloned().map_or(GraphName::DefaultGraph, Into::into),
-                GraphName::BlankNode(node) => rename(node).into(),
-                named @ GraphName::NamedNode(_) => named.clone(),
-            };
-            let mut triple = Triple::from(quad);
-            relabel(&mut triple, &mut rename);
-            self.quads.insert(triple.in_graph(graph));
-            self.statements += 1;
-            Ok(())
-        })
+        let mut triple = Triple::from(quad);
+        relabel(&mut triple, &mut |node| self.rename(node));
+        self.files.quads.insert(triple.in_graph(graph));
+        self.statements += 1;
+    }
+
+    fn rename(&mut self, node: &BlankNode) -> BlankNode {
+        let fresh = || {
+            self.blank_nodes += 1;
+            BlankNode::new_unchecked(format!("n{}", self.blank_nodes))
+        };
+        self.labels.entry(node.clone()).or_insert_with(fresh).clone()
     }
 }

@@ -3,6 +3,7 @@
 mod apply;
 mod conform;
 mod evaluate;
+mod exact;
 mod functions;
 mod load;
 mod numbers;
@@ -21,11 +22,12 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::dialect::DefaultGraph;
 use super::{Dialect, Ending, Pause, Read, Store, Write, Written};
-use crate::config::DatasetConfig;
+use crate::config::{DatasetConfig, Kind};
 use crate::cpu;
 use crate::error::{Code, Error, Result};
+use crate::fetch::Contexts;
 pub use evaluate::Snapshot;
-pub use load::load;
+pub use load::{FileNotes, Files, load};
 pub use originals::{as_constant, value_order};
 use persist::Persisted;
 pub use quads::{DEFAULT_GRAPH, Id, Ids, Quads};
@@ -46,14 +48,15 @@ struct Loaded {
     snapshot: Snapshot,
     file: Option<Arc<Persisted>>,
     has_unsaved_writes: bool,
+    notes: Arc<FileNotes>,
 }
 
 impl Embedded {
-    pub fn open(config: &DatasetConfig) -> Self {
+    pub fn open(config: &DatasetConfig, contexts: Contexts) -> Self {
         let data = watch::Sender::new(None);
         let (settings, loaded) = (config.clone(), data.clone());
         let loading = tokio::spawn(async move {
-            let outcome = cpu::run(move || Loaded::new(&settings)).await.map_err(|cause| {
+            let outcome = cpu::run(move || Loaded::new(&settings, &contexts)).await.map_err(|cause| {
                 let hint = format!("{} Then restart sparqlmux, or send it SIGHUP.", cause.hint);
                 Code::Unreachable.error(format!("the data did not load: {cause}"), hint).with_retryable(false)
             });
@@ -72,25 +75,31 @@ impl Embedded {
         self.ready().await;
         let mut loaded = self.data.borrow().clone().unwrap_or_else(|| Err(Error::internal("the data is gone")))?;
         loaded.snapshot.union_default_graph = self.dialect.default_graph == DefaultGraph::Union;
+        loaded.snapshot.merged = self.dialect.default_graphs.as_slice().into();
         Ok(loaded)
     }
 }
 
 fn dialect(config: &DatasetConfig) -> Dialect {
-    let default_graph = if config.union_default_graph { DefaultGraph::Union } else { DefaultGraph::Unknown };
-    Dialect { default_graph, repeatable_order: true, stable_labels: true, ..Dialect::default() }
+    let default_graphs: Vec<_> = config.default_graphs.iter().map(|graph| graph.0.clone()).collect();
+    let is_union = config.union_default_graph != Some(false) || !default_graphs.is_empty();
+    let default_graph = if is_union { DefaultGraph::Union } else { DefaultGraph::Unknown };
+    Dialect { default_graph, default_graphs, repeatable_order: true, stable_labels: true, ..Dialect::default() }
 }
 
 impl Loaded {
-    fn new(config: &DatasetConfig) -> Result<Self> {
+    fn new(config: &DatasetConfig, contexts: &Contexts) -> Result<Self> {
         let file =
             config.persist.as_deref().filter(|_| config.writable).map(Persisted::claim).transpose()?.map(Arc::new);
-        let quads = match &config.persist {
+        let Files { quads, notes } = match &config.persist {
             // When in doubt it exists: starting from `files` instead would overwrite it at the first write.
-            Some(path) if path.try_exists().unwrap_or(true) => load::load_saved(path)?,
-            _ => load(&config.files)?,
+            Some(path) if path.try_exists().unwrap_or(true) => load::load_saved(path, &config.files, contexts)?,
+            _ => load(&config.files, contexts)?,
         };
-        Ok(Self { snapshot: Snapshot::new(quads, config.union_default_graph), file, has_unsaved_writes: false })
+        for warning in &notes.warnings {
+            tracing::warn!("{warning}");
+        }
+        Ok(Self { snapshot: Snapshot::new(quads, true), file, has_unsaved_writes: false, notes: Arc::new(notes) })
     }
 }
 
@@ -110,24 +119,21 @@ impl Store for Embedded {
         let prepared = write.prepare(async {
             let replaced = |_| Code::Busy.error("a reload has just replaced its data", "Send the write again.");
             let turn = self.writing.acquire().await.map_err(replaced)?;
-            let Loaded { snapshot: before, file, .. } = self.loaded().await?;
-            let after = Snapshot::new(before.quads.clone(), false)
-                .after(&write.change, &write.fetcher, &write.progress)
-                .await?
-                .quads;
+            let Loaded { snapshot: before, file, notes, .. } = self.loaded().await?;
+            let after = before.clone().after(&write.change, &write.fetcher, &write.progress).await?.quads;
             let is_saved = file.is_some();
             let checked = cpu::run(move || {
                 let (added, removed) = after.difference(&before.quads);
                 added.iter().filter(|_| is_saved).try_for_each(|ids| persist::check_readable(&after, *ids))?;
                 Ok((Snapshot { quads: after.compacted(), ..before }, (added.len(), removed.len())))
             });
-            Ok((turn, file, checked.await?))
+            Ok((turn, file, notes, checked.await?))
         });
-        let (_turn, file, (snapshot, counts)) = prepared.await?;
+        let (_turn, file, notes, (snapshot, counts)) = prepared.await?;
         let (data, durable) = (self.data.clone(), file.is_some());
         // Memory follows the file, and only if that was written.
         cpu::run(move || {
-            let loaded = Loaded { snapshot: snapshot.clone(), file: file.clone(), has_unsaved_writes: !durable };
+            let loaded = Loaded { snapshot: snapshot.clone(), file: file.clone(), has_unsaved_writes: !durable, notes };
             let publish = || drop(data.send_replace(Some(Ok(loaded))));
             match &file {
                 Some(file) => file.save(&snapshot.quads, publish)?,
@@ -189,5 +195,21 @@ impl Store for Embedded {
 
     fn dialect(&self) -> &Dialect {
         &self.dialect
+    }
+
+    fn kind(&self) -> Kind {
+        Kind::Embedded
+    }
+
+    fn is_known(&self) -> bool {
+        self.data.borrow().is_some()
+    }
+
+    fn notes(&self) -> Option<Arc<FileNotes>> {
+        Some(self.data.borrow().as_ref()?.as_ref().ok()?.notes.clone())
+    }
+
+    fn size(&self) -> Option<usize> {
+        Some(self.data.borrow().as_ref()?.as_ref().ok()?.snapshot.quads.len())
     }
 }

@@ -1,35 +1,27 @@
-//! Arithmetic in which the evaluator gives up: `0 / 1.5`, `1 / 3 * 1.5`, and numbers with many digits.
+//! Arithmetic in which the evaluator gives up: `0 / 1.5` and `1 / 3 * 1.5`.
 
-use num_bigint::BigInt;
-use oxrdf::{Literal, Term};
+use bigdecimal::num_bigint::BigInt;
+use oxrdf::Term;
 use oxsdatatypes::{Decimal, Double, Float};
 use spareval::ExpressionTerm as Value;
 
-use crate::rdf::xsd;
+use super::exact;
 
 /// A `Decimal` counts in units of 10⁻¹⁸.
-const FRACTION_DIGITS: usize = 18;
-
-/// A term's value. A number with more digits than the evaluator holds is rounded, where it would be taken for text.
-pub fn value(term: Term) -> Value {
-    let value = Value::from(term);
-    let Value::OtherTypedLiteral { value: text, datatype } = &value else { return value };
-    let is_number = xsd::is_derived_integer(datatype.as_str())
-        || matches!(datatype.as_str().strip_prefix(xsd::NAMESPACE), Some("integer" | "decimal"));
-    if !is_number || !xsd::is_well_formed(&Literal::new_typed_literal(text, datatype.clone())) {
-        return value;
-    }
-    let short = &text[..text.find('.').map_or(text.len(), |dot| text.len().min(dot + 1 + FRACTION_DIGITS))];
-    short.parse().map(Value::DecimalLiteral).or_else(|_| text.parse().map(Value::DoubleLiteral)).unwrap_or(value)
-}
+pub const FRACTION_DIGITS: usize = 18;
 
 pub fn multiply(arguments: &[Term]) -> Option<Term> {
+    if exact::any_is_long(arguments) {
+        return exact::multiply(arguments);
+    }
     Some(
         match operands(arguments)? {
             (Value::IntegerLiteral(a), Value::IntegerLiteral(b)) if let Some(product) = a.checked_mul(b) => {
                 Value::IntegerLiteral(product)
             }
-            (a, b) if let (Some(a), Some(b)) = (units(&a), units(&b)) => from_units(a * b / one())?,
+            (a, b) if let (Some(a), Some(b)) = (units(&a), units(&b)) => {
+                from_units(a * b / one()).or_else(|| exact::multiply(arguments).map(Value::from))?
+            }
             (a, b) => floating(&a, &b, |a, b| a * b)?,
         }
         .into(),
@@ -37,6 +29,9 @@ pub fn multiply(arguments: &[Term]) -> Option<Term> {
 }
 
 pub fn divide(arguments: &[Term]) -> Option<Term> {
+    if exact::any_is_long(arguments) {
+        return exact::divide(arguments);
+    }
     Some(
         match operands(arguments)? {
             (a, b) if let (Some(a), Some(b)) = (units(&a), units(&b)) => from_units((a * one()).checked_div(&b)?)?,
@@ -58,16 +53,20 @@ pub fn double(value: &Value) -> Option<Double> {
     match value {
         Value::DoubleLiteral(number) => Some(*number),
         Value::FloatLiteral(number) => Some((*number).into()),
+        Value::OtherTypedLiteral { value, datatype } => {
+            let is_long = exact::is_long(&oxrdf::Literal::new_typed_literal(value, datatype.clone()));
+            if is_long { value.parse().ok() } else { None }
+        }
         _ => decimal(value).map(Into::into),
     }
 }
 
 fn operands(arguments: &[Term]) -> Option<(Value, Value)> {
     let [a, b] = arguments else { return None };
-    Some((value(a.clone()), value(b.clone())))
+    Some((a.clone().into(), b.clone().into()))
 }
 
-fn floating(a: &Value, b: &Value, operation: fn(Double, Double) -> Double) -> Option<Value> {
+pub fn floating(a: &Value, b: &Value, operation: fn(Double, Double) -> Double) -> Option<Value> {
     let result = operation(double(a)?, double(b)?);
     let is_double = [a, b].iter().any(|operand| matches!(operand, Value::DoubleLiteral(_)));
     Some(if is_double { Value::DoubleLiteral(result) } else { Value::FloatLiteral(Float::from(result)) })

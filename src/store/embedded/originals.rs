@@ -13,7 +13,8 @@ use parking_lot::Mutex;
 use spareval::{AggregateFunctionAccumulator, ExpressionTerm as Value};
 use spargebra::term::GroundTerm;
 
-use super::numbers::{decimal, double, value};
+use super::exact;
+use super::numbers::{decimal, double};
 
 /// No valid IRI starts with this, because it holds a space.
 const WRAPPED: &str = "sparqlmux: ";
@@ -107,12 +108,17 @@ fn compare((a, a_term): (&Value, &Term), (b, b_term): (&Value, &Term)) -> Orderi
 
 /// The order of `<`, for terms that have one.
 pub fn value_order(a: &Term, b: &Term) -> Option<Ordering> {
-    by_value(&value(a.clone()), &value(b.clone()))
+    by_value(&a.clone().into(), &b.clone().into())
 }
 
 fn by_value(a: &Value, b: &Value) -> Option<Ordering> {
     match (a, b) {
         _ if let (Some(a), Some(b)) = (decimal(a), decimal(b)) => a.partial_cmp(&b),
+        (Value::OtherTypedLiteral { .. }, _) | (_, Value::OtherTypedLiteral { .. })
+            if let (Some(a), Some(b)) = (exact::value(&a.clone().into()), exact::value(&b.clone().into())) =>
+        {
+            Some(a.cmp(&b))
+        }
         _ if let (Some(a), Some(b)) = (double(a), double(b)) => a.partial_cmp(&b),
         _ if let (Some(a), Some(b)) = (duration(a), duration(b)) => a.partial_cmp(&b),
         (Value::BooleanLiteral(a), Value::BooleanLiteral(b)) => a.partial_cmp(b),

@@ -10,6 +10,7 @@ use oxrdf::{GraphName, Quad, Term, Triple};
 use spareval::ExpressionTerm;
 
 use crate::cpu::checkpoint;
+use crate::rdf::{escape_iris, with_folded_tag};
 use crate::store::dialect::Literals;
 
 /// A term's place in the dictionary. Ids follow the order of arrival, so iteration order is repeatable.
@@ -35,6 +36,8 @@ pub struct Quads {
     graphs: OrdSet<Id>,
     /// Quads removed since the dictionary was built. Their terms stay in it.
     removals: usize,
+    /// The dictionary has a number with more digits than the evaluator holds.
+    has_long_numbers: bool,
     /// Lets a change that is tried on a copy treat literals as the store will.
     pub literals: Literals,
 }
@@ -44,8 +47,12 @@ impl Quads {
         self.indexes[0].len()
     }
 
+    pub fn has_long_numbers(&self) -> bool {
+        self.has_long_numbers
+    }
+
     pub fn id(&self, term: &Term) -> Option<Id> {
-        self.ids.get(term).or_else(|| self.ids.get(&self.rewritten(term)?)).copied()
+        self.ids.get(term).or_else(|| self.ids.get(&with_folded_tag(term).or_else(|| self.rewritten(term))?)).copied()
     }
 
     /// The form to which the store may rewrite a term.
@@ -62,6 +69,8 @@ impl Quads {
         self.id(&term).unwrap_or_else(|| {
             // Memory runs out long before four billion terms.
             let id = self.terms.len() as Id;
+            let term = with_folded_tag(&term).unwrap_or(term);
+            self.has_long_numbers |= matches!(&term, Term::Literal(literal) if super::exact::is_long(literal));
             let term = Arc::new(self.rewritten(&term).filter(|_| self.literals == Literals::Canonical).unwrap_or(term));
             self.terms.push_back(term.clone());
             self.ids.insert(term, id);
@@ -168,8 +177,11 @@ impl Quads {
     /// A quad in N-Quads, without the final dot.
     pub fn statement(&self, [s, p, o, g]: Ids) -> impl fmt::Display {
         fmt::from_fn(move |f| {
-            write!(f, "{} {} {}", self.term(s), self.term(p), self.term(o))?;
-            if g == DEFAULT_GRAPH { Ok(()) } else { write!(f, " {}", self.term(g)) }
+            for (place, id) in [s, p, o, g].into_iter().filter(|id| *id != DEFAULT_GRAPH).enumerate() {
+                let term = self.term(id);
+                write!(f, "{}{}", if place == 0 { "" } else { " " }, escape_iris(term).as_ref().unwrap_or(term))?;
+            }
+            Ok(())
         })
     }
 

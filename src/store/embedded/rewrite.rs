@@ -2,13 +2,13 @@
 
 use std::mem::take;
 
-use oxrdf::{Literal, NamedNodeRef, Term, Variable};
+use oxrdf::{Literal, NamedNodeRef, Variable};
 use spargebra::algebra::{
     AggregateExpression, AggregateFunction, Expression, Function, GraphPattern, OrderExpression, PropertyPathExpression,
 };
 use spargebra::term::TermPattern;
 
-use super::{functions, numbers};
+use super::{exact, functions};
 use crate::error::{Code, Error, Result};
 use crate::rdf::{Regex, xsd};
 use crate::sparql::walk::{self, Visitor};
@@ -28,14 +28,16 @@ pub struct Rewriter {
     most_joined: usize,
     expanded: usize,
     calls_service: bool,
+    has_long_numbers: bool,
     refusal: Option<Error>,
     /// The query uses a function that reads [`super::originals::LastLiteral`].
     pub needs_originals: bool,
 }
 
 impl Rewriter {
-    pub fn rewrite(pattern: &mut GraphPattern) -> Result<Self> {
-        let mut rewriter = Self::default();
+    pub fn rewrite(pattern: &mut GraphPattern, data_has_long_numbers: bool) -> Result<Self> {
+        let mut rewriter =
+            Self { has_long_numbers: data_has_long_numbers || exact::is_needed_by(pattern), ..Self::default() };
         walk::pattern(pattern, &mut rewriter);
         if rewriter.calls_service {
             return Err(Code::Unsupported.error(
@@ -60,13 +62,25 @@ impl Rewriter {
         variable.into()
     }
 
-    fn aggregate(&mut self, aggregate: &mut AggregateExpression) {
+    fn aggregate(&mut self, inner: &mut GraphPattern, aggregate: &mut AggregateExpression) {
         let AggregateExpression::FunctionCall { name, expr, distinct } = aggregate else { return };
+        // Only our own MIN and MAX, which take a variable, know the order of long numbers.
+        if self.has_long_numbers
+            && matches!(name, AggregateFunction::Min | AggregateFunction::Max)
+            && !matches!(expr, Expression::Variable(_))
+        {
+            *expr = self.bind(inner, expr.clone());
+        }
         match (&*name, &*expr) {
             // The evaluator would keep a common language tag, and give up on IRIs and numbers.
             (AggregateFunction::GroupConcat { .. }, _) => {
                 *expr = Expression::FunctionCall(Function::Str, vec![expr.clone()]);
                 return self.expression(expr);
+            }
+            (AggregateFunction::Sum | AggregateFunction::Avg, _) if self.has_long_numbers => {
+                let function = if *name == AggregateFunction::Sum { exact::SUM } else { exact::AVG };
+                *name = AggregateFunction::Custom(function.into());
+                return;
             }
             (AggregateFunction::Sample, Expression::Variable(_)) => {
                 *expr = call(functions::ORIGINAL, vec![expr.clone()])
@@ -92,6 +106,7 @@ impl Rewriter {
             };
             let key = if matches!(key, Expression::Variable(_)) { key } else { self.bind(inner, key) };
             let class = self.bind(inner, call(functions::SORT_CLASS, vec![key.clone()]));
+            let key = if self.has_long_numbers { self.bind(inner, call(exact::SORT_KEY, vec![key])) } else { key };
             keys.extend([direction(class), direction(key)]);
         }
     }
@@ -104,8 +119,8 @@ impl Visitor for Rewriter {
             GraphPattern::Bgp { patterns } => self.patterns += patterns.len(),
             GraphPattern::Path { .. } => self.patterns += 1,
             GraphPattern::Service { .. } => self.calls_service = true,
-            GraphPattern::Group { aggregates, .. } => {
-                aggregates.iter_mut().for_each(|(_, aggregate)| self.aggregate(aggregate))
+            GraphPattern::Group { inner, aggregates, .. } => {
+                aggregates.iter_mut().for_each(|(_, aggregate)| self.aggregate(inner, aggregate))
             }
             GraphPattern::Extend { expression, .. } => keep_datatype(expression),
             GraphPattern::OrderBy { inner, expression } => {
@@ -139,21 +154,7 @@ impl Visitor for Rewriter {
         match expression {
             Expression::Multiply(a, b) => *expression = operands(functions::MULTIPLY, a, b),
             Expression::Divide(a, b) => *expression = operands(functions::DIVIDE, a, b),
-            Expression::Equal(a, b)
-            | Expression::Less(a, b)
-            | Expression::LessOrEqual(a, b)
-            | Expression::Greater(a, b)
-            | Expression::GreaterOrEqual(a, b)
-            | Expression::Add(a, b)
-            | Expression::Subtract(a, b) => {
-                for operand in [a, b] {
-                    if let Expression::Literal(literal) = &mut **operand
-                        && let Term::Literal(rounded) = numbers::value(literal.clone().into()).into()
-                    {
-                        *literal = rounded;
-                    }
-                }
-            }
+            _ if self.has_long_numbers => exact::rewrite(expression),
             _ => {}
         }
         let Expression::FunctionCall(function, arguments) = expression else { return };

@@ -127,6 +127,6 @@ impl<'a> QueryableDataset<'a> for View<'a> {
         if let Some(last) = &self.last_literal {
             last.record(&term);
         }
-        Ok(super::numbers::value(term))
+        Ok(term.into())
     }
 }

@@ -13,7 +13,8 @@ use reqwest::header::CONTENT_TYPE;
 use tokio::sync::mpsc;
 
 use super::client::Client;
-use super::fault::reason;
+use super::fault::{TIMEOUT_HINT, reason, says_timeout};
+use super::query::may_hide_cut;
 use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::fetch::root_cause;
@@ -33,7 +34,8 @@ const BATCH_BYTES: usize = 8 << 10;
 const BATCH_WAIT: Duration = Duration::from_millis(5);
 
 /// How much of a broken reply's end to quote: that is where stores append their error.
-const TAIL_BYTES: usize = 2048;
+const TAIL_BYTES: usize = 16 << 10;
+const MOST_TRAILING_CHUNKS: usize = 4;
 
 /// Gives the number of rows or triples read, unless the sink stopped the reading.
 pub async fn stream(response: Response, read: &Read, client: &Arc<Client>) -> Result<Option<u64>> {
@@ -44,6 +46,7 @@ pub async fn stream(response: Response, read: &Read, client: &Arc<Client>) -> Re
     let base = if is_json { String::new() } else { response.url().origin().ascii_serialization() };
     let parser = Parser {
         format: format.ok_or(media_type),
+        may_hide_cut: may_hide_cut(&response),
         base,
         query: read.query.clone(),
         sink: read.sink.clone(),
@@ -107,6 +110,7 @@ impl Batches {
 struct Parser {
     /// Or else the media type that the reply has.
     format: Result<ReplyFormat, String>,
+    may_hide_cut: bool,
     base: String,
     query: Arc<Checked>,
     sink: Arc<Mutex<dyn Sink>>,
@@ -116,7 +120,7 @@ struct Parser {
 impl Parser {
     /// Blocks, if there is a `rest`.
     fn parse(self, first: Bytes, rest: Option<mpsc::Receiver<io::Result<Bytes>>>) -> Result<Option<u64>> {
-        let Self { format, base, query, sink, client } = self;
+        let Self { format, may_hide_cut, base, query, sink, client } = self;
         let (form, since_item) = (query.form(), Cell::new(0));
         let mut body = Body { chunks: rest, current: first, tail: Vec::new(), since_item: &since_item };
         let format = format.map_err(|media_type| {
@@ -138,6 +142,10 @@ impl Parser {
             Ok(Continue(())) if form == Form::Ask => {
                 sink.accept(Item::Boolean(adapter.boolean.unwrap_or(false))).map(|_| None)
             }
+            Ok(Continue(())) if may_hide_cut => Err(Code::StoreError.error(
+                "the store sent a graph with no length and in no format that closes, so nothing shows that it is whole",
+                "Ask for the same with sparql_select, or have the store or its proxy send a Content-Length or chunks.",
+            )),
             Ok(Continue(())) => Ok(Some(adapter.count)),
             Err(ReplyError::Sink(error)) => Err(error),
             Err(_) if since_item.get() > MAX_ITEM_BYTES => Err(Code::TooLarge.error(
@@ -150,8 +158,13 @@ impl Parser {
 }
 
 fn broken(cause: &str, ending: &str) -> Error {
+    let ending_report = ending.to_owned();
     let ending = one_line(ending);
     let ending = &ending[ending.ceil_char_boundary(ending.len().saturating_sub(400))..];
+    if says_timeout(cause) || says_timeout(&ending_report) {
+        return Code::Timeout
+            .error(format!("the store ran out of time while it answered, and ends: {ending}"), TIMEOUT_HINT);
+    }
     Code::StoreError.error(
         format!("the reply is broken ({}), and ends: {ending}", clip(cause, 200)),
         "The store failed while it answered, so nothing of the answer is given. Make the query cheaper, or try again.",
@@ -202,6 +215,11 @@ struct Body<'a> {
 
 impl Body<'_> {
     fn confirm_end(&mut self, flow: ControlFlow<()>, format: ReplyFormat) -> Result<ControlFlow<()>, ReplyError> {
+        // Fuseki's notice of a timeout is a comment to Turtle's parser.
+        let is_notice = |line: &str| line.starts_with("##") && says_timeout(line);
+        if flow.is_continue() && format.is_open_ended() && String::from_utf8_lossy(&self.tail).lines().any(is_notice) {
+            return Err(ReplyError::Malformed("it ends with a notice".into()));
+        }
         if let (Continue(()), Some(closing)) = (flow, format.closing()) {
             io::copy(self, &mut io::sink())?;
             // A comment may follow the root element, and an empty root closes itself.
@@ -215,18 +233,15 @@ impl Body<'_> {
         Ok(flow)
     }
 
-    /// The last text of the reply, with what has arrived of it since the parser gave up.
+    /// The last text of the reply, with what follows soon after the place where the parser gave up.
     fn ending(&mut self) -> String {
-        let mut budget = 4;
-        loop {
+        for _ in 0..MOST_TRAILING_CHUNKS {
             let chunk = std::mem::take(&mut self.current);
             self.remember(&chunk);
-            budget -= 1;
-            match self.chunks.as_mut().and_then(|chunks| chunks.try_recv().ok()) {
-                Some(Ok(next)) if budget > 0 => self.current = next,
-                _ => return String::from_utf8_lossy(&self.tail).into_owned(),
-            }
+            let Some(Ok(next)) = self.chunks.as_mut().and_then(mpsc::Receiver::blocking_recv) else { break };
+            self.current = next;
         }
+        String::from_utf8_lossy(&self.tail).into_owned()
     }
 
     fn remember(&mut self, bytes: &[u8]) {

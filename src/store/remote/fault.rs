@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use reqwest::Response;
 use reqwest::header::{LOCATION, RETRY_AFTER, WWW_AUTHENTICATE};
 
-use super::client::Client;
+use super::client::{Client, Request};
 use super::vendor::Vendor;
 use crate::error::{Code, Error};
 use crate::fetch::root_cause;
@@ -20,24 +20,32 @@ const REASON_WAIT: Duration = Duration::from_secs(1);
 /// The pause before a second try, when the store names none.
 const PAUSE: Duration = Duration::from_millis(100);
 
+const TOO_LONG_FOR_VIRTUOSO: &str = "Virtuoso cannot compile so long a request. Send at most 4,000 rows of VALUES, or 2,000 triples to insert or delete, at a time. To add more, call graph_post; to remove more, describe them in DELETE { … } WHERE { … }.";
+
+/// How stores say that a request ran out of time, in lower case.
+const TIMEOUT_WORDS: [&str; 6] =
+    ["timed out", "timeoutexception", "timelimitexceeded", "took too long", "due to timeout", "query deadline"];
+/// Neptune's names for a request that it turned away, and did not apply.
+const BUSY_WORDS: [&str; 3] = ["throttlingexception", "concurrentmodificationexception", "toomanyrequestsexception"];
+
 /// Pieces of stores' messages, each with what to do about it.
 const ADVICE: [(&str, &str); 9] = [
+    ("memory exhausted", TOO_LONG_FOR_VIRTUOSO),
+    ("Too many arguments", TOO_LONG_FOR_VIRTUOSO),
+    ("generated SQL text has exceeded", TOO_LONG_FOR_VIRTUOSO),
     (
-        "memory exhausted",
-        "Virtuoso cannot compile so long a request. Send 2,000 triples at a time, or call graph_post.",
+        "QuadsOperationInTriplesMode",
+        "This Blazegraph has no named graphs. The operator can set the dataset's `named_graphs = false`.",
     ),
-    ("has not been explicitly created", "Virtuoso needs DROP SILENT."),
-    ("default graph specified", "Virtuoso has no default graph to write to. Put the triples inside GRAPH <…> { }."),
     ("Blank node", "This Virtuoso takes no blank nodes in INSERT DATA. Use INSERT { … } WHERE {}, or graph_post."),
     (
         "Hash dictionary is full",
         "Virtuoso limits the size of a CONSTRUCT. Add a LIMIT, or page with sparql_select or graph_get.",
     ),
     ("transitive start not given", "Virtuoso needs one end of a `+` or `*` path to be a fixed term."),
-    ("Too many arguments", "Virtuoso takes about 4,000 rows in VALUES. Send fewer at a time."),
     (
         "SP031",
-        "Virtuoso cannot compile this. Send at most 4,000 rows of VALUES or 2,000 triples at a time; graph_post takes more.",
+        "Virtuoso cannot compile this. If it is long, send at most 4,000 rows of VALUES or 2,000 triples at a time.",
     ),
     (
         "Sorted TOP clause",
@@ -69,7 +77,7 @@ impl Fault {
     }
 
     /// The reply's status is not a success.
-    pub async fn status(mut response: Response, vendor: &Vendor, client: &Client) -> Self {
+    pub async fn status(mut response: Response, request: &Request, vendor: &Vendor, client: &Client) -> Self {
         let status = response.status().as_u16();
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok()).map(str::to_owned);
         let (location, challenge) = (header(LOCATION), header(WWW_AUTHENTICATE));
@@ -86,16 +94,17 @@ impl Fault {
         let reason = reason(&client.scrub(&String::from_utf8_lossy(&body)));
 
         let lower = reason.to_ascii_lowercase();
-        let says_timeout = ["timed out", "timeoutexception", "timelimitexceeded", "took too long"]
-            .iter()
-            .any(|words| lower.contains(words));
+
         let timed_out = matches!(status, 408 | 504)
             || (vendor.timeout_status == Some(status) && asked.is_none())
-            || (status >= 500 && says_timeout);
+            || (status >= 500 && says_timeout(&reason));
         let (code, hint, pause) = match status {
             _ if timed_out => (Code::Timeout, TIMEOUT_HINT.into(), None),
             429 => (Code::Busy, "Wait before you try again.".into(), asked.or(Some(Duration::from_secs(1)))),
             503 if asked.is_some() => (Code::Busy, "Wait before you try again.".into(), asked),
+            500.. if says_busy(&reason) => {
+                (Code::Busy, "The store is busy, or another write was in the way. Try again.".into(), Some(PAUSE))
+            }
             502 | 503 => (Code::Unreachable, "The store is unavailable. Try again shortly.".into(), Some(PAUSE)),
             500 if lower.contains("deadlock") => {
                 (Code::Busy, "The store gave up on a lock. Try again.".into(), Some(PAUSE))
@@ -124,7 +133,7 @@ impl Fault {
                 )
             }
             404..=406 | 415 => (Code::StoreError, "Check the dataset's `url` and `kind`.".into(), None),
-            413 => (Code::TooLarge, "The store refuses a request of this size. Split it.".into(), None),
+            413 | 414 | 431 => (Code::TooLarge, "The store refuses a request of this size. Split it.".into(), None),
             _ => {
                 let advice = ADVICE.iter().find(|(words, _)| reason.contains(words)).map(|(_, advice)| *advice);
                 (
@@ -134,8 +143,9 @@ impl Fault {
                 )
             }
         };
+        let place = if status == 404 { format!(" at {}", request.address()) } else { String::new() };
         let mut error =
-            code.error(format!("the store answered HTTP {status}: {reason}"), hint).with("http_status", status);
+            code.error(format!("the store answered HTTP {status}{place}: {reason}"), hint).with("http_status", status);
         if let (Code::Busy, Some(pause), 429 | 503) = (code, pause, status) {
             error = error.with_hint(wait_hint(pause)).with("retry_after_s", pause.as_secs_f64().ceil() as u64);
         }
@@ -144,6 +154,16 @@ impl Fault {
 }
 
 pub const TIMEOUT_HINT: &str = "Make the query more selective, or ask the operator to raise the time limit.";
+
+pub fn says_timeout(reason: &str) -> bool {
+    let reason = reason.to_ascii_lowercase();
+    TIMEOUT_WORDS.iter().any(|words| reason.contains(words))
+}
+
+pub fn says_busy(reason: &str) -> bool {
+    let reason = reason.to_ascii_lowercase();
+    BUSY_WORDS.iter().any(|words| reason.contains(words))
+}
 
 pub fn wait_hint(pause: Duration) -> String {
     format!("The store is throttling requests. Try again in {} s.", pause.as_secs_f64().ceil())
@@ -167,6 +187,10 @@ pub fn reason(body: &str) -> String {
     });
     let lower = body.to_ascii_lowercase();
     let text = match field {
+        // Neptune names the kind of failure only in `code`.
+        Some(text) if let Some(code) = json.as_ref().and_then(|json| json["code"].as_str()) => {
+            format!("{code}: {text}")
+        }
         Some(text) => text.to_owned(),
         None if lower.contains("<html") || lower.contains("<!doctype") => {
             without_tags(&body[lower.find("<body").unwrap_or(0)..])
@@ -181,7 +205,7 @@ pub fn reason(body: &str) -> String {
     if text.is_empty() { "no reason given".into() } else { clip(&text, 400).into_owned() }
 }
 
-fn without_tags(html: &str) -> String {
+pub fn without_tags(html: &str) -> String {
     let text: Vec<_> = html.split('<').map(|piece| piece.split_once('>').map_or(piece, |(_, text)| text)).collect();
     [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&#39;", "'"), ("&amp;", "&")]
         .iter()

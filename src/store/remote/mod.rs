@@ -1,127 +1,128 @@
 //! A store that is reached by the [SPARQL protocol](https://www.w3.org/TR/sparql11-protocol/).
 
+mod acknowledgement;
 mod batches;
 mod body;
 mod client;
+mod digest;
 mod fault;
+mod graphdb;
+mod query;
+mod recognize;
+mod repair;
+mod secrets;
 mod sigv4;
 mod vendor;
+mod virtuoso;
 mod write;
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
+use oxrdf::{NamedNode, Term};
 use parking_lot::Mutex;
-use reqwest::{Method, Response, StatusCode};
+use reqwest::{Method, Response};
 use tokio::time::{Instant, sleep_until};
 use url::Url;
 
 use super::{Dialect, Ending, Read, Store, Urls, Write, Written};
-use crate::config::{Auth, DatasetConfig};
+use crate::config::{DatasetConfig, Kind};
 use crate::error::{Code, Error, Result};
 use crate::rdf::{Item, Sink};
 use crate::sparql::{Checked, Policy, Slice};
-use client::{Client, Request, shown};
+use client::{Client, Request, read_start};
 use fault::Fault;
-use vendor::Vendor;
-
-/// One kind of format for each query form: offered both, Virtuoso answers CONSTRUCT with a table.
-const ACCEPT_TABLE: &str = "application/sparql-results+json, application/sparql-results+xml;q=0.5";
-const ACCEPT_GRAPH: &str = "application/n-triples, text/turtle;q=0.9, application/rdf+xml;q=0.5";
+use query::{ACCEPT_TABLE, Binding, Operation};
+use repair::Repairing;
+use secrets::shown;
+use vendor::{Union, Vendor};
 
 const FORM: &str = "application/x-www-form-urlencoded";
-
+const PING: &str = "ASK {}";
 /// Nobody caps results below this, so smaller graphs are not checked for a silent cut.
 const LOWEST_CAP: u64 = 50;
-
 const DESCRIPTION_BYTES: usize = 1 << 20;
 
 pub struct Remote {
     client: Arc<Client>,
-    vendor: Vendor,
-    dialect: Dialect,
+    config: DatasetConfig,
+    /// What holds until the store's kind is known.
+    assumed: Profile,
+    known: OnceLock<Profile>,
     query_url: Url,
     update_url: Option<Url>,
     graph_store_url: Option<Url>,
+    /// The way of sending a query that last worked.
+    binding: Mutex<Binding>,
     /// The end of the pause that the store last asked for.
     throttled_until: Mutex<Instant>,
     /// A number of rows that the store is known to send without reaching its cap.
     uncapped_rows: Mutex<u64>,
 }
 
+#[derive(Clone)]
+struct Profile {
+    kind: Kind,
+    vendor: Vendor,
+    dialect: Dialect,
+}
+
+impl Profile {
+    fn new(kind: Kind, url: &Url, config: &DatasetConfig) -> Self {
+        let vendor = Vendor::of(kind);
+        Self { kind, vendor, dialect: vendor.dialect(url, config) }
+    }
+}
+
 impl Remote {
     pub fn open(config: &DatasetConfig) -> Result<Self> {
-        let vendor = Vendor::of(config.kind);
+        let kind = config.kind.unwrap_or(Kind::Generic);
+        let vendor = Vendor::of(kind);
+        check_union(config.union_default_graph, vendor.union)?;
         let [query_url, update_url, graph_store_url] = vendor.urls(config);
         let urls: Vec<_> = [&query_url, &update_url, &graph_store_url].into_iter().flatten().collect();
-        let credentials = config.auth.as_ref().map(Auth::credentials).transpose().map_err(Error::internal)?;
-        // Two tries fit in the deadline, so that a silent host is `unreachable` and not `timeout`.
-        let connect_timeout = (config.timeout_s.0 / 3).min(Duration::from_secs(5));
-        let client = Arc::new(Client::new(&urls, credentials, connect_timeout)?);
+        let client = Arc::new(Client::new(&urls, config)?);
         let query_url = query_url.ok_or_else(|| Error::internal("a remote dataset has no URL"))?;
+        let assumed = Profile::new(kind, &query_url, config);
+        let refuses_form = kind == Kind::Qlever && query_url.query().is_some();
         Ok(Self {
             client,
-            vendor,
-            dialect: vendor.dialect(&query_url),
+            config: config.clone(),
+            known: if config.kind.is_some() { assumed.clone().into() } else { OnceLock::new() },
+            assumed,
             query_url,
             update_url,
             graph_store_url,
+            binding: Mutex::new(if refuses_form { Binding::Direct } else { Binding::Form }),
             throttled_until: Mutex::new(Instant::now()),
             uncapped_rows: Mutex::new(LOWEST_CAP),
         })
     }
 
-    /// Sends a query as a form, the one encoding that every store takes. Tries twice
-    /// if the first try failed for a passing reason and the deadline allows.
-    async fn query(&self, read: &Read) -> Result<Response> {
-        let text = read.query.sliced(read.slice, self.vendor.sort_limit);
-        let attempt = || {
-            let mut form = url::form_urlencoded::Serializer::new(String::new());
-            form.append_pair("query", &text);
-            // Some stores keep computing after a disconnect.
-            if let Some(unit) = self.vendor.timeout_unit_ms {
-                let left = read.deadline.saturating_duration_since(Instant::now()).as_millis();
-                form.append_pair("timeout", &left.div_ceil(unit.into()).max(1).to_string());
-            }
-            let accept = if read.query.form().gives_graph() { ACCEPT_GRAPH } else { ACCEPT_TABLE };
+    fn profile(&self) -> &Profile {
+        self.known.get().unwrap_or(&self.assumed)
+    }
 
-            let request = Request {
-                method: Method::POST,
-                url: self.query_url.clone(),
-                accept,
-                content_type: FORM,
-                body: form.finish().into(),
-            };
-            self.send(request, read.deadline)
-        };
-        let response = match attempt().await {
-            Err(Fault { pause: Some(pause), .. }) if Instant::now() + pause < read.deadline => {
-                tokio::time::sleep(pause).await;
-                attempt().await
-            }
-            outcome => outcome,
-        };
-        let response = response.map_err(|fault| fault.error)?;
-        // Virtuoso's "anytime" answers are well-formed and wrong.
-        if response.status() == StatusCode::PARTIAL_CONTENT
-            || response.headers().get("x-sql-state").is_some_and(|state| state == "S1TAT")
-        {
-            let error = Code::Timeout
-                .error("the store ran out of time, and its partial answer may be wrong", fault::TIMEOUT_HINT);
-            return Err(error.with("http_status", response.status().as_u16()));
+    fn vendor(&self) -> &Vendor {
+        &self.profile().vendor
+    }
+
+    /// Only the first kind that is learnt counts.
+    fn learn(&self, kind: Kind) {
+        self.known.get_or_init(|| Profile::new(kind, &self.query_url, &self.config));
+    }
+
+    /// Fails if the store turned out to need safeguards that a request, made before it `was_known`, went without.
+    fn confirm_assumption(&self, was_known: bool) -> Result<()> {
+        if was_known || self.kind() == Kind::Generic {
+            return Ok(());
         }
-        if response.status() == StatusCode::ACCEPTED {
-            let error = Code::StoreError
-                .error("the store accepted the query, but gave no answer", "Check the dataset's `url` and `kind`.");
-            return Err(error.with("http_status", response.status().as_u16()));
-        }
-        Ok(response)
+        Err(Code::Busy.error("the store's kind became known only during the call", "Send it again."))
     }
 
     /// One attempt, after any pause that the store asked for.
-    async fn send(&self, request: Request, deadline: Instant) -> Result<Response, Fault> {
+    async fn send(&self, request: &Request, deadline: Instant) -> Result<Response, Fault> {
         let resume = *self.throttled_until.lock();
         let pause = resume.saturating_duration_since(Instant::now());
         if !pause.is_zero() {
@@ -136,25 +137,31 @@ impl Remote {
             }
             sleep_until(resume).await;
         }
-        let response =
-            self.client.send(&request).await.map_err(|cause| Fault::transport(cause, &shown(&request.url)))?;
+        let response = self.client.send(request).await.map_err(|cause| Fault::transport(cause, &request.address()))?;
+        if !self.is_known()
+            && let Some(kind) = recognize::by_headers(response.headers())
+        {
+            self.learn(kind);
+        }
         if response.status().is_success() {
             return Ok(response);
         }
-        let fault = Fault::status(response, &self.vendor, &self.client).await;
+        let fault = Fault::status(response, request, self.vendor(), &self.client).await;
         if let Fault { throttled: true, pause: Some(pause), .. } = fault {
             *self.throttled_until.lock() = Instant::now() + pause;
         }
         Err(fault)
     }
 
-    /// The HTTP status and the answer of an ASK of our own.
-    async fn ask(&self, text: String, deadline: Instant) -> Result<(u16, bool)> {
-        let (read, answer) = own_read(text, deadline).await?;
+    /// The HTTP status and the answer of a query of our own.
+    async fn own_query(&self, text: String, deadline: Instant) -> Result<(u16, OwnAnswer)> {
+        let query = Arc::new(crate::cpu::run(move || Checked::new(&text, &Policy::default())).await?);
+        let answer = Arc::new(Mutex::new(OwnAnswer::default()));
+        let read = Read { query, slice: Slice::default(), exact_columns: Vec::new(), sink: answer.clone(), deadline };
         let response = self.query(&read).await?;
         let status = response.status().as_u16();
         body::stream(response, &read, &self.client).await.map_err(|error| error.with("http_status", status))?;
-        Ok((status, answer.lock().0))
+        Ok((status, std::mem::take(&mut answer.lock())))
     }
 
     /// Whether the store would cap a SELECT of `rows` rows, and so has cut a graph of that size.
@@ -162,8 +169,8 @@ impl Remote {
         if rows <= *self.uncapped_rows.lock() {
             return Ok(false);
         }
-        let (probe, _) = own_read(format!("SELECT (1 AS ?one) {{ ?s ?p ?o }} LIMIT {rows}"), deadline).await?;
-        let capped = is_capped(&self.query(&probe).await?);
+        let probe = format!("SELECT (1 AS ?one) {{ ?s ?p ?o }} LIMIT {rows}");
+        let capped = is_capped(&self.query_text(&probe, &[], ACCEPT_TABLE, deadline).await?);
         if !capped {
             *self.uncapped_rows.lock() = rows;
         }
@@ -173,15 +180,27 @@ impl Remote {
 
 #[async_trait]
 impl Store for Remote {
-    async fn read(&self, read: Read) -> Result<Ending> {
-        let response = self.query(&read).await?;
-        let (status, says_capped) = (response.status().as_u16(), is_capped(&response));
-        let capped = match body::stream(response, &read, &self.client)
-            .await
-            .map_err(|error| error.with("http_status", status))?
-        {
+    async fn read(&self, mut read: Read) -> Result<Ending> {
+        let was_known = self.is_known();
+        let started = Instant::now();
+        let response = self.query(&read).await;
+        self.confirm_assumption(was_known)?;
+        let response = response?;
+        let vendor = self.vendor();
+        if let Some(repair) = vendor.repair {
+            let exact_columns = read.exact_columns.clone();
+            read.sink = Arc::new(Mutex::new(Repairing { sink: read.sink, repair, exact_columns }));
+        }
+        let status = response.status().as_u16();
+        let says_capped = is_capped(&response);
+        let count =
+            body::stream(response, &read, &self.client).await.map_err(|error| error.with("http_status", status))?;
+        if vendor.has_silent_limits {
+            return self.judge_by_settings(started.elapsed(), count, read.deadline).await;
+        }
+        let capped = match count {
             None => false,
-            Some(count) if read.query.form().gives_graph() && self.vendor.cuts_graphs_silently => {
+            Some(count) if read.query.form().gives_graph() && vendor.cuts_graphs_silently => {
                 says_capped || self.caps_at(count, read.deadline).await?
             }
             Some(_) => says_capped,
@@ -190,40 +209,75 @@ impl Store for Remote {
     }
 
     async fn write(&self, write: Write) -> Result<Written> {
-        Ok(Written {
-            http_status: write::Writer::run(self, &write).await?,
-            durable: None,
-            counts: None,
-            is_unannounced: false,
-        })
+        if !self.is_known() {
+            match write.prepare(self.ping(write.deadline)).await {
+                Err(error) if error.retryable => return Err(error),
+                _ => self.confirm_assumption(false)?,
+            }
+        }
+        let http_status = write::Writer::run(self, &write).await?;
+        Ok(Written { http_status, durable: None, counts: None, is_unannounced: false })
     }
 
     /// Reads its [service description](https://www.w3.org/TR/sparql11-service-description/).
     async fn claims_union(&self, deadline: Instant) -> Option<bool> {
-        let request = Request {
-            method: Method::GET,
-            url: self.query_url.clone(),
-            accept: "application/n-triples",
-            content_type: FORM,
-            body: Default::default(),
-        };
-        let (mut response, mut body) = (self.send(request, deadline).await.ok()?, Vec::new());
-        while let Some(chunk) = response.chunk().await.ok().filter(|_| body.len() < DESCRIPTION_BYTES)? {
-            body.extend_from_slice(&chunk);
+        if self.dialect().is_made_union {
+            return Some(true);
         }
-        let has = |term: &str| {
-            String::from_utf8_lossy(&body)
-                .contains(&format!("<http://www.w3.org/ns/sparql-service-description#{term}>"))
-        };
+        let request = Request::without_body(Method::GET, self.query_url.clone(), "application/n-triples");
+        let body = read_start(self.send(&request, deadline).await.ok()?, DESCRIPTION_BYTES).await.ok()?;
+        let body = String::from_utf8_lossy(&body);
+        let has = |term: &str| body.contains(&format!("<http://www.w3.org/ns/sparql-service-description#{term}>"));
         has("Service").then(|| has("UnionDefaultGraph"))
     }
 
     async fn ping(&self, deadline: Instant) -> Result<u16> {
-        Ok(self.ask("ASK {}".into(), deadline).await?.0)
+        let outcome = self.own_query(PING.into(), deadline).await.map(|(status, _)| status);
+        match &outcome {
+            _ if self.is_known() => {}
+            Ok(_) => {
+                let answer = read_start(self.query_text(PING, &[], ACCEPT_TABLE, deadline).await?, 100).await;
+                self.learn(recognize::by_answer(&answer.map_err(|cause| Fault::transport(cause, "the store").error)?));
+            }
+            // The store itself has refused it. Other failures may be a gateway's, and say nothing about the store.
+            Err(error) if error.code == Code::StoreError && matches!(error.http_status(), Some(400 | 500 | 501)) => {
+                self.learn(Kind::Generic);
+            }
+            Err(_) => {}
+        }
+        outcome
+    }
+
+    async fn find_address(&self, deadline: Instant) -> Option<(String, Kind)> {
+        let given = self.config.url.as_ref().unwrap_or(&self.query_url);
+        let path = given.path().trim_end_matches('/');
+        let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);
+        let ping = Operation { name: "query", media_type: "application/sparql-query", text: PING };
+        for path in [path, parent].iter().flat_map(|base| ["/sparql", "/query", ""].map(|end| format!("{base}{end}"))) {
+            let mut url = given.clone();
+            url.set_path(&path);
+            let Ok(response) = self.send(&ping.request(Binding::Form, &url, &[], ACCEPT_TABLE), deadline).await else {
+                continue;
+            };
+            let kind = recognize::by_headers(response.headers());
+            let answer = read_start(response, 1000).await.unwrap_or_default();
+            if String::from_utf8_lossy(&answer).contains("boolean") {
+                return Some((shown(&url), kind.unwrap_or_else(|| recognize::by_answer(&answer))));
+            }
+        }
+        None
     }
 
     fn dialect(&self) -> &Dialect {
-        &self.dialect
+        &self.profile().dialect
+    }
+
+    fn kind(&self) -> Kind {
+        self.profile().kind
+    }
+
+    fn is_known(&self) -> bool {
+        self.known.get().is_some()
     }
 
     fn urls(&self) -> Urls {
@@ -235,26 +289,42 @@ impl Store for Remote {
     }
 }
 
+fn check_union(wanted: Option<bool>, means: Union) -> Result<()> {
+    match (wanted, means) {
+        (Some(true), Union::Unknown) => Err(Code::InvalidArgument.error(
+            "`union_default_graph = true` needs a `kind` of store that has a way to do it",
+            "Set `kind`, or list the graphs in `default_graphs`.",
+        )),
+        (Some(false), Union::Always) => Err(Code::InvalidArgument.error(
+            "`union_default_graph = false` cannot be done: this kind of store shows all its graphs in the default graph",
+            "Remove the key, or list the graphs to show in `default_graphs`.",
+        )),
+        _ => Ok(()),
+    }
+}
+
 fn is_capped(response: &Response) -> bool {
     response.headers().contains_key("x-sparql-maxrows")
 }
 
-/// Keeps only the answer to an ASK.
-struct Truth(bool);
+/// The answer to an ASK, or the IRIs in a SELECT's.
+#[derive(Default)]
+struct OwnAnswer {
+    is_true: bool,
+    iris: Vec<NamedNode>,
+}
 
-impl Sink for Truth {
+impl Sink for OwnAnswer {
     fn accept(&mut self, item: Item) -> Result<ControlFlow<()>> {
-        self.0 |= matches!(item, Item::Boolean(true));
+        match item {
+            Item::Boolean(value) => self.is_true = value,
+            Item::Row(row) => self.iris.extend(row.into_iter().flatten().filter_map(|term| Term::try_into(term).ok())),
+            Item::Columns(_) | Item::Triple(_) => {}
+        }
         Ok(ControlFlow::Continue(()))
     }
 
     fn is_quick(&self) -> bool {
         true
     }
-}
-
-async fn own_read(text: String, deadline: Instant) -> Result<(Read, Arc<Mutex<Truth>>)> {
-    let query = crate::cpu::run(move || Checked::new(&text, &Policy::default())).await?;
-    let answer = Arc::new(Mutex::new(Truth(false)));
-    Ok((Read { query: Arc::new(query), slice: Slice::default(), sink: answer.clone(), deadline }, answer))
 }

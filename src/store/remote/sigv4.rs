@@ -17,7 +17,8 @@ pub fn headers(keys: &AwsKeys, service: &str, request: &Request, time: SystemTim
     let identity = Credentials::new(keys.key_id.expose(), keys.secret.expose(), session, None, "environment").into();
     let parameters = SigningParams::builder().identity(&identity).region(&keys.region).name(service).time(time);
     let parameters = parameters.settings(SigningSettings::default()).build().ok()?.into();
-    let signed_headers = (!request.body.is_empty()).then_some(("content-type", request.content_type)).into_iter();
+    let signed_headers =
+        (!request.body.is_empty()).then_some(("content-type", request.content_type.as_str())).into_iter();
     let signable = SignableRequest::new(
         request.method.as_str(),
         request.url.as_str(),
@@ -60,7 +61,8 @@ mod tests {
                 method: method.parse().expect("a method"),
                 url,
                 accept: "*/*",
-                content_type: super::super::FORM,
+                may_be_compressed: true,
+                content_type: super::super::FORM.into(),
                 body: body.into(),
             };
             let headers = headers(&keys, "service", &request, UNIX_EPOCH + Duration::from_secs(1_440_938_160))

@@ -1,10 +1,13 @@
 //! One row of facts for each kind of remote store. `docs/stores.md` says which rows were measured.
 
+use oxrdf::Literal;
+use oxrdf::vocab::xsd;
 use url::Url;
 
+use super::virtuoso;
 use crate::config::{DatasetConfig, Kind};
 use crate::store::Dialect;
-use crate::store::dialect::{DefaultGraph, Literals};
+use crate::store::dialect::{DefaultGraph, Literals, ValueLimits};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Vendor {
@@ -12,6 +15,8 @@ pub struct Vendor {
     query_path: &'static str,
     update_path: &'static str,
     graph_store_path: Option<&'static str>,
+    /// Another path at which it takes queries.
+    other_query_path: Option<&'static str>,
     /// Where queries go when there are credentials, if that is elsewhere.
     authenticated_query_path: Option<&'static str>,
     /// The unit of the `timeout` parameter, in milliseconds, where sending it is safe.
@@ -26,6 +31,19 @@ pub struct Vendor {
     pub atomic_updates: bool,
     /// A failed upload or LOAD is known to leave half of it behind, so each goes through a staging graph.
     pub stages_writes: bool,
+    /// It builds all of a CONSTRUCT's graph before it sends any, so reading less does not spare it the work.
+    pub builds_whole_graphs: bool,
+    /// REGEX goes wrong unless it is given flags.
+    pub needs_regex_flags: bool,
+    /// Settings of a repository may make it cut an answer without a sign.
+    pub has_silent_limits: bool,
+    pub union: Union,
+    /// Undoes what it does to a literal's text or type.
+    pub repair: Option<fn(&mut Literal)>,
+    value_limits: Option<ValueLimits>,
+    rounds_numbers: bool,
+    keeps_empty_graphs: bool,
+    has_named_subqueries: bool,
     default_graph: DefaultGraph,
     literals: Literals,
     lacks_named_graphs: bool,
@@ -40,7 +58,28 @@ pub struct Vendor {
     local_services: &'static [&'static str],
 }
 
+/// How a store is made to show all its graphs in the default graph.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Union {
+    Unknown,
+    Always,
+    /// By a parameter of queries, and one of updates.
+    Parameters(&'static str, &'static str),
+    /// By naming these as the default graphs.
+    Graphs(&'static [&'static str]),
+}
+
 const GENERIC: Vendor = Vendor {
+    other_query_path: None,
+    builds_whole_graphs: false,
+    needs_regex_flags: false,
+    has_silent_limits: false,
+    union: Union::Unknown,
+    repair: None,
+    value_limits: None,
+    rounds_numbers: false,
+    keeps_empty_graphs: false,
+    has_named_subqueries: false,
     query_path: "",
     update_path: "",
     graph_store_path: None,
@@ -67,9 +106,12 @@ const GENERIC: Vendor = Vendor {
 const TRANSACTIONAL: Vendor = Vendor { atomic_updates: true, ..GENERIC };
 
 const GEOSPARQL: &str = "http://www.opengis.net/def/function/geosparql/";
+/// Wikidata's `geof:`, which is not the standard's.
+const WIKIDATA_GEOSPARQL: &str = "http://www.opengis.net/def/geosparql/function/";
 const MATH: &str = "http://www.w3.org/2005/xpath-functions/math#";
 
 const RDF4J: Vendor = Vendor {
+    union: Union::Always,
     update_path: "/statements",
     graph_store_path: Some("/rdf-graphs/service"),
     timeout_unit_ms: Some(1000),
@@ -78,6 +120,8 @@ const RDF4J: Vendor = Vendor {
 };
 
 const BLAZEGRAPH: Vendor = Vendor {
+    union: Union::Always,
+    has_named_subqueries: true,
     timeout_unit_ms: Some(1000),
     prefixes: &[
         ("bd", "http://www.bigdata.com/rdf#"),
@@ -94,6 +138,9 @@ impl Vendor {
         match kind {
             Kind::Generic | Kind::Embedded => GENERIC,
             Kind::Fuseki => Self {
+                other_query_path: Some("/sparql"),
+                builds_whole_graphs: true,
+                union: Union::Graphs(&["urn:x-arq:UnionGraph", "urn:x-arq:DefaultGraph"]),
                 query_path: "/query",
                 update_path: "/update",
                 graph_store_path: Some("/data"),
@@ -108,6 +155,8 @@ impl Vendor {
                 ..TRANSACTIONAL
             },
             Kind::Oxigraph => Self {
+                union: Union::Parameters("union-default-graph", "using-union-graph"),
+                keeps_empty_graphs: true,
                 query_path: "/query",
                 update_path: "/update",
                 graph_store_path: Some("/store"),
@@ -118,6 +167,11 @@ impl Vendor {
             },
             // It is never sent `timeout`, which makes it return a wrong answer that looks whole.
             Kind::Virtuoso => Self {
+                union: Union::Always,
+                needs_regex_flags: true,
+                repair: Some(virtuoso::repair),
+                value_limits: Some(virtuoso::VALUE_LIMITS),
+                rounds_numbers: true,
                 query_path: "/sparql",
                 update_path: "/sparql-auth",
                 graph_store_path: Some("/sparql-graph-crud-auth"),
@@ -154,8 +208,10 @@ impl Vendor {
                 ],
                 ..GENERIC
             },
-            Kind::Graphdb | Kind::Rdf4j => RDF4J,
+            Kind::Graphdb => Self { has_silent_limits: true, ..RDF4J },
+            Kind::Rdf4j => RDF4J,
             Kind::Stardog => Self {
+                union: Union::Graphs(&["tag:stardog:api:context:local"]),
                 query_path: "/query",
                 update_path: "/update",
                 timeout_unit_ms: Some(1),
@@ -168,7 +224,12 @@ impl Vendor {
                 lacks_named_graphs: true,
                 text_search: None,
                 prefixes: WIKIDATA_PREFIXES,
-                functions: &[GEOSPARQL, "http://wikiba.se/ontology#decodeUri", "http://wikiba.se/ontology#isSomeValue"],
+                functions: &[
+                    GEOSPARQL,
+                    WIKIDATA_GEOSPARQL,
+                    "http://wikiba.se/ontology#decodeUri",
+                    "http://wikiba.se/ontology#isSomeValue",
+                ],
                 local_services: &[
                     "http://wikiba.se/ontology#label",
                     "http://wikiba.se/ontology#around",
@@ -176,10 +237,22 @@ impl Vendor {
                 ],
                 ..BLAZEGRAPH
             },
-            Kind::Qlever => {
-                Self { graph_store_path: Some(""), timeout_status: Some(429), functions: &[GEOSPARQL, MATH], ..GENERIC }
-            }
+            Kind::Qlever => Self {
+                graph_store_path: Some(""),
+                timeout_status: Some(429),
+                union: Union::Always,
+                literals: Literals::UntypedIntegers,
+                // It gives every integer as an `xsd:int`.
+                repair: Some(|literal| {
+                    if literal.datatype() == xsd::INT {
+                        *literal = Literal::new_typed_literal(literal.value(), xsd::INTEGER);
+                    }
+                }),
+                functions: &[GEOSPARQL, MATH],
+                ..GENERIC
+            },
             Kind::Neptune => Self {
+                union: Union::Always,
                 query_path: "/sparql",
                 update_path: "/sparql",
                 graph_store_path: Some("/sparql/gsp/"),
@@ -190,18 +263,27 @@ impl Vendor {
 
     /// The URLs for queries, updates and the Graph Store Protocol.
     pub fn urls(&self, config: &DatasetConfig) -> [Option<Url>; 3] {
+        // A dataset may itself be called `sparql`.
+        let other_query_path = self.other_query_path.filter(|other| {
+            let base = config.url.as_ref().and_then(|url| url.path().trim_end_matches('/').strip_suffix(other));
+            base.is_some_and(|base| !base.is_empty())
+        });
         let derive = |path: &str| {
             let mut url = config.url.clone()?;
             if !path.is_empty() {
                 // People paste the query URL as the base.
                 let base = url.path().trim_end_matches('/');
-                let known = [self.query_path, self.authenticated_query_path.unwrap_or(self.query_path)];
-                let base = known.iter().find_map(|suffix| base.strip_suffix(suffix)).unwrap_or(base);
+                let known = [Some(self.query_path), self.authenticated_query_path, other_query_path];
+                let base = known.iter().find_map(|suffix| base.strip_suffix((*suffix)?)).unwrap_or(base);
                 url.set_path(&format!("{base}{path}"));
             }
             Some(url)
         };
-        let query_path = self.authenticated_query_path.filter(|_| config.auth.is_some()).unwrap_or(self.query_path);
+        let query_path = self
+            .authenticated_query_path
+            .filter(|_| config.auth.is_some())
+            .or(other_query_path)
+            .unwrap_or(self.query_path);
         [
             config.query_url.clone().or_else(|| derive(query_path)),
             config.update_url.clone().or_else(|| derive(self.update_path)),
@@ -209,16 +291,23 @@ impl Vendor {
         ]
     }
 
-    pub fn dialect(&self, url: &Url) -> Dialect {
+    pub fn dialect(&self, url: &Url, config: &DatasetConfig) -> Dialect {
+        let lacks_named_graphs = config.named_graphs.map_or(self.lacks_named_graphs, |has_them| !has_them);
         // The configured address, and the two that a Virtuoso has before it is told its own.
         let origins =
             [url.origin().ascii_serialization(), "http://localhost:8890".into(), "http://localuriqaserver".into()];
         let own =
             origins.iter().flat_map(|origin| self.system_graph_paths.iter().map(move |path| format!("{origin}{path}")));
         Dialect {
-            default_graph: self.default_graph,
+            default_graph: if lacks_named_graphs { DefaultGraph::Union } else { self.default_graph },
+            default_graphs: config.default_graphs.iter().map(|graph| graph.0.clone()).collect(),
+            is_made_union: config.union_default_graph == Some(true),
+            keeps_empty_graphs: self.keeps_empty_graphs,
+            value_limits: self.value_limits,
+            rounds_numbers: self.rounds_numbers,
+            has_named_subqueries: self.has_named_subqueries,
             literals: self.literals,
-            lacks_named_graphs: self.lacks_named_graphs,
+            lacks_named_graphs,
             system_graphs: self.system_graphs.iter().map(|iri| (*iri).to_owned()).chain(own).collect(),
             repeatable_order: false,
             stable_labels: self.stable_labels,
@@ -234,6 +323,7 @@ impl Vendor {
 const WIKIDATA_PREFIXES: &[(&str, &str)] = &[
     ("bd", "http://www.bigdata.com/rdf#"),
     ("hint", "http://www.bigdata.com/queryHints#"),
+    ("geof", WIKIDATA_GEOSPARQL),
     ("wikibase", "http://wikiba.se/ontology#"),
     ("ontolex", "http://www.w3.org/ns/lemon/ontolex#"),
     ("wd", "http://www.wikidata.org/entity/"),

@@ -11,13 +11,18 @@ use reqwest::Method;
 use spargebra::GraphUpdateOperation as Operation;
 use tokio::time::{Instant, timeout_at};
 
+use super::acknowledgement::confirm;
 use super::client::Request;
-use super::{FORM, Remote, batches};
+use super::fault::{Fault, says_busy};
+use super::query::{self, Binding, GraphChoice};
+use super::vendor::Union;
+use super::{Remote, batches};
+use crate::config::Kind;
 use crate::cpu;
 use crate::error::{Code, Error, Result};
-use crate::sparql::CheckedUpdate;
+use crate::sparql::{CheckedUpdate, Edits, with_regex_flags};
 use crate::store::change::{is_uncertain, late, may_land_later, no_graph, no_triples, uncertain};
-use crate::store::{Change, Content, Write};
+use crate::store::{Change, Content, Store, Write};
 
 /// Jetty, which several stores run on, takes forms of 200 kB. Larger updates go as the body itself.
 const MAX_FORM_BYTES: usize = 50_000;
@@ -42,12 +47,7 @@ impl<'a> Writer<'a> {
         let mut writer = Self { store, write, staged: Vec::new() };
         let outcome = match &write.change {
             Change::Update(update) => writer.update(update).await,
-            Change::Fill { graph, .. } | Change::Delete(graph)
-                if store.dialect.system_graphs.iter().any(|system| system == graph.as_str()) =>
-            {
-                Err(Code::Forbidden
-                    .error(format!("{graph} is one of the store's system graphs"), "Name another graph."))
-            }
+
             Change::Fill { graph, content, replace } => writer.fill(graph, content, *replace).await,
             Change::Delete(graph) => writer.delete(graph).await,
         };
@@ -63,14 +63,9 @@ impl<'a> Writer<'a> {
 
     /// Where a chain is not atomic, its LOADs run first, so that `DROP …; LOAD <missing> …` drops nothing.
     async fn update(&mut self, update: &CheckedUpdate) -> Result<u16> {
-        // Many stores take a misspelt source for an empty graph, and so empty the destination.
-        for graph in update.required_graphs() {
-            if !self.write.prepare(self.holds_triples(graph)).await? {
-                return Err(no_graph(graph));
-            }
-        }
-        let (mut text, mut copied) = (String::new(), 0);
-        for statement in update.statements.iter().filter(|_| self.store.vendor.stages_writes) {
+        let mut edits = Edits::default();
+        let parameters = self.write.prepare(self.choose_default_graph(update, &mut edits)).await?;
+        for statement in update.statements.iter().filter(|_| self.store.vendor().stages_writes) {
             let [Operation::Load { silent, source, destination }] = statement.operations.as_slice() else { continue };
             let staging = self.stage();
             let loaded = match self.load(source, &staging).await {
@@ -79,13 +74,46 @@ impl<'a> Writer<'a> {
                 Err(error) if *silent && error.code == Code::StoreError => self.stage(),
                 Err(error) => return Err(error),
             };
-            text += &update.text()[copied..statement.span.start];
-            text += &format!("ADD SILENT {loaded} TO {destination}");
-            copied = statement.span.end;
+            edits.replace(statement.span.clone(), format!("ADD SILENT {loaded} TO {destination}"));
         }
-        text += &update.text()[copied..];
+        let mut text = edits.apply(update.text());
+        if self.store.vendor().needs_regex_flags {
+            text = with_regex_flags(&text).into_owned();
+        }
         self.write.progress.report("Waiting for the store to run the update");
-        self.commit(self.update_request(text)?, update.statements.len() == 1 && !self.write.change.loads()).await
+        let is_single = update.statements.len() == 1 && !self.write.change.loads();
+        self.commit(self.request(&text, &parameters)?, is_single).await
+    }
+
+    /// Has each WHERE see the default graph that a query sees: by USING clauses, or by the parameters that it gives.
+    async fn choose_default_graph(
+        &self,
+        update: &CheckedUpdate,
+        edits: &mut Edits,
+    ) -> Result<Vec<(&'static str, String)>> {
+        let mut parameters = Vec::new();
+        for statement in &update.statements {
+            let Some(clause) = statement.where_clause.as_ref().filter(|clause| clause.graphs.depends_on_default())
+            else {
+                continue;
+            };
+            if let Union::Parameters(_, parameter) = self.store.vendor().union
+                && self.store.dialect().is_made_union
+            {
+                parameters = vec![(parameter, String::new())];
+            }
+            let GraphChoice { default, named } = self.store.choose_graphs(&clause.graphs, self.write.deadline).await?;
+            if clause.is_template && !default.is_empty() {
+                edits.insert(clause.keyword, format!("{} ", &update.text()[clause.group.clone()]));
+            }
+            for graph in default {
+                edits.insert(clause.keyword, format!("USING {graph} "));
+            }
+            for graph in named {
+                edits.insert(clause.keyword, format!("USING NAMED {graph} "));
+            }
+        }
+        Ok(parameters)
     }
 
     async fn fill(&mut self, graph: &NamedNode, content: &Content, replace: bool) -> Result<u16> {
@@ -103,9 +131,9 @@ impl<'a> Writer<'a> {
             }
             Content::Triples(triples) => {
                 self.write.progress.report(format!("Sending {} triples", triples.len()));
-                if !self.store.vendor.stages_writes
+                if !self.store.vendor().stages_writes
                     && let [request] = self.uploads(graph, triples, replace).await?.as_slice()
-                    && (self.store.vendor.atomic_updates || self.store.graph_store_url.is_some() || !replace)
+                    && (self.store.vendor().atomic_updates || self.store.graph_store_url.is_some() || !replace)
                 {
                     return self.commit(request.clone(), true).await;
                 }
@@ -153,7 +181,8 @@ impl<'a> Writer<'a> {
 
     async fn holds_triples(&self, graph: &NamedNode) -> Result<bool> {
         // Virtuoso finds an empty pattern in any graph.
-        Ok(self.store.ask(format!("ASK {{ GRAPH {graph} {{ ?s ?p ?o }} }}"), self.write.deadline).await?.1)
+        let ask = format!("ASK {{ GRAPH {graph} {{ ?s ?p ?o }} }}");
+        Ok(self.store.own_query(ask, self.write.deadline).await?.1.is_true)
     }
 
     /// The requests that put the triples into a graph.
@@ -167,7 +196,7 @@ impl<'a> Writer<'a> {
                 body.into(),
             )));
         }
-        let size = if self.store.vendor.atomic_updates { usize::MAX } else { BATCH_TRIPLES };
+        let size = if self.store.vendor().atomic_updates { usize::MAX } else { BATCH_TRIPLES };
         let mut updates = cpu::run(move || Ok(batches::insertions(&target, &triples, size))).await?;
         if let Some(first) = updates.first_mut().filter(|_| replace) {
             first.insert_str(0, &format!("DROP SILENT GRAPH {graph} ;\n"));
@@ -182,7 +211,8 @@ impl<'a> Writer<'a> {
         let mut left = Vec::new();
         for graph in &self.staged {
             let drop = async {
-                self.store.send(self.update_request(format!("DROP SILENT GRAPH {graph}")).ok()?, deadline).await.ok()
+                let request = self.update_request(format!("DROP SILENT GRAPH {graph}")).ok()?;
+                confirm(self.store.send(&request, deadline).await.ok()?, &self.store.client).await.ok()
             };
             if keep || timeout_at(deadline, drop).await.ok().flatten().is_none() {
                 tracing::warn!("the staging graph {graph} may remain");
@@ -196,51 +226,55 @@ impl<'a> Writer<'a> {
     /// because a store that goes on loading would fill the graph again after its removal.
     async fn prepare(&self, request: Request) -> Result<()> {
         self.write.prepare(async { Ok(()) }).await?;
-        match timeout_at(self.write.deadline, self.store.send(request, self.write.deadline)).await {
-            Ok(Ok(response)) if response.status() == 202 => Err(queued()),
-            Ok(outcome) => outcome.map(drop).map_err(|fault| fault.error),
-            Err(_) => Err(late()),
-        }
+        self.exchange(&request).await.map(drop).map_err(|fault| fault.error)
+    }
+
+    /// Sends a request and reads its reply, until the deadline.
+    async fn exchange(&self, request: &Request) -> Result<u16, Fault> {
+        let after_sending = |error| Fault { error, pause: None, throttled: false, unsent: false };
+        let exchange = async {
+            let response = self.store.send(request, self.write.deadline).await?;
+            confirm(response, &self.store.client).await.map_err(after_sending)
+        };
+        timeout_at(self.write.deadline, exchange).await.unwrap_or_else(|_| Err(after_sending(late())))
     }
 
     /// Sends the request that changes the data, once. `is_single` tells that it is one operation, which even stores
     /// without atomic chains refuse as a whole when they find fault with it.
     async fn commit(&self, request: Request, is_single: bool) -> Result<u16> {
         self.write.prepare(async { Ok(()) }).await?;
-        let fault = match timeout_at(self.write.deadline, self.store.send(request, self.write.deadline)).await {
-            Ok(Ok(response)) if response.status() == 202 => return Err(uncertain(queued())),
-            Ok(Ok(response)) => return Ok(response.status().as_u16()),
-            Ok(Err(fault)) => fault,
-            Err(_) => return Err(uncertain(late())),
+        let fault = match self.exchange(&request).await {
+            Ok(status) => return Ok(status),
+            Err(fault) => fault,
         };
         let is_unchanged = match fault.error.http_status() {
             _ if fault.unsent => true,
             _ if fault.error.code == Code::Timeout => false,
-            // Virtuoso applies a write before it finds that it cannot answer in the format asked for.
-            None | Some(406 | 502 | 503) => false,
+            Some(500..) if says_busy(&fault.error.message) => true,
+            // A server may redirect to a page after it has made the change. Virtuoso applies a write before it finds
+            // that it cannot answer in the format asked for.
+            None | Some(200..=299 | 302 | 303 | 406 | 502 | 503) => false,
             Some(300..=399 | 401..=499) => true,
-            Some(status) => self.store.vendor.atomic_updates || (status == 400 && is_single),
+            Some(status) => self.store.vendor().atomic_updates || (status == 400 && is_single),
         };
         Err(if is_unchanged { fault.error } else { uncertain(fault.error) })
     }
 
     fn update_request(&self, update: String) -> Result<Request> {
+        self.request(&update, &[])
+    }
+
+    fn request(&self, update: &str, parameters: &[(&'static str, String)]) -> Result<Request> {
         let no_url = || {
             Code::Unsupported
                 .error("this write needs an update URL", "Ask the operator to set the dataset's `update_url`.")
         };
-        let (content_type, body) = if update.len() <= MAX_FORM_BYTES {
-            (FORM, url::form_urlencoded::Serializer::new(String::new()).append_pair("update", &update).finish())
-        } else {
-            ("application/sparql-update; charset=utf-8", update)
-        };
-        Ok(Request {
-            method: Method::POST,
-            url: self.store.update_url.clone().ok_or_else(no_url)?,
-            accept: "*/*",
-            content_type,
-            body: body.into(),
-        })
+        let url = self.store.update_url.as_ref().ok_or_else(no_url)?;
+        let refuses_form = *self.store.binding.lock() == Binding::Direct
+            || (self.store.kind() == Kind::Qlever && url.query().is_some());
+        let binding = if refuses_form || update.len() > MAX_FORM_BYTES { Binding::Direct } else { Binding::Form };
+        let operation = query::Operation { name: "update", media_type: "application/sparql-update", text: update };
+        Ok(operation.request(binding, url, parameters, "*/*"))
     }
 
     /// A request of the [Graph Store Protocol](https://www.w3.org/TR/sparql11-http-rdf-update/), if the store has it.
@@ -248,10 +282,7 @@ impl<'a> Writer<'a> {
         let mut url = self.store.graph_store_url.clone()?;
         url.query_pairs_mut().append_pair("graph", graph.as_str());
         // The body is N-Triples, which every store reads as Turtle.
-        Some(Request { method, url, accept: "*/*", content_type: "text/turtle", body })
+        let is_ascii = body.is_ascii();
+        Some(Request::without_body(method, url, "*/*").with_body("text/turtle", body, is_ascii))
     }
-}
-
-fn queued() -> Error {
-    Code::StoreError.error("the store only queued the write", "Wait for it.").with("http_status", 202)
 }

@@ -37,16 +37,25 @@ impl Stores {
         Self { all, _turn: turn }
     }
 
-    /// A server for CK25 embedded, and one for each store, with CK25 in a named graph.
+    /// A server for CK25 embedded, and the [`Store::readers`] of each store, with CK25 in a named graph.
     pub async fn with_ck25(&self, settings: &str) -> Vec<Server> {
         let (path, settings) = (super::corpus("ck25/prod-inst.ttl"), format!("timeout_s = 240\n{settings}"));
         let mut servers =
             vec![Server::start(&format!("[datasets.d]\nkind = 'embedded'\nfiles = [{path:?}]\n{settings}")).await];
         for store in &self.all {
             store.load(Some("urn:ck25"), &std::fs::read_to_string(&path).unwrap()).await;
-            servers.push(Server::start(&store.table(&settings)).await);
+            servers.extend(store.readers(&settings).await);
         }
         servers
+    }
+
+    /// Each store with each of its [`Store::readers`].
+    pub async fn readers(&self, settings: &str) -> Vec<(&Store, Server)> {
+        let mut readers = Vec::new();
+        for store in &self.all {
+            readers.extend(store.readers(settings).await.into_iter().map(|server| (store, server)));
+        }
+        readers
     }
 
     /// sparqlmux with each store as a dataset. `settings` continue each table.
@@ -62,6 +71,16 @@ impl Store {
             false => "kind = 'oxigraph'",
         };
         format!("[datasets.{}]\nurl = '{}'\n{kind}\n{settings}\n", self.name, self.url)
+    }
+
+    /// A server that reads the store and, for Virtuoso, a second one that is given its URL and no `kind`.
+    pub async fn readers(&self, settings: &str) -> Vec<Server> {
+        let mut servers = vec![Server::start(&self.table(settings)).await];
+        if self.is_virtuoso {
+            let by_url = format!("[datasets.{}]\nurl = '{}/sparql'\n{settings}\n", self.name, self.url);
+            servers.push(Server::start(&by_url).await);
+        }
+        servers
     }
 
     /// The store's own answer in JSON, or the status of its refusal.
@@ -108,7 +127,7 @@ impl Store {
         names.filter(|name| !system.iter().any(|part| name.contains(part))).collect()
     }
 
-    async fn clear(&self) {
+    pub async fn clear(&self) {
         if self.is_virtuoso {
             for graph in self.graphs().await {
                 self.graph_request(Method::DELETE, Some(&graph), "").await;

@@ -1,0 +1,58 @@
+//! SERVICE blocks inside EXISTS that read variables from outside it, which their source would find unbound.
+
+use std::collections::HashSet;
+use std::mem::take;
+
+use oxrdf::Variable;
+use spargebra::algebra::GraphPattern;
+
+use super::survey::{self, Survey};
+use crate::sparql::walk;
+
+/// Whether giving the variables for which `is_outer` holds their values first could change more than which of the
+/// pattern's solutions are kept. That is so if an expression, an OPTIONAL or a MINUS reads one that may be unbound there.
+pub fn reads_outside(pattern: &mut GraphPattern, is_outer: &dyn Fn(&Variable) -> bool) -> bool {
+    let mut read = HashSet::new();
+    for expression in walk::expressions(pattern) {
+        read.extend(Survey::of_expression(expression).mentions.into_keys());
+    }
+    if let GraphPattern::LeftJoin { right, .. }
+    | GraphPattern::Minus { right, .. }
+    | GraphPattern::Lateral { right, .. } = pattern
+    {
+        read.extend(Survey::of(right).mentions.into_keys());
+    }
+    let mut children = walk::children(pattern);
+    let bound = children.first().map(|input| survey::certain(input)).unwrap_or_default();
+    read.iter().any(|name| is_outer(name) && !bound.contains(name))
+        || children.iter_mut().any(|inner| reads_outside(inner, is_outer))
+}
+
+/// The same pattern with `wrap` around each of its parts that does not [read outside](reads_outside), in place of around
+/// the whole. The operators between those are then evaluated here.
+pub fn push_down(
+    mut pattern: GraphPattern,
+    is_outer: &dyn Fn(&Variable) -> bool,
+    wrap: &dyn Fn(GraphPattern) -> GraphPattern,
+) -> GraphPattern {
+    if !reads_outside(&mut pattern, is_outer) {
+        return wrap(pattern);
+    }
+    match pattern {
+        // Another source answers it.
+        GraphPattern::Service { .. } => pattern,
+        GraphPattern::Graph { name, inner } => {
+            let in_graph = |part| wrap(GraphPattern::Graph { name: name.clone(), inner: Box::new(part) });
+            push_down(*inner, is_outer, &in_graph)
+        }
+        _ => {
+            for inner in walk::children(&mut pattern) {
+                *inner = push_down(take(inner), is_outer, wrap);
+            }
+            for inner in survey::existences(&mut pattern) {
+                *inner = push_down(take(inner), &|_| true, wrap);
+            }
+            pattern
+        }
+    }
+}
