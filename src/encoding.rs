@@ -45,11 +45,11 @@ fn decompress<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     if head.len() < SIGNATURE_BYTES {
         return Ok(Box::new(input));
     }
-        // niffler would stop after the first of several xz streams, as parallel packers write them.
+    // niffler would stop after the first of several xz streams, as parallel packers write them.
     if head.starts_with(b"\xFD7zXZ") {
         return Ok(Box::new(liblzma::read::XzDecoder::new_multi_decoder(input)));
     }
-niffler::get_reader(Box::new(input)).map(|(reader, _)| reader).map_err(io::Error::other)
+    niffler::get_reader(Box::new(input)).map(|(reader, _)| reader).map_err(io::Error::other)
 }
 
 fn unmarked_encoding(head: &[u8]) -> &'static Encoding {

@@ -24,20 +24,24 @@ pub async fn download(call: &Call, scope: &Scope) -> Result<Snapshot> {
         }
         scope => scope,
     };
-    let quads = matching(call, "", &pattern(dialect, scope), most).await?;
+    // An update's template means the stored default graph, so a copy for updates keeps that apart from the union.
+    let reader = if matches!(scope, Scope::Store { .. }) { &call.on_stored_default_graph() } else { call };
+    let quads = matching(reader, "", &pattern(dialect, scope), most).await?;
     let (mut quads, mut mirrored) = cpu::run(move || Ok((quads.clone(), mirrored(&quads)))).await?;
     // A backup of the default graph looks the same as a union.
     if matches!(scope, Scope::Graphs { .. }) || (!mirrored.is_empty() && call.claims_union().await == Some(false)) {
         mirrored.clear();
     }
-    let is_union =
+    let has_opaque_default_graph =
         dialect.default_graph == DefaultGraph::Absent || !mirrored.is_empty() || !dialect.default_graphs.is_empty();
+    let is_union = has_opaque_default_graph || (dialect.is_made_union && !matches!(scope, Scope::Graphs { .. }));
     let merged = dialect.default_graphs.as_slice().into();
     let literals = dialect.literals;
     let snapshot = cpu::run(move || {
         mirrored.into_iter().for_each(|ids| quads.remove_ids(ids));
         Ok(Snapshot {
             merged,
+            has_opaque_default_graph,
             has_untyped_integers: literals == Literals::UntypedIntegers,
             ..Snapshot::new(quads, is_union)
         })

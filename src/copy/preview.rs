@@ -45,7 +45,7 @@ pub async fn preview(call: &Call, change: &Change, whole: bool) -> Result<Previe
     if let Change::Update(update) = change {
         let copies_default =
             update.statements.iter().any(|statement| statement.source == Some(GraphName::DefaultGraph));
-        if is_remote && before.union_default_graph && (update.deletes_from_default() || copies_default) {
+        if before.has_opaque_default_graph && (update.deletes_from_default() || copies_default) {
             return Err(Code::Unsupported.error(
                 "this store's default graph is the union of its graphs, and what it does with a deletion or a copy from there cannot be foreseen",
                 "Name the graph, with GRAPH or WITH.",

@@ -44,6 +44,8 @@ pub struct Call {
     pub(super) budget: Budget,
     pub(super) has_own_budget: bool,
     pub(super) fresh: bool,
+    /// Its own queries see the store's default graph, whatever the configuration makes of it.
+    pub(super) sees_stored_default: bool,
     /// What reads go to, in place of the store.
     pub(super) copy: Option<LocalCopy>,
     pub(super) notes: Arc<Mutex<Notes>>,
@@ -102,6 +104,11 @@ impl Call {
     /// The same call, with reads that bypass the cache.
     pub fn afresh(&self) -> Self {
         Self { fresh: true, ..self.clone() }
+    }
+
+    /// The same call, with fresh reads of the default graph as it is stored.
+    pub fn on_stored_default_graph(&self) -> Self {
+        Self { sees_stored_default: true, ..self.afresh() }
     }
 
     /// The same call, content with what is cached.
@@ -246,7 +253,12 @@ impl Call {
 
     /// Puts a query that a tool wrote through the guard.
     pub async fn own(&self, text: &str) -> Result<Arc<Checked>> {
-        self.dataset()?.check(text).await
+        if !self.sees_stored_default {
+            return self.dataset()?.check(text).await;
+        }
+        let mut query = self.dataset()?.guard(text, Checked::new).await?;
+        query.use_stored_default_graph();
+        Ok(Arc::new(query))
     }
 
     /// What the budget and `limits.max_rows` allow of an answer. With a window, the caller can page.

@@ -44,6 +44,7 @@ pub(super) async fn run(order: Order, caller_left: impl Future<Output = ()>) -> 
         progress,
         budget: Budget::new(registry.config.limits.max_bytes, whole_bytes),
         fresh: false,
+        sees_stored_default: false,
         has_own_budget: false,
         copy: None,
         notes: Arc::default(),

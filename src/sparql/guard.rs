@@ -118,6 +118,11 @@ impl Checked {
         &self.traits.graphs
     }
 
+    /// Keeps the dataset's choice of a default graph from it, as FROM does.
+    pub fn use_stored_default_graph(&mut self) {
+        self.traits.graphs.has_own_dataset = true;
+    }
+
     pub fn names_datasets(&self) -> bool {
         self.services().iter().any(|iri| iri.starts_with(super::DATASET_SCHEME))
     }

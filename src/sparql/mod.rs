@@ -15,12 +15,13 @@ mod screen;
 mod source;
 mod stand_ins;
 mod statements;
+mod subjects;
 #[cfg(test)]
 mod tests;
 mod update;
 pub mod walk;
 
-pub use edit::{Edits, with_regex_flags};
+pub use edit::{Edits, with_folded_tags, with_long_integers_as_decimals, with_regex_flags};
 pub use graphs::GraphUse;
 pub use guard::Checked;
 pub use names::{named_datasets, with_declarations};
@@ -28,4 +29,4 @@ pub use outline::Form;
 pub use paging::Slice;
 pub use policy::{DATASET_SCHEME, Policy};
 pub use printer::{Printer, Select};
-pub use update::{CheckedUpdate, Statement, Target, adds_to, removes_from};
+pub use update::{CheckedUpdate, Statement, Target, WhereClause, adds_to, removes_from};

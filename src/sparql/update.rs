@@ -16,7 +16,7 @@ use super::names::Names;
 use super::policy::Policy;
 use super::source::Source;
 use super::statements::{self, find_keyword};
-use super::{parse, screen};
+use super::{parse, screen, subjects};
 use crate::error::{Code, Result};
 use crate::rdf::escape_iris;
 
@@ -38,6 +38,8 @@ pub struct Statement {
     pub span: Range<usize>,
     /// Where its first keyword ends.
     pub after_keyword: usize,
+    /// Where each of its GRAPH keywords starts.
+    pub graph_keywords: Vec<usize>,
     pub where_clause: Option<WhereClause>,
     /// The parser writes ADD, COPY and MOVE as simpler operations.
     pub operations: Vec<Operation>,
@@ -51,10 +53,15 @@ pub struct WhereClause {
     pub keyword: usize,
     /// Where the statement's INSERT starts or, if it has none, its WHERE.
     pub insert_keyword: usize,
+    /// Where the token before that starts: in a DELETE with an INSERT, the brace that closes its template.
+    pub before_insert: usize,
+    pub has_with: bool,
     /// The group, with its braces.
     pub group: Range<usize>,
     /// It is the template too: `DELETE WHERE`.
     pub is_template: bool,
+    /// The variables that are subjects in a template, and that the pattern may bind to literals.
+    pub doubtful_subjects: Vec<Range<usize>>,
     pub graphs: GraphUse,
 }
 
@@ -257,11 +264,14 @@ impl Reader<'_> {
         if let (Some(keyword), [Operation::DeleteInsert { pattern, using, .. }]) =
             (find_keyword(self.source, &range, "WHERE"), operations.as_mut_slice())
         {
+            let subjects = subjects::possible_literals(&self.source.tokens[range.start..keyword], pattern);
+            let insert = find_keyword(self.source, &range, "INSERT").unwrap_or(keyword);
             where_clause = Some(WhereClause {
+                doubtful_subjects: subjects.iter().map(|at| at.start + self.shift..at.end + self.shift).collect(),
                 keyword: self.source.tokens[keyword].start + self.shift,
-                insert_keyword: self.source.tokens[find_keyword(self.source, &range, "INSERT").unwrap_or(keyword)]
-                    .start
-                    + self.shift,
+                insert_keyword: self.source.tokens[insert].start + self.shift,
+                before_insert: self.source.tokens[insert.saturating_sub(1)].start + self.shift,
+                has_with: tokens[0].is("WITH"),
                 group: self.source.tokens[keyword + 1].start + self.shift..end,
                 is_template: keyword == range.start + 1,
                 graphs: GraphUse { has_own_dataset: using.is_some(), ..inspect(pattern, self.policy)?.graphs },
@@ -271,6 +281,11 @@ impl Reader<'_> {
             name: self.name(&range),
             span: tokens[0].start + self.shift..end,
             after_keyword: tokens[0].end() + self.shift,
+            graph_keywords: tokens
+                .iter()
+                .filter(|token| token.is("GRAPH"))
+                .map(|token| token.start + self.shift)
+                .collect(),
             where_clause,
             operations,
             source: from.filter(|_| is_transfer),

@@ -9,6 +9,8 @@ pub struct Dialect {
     pub default_graphs: Vec<NamedNode>,
     /// The operator has had the store show all its graphs in the default graph.
     pub is_made_union: bool,
+    /// That is done for a request as a whole, and not for each statement.
+    pub unites_whole_requests: bool,
     /// A graph exists from CREATE to DROP, and `GRAPH <g> {}` tells whether it does.
     pub keeps_empty_graphs: bool,
     pub literals: Literals,
@@ -78,6 +80,8 @@ pub struct ValueLimits {
     pub alters_update: fn(&Literal) -> bool,
     /// Whether what it gave back is not the value that it was given.
     pub is_damaged: fn(&Literal) -> bool,
+    /// How a duration is written in an upload, if that is not as it was given.
+    pub duration_in_upload: fn(&Literal) -> Option<Literal>,
 }
 
 impl Dialect {

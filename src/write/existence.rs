@@ -83,8 +83,7 @@ async fn holds_triples(call: &Call, update: &CheckedUpdate, index: usize, graph:
         )),
         _ => error,
     })?;
-    let after = preview.after;
-    Ok(after.graph_id(graph).is_some_and(|id| after.quads.matching([None, None, None, Some(id)]).next().is_some()))
+    Ok(preview.after.holds_triples(graph))
 }
 
 /// Whether the statement leaves triples in `graph`, if that is sure whatever the data is. An earlier ADD, COPY or MOVE

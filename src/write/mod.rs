@@ -18,7 +18,10 @@ pub async fn adapt(call: &Call, change: Change) -> Result<Change> {
     let dataset = call.dataset()?;
     let dialect = dataset.dialect();
     match &change {
-        Change::Update(update) => check_default_graph(update, dialect)?,
+        Change::Update(update) => {
+            check_default_graph(update, dialect)?;
+            check_union(update, dialect)?;
+        }
         Change::Fill { graph, .. } | Change::Delete(graph) => check_graph(graph, dialect)?,
     }
     values::check(call, &change).await?;
@@ -55,6 +58,19 @@ fn check_default_graph(update: &CheckedUpdate, dialect: &Dialect) -> Result<()> 
         return Err(Code::Unsupported.error(
             "the default graph here only shows what named graphs hold, and cannot be written to or copied",
             "Put the triples inside GRAPH <…> { }, or name the graph with WITH.",
+        ));
+    }
+    Ok(())
+}
+
+fn check_union(update: &CheckedUpdate, dialect: &Dialect) -> Result<()> {
+    let clauses = || update.statements.iter().filter_map(|statement| statement.where_clause.as_ref());
+    let is_mixed = clauses().any(|clause| clause.graphs.depends_on_default())
+        && clauses().any(|clause| clause.graphs.has_own_dataset);
+    if is_mixed && dialect.is_made_union && dialect.unites_whole_requests {
+        return Err(Code::Unsupported.error(
+            "this store cannot read the union of its graphs in a request that also has WITH or USING",
+            "Put every pattern inside a GRAPH, or send the statements in separate calls.",
         ));
     }
     Ok(())

@@ -2,38 +2,83 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexSet;
 use oxrdf::vocab::xsd as datatype;
 use oxrdf::{Literal, NamedNode, NamedOrBlankNode, Term};
+use oxsdatatypes::Duration;
 use spargebra::GraphUpdateOperation as Operation;
 use spargebra::term::{GraphName, TermPattern};
 
 use crate::cpu;
-use crate::error::{Code, Result};
-use crate::rdf::{truth, xsd};
+use crate::error::{Code, Error, Result};
+use crate::rdf::{self, truth, xsd};
 use crate::router::Call;
 use crate::store::{Change, Content, ValueLimits};
 use crate::text::clip;
 
+/// Durations that one query tries.
+const BATCH: usize = 500;
+
 pub async fn check(call: &Call, change: &Change) -> Result<()> {
     let dataset = call.dataset()?;
-    let Some(ValueLimits { alters_upload, alters_update, .. }) = dataset.dialect().value_limits else { return Ok(()) };
+    let Some(ValueLimits { alters_upload, alters_update, duration_in_upload, .. }) = dataset.dialect().value_limits
+    else {
+        return Ok(());
+    };
     let has_graph_store = dataset.urls().graph_store.is_some();
     let change = change.clone();
-    cpu::run(move || match &change {
-        Change::Fill { content: Content::Triples(triples), .. } => {
-            let mut seen = Seen::new(if has_graph_store { alters_upload } else { alters_update });
-            triples.iter().try_for_each(|triple| seen.add(&triple.subject, &triple.predicate, &triple.object, None))
+    let durations = cpu::run(move || {
+        let is_upload = has_graph_store && matches!(change, Change::Fill { .. });
+        let mut seen = Seen::new(if is_upload { alters_upload } else { alters_update });
+        match &change {
+            Change::Fill { content: Content::Triples(triples), .. } => {
+                for triple in triples.iter() {
+                    seen.add(&triple.subject, &triple.predicate, &triple.object, None)?;
+                }
+            }
+            Change::Update(update) => {
+                update.operations().try_for_each(|operation| check_operation(operation, &mut seen))?;
+            }
+            Change::Fill { .. } | Change::Delete(_) => {}
         }
-        Change::Update(update) => {
-            update.operations().try_for_each(|operation| check_operation(operation, alters_update))
-        }
-        Change::Fill { .. } | Change::Delete(_) => Ok(()),
-    })
-    .await
+        let as_sent = |given: Literal| if is_upload { duration_in_upload(&given).unwrap_or(given) } else { given };
+        Ok(Vec::from_iter(seen.durations.into_iter().map(as_sent)))
+    });
+    for batch in durations.await?.chunks(BATCH) {
+        try_durations(call, batch).await?;
+    }
+    Ok(())
 }
 
-fn check_operation(operation: &Operation, alters: fn(&Literal) -> bool) -> Result<()> {
-    let mut seen = Seen::new(alters);
+/// Versions differ in which durations they misread, so the store is asked to repeat each.
+async fn try_durations(call: &Call, durations: &[Literal]) -> Result<()> {
+    let row = |(number, literal): (usize, &Literal)| {
+        format!("({number} {} {}) ", Literal::from(literal.value()), literal.datatype())
+    };
+    let rows: String = durations.iter().enumerate().map(row).collect();
+    let query =
+        format!("SELECT ?number (STRDT(?text, ?type) AS ?value) {{ VALUES (?number ?text ?type) {{ {rows}}} }}");
+    for row in &call.quietly().select(&query, durations.len()).await?.rows {
+        let Some(sent) = durations.get(rdf::number(Some(row), 0)? as usize) else { continue };
+        let repeated = row[1].as_ref().map(rdf::lexical).unwrap_or_default();
+        let is_equal = sent.value().parse::<Duration>().is_ok_and(|length| repeated.parse().ok() == Some(length));
+        if repeated != sent.value() && !is_equal {
+            return Err(altered(sent).with_hint("Send it by graph_post, or write it as a string."));
+        }
+    }
+    Ok(())
+}
+
+fn altered(literal: &Literal) -> Error {
+    Code::Unsupported.error(
+        format!("the store cannot hold {}, and would keep another value in its place", clip(&literal.to_string(), 300)),
+        "Round or correct the value, or write it as a string.",
+    )
+}
+
+fn check_operation<'a>(operation: &'a Operation, seen: &mut Seen<'a>) -> Result<()> {
+    // A statement between two insertions may have removed the first.
+    seen.numbers.clear();
     match operation {
         Operation::InsertData { data } => data
             .iter()
@@ -52,24 +97,20 @@ type Place<'a> = (Option<&'a GraphName>, &'a NamedOrBlankNode, &'a NamedNode, St
 struct Seen<'a> {
     alters: fn(&Literal) -> bool,
     numbers: HashMap<Place<'a>, &'a Literal>,
+    durations: IndexSet<Literal>,
 }
 
 impl<'a> Seen<'a> {
     fn new(alters: fn(&Literal) -> bool) -> Self {
-        Self { alters, numbers: HashMap::new() }
+        Self { alters, numbers: HashMap::new(), durations: IndexSet::new() }
     }
 
-    fn check(&self, literal: &Literal) -> Result<()> {
-        if !(self.alters)(literal) {
-            return Ok(());
+    fn check(&mut self, literal: &Literal) -> Result<()> {
+        let kinds = [datatype::DURATION, datatype::DAY_TIME_DURATION, datatype::YEAR_MONTH_DURATION];
+        if kinds.contains(&literal.datatype()) {
+            self.durations.insert(literal.clone());
         }
-        Err(Code::Unsupported.error(
-            format!(
-                "the store cannot hold {}, and would keep another value in its place",
-                clip(&literal.to_string(), 300)
-            ),
-            "Round or correct the value, or write it as a string.",
-        ))
+        if (self.alters)(literal) { Err(altered(literal)) } else { Ok(()) }
     }
 
     /// The store indexes numbers by value, so of `1`, `1.0` and `true` under one subject and predicate it keeps one.

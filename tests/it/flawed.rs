@@ -77,7 +77,7 @@ async fn malformed_utf16_is_refused() {
 async fn turtle_may_start_like_xml() {
     let server = serving("a.ttl", "<< <urn:a> <urn:b> <urn:c> >> <http://xmlns.com/foaf/0.1/name> 'v' .").await;
     assert_eq!(server.column("SELECT ?o { ?s foaf:name ?o }").await, ["v"]);
-    
+
     let arguments = json!({ "data_graph": "<html> <urn:p> 1 .", "data_format": "turtle", "shapes_graph": TRIPLE });
     server.ok("validate_shacl", arguments).await;
 }

@@ -75,7 +75,7 @@ async fn published_shapes_judge_as_pyshacl_does() {
             ("example.ttl", std::fs::read_to_string(example).unwrap()),
             ("faulty.ttl", format!("{PREFIXES}{faulty}")),
         ];
-        let server = Server::with_files("limits.timeout_s = 240", &files).await;
+        let server = Server::with_files("[datasets.d]\nkind = 'embedded'", &files).await;
         for (name, data) in &files[1..] {
             let result = server.ok("validate_shacl", json!({ "data_graph": data, "shapes_graph": "shapes.ttl" })).await;
             let expected = pyshacl(&server.path(name), &shapes).await;

@@ -175,6 +175,7 @@ async fn a_store_without_named_graphs_is_never_sent_graph() {
 async fn with_tls(store: &Script) -> (u16, String, AbortOnDropHandle<()>) {
     let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
     let key = PrivateKeyDer::Pkcs8(identity.signing_key.serialize_der().into());
+    #[allow(deprecated, reason = "it is the one that reqwest is built with")]
     let provider = Arc::new(tokio_rustls::rustls::crypto::ring::default_provider());
     let config = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
     let config = config.with_no_client_auth().with_single_cert(vec![identity.cert.der().clone()], key);

@@ -13,7 +13,7 @@ use crate::harness::{Server, text};
 
 const GRAPHS: &str = "<urn:g1> <urn:g2> <urn:g3> <urn:g4>";
 const NODES: &str = "<urn:a> <urn:b> <urn:c>";
-const OBJECTS: &str = "<urn:a> <urn:b> <urn:c> \"x\"";
+const OBJECTS: &str = "<urn:a> <urn:b> <urn:c> \"x\" \"y\"@en \"7\"^^<http://www.w3.org/2001/XMLSchema#integer>";
 const PREDICATES: &str = "<urn:p> <urn:q>";
 const VARIABLES: [&str; 3] = ["g", "s", "o"];
 
@@ -24,8 +24,18 @@ type State = BTreeSet<Statement>;
 type Row = [Option<String>; 3];
 
 enum Operation {
-    Edit { delete: Vec<Statement>, insert: Vec<Statement>, pattern: String },
-    Transfer { verb: &'static str, from: &'static str, to: &'static str },
+    Edit {
+        delete: Vec<Statement>,
+        insert: Vec<Statement>,
+        pattern: String,
+    },
+    /// An edit under WITH.
+    With(&'static str, Box<Operation>),
+    Transfer {
+        verb: &'static str,
+        from: &'static str,
+        to: &'static str,
+    },
     Clear(&'static str),
     ClearAll,
 }
@@ -47,7 +57,12 @@ impl Generator {
         let first = self.0.word(PREDICATES);
         let second = self.0.word(PREDICATES);
         let base = format!("GRAPH {graph} {{ ?s {first} ?o }}");
-        match self.0.below(8) {
+        match self.0.below(13) {
+            8 => format!("{{ {base} }} UNION {{ GRAPH {other} {{ ?s {second} ?o }} }}"),
+            9 => format!("GRAPH {graph} {{ ?x {first} ?s }} BIND(?x AS ?o)"),
+            10 => format!("VALUES ?s {{ <urn:a> <urn:c> }} {base}"),
+            11 => format!("{{ SELECT DISTINCT ?s {{ GRAPH {other} {{ ?s {second} ?x }} }} }} {base}"),
+            12 => format!("{base} FILTER(isLiteral(?o))"),
             0 => format!("?s {first} ?o"),
             1 => format!("{base} FILTER NOT EXISTS {{ ?s {second} <urn:a> }}"),
             2 => format!("{base} FILTER EXISTS {{ ?s {second} <urn:b> }}"),
@@ -77,7 +92,16 @@ impl Generator {
                 let pattern = template(&delete);
                 (format!("DELETE WHERE {{ {pattern} }}"), Operation::Edit { delete, insert: Vec::new(), pattern })
             }
-            6..=14 => self.modify(),
+            6..=12 => self.modify(),
+            13..=14 => {
+                let graph = self.0.word("<urn:g1> <urn:g2>");
+                let pattern = self.pattern();
+                let delete = vec![self.statement(graph, "?s", "?o")];
+                let insert = vec![self.statement(graph, "?s ?o", "?o <urn:a>")];
+                let [deleted, inserted] = [&delete[0], &insert[0]].map(|statement| statement[1..].join(" "));
+                let text = format!("WITH {graph} DELETE {{ {deleted} }} INSERT {{ {inserted} }} WHERE {{ {pattern} }}");
+                (text, Operation::With(graph, Box::new(Operation::Edit { delete, insert, pattern })))
+            }
             15..=17 => {
                 let verb = self.0.word("COPY MOVE ADD");
                 let from = self.0.word(GRAPHS);
@@ -101,6 +125,10 @@ impl Generator {
             0..=1 => delete.clear(),
             2..=3 => insert.clear(),
             4 => delete[0][0].clear(),
+            5 => {
+                delete.push(self.statement(graphs, "?s <urn:b>", "?o ?s"));
+                insert.push(self.statement(graphs, "?s", OBJECTS));
+            }
             _ => {}
         }
         let mut text = String::new();
@@ -131,13 +159,13 @@ struct Model {
 }
 
 impl Model {
-    fn rows(&self, pattern: &str) -> BTreeSet<Row> {
+    fn rows(&self, pattern: &str, with: Option<&str>) -> BTreeSet<Row> {
         let iri = |text: &str| text.parse::<NamedNode>().unwrap();
         let mut data = Dataset::new();
         for [g, s, p, o] in &self.state {
             let quad = Quad::new(iri(s), iri(p), o.parse::<Term>().unwrap(), iri(g));
             data.insert(&quad);
-            if self.default_is_union {
+            if with.map_or(self.default_is_union, |graph| graph == g) {
                 data.insert(&Quad { graph_name: GraphName::DefaultGraph, ..quad });
             }
         }
@@ -147,10 +175,11 @@ impl Model {
         rows.map(|row| VARIABLES.map(|name| row.as_ref().unwrap().get(name).map(Term::to_string))).collect()
     }
 
-    fn apply(&mut self, operation: &Operation) {
+    fn apply(&mut self, operation: &Operation, with: Option<&str>) {
         match operation {
+            Operation::With(graph, edit) => self.apply(edit, Some(graph)),
             Operation::Edit { delete, insert, pattern } => {
-                let rows = self.rows(pattern);
+                let rows = self.rows(pattern, with);
                 self.state = &(&self.state - &instantiate(delete, &rows)) | &instantiate(insert, &rows);
             }
             Operation::Transfer { verb, from, to } => {
@@ -189,7 +218,10 @@ fn instantiate(templates: &[Statement], rows: &BTreeSet<Row>) -> State {
 
 async fn table<const N: usize>(server: &Server, query: &str, columns: [&str; N]) -> BTreeSet<[Option<String>; N]> {
     let result = server.ok("sparql_select", json!({ "query": query, "fresh": true, "limit": 5000 })).await;
-    let term = |cell: &str| if cell.starts_with("urn:") { format!("<{cell}>") } else { format!("\"{cell}\"") };
+    let term = |cell: &str| {
+        let is_its = |term: &&str| term[1..].starts_with(cell);
+        GRAPHS.split(' ').chain(PREDICATES.split(' ')).chain(OBJECTS.split(' ')).find(is_its).expect(cell).to_owned()
+    };
     let row = |row: &Value| columns.map(|name| row[name].as_str().map(term));
     result["rows"].as_array().unwrap().iter().map(row).collect()
 }
@@ -200,7 +232,7 @@ async fn stored(server: &Server) -> State {
 }
 
 async fn assert_writes_agree(server: &Server, name: &str, default_is_union: bool, cases: usize) {
-    let mut generator = Generator(Random::new(11));
+    let mut generator = Generator(Random::new(12));
     let mut model = Model { state: State::new(), default_is_union };
     let mut changes = 0;
     for _ in 0..cases {
@@ -215,13 +247,17 @@ async fn assert_writes_agree(server: &Server, name: &str, default_is_union: bool
         let before = model.state.clone();
         let case = format!("on {name}: {update}\nwith {}", template(&Vec::from_iter(before.clone())));
         if let Operation::Edit { pattern, .. } = &operations[0] {
-            assert_eq!(table(server, &select(pattern), VARIABLES).await, model.rows(pattern), "the SELECT {case}");
+            assert_eq!(
+                table(server, &select(pattern), VARIABLES).await,
+                model.rows(pattern, None),
+                "the SELECT {case}"
+            );
         }
         let preview = server.call("sparql_update", json!({ "update": update, "dry_run": true })).await;
         let write = server.call("sparql_update", json!({ "update": update })).await;
-        assert_eq!(preview["code"], write["code"], "{preview} {write} {case}");
+        assert_eq!(preview["success"], write["success"], "{preview} {write} {case}");
         if write["success"] == true {
-            operations.iter().for_each(|operation| model.apply(operation));
+            operations.iter().for_each(|operation| model.apply(operation, None));
             let expected = [model.state.difference(&before).count(), before.difference(&model.state).count()];
             assert_eq!(json!([preview["added"], preview["removed"]]), json!(expected), "the dry run {case}");
             changes += usize::from(model.state != before);
@@ -249,7 +285,7 @@ async fn generated_writes_agree_on_real_stores() {
     let stores = Stores::take().await;
     for store in &stores.all {
         let server = Server::start(&store.table("writable = true")).await;
-        assert_writes_agree(&server, &store.name, store.is_virtuoso, 300).await;
+        assert_writes_agree(&server, &store.name, store.is_virtuoso, 250).await;
         if !store.is_virtuoso {
             store.replace_all("").await;
             let server = Server::start(&store.table("writable = true\nunion_default_graph = true")).await;

@@ -51,20 +51,24 @@ impl Snapshot {
                 .await
             }
             Change::Delete(graph) => {
-                // An empty graph counts as missing, as it must on stores that keep none.
-                let first =
-                    self.graph_id(&graph).and_then(|id| self.quads.matching([None, None, None, Some(id)]).next());
-                first.ok_or_else(|| no_graph(&graph))?;
+                if !self.holds_triples(&graph) {
+                    return Err(no_graph(&graph));
+                }
                 cpu::run(move || self.clear(&graph.into(), false, true).map(|()| self)).await
             }
         }
+    }
+
+    /// An empty graph counts as missing, as it must on stores that keep none.
+    pub fn holds_triples(&self, graph: &NamedNode) -> bool {
+        self.graph_id(graph).is_some_and(|id| self.quads.matching([None, None, None, Some(id)]).next().is_some())
     }
 
     fn update(&mut self, update: &CheckedUpdate, documents: &Documents) -> Result<()> {
         for statement in &update.statements {
             // Otherwise COPY from a misspelt graph would empty its destination.
             if let Some(Destination::NamedNode(source)) = &statement.source
-                && self.graph_id(source).is_none()
+                && !self.holds_triples(source)
             {
                 if statement.silent {
                     continue;

@@ -31,11 +31,13 @@ pub struct Snapshot {
     pub hidden: Vec<Id>,
     /// It is a copy of a store that cannot tell which integer type a number was written with.
     pub has_untyped_integers: bool,
+    /// It is a copy of a store that shows its default graph only together with its named graphs.
+    pub has_opaque_default_graph: bool,
 }
 
 impl Snapshot {
     pub fn new(quads: Quads, union_default_graph: bool) -> Self {
-        Self { quads, union_default_graph, merged: Arc::default(), hidden: Vec::new(), has_untyped_integers: false }
+        Self { quads, union_default_graph, ..Self::default() }
     }
 
     /// The graphs of the union, sorted, unless that is of all which are not hidden.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use oxrdf::{NamedNode, NamedOrBlankNode, Term, Triple};
+use oxrdf::{Literal, NamedNode, NamedOrBlankNode, Term, Triple};
 
 /// Updates that insert the triples, about `size` at a time. A label names one node only within one request,
 /// so triples that blank nodes connect stay together.
@@ -38,9 +38,24 @@ pub fn insertions(graph: &NamedNode, triples: &[Triple], size: usize) -> Vec<Str
     batches.into_iter().map(update).collect()
 }
 
-pub fn n_triples<'a>(triples: impl IntoIterator<Item = &'a Triple>) -> String {
+fn n_triples<'a>(triples: impl IntoIterator<Item = &'a Triple>) -> String {
     let mut text = String::new();
     triples.into_iter().for_each(|triple| _ = writeln!(text, "{triple} ."));
+    text
+}
+
+/// N-Triples, but for the literals that `respell` writes in Turtle.
+pub fn turtle(triples: &[Triple], respell: Option<fn(&Literal) -> Option<String>>) -> String {
+    let mut text = String::new();
+    for triple in triples {
+        if let Term::Literal(literal) = &triple.object
+            && let Some(object) = respell.and_then(|respell| respell(literal))
+        {
+            _ = writeln!(text, "{} {} {object} .", triple.subject, triple.predicate);
+        } else {
+            _ = writeln!(text, "{triple} .");
+        }
+    }
     text
 }
 

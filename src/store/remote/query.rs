@@ -12,7 +12,7 @@ use super::vendor::Union;
 use super::{FORM, Remote, virtuoso};
 use crate::error::{Code, Error, Result};
 use crate::rdf::ReplyFormat;
-use crate::sparql::{Form, GraphUse, with_regex_flags};
+use crate::sparql::{Form, GraphUse};
 use crate::store::Read;
 use crate::store::Store;
 
@@ -71,7 +71,7 @@ impl Remote {
             };
             text = query.with_more_columns(&text, &read.exact_columns.iter().map(column).collect::<String>());
         }
-        if vendor.needs_regex_flags { with_regex_flags(&text).into_owned() } else { text }
+        if let Some(respell) = vendor.respell { respell(&text) } else { text }
     }
 
     /// What makes the store use `default_graphs` or `union_default_graph`.

@@ -29,12 +29,16 @@ pub struct Vendor {
     pub cuts_graphs_silently: bool,
     /// A request's operations succeed or fail together.
     pub atomic_updates: bool,
+    /// A statement's WITH and USING also hold for those after it in the request.
+    pub carries_datasets_over: bool,
     /// A failed upload or LOAD is known to leave half of it behind, so each goes through a staging graph.
     pub stages_writes: bool,
     /// It builds all of a CONSTRUCT's graph before it sends any, so reading less does not spare it the work.
     pub builds_whole_graphs: bool,
-    /// REGEX goes wrong unless it is given flags.
-    pub needs_regex_flags: bool,
+    /// Respells what it would misread in a query or an update.
+    pub respell: Option<fn(&str) -> String>,
+    /// Writes in Turtle a literal that it would misread in an upload.
+    pub respell_upload: Option<fn(&Literal) -> Option<String>>,
     /// Settings of a repository may make it cut an answer without a sign.
     pub has_silent_limits: bool,
     pub union: Union,
@@ -72,7 +76,8 @@ pub enum Union {
 const GENERIC: Vendor = Vendor {
     other_query_path: None,
     builds_whole_graphs: false,
-    needs_regex_flags: false,
+    respell: None,
+    respell_upload: None,
     has_silent_limits: false,
     union: Union::Unknown,
     repair: None,
@@ -90,6 +95,7 @@ const GENERIC: Vendor = Vendor {
     cuts_graphs_silently: false,
     atomic_updates: false,
     stages_writes: false,
+    carries_datasets_over: false,
     default_graph: DefaultGraph::Unknown,
     literals: Literals::Unknown,
     lacks_named_graphs: false,
@@ -168,7 +174,8 @@ impl Vendor {
             // It is never sent `timeout`, which makes it return a wrong answer that looks whole.
             Kind::Virtuoso => Self {
                 union: Union::Always,
-                needs_regex_flags: true,
+                respell: Some(virtuoso::respell),
+                respell_upload: Some(virtuoso::respell_upload),
                 repair: Some(virtuoso::repair),
                 value_limits: Some(virtuoso::VALUE_LIMITS),
                 rounds_numbers: true,
@@ -179,6 +186,7 @@ impl Vendor {
                 sort_limit: Some(10_000),
                 cuts_graphs_silently: true,
                 stages_writes: true,
+                carries_datasets_over: true,
                 is_loose_with_types: true,
                 text_search: Some(|starts| {
                     // It refuses a wildcard after fewer than four letters.
@@ -302,6 +310,7 @@ impl Vendor {
             default_graph: if lacks_named_graphs { DefaultGraph::Union } else { self.default_graph },
             default_graphs: config.default_graphs.iter().map(|graph| graph.0.clone()).collect(),
             is_made_union: config.union_default_graph == Some(true),
+            unites_whole_requests: matches!(self.union, Union::Parameters(..)),
             keeps_empty_graphs: self.keeps_empty_graphs,
             value_limits: self.value_limits,
             rounds_numbers: self.rounds_numbers,

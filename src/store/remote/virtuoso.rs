@@ -6,9 +6,11 @@ use oxsdatatypes::Duration;
 
 use crate::error::{Code, Result};
 use crate::rdf::{is_roundable, lexical, xsd};
+use crate::sparql::{with_folded_tags, with_long_integers_as_decimals, with_regex_flags};
 use crate::store::dialect::ValueLimits;
 
-pub const VALUE_LIMITS: ValueLimits = ValueLimits { alters_upload, alters_update, is_damaged };
+pub const VALUE_LIMITS: ValueLimits =
+    ValueLimits { alters_upload, alters_update, is_damaged, duration_in_upload: with_fraction };
 
 /// What a decimal keeps after the point, and in all.
 const FRACTION_DIGITS: i64 = 15;
@@ -26,6 +28,29 @@ const DURATIONS: [NamedNodeRef<'_>; 3] =
     [datatype::DURATION, datatype::DAY_TIME_DURATION, datatype::YEAR_MONTH_DURATION];
 /// The type that it gives to WKT, whose coordinates it then prints with fewer digits.
 const GEOMETRY: &str = "http://www.openlinksw.com/schemas/virtrdf#Geometry";
+
+/// A query or an update, in words that Virtuoso reads as the specification does.
+pub fn respell(text: &str) -> String {
+    with_regex_flags(&with_long_integers_as_decimals(&with_folded_tags(text))).into_owned()
+}
+
+/// In an upload, an integer past 32 bits becomes a decimal unless it is written without quotes.
+pub fn respell_upload(literal: &Literal) -> Option<String> {
+    if literal.datatype() != datatype::INTEGER {
+        return with_fraction(literal).map(|duration| duration.to_string());
+    }
+    let integer = literal.value().parse::<i64>().ok()?;
+    (integer != i64::MIN).then(|| integer.to_string())
+}
+
+/// A duration with its whole seconds written as `30.0S`. 7.2.5 reads `30S` as 30.3 seconds.
+fn with_fraction(literal: &Literal) -> Option<Literal> {
+    if !DURATIONS.contains(&literal.datatype()) || literal.value().contains('.') {
+        return None;
+    }
+    let start = literal.value().strip_suffix('S')?;
+    Some(Literal::new_typed_literal(format!("{start}.0S"), literal.datatype()))
+}
 
 /// Gives back the form of a duration, a long integer or a year before the common era.
 pub fn repair(literal: &mut Literal) {
@@ -97,6 +122,10 @@ pub fn complete(term: &mut Term, more: &Term) -> Result<()> {
 
 fn alters_upload(literal: &Literal) -> bool {
     let kind = literal.datatype();
+    // It keeps this type in a signed 32-bit number.
+    if kind == datatype::UNSIGNED_INT {
+        return literal.value().trim().parse::<i32>().is_err();
+    }
     if let Some(number) = xsd::exact_value(literal) {
         let number = number.normalized();
         let fraction = number.fractional_digit_count();

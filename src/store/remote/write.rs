@@ -20,7 +20,7 @@ use super::{Remote, batches};
 use crate::config::Kind;
 use crate::cpu;
 use crate::error::{Code, Error, Result};
-use crate::sparql::{CheckedUpdate, Edits, with_regex_flags};
+use crate::sparql::{CheckedUpdate, Edits};
 use crate::store::change::{is_uncertain, late, may_land_later, no_graph, no_triples, uncertain};
 use crate::store::{Change, Content, Store, Write};
 
@@ -76,13 +76,36 @@ impl<'a> Writer<'a> {
             };
             edits.replace(statement.span.clone(), format!("ADD SILENT {loaded} TO {destination}"));
         }
-        let mut text = edits.apply(update.text());
-        if self.store.vendor().needs_regex_flags {
-            text = with_regex_flags(&text).into_owned();
-        }
         self.write.progress.report("Waiting for the store to run the update");
         let is_single = update.statements.len() == 1 && !self.write.change.loads();
-        self.commit(self.request(&text, &parameters)?, is_single).await
+        let mut status = 0;
+        for (number, text) in self.texts(update, edits).iter().enumerate() {
+            let outcome = self.commit(self.request(text, &parameters)?, is_single).await;
+            status =
+                outcome.map_err(|error| if number == 0 || is_uncertain(&error) { error } else { uncertain(error) })?;
+        }
+        Ok(status)
+    }
+
+    /// The edited update, in as many requests as the store needs.
+    fn texts(&self, update: &CheckedUpdate, mut edits: Edits) -> Vec<String> {
+        /// The guard lets no request have this character.
+        const BREAK: char = '\0';
+        let vendor = self.store.vendor();
+        let mut has_dataset = false;
+        for (index, statement) in update.statements.iter().enumerate() {
+            let Some(clause) = &statement.where_clause else { continue };
+            if has_dataset && vendor.carries_datasets_over {
+                let prologue = &update.text()[..update.statements[0].span.start];
+                let separator = update.statements[index - 1].span.end..statement.span.start;
+                edits.replace(separator, format!("{BREAK}{prologue}"));
+            }
+            let is_given_dataset =
+                clause.graphs.depends_on_default() && !self.store.dialect().default_graphs.is_empty();
+            has_dataset = clause.graphs.has_own_dataset || is_given_dataset;
+        }
+        let respell = vendor.respell.unwrap_or(str::to_owned);
+        edits.apply(update.text()).split(BREAK).map(respell).collect()
     }
 
     /// Has each WHERE see the default graph that a query sees: by USING clauses, or by the parameters that it gives.
@@ -189,7 +212,8 @@ impl<'a> Writer<'a> {
     async fn uploads(&self, graph: &NamedNode, triples: &Arc<[Triple]>, replace: bool) -> Result<Vec<Request>> {
         let (target, triples) = (graph.clone(), triples.clone());
         if self.store.graph_store_url.is_some() {
-            let body = cpu::run(move || Ok(batches::n_triples(triples.iter()))).await?;
+            let respell = self.store.vendor().respell_upload;
+            let body = cpu::run(move || Ok(batches::turtle(&triples, respell))).await?;
             return Ok(Vec::from_iter(self.graph_request(
                 if replace { Method::PUT } else { Method::POST },
                 graph,
@@ -281,7 +305,7 @@ impl<'a> Writer<'a> {
     fn graph_request(&self, method: Method, graph: &NamedNode, body: Bytes) -> Option<Request> {
         let mut url = self.store.graph_store_url.clone()?;
         url.query_pairs_mut().append_pair("graph", graph.as_str());
-        // The body is N-Triples, which every store reads as Turtle.
+        // Every store reads Turtle, and N-Triples is Turtle too.
         let is_ascii = body.is_ascii();
         Some(Request::without_body(method, url, "*/*").with_body("text/turtle", body, is_ascii))
     }
