@@ -91,7 +91,7 @@ fn check_operation<'a>(operation: &'a Operation, seen: &mut Seen<'a>) -> Result<
     }
 }
 
-/// A graph, a subject, a predicate, and a number in decimal digits.
+/// A graph, a subject, a predicate, and a number or a date as text.
 type Place<'a> = (Option<&'a GraphName>, &'a NamedOrBlankNode, &'a NamedNode, String);
 
 struct Seen<'a> {
@@ -113,7 +113,7 @@ impl<'a> Seen<'a> {
         if (self.alters)(literal) { Err(altered(literal)) } else { Ok(()) }
     }
 
-    /// The store indexes numbers by value, so of `1`, `1.0` and `true` under one subject and predicate it keeps one.
+    /// The store indexes numbers and dates by value, so of `1`, `1.0` and `true` under one subject and predicate it keeps one.
     fn add(
         &mut self,
         subject: &'a NamedOrBlankNode,
@@ -123,7 +123,7 @@ impl<'a> Seen<'a> {
     ) -> Result<()> {
         let Term::Literal(literal) = object else { return Ok(()) };
         self.check(literal)?;
-        let Some(number) = number(literal) else { return Ok(()) };
+        let Some(number) = number(literal).or_else(|| start_of_period(literal)) else { return Ok(()) };
         let first = *self.numbers.entry((graph, subject, predicate, number)).or_insert(literal);
         if first.datatype() == literal.datatype() {
             return Ok(());
@@ -143,4 +143,11 @@ fn number(literal: &Literal) -> Option<String> {
         _ => xsd::exact_value(literal)?,
     };
     Some(number.normalized().to_plain_string())
+}
+
+/// The same text for a year, and for the month, the day and the moment with which it starts.
+fn start_of_period(literal: &Literal) -> Option<String> {
+    let kinds = [datatype::G_YEAR, datatype::G_YEAR_MONTH, datatype::DATE, datatype::DATE_TIME];
+    let start = literal.value().trim_end_matches("T00:00:00").trim_end_matches("-01");
+    kinds.contains(&literal.datatype()).then(|| format!("from {start}"))
 }

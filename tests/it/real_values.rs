@@ -139,6 +139,11 @@ async fn every_xsd_type_comes_back_or_its_value_is_named() {
             }
         }
         round_trip(&server, &usual).await.unwrap();
+        for equals in ["1.0, 1", "'1999'^^xsd:gYear, '1999-01-01'^^xsd:date"] {
+            if let Err(refusal) = round_trip(&server, &format!("{PREFIXES}:a :p {equals} .")).await {
+                assert!(text(&refusal, "error").contains("only one of"), "{refusal}");
+            }
+        }
     }
 }
 

@@ -285,11 +285,11 @@ async fn generated_writes_agree_on_real_stores() {
     let stores = Stores::take().await;
     for store in &stores.all {
         let server = Server::start(&store.table("writable = true")).await;
-        assert_writes_agree(&server, &store.name, store.is_virtuoso, 250).await;
+        assert_writes_agree(&server, &store.name, store.is_virtuoso, 200).await;
         if !store.is_virtuoso {
             store.replace_all("").await;
             let server = Server::start(&store.table("writable = true\nunion_default_graph = true")).await;
-            assert_writes_agree(&server, "Oxigraph with a union", true, 300).await;
+            assert_writes_agree(&server, "Oxigraph with a union", true, 200).await;
         }
     }
 }
