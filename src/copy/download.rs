@@ -8,7 +8,7 @@ use crate::cpu;
 use crate::error::Result;
 use crate::rdf::{Row, row_as_triple, truth};
 use crate::router::Call;
-use crate::store::{DEFAULT_GRAPH, DefaultGraph, Dialect, Ids, Literals, Quads, Snapshot};
+use crate::store::{DEFAULT_GRAPH, DefaultGraph, Dialect, Ids, Quads, Snapshot};
 
 pub async fn download(call: &Call, scope: &Scope) -> Result<Snapshot> {
     let dataset = call.dataset()?;
@@ -39,12 +39,7 @@ pub async fn download(call: &Call, scope: &Scope) -> Result<Snapshot> {
     let literals = dialect.literals;
     let snapshot = cpu::run(move || {
         mirrored.into_iter().for_each(|ids| quads.remove_ids(ids));
-        Ok(Snapshot {
-            merged,
-            has_opaque_default_graph,
-            has_untyped_integers: literals == Literals::UntypedIntegers,
-            ..Snapshot::new(quads, is_union)
-        })
+        Ok(Snapshot { merged, has_opaque_default_graph, stored_literals: literals, ..Snapshot::new(quads, is_union) })
     });
     Some(snapshot.await?).filter(|snapshot| snapshot.quads.len() <= most).ok_or_else(|| too_large(most))
 }

@@ -72,7 +72,8 @@ pub async fn export(
     loop {
         let before = writer.lock().read;
         // Equal labels in one file are one node. That is right only within a dataset and, on some stores, within a reply.
-        let scope = if dialect.stable_labels { dataset.name.to_string() } else { BlankNode::default().into_string() };
+        let scope =
+            if dialect.stable_labels { dataset.label_scope.to_string() } else { BlankNode::default().into_string() };
         writer.lock().label_prefix =
             format!("x{:08x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(scope) as u32);
         // Some stores read a LIMIT as a 32-bit number.

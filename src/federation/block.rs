@@ -106,8 +106,9 @@ impl Scope<'_> {
             source.dialect.local_services.contains(&iri.as_str()) || (source.is_outside && iri.contains('#'))
         };
         let has_work = survey.reads_data || survey.needs_store || !survey.services.is_empty();
+        let stays_here = survey.needs_us || (survey.is_misjudged && source.dialect.is_loose_with_types);
         let can_run =
-            survey.services.iter().all(is_its_own) && (!survey.needs_us || survey.needs_store || source.is_outside);
+            survey.services.iter().all(is_its_own) && (!stays_here || survey.needs_store || source.is_outside);
         (has_work && can_run).then_some((&**source, survey))
     }
 

@@ -32,6 +32,8 @@ pub struct Survey {
     pub counts_distinct_rows: bool,
     /// It computes, or compares with a string: where stores differ most.
     pub is_delicate: bool,
+    /// Virtuoso is known to get it wrong.
+    pub is_misjudged: bool,
 }
 
 impl Survey {
@@ -88,6 +90,10 @@ impl Visitor for Survey {
         use {Expression as E, Function as F};
         let is_string =
             |operand: &E| matches!(operand, E::Literal(text) if text.datatype() == oxrdf::vocab::xsd::STRING);
+        if crate::sparql::misjudged::fault_of(expression).is_some() {
+            self.is_misjudged = true;
+            self.is_delicate = true;
+        }
         match &*expression {
             E::Variable(variable) | E::Bound(variable) => self.mention([variable]),
             E::Exists(_) => self.has_exists = true,

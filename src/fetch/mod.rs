@@ -9,5 +9,5 @@ mod urls;
 pub use contexts::Contexts;
 pub use export::{Export, IfExists};
 pub use files::{FileRoot, real_path};
-pub use http::{client_builder, http_client, is_loopback, root_cause};
+pub use http::{client_builder, http_client, is_loopback, is_unframed, root_cause};
 pub use urls::{Allowed, Fetcher};

@@ -10,12 +10,12 @@ use reqwest::Response;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use url::Url;
 
-use super::{Contexts, http_client, root_cause};
+use super::{Contexts, http_client, is_unframed, root_cause};
 use crate::config::{DataFile, Fetch};
 use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::progress::Progress;
-use crate::rdf::{Document, Parsed};
+use crate::rdf::{Document, Parsed, is_open_ended};
 use crate::text::{bare_url, clip};
 
 /// Enough for a PURL that leads to a host that leads to a mirror.
@@ -109,7 +109,14 @@ impl Fetcher {
                 base: Some(response.url().to_string()),
                 contexts: Some(Contexts::new(self).into_loader()),
             };
+            let is_unframed = is_unframed(&response) && response.status() != 204;
             let bytes = self.body(response, progress).await?;
+            if is_unframed && is_open_ended(&bytes) {
+                return Err(Code::StoreError.error(
+                    "its server sent neither a length nor chunks, so the document may have been cut",
+                    "Serve it with a Content-Length, or give its text as the argument.",
+                ));
+            }
             let max_bytes = self.max_bytes;
             cpu::run(move || document.parse(bytes.as_slice(), max_bytes)).await
         };

@@ -32,9 +32,7 @@ impl Flaws {
             let flaw = match term {
                 TermRef::NamedNode(iri) => iri_flaw(iri),
                 TermRef::Literal(literal) => match literal.language() {
-                    Some(tag) => Ok(LanguageTag::parse(tag)
-                        .err()
-                        .map(|cause| format!("the language tag `{}` is not valid: {cause}", clip(tag, 60)))),
+                    Some(tag) => tag_flaw(tag),
                     None if [rdf::LANG_STRING, rdf::DIR_LANG_STRING].contains(&literal.datatype()) => {
                         Err(invalid(format!("{} has no language tag", clip(&literal.to_string(), 200))))
                     }
@@ -82,6 +80,17 @@ impl Flaws {
 
 fn terms(triple: TripleRef<'_>) -> [TermRef<'_>; 3] {
     [triple.object, triple.predicate.into(), triple.subject.into()]
+}
+
+/// A tag that Turtle's grammar does not take, such as `en_US`, could be neither exported nor persisted.
+fn tag_flaw(tag: &str) -> Result<Option<String>> {
+    let Err(cause) = LanguageTag::parse(tag) else { return Ok(None) };
+    let flaw = format!("the language tag `{}` is not valid: {cause}", clip(tag, 60));
+    let mut subtags = tag.split('-');
+    let is_writable =
+        subtags.next().is_some_and(|first| !first.is_empty() && first.bytes().all(|byte| byte.is_ascii_alphabetic()))
+            && subtags.all(|subtag| !subtag.is_empty() && subtag.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+    if is_writable { Ok(Some(flaw)) } else { Err(invalid(flaw)) }
 }
 
 fn iri_flaw(iri: NamedNodeRef<'_>) -> Result<Option<String>> {

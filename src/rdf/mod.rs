@@ -40,7 +40,7 @@ pub use overlap::{Overlap, Resume, fingerprint};
 pub use page::{Collector, Page, Shape, View};
 pub use prefixes::{Abbreviations, Prefixes, local_name};
 pub use reach::reach;
-pub use recognize::takes_n_triples;
+pub use recognize::{is_open_ended, takes_n_triples};
 pub use regex::Regex;
 pub use reply::{ReplyError, ReplyFormat, truth};
 pub use tag_case::{conventional_tag, with_folded_tag, with_tag};

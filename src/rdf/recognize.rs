@@ -22,6 +22,13 @@ pub fn format(head: &[u8], name: &str) -> RdfFormat {
     }
 }
 
+/// Whether a document would still parse if it were cut between two statements. XML, JSON and compressed files close.
+pub fn is_open_ended(document: &[u8]) -> bool {
+    let head = &document[..document.len().min(crate::encoding::HEAD_BYTES as usize)];
+    let is_packed = niffler::sniff(Box::new(head)).is_ok_and(|(_, packing)| packing != niffler::Format::No);
+    !is_packed && !matches!(format(head, ""), RdfFormat::RdfXml | RdfFormat::JsonLd { .. })
+}
+
 /// Refuses what is often given in place of RDF. A parser would blame its syntax, or read nonsense out of it.
 pub fn refuse_foreign(head: &[u8]) -> Result<()> {
     const UNPACK: &str = "Unpack it. One file in gzip, bzip2, xz or Zstandard is read as it is.";

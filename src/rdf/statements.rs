@@ -15,6 +15,8 @@ pub struct Statements<'a> {
     quads: ReaderQuadParser<Box<dyn Read + 'a>>,
     is_xml: bool,
     spellings: Spellings,
+    /// In XML a namespace ends with its element, so those of the first statement stand for the document's.
+    xml_prefixes: Option<Vec<(String, String)>>,
 }
 
 impl<'a> Statements<'a> {
@@ -37,7 +39,7 @@ impl<'a> Statements<'a> {
         if keeps_tags {
             input = Box::new(TagWatcher::new(input, spellings.clone()));
         }
-        Self { quads: parser.for_reader(input), is_xml, spellings }
+        Self { quads: parser.for_reader(input), is_xml, spellings, xml_prefixes: None }
     }
 
     /// Lets JSON-LD name contexts by URL.
@@ -51,6 +53,9 @@ impl<'a> Statements<'a> {
 
     /// The prefixes that have been declared so far.
     pub fn prefixes(&self) -> Vec<(String, String)> {
+        if let Some(prefixes) = &self.xml_prefixes {
+            return prefixes.clone();
+        }
         self.quads.prefixes().map(|(name, namespace)| (name.to_owned(), namespace.to_owned())).collect()
     }
 
@@ -68,6 +73,10 @@ impl Iterator for Statements<'_> {
     type Item = Result<Quad, RdfParseError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        Some(self.quads.next()?.and_then(|quad| self.finish(quad)))
+        let quad = self.quads.next()?;
+        if self.is_xml && self.xml_prefixes.is_none() {
+            self.xml_prefixes = Some(self.prefixes());
+        }
+        Some(quad.and_then(|quad| self.finish(quad)))
     }
 }

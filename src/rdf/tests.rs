@@ -97,7 +97,7 @@ fn json_results_read_the_same_however_they_arrive() {
         });
         outcome.ok().map(|_| terms)
     };
-    let expected = ["\"é\\\"😀\"@en", "", "\"-1.50e+1\"^^<urn:t>", "<<( <urn:s> <urn:p> \"\" )>>"];
+    let expected = ["\"é\\\"😀\"@EN", "", "\"-1.50e+1\"^^<urn:t>", "<<( <urn:s> <urn:p> \"\" )>>"];
     for (first, second) in (0..reply.len()).map(|at| reply.as_bytes().split_at(at)) {
         assert_eq!(read(first, second).unwrap(), expected);
         assert_eq!(read(first, b""), None);

@@ -1,5 +1,6 @@
 //! A dataset as the router knows it: its settings, its guard and its endpoint.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use tokio::sync::{Mutex, Semaphore};
@@ -35,6 +36,8 @@ pub struct Dataset {
     /// Validated writes take turns.
     pub(super) turns: Arc<Mutex<()>>,
     pub inputs: Arc<Inputs>,
+    /// Two blank nodes with one label are the same node only if they have this in common too.
+    pub label_scope: u64,
     allowed_services: Vec<String>,
     /// The guard's policy until the store's kind and its files' prefixes are known, and from then on.
     first_policy: Arc<Policy>,
@@ -115,6 +118,9 @@ impl Dataset {
             lease,
             derived: unchanged.map(|old| old.derived.clone()).unwrap_or_default(),
             turns: before.map(|old| old.turns.clone()).unwrap_or_default(),
+            label_scope: before
+                .filter(|_| has_kept_data)
+                .map_or_else(|| label_scope(name, settings), |old| old.label_scope),
             inputs,
             allowed_services: config.service.allow.clone(),
             first_policy,
@@ -290,4 +296,15 @@ fn policy(
         is_local: settings.is_embedded(),
         ..Policy::default()
     }
+}
+
+/// Embedded data is labelled as it loads, so the labels hold only for these versions of these files.
+fn label_scope(name: &DatasetName, settings: &DatasetConfig) -> u64 {
+    let saved = settings.persist.as_ref().and_then(|path| Some((path, path.metadata().ok()?.modified().ok()?)));
+    let mut hasher = DefaultHasher::new();
+    (name, &settings.url, &settings.query_url, saved).hash(&mut hasher);
+    for path in settings.files.iter().filter_map(|file| file.path()) {
+        (path, path.metadata().and_then(|file| file.modified()).ok()).hash(&mut hasher);
+    }
+    hasher.finish()
 }

@@ -99,8 +99,13 @@ impl Constraint {
                 };
                 language.is_some_and(|tag| ranges.iter().any(|range| is_within(&tag.to_lowercase(), range)))
             }),
-            Test::In(members) => each_unless(&|value| members.contains(value)),
-            Test::HasValue(wanted) => Vec::from_iter((!values.contains(&wanted)).then(|| finding(None))),
+            Test::In(members) => each_unless(&|value| {
+                members.contains(value) || members.iter().any(|member| data.is_respelling(value, member))
+            }),
+            Test::HasValue(wanted) => {
+                let is_there = values.iter().any(|value| *value == wanted || data.is_respelling(value, wanted));
+                if is_there { Vec::new() } else { vec![finding(None)] }
+            }
             Test::Before(property, holds) => {
                 let others = data.objects(focus, property);
                 others

@@ -14,7 +14,7 @@ use rudof_rdf::rdf_core::{Matcher, NeighsRDF, Rdf};
 use super::shapes::Shapes;
 use super::sparql::SHAPES_GRAPH;
 use crate::rdf::xsd;
-use crate::store::Snapshot;
+use crate::store::{Literals, Snapshot, value_order};
 
 /// A subject, a predicate and an object, each of which may be open.
 pub type Lookup = [Option<Term>; 3];
@@ -49,10 +49,18 @@ impl Data {
     /// number had, it is of each that holds its value.
     pub fn has_datatype(&self, literal: &Literal, datatype: &NamedNode) -> bool {
         let are_integers = xsd::is_integer(datatype.as_str()) && xsd::is_integer(literal.datatype().as_str());
-        if self.snapshot.has_untyped_integers && are_integers {
+        if are_integers && matches!(self.snapshot.stored_literals, Literals::UntypedIntegers | Literals::Canonical) {
             return xsd::is_well_formed(&Literal::new_typed_literal(literal.value(), datatype.clone()));
         }
         literal.datatype() == *datatype && xsd::is_well_formed(literal)
+    }
+
+    /// Whether a value may be a shape's literal, as the store has respelt it.
+    pub fn is_respelling(&self, value: &Term, wanted: &Term) -> bool {
+        let (Term::Literal(stored), Term::Literal(literal)) = (value, wanted) else { return false };
+        self.snapshot.stored_literals != Literals::AsGiven
+            && self.has_datatype(stored, &literal.datatype().into_owned())
+            && value_order(value, wanted).is_some_and(|order| order.is_eq())
     }
 
     pub fn into_lookups(self) -> HashSet<Lookup> {

@@ -12,7 +12,7 @@ use crate::copy::tidy;
 use crate::error::Result;
 use crate::rdf::{is_nameable, relabel, row_as_triple};
 use crate::router::Call;
-use crate::store::{Literals, Quads, Snapshot};
+use crate::store::{Quads, Snapshot};
 use crate::{cpu, explore};
 
 /// Each round follows the shapes one step further. Past these bounds, a copy of everything is the cheaper way.
@@ -25,12 +25,12 @@ const BATCH: usize = 500;
 /// one that the whole graph would give. Gives nothing where only the whole graph will do.
 pub async fn validate(call: &Call, shapes: &Arc<Shapes>, entity: &NamedNode) -> Result<Option<Report>> {
     let hierarchy = call.derived("hierarchy", async |call| super::hierarchy::of_remote(&call).await).await?;
-    let has_untyped_integers = call.dataset()?.dialect().literals == Literals::UntypedIntegers;
+    let stored_literals = call.dataset()?.dialect().literals;
     let mut part = Part { call, quads: Quads::clone(&hierarchy), known: HashSet::new(), queries: 0 };
     for _ in 0..MOST_ROUNDS {
         let (shapes, entity, quads) = (shapes.clone(), Term::from(entity.clone()), part.quads.clone());
         let (report, lookups) = cpu::run(move || {
-            let data = Data::partial(Snapshot { has_untyped_integers, ..Snapshot::new(quads, true) });
+            let data = Data::partial(Snapshot { stored_literals, ..Snapshot::new(quads, true) });
             Ok((super::validate(&shapes, &data, Some(&entity)), data.into_lookups()))
         })
         .await?;

@@ -35,6 +35,9 @@ impl PassedOver {
             if let Some(local) = predicate.as_str().strip_prefix(DASH).filter(|local| DASH_PARAMETERS.contains(local)) {
                 return Err(shape.unsupported(format!("dash:{local}, without its definition,")));
             }
+            if predicate.as_str().starts_with("https://www.w3.org/ns/shacl#") {
+                return Err(shape.unsupported(predicate).with_hint(format!("SHACL's namespace is <{SH}>.")));
+            }
             let Some(local) = predicate.as_str().strip_prefix(SH) else { continue };
             if evaluated().any(|name| name == local) || ANNOTATIONS.contains(&local) {
                 continue;
@@ -68,6 +71,8 @@ fn evaluated() -> impl Iterator<Item = &'static str> {
 /// The property that bears on the verdict and is a slip or two away.
 fn misspelling_of(given: &str) -> Option<&'static str> {
     let distance = |name: &str| strsim::osa_distance(&fold(name), &fold(given));
-    let is_close = |name: &&str| distance(name) <= if name.len() <= 4 { 1 } else { 2 };
+    // A plural, such as `properties`, has all but the last letter.
+    let is_inflection = |name: &str| name.len() > 4 && given.starts_with(&name[..name.len() - 1]);
+    let is_close = |name: &&str| is_inflection(name) || distance(name) <= if name.len() <= 4 { 1 } else { 2 };
     evaluated().chain(UNSUPPORTED.iter().copied()).filter(is_close).min_by_key(|name| distance(name))
 }

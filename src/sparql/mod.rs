@@ -5,6 +5,7 @@ mod edit;
 mod graphs;
 mod guard;
 mod lexer;
+pub mod misjudged;
 mod names;
 mod outline;
 mod paging;

@@ -55,6 +55,7 @@ impl Printer {
         match term {
             TermPattern::Variable(variable) => self.variable(variable),
             TermPattern::Triple(triple) => format!("<<( {} )>>", self.triple(triple)),
+            TermPattern::NamedNode(iri) => escaped(iri),
             other => other.to_string(),
         }
     }
@@ -222,7 +223,7 @@ impl Printer {
     fn expression(&mut self, expression: &Expression) -> String {
         use Expression as E;
         let (a, sign, b) = match expression {
-            E::NamedNode(iri) => return iri.to_string(),
+            E::NamedNode(iri) => return escaped(iri),
             E::Literal(literal) => return literal.to_string(),
             E::Variable(variable) => return self.variable(variable),
             E::Bound(variable) => return format!("BOUND({})", self.variable(variable)),
@@ -270,4 +271,9 @@ impl Printer {
     fn arguments<'a>(&mut self, list: impl IntoIterator<Item = &'a Expression>) -> String {
         format!("({})", list.into_iter().map(|argument| self.expression(argument)).collect::<Vec<_>>().join(", "))
     }
+}
+
+fn escaped(iri: &oxrdf::NamedNode) -> String {
+    let iri = iri.clone().into();
+    crate::rdf::escape_iris(&iri).unwrap_or(iri).to_string()
 }

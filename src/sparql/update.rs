@@ -16,7 +16,7 @@ use super::names::Names;
 use super::policy::Policy;
 use super::source::Source;
 use super::statements::{self, find_keyword};
-use super::{parse, screen, subjects};
+use super::{misjudged, parse, screen, subjects};
 use crate::error::{Code, Result};
 use crate::rdf::escape_iris;
 
@@ -56,6 +56,8 @@ pub struct WhereClause {
     /// Where the token before that starts: in a DELETE with an INSERT, the brace that closes its template.
     pub before_insert: usize,
     pub has_with: bool,
+    /// Why Virtuoso would get one of its expressions wrong.
+    pub misjudged: Option<&'static str>,
     /// The group, with its braces.
     pub group: Range<usize>,
     /// It is the template too: `DELETE WHERE`.
@@ -272,6 +274,7 @@ impl Reader<'_> {
                 insert_keyword: self.source.tokens[insert].start + self.shift,
                 before_insert: self.source.tokens[insert.saturating_sub(1)].start + self.shift,
                 has_with: tokens[0].is("WITH"),
+                misjudged: misjudged::fault_in(pattern),
                 group: self.source.tokens[keyword + 1].start + self.shift..end,
                 is_template: keyword == range.start + 1,
                 graphs: GraphUse { has_own_dataset: using.is_some(), ..inspect(pattern, self.policy)?.graphs },

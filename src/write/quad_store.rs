@@ -37,6 +37,9 @@ pub fn rewrite(update: &CheckedUpdate, dialect: &Dialect) -> Result<Option<Strin
         else {
             continue;
         };
+        if let Some(fault) = clause.misjudged {
+            return Err(Code::Unsupported.error("this store would evaluate the WHERE wrongly", fault));
+        }
         // It applies the short form to only one of the graphs that match.
         if clause.is_template {
             edits.insert(clause.keyword, format!("{} ", &update.text()[clause.group.clone()]));

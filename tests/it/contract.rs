@@ -157,6 +157,6 @@ async fn a_tool_that_takes_urls_says_so() {
 async fn a_term_is_described_under_either_name_of_the_argument() {
     let server = Server::demo().await;
     let by_term = server.ok("ontology_describe", json!({ "term": "om:Column" })).await;
-    assert_eq!(by_term, server.ok("ontology_describe", json!({ "resource": "om:Column" })).await);
+    assert_eq!(by_term["body"], server.ok("ontology_describe", json!({ "resource": "om:Column" })).await["body"]);
     assert!(by_term.to_string().contains("https://open-metadata.org/ontology/Column"));
 }

@@ -118,3 +118,14 @@ async fn an_export_is_whole_and_lands_on_no_content_unless_told_to() {
     server.fails("not_found", "graph_get", typo).await;
     assert_eq!(exported(), 1001);
 }
+
+#[tokio::test]
+async fn blank_nodes_of_other_data_under_the_same_name_stay_apart() {
+    let first = Server::embedded(":a :home [ :in :Oslo ] .", "").await;
+    let append = json!({ "output_file": "both.nt", "if_exists": "append" });
+    first.ok("graph_get", append.clone()).await;
+    std::fs::write(first.path("d.trig"), format!("{}:b :home [ :in :Rome ] .", rdf::PREFIXES)).unwrap();
+    Server::open(first.folder.clone()).await.ok("graph_get", append).await;
+    let both = rdf::turtle(&std::fs::read_to_string(first.path("both.nt")).unwrap());
+    rdf::assert_same(&both, &rdf::turtle(":a :home [ :in :Oslo ] . :b :home [ :in :Rome ] ."));
+}

@@ -142,3 +142,37 @@ async fn a_files_own_prefixes_come_before_the_built_in_ones() {
     let server = serving("a.ttl", "@prefix foaf: <https://foaf.example/> . <urn:s> foaf:name 'v' .").await;
     assert_eq!(server.column("SELECT ?o { ?s foaf:name ?o }").await, ["v"]);
 }
+
+#[tokio::test]
+async fn the_namespaces_of_rdf_xml_are_prefixes_too() {
+    let server = serving("a.rdf", rdf_xml("<rdf:Description rdf:about='urn:s' v:p='w'/>")).await;
+    assert_eq!(server.column("SELECT ?o { ?s v:p ?o }").await, ["w"]);
+}
+
+#[tokio::test]
+async fn a_tag_that_could_not_be_saved_does_not_load() {
+    let server = serving("a.rdf", rdf_xml("<rdf:Description rdf:about='urn:s' xml:lang='de_AT' v:p='w'/>")).await;
+    assert_mentions(
+        &server.fails("unreachable", "sparql_ask", json!({ "query": "ASK {}" })).await,
+        "error",
+        "language tag",
+    );
+}
+
+#[tokio::test]
+async fn a_union_can_name_an_iri_with_a_space() {
+    let table = |name| format!("[datasets.{name}]\nkind = 'embedded'\nfiles = ['{name}.nt']\n");
+    let files = [("a.nt", "<urn:a b> <urn:p> \"v\" ."), ("b.nt", TRIPLE)];
+    let server = Server::with_files(&format!("{}{}", table("a"), table("b")), &files).await;
+    let arguments = json!({ "datasets": ["a", "b"], "query": "SELECT ?o { <urn:a\\u0020b> ?p ?o }" });
+    assert_eq!(each(&server.ok("sparql_select", arguments).await["rows"], "o"), ["v"]);
+}
+
+#[tokio::test]
+async fn a_download_whose_end_is_not_confirmed_replaces_nothing() {
+    let site =
+        Script::always(Reply::Raw(format!("HTTP/1.0 200 OK\r\nContent-Type: text/turtle\r\n\r\n{TRIPLE}"))).await;
+    let server = Server::embedded("<urn:g> { :a :p 1, 2 }", "writable = true\n[fetch]\nallow = ['*']").await;
+    server.fails("store_error", "graph_put", json!({ "graph_uri": "urn:g", "source_url": site.url })).await;
+    assert_eq!(server.graph("d", "urn:g").await.len(), 2);
+}

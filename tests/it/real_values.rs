@@ -210,3 +210,39 @@ async fn long_ids_in_an_updates_text_stay_apart() {
         assert_eq!(left, ["555000000000000000001"], "{}", store.name);
     }
 }
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn what_virtuoso_gets_wrong_is_refused_in_a_write_and_evaluated_here_in_a_join() {
+    for store in Stores::take().await.all.iter().filter(|store| store.is_virtuoso) {
+        store.load(Some("urn:g"), "<urn:a> <urn:n> 5 ; <urn:name> 'Elm' .").await;
+        let server = Server::start(&format!("{}[datasets.d]\nkind = 'embedded'", store.table("writable = true"))).await;
+        for update in [
+            "INSERT { GRAPH <urn:g> { ?s <urn:half> ?h } } WHERE { ?s <urn:n> ?n BIND(?n / 2 AS ?h) }",
+            "DELETE { GRAPH <urn:g> { ?s <urn:name> ?o } } WHERE { ?s <urn:name> ?o FILTER(!sameTerm(?o, 'Elm')) }",
+            "INSERT DATA { GRAPH <urn:g> { <urn:a> <urn:at> 'POINT(2.29448127 48.8)'^^geo:wktLiteral } }",
+        ] {
+            server.fails("unsupported", "sparql_update", json!({ "dataset": store.name, "update": update })).await;
+        }
+        let query = format!("SELECT ?h {{ SERVICE <dataset:{}> {{ ?s <urn:n> ?n BIND(?n / 2 AS ?h) }} }}", store.name);
+        assert_eq!(
+            each(&server.ok("sparql_select", json!({ "dataset": "d", "query": query })).await["rows"], "h"),
+            ["2.5"]
+        );
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_stores_respelling_is_no_violation() {
+    let shapes = format!(
+        "{PREFIXES}:S sh:targetNode :a ; sh:property [ sh:path :n ; sh:datatype xsd:short ], [ sh:path :x ; sh:in ( 0.30e0 ) ] ."
+    );
+    for store in &Stores::take().await.all {
+        store.load(None, &format!("{PREFIXES}:a :n '3'^^xsd:short ; :x 0.30e0, 0.4e0 .")).await;
+        let server = Server::with_files(&store.table("shapes = ['s.ttl']"), &[("s.ttl", &shapes)]).await;
+        for scope in [json!({ "fullGraph": true }), json!({ "entityUri": "http://example.org/a" })] {
+            assert_eq!(server.ok("shacl_validate", scope).await["violationCount"], 1, "{}", store.name);
+        }
+    }
+}

@@ -178,8 +178,13 @@ async fn what_bears_on_no_verdict_is_passed_over_and_named() {
         assert_eq!(result["violation_count"], 1);
         assert_mentions(&result, "warning", named);
     }
-    for unevaluated in ["sh:property [ sh:path :name ; sh:minCuont 1 ]", "sh:property :Undefined", "sh:not :Undefined"]
-    {
+    for unevaluated in [
+        "sh:property [ sh:path :name ; sh:minCuont 1 ]",
+        "sh:property :Undefined",
+        "sh:not :Undefined",
+        "sh:properties [ sh:path :name ; sh:minCount 1 ]",
+        "<https://www.w3.org/ns/shacl#class> :D",
+    ] {
         let result = server
             .call("validate_shacl", arguments(":a a :C .", &format!(":S sh:targetClass :C ; {unevaluated} .")))
             .await;

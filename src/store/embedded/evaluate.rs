@@ -29,8 +29,8 @@ pub struct Snapshot {
     pub merged: Arc<[NamedNode]>,
     /// Graphs that the union leaves out.
     pub hidden: Vec<Id>,
-    /// It is a copy of a store that cannot tell which integer type a number was written with.
-    pub has_untyped_integers: bool,
+    /// What the store of which it is a copy does to literals.
+    pub stored_literals: crate::store::Literals,
     /// It is a copy of a store that shows its default graph only together with its named graphs.
     pub has_opaque_default_graph: bool,
 }

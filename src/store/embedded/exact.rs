@@ -6,13 +6,13 @@ use std::cmp::Ordering;
 use bigdecimal::{BigDecimal, RoundingMode, Signed, Zero};
 use oxrdf::vocab::xsd as datatype;
 use oxrdf::{Literal, NamedNodeRef, Term, Variable};
-use oxsdatatypes::{Decimal, Double, Float, Integer};
+use oxsdatatypes::{Double, Float};
 use spareval::{AggregateFunctionAccumulator, ExpressionTerm as Value, QueryEvaluator};
 use spargebra::algebra::{Expression, Function, GraphPattern};
 use spargebra::term::GroundTerm;
 use sparopt::algebra::Expression as Native;
 
-use super::numbers::{self, FRACTION_DIGITS, double};
+use super::numbers::{self, any_is_long, arithmetic, double, is_integer, is_long, term, value};
 use super::originals::value_order;
 use crate::rdf::xsd;
 use crate::sparql::walk::{self, Visitor};
@@ -33,28 +33,6 @@ const FUNCTIONS: [(&str, Function); 5] = [
     ("round", Function::Round),
     ("isNumeric", Function::IsNumeric),
 ];
-
-pub fn is_long(literal: &Literal) -> bool {
-    let text = literal.value();
-    if text.len() <= FRACTION_DIGITS {
-        return false;
-    }
-    let is_refused = if literal.datatype() == datatype::DECIMAL {
-        text.parse::<Decimal>().is_err()
-    } else {
-        xsd::is_integer(literal.datatype().as_str()) && text.parse::<Integer>().is_err()
-    };
-    is_refused && xsd::is_well_formed(literal)
-}
-
-pub fn any_is_long(terms: &[Term]) -> bool {
-    terms.iter().any(|term| matches!(term, Term::Literal(literal) if is_long(literal)))
-}
-
-/// The value of an integer or a decimal of any length.
-pub fn value(term: &Term) -> Option<BigDecimal> {
-    if let Term::Literal(literal) = term { xsd::exact_value(literal) } else { None }
-}
 
 /// Whether the pattern itself has a long number.
 pub fn is_needed_by(pattern: &mut GraphPattern) -> bool {
@@ -196,50 +174,6 @@ fn native(name: &str, operands: &[Term]) -> Option<Term> {
 
 fn add(a: &Term, b: &Term) -> Option<Term> {
     arithmetic(a, b, |a, b| a + b, |a, b| a + b).or_else(|| native("+", &[a.clone(), b.clone()]))
-}
-
-pub fn multiply(arguments: &[Term]) -> Option<Term> {
-    let [a, b] = arguments else { return None };
-    // Repeated products double a number's length, with no checkpoint between them.
-    crate::cpu::reserve(crate::rdf::lexical(a).len().saturating_mul(crate::rdf::lexical(b).len()));
-    arithmetic(a, b, |a, b| a * b, |a, b| a * b)
-}
-
-/// A quotient is a decimal, with at least as many digits after the point as the evaluator's have.
-pub fn divide(arguments: &[Term]) -> Option<Term> {
-    let [a, b] = arguments else { return None };
-    let quotient = |a: BigDecimal, b: BigDecimal| {
-        let digits = a.fractional_digit_count().max(FRACTION_DIGITS as i64);
-        let (dividend, _) = a.with_scale(digits + b.fractional_digit_count()).into_bigint_and_exponent();
-        let (divisor, _) = b.into_bigint_and_exponent();
-        Some(BigDecimal::new(dividend.checked_div(&divisor)?, digits))
-    };
-
-    match (value(a), value(b)) {
-        (Some(a), Some(b)) => Some(term(&quotient(a, b)?, false)),
-        _ => numbers::floating(&a.clone().into(), &b.clone().into(), |a, b| a / b).map(Term::from),
-    }
-}
-
-fn arithmetic(
-    a: &Term,
-    b: &Term,
-    exactly: fn(BigDecimal, BigDecimal) -> BigDecimal,
-    roughly: fn(Double, Double) -> Double,
-) -> Option<Term> {
-    match (value(a), value(b)) {
-        (Some(x), Some(y)) => Some(term(&exactly(x, y), is_integer(a) && is_integer(b))),
-        _ => numbers::floating(&a.clone().into(), &b.clone().into(), roughly).map(Term::from),
-    }
-}
-
-fn is_integer(term: &Term) -> bool {
-    matches!(term, Term::Literal(literal) if xsd::is_integer(literal.datatype().as_str()))
-}
-
-fn term(number: &BigDecimal, is_integer: bool) -> Term {
-    let kind = if is_integer { datatype::INTEGER } else { datatype::DECIMAL };
-    Literal::new_typed_literal(number.normalized().to_plain_string(), kind).into()
 }
 
 /// For a number, a text that sorts as it does among numbers. Any other term is its own key.

@@ -1,18 +1,20 @@
-//! Arithmetic in which the evaluator gives up: `0 / 1.5` and `1 / 3 * 1.5`.
+//! Arithmetic in which the evaluator gives up: `0 / 1.5`, `1 / 3 * 1.5`, and numbers that are too long for it.
 
+use bigdecimal::BigDecimal;
 use bigdecimal::num_bigint::BigInt;
-use oxrdf::Term;
-use oxsdatatypes::{Decimal, Double, Float};
+use oxrdf::vocab::xsd as datatype;
+use oxrdf::{Literal, Term};
+use oxsdatatypes::{Decimal, Double, Float, Integer};
 use spareval::ExpressionTerm as Value;
 
-use super::exact;
+use crate::rdf::xsd;
 
 /// A `Decimal` counts in units of 10⁻¹⁸.
 pub const FRACTION_DIGITS: usize = 18;
 
 pub fn multiply(arguments: &[Term]) -> Option<Term> {
-    if exact::any_is_long(arguments) {
-        return exact::multiply(arguments);
+    if any_is_long(arguments) {
+        return multiply_long(arguments);
     }
     Some(
         match operands(arguments)? {
@@ -20,7 +22,7 @@ pub fn multiply(arguments: &[Term]) -> Option<Term> {
                 Value::IntegerLiteral(product)
             }
             (a, b) if let (Some(a), Some(b)) = (units(&a), units(&b)) => {
-                from_units(a * b / one()).or_else(|| exact::multiply(arguments).map(Value::from))?
+                from_units(a * b / one()).or_else(|| multiply_long(arguments).map(Value::from))?
             }
             (a, b) => floating(&a, &b, |a, b| a * b)?,
         }
@@ -29,8 +31,8 @@ pub fn multiply(arguments: &[Term]) -> Option<Term> {
 }
 
 pub fn divide(arguments: &[Term]) -> Option<Term> {
-    if exact::any_is_long(arguments) {
-        return exact::divide(arguments);
+    if any_is_long(arguments) {
+        return divide_long(arguments);
     }
     Some(
         match operands(arguments)? {
@@ -54,7 +56,7 @@ pub fn double(value: &Value) -> Option<Double> {
         Value::DoubleLiteral(number) => Some(*number),
         Value::FloatLiteral(number) => Some((*number).into()),
         Value::OtherTypedLiteral { value, datatype } => {
-            let is_long = exact::is_long(&oxrdf::Literal::new_typed_literal(value, datatype.clone()));
+            let is_long = is_long(&Literal::new_typed_literal(value, datatype.clone()));
             if is_long { value.parse().ok() } else { None }
         }
         _ => decimal(value).map(Into::into),
@@ -82,4 +84,70 @@ fn units(value: &Value) -> Option<BigInt> {
 
 fn from_units(units: BigInt) -> Option<Value> {
     Some(Value::DecimalLiteral(Decimal::from_be_bytes(i128::try_from(units).ok()?.to_be_bytes())))
+}
+
+pub fn is_long(literal: &Literal) -> bool {
+    let text = literal.value();
+    if text.len() <= FRACTION_DIGITS {
+        return false;
+    }
+    let is_refused = if literal.datatype() == datatype::DECIMAL {
+        text.parse::<Decimal>().is_err()
+    } else {
+        xsd::is_integer(literal.datatype().as_str()) && text.parse::<Integer>().is_err()
+    };
+    is_refused && xsd::is_well_formed(literal)
+}
+
+pub fn any_is_long(terms: &[Term]) -> bool {
+    terms.iter().any(|term| matches!(term, Term::Literal(literal) if is_long(literal)))
+}
+
+/// The value of an integer or a decimal of any length.
+pub fn value(term: &Term) -> Option<BigDecimal> {
+    if let Term::Literal(literal) = term { xsd::exact_value(literal) } else { None }
+}
+
+fn multiply_long(arguments: &[Term]) -> Option<Term> {
+    let [a, b] = arguments else { return None };
+    // Repeated products double a number's length, with no checkpoint between them.
+    crate::cpu::reserve(crate::rdf::lexical(a).len().saturating_mul(crate::rdf::lexical(b).len()));
+    arithmetic(a, b, |a, b| a * b, |a, b| a * b)
+}
+
+/// A quotient is a decimal, with at least as many digits after the point as the evaluator's have.
+fn divide_long(arguments: &[Term]) -> Option<Term> {
+    let [a, b] = arguments else { return None };
+    let quotient = |a: BigDecimal, b: BigDecimal| {
+        let digits = a.fractional_digit_count().max(FRACTION_DIGITS as i64);
+        let (dividend, _) = a.with_scale(digits + b.fractional_digit_count()).into_bigint_and_exponent();
+        let (divisor, _) = b.into_bigint_and_exponent();
+        Some(BigDecimal::new(dividend.checked_div(&divisor)?, digits))
+    };
+
+    match (value(a), value(b)) {
+        (Some(a), Some(b)) => Some(term(&quotient(a, b)?, false)),
+        _ => floating(&a.clone().into(), &b.clone().into(), |a, b| a / b).map(Term::from),
+    }
+}
+
+pub fn arithmetic(
+    a: &Term,
+    b: &Term,
+    exactly: fn(BigDecimal, BigDecimal) -> BigDecimal,
+    roughly: fn(Double, Double) -> Double,
+) -> Option<Term> {
+    match (value(a), value(b)) {
+        (Some(x), Some(y)) => Some(term(&exactly(x, y), is_integer(a) && is_integer(b))),
+        _ => floating(&a.clone().into(), &b.clone().into(), roughly).map(Term::from),
+    }
+}
+
+pub fn is_integer(term: &Term) -> bool {
+    matches!(term, Term::Literal(literal) if xsd::is_integer(literal.datatype().as_str()))
+}
+
+pub fn term(number: &BigDecimal, is_integer: bool) -> Term {
+    let kind = if is_integer { datatype::INTEGER } else { datatype::DECIMAL };
+    Literal::new_typed_literal(number.normalized().to_plain_string(), kind).into()
 }

@@ -13,8 +13,7 @@ use parking_lot::Mutex;
 use spareval::{AggregateFunctionAccumulator, ExpressionTerm as Value};
 use spargebra::term::GroundTerm;
 
-use super::exact;
-use super::numbers::{decimal, double};
+use super::numbers::{self, decimal, double};
 
 /// No valid IRI starts with this, because it holds a space.
 const WRAPPED: &str = "sparqlmux: ";
@@ -115,7 +114,7 @@ fn by_value(a: &Value, b: &Value) -> Option<Ordering> {
     match (a, b) {
         _ if let (Some(a), Some(b)) = (decimal(a), decimal(b)) => a.partial_cmp(&b),
         (Value::OtherTypedLiteral { .. }, _) | (_, Value::OtherTypedLiteral { .. })
-            if let (Some(a), Some(b)) = (exact::value(&a.clone().into()), exact::value(&b.clone().into())) =>
+            if let (Some(a), Some(b)) = (numbers::value(&a.clone().into()), numbers::value(&b.clone().into())) =>
         {
             Some(a.cmp(&b))
         }

@@ -70,7 +70,7 @@ impl Quads {
             // Memory runs out long before four billion terms.
             let id = self.terms.len() as Id;
             let term = with_folded_tag(&term).unwrap_or(term);
-            self.has_long_numbers |= matches!(&term, Term::Literal(literal) if super::exact::is_long(literal));
+            self.has_long_numbers |= matches!(&term, Term::Literal(literal) if super::numbers::is_long(literal));
             let term = Arc::new(self.rewritten(&term).filter(|_| self.literals == Literals::Canonical).unwrap_or(term));
             self.terms.push_back(term.clone());
             self.ids.insert(term, id);

@@ -1,8 +1,8 @@
 //! Sends a query in the way that the store takes it.
 
 use oxrdf::NamedNode;
-use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, TRANSFER_ENCODING};
-use reqwest::{Method, Response, StatusCode, Version};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Method, Response, StatusCode};
 use tokio::time::Instant;
 use url::form_urlencoded::Serializer;
 
@@ -11,6 +11,7 @@ use super::fault::{self, Fault};
 use super::vendor::Union;
 use super::{FORM, Remote, virtuoso};
 use crate::error::{Code, Error, Result};
+use crate::fetch::is_unframed;
 use crate::rdf::ReplyFormat;
 use crate::sparql::{Form, GraphUse};
 use crate::store::Read;
@@ -236,8 +237,5 @@ impl Operation<'_> {
 pub fn may_hide_cut(response: &Response) -> bool {
     let headers = response.headers();
     let format = headers.get(CONTENT_TYPE).and_then(|value| ReplyFormat::from_media_type(value.to_str().ok()?, true));
-    response.version() < Version::HTTP_2
-        && !headers.contains_key(CONTENT_LENGTH)
-        && !headers.contains_key(TRANSFER_ENCODING)
-        && format.is_some_and(ReplyFormat::is_open_ended)
+    is_unframed(response) && format.is_some_and(ReplyFormat::is_open_ended)
 }

@@ -26,6 +26,7 @@ const DATES: [NamedNodeRef<'_>; 5] =
     [datatype::DATE, datatype::DATE_TIME, datatype::DATE_TIME_STAMP, datatype::G_YEAR, datatype::G_YEAR_MONTH];
 const DURATIONS: [NamedNodeRef<'_>; 3] =
     [datatype::DURATION, datatype::DAY_TIME_DURATION, datatype::YEAR_MONTH_DURATION];
+const WKT: &str = "http://www.opengis.net/ont/geosparql#wktLiteral";
 /// The type that it gives to WKT, whose coordinates it then prints with fewer digits.
 const GEOMETRY: &str = "http://www.openlinksw.com/schemas/virtrdf#Geometry";
 
@@ -122,6 +123,9 @@ pub fn complete(term: &mut Term, more: &Term) -> Result<()> {
 
 fn alters_upload(literal: &Literal) -> bool {
     let kind = literal.datatype();
+    if kind.as_str() == WKT {
+        return is_rounded_point(literal.value());
+    }
     // It keeps this type in a signed 32-bit number.
     if kind == datatype::UNSIGNED_INT {
         return literal.value().trim().parse::<i32>().is_err();
@@ -138,6 +142,14 @@ fn alters_upload(literal: &Literal) -> bool {
     }
     // It makes 0 of `abc`, and 1 of `1.5`.
     xsd::is_integer(kind.as_str()) && literal.value().trim().parse::<i128>().is_err()
+}
+
+/// It keeps a point's coordinates as 32-bit floats.
+fn is_rounded_point(geometry: &str) -> bool {
+    let Some((kind, coordinates)) = geometry.split_once('(') else { return false };
+    let mut numbers = coordinates.split([' ', ')']).filter_map(|number| number.parse::<f64>().ok());
+    kind.trim_end().to_ascii_uppercase().rsplit([' ', '>']).next() == Some("POINT")
+        && numbers.any(|number| (number as f32).to_string().parse() != Ok(number))
 }
 
 /// In an update, a float passes through a decimal.
