@@ -7,6 +7,7 @@ use oxrdf::{NamedNode, Term, Triple};
 use crate::error::Result;
 use crate::rdf::{Row, lexical, number};
 use crate::router::{Call, Dataset};
+use crate::store::DefaultGraph;
 
 /// A literal longer than this gives way to the rest of its hop, and to deeper hops, when the budget is short.
 const LONG_BYTES: usize = 500;
@@ -81,6 +82,11 @@ fn subquery(dataset: &Dataset, entity: &NamedNode, number: usize, outgoing: &[bo
         }
         if !is_last && *is_outgoing {
             pattern += &format!(" FILTER(!isLiteral({far}))");
+        }
+        // Virtuoso may otherwise take the third hop before it drops the ways back, which squares a hub's edges.
+        if hop == 3 && dataset.dialect().default_graph == DefaultGraph::Absent {
+            patterns = format!("{{ SELECT DISTINCT {}{{ {patterns}{filters} }} }}", variables(2));
+            filters.clear();
         }
         patterns += &dataset.in_data(&pattern, &format!("g{hop}"));
         // A way back shows only what a shorter branch has shown.
