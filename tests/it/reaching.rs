@@ -126,7 +126,7 @@ async fn digest_is_found_however_it_is_offered() {
 #[tokio::test]
 async fn a_short_parameter_of_the_url_is_no_secret() {
     let store = Script::always(Reply::new(400, "text/plain", "a bad variable")).await;
-    let server = Server::start(&format!("[datasets.d]\nurl = '{}/?space=a'", store.url)).await;
+    let server = Server::start(&format!("[datasets.d]\nurl = '{}/?keyspace=a'", store.url)).await;
     assert_mentions(
         &server.fails("store_error", "sparql_select", json!({ "query": SELECT })).await,
         "error",
