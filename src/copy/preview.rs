@@ -100,7 +100,7 @@ fn named_graphs(update: &CheckedUpdate) -> Option<Vec<NamedNode>> {
 
 /// Whether the update names one of the store's system graphs, or has a WHERE that matches in them.
 fn reaches_system_graphs(update: &CheckedUpdate, dialect: &Dialect) -> bool {
-    let is_system = |graph: &NamedNode| dialect.system_graphs.iter().any(|system| system == graph.as_str());
+    let is_system = |graph: &NamedNode| dialect.is_system_graph(graph);
     update.statements.iter().any(|statement| {
         let reads = statement.where_clause.as_ref().is_some_and(|clause| {
             let graphs = &clause.graphs;

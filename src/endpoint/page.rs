@@ -72,8 +72,10 @@ impl Endpoint {
         break_ties: bool,
         exact_columns: Vec<usize>,
     ) -> Result<(Page, Ending)> {
-        let abbreviates = matches!(view.shape, Shape::Graph(_) | Shape::Table(TableFormat::Compact));
-        let prefixes = request.prefixes.clone().with(request.query.prefixes().iter().filter(|_| abbreviates).cloned());
+        let mut prefixes = request.prefixes.clone();
+        if matches!(view.shape, Shape::Graph(_) | Shape::Table(TableFormat::Compact)) {
+            prefixes = prefixes.with(request.query.prefixes().iter().cloned());
+        }
         let collector = Arc::new(Mutex::new(Collector::new(view, prefixes)));
         let (offset, limit) = view.rows_to_read();
         let slice = Slice { offset, limit: Some(limit), break_ties };

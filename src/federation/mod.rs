@@ -144,7 +144,9 @@ async fn evaluate(call: Call, checked: &Checked, view: View) -> Result<Joined> {
     }
     let mut collector = Collector::new(view, run.call.prefixes().with(checked.prefixes().iter().cloned()));
     // Without ORDER BY the rows come in another order for each LIMIT, so those of earlier pages are picked out.
-    if let Some(delivered) = cursor.all_earlier().filter(|_| !checked.is_ordered()) {
+    if !checked.is_ordered()
+        && let Some(delivered) = cursor.all_earlier()
+    {
         collector = collector.skipping(delivered.iter().copied());
     }
     let (offset, limit) = view.rows_to_read();

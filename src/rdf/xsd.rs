@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use bigdecimal::BigDecimal;
 use oxrdf::Literal;
+use oxrdf::NamedNodeRef;
 use oxrdf::vocab::rdf;
 use oxsdatatypes as types;
 
@@ -28,6 +29,11 @@ pub const INTEGERS: [(&str, RangeInclusive<i128>); 12] = [
 pub fn is_derived_integer(datatype: &str) -> bool {
     datatype.strip_prefix(NAMESPACE).is_some_and(|local| INTEGERS.iter().any(|(name, _)| *name == local))
 }
+
+pub const DURATIONS: [NamedNodeRef<'_>; 3] = {
+    use oxrdf::vocab::xsd::{DAY_TIME_DURATION, DURATION, YEAR_MONTH_DURATION};
+    [DURATION, DAY_TIME_DURATION, YEAR_MONTH_DURATION]
+};
 
 /// Whether the datatype is `xsd:integer`, or derived from it.
 pub fn is_integer(datatype: &str) -> bool {

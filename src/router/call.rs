@@ -323,12 +323,11 @@ impl Call {
             .await?;
         self.note_read(answer.cached);
         // A tool's own queries are flagged in its own words.
-        answer
-            .page
-            .warnings
-            .iter()
-            .filter(|_| view.shape != Shape::Terms || view.paging.is_some())
-            .for_each(|warning| self.warn(warning));
+        if view.shape != Shape::Terms || view.paging.is_some() {
+            for warning in &answer.page.warnings {
+                self.warn(warning);
+            }
+        }
         Ok(answer.page)
     }
 

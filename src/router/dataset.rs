@@ -101,8 +101,10 @@ impl Dataset {
         let lease = unchanged.map_or_else(
             || {
                 // Each replica has an embedded dataset of its own.
-                let shared =
-                    cluster.filter(|_| !settings.is_embedded()).map(|cluster| (cluster.clone(), name.as_str().into()));
+                let shared = match cluster {
+                    Some(cluster) if !settings.is_embedded() => Some((cluster.clone(), name.as_str().into())),
+                    _ => None,
+                };
                 let generation =
                     before.map(|old| old.endpoint.generation.clone()).unwrap_or_default().shared_through(shared);
                 Arc::new(Lease(Arc::new(Endpoint::new(store, settings, &config.limits, generation))))
@@ -118,9 +120,10 @@ impl Dataset {
             lease,
             derived: unchanged.map(|old| old.derived.clone()).unwrap_or_default(),
             turns: before.map(|old| old.turns.clone()).unwrap_or_default(),
-            label_scope: before
-                .filter(|_| has_kept_data)
-                .map_or_else(|| label_scope(name, settings), |old| old.label_scope),
+            label_scope: match before {
+                Some(old) if has_kept_data => old.label_scope,
+                _ => label_scope(name, settings),
+            },
             inputs,
             allowed_services: config.service.allow.clone(),
             first_policy,

@@ -44,7 +44,7 @@ impl Record {
     }
 
     pub fn finish(mut self, reply: &Reply) {
-        let field = |name| reply.value[name].as_str().map(str::to_owned).filter(|_| reply.is_error);
+        let field = |name| if reply.is_error { reply.value[name].as_str().map(str::to_owned) } else { None };
         self.ending.error = field("code");
         self.ending.write_outcome = field("outcome");
         if self.ending.caller_left && self.ending.write_outcome.as_deref() == Some("unchanged") {

@@ -12,6 +12,7 @@ mod paging;
 mod parse;
 mod policy;
 mod printer;
+pub mod respell;
 mod screen;
 mod source;
 mod stand_ins;
@@ -22,7 +23,7 @@ mod tests;
 mod update;
 pub mod walk;
 
-pub use edit::{Edits, with_folded_tags, with_long_integers_as_decimals, with_regex_flags};
+pub use edit::Edits;
 pub use graphs::GraphUse;
 pub use guard::Checked;
 pub use names::{named_datasets, with_declarations};

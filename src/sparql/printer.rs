@@ -273,7 +273,8 @@ impl Printer {
     }
 }
 
-fn escaped(iri: &oxrdf::NamedNode) -> String {
+/// An IRI in angle brackets, with escapes for what could not stand there.
+pub(super) fn escaped(iri: &oxrdf::NamedNode) -> String {
     let iri = iri.clone().into();
     crate::rdf::escape_iris(&iri).unwrap_or(iri).to_string()
 }

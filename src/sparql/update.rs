@@ -16,9 +16,8 @@ use super::names::Names;
 use super::policy::Policy;
 use super::source::Source;
 use super::statements::{self, find_keyword};
-use super::{misjudged, parse, screen, subjects};
+use super::{misjudged, parse, printer, screen, subjects};
 use crate::error::{Code, Result};
-use crate::rdf::escape_iris;
 
 /// An update whose patterns reach nothing that its dataset's [`Policy`] forbids. Its LOADs are the router's to check.
 #[derive(Debug, Clone)]
@@ -233,8 +232,7 @@ fn with_one_prologue(source: &Source<'_>, names: &Names<'_>) -> Result<Option<St
         if later[index] {
             edits.replace(token.start..token.end(), "");
         } else if let Some(iri) = names.get(index) {
-            let iri = NamedNode::new_unchecked(iri).into();
-            edits.replace(token.start..token.end(), escape_iris(&iri).unwrap_or(iri).to_string());
+            edits.replace(token.start..token.end(), printer::escaped(&NamedNode::new_unchecked(iri)));
         }
     }
     Ok(Some(edits.apply(source.text)))
@@ -291,7 +289,7 @@ impl Reader<'_> {
                 .collect(),
             where_clause,
             operations,
-            source: from.filter(|_| is_transfer),
+            source: if is_transfer { from } else { None },
             silent: tokens.get(1).is_some_and(|token| token.is("SILENT")),
         })
     }

@@ -85,6 +85,10 @@ pub struct ValueLimits {
 }
 
 impl Dialect {
+    pub fn is_system_graph(&self, graph: &NamedNode) -> bool {
+        self.system_graphs.iter().any(|system| system == graph.as_str())
+    }
+
     /// Whether a pattern outside GRAPH matches in the vendor's own graphs too, and once for each graph.
     pub fn default_shows_system_graphs(&self) -> bool {
         self.default_graph == DefaultGraph::Absent && self.default_graphs.is_empty()

@@ -41,7 +41,7 @@ fn check_graph(graph: &NamedNode, dialect: &Dialect) -> Result<()> {
     if dialect.lacks_named_graphs {
         return Err(Code::Unsupported.error("the store has no named graphs", "Write with sparql_update."));
     }
-    if dialect.system_graphs.iter().any(|system| system == graph.as_str()) {
+    if dialect.is_system_graph(graph) {
         return Err(
             Code::Forbidden.error(format!("{graph} is one of the store's system graphs"), "Name another graph.")
         );

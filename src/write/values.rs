@@ -106,8 +106,7 @@ impl<'a> Seen<'a> {
     }
 
     fn check(&mut self, literal: &Literal) -> Result<()> {
-        let kinds = [datatype::DURATION, datatype::DAY_TIME_DURATION, datatype::YEAR_MONTH_DURATION];
-        if kinds.contains(&literal.datatype()) {
+        if xsd::DURATIONS.contains(&literal.datatype()) {
             self.durations.insert(literal.clone());
         }
         if (self.alters)(literal) { Err(altered(literal)) } else { Ok(()) }

@@ -99,7 +99,9 @@ impl Site {
             );
             return with_header(response, header::ACCESS_CONTROL_ALLOW_HEADERS, asked.unwrap_or_default());
         }
-        if let Some(discovery) = discovery.as_ref().filter(|_| path.starts_with(METADATA)) {
+        if path.starts_with(METADATA)
+            && let Some(discovery) = &discovery
+        {
             return json_reply(StatusCode::OK, &discovery.metadata());
         }
         if !["/mcp", "/status", "/metrics"].contains(&path) {

@@ -106,7 +106,8 @@ pub fn apply(arguments: &[Term]) -> Option<Term> {
         ("=" | "<" | "<=" | ">" | ">=", [a, b]) => truth(compare(name, a, b)?),
         ("+", [a, b]) => add(a, b),
         ("-", [a, b]) => arithmetic(a, b, |a, b| a - b, |a, b| a - b).or_else(|| native(name, operands)),
-        (_, [operand]) => native(name, operands).filter(|_| !any_is_long(operands)).or_else(|| unary(name, operand)),
+        (_, [operand]) if any_is_long(operands) => unary(name, operand),
+        (_, [operand]) => native(name, operands).or_else(|| unary(name, operand)),
         _ => None,
     }
 }

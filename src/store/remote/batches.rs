@@ -27,7 +27,7 @@ pub fn insertions(graph: &NamedNode, triples: &[Triple], size: usize) -> Vec<Str
         }
     }
     let update = |batch: Vec<&Triple>| {
-        let data = format!("{{ GRAPH {graph} {{\n{}}} }}", n_triples(batch.iter().copied()));
+        let data = format!("{{ GRAPH {graph} {{\n{}}} }}", turtle(batch.iter().copied(), None));
         // Virtuoso 7.2.5 takes blank nodes in a template, but not in INSERT DATA.
         if batch.iter().any(|triple| !labels(triple).is_empty()) {
             format!("INSERT {data} WHERE {{}}")
@@ -38,14 +38,11 @@ pub fn insertions(graph: &NamedNode, triples: &[Triple], size: usize) -> Vec<Str
     batches.into_iter().map(update).collect()
 }
 
-fn n_triples<'a>(triples: impl IntoIterator<Item = &'a Triple>) -> String {
-    let mut text = String::new();
-    triples.into_iter().for_each(|triple| _ = writeln!(text, "{triple} ."));
-    text
-}
-
 /// N-Triples, but for the literals that `respell` writes in Turtle.
-pub fn turtle(triples: &[Triple], respell: Option<fn(&Literal) -> Option<String>>) -> String {
+pub fn turtle<'a>(
+    triples: impl IntoIterator<Item = &'a Triple>,
+    respell: Option<fn(&Literal) -> Option<String>>,
+) -> String {
     let mut text = String::new();
     for triple in triples {
         if let Term::Literal(literal) = &triple.object

@@ -158,10 +158,10 @@ impl Parser {
 }
 
 fn broken(cause: &str, ending: &str) -> Error {
-    let ending_report = ending.to_owned();
+    let is_timeout = says_timeout(cause) || says_timeout(ending);
     let ending = one_line(ending);
     let ending = &ending[ending.ceil_char_boundary(ending.len().saturating_sub(400))..];
-    if says_timeout(cause) || says_timeout(&ending_report) {
+    if is_timeout {
         return Code::Timeout
             .error(format!("the store ran out of time while it answered, and ends: {ending}"), TIMEOUT_HINT);
     }

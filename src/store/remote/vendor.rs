@@ -6,6 +6,7 @@ use url::Url;
 
 use super::virtuoso;
 use crate::config::{DatasetConfig, Kind};
+use crate::sparql::respell;
 use crate::store::Dialect;
 use crate::store::dialect::{DefaultGraph, Literals, ValueLimits};
 
@@ -174,7 +175,7 @@ impl Vendor {
             // It is never sent `timeout`, which makes it return a wrong answer that looks whole.
             Kind::Virtuoso => Self {
                 union: Union::Always,
-                respell: Some(virtuoso::respell),
+                respell: Some(respell::for_virtuoso),
                 respell_upload: Some(virtuoso::respell_upload),
                 repair: Some(virtuoso::repair),
                 value_limits: Some(virtuoso::VALUE_LIMITS),
@@ -287,11 +288,10 @@ impl Vendor {
             }
             Some(url)
         };
-        let query_path = self
-            .authenticated_query_path
-            .filter(|_| config.auth.is_some())
-            .or(other_query_path)
-            .unwrap_or(self.query_path);
+        let query_path = match self.authenticated_query_path {
+            Some(path) if config.auth.is_some() => path,
+            _ => other_query_path.unwrap_or(self.query_path),
+        };
         [
             config.query_url.clone().or_else(|| derive(query_path)),
             config.update_url.clone().or_else(|| derive(self.update_path)),

@@ -6,7 +6,7 @@ use oxsdatatypes::Duration;
 
 use crate::error::{Code, Result};
 use crate::rdf::{is_roundable, lexical, xsd};
-use crate::sparql::{with_folded_tags, with_long_integers_as_decimals, with_regex_flags};
+
 use crate::store::dialect::ValueLimits;
 
 pub const VALUE_LIMITS: ValueLimits =
@@ -24,16 +24,10 @@ const PRINTED_DIGITS: usize = 6;
 
 const DATES: [NamedNodeRef<'_>; 5] =
     [datatype::DATE, datatype::DATE_TIME, datatype::DATE_TIME_STAMP, datatype::G_YEAR, datatype::G_YEAR_MONTH];
-const DURATIONS: [NamedNodeRef<'_>; 3] =
-    [datatype::DURATION, datatype::DAY_TIME_DURATION, datatype::YEAR_MONTH_DURATION];
+
 const WKT: &str = "http://www.opengis.net/ont/geosparql#wktLiteral";
 /// The type that it gives to WKT, whose coordinates it then prints with fewer digits.
 const GEOMETRY: &str = "http://www.openlinksw.com/schemas/virtrdf#Geometry";
-
-/// A query or an update, in words that Virtuoso reads as the specification does.
-pub fn respell(text: &str) -> String {
-    with_regex_flags(&with_long_integers_as_decimals(&with_folded_tags(text))).into_owned()
-}
 
 /// In an upload, an integer past 32 bits becomes a decimal unless it is written without quotes.
 pub fn respell_upload(literal: &Literal) -> Option<String> {
@@ -46,7 +40,7 @@ pub fn respell_upload(literal: &Literal) -> Option<String> {
 
 /// A duration with its whole seconds written as `30.0S`. 7.2.5 reads `30S` as 30.3 seconds.
 fn with_fraction(literal: &Literal) -> Option<Literal> {
-    if !DURATIONS.contains(&literal.datatype()) || literal.value().contains('.') {
+    if !xsd::DURATIONS.contains(&literal.datatype()) || literal.value().contains('.') {
         return None;
     }
     let start = literal.value().strip_suffix('S')?;
@@ -61,7 +55,7 @@ pub fn repair(literal: &mut Literal) {
     let is_whole = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
     if kind == datatype::DECIMAL && is_whole && digits.len() >= LONG_INTEGER_DIGITS {
         *literal = Literal::new_typed_literal(text, datatype::INTEGER);
-    } else if DURATIONS.contains(&kind) {
+    } else if xsd::DURATIONS.contains(&kind) {
         // A duration is kept as a whole number of months, or as a floating-point number of seconds.
         let sign = if text.starts_with('-') { "-" } else { "" };
         let written = match digits.parse::<f64>() {

@@ -61,20 +61,11 @@ impl<'a> Writer<'a> {
         })
     }
 
-    /// Where a chain is not atomic, its LOADs run first, so that `DROP …; LOAD <missing> …` drops nothing.
     async fn update(&mut self, update: &CheckedUpdate) -> Result<u16> {
         let mut edits = Edits::default();
         let parameters = self.write.prepare(self.choose_default_graph(update, &mut edits)).await?;
-        for statement in update.statements.iter().filter(|_| self.store.vendor().stages_writes) {
-            let [Operation::Load { silent, source, destination }] = statement.operations.as_slice() else { continue };
-            let staging = self.stage();
-            let loaded = match self.load(source, &staging).await {
-                Ok(()) => staging,
-                // A graph that was never filled, in place of one that may be half full.
-                Err(error) if *silent && error.code == Code::StoreError => self.stage(),
-                Err(error) => return Err(error),
-            };
-            edits.replace(statement.span.clone(), format!("ADD SILENT {loaded} TO {destination}"));
+        if self.store.vendor().stages_writes {
+            self.stage_loads(update, &mut edits).await?;
         }
         self.write.progress.report("Waiting for the store to run the update");
         let is_single = update.statements.len() == 1 && !self.write.change.loads();
@@ -85,6 +76,22 @@ impl<'a> Writer<'a> {
                 outcome.map_err(|error| if number == 0 || is_uncertain(&error) { error } else { uncertain(error) })?;
         }
         Ok(status)
+    }
+
+    /// Where a chain is not atomic, its LOADs run first, so that `DROP …; LOAD <missing> …` drops nothing.
+    async fn stage_loads(&mut self, update: &CheckedUpdate, edits: &mut Edits) -> Result<()> {
+        for statement in &update.statements {
+            let [Operation::Load { silent, source, destination }] = statement.operations.as_slice() else { continue };
+            let staging = self.stage();
+            let loaded = match self.load(source, &staging).await {
+                Ok(()) => staging,
+                // A graph that was never filled, in place of one that may be half full.
+                Err(error) if *silent && error.code == Code::StoreError => self.stage(),
+                Err(error) => return Err(error),
+            };
+            edits.replace(statement.span.clone(), format!("ADD SILENT {loaded} TO {destination}"));
+        }
+        Ok(())
     }
 
     /// The edited update, in as many requests as the store needs.
@@ -213,7 +220,7 @@ impl<'a> Writer<'a> {
         let (target, triples) = (graph.clone(), triples.clone());
         if self.store.graph_store_url.is_some() {
             let respell = self.store.vendor().respell_upload;
-            let body = cpu::run(move || Ok(batches::turtle(&triples, respell))).await?;
+            let body = cpu::run(move || Ok(batches::turtle(triples.iter(), respell))).await?;
             return Ok(Vec::from_iter(self.graph_request(
                 if replace { Method::PUT } else { Method::POST },
                 graph,
