@@ -1,4 +1,5 @@
-//! Reads text as people save it: compressed or not, in UTF-8, in UTF-16, or in what an XML declaration names.
+//! Reads text as people save it: compressed or not, in UTF-8, in UTF-16, or in what an XML
+//! declaration names.
 
 use std::io::{self, BufReader, Cursor, Read};
 use std::ops::Range;
@@ -11,15 +12,20 @@ pub const HEAD_BYTES: u64 = 8192;
 
 /// The start of the text, and a reader of the whole of it in UTF-8.
 ///
-/// Malformed text in another encoding is an error. Malformed UTF-8 comes through as it is, for the parser to report.
+/// Malformed text in another encoding is an error. Malformed UTF-8 comes through as it is, for the
+/// parser to report.
 pub fn decode<'a>(input: impl Read + 'a) -> io::Result<(Vec<u8>, impl Read + 'a)> {
     let (head, mut input) = peek(decompress(input)?)?;
-    let (encoding, mark_bytes) = Encoding::for_bom(&head).unwrap_or_else(|| (unmarked_encoding(&head), 0));
+    let (encoding, mark_bytes) =
+        Encoding::for_bom(&head).unwrap_or_else(|| (unmarked_encoding(&head), 0));
     input.read_exact(&mut [0; 3][..mark_bytes])?;
     let mut text: Box<dyn Read + 'a> = if encoding == UTF_8 {
         Box::new(input)
     } else {
-        Box::new(DecodingReader::new(BufReader::new(input), encoding.new_decoder_without_bom_handling()))
+        Box::new(DecodingReader::new(
+            BufReader::new(input),
+            encoding.new_decoder_without_bom_handling(),
+        ))
     };
     let mut head = Vec::new();
     text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
@@ -73,7 +79,8 @@ pub fn declare_utf8(text: &mut Vec<u8>) {
 
 /// Where an XML declaration names the encoding.
 fn declared(text: &[u8]) -> Option<Range<usize>> {
-    let declaration = text.split(|byte| *byte == b'>').next().filter(|start| start.starts_with(b"<?xml"))?;
+    let declaration =
+        text.split(|byte| *byte == b'>').next().filter(|start| start.starts_with(b"<?xml"))?;
     let key = declaration.windows(8).position(|word| word == b"encoding")?;
     let mut quotes = (key..declaration.len()).filter(|at| matches!(declaration[*at], b'"' | b'\''));
     Some(quotes.next()? + 1..quotes.next()?)

@@ -19,8 +19,36 @@ pub struct Details {
     pub message: String,
     pub hint: String,
     pub retryable: bool,
-    /// Result fields beside the ones that every error has.
+    pub remedy: Option<Remedy>,
+    /// The HTTP status with which a store or a web server answered, if one did.
+    pub http_status: Option<u16>,
+    /// What a failed write did to the data.
+    pub outcome: Option<WriteOutcome>,
+    /// Where the fault is in the caller's text, counted from 1.
+    pub line: Option<u64>,
+    /// Further result fields. They are for the caller, and nothing here reads them.
     pub fields: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WriteOutcome {
+    Unchanged,
+    /// The write may have been applied, in whole or in part.
+    Unknown,
+}
+
+/// Another kind of call that would help. The tools say which of them it is, after the hint.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Remedy {
+    ListDatasets,
+    ListGraphs,
+    Search,
+    Select,
+    Query,
+    Update,
+    Upload,
+    DeleteGraph,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -47,11 +75,25 @@ pub enum Code {
     Timeout,
 }
 
+/// The name that callers see.
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 impl Code {
     pub fn status(self) -> u16 {
         match self {
-            Self::InvalidArgument | Self::SyntaxError | Self::WrongQueryForm | Self::Unsupported => 400,
-            Self::ReadOnly | Self::Forbidden | Self::ServiceNotAllowed | Self::UrlNotAllowed | Self::UnsafeQuery => 403,
+            Self::InvalidArgument
+            | Self::SyntaxError
+            | Self::WrongQueryForm
+            | Self::Unsupported => 400,
+            Self::ReadOnly
+            | Self::Forbidden
+            | Self::ServiceNotAllowed
+            | Self::UrlNotAllowed
+            | Self::UnsafeQuery => 403,
             Self::UnknownDataset | Self::NotFound => 404,
             Self::Conflict => 409,
             Self::TooLarge => 413,
@@ -71,6 +113,10 @@ impl Code {
             message: message.into(),
             hint: hint.into(),
             retryable: matches!(self, Self::Busy | Self::Unreachable | Self::Timeout),
+            remedy: None,
+            http_status: None,
+            outcome: None,
+            line: None,
             fields: Map::new(),
         }))
     }
@@ -80,7 +126,8 @@ impl Error {
     pub fn internal(cause: impl fmt::Display) -> Self {
         Code::Internal.error(
             format!("sparqlmux failed: {cause}"),
-            "This is a bug in sparqlmux, and other calls are not affected. Report it with the call that caused it.",
+            "This is a bug in sparqlmux, and other calls are not affected. Report it with the \
+             call that caused it.",
         )
     }
 
@@ -103,6 +150,26 @@ impl Error {
         self
     }
 
+    pub fn with_remedy(mut self, remedy: Remedy) -> Self {
+        self.0.remedy = Some(remedy);
+        self
+    }
+
+    pub fn with_http_status(mut self, status: u16) -> Self {
+        self.0.http_status = Some(status);
+        self
+    }
+
+    pub fn with_outcome(mut self, outcome: WriteOutcome) -> Self {
+        self.0.outcome = Some(outcome);
+        self
+    }
+
+    pub fn with_line(mut self, line: u64) -> Self {
+        self.0.line = Some(line);
+        self
+    }
+
     pub fn with_retryable(mut self, retryable: bool) -> Self {
         self.0.retryable = retryable;
         self
@@ -116,11 +183,6 @@ impl Error {
     /// Says where the error happened, in front of its message.
     pub fn context(self, place: impl fmt::Display) -> Self {
         self.map_message(|message| format!("{place}: {message}"))
-    }
-
-    /// The store's HTTP status, if it answered.
-    pub fn http_status(&self) -> Option<u64> {
-        self.fields.get("http_status")?.as_u64()
     }
 }
 

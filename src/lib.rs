@@ -13,6 +13,8 @@ mod error;
 mod explore;
 mod federation;
 mod fetch;
+mod graph;
+mod http;
 mod inference;
 mod mcp;
 mod namespaces;

@@ -1,4 +1,5 @@
-//! Namespaces that several parts know, and the prefixes that a query or a configuration need not declare.
+//! Namespaces that several parts know, and the prefixes that a query or a configuration need not
+//! declare.
 
 pub const XSD: &str = "http://www.w3.org/2001/XMLSchema#";
 pub const SH: &str = "http://www.w3.org/ns/shacl#";
@@ -37,6 +38,7 @@ pub const WELL_KNOWN: [(&str, &str); 24] = [
 
 /// Whether an IRI runs code, as a predicate too: Virtuoso's procedures and Jena's class loader.
 pub fn runs_code(iri: &str) -> bool {
-    iri.split_once(':')
-        .is_some_and(|(own, _)| ["bif", "sql", "java"].iter().any(|scheme| own.eq_ignore_ascii_case(scheme)))
+    iri.split_once(':').is_some_and(|(own, _)| {
+        ["bif", "sql", "java"].iter().any(|scheme| own.eq_ignore_ascii_case(scheme))
+    })
 }

@@ -12,6 +12,11 @@ impl Progress {
 
     /// The latest stage, once there is one.
     pub async fn stage(&self) -> String {
-        self.0.subscribe().wait_for(|stage| !stage.is_empty()).await.map(|stage| stage.clone()).unwrap_or_default()
+        self.0
+            .subscribe()
+            .wait_for(|stage| !stage.is_empty())
+            .await
+            .map(|stage| stage.clone())
+            .unwrap_or_default()
     }
 }

@@ -32,7 +32,10 @@ pub fn one_line(text: &str) -> String {
 
 /// A URL without its credentials and its query, which may hold a signature.
 pub fn bare_url(url: &url::Url) -> String {
-    let host = url.host_str().map(|_| &url[url::Position::BeforeHost..url::Position::AfterPort]).unwrap_or_default();
+    let host = url
+        .host_str()
+        .map(|_| &url[url::Position::BeforeHost..url::Position::AfterPort])
+        .unwrap_or_default();
     format!("{}://{host}{}", url.scheme(), url.path())
 }
 
@@ -45,9 +48,14 @@ pub fn json_text(value: &serde_json::Value) -> String {
 pub fn json_len(text: &str) -> usize {
     let count = |is: fn(u8) -> bool| text.bytes().filter(|byte| is(*byte)).count();
     // Most text has no escape, and a test without an early exit is vectorised.
-    if !text.bytes().fold(false, |found, byte| found | (byte < 0x20) | (byte == b'"') | (byte == b'\\')) {
+    if !text
+        .bytes()
+        .fold(false, |found, byte| found | (byte < 0x20) | (byte == b'"') | (byte == b'\\'))
+    {
         return text.len();
     }
     let short = count(|byte| matches!(byte, b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c));
-    text.len() + short + 5 * count(|byte| byte < 0x20 && !matches!(byte, b'\n' | b'\r' | b'\t' | 0x08 | 0x0c))
+    text.len()
+        + short
+        + 5 * count(|byte| byte < 0x20 && !matches!(byte, b'\n' | b'\r' | b'\t' | 0x08 | 0x0c))
 }

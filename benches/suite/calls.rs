@@ -13,7 +13,8 @@ use crate::peers::{self, Peer};
 use crate::store::{Oxigraph, select};
 
 const ROUNDS: usize = 200;
-/// The first call of a turn finds the processor's caches filled by others, and the last finds them warm.
+/// The first call of a turn finds the processor's caches filled by others, and the last finds them
+/// warm.
 const TURN: usize = 4;
 const STARTS: usize = 9;
 const TOOL: &str = "sparql_select";
@@ -35,18 +36,27 @@ pub fn run() {
     let mut field = Field { folder, store, config, ours, peers };
 
     let [few, many] = [10, 500].map(|rows| field.calls(rows));
-    let times =
-        [(10, "cold", &few[0]), (10, "warm", &few[TURN - 1]), (500, "cold", &many[0]), (500, "warm", &many[TURN - 1])];
+    let times = [
+        (10, "cold", &few[0]),
+        (10, "warm", &few[TURN - 1]),
+        (500, "cold", &many[0]),
+        (500, "warm", &many[TURN - 1]),
+    ];
     let starts = field.starts();
     let peaks: Vec<_> = field.peers.iter().map(|(_, client)| client.peak()).collect();
     let peak = field.ours.borrow().peak();
 
-    let own = ["sparqlmux, cached", "sparqlmux, `fresh`", "The floor", "sparqlmux over HTTP, cached"];
+    let own =
+        ["sparqlmux, cached", "sparqlmux, `fresh`", "The floor", "sparqlmux over HTTP, cached"];
     let more = ["sparqlmux over HTTP, `fresh`", "The floor over HTTP", "The store, directly"];
-    let names = own.into_iter().chain(more).chain(field.peers.iter().map(|(peer, _)| peer.name.as_str()));
+    let names =
+        own.into_iter().chain(more).chain(field.peers.iter().map(|(peer, _)| peer.name.as_str()));
     header(&["Median, ms", "10 rows, cold", "warm", "500 rows, cold", "warm"]);
     for (place, name) in names.enumerate() {
-        println!("| {name} | {} |", times.map(|(.., times)| format!("{:.2}", times[place])).join(" | "));
+        println!(
+            "| {name} | {} |",
+            times.map(|(.., times)| format!("{:.2}", times[place])).join(" | ")
+        );
     }
     println!();
     header(&["Server", "Start to first answer, ms", "Peak memory, MB"]);
@@ -58,13 +68,17 @@ pub fn run() {
     header(&["Work", "Best peer ÷ ours", "Target", "Ours ÷ floor", "Over HTTP", "Target"]);
     for (rows, state, times) in times {
         let targets = if rows == 10 { [20.0, 6.0, 1.25] } else { [8.0, 4.0, 1.5] };
-        let [cached, fresh, floor, http_cached, http_fresh, http_floor, store, ref peers @ ..] = times[..] else {
+        let [cached, fresh, floor, http_cached, http_fresh, http_floor, store, ref peers @ ..] =
+            times[..]
+        else {
             unreachable!()
         };
         let line = |work, ours: f64, over_http: f64, store, faster, slower| {
-            let ratios = (least(peers) / ours, ours / (floor + store), over_http / (http_floor + store));
+            let ratios =
+                (least(peers) / ours, ours / (floor + store), over_http / (http_floor + store));
             println!(
-                "| {rows} rows, {work}, {state} | {:.1} | ≥ {faster} | {:.2} | {:.2} | ≤ {slower} |",
+                "| {rows} rows, {work}, {state} | {:.1} | ≥ {faster} | {:.2} | {:.2} | ≤ {slower} \
+                 |",
                 ratios.0, ratios.1, ratios.2
             );
         };

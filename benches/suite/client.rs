@@ -14,7 +14,8 @@ const REVISION: &str = "2025-06-18";
 
 /// sparqlmux on this configuration, whose relative paths start at `folder`.
 pub fn sparqlmux(folder: &Path, config: &str) -> Command {
-    let mut file = tempfile::Builder::new().suffix(".toml").disable_cleanup(true).tempfile_in(folder).unwrap();
+    let mut file =
+        tempfile::Builder::new().suffix(".toml").disable_cleanup(true).tempfile_in(folder).unwrap();
     file.write_all(config.as_bytes()).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_sparqlmux"));
     command.arg("serve").arg("--config").arg(file.path()).current_dir(folder);
@@ -40,13 +41,26 @@ pub struct Client {
 
 impl Client {
     pub fn start(mut command: Command) -> Self {
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let (input, output) =
-            (process.stdin.take().unwrap(), BufReader::with_capacity(1 << 18, process.stdout.take().unwrap()));
+        let mut process = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let (input, output) = (
+            process.stdin.take().unwrap(),
+            BufReader::with_capacity(1 << 18, process.stdout.take().unwrap()),
+        );
         let mut client = Self { process: Process(process), input, output, last_id: 0 };
         let name = json!({ "name": "bench", "version": "0" });
-        client.request("initialize", &json!({ "protocolVersion": REVISION, "capabilities": {}, "clientInfo": name }));
-        client.input.write_all(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n").unwrap();
+        client.request(
+            "initialize",
+            &json!({ "protocolVersion": REVISION, "capabilities": {}, "clientInfo": name }),
+        );
+        client
+            .input
+            .write_all(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n")
+            .unwrap();
         client
     }
 
@@ -69,7 +83,8 @@ impl Client {
 
     /// The structured result of a call that succeeds.
     pub fn call(&mut self, tool: &str, arguments: &Value) -> (Value, Duration) {
-        let (mut result, time) = self.request("tools/call", &json!({ "name": tool, "arguments": arguments }));
+        let (mut result, time) =
+            self.request("tools/call", &json!({ "name": tool, "arguments": arguments }));
         (result["structuredContent"].take(), time)
     }
 
@@ -89,7 +104,8 @@ impl Listener {
     /// `flag` is the one by which the command takes its address.
     pub fn start(mut command: Command, flag: &str) -> Self {
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-        let mut process = Process(command.args([flag, &address]).stderr(Stdio::null()).spawn().unwrap());
+        let mut process =
+            Process(command.args([flag, &address]).stderr(Stdio::null()).spawn().unwrap());
         while TcpStream::connect(&address).is_err() {
             assert!(process.0.try_wait().unwrap().is_none(), "{command:?} ended");
             std::thread::sleep(Duration::from_millis(10));
@@ -114,7 +130,11 @@ impl HttpClient {
     /// The reply as it came.
     pub fn send(&mut self, tool: &str, arguments: &Value) -> (Vec<u8>, Duration) {
         let revision = format!("MCP-Protocol-Version: {REVISION}");
-        let headers = ["Content-Type: application/json", "Accept: application/json, text/event-stream", &revision];
+        let headers = [
+            "Content-Type: application/json",
+            "Accept: application/json, text/event-stream",
+            &revision,
+        ];
         let request = message(1, "tools/call", &json!({ "name": tool, "arguments": arguments }));
         self.0.post("/mcp", &headers, request.as_bytes())
     }

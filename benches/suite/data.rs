@@ -6,7 +6,8 @@ use std::path::Path;
 /// Triples for each table: its own 6, 5 for each of 8 columns, and about 19 of lineage.
 const TABLE_TRIPLES: usize = 65;
 
-/// Writes `catalog-N.ttl`: about so many triples in OpenMetadata's conventions, with lineage in chains of four tables.
+/// Writes `catalog-N.ttl`: about so many triples in OpenMetadata's conventions, with lineage in
+/// chains of four tables.
 pub fn catalog(folder: &Path, triples: usize) -> String {
     let mut text = String::from(
         "@prefix om: <https://open-metadata.org/ontology/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> . @prefix : <urn:bench:> .\n\
@@ -16,13 +17,16 @@ pub fn catalog(folder: &Path, triples: usize) -> String {
         let schema = table % 20;
         let _ = writeln!(
             text,
-            ":s{schema} a om:DatabaseSchema . :t{table} a om:Table ; rdfs:label 't{table}' ; om:fullyQualifiedName 's.t{table}' ; om:belongsToSchema :s{schema} ; om:hasOwner :team{schema} ; om:hasTier :tier ."
+            ":s{schema} a om:DatabaseSchema . :t{table} a om:Table ; rdfs:label 't{table}' ; \
+             om:fullyQualifiedName 's.t{table}' ; om:belongsToSchema :s{schema} ; om:hasOwner \
+             :team{schema} ; om:hasTier :tier ."
         );
         for column in 0..8 {
             let name = format!("t{table}c{column}");
             let _ = writeln!(
                 text,
-                ":t{table} om:hasColumn :{name} . :{name} a om:Column ; rdfs:label '{name}' ; om:fullyQualifiedName 's.{name}' ; om:dataType 'INT' ."
+                ":t{table} om:hasColumn :{name} . :{name} a om:Column ; rdfs:label '{name}' ; \
+                 om:fullyQualifiedName 's.{name}' ; om:dataType 'INT' ."
             );
         }
         if table % 4 == 0 {
@@ -31,11 +35,14 @@ pub fn catalog(folder: &Path, triples: usize) -> String {
         }
         let source = table - 1;
         let flows: Vec<_> = (0..8)
-            .map(|column| format!("[ om:fromColumn :t{source}c{column} ; om:toColumn :t{table}c{column} ]"))
+            .map(|column| {
+                format!("[ om:fromColumn :t{source}c{column} ; om:toColumn :t{table}c{column} ]")
+            })
             .collect();
         let _ = writeln!(
             text,
-            ":t{source} om:downstream :t{table} ; om:hasLineageDetails [ om:hasColumnLineage {} ] .",
+            ":t{source} om:downstream :t{table} ; om:hasLineageDetails [ om:hasColumnLineage {} ] \
+             .",
             flows.join(", ")
         );
     }
@@ -66,10 +73,15 @@ pub fn labels(count: usize) -> Vec<String> {
     let mut random = Random(1);
     let mut pick = |letters: &str| letters.as_bytes()[random.below(letters.len())] as char;
     let words: Vec<String> = (0..200_000)
-        .map(|number| (0..3 + number % 2).flat_map(|_| [pick("bcdfghklmnprstvz"), pick("aeiou")]).collect())
+        .map(|number| {
+            (0..3 + number % 2).flat_map(|_| [pick("bcdfghklmnprstvz"), pick("aeiou")]).collect()
+        })
         .collect();
     let label = |number: usize| {
-        (0..2 + number % 3).map(|_| words[random.skewed(words.len())].as_str()).collect::<Vec<_>>().join(" ")
+        (0..2 + number % 3)
+            .map(|_| words[random.skewed(words.len())].as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     (0..count).map(label).collect()
 }

@@ -1,5 +1,5 @@
-//! The floor: an rmcp server, set up as rmcp's manual has it, whose one tool returns a result that it holds ready.
-//! It is this very program, started with other arguments.
+//! The floor: an rmcp server, set up as rmcp's manual has it, whose one tool returns a result that
+//! it holds ready. It is this very program, started with other arguments.
 
 use std::path::Path;
 use std::process::Command;
@@ -57,9 +57,14 @@ pub fn serve_if_asked() -> bool {
 }
 
 async fn serve_http(floor: Floor, address: &str) {
-    let settings = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
-    let service =
-        StreamableHttpService::new(move || Ok(floor.clone()), Arc::new(NeverSessionManager::default()), settings);
+    let settings = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true);
+    let service = StreamableHttpService::new(
+        move || Ok(floor.clone()),
+        Arc::new(NeverSessionManager::default()),
+        settings,
+    );
     let listener = tokio::net::TcpListener::bind(address).await.unwrap();
     while let Ok((stream, _)) = listener.accept().await {
         let service = service.clone();

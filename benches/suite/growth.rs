@@ -12,12 +12,13 @@ use crate::store::{Oxigraph, select};
 
 const SIZES: [usize; 2] = [100_000, 1_000_000];
 
-/// A dataset with the demo's ontology and shapes, ready to answer. `table` is the start of its configuration.
+/// A dataset with the demo's ontology and shapes, ready to answer. `table` is the start of its
+/// configuration.
 fn started(folder: &TempDir, table: &str) -> Client {
     let demo = concat!(env!("CARGO_MANIFEST_DIR"), "/demo");
     let config = format!(
-        "limits.max_copy_triples = 2000000\n{table}\ntimeout_s = 1200\nontology = ['{demo}/ontology.ttl']\n\
-         shapes = ['{demo}/shapes.ttl']\nrules = ['builtin:openmetadata']"
+        "limits.max_copy_triples = 2000000\n{table}\ntimeout_s = 1200\nontology = \
+         ['{demo}/ontology.ttl']\nshapes = ['{demo}/shapes.ttl']\nrules = ['builtin:openmetadata']"
     );
     let mut client = Client::start(sparqlmux(folder.path(), &config));
     client.call("sparql_ask", &json!({ "query": "ASK {}" }));
@@ -30,11 +31,23 @@ fn loaded(folder: &TempDir, file: &str, settings: &str) -> Client {
 
 pub fn datasets() {
     let (folder, store) = (TempDir::new().unwrap(), Oxigraph::ck25());
-    header(&["Datasets", "Start to first answer, ms", "Cached call, ms", "`dataset_list`, ms", "Peak, MB"]);
+    header(&[
+        "Datasets",
+        "Start to first answer, ms",
+        "Cached call, ms",
+        "`dataset_list`, ms",
+        "Peak, MB",
+    ]);
     for count in [1, 10, 100] {
-        let config: String = (0..count).map(|number| store.dataset(&format!("d{number}"))).collect();
+        let config: String =
+            (0..count).map(|number| store.dataset(&format!("d{number}"))).collect();
         let ask = |client: &mut Client, number: usize| {
-            client.call("sparql_select", &json!({ "dataset": format!("d{}", number % count), "query": select(10) })).1
+            client
+                .call(
+                    "sparql_select",
+                    &json!({ "dataset": format!("d{}", number % count), "query": select(10) }),
+                )
+                .1
         };
         let start = || {
             let (command, started) = (sparqlmux(folder.path(), &config), Instant::now());
@@ -51,8 +64,19 @@ pub fn datasets() {
 
 pub fn bulk() {
     let folder = TempDir::new().unwrap();
-    header(&["Dataset", "Triples", "Ready, s", "Export, s", "Peak, MB", "Validation, s", "Results", "Peak, MB"]);
-    for (is_remote, size) in [false, true].into_iter().flat_map(|is_remote| SIZES.map(|size| (is_remote, size))) {
+    header(&[
+        "Dataset",
+        "Triples",
+        "Ready, s",
+        "Export, s",
+        "Peak, MB",
+        "Validation, s",
+        "Results",
+        "Peak, MB",
+    ]);
+    for (is_remote, size) in
+        [false, true].into_iter().flat_map(|is_remote| SIZES.map(|size| (is_remote, size)))
+    {
         let file = data::catalog(folder.path(), size);
         let store = is_remote.then(|| Oxigraph::holding(&folder.path().join(&file)));
         let (kind, began) = (if is_remote { "Oxigraph" } else { "embedded" }, Instant::now());
@@ -71,7 +95,12 @@ pub fn bulk() {
             client.peak()
         );
         let (report, validation) = client.call("shacl_validate", &json!({ "fullGraph": true }));
-        println!("| {:.2} | {} | {:.0} |", validation.as_secs_f64(), report["violationCount"], client.peak());
+        println!(
+            "| {:.2} | {} | {:.0} |",
+            validation.as_secs_f64(),
+            report["violationCount"],
+            client.peak()
+        );
     }
 }
 
@@ -91,7 +120,10 @@ pub fn inference() {
         for level in ["none", "rdfs", "owl", "custom"] {
             let mut client = loaded(&folder, &file, "");
             let mut ask = |level, query: &str| {
-                client.call("sparql_query", &json!({ "query": query, "inferenceLevel": level, "format": "csv" }))
+                client.call(
+                    "sparql_query",
+                    &json!({ "query": query, "inferenceLevel": level, "format": "csv" }),
+                )
             };
             let (first, build) = ask(level, "ASK {}");
             assert!(first["warning"].is_null(), "{first}");
@@ -111,7 +143,9 @@ pub fn inference() {
                 };
                 // Each side has queries of its own, since the guard remembers what it has checked.
                 let (inferred, plain): (Vec<_>, Vec<_>) = (0..500)
-                    .map(|round| (ask(level, &query(2 * round)).1, ask("none", &query(2 * round + 1)).1))
+                    .map(|round| {
+                        (ask(level, &query(2 * round)).1, ask("none", &query(2 * round + 1)).1)
+                    })
                     .unzip();
                 median(inferred) / median(plain)
             };
@@ -129,9 +163,18 @@ pub fn persist() {
     header(&["Triples", "One write, ms"]);
     for size in [10_000].into_iter().chain(SIZES) {
         let folder = TempDir::new().unwrap();
-        let mut client = loaded(&folder, &data::catalog(folder.path(), size), "writable = true\npersist = 'd.nq'");
+        let mut client = loaded(
+            &folder,
+            &data::catalog(folder.path(), size),
+            "writable = true\npersist = 'd.nq'",
+        );
         let write = |number| {
-            client.call("sparql_update", &json!({ "update": format!("INSERT DATA {{ <urn:a> <urn:b> {number} }}") })).1
+            client
+                .call(
+                    "sparql_update",
+                    &json!({ "update": format!("INSERT DATA {{ <urn:a> <urn:b> {number} }}") }),
+                )
+                .1
         };
         println!("| {size} | {:.0} |", median((0..9).map(write)));
     }
@@ -148,8 +191,11 @@ pub fn search() {
                 number % 20
             )
         };
-        std::fs::write(folder.path().join("labels.ttl"), labels.iter().enumerate().map(triple).collect::<String>())
-            .unwrap();
+        std::fs::write(
+            folder.path().join("labels.ttl"),
+            labels.iter().enumerate().map(triple).collect::<String>(),
+        )
+        .unwrap();
         let mut client = loaded(&folder, "labels.ttl", "");
         let before = client.peak();
         let (first, build) = client.call("entity_search", &json!({ "text": "warm" }));
@@ -162,7 +208,8 @@ pub fn search() {
             ("one word", |label| label.split(' ').next().unwrap().to_owned()),
         ];
         for (name, change) in texts {
-            let search = |label: &String| client.call("entity_search", &json!({ "text": change(label) })).1;
+            let search =
+                |label: &String| client.call("entity_search", &json!({ "text": change(label) })).1;
             let times: Vec<_> = labels.iter().step_by(size / 200).map(search).collect();
             println!(
                 "| {size} | {:.1} | {memory:.0} | {name} | {:.1} | {:.1} |",

@@ -16,7 +16,8 @@ impl Connection {
         Self { address: address.into(), stream: BufReader::with_capacity(1 << 18, stream) }
     }
 
-    /// The body of a reply that succeeds, and the time from the request's first byte to the reply's last.
+    /// The body of a reply that succeeds, and the time from the request's first byte to the reply's
+    /// last.
     pub fn post(&mut self, path: &str, headers: &[&str], body: &[u8]) -> (Vec<u8>, Duration) {
         let head = format!(
             "POST {path} HTTP/1.1\r\nHost: {}\r\nContent-Length: {}\r\n{}\r\n\r\n",

@@ -1,5 +1,6 @@
-//! `cargo bench` runs all benchmarks, and `cargo bench -- NAME…` some of them. Those that need a store, the corpus or the
-//! peers run under `.ci/stores`. `docs/performance.md` says what each measures.
+//! `cargo bench` runs all benchmarks, and `cargo bench -- NAME…` some of them. Those that need a
+//! store, the corpus or the peers run under `.ci/stores`. `docs/performance.md` says what each
+//! measures.
 
 #![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
@@ -50,7 +51,11 @@ fn main() {
     }
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let names: Vec<_> = BENCHMARKS.iter().map(|(name, ..)| *name).collect();
-    assert!(wanted.iter().all(|name| names.contains(&name.as_str())), "the benchmarks are: {}", names.join(", "));
+    assert!(
+        wanted.iter().all(|name| names.contains(&name.as_str())),
+        "the benchmarks are: {}",
+        names.join(", ")
+    );
     for (name, needs_stores, run) in BENCHMARKS {
         if !wanted.is_empty() && !wanted.iter().any(|wanted| wanted == name) {
             continue;

@@ -12,8 +12,8 @@ pub fn interleaved(rounds: usize, contestants: &mut [Contestant<'_>]) -> Vec<f64
     in_turns(rounds, 1, contestants).remove(0)
 }
 
-/// For each call of a turn, each contestant's median. A round gives each a turn, in a new order, so that none always
-/// follows a heavy one. A tenth as many rounds come first, to warm up.
+/// For each call of a turn, each contestant's median. A round gives each a turn, in a new order, so
+/// that none always follows a heavy one. A tenth as many rounds come first, to warm up.
 pub fn in_turns(rounds: usize, calls: usize, contestants: &mut [Contestant<'_>]) -> Vec<Vec<f64>> {
     let (mut times, mut random) = (vec![vec![Vec::new(); contestants.len()]; calls], Random(1));
     for _ in 0..rounds + rounds / 10 {
@@ -23,7 +23,9 @@ pub fn in_turns(rounds: usize, calls: usize, contestants: &mut [Contestant<'_>])
             times.iter_mut().for_each(|times| times[next].push(contestants[next]()));
         }
     }
-    let medians = |times: Vec<Vec<_>>| times.into_iter().map(|own| median(own.into_iter().skip(rounds / 10))).collect();
+    let medians = |times: Vec<Vec<_>>| {
+        times.into_iter().map(|own| median(own.into_iter().skip(rounds / 10))).collect()
+    };
     times.into_iter().map(medians).collect()
 }
 
@@ -45,8 +47,9 @@ pub fn median(samples: impl IntoIterator<Item = Duration>) -> f64 {
 /// A field of a process's status. Only Linux has them.
 pub fn megabytes(process: u32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    let kilobytes =
-        status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<f64>().ok());
+    let kilobytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<f64>().ok());
     kilobytes.map_or(f64::NAN, |kilobytes| kilobytes * 1.024 / 1000.0)
 }
 

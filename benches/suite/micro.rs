@@ -1,15 +1,20 @@
-//! The guard, the reading of replies and bounded writing, each beside the library call that does the bare job.
+//! The guard, the reading of replies and bounded writing, each beside the library call that does
+//! the bare job.
 
 use std::hint::black_box;
 use std::ops::ControlFlow::Continue;
 use std::time::Instant;
 
 use oxrdf::{Literal, NamedNode, Variable};
-use sparesults::{QueryResultsFormat, QueryResultsParser, QueryResultsSerializer, ReaderQueryResultsParserOutput};
+use sparesults::{
+    QueryResultsFormat, QueryResultsParser, QueryResultsSerializer, ReaderQueryResultsParserOutput,
+};
 use spargebra::SparqlParser;
 
 use crate::measure::{Contestant, header, interleaved};
-use crate::rdf::{Budget, Collector, Item, Prefixes, ReplyFormat, Row, Shape, Sink, TableFormat, View};
+use crate::rdf::{
+    Budget, Collector, Item, Prefixes, ReplyFormat, Row, Shape, Sink, TableFormat, View,
+};
 use crate::sparql::{Checked, Policy};
 
 const ROUNDS: usize = 500;
@@ -25,11 +30,15 @@ SELECT ?team (COUNT(DISTINCT ?table) AS ?tables) {
 pub fn run() {
     header(&["Work", "µs", "Beside", "µs", "Ratio"]);
     let policy = Policy::default();
-    let values: String = (0..1_000).map(|number| format!("<https://example.org/{number}> ")).collect();
+    let values: String =
+        (0..1_000).map(|number| format!("<https://example.org/{number}> ")).collect();
     let long = format!("SELECT * {{ VALUES ?s {{ {values} }} ?s ?p ?o }}");
-    for (name, query) in [("The guard, a typical query", QUERY), ("The guard, 1,000 VALUES", &long)] {
+    for (name, query) in [("The guard, a typical query", QUERY), ("The guard, 1,000 VALUES", &long)]
+    {
         let guard = || Checked::new(query, &policy).unwrap();
-        compare(name, guard, "spargebra's parser", || SparqlParser::new().parse_query(query).unwrap());
+        compare(name, guard, "spargebra's parser", || {
+            SparqlParser::new().parse_query(query).unwrap()
+        });
     }
 
     let rows: Vec<Row> = (0..500).map(row).collect();
@@ -40,7 +49,10 @@ pub fn run() {
     };
     let read = || ReplyFormat::Json.read(&reply[..], "", &[], &mut { discard }).unwrap();
     compare("Reading 500 rows of JSON", read, "sparesults' parser", || {
-        match QueryResultsParser::from_format(QueryResultsFormat::Json).for_reader(&reply[..]).unwrap() {
+        match QueryResultsParser::from_format(QueryResultsFormat::Json)
+            .for_reader(&reply[..])
+            .unwrap()
+        {
             ReaderQueryResultsParserOutput::Solutions(rows) => rows.map(Result::unwrap).count(),
             ReaderQueryResultsParserOutput::Boolean(_) => unreachable!(),
         }
@@ -52,11 +64,13 @@ pub fn run() {
         ("Writing 500 rows as JSON results", json, 80_000),
         ("The same, cut at 30 kB", json, 30_000),
     ] {
-        let view = View { shape, budget: Budget::internal(bytes), offset: 0, limit: 5_000, paging: None };
+        let view =
+            View { shape, budget: Budget::internal(bytes), offset: 0, limit: 5_000, paging: None };
         let write = || {
             let mut collector = Collector::new(view, Prefixes::default());
             let _ = collector.accept(Item::Columns(COLUMNS.map(String::from).into())).unwrap();
-            rows.iter().find(|row| collector.accept(Item::Row(Row::clone(row))).unwrap().is_break());
+            rows.iter()
+                .find(|row| collector.accept(Item::Row(Row::clone(row))).unwrap().is_break());
             collector.finish().unwrap()
         };
         assert_eq!(write().truncated, bytes < 80_000);
@@ -85,7 +99,8 @@ fn row(number: usize) -> Row {
 fn serialize(rows: Vec<Row>) -> Vec<u8> {
     let variables = COLUMNS.map(Variable::new_unchecked);
     let serializer = QueryResultsSerializer::from_format(QueryResultsFormat::Json);
-    let mut writer = serializer.serialize_solutions_to_writer(Vec::new(), variables.to_vec()).unwrap();
+    let mut writer =
+        serializer.serialize_solutions_to_writer(Vec::new(), variables.to_vec()).unwrap();
     for row in rows {
         writer.serialize(variables.iter().zip(row.iter().flatten())).unwrap();
     }

@@ -52,12 +52,27 @@ impl Peer {
     }
 
     /// Some report a failure as an ordinary result, so the answer has to hold `expected`.
-    pub fn ask(&self, client: &mut Client, endpoint: &str, query: &str, expected: &str) -> Duration {
+    pub fn ask(
+        &self,
+        client: &mut Client,
+        endpoint: &str,
+        query: &str,
+        expected: &str,
+    ) -> Duration {
         let query = json!(query).to_string();
-        let arguments = self.arguments.to_string().replace("{endpoint}", endpoint).replace("\"{query}\"", &query);
+        let arguments = self
+            .arguments
+            .to_string()
+            .replace("{endpoint}", endpoint)
+            .replace("\"{query}\"", &query);
         let arguments: Value = serde_json::from_str(&arguments).unwrap();
-        let (result, time) = client.request("tools/call", &json!({ "name": self.tool, "arguments": arguments }));
-        assert!(result.to_string().contains(expected), "{} did not give {expected}: {result:.500}", self.name);
+        let (result, time) =
+            client.request("tools/call", &json!({ "name": self.tool, "arguments": arguments }));
+        assert!(
+            result.to_string().contains(expected),
+            "{} did not give {expected}: {result:.500}",
+            self.name
+        );
         time
     }
 }

@@ -17,7 +17,10 @@ pub fn is_at_hand() -> bool {
 /// A path that the environment names.
 pub fn path(variable: &str) -> PathBuf {
     let path = std::env::var_os(variable);
-    path.unwrap_or_else(|| panic!("{variable} is not set: run under `.ci/stores`, with {CORPUS} set")).into()
+    path.unwrap_or_else(|| {
+        panic!("{variable} is not set: run under `.ci/stores`, with {CORPUS} set")
+    })
+    .into()
 }
 
 pub fn ck25(file: &str) -> PathBuf {
@@ -27,7 +30,8 @@ pub fn ck25(file: &str) -> PathBuf {
 /// A query on CK25 with two columns and up to 1,000 rows.
 pub fn select(rows: usize) -> String {
     format!(
-        "PREFIX pv: <http://ld.company.org/prod-vocab/> SELECT ?product ?name {{ ?product a pv:Hardware ; pv:name ?name }} LIMIT {rows}"
+        "PREFIX pv: <http://ld.company.org/prod-vocab/> SELECT ?product ?name {{ ?product a \
+         pv:Hardware ; pv:name ?name }} LIMIT {rows}"
     )
 }
 
@@ -40,7 +44,11 @@ impl Oxigraph {
         command.arg("serve");
         let server = Listener::start(command, "--bind");
         let data = std::fs::read(file).unwrap();
-        Connection::open(&server.address).post("/store?default", &["Content-Type: text/turtle"], &data);
+        Connection::open(&server.address).post(
+            "/store?default",
+            &["Content-Type: text/turtle"],
+            &data,
+        );
         Self(server)
     }
 
@@ -59,8 +67,13 @@ impl Oxigraph {
 
     /// Asks it a query again and again on one connection, without parsing the reply.
     pub fn asking(&self, query: &str) -> impl FnMut() -> Duration + use<> {
-        let form = url::form_urlencoded::Serializer::new(String::new()).append_pair("query", query).finish();
-        let headers = ["Content-Type: application/x-www-form-urlencoded", "Accept: application/sparql-results+json"];
+        let form = url::form_urlencoded::Serializer::new(String::new())
+            .append_pair("query", query)
+            .finish();
+        let headers = [
+            "Content-Type: application/x-www-form-urlencoded",
+            "Accept: application/sparql-results+json",
+        ];
         let mut connection = Connection::open(&self.0.address);
         move || connection.post("/query", &headers, form.as_bytes()).1
     }

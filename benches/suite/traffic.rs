@@ -17,7 +17,10 @@ const TURNS: usize = 3;
 
 pub fn throughput() {
     let (folder, store) = (TempDir::new().unwrap(), Oxigraph::ck25());
-    let ours = Listener::start(sparqlmux(folder.path(), &(store.dataset("d") + "cache_ttl_s = 3600")), "--http");
+    let ours = Listener::start(
+        sparqlmux(folder.path(), &(store.dataset("d") + "cache_ttl_s = 3600")),
+        "--http",
+    );
     header(&["Rows", "Server", "Calls a second", "Median, ms", "p99, ms"]);
     for rows in [10, 500] {
         let arguments = json!({ "query": select(rows) });
@@ -46,7 +49,11 @@ pub fn throughput() {
         }
         for (name, _, times) in samples {
             let rate = times.len() as f64 / TURN.as_secs_f64() / TURNS as f64;
-            println!("| {rows} | {name} | {rate:.0} | {:.1} | {:.1} |", median(times.clone()), quantile(times, 0.99));
+            println!(
+                "| {rows} | {name} | {rate:.0} | {:.1} | {:.1} |",
+                median(times.clone()),
+                quantile(times, 0.99)
+            );
         }
     }
 }

@@ -17,11 +17,15 @@ pub async fn run(router: &Router) -> Result<bool, Failure> {
     }
     let rows = join_all(datasets.iter().map(|dataset| row(dataset))).await;
     let header = ["DATASET", "KIND", "ACCESS", "STATUS", "TIME", "DETAIL"].map(String::from);
-    let table: Vec<_> = std::iter::once(&header).chain(rows.iter().map(|(cells, _)| cells)).collect();
+    let table: Vec<_> =
+        std::iter::once(&header).chain(rows.iter().map(|(cells, _)| cells)).collect();
     let width = |column: usize| table.iter().map(|cells| cells[column].len()).max().unwrap_or(0);
     for cells in &table {
-        let padded: Vec<_> =
-            cells.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect();
+        let padded: Vec<_> = cells
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| format!("{cell:0$}", width(column)))
+            .collect();
         print(padded.join("  ").trim_end())?;
     }
     for dataset in &datasets {
@@ -31,7 +35,9 @@ pub async fn run(router: &Router) -> Result<bool, Failure> {
     }
     match registry.check_redis().await {
         Some(Ok(())) => print("Redis is up.")?,
-        Some(Err(why)) => print(&format!("Redis {why}. Until that is mended, reads will bypass the cache."))?,
+        Some(Err(why)) => {
+            print(&format!("Redis {why}. Until that is mended, reads will bypass the cache."))?
+        }
         None => {}
     }
     Ok(rows.iter().all(|(_, is_up)| *is_up))
@@ -43,19 +49,24 @@ async fn row(dataset: &Dataset) -> ([String; 6], bool) {
     let time = format!("{} ms", started.elapsed().as_millis());
     let (status, detail) = match &outcome {
         Err(error)
-            if error.http_status() == Some(404)
+            if error.http_status == Some(404)
                 && let Some((url, kind)) = dataset.find_address().await =>
         {
-            let with_kind =
-                if kind == Kind::Generic { String::new() } else { format!(", or `kind = \"{}\"`", name(kind)) };
+            let with_kind = if kind == Kind::Generic {
+                String::new()
+            } else {
+                format!(", or `kind = \"{}\"`", name(kind))
+            };
             ("error", format!("{error}. {url} answers: set `query_url` to that{with_kind}."))
         }
         Ok(_) => ("up", dataset.urls().query.unwrap_or_default()),
-        Err(error) => {
-            (if error.http_status().is_some() { "error" } else { "down" }, format!("{error}. {}", error.hint))
-        }
+        Err(error) => (
+            if error.http_status.is_some() { "error" } else { "down" },
+            format!("{error}. {}", error.hint),
+        ),
     };
-    let is_found = dataset.settings.kind.is_none() && dataset.kind() != Kind::Generic;
+    let is_found = dataset.settings.remote().is_some_and(|remote| remote.kind.is_none())
+        && dataset.kind() != Kind::Generic;
     let kind = format!("{}{}", name(dataset.kind()), if is_found { " (found)" } else { "" });
     let access = if dataset.settings.writable { "read-write" } else { "read-only" };
     ([dataset.name.to_string(), kind, access.into(), status.into(), time, detail], outcome.is_ok())

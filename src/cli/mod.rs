@@ -19,7 +19,8 @@ use crate::tools;
 
 /// One MCP server in front of any number of SPARQL triplestores.
 ///
-/// Datasets come from the first of: --config, --endpoint or --data, the SPARQL_* variables, the built-in demo.
+/// Datasets come from the first of: --config, --endpoint or --data, the SPARQL_* variables, the
+/// built-in demo.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
@@ -88,15 +89,20 @@ pub fn run() -> ExitCode {
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
         .init();
-    // For one caller, waking a second thread costs more than it saves. Whatever computes has threads of its own.
+    // For one caller, waking a second thread costs more than it saves. Whatever computes has
+    // threads of its own.
     let has_many_callers = matches!(cli.command, Some(Command::Serve { http: Some(_) }));
-    let mut builder = if has_many_callers { Builder::new_multi_thread() } else { Builder::new_current_thread() };
-    let outcome = builder.enable_all().build().map_err(|cause| Failure::Other(cause.into())).and_then(|runtime| {
-        let outcome = runtime.block_on(execute(cli));
-        // A read of standard input cannot be interrupted, and must not hold up the exit.
-        runtime.shutdown_background();
-        outcome
-    });
+    let mut builder =
+        if has_many_callers { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let outcome =
+        builder.enable_all().build().map_err(|cause| Failure::Other(cause.into())).and_then(
+            |runtime| {
+                let outcome = runtime.block_on(execute(cli));
+                // A read of standard input cannot be interrupted, and must not hold up the exit.
+                runtime.shutdown_background();
+                outcome
+            },
+        );
     outcome.unwrap_or_else(|failure| {
         eprintln!("sparqlmux: {failure}");
         ExitCode::from(if matches!(failure, Failure::Other(_)) { 1 } else { 2 })
@@ -105,7 +111,8 @@ pub fn run() -> ExitCode {
 
 async fn execute(cli: Cli) -> Result<ExitCode, Failure> {
     let source = cli.datasets.source();
-    let local = async || Router::start(Config::load(&source)?, tools::all(), Transport::Local).await;
+    let local =
+        async || Router::start(Config::load(&source)?, tools::all(), Transport::Local).await;
     let succeeded = match cli.command.unwrap_or(Command::Serve { http: None }) {
         Command::Call { tool, arguments } => call::run(&local().await?, &tool, &arguments).await?,
         Command::Check => check::run(&local().await?).await?,
@@ -117,8 +124,8 @@ async fn execute(cli: Cli) -> Result<ExitCode, Failure> {
 
 fn completions(shell: clap_complete::Shell) -> String {
     let names = clap::builder::PossibleValuesParser::new(tools::all().iter().map(|tool| tool.name));
-    let mut command =
-        Cli::command().mut_subcommand("call", |call| call.mut_arg("tool", |tool| tool.value_parser(names)));
+    let mut command = Cli::command()
+        .mut_subcommand("call", |call| call.mut_arg("tool", |tool| tool.value_parser(names)));
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, env!("CARGO_PKG_NAME"), &mut script);
     String::from_utf8_lossy(&script).into_owned()
@@ -126,7 +133,9 @@ fn completions(shell: clap_complete::Shell) -> String {
 
 impl Datasets {
     fn source(self) -> Source {
-        let variable = || std::env::var_os("SPARQLMUX_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let variable = || {
+            std::env::var_os("SPARQLMUX_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from)
+        };
         match (self.config.or_else(variable), self.endpoint) {
             (Some(path), endpoint) => {
                 if endpoint.is_some() || !self.data.is_empty() {
@@ -144,7 +153,8 @@ impl Datasets {
     }
 }
 
-/// Repeats `--data` before each of its files. Left to clap, the list would swallow a command or tool name that follows it.
+/// Repeats `--data` before each of its files. Left to clap, the list would swallow a command or
+/// tool name that follows it.
 fn spread_data(words: impl Iterator<Item = std::ffi::OsString>) -> Vec<std::ffi::OsString> {
     let tools = tools::all();
     let ends_list = |word: &str| {
@@ -170,7 +180,9 @@ fn spread_data(words: impl Iterator<Item = std::ffi::OsString>) -> Vec<std::ffi:
 fn print(line: &str) -> Result<(), Failure> {
     use std::io::Write;
     match writeln!(std::io::stdout(), "{line}") {
-        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => Err(Failure::Other(cause.into())),
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Failure::Other(cause.into()))
+        }
         _ => Ok(()),
     }
 }

@@ -23,7 +23,8 @@ pub fn address(text: &str) -> Result<SocketAddr, String> {
         .trim_start_matches(':')
         .parse::<u16>()
         .map_or_else(|_| text.to_owned(), |port| format!("127.0.0.1:{port}"));
-    let found = whole.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    let found =
+        whole.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
     found.ok_or_else(|| "expected a port, or an address such as 127.0.0.1:8080".into())
 }
 
@@ -32,13 +33,21 @@ pub async fn run(source: Source, http: Option<SocketAddr>) -> Result<(), Failure
         if address.ip().is_loopback() { Transport::LoopbackHttp } else { Transport::PublicHttp }
     });
     let router = Arc::new(Router::start(Config::load(&source)?, tools::all(), transport).await?);
-    let (stop, signals) = (CancellationToken::new(), Signals::listen().map_err(|cause| Failure::Other(cause.into()))?);
+    let (stop, signals) = (
+        CancellationToken::new(),
+        Signals::listen().map_err(|cause| Failure::Other(cause.into()))?,
+    );
     let serving = async {
         match http {
-            Some(address) => mcp::http::serve(router.clone(), listen(address)?, stop.clone()).await,
+            Some(address) => {
+                crate::http::serve(router.clone(), listen(address)?, stop.clone()).await
+            }
             None => {
                 if std::io::stdin().is_terminal() {
-                    eprintln!("sparqlmux is waiting for an MCP client to speak on standard input. Ctrl-C ends it.\nTo try a tool by hand: sparqlmux call dataset_list");
+                    eprintln!(
+                        "sparqlmux is waiting for an MCP client to speak on standard input. \
+                         Ctrl-C ends it.\nTo try a tool by hand: sparqlmux call dataset_list"
+                    );
                 }
                 mcp::stdio::serve(router.clone(), stop.clone()).await
             }
@@ -71,7 +80,9 @@ async fn steer(mut signals: Signals, router: &Router, source: &Source, stop: &Ca
     while signals.next_is_hang_up().await {
         match router.reload(Config::load(source)).await {
             Ok(()) => eprintln!("sparqlmux has reloaded its configuration"),
-            Err(cause) => eprintln!("sparqlmux keeps its configuration, because the new one is refused: {cause}"),
+            Err(cause) => eprintln!(
+                "sparqlmux keeps its configuration, because the new one is refused: {cause}"
+            ),
         }
     }
     stop.cancel();
@@ -86,11 +97,18 @@ struct Signals([tokio::signal::unix::Signal; 3]);
 impl Signals {
     fn listen() -> std::io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::hangup())?, signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
+        Ok(Self([
+            signal(SignalKind::hangup())?,
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::interrupt())?,
+        ]))
     }
 
     async fn next_is_hang_up(&mut self) -> bool {
-        futures_util::future::select_all(self.0.iter_mut().map(|signal| Box::pin(signal.recv()))).await.1 == 0
+        futures_util::future::select_all(self.0.iter_mut().map(|signal| Box::pin(signal.recv())))
+            .await
+            .1
+            == 0
     }
 }
 

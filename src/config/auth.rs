@@ -52,14 +52,18 @@ pub struct Secret(String);
 impl Secret {
     /// The value of the environment variable that the setting `key` names.
     pub(super) fn read(key: &str, variable: &str) -> Result<Self, String> {
-        std::env::var(variable).ok().filter(|secret| !secret.trim().is_empty()).map(Self).ok_or_else(|| {
-            // The variable's name is left out in case the secret itself was written there.
-            if variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')) {
-                format!("`{key}` names the environment variable {variable}, which is not set")
-            } else {
-                format!("`{key}` must name an environment variable that is set")
-            }
-        })
+        std::env::var(variable)
+            .ok()
+            .filter(|secret| !secret.trim().is_empty())
+            .map(Self)
+            .ok_or_else(|| {
+                // The variable's name is left out in case the secret itself was written there.
+                if variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')) {
+                    format!("`{key}` names the environment variable {variable}, which is not set")
+                } else {
+                    format!("`{key}` must name an environment variable that is set")
+                }
+            })
     }
 
     pub(super) fn trimmed(self) -> Self {
@@ -87,19 +91,23 @@ impl Auth {
     pub fn credentials(&self) -> Result<Credentials, String> {
         let username = || self.username.clone().ok_or("`auth` needs a `username`");
         let password = || {
-            self.password_env.as_ref().map_or(Ok(self.password.clone()), |name| Secret::read("auth.password_env", name))
+            self.password_env
+                .as_ref()
+                .map_or(Ok(self.password.clone()), |name| Secret::read("auth.password_env", name))
         };
         Ok(match self.r#type {
             Scheme::Basic => Credentials::Basic { username: username()?, password: password()? },
             Scheme::Digest => Credentials::Digest { username: username()?, password: password()? },
             Scheme::Bearer => {
-                let variable = self.token_env.as_ref().ok_or("bearer `auth` needs a `token_env`")?;
+                let variable =
+                    self.token_env.as_ref().ok_or("bearer `auth` needs a `token_env`")?;
                 Credentials::Bearer { token: Secret::read("auth.token_env", variable)?.trimmed() }
             }
             Scheme::Sigv4 => {
                 let read = |variable| {
-                    Secret::read("auth", variable)
-                        .map_err(|_| format!("sigv4 `auth` needs the environment variable {variable}"))
+                    Secret::read("auth", variable).map_err(|_| {
+                        format!("sigv4 `auth` needs the environment variable {variable}")
+                    })
                 };
                 let region = self.region.clone().ok_or("sigv4 `auth` needs a `region`")?;
                 Credentials::Sigv4(AwsKeys {
@@ -117,8 +125,11 @@ impl Auth {
         if url.username().is_empty() && url.password().is_none() {
             return None;
         }
-        let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let (username, password) = (decode(url.username()), decode(url.password().unwrap_or_default()));
+        let decode = |text: &str| {
+            percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
+        };
+        let (username, password) =
+            (decode(url.username()), decode(url.password().unwrap_or_default()));
         url.set_password(None).and(url.set_username("")).ok()?;
         Some(Self {
             r#type: Scheme::Basic,

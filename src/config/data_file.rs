@@ -18,7 +18,10 @@ pub struct Iri(pub NamedNode);
 
 impl Iri {
     pub(super) fn all(namespace: &str, names: &[&str]) -> Vec<Self> {
-        names.iter().map(|name| Self(NamedNode::new_unchecked(format!("{namespace}{name}")))).collect()
+        names
+            .iter()
+            .map(|name| Self(NamedNode::new_unchecked(format!("{namespace}{name}"))))
+            .collect()
     }
 }
 
@@ -26,7 +29,9 @@ impl TryFrom<String> for Iri {
     type Error = String;
 
     fn try_from(iri: String) -> Result<Self, String> {
-        NamedNode::new(&iri).map(Self).map_err(|cause| format!("`{iri}` is not an absolute IRI: {cause}"))
+        NamedNode::new(&iri)
+            .map(Self)
+            .map_err(|cause| format!("`{iri}` is not an absolute IRI: {cause}"))
     }
 }
 
@@ -40,7 +45,8 @@ pub struct DataFile {
     held: Option<Arc<str>>,
 }
 
-/// A file's size and times when the configuration was read, by which a reload sees that it has changed.
+/// A file's size and times when the configuration was read, by which a reload sees that it has
+/// changed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Version(u64, SystemTime, (i64, i64));
 
@@ -96,7 +102,8 @@ impl DataFile {
         self.content == other.content && self.graph == other.graph
     }
 
-    /// The files, with each folder replaced by its files that have one of the `extensions`, at any depth and in order.
+    /// The files, with each folder replaced by its files that have one of the `extensions`, at any
+    /// depth and in order.
     pub(super) fn expand_folders(files: &[Self], extensions: &[&str]) -> Result<Vec<Self>, String> {
         let mut expanded = Vec::new();
         for file in files {
@@ -105,16 +112,27 @@ impl DataFile {
                 continue;
             };
             let before = expanded.len();
-            let is_visible =
-                |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-            for entry in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
+            let is_visible = |entry: &walkdir::DirEntry| {
+                entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+            };
+            for entry in walkdir::WalkDir::new(folder)
+                .sort_by_file_name()
+                .into_iter()
+                .filter_entry(is_visible)
+            {
                 let path = entry.map_err(|cause| cause.to_string())?.into_path();
-                if path.extension().is_some_and(|end| extensions.iter().any(|known| end.eq_ignore_ascii_case(known))) {
+                if path.extension().is_some_and(|end| {
+                    extensions.iter().any(|known| end.eq_ignore_ascii_case(known))
+                }) {
                     expanded.push(path.into());
                 }
             }
             if expanded.len() == before {
-                return Err(format!("`{}` holds no .{} file", folder.display(), extensions.join(" or .")));
+                return Err(format!(
+                    "`{}` holds no .{} file",
+                    folder.display(),
+                    extensions.join(" or .")
+                ));
             }
         }
         Ok(expanded)
@@ -127,7 +145,8 @@ impl DataFile {
         }
     }
 
-    /// The text of a rule, an example query, a context or a certificate. Other files are not held, and have none.
+    /// The text of a rule, an example query, a context or a certificate. Other files are not held,
+    /// and have none.
     pub fn text(&self) -> &str {
         match &self.content {
             Content::Path(_) => self.held.as_deref().unwrap_or_default(),

@@ -1,4 +1,5 @@
-//! What is compiled in: the two datasets that are served when nothing is configured, and the starter rules.
+//! What is compiled in: the two datasets that are served when nothing is configured, and the
+//! starter rules.
 
 use super::{Config, Content, DataFile};
 use oxrdf::NamedNode;
@@ -25,19 +26,31 @@ macro_rules! built_in {
 /// Gives the demo's datasets their content, which is compiled in.
 pub fn fill(config: &mut Config) {
     let in_graph = |content, name| {
-        DataFile::new(content, Some(NamedNode::new_unchecked(format!("https://open-metadata.org/graph/{name}"))))
+        DataFile::new(
+            content,
+            Some(NamedNode::new_unchecked(format!("https://open-metadata.org/graph/{name}"))),
+        )
     };
     if let Some(catalog) = config.datasets.get_mut("catalog") {
         catalog.examples.push(DataFile::new(built_in!("demo/examples/catalog.ttl"), None));
-        catalog.files.extend([
-            in_graph(built_in!("demo/catalog.ttl"), "knowledge"),
-            in_graph(built_in!("demo/ontology.ttl"), "ontology"),
-            in_graph(built_in!("demo/shapes.ttl"), "shapes"),
-        ]);
+        add_files(
+            catalog,
+            [
+                in_graph(built_in!("demo/catalog.ttl"), "knowledge"),
+                in_graph(built_in!("demo/ontology.ttl"), "ontology"),
+                in_graph(built_in!("demo/shapes.ttl"), "shapes"),
+            ],
+        );
     }
     if let Some(people) = config.datasets.get_mut("people") {
         people.examples.push(DataFile::new(built_in!("demo/examples/people.rq"), None));
-        people.files.push(DataFile::new(built_in!("demo/people.ttl"), None));
+        add_files(people, [DataFile::new(built_in!("demo/people.ttl"), None)]);
+    }
+}
+
+fn add_files(dataset: &mut super::DatasetConfig, files: impl IntoIterator<Item = DataFile>) {
+    if let super::Backend::Embedded(embedded) = &mut dataset.backend {
+        embedded.files.extend(files);
     }
 }
 

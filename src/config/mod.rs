@@ -1,9 +1,12 @@
 //! Typed settings. `docs/configuration.md` describes every key.
 
 mod auth;
+mod backend;
 mod data_file;
 mod dataset;
+mod dataset_keys;
 mod demo;
+mod kind;
 mod load;
 mod paths;
 mod remote;
@@ -16,9 +19,11 @@ use std::time::Duration;
 use serde::Deserialize;
 
 pub use auth::{Auth, AwsKeys, Credentials, Secret};
+pub use backend::{Backend, EmbeddedConfig, RemoteConfig};
 pub use data_file::{Content, DataFile, Iri};
-pub use dataset::{DatasetConfig, DatasetName, Kind};
+pub use dataset::{DatasetConfig, DatasetName};
 pub use demo::demo_ontology;
+pub use kind::Kind;
 pub use load::{Source, read_text};
 pub use paths::expand_home;
 pub use team::{Http, OAuth, Principal};
@@ -50,6 +55,7 @@ pub struct Limits {
     pub max_content_bytes: usize,
     pub max_copy_triples: usize,
     max_join_rows: Option<usize>,
+    max_memory_mb: usize,
     pub concurrent: usize,
     pub concurrent_per_principal: usize,
     pub queue_wait_s: Seconds,
@@ -62,6 +68,11 @@ impl Limits {
     /// The size of one MCP message: room for two documents, and for JSON's escapes.
     pub fn max_message_bytes(&self) -> usize {
         self.max_content_bytes.max(self.max_query_bytes).saturating_mul(3).saturating_add(64 << 10)
+    }
+
+    /// The working memory of all calls and derived indexes together.
+    pub fn max_memory_bytes(&self) -> usize {
+        self.max_memory_mb.saturating_mul(1 << 20)
     }
 
     /// The rows that one query over several datasets may fetch.
@@ -84,6 +95,7 @@ impl Default for Limits {
             max_content_bytes: 10_000_000,
             max_copy_triples: 1_000_000,
             max_join_rows: None,
+            max_memory_mb: 2048,
             concurrent: 8,
             concurrent_per_principal: 2,
             queue_wait_s: Seconds::new(10),
@@ -134,7 +146,9 @@ impl TryFrom<f64> for Seconds {
     fn try_from(seconds: f64) -> Result<Self, Self::Error> {
         // Ten years: as good as for ever, and no deadline computed from it overflows.
         const LONGEST: f64 = 315_360_000.0;
-        Duration::try_from_secs_f64(seconds.min(LONGEST)).map(Self).map_err(|_| "expected zero or more seconds")
+        Duration::try_from_secs_f64(seconds.min(LONGEST))
+            .map(Self)
+            .map_err(|_| "expected zero or more seconds")
     }
 }
 
@@ -148,7 +162,7 @@ impl Config {
     pub fn named_files(&self) -> impl Iterator<Item = &Path> {
         self.datasets
             .values()
-            .flat_map(|dataset| dataset.inputs().chain(dataset.persist.as_deref()))
+            .flat_map(|dataset| dataset.inputs().chain(dataset.persist()))
             .chain(self.path.as_deref())
             .chain(self.http.audit_log.as_deref())
     }
@@ -160,12 +174,15 @@ impl Config {
             ("max_bytes", max_bytes, MIN_BYTES),
             ("max_rows", max_rows, 1),
             ("max_query_bytes", max_query_bytes, 1),
+            ("max_memory_mb", self.limits.max_memory_mb, 16),
             ("concurrent", concurrent, 1),
             ("concurrent_per_principal", self.limits.concurrent_per_principal, 1),
         ] {
             let most = u32::MAX as usize;
             if !(least..=most).contains(&value) {
-                return Err(ConfigError(format!("`limits.{key}` must be between {least} and {most}")));
+                return Err(ConfigError(format!(
+                    "`limits.{key}` must be between {least} and {most}"
+                )));
             }
         }
         if let Some(iri) = self
@@ -181,11 +198,13 @@ impl Config {
         let is_prefix = |entry: &str| {
             entry == "*"
                 || (!entry.contains('*')
-                    && url::Url::parse(entry).is_ok_and(|url| matches!(url.scheme(), "http" | "https")))
+                    && url::Url::parse(entry)
+                        .is_ok_and(|url| matches!(url.scheme(), "http" | "https")))
         };
         if let Some(entry) = self.fetch.allow.iter().find(|entry| !is_prefix(entry)) {
             return Err(ConfigError(format!(
-                "`fetch.allow` takes the starts of http(s) URLs, or \"*\" alone, and `{entry}` is neither"
+                "`fetch.allow` takes the starts of http(s) URLs, or \"*\" alone, and `{entry}` is \
+                 neither"
             )));
         }
         for path in [&mut self.files.root, &mut self.http.audit_log].into_iter().flatten() {
@@ -193,33 +212,42 @@ impl Config {
         }
         for (url, file) in &mut self.fetch.contexts {
             file.anchor(folder);
-            file.hold().map_err(|cause| ConfigError(format!("`fetch.contexts`, for {url}: {cause}")))?;
+            file.hold()
+                .map_err(|cause| ConfigError(format!("`fetch.contexts`, for {url}: {cause}")))?;
         }
         self.settle_team().map_err(ConfigError)?;
         for (name, dataset) in &mut self.datasets {
-            dataset.settle(folder).map_err(|cause| ConfigError(format!("datasets.{name}: {cause}")))?;
+            dataset
+                .settle(folder)
+                .map_err(|cause| ConfigError(format!("datasets.{name}: {cause}")))?;
         }
         for (name, dataset) in &self.datasets {
             let is_saved = |path: &&Path| {
-                dataset
-                    .persist
-                    .as_ref()
-                    .is_some_and(|saved| saved == path || same_file::is_same_file(saved, path).unwrap_or(false))
+                dataset.persist().is_some_and(|saved| {
+                    saved == *path || same_file::is_same_file(saved, path).unwrap_or(false)
+                })
             };
-            let others = [&self.path, &self.http.audit_log].into_iter().filter_map(Option::as_deref);
-            if let Some(path) = self.datasets.values().flat_map(DatasetConfig::inputs).chain(others).find(is_saved) {
+            let others =
+                [&self.path, &self.http.audit_log].into_iter().filter_map(Option::as_deref);
+            if let Some(path) =
+                self.datasets.values().flat_map(DatasetConfig::inputs).chain(others).find(is_saved)
+            {
                 return Err(ConfigError(format!(
-                    "datasets.{name}: `persist` would overwrite `{}`, which is an input or a log; give it a file of its own",
+                    "datasets.{name}: `persist` would overwrite `{}`, which is an input or a log; \
+                     give it a file of its own",
                     path.display()
                 )));
             }
         }
-        let enabled: Vec<_> = self.datasets.iter().filter(|(_, d)| d.enabled).map(|(name, _)| name).collect();
+        let enabled: Vec<_> =
+            self.datasets.iter().filter(|(_, d)| d.enabled).map(|(name, _)| name).collect();
         match (&self.default_dataset, enabled.as_slice()) {
             (Some(name), _) if !self.datasets.contains_key(name) => {
                 let names: Vec<_> = enabled.iter().map(|name| name.as_str()).collect();
                 let names = names.join(", ");
-                return Err(ConfigError(format!("`default_dataset` is `{name}`, but the datasets are: {names}")));
+                return Err(ConfigError(format!(
+                    "`default_dataset` is `{name}`, but the datasets are: {names}"
+                )));
             }
             (_, [only]) => self.default_dataset = Some((*only).clone()),
             (Some(name), _) if !enabled.contains(&name) => self.default_dataset = None,

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// The path with a leading `~` replaced by the home folder. No shell has done that for a configuration file, or for
-/// the arguments that an MCP client starts a server with.
+/// The path with a leading `~` replaced by the home folder. No shell has done that for a
+/// configuration file, or for the arguments that an MCP client starts a server with.
 pub fn expand_home(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
@@ -19,8 +19,8 @@ pub(super) fn anchor(folder: &Path, path: &Path) -> PathBuf {
     if anchored.as_os_str().is_empty() { path } else { anchored }
 }
 
-/// Like [`anchor`], for a `persist` file. Version 0.1 took `~` for the name of a folder, so data that it kept there is
-/// moved to where the path now leads.
+/// Like [`anchor`], for a `persist` file. Version 0.1 took `~` for the name of a folder, so data
+/// that it kept there is moved to where the path now leads.
 pub(super) fn anchor_persisted(folder: &Path, path: &Path) -> Result<PathBuf, String> {
     let target = anchor(folder, path);
     let literal = folder.join(path);
@@ -28,12 +28,19 @@ pub(super) fn anchor_persisted(folder: &Path, path: &Path) -> Result<PathBuf, St
         return Ok(target);
     }
     let cannot_move = |why: String| {
-        format!("its data is in `{}`, but `persist` means `{}`, {why}", literal.display(), target.display())
+        format!(
+            "its data is in `{}`, but `persist` means `{}`, {why}",
+            literal.display(),
+            target.display()
+        )
     };
     if target.exists() {
         return Err(cannot_move("which exists too. Remove the one that is not wanted".into()));
     }
-    let moved = target.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(&literal, &target));
+    let moved = target
+        .parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::rename(&literal, &target));
     moved.map_err(|cause| cannot_move(format!("and moving it failed ({cause}). Move it there")))?;
     Ok(target)
 }

@@ -3,17 +3,15 @@
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use url::Url;
 
-use super::{Auth, DatasetConfig, Iri};
+use super::{Auth, Iri, RemoteConfig};
 
 /// The protocol decides these for each request.
 const RESERVED_HEADERS: [HeaderName; 4] =
     [header::ACCEPT, header::CONTENT_TYPE, header::CONTENT_LENGTH, header::TRANSFER_ENCODING];
 
-impl DatasetConfig {
-    pub(super) fn settle_remote(&mut self) -> Result<(), String> {
-        if !self.files.is_empty() || self.persist.is_some() {
-            return Err("`files` and `persist` need `kind = \"embedded\"`".into());
-        }
+impl RemoteConfig {
+    /// Checks the settings. `default_graphs` gains those that the URL names.
+    pub(super) fn settle(&mut self, default_graphs: &mut Vec<Iri>) -> Result<(), String> {
         if self.url.is_none() && self.query_url.is_none() {
             return Err("give `url` or `query_url`, or `kind = \"embedded\"` with `files`".into());
         }
@@ -25,19 +23,19 @@ impl DatasetConfig {
             if let Some(own) = Auth::take_from(url)
                 && *in_url.get_or_insert_with(|| own.clone()) != own
             {
-                return Err(
-                    "its URLs hold different credentials, and a dataset has one account: define two datasets".into()
-                );
+                return Err("its URLs hold different credentials, and a dataset has one account: \
+                            define two datasets"
+                    .into());
             }
         }
         self.auth = self.auth.take().or(in_url);
         self.auth.as_ref().map(Auth::credentials).transpose()?;
         self.header_map()?;
-        self.adopt_default_graphs_of_url()
+        self.adopt_default_graphs_of_url(default_graphs)
     }
 
     /// A `default-graph-uri` in the query URL means what `default_graphs` does.
-    fn adopt_default_graphs_of_url(&mut self) -> Result<(), String> {
+    fn adopt_default_graphs_of_url(&self, default_graphs: &mut Vec<Iri>) -> Result<(), String> {
         let Some(url) = self.query_url.as_ref().or(self.url.as_ref()) else { return Ok(()) };
         let mut graphs = Vec::new();
         for (key, value) in url.query_pairs() {
@@ -48,10 +46,12 @@ impl DatasetConfig {
         if graphs.is_empty() {
             return Ok(());
         }
-        if !self.default_graphs.is_empty() {
-            return Err("both its URL and `default_graphs` name default graphs; keep one of them".into());
+        if !default_graphs.is_empty() {
+            return Err(
+                "both its URL and `default_graphs` name default graphs; keep one of them".into()
+            );
         }
-        self.default_graphs = graphs;
+        *default_graphs = graphs;
         Ok(())
     }
 
@@ -59,19 +59,24 @@ impl DatasetConfig {
     pub fn header_map(&self) -> Result<HeaderMap, String> {
         let mut map = HeaderMap::new();
         for (name, value) in &self.headers {
-            let key =
-                HeaderName::try_from(name).map_err(|_| format!("`headers` has `{name}`, which is no header's name"))?;
+            let key = HeaderName::try_from(name)
+                .map_err(|_| format!("`headers` has `{name}`, which is no header's name"))?;
             if RESERVED_HEADERS.contains(&key) {
-                return Err(format!("`headers` cannot set `{name}`, which sparqlmux chooses for each request"));
+                return Err(format!(
+                    "`headers` cannot set `{name}`, which sparqlmux chooses for each request"
+                ));
             }
-            let value = HeaderValue::from_str(value.expose())
-                .map_err(|_| format!("`headers.{name}` holds a line break or another control character"))?;
+            let value = HeaderValue::from_str(value.expose()).map_err(|_| {
+                format!("`headers.{name}` holds a line break or another control character")
+            })?;
             map.insert(key, value);
         }
         Ok(map)
     }
 
-    pub(super) fn urls(&mut self) -> impl Iterator<Item = &mut Url> {
-        [&mut self.url, &mut self.query_url, &mut self.update_url, &mut self.graph_store_url].into_iter().flatten()
+    fn urls(&mut self) -> impl Iterator<Item = &mut Url> {
+        [&mut self.url, &mut self.query_url, &mut self.update_url, &mut self.graph_store_url]
+            .into_iter()
+            .flatten()
     }
 }

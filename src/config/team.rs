@@ -99,8 +99,12 @@ impl Config {
                 .map(|variable| Secret::read(&key("token_env"), variable).map(Secret::trimmed))
                 .transpose()?;
             match (&principal.token, &principal.subject, &self.http.oauth) {
-                (None, None, _) => return Err(format!("`principals.{name}` needs a `token_env` or a `subject`")),
-                (None, Some(_), None) => return Err(format!("`{}` needs `http.oauth`", key("subject"))),
+                (None, None, _) => {
+                    return Err(format!("`principals.{name}` needs a `token_env` or a `subject`"));
+                }
+                (None, Some(_), None) => {
+                    return Err(format!("`{}` needs `http.oauth`", key("subject")));
+                }
                 _ => {}
             }
             if let Some(unknown) = principal
@@ -118,24 +122,38 @@ impl Config {
                 (principal.token.is_some() && other.token == principal.token)
                     || (principal.subject.is_some() && other.subject == principal.subject)
             };
-            if let Some((twin, _)) = self.principals.iter().take(number).find(|(_, other)| is_twin(other)) {
-                return Err(format!("the principals `{twin}` and `{name}` have the same token or subject"));
+            if let Some((twin, _)) =
+                self.principals.iter().take(number).find(|(_, other)| is_twin(other))
+            {
+                return Err(format!(
+                    "the principals `{twin}` and `{name}` have the same token or subject"
+                ));
             }
         }
-        let is_origin = |text: &str| Url::parse(text).is_ok_and(|url| url.origin().is_tuple() && url.path() == "/");
+        let is_origin = |text: &str| {
+            Url::parse(text).is_ok_and(|url| url.origin().is_tuple() && url.path() == "/")
+        };
         if let Some(origin) = self.http.allowed_origins.iter().find(|origin| !is_origin(origin)) {
             return Err(format!(
-                "`http.allowed_origins` takes origins such as https://app.example, and `{origin}` is not one"
+                "`http.allowed_origins` takes origins such as https://app.example, and `{origin}` \
+                 is not one"
             ));
         }
         if let Some(host) = self.http.allowed_hosts.iter().find(|host| host.contains(['/', '*'])) {
             return Err(format!(
-                "`http.allowed_hosts` takes host names, with or without a port, and `{host}` is not one"
+                "`http.allowed_hosts` takes host names, with or without a port, and `{host}` is \
+                 not one"
             ));
         }
-        let is_scope = |scope: &str| scope.bytes().all(|byte| byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\\'));
-        if let Some(scope) = self.http.oauth.iter().flat_map(|oauth| &oauth.scopes).find(|scope| !is_scope(scope)) {
-            return Err(format!("`http.oauth.scopes` takes one scope in each entry, and `{scope}` is not one"));
+        let is_scope = |scope: &str| {
+            scope.bytes().all(|byte| byte.is_ascii_graphic() && !matches!(byte, b'"' | b'\\'))
+        };
+        if let Some(scope) =
+            self.http.oauth.iter().flat_map(|oauth| &oauth.scopes).find(|scope| !is_scope(scope))
+        {
+            return Err(format!(
+                "`http.oauth.scopes` takes one scope in each entry, and `{scope}` is not one"
+            ));
         }
         Ok(())
     }

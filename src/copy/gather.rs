@@ -21,11 +21,20 @@ pub trait Gather: Default + Send + 'static {
     fn add(&mut self, row: Row) -> Result<()>;
 }
 
-/// The answer to `SELECT columns { pattern }`. It may have twice `most` rows, because a store whose default graph is
-/// the union gives each triple twice.
-pub async fn gather<T: Gather>(call: &Call, prologue: &str, columns: &str, pattern: &str, most: usize) -> Result<T> {
+/// The answer to `SELECT columns { pattern }`. It may have twice `most` rows, because a store whose
+/// default graph is the union gives each triple twice.
+pub async fn gather<T: Gather>(
+    call: &Call,
+    prologue: &str,
+    columns: &str,
+    pattern: &str,
+    most: usize,
+) -> Result<T> {
     let (select, most_rows) = (format!("SELECT {columns} {{ {pattern} }}"), most.saturating_mul(2));
-    let count = format!("{prologue} SELECT (COUNT(*) AS ?n) {{ {select} LIMIT {} }}", most_rows.saturating_add(1));
+    let count = format!(
+        "{prologue} SELECT (COUNT(*) AS ?n) {{ {select} LIMIT {} }}",
+        most_rows.saturating_add(1)
+    );
     let counted = number(call.afresh().select(&count, 1).await?.rows.first(), 0)?;
     if counted > most_rows as u64 {
         return Err(too_large(most));
@@ -40,7 +49,8 @@ pub async fn gather<T: Gather>(call: &Call, prologue: &str, columns: &str, patte
             true,
         )
         .await?;
-        if T::KEEPS_BLANK_NODES && copy.has_blank_nodes && !call.dataset()?.dialect().stable_labels {
+        if T::KEEPS_BLANK_NODES && copy.has_blank_nodes && !call.dataset()?.dialect().stable_labels
+        {
             return Err(Code::Unsupported.error(
                 "the store gives its data only in pages, and relabels blank nodes in each",
                 "Raise the store's limit on results, or set the dataset's `kind`.",
@@ -83,7 +93,10 @@ impl<T: Gather> Copy<T> {
             };
             let ending = call.stream(query.clone(), slice, copy.clone()).await?;
             let mut copy = copy.lock();
-            if !paged || copy.rows == offset || (copy.rows == expected && ending == Ending::Complete) {
+            if !paged
+                || copy.rows == offset
+                || (copy.rows == expected && ending == Ending::Complete)
+            {
                 return Ok(std::mem::take(&mut copy));
             }
         }

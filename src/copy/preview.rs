@@ -5,7 +5,7 @@ use spargebra::GraphUpdateOperation as Operation;
 use spargebra::algebra::GraphTarget;
 use spargebra::term::GraphName;
 
-use super::chance::involves_chance;
+use super::nondeterminism::is_nondeterministic;
 use super::{Scope, fresh, too_large};
 
 use crate::error::{Code, Result};
@@ -14,21 +14,23 @@ use crate::sparql::{CheckedUpdate, Target};
 use crate::store::{Change, Dialect, Snapshot};
 
 /// Graphs to name in one query. Past this, all of them are copied.
-const MOST_NAMED: usize = 50;
+const MAX_NAMED: usize = 50;
 
 /// Both snapshots use the same ids for the same terms.
 #[derive(Clone)]
 pub struct Preview {
     pub before: Snapshot,
     pub after: Snapshot,
-    /// The real write may come out differently: it involves chance, or the store fetches a document again.
+    /// The real write may come out differently: it involves chance, or the store fetches a
+    /// document again.
     pub may_differ: bool,
 }
 
-/// Applies `change` to a fresh copy: of the whole dataset, or else of only the graphs that it names.
+/// Applies `change` to a fresh copy: of the whole dataset, or else of only the graphs that it
+/// names.
 pub async fn preview(call: &Call, change: &Change, whole: bool) -> Result<Preview> {
     let dataset = call.dataset()?;
-    let is_remote = !dataset.settings.is_embedded();
+    let is_remote = !dataset.dialect().is_in_process;
     let named = match change {
         Change::Update(update) => named_graphs(update),
         Change::Fill { graph, .. } | Change::Delete(graph) => Some(vec![graph.clone()]),
@@ -43,11 +45,14 @@ pub async fn preview(call: &Call, change: &Change, whole: bool) -> Result<Previe
     before.quads.literals = call.dataset()?.dialect().literals;
     let mut may_differ = is_remote && change.loads();
     if let Change::Update(update) = change {
-        let copies_default =
-            update.statements.iter().any(|statement| statement.source == Some(GraphName::DefaultGraph));
+        let copies_default = update
+            .statements
+            .iter()
+            .any(|statement| statement.source == Some(GraphName::DefaultGraph));
         if before.has_opaque_default_graph && (update.deletes_from_default() || copies_default) {
             return Err(Code::Unsupported.error(
-                "this store's default graph is the union of its graphs, and what it does with a deletion or a copy from there cannot be foreseen",
+                "this store's default graph is the union of its graphs, and what it does with a \
+                 deletion or a copy from there cannot be foreseen",
                 "Name the graph, with GRAPH or WITH.",
             ));
         }
@@ -55,9 +60,10 @@ pub async fn preview(call: &Call, change: &Change, whole: bool) -> Result<Previe
             add_empty_graphs(call, &mut before, update).await?;
         }
         let update = update.clone();
-        may_differ |=
-            crate::cpu::run(move || Ok(update.operations().any(|operation| involves_chance(operation, is_remote))))
-                .await?;
+        may_differ |= crate::cpu::run(move || {
+            Ok(update.operations().any(|operation| is_nondeterministic(operation, is_remote)))
+        })
+        .await?;
     }
     let after = before.clone().after(change, call.fetcher(), call.progress()).await?;
     let most = call.limits().max_copy_triples;
@@ -84,8 +90,12 @@ fn named_graphs(update: &CheckedUpdate) -> Option<Vec<NamedNode>> {
     let others = update.statements.iter().filter(|statement| statement.source.is_none());
     for operation in others.flat_map(|statement| &statement.operations) {
         match operation {
-            Operation::InsertData { data } => data.iter().try_for_each(|quad| note(&quad.graph_name))?,
-            Operation::DeleteData { data } => data.iter().try_for_each(|quad| note(&quad.graph_name))?,
+            Operation::InsertData { data } => {
+                data.iter().try_for_each(|quad| note(&quad.graph_name))?
+            }
+            Operation::DeleteData { data } => {
+                data.iter().try_for_each(|quad| note(&quad.graph_name))?
+            }
             Operation::Load { destination, .. } => note(destination)?,
             Operation::Create { graph, .. }
             | Operation::Clear { graph: GraphTarget::NamedNode(graph), .. }
@@ -95,7 +105,7 @@ fn named_graphs(update: &CheckedUpdate) -> Option<Vec<NamedNode>> {
             _ => return None,
         }
     }
-    (graphs.len() <= MOST_NAMED).then(|| graphs.into_iter().collect())
+    (graphs.len() <= MAX_NAMED).then(|| graphs.into_iter().collect())
 }
 
 /// Whether the update names one of the store's system graphs, or has a WHERE that matches in them.
@@ -104,20 +114,32 @@ fn reaches_system_graphs(update: &CheckedUpdate, dialect: &Dialect) -> bool {
     update.statements.iter().any(|statement| {
         let reads = statement.where_clause.as_ref().is_some_and(|clause| {
             let graphs = &clause.graphs;
-            graphs.depends_on_default() || graphs.reads_any_named || graphs.named.iter().any(is_system)
+            graphs.depends_on_default()
+                || graphs.reads_any_named
+                || graphs.named.iter().any(is_system)
         });
-        reads || statement.targets().iter().any(|target| matches!(target, Target::Named(graph) if is_system(graph)))
+        reads
+            || statement
+                .targets()
+                .iter()
+                .any(|target| matches!(target, Target::Named(graph) if is_system(graph)))
     })
 }
 
-/// A copy lacks the store's empty graphs, which matter to CREATE, CLEAR and DROP. A store that keeps them is asked.
-/// Others let a missing graph pass as an empty one.
-async fn add_empty_graphs(call: &Call, snapshot: &mut Snapshot, update: &CheckedUpdate) -> Result<()> {
+/// A copy lacks the store's empty graphs, which matter to CREATE, CLEAR and DROP. A store that
+/// keeps them is asked. Others let a missing graph pass as an empty one.
+async fn add_empty_graphs(
+    call: &Call,
+    snapshot: &mut Snapshot,
+    update: &CheckedUpdate,
+) -> Result<()> {
     let keeps_empty_graphs = call.dataset()?.dialect().keeps_empty_graphs;
     for operation in update.operations() {
         let (graph, is_assumed) = match operation {
             Operation::Clear { graph: GraphTarget::NamedNode(graph), silent: false }
-            | Operation::Drop { graph: GraphTarget::NamedNode(graph), silent: false } => (graph, true),
+            | Operation::Drop { graph: GraphTarget::NamedNode(graph), silent: false } => {
+                (graph, true)
+            }
             Operation::Create { graph, silent: false } => (graph, false),
             _ => continue,
         };

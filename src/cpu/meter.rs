@@ -5,7 +5,8 @@ use std::cell::Cell;
 
 use mimalloc::MiMalloc;
 
-/// From this size on, blocks come from the system, which grows them in place and takes them back at once.
+/// From this size on, blocks come from the system, which grows them in place and takes them back at
+/// once.
 const LARGE: usize = 1 << 20;
 
 thread_local! {
@@ -30,8 +31,9 @@ fn count(allocated: usize, freed: usize) {
     HELD.set(HELD.get().wrapping_add_unsigned(allocated).wrapping_sub_unsigned(freed));
 }
 
-// SAFETY: a block's size decides which allocator has it, and each block is passed only to that one, with its own layout.
-// The counter is const-initialised and has no destructor, so using it neither allocates nor panics.
+// SAFETY: a block's size decides which allocator has it, and each block is passed only to that one,
+// with its own layout. The counter is const-initialised and has no destructor, so using it neither
+// allocates nor panics.
 #[expect(unsafe_code, reason = "an allocator cannot be written without it")]
 unsafe impl GlobalAlloc for MeteredAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
@@ -41,7 +43,13 @@ unsafe impl GlobalAlloc for MeteredAllocator {
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         count(layout.size(), 0);
-        unsafe { if layout.size() < LARGE { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) } }
+        unsafe {
+            if layout.size() < LARGE {
+                MiMalloc.alloc_zeroed(layout)
+            } else {
+                System.alloc_zeroed(layout)
+            }
+        }
     }
 
     unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
@@ -64,7 +72,11 @@ unsafe impl GlobalAlloc for MeteredAllocator {
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         count(0, layout.size());
         unsafe {
-            if layout.size() < LARGE { MiMalloc.dealloc(pointer, layout) } else { System.dealloc(pointer, layout) }
+            if layout.size() < LARGE {
+                MiMalloc.dealloc(pointer, layout)
+            } else {
+                System.dealloc(pointer, layout)
+            }
         }
     }
 }

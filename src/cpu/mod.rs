@@ -1,6 +1,7 @@
 //! Threads for work that computes or blocks, and the means to stop it.
 
 mod meter;
+mod pool;
 
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -11,6 +12,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use crate::error::{Code, Error, Result};
 pub use meter::MeteredAllocator;
+pub use pool::{Evictable, Pool, Reservation};
 
 /// The parser and the evaluator recurse once per operator. This holds the longest chain that the
 /// guard admits, in a debug build too, and costs only the pages that are touched.
@@ -20,8 +22,12 @@ const STACK_BYTES: usize = 256 << 20;
 pub const EVALUATION_BYTES: usize = 1 << 30;
 
 /// A runtime of which only the blocking threads are used, for their stack size.
-static POOL: LazyLock<std::io::Result<Runtime>> =
-    LazyLock::new(|| Builder::new_current_thread().thread_name("sparqlmux-cpu").thread_stack_size(STACK_BYTES).build());
+static POOL: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
+    Builder::new_current_thread()
+        .thread_name("sparqlmux-cpu")
+        .thread_stack_size(STACK_BYTES)
+        .build()
+});
 
 thread_local! {
     static JOB: RefCell<Option<Job>> = const { RefCell::new(None) };
@@ -49,7 +55,9 @@ impl Drop for AbandonOnDrop {
 }
 
 /// Runs `work` off the async threads. Dropping the future stops it at its next [`checkpoint`].
-pub async fn run<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub async fn run<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
     let abandoned = Arc::new(AtomicBool::new(false));
     let _abandon = AbandonOnDrop(abandoned.clone());
     let job = move || {
@@ -73,7 +81,8 @@ pub async fn run<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 's
     pool.spawn_blocking(job).await.map_err(Error::internal)?
 }
 
-/// Runs `work` in place if it `is_brief`: handing it to a thread and back takes a tenth of a millisecond.
+/// Runs `work` in place if it `is_brief`: handing it to a thread and back takes a tenth of a
+/// millisecond.
 pub async fn run_unless<T: Send + 'static>(
     is_brief: bool,
     work: impl FnOnce() -> Result<T> + Send + 'static,
@@ -83,7 +92,11 @@ pub async fn run_unless<T: Send + 'static>(
 
 /// Runs `work` with at most [`EVALUATION_BYTES`] more memory than the job holds now.
 pub fn metered<T>(work: impl FnOnce() -> T) -> T {
-    let set = |ceiling| JOB.with_borrow_mut(|job| job.as_mut().map(|job| std::mem::replace(&mut job.ceiling, ceiling)));
+    let set = |ceiling| {
+        JOB.with_borrow_mut(|job| {
+            job.as_mut().map(|job| std::mem::replace(&mut job.ceiling, ceiling))
+        })
+    };
     let before = set(meter::held().saturating_add_unsigned(EVALUATION_BYTES));
     let outcome = work();
     before.map(set);

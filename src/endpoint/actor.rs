@@ -28,7 +28,8 @@ pub enum Message {
 
 pub enum Outcome {
     Cached(Arc<Page>),
-    /// The callers that hold it drive it. It runs while any of them waits, and the last to leave drops the request.
+    /// The callers that hold it drive it. It runs while any of them waits, and the last to leave
+    /// drops the request.
     Pending(Shared<Fetch>),
 }
 
@@ -80,7 +81,9 @@ impl Actor for EndpointActor {
             Message::Landed { key, flight, page } => {
                 if state.flights.get(&key).is_some_and(|current| current.number == flight) {
                     state.flights.remove(&key);
-                    if let Some(page) = page.filter(|_| self.0.generation.settled() == Some(key.generation)) {
+                    if let Some(page) =
+                        page.filter(|_| self.0.generation.settled() == Some(key.generation))
+                    {
                         self.0.cache.insert(key, page).await;
                     }
                 }
@@ -99,22 +102,30 @@ impl EndpointActor {
         state: &mut State,
     ) -> Outcome {
         let endpoint = self.0.clone();
-        let Some(generation) = generation.and(endpoint.generation.settled()).filter(|_| !request.query.is_volatile())
+        let Some(generation) =
+            generation.and(endpoint.generation.settled()).filter(|_| !request.query.is_volatile())
         else {
-            return Outcome::Pending(async move { endpoint.fetch_page(&request, || {}).await }.boxed().shared());
+            return Outcome::Pending(
+                async move { endpoint.fetch_page(&request, || {}).await }.boxed().shared(),
+            );
         };
         let key = endpoint.cache.key(generation, &request);
         if !request.fresh {
             if let Some(page) = endpoint.cache.get(&key).await {
                 return Outcome::Cached(page);
             }
-            let can_join = |flight: &&Flight| flight.ticket == request.ticket || flight.is_admitted.load(Relaxed);
-            if let Some(flight) = state.flights.get(&key).filter(can_join).and_then(|flight| flight.fetch.upgrade()) {
+            let can_join = |flight: &&Flight| {
+                flight.ticket == request.ticket || flight.is_admitted.load(Relaxed)
+            };
+            if let Some(flight) =
+                state.flights.get(&key).filter(can_join).and_then(|flight| flight.fetch.upgrade())
+            {
                 return Outcome::Pending(flight);
             }
         }
         state.started += 1;
-        let mut landing = Landing { actor: myself, key: key.clone(), flight: state.started, page: None };
+        let mut landing =
+            Landing { actor: myself, key: key.clone(), flight: state.started, page: None };
         let (ticket, is_admitted) = (request.ticket.clone(), Arc::new(AtomicBool::new(false)));
         let admitted = is_admitted.clone();
         let fetch = async move {
@@ -125,7 +136,9 @@ impl EndpointActor {
         };
         let flight = fetch.boxed().shared();
         state.flights.extend(
-            flight.downgrade().map(|fetch| (key, Flight { number: state.started, fetch, ticket, is_admitted })),
+            flight
+                .downgrade()
+                .map(|fetch| (key, Flight { number: state.started, fetch, ticket, is_admitted })),
         );
         Outcome::Pending(flight)
     }
@@ -141,6 +154,10 @@ struct Landing {
 
 impl Drop for Landing {
     fn drop(&mut self) {
-        let _ = self.actor.cast(Message::Landed { key: self.key.clone(), flight: self.flight, page: self.page.take() });
+        let _ = self.actor.cast(Message::Landed {
+            key: self.key.clone(),
+            flight: self.flight,
+            page: self.page.take(),
+        });
     }
 }

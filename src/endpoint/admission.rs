@@ -51,14 +51,20 @@ impl Admission {
         }
     }
 
-    /// A principal's further requests wait for its own share, and so never stand in front of anyone else's.
+    /// A principal's further requests wait for its own share, and so never stand in front of anyone
+    /// else's.
     pub async fn admit(&self, ticket: &Ticket) -> Result<Slot> {
         let take = async |from: Arc<Semaphore>| from.acquire_owned().await.map_err(Error::internal);
         let share = match ticket {
-            Ticket::Background => return Ok(Slot { _share: None, _slot: take(self.background.clone()).await? }),
-            Ticket::Principal(name) => {
-                Some(self.shares.entry(name.clone()).or_insert_with(|| Arc::new(Semaphore::new(self.limits.1))).clone())
+            Ticket::Background => {
+                return Ok(Slot { _share: None, _slot: take(self.background.clone()).await? });
             }
+            Ticket::Principal(name) => Some(
+                self.shares
+                    .entry(name.clone())
+                    .or_insert_with(|| Arc::new(Semaphore::new(self.limits.1)))
+                    .clone(),
+            ),
             Ticket::Sole => None,
         };
         self.queued.fetch_add(1, Relaxed);
@@ -67,11 +73,16 @@ impl Admission {
             let share = if let Some(share) = share { Some(take(share).await?) } else { None };
             Ok(Slot { _share: share, _slot: take(self.slots.clone()).await? })
         };
-        tokio::time::timeout(self.queue_wait, slot).await.map_err(|_| busy("no request slot came free"))?
+        tokio::time::timeout(self.queue_wait, slot)
+            .await
+            .map_err(|_| busy("no request slot came free"))?
     }
 
     pub fn load(&self) -> Load {
-        Load { in_flight: self.limits.0 - self.slots.available_permits(), queued: self.queued.load(Relaxed) }
+        Load {
+            in_flight: self.limits.0 - self.slots.available_permits(),
+            queued: self.queued.load(Relaxed),
+        }
     }
 }
 
@@ -84,6 +95,7 @@ impl Drop for Queued<'_> {
 }
 
 pub fn busy(why: &str) -> Error {
-    let hint = "Try again shortly, with fewer calls at once. The operator can raise `limits.concurrent`, `limits.concurrent_per_principal` or `limits.queue_wait_s`.";
+    let hint = "Try again shortly, with fewer calls at once. The operator can raise \
+                `limits.concurrent`, `limits.concurrent_per_principal` or `limits.queue_wait_s`.";
     Code::Busy.error(why, hint)
 }

@@ -7,7 +7,8 @@ use std::time::Duration;
 use super::Request;
 use crate::rdf::{Page, View};
 
-/// moka evicts only after some dozens of insertions. For pages below this fraction of the cache, that is soon enough.
+/// moka evicts only after some dozens of insertions. For pages below this fraction of the cache,
+/// that is soon enough.
 const SMALL_SHARE: u64 = 2048;
 
 pub struct Cache {
@@ -34,9 +35,16 @@ pub struct CacheStats {
 
 impl Cache {
     pub fn new(ttl: Duration, bytes: u64) -> Self {
-        let weigh = |key: &Key, page: &Arc<Page>| u32::try_from(key.text.len() + page.weight()).unwrap_or(u32::MAX);
-        let pages = (!ttl.is_zero() && bytes > 0)
-            .then(|| moka::future::Cache::builder().time_to_live(ttl).max_capacity(bytes).weigher(weigh).build());
+        let weigh = |key: &Key, page: &Arc<Page>| {
+            u32::try_from(key.text.len() + page.weight()).unwrap_or(u32::MAX)
+        };
+        let pages = (!ttl.is_zero() && bytes > 0).then(|| {
+            moka::future::Cache::builder()
+                .time_to_live(ttl)
+                .max_capacity(bytes)
+                .weigher(weigh)
+                .build()
+        });
         Self { pages, hits: AtomicU64::new(0), misses: AtomicU64::new(0) }
     }
 
@@ -57,7 +65,8 @@ impl Cache {
 
     pub async fn insert(&self, key: Key, page: Arc<Page>) {
         if let Some(pages) = &self.pages {
-            let is_large = page.weight() as u64 > pages.policy().max_capacity().unwrap_or(0) / SMALL_SHARE;
+            let is_large =
+                page.weight() as u64 > pages.policy().max_capacity().unwrap_or(0) / SMALL_SHARE;
             pages.insert(key, page).await;
             if is_large {
                 pages.run_pending_tasks().await;

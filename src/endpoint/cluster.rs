@@ -1,6 +1,8 @@
-//! Datasets' generations in Redis or Valkey, so that a write through one replica is read through all.
+//! Datasets' generations in Redis or Valkey, so that a write through one replica is read through
+//! all.
 //!
-//! A generation there is a random token, not a counter: after Redis has lost its data, a counter would repeat itself.
+//! A generation there is a random token, not a counter: after Redis has lost its data, a counter
+//! would repeat itself.
 
 use std::time::Duration;
 
@@ -30,15 +32,15 @@ struct Link {
     cause: String,
 }
 
-/// It differs from the last whenever the data may. A new connection makes it differ too, because a Redis that has
-/// restarted from a snapshot may have gone back to an old token.
+/// It differs from the last whenever the data may. A new connection makes it differ too, because a
+/// Redis that has restarted from a snapshot may have gone back to an old token.
 pub type Stamp = (u64, String);
 
 impl Cluster {
     /// Does not connect yet.
     pub fn new(url: &Secret) -> Result<Self, &'static str> {
-        let client =
-            Client::open(url.expose()).map_err(|_| "`cluster.redis_url` must be a URL such as redis://HOST:PORT/")?;
+        let client = Client::open(url.expose())
+            .map_err(|_| "`cluster.redis_url` must be a URL such as redis://HOST:PORT/")?;
         Ok(Self { client, link: Mutex::default() })
     }
 
@@ -47,7 +49,8 @@ impl Cluster {
         match self.send(redis::cmd("GET").arg(key(dataset)), false).await? {
             (number, Some(token)) => Some((number, token)),
             (_, None) => {
-                self.send::<()>(redis::cmd("SET").arg(key(dataset)).arg(token()).arg("NX"), false).await?;
+                self.send::<()>(redis::cmd("SET").arg(key(dataset)).arg(token()).arg("NX"), false)
+                    .await?;
                 self.send(redis::cmd("GET").arg(key(dataset)), false).await
             }
         }
@@ -94,10 +97,16 @@ impl Cluster {
 
     async fn connect(&self, insists: bool) -> Option<(u64, MultiplexedConnection)> {
         let mut link = self.link.lock().await;
-        if link.connection.is_none() && (insists || link.failed.is_none_or(|failed| failed.elapsed() > PATIENCE)) {
+        if link.connection.is_none()
+            && (insists || link.failed.is_none_or(|failed| failed.elapsed() > PATIENCE))
+        {
             match self.client.get_multiplexed_async_connection().await {
                 Ok(connection) => {
-                    *link = Link { connection: Some(connection), number: link.number + 1, ..Link::default() }
+                    *link = Link {
+                        connection: Some(connection),
+                        number: link.number + 1,
+                        ..Link::default()
+                    }
                 }
                 Err(error) => link.fail(explain(&error)),
             }
@@ -119,10 +128,14 @@ impl Link {
 /// What follows "Redis" in a message.
 fn explain(error: &RedisError) -> String {
     match error.code() {
-        Some("READONLY") => "is a read-only replica; give `cluster.redis_url` the primary's address".into(),
+        Some("READONLY") => {
+            "is a read-only replica; give `cluster.redis_url` the primary's address".into()
+        }
         Some("NOAUTH") => "wants a password, which `cluster.redis_url` lacks".into(),
         Some("NOPERM") => "denies the account of `cluster.redis_url` the keys `sparqlmux:*`".into(),
-        _ if error.kind() == ErrorKind::AuthenticationFailed || error.code() == Some("WRONGPASS") => {
+        _ if error.kind() == ErrorKind::AuthenticationFailed
+            || error.code() == Some("WRONGPASS") =>
+        {
             "refuses the password in `cluster.redis_url`".into()
         }
         _ => format!("is down: {error}"),

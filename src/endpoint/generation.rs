@@ -33,7 +33,8 @@ struct State {
     owes_notice: bool,
 }
 
-/// A write attempt. The generation advances when it begins, and again when it ends, however it ends.
+/// A write attempt. The generation advances when it begins, and again when it ends, however it
+/// ends.
 pub struct Writing(Generation);
 
 impl Generation {
@@ -41,8 +42,8 @@ impl Generation {
         Self { shared, ..self }
     }
 
-    /// Nothing while the data may be changing, or while other replicas' writes cannot be known. What is read then is
-    /// neither shared nor kept.
+    /// Nothing while the data may be changing, or while other replicas' writes cannot be known.
+    /// What is read then is neither shared nor kept.
     pub async fn current(&self) -> Option<u64> {
         if let Some((cluster, dataset)) = &self.shared {
             let stamp = Box::pin(cluster.stamp(dataset)).await;
@@ -68,7 +69,8 @@ impl Generation {
         Writing(self.clone())
     }
 
-    /// Tells whether the other replicas know of a write now. If not, they are told as soon as they can be.
+    /// Tells whether the other replicas know of a write now. If not, they are told as soon as they
+    /// can be.
     async fn announce(self) -> bool {
         let Some((cluster, dataset)) = self.shared else { return true };
         if cluster.advance(&dataset).await {
@@ -76,11 +78,14 @@ impl Generation {
         }
         if !std::mem::replace(&mut self.state.lock().owes_notice, true) {
             tokio::spawn(async move {
-                // The debt is cleared before each try, so that a write during one is not taken as told.
+                // The debt is cleared before each try, so that a write during one is not taken as
+                // told.
                 loop {
                     tokio::time::sleep(RETRY).await;
                     self.state.lock().owes_notice = false;
-                    if cluster.advance(&dataset).await || std::mem::replace(&mut self.state.lock().owes_notice, true) {
+                    if cluster.advance(&dataset).await
+                        || std::mem::replace(&mut self.state.lock().owes_notice, true)
+                    {
                         return;
                     }
                 }

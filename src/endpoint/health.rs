@@ -67,10 +67,14 @@ impl Health {
         self.suspicion.notify_one();
     }
 
-    /// Waits for the interval, which is shorter while the store is down, or for a reason to probe sooner.
+    /// Waits for the interval, which is shorter while the store is down, or for a reason to probe
+    /// sooner.
     pub async fn next_probe(&self) {
-        let interval =
-            if self.state() == State::Down { self.interval.min(Duration::from_secs(2)) } else { self.interval };
+        let interval = if self.state() == State::Down {
+            self.interval.min(Duration::from_secs(2))
+        } else {
+            self.interval
+        };
         let pause = SHORTEST_PAUSE.min(interval);
         sleep(pause).await;
         let _ = timeout(interval - pause, self.suspicion.notified()).await;
@@ -79,5 +83,5 @@ impl Health {
 
 /// A store that answers is up, however bad its answer.
 pub fn means_down(error: &Error) -> bool {
-    matches!(error.code, Code::Unreachable | Code::Timeout) && error.http_status().is_none()
+    matches!(error.code, Code::Unreachable | Code::Timeout) && error.http_status.is_none()
 }

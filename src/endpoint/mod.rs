@@ -33,8 +33,9 @@ pub use generation::Generation;
 use health::Health;
 pub use health::State;
 
-/// Calls that may wait on one dataset. It bounds the actor's mailbox, which has no bound of its own.
-const MOST_WAITING: usize = 1024;
+/// Calls that may wait on one dataset. It bounds the actor's mailbox, which has no bound of its
+/// own.
+const MAX_WAITING: usize = 1024;
 
 /// Writes in progress, which go on when their callers have left.
 static WRITES: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
@@ -46,7 +47,7 @@ pub async fn writes_ended() {
 
 /// The part of a dataset that outlives its actor.
 pub struct Endpoint {
-    pub store: Arc<dyn Store>,
+    pub store: Store,
     cache: Cache,
     health: Health,
     /// The running actor, which its supervisor replaces.
@@ -74,7 +75,8 @@ pub struct Request {
     pub deadline: Instant,
 }
 
-/// Data that was derived from the store's. Its answers are cached like the store's, under its own number.
+/// Data that was derived from the store's. Its answers are cached like the store's, under its own
+/// number.
 #[derive(Clone)]
 pub struct LocalCopy {
     number: u64,
@@ -94,13 +96,18 @@ pub struct Answer {
 }
 
 impl Endpoint {
-    pub fn new(store: Arc<dyn Store>, config: &DatasetConfig, limits: &Limits, generation: Generation) -> Self {
+    pub fn new(
+        store: Store,
+        config: &DatasetConfig,
+        limits: &Limits,
+        generation: Generation,
+    ) -> Self {
         Self {
             store,
             cache: Cache::new(config.cache_ttl_s.0, u64::from(config.cache_mb) << 20),
             health: Health::new(config.health_interval_s.0),
             actor: watch::Sender::new(None),
-            waiting: Semaphore::new(MOST_WAITING + limits.concurrent),
+            waiting: Semaphore::new(MAX_WAITING + limits.concurrent),
             admission: Admission::new(limits),
             generation,
             is_retired: AtomicBool::new(false),
@@ -111,8 +118,9 @@ impl Endpoint {
 
     /// Starts an actor for this dataset, under `supervisor`.
     pub async fn spawn(self: &Arc<Self>, supervisor: ActorCell) -> Result<ActorCell> {
-        let (actor, _) =
-            Actor::spawn_linked(None, EndpointActor(self.clone()), (), supervisor).await.map_err(Error::internal)?;
+        let (actor, _) = Actor::spawn_linked(None, EndpointActor(self.clone()), (), supervisor)
+            .await
+            .map_err(Error::internal)?;
         self.actor.send_replace(Some(actor.clone()));
         if self.is_retired() {
             actor.stop(None);
@@ -134,9 +142,13 @@ impl Endpoint {
         self.is_retired.load(Ordering::SeqCst)
     }
 
-    /// A page of an answer: from the cache, from an identical read that is under way, or from the store.
+    /// A page of an answer: from the cache, from an identical read that is under way, or from the
+    /// store.
     pub async fn read(&self, request: Request) -> Result<Answer> {
-        let _waiting = self.waiting.try_acquire().map_err(|_| admission::busy("too many calls are waiting"))?;
+        let _waiting = self
+            .waiting
+            .try_acquire()
+            .map_err(|_| admission::busy("too many calls are waiting"))?;
         let (mut actors, generation) = (self.actor.subscribe(), self.generation.current().await);
         loop {
             let (reply, outcome) = oneshot::channel();
@@ -147,7 +159,9 @@ impl Endpoint {
             }
             match outcome.await {
                 Ok(Outcome::Cached(page)) => return Ok(Answer { page, cached: true }),
-                Ok(Outcome::Pending(flight)) => return Ok(Answer { page: flight.await?, cached: false }),
+                Ok(Outcome::Pending(flight)) => {
+                    return Ok(Answer { page: flight.await?, cached: false });
+                }
                 // The actor is dead, and its successor will take the request.
                 Err(_) => actors.changed().await.map_err(Error::internal)?,
             }
@@ -167,7 +181,11 @@ impl Endpoint {
     }
 
     /// Makes a change. It runs to its end even if the caller leaves, and keeps `held` until then.
-    pub async fn write(self: &Arc<Self>, write: Write, held: impl Send + 'static) -> Result<Written> {
+    pub async fn write(
+        self: &Arc<Self>,
+        write: Write,
+        held: impl Send + 'static,
+    ) -> Result<Written> {
         let endpoint = self.clone();
         let task = WRITES.spawn(async move {
             let (_held, writing) = (held, endpoint.generation.begin_write());
@@ -176,7 +194,9 @@ impl Endpoint {
             let is_announced = writing.end(outcome.as_ref().is_err_and(may_land_later)).await;
             outcome.map(|written| Written { is_unannounced: !is_announced, ..written })
         });
-        task.await.map_err(|cause| Error::internal(cause).with("outcome", "unknown"))?
+        task.await.map_err(|cause| {
+            Error::internal(cause).with_outcome(crate::error::WriteOutcome::Unknown)
+        })?
     }
 
     pub fn load(&self) -> Load {
@@ -184,11 +204,14 @@ impl Endpoint {
     }
 
     pub async fn snapshot(&self) -> Result<Option<Snapshot>> {
-        self.store.snapshot().await
+        match self.store.as_embedded() {
+            Some(store) => store.snapshot().await.map(Some),
+            None => Ok(None),
+        }
     }
 
     pub async fn claims_union(&self, deadline: Instant) -> Option<bool> {
-        self.store.claims_union(deadline).await
+        self.store.as_remote()?.claims_union(deadline).await
     }
 
     /// Asks the store whether it is there, without taking a slot, and records what it finds.
@@ -207,8 +230,9 @@ impl Endpoint {
         outcome
     }
 
-    /// Waits until the store's files have loaded, or until it has shown its kind. That is given up after a part of the
-    /// timeout, so that a call to a store that does not answer fails as any other does.
+    /// Waits until the store's files have loaded, or until it has shown its kind. That is given up
+    /// after a part of the timeout, so that a call to a store that does not answer fails as any
+    /// other does.
     pub async fn learn_about_store(&self) {
         self.store.ready().await;
         if !self.store.is_known() && self.health.state() != State::Down {
@@ -238,7 +262,7 @@ impl Endpoint {
     }
 
     pub fn urls(&self) -> Urls {
-        self.store.urls()
+        self.store.as_remote().map(|store| store.urls()).unwrap_or_default()
     }
 
     /// Waits for a slot at a store that is not known to be down.

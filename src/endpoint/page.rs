@@ -12,20 +12,31 @@ use crate::sparql::{Form, Slice};
 use crate::store::{Ending, Read, Snapshot};
 
 impl Endpoint {
-    pub(super) async fn fetch_page(&self, request: &Request, on_admission: impl FnOnce()) -> Result<Arc<Page>> {
+    pub(super) async fn fetch_page(
+        &self,
+        request: &Request,
+        on_admission: impl FnOnce(),
+    ) -> Result<Arc<Page>> {
         let _slot = self.admit(&request.ticket).await?;
         on_admission();
         let Request { query, view, .. } = request;
-        let (mut page, ending) = if view.paging.is_some() && query.may_tie() && !self.dialect().repeatable_order {
-            self.collect_in_total_order(request).await?
-        } else {
-            self.collect(request, *view, false).await?
-        };
+        let (mut page, ending) =
+            if view.paging.is_some() && query.may_tie() && !self.dialect().repeatable_order {
+                self.collect_in_total_order(request).await?
+            } else {
+                self.collect(request, *view, false).await?
+            };
         if ending == Ending::Capped && !page.has_more {
             // A store also reports its cap when the answer just reaches it.
-            let next =
-                View { shape: Shape::Terms, offset: view.offset + page.count as u64, limit: 0, paging: None, ..*view };
-            if query.form() != Form::Select || self.collect(request, next, false).await?.0.has_more {
+            let next = View {
+                shape: Shape::Terms,
+                offset: view.offset + page.count as u64,
+                limit: 0,
+                paging: None,
+                ..*view
+            };
+            if query.form() != Form::Select || self.collect(request, next, false).await?.0.has_more
+            {
                 (page.has_more, page.truncated) = (true, true);
                 page.warnings.push("The store stopped at its own limit on results.".into());
             }
@@ -33,7 +44,8 @@ impl Endpoint {
         Ok(Arc::new(page))
     }
 
-    /// An answer that fits one page is asked for just as it was written. Any other needs its ties broken.
+    /// An answer that fits one page is asked for just as it was written. Any other needs its ties
+    /// broken.
     async fn collect_in_total_order(&self, request: &Request) -> Result<(Page, Ending)> {
         let view = request.view;
         let mut as_written = None;
@@ -45,7 +57,8 @@ impl Endpoint {
             as_written = Some((page, ending));
         }
         match self.collect(request, view, true).await {
-            // Some columns cannot be sorted. Should ties then fall differently on the next page, its overlap shows that.
+            // Some columns cannot be sorted. Should ties then fall differently on the next page,
+            // its overlap shows that.
             Err(error) if error.code == Code::StoreError => match as_written {
                 Some(collected) => Ok(collected),
                 None => self.collect(request, view, false).await,
@@ -55,14 +68,21 @@ impl Endpoint {
     }
 
     /// If the store may have rounded a number of the page, it is asked again for all the digits.
-    async fn collect(&self, request: &Request, view: View, break_ties: bool) -> Result<(Page, Ending)> {
+    async fn collect(
+        &self,
+        request: &Request,
+        view: View,
+        break_ties: bool,
+    ) -> Result<(Page, Ending)> {
         let (page, ending) = self.collect_once(request, view, break_ties, Vec::new()).await?;
-        let may_be_rounded =
-            self.dialect().rounds_numbers && request.copy.is_none() && !page.roundable_columns.is_empty();
+        let may_be_rounded = self.dialect().rounds_numbers
+            && request.copy.is_none()
+            && !page.roundable_columns.is_empty();
         if !may_be_rounded || page.columns != request.query.columns() || page.columns.is_empty() {
             return Ok((page, ending));
         }
-        self.collect_once(request, view, break_ties, page.roundable_columns.into_iter().collect()).await
+        self.collect_once(request, view, break_ties, page.roundable_columns.into_iter().collect())
+            .await
     }
 
     async fn collect_once(

@@ -16,7 +16,9 @@ use super::{count_triples, triples_query};
 use crate::cpu;
 use crate::error::{Code, Result};
 use crate::fetch::{Export, IfExists};
-use crate::rdf::{ESCAPED_IRI, Item, Overlap, Row, Sink, escape_iris, fingerprint, relabel, row_as_triple};
+use crate::rdf::{
+    ESCAPED_IRI, Item, Overlap, Row, Sink, escape_iris, fingerprint, relabel, row_as_triple,
+};
 use crate::router::{Call, Window};
 use crate::sparql::Slice;
 use crate::store::{Ending, ValueLimits};
@@ -34,8 +36,8 @@ pub struct Exported {
     pub has_more: bool,
 }
 
-/// Writes a window of a graph to the file, as N-Triples, which is Turtle too. A failure leaves the file as it was.
-/// A window that does not start the graph is appended.
+/// Writes a window of a graph to the file, as N-Triples, which is Turtle too. A failure leaves the
+/// file as it was. A window that does not start the graph is appended.
 pub async fn export(
     call: &Call,
     graph: Option<&NamedNode>,
@@ -71,18 +73,31 @@ pub async fn export(
     let mut replies = 0;
     loop {
         let before = writer.lock().read;
-        // Equal labels in one file are one node. That is right only within a dataset and, on some stores, within a reply.
-        let scope =
-            if dialect.stable_labels { dataset.label_scope.to_string() } else { BlankNode::default().into_string() };
-        writer.lock().label_prefix =
-            format!("x{:08x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(scope) as u32);
+        // Equal labels in one file are one node. That is right only within a dataset and, on some
+        // stores, within a reply.
+        let scope = if dialect.stable_labels {
+            dataset.label_scope.to_string()
+        } else {
+            BlankNode::default().into_string()
+        };
+        writer.lock().label_prefix = format!(
+            "x{:08x}",
+            BuildHasherDefault::<DefaultHasher>::default().hash_one(scope) as u32
+        );
         // Some stores read a LIMIT as a 32-bit number.
         let limit = (wanted - before).min(i32::MAX as u64 / 2);
-        let slice = Slice { offset: window.offset - overlap + before, limit: Some(limit), break_ties: false };
+        let slice = Slice {
+            offset: window.offset - overlap + before,
+            limit: Some(limit),
+            break_ties: false,
+        };
         let ending = call.stream(query.clone(), slice, writer.clone()).await?;
         replies += 1;
         let writer = writer.lock();
-        if (ending == Ending::Complete && writer.read - before < limit) || writer.has_more || writer.read == before {
+        if (ending == Ending::Complete && writer.read - before < limit)
+            || writer.has_more
+            || writer.read == before
+        {
             break;
         }
     }
@@ -91,8 +106,10 @@ pub async fn export(
         cursor.confirm(&writer.overlap)?;
         if writer.has_blank_nodes && !dialect.stable_labels && (replies > 1 || window.offset > 0) {
             return Err(Code::Unsupported.error(
-                "this store labels blank nodes anew in each reply, so a graph that has some cannot be exported in parts",
-                "Nothing was exported. Leave out `limit` and `offset`. If the store itself cuts its results, raise its limit.",
+                "this store labels blank nodes anew in each reply, so a graph that has some \
+                 cannot be exported in parts",
+                "Nothing was exported. Leave out `limit` and `offset`. If the store itself cuts \
+                 its results, raise its limit.",
             ));
         }
         if writer.has_escapes {
@@ -109,7 +126,7 @@ pub async fn export(
         ));
     }
     // An embedded dataset is read from one snapshot, to its end.
-    if !has_more && written > 0 && !dataset.settings.is_embedded() {
+    if !has_more && written > 0 && !dataset.dialect().is_in_process {
         confirm_count(call, graph, window.offset + written).await?;
     }
     cpu::run(move || {
@@ -128,7 +145,8 @@ async fn confirm_count(call: &Call, graph: Option<&NamedNode>, read: u64) -> Res
     }
     Err(Code::StoreError.error(
         format!("the graph has {counted} triples, but the store's answer ended after {read}"),
-        "Nothing was exported. If the graph is not being written to, the store cuts its results: set the dataset's `kind`, or export with a smaller `limit`.",
+        "Nothing was exported. If the graph is not being written to, the store cuts its results: \
+         set the dataset's `kind`, or export with a smaller `limit`.",
     ))
 }
 
@@ -182,8 +200,12 @@ impl Writer {
             && (limits.is_damaged)(value)
         {
             return Err(Code::Unsupported.error(
-                format!("the store cannot give back the value that it shows as {}", clip(&triple.to_string(), 400)),
-                "Nothing was exported, since restoring it would change that value. Use the store's own backup.",
+                format!(
+                    "the store cannot give back the value that it shows as {}",
+                    clip(&triple.to_string(), 400)
+                ),
+                "Nothing was exported, since restoring it would change that value. Use the \
+                 store's own backup.",
             ));
         }
         relabel(&mut triple, &mut |node| {

@@ -14,14 +14,23 @@ pub async fn list_graphs(call: &Call, window: Window) -> Result<(Vec<(String, u6
     }
     // `GRAPH ?g {}` would be cheaper, but lists nothing on Virtuoso.
     let graphs = call.dataset()?.dialect().in_named_graph("?s ?p ?o", "g");
-    let query = call.own(&format!("SELECT ?g (COUNT(*) AS ?n) {graphs} GROUP BY ?g ORDER BY ?g ?n")).await?;
+    let query = call
+        .own(&format!("SELECT ?g (COUNT(*) AS ?n) {graphs} GROUP BY ?g ORDER BY ?g ?n"))
+        .await?;
     let page = call.read(query, Shape::Terms, Some(window)).await?;
     // Some stores give one empty row for no groups.
-    let graphs = page.rows.iter().filter_map(|row| Some((lexical(row.first()?.as_ref()?).into_owned(), row)));
-    Ok((graphs.map(|(name, row)| Ok((name, number(Some(row), 1)?))).collect::<Result<_>>()?, page.has_more))
+    let graphs = page
+        .rows
+        .iter()
+        .filter_map(|row| Some((lexical(row.first()?.as_ref()?).into_owned(), row)));
+    Ok((
+        graphs.map(|(name, row)| Ok((name, number(Some(row), 1)?))).collect::<Result<_>>()?,
+        page.has_more,
+    ))
 }
 
-/// A SELECT of a graph's triples, in an order that pages can rely on. Nothing names the default graph.
+/// A SELECT of a graph's triples, in an order that pages can rely on. Nothing names the default
+/// graph.
 pub fn triples_query(dialect: &Dialect, graph: Option<&NamedNode>) -> Result<String> {
     if graph.is_some() && dialect.lacks_named_graphs {
         return Err(Code::NotFound.error("the store has no named graphs", "Leave out `graph_uri`."));

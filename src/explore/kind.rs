@@ -15,7 +15,9 @@ impl Kind {
         });
         match unknown {
             Some((_, local)) => Self(local.to_lowercase()),
-            None => Self(prefixes.expand(name).map_or_else(|| name.to_lowercase(), |iri| iri.into_string())),
+            None => Self(
+                prefixes.expand(name).map_or_else(|| name.to_lowercase(), |iri| iri.into_string()),
+            ),
         }
     }
 

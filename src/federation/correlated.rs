@@ -1,4 +1,5 @@
-//! SERVICE blocks inside EXISTS that read variables from outside it, which their source would find unbound.
+//! SERVICE blocks inside EXISTS that read variables from outside it, which their source would find
+//! unbound.
 
 use std::collections::HashSet;
 use std::mem::take;
@@ -9,8 +10,9 @@ use spargebra::algebra::GraphPattern;
 use super::survey::{self, Survey};
 use crate::sparql::walk;
 
-/// Whether giving the variables for which `is_outer` holds their values first could change more than which of the
-/// pattern's solutions are kept. That is so if an expression, an OPTIONAL or a MINUS reads one that may be unbound there.
+/// Whether giving the variables for which `is_outer` holds their values first could change more
+/// than which of the pattern's solutions are kept. That is so if an expression, an OPTIONAL or a
+/// MINUS reads one that may be unbound there.
 pub fn reads_outside(pattern: &mut GraphPattern, is_outer: &dyn Fn(&Variable) -> bool) -> bool {
     let mut read = HashSet::new();
     for expression in walk::expressions(pattern) {
@@ -28,8 +30,9 @@ pub fn reads_outside(pattern: &mut GraphPattern, is_outer: &dyn Fn(&Variable) ->
         || children.iter_mut().any(|inner| reads_outside(inner, is_outer))
 }
 
-/// The same pattern with `wrap` around each of its parts that does not [read outside](reads_outside), in place of around
-/// the whole. The operators between those are then evaluated here.
+/// The same pattern with `wrap` around each of its parts that does not [read
+/// outside](reads_outside), in place of around the whole. The operators between those are then
+/// evaluated here.
 pub fn push_down(
     mut pattern: GraphPattern,
     is_outer: &dyn Fn(&Variable) -> bool,
@@ -42,7 +45,8 @@ pub fn push_down(
         // Another source answers it.
         GraphPattern::Service { .. } => pattern,
         GraphPattern::Graph { name, inner } => {
-            let in_graph = |part| wrap(GraphPattern::Graph { name: name.clone(), inner: Box::new(part) });
+            let in_graph =
+                |part| wrap(GraphPattern::Graph { name: name.clone(), inner: Box::new(part) });
             push_down(*inner, is_outer, &in_graph)
         }
         _ => {

@@ -10,8 +10,8 @@ use super::terms::Id;
 
 pub type Domain = FxHashSet<Id>;
 
-/// Given to a pattern, it says that a solution with another value for one of these variables cannot matter. Given back,
-/// it also says that each solution binds them.
+/// Given to a pattern, it says that a solution with another value for one of these variables cannot
+/// matter. Given back, it also says that each solution binds them.
 pub type Domains = HashMap<Variable, Rc<Domain>>;
 
 /// Adds what `more` knows.
@@ -26,7 +26,11 @@ pub fn narrow(domains: &mut Domains, more: &Domains) {
 
 /// What holds for the solutions of both.
 pub fn either(a: &Domains, b: &Domains) -> Domains {
-    a.iter().filter_map(|(variable, own)| Some((variable.clone(), Rc::new(&**own | &**b.get(variable)?)))).collect()
+    a.iter()
+        .filter_map(|(variable, own)| {
+            Some((variable.clone(), Rc::new(&**own | &**b.get(variable)?)))
+        })
+        .collect()
 }
 
 #[derive(Default)]
@@ -39,8 +43,11 @@ impl Table {
     /// Drops the rows that cannot matter, and tells whether there were any.
     pub fn restrict(&mut self, domains: &Domains) -> bool {
         let before = self.rows.len();
-        for (place, domain) in
-            self.columns.iter().enumerate().filter_map(|(place, name)| Some((place, domains.get(name)?)))
+        for (place, domain) in self
+            .columns
+            .iter()
+            .enumerate()
+            .filter_map(|(place, name)| Some((place, domains.get(name)?)))
         {
             self.rows.retain(|row| row[place].is_none_or(|id| domain.contains(&id)));
         }
@@ -49,7 +56,8 @@ impl Table {
 
     /// Of the columns that every row binds.
     pub fn domains(&self) -> Domains {
-        let domain = |place: usize| self.rows.iter().map(|row| row[place]).collect::<Option<Domain>>();
+        let domain =
+            |place: usize| self.rows.iter().map(|row| row[place]).collect::<Option<Domain>>();
         self.columns
             .iter()
             .enumerate()

@@ -16,13 +16,14 @@ use super::scope::{Leaf, Scope};
 use super::survey;
 use super::terms::Id;
 use crate::error::{Code, Result};
+use crate::graph::DEFAULT_GRAPH;
 use crate::sparql::{Printer, Select};
-use crate::store::DEFAULT_GRAPH;
 
 /// So few rows cost less than the round trip that waiting for bindings would add.
 const FEW: u64 = 50;
 
-/// Triple patterns that travel in one request: one pattern, or several that only one source can answer.
+/// Triple patterns that travel in one request: one pattern, or several that only one source can
+/// answer.
 struct Unit {
     leaves: Vec<Leaf>,
     holders: Vec<usize>,
@@ -51,8 +52,9 @@ impl Scope<'_> {
             ..context
         };
         let (mut own, mut fetched) = (Domains::new(), Vec::new());
-        let mut is_empty =
-            pending.iter().any(|operand| matches!(&operand.work, Work::Triples(unit) if unit.holders.is_empty()));
+        let mut is_empty = pending
+            .iter()
+            .any(|operand| matches!(&operand.work, Work::Triples(unit) if unit.holders.is_empty()));
         while !pending.is_empty() && !is_empty {
             let cost = |operand: &Operand<'_>| {
                 let bound = operand
@@ -65,7 +67,8 @@ impl Scope<'_> {
             pending.sort_by_key(cost);
             let least = cost(&pending[0]);
             let is_ready = |operand: &Operand<'_>| {
-                cost(operand) <= FEW.max(least) && (cost(operand) < operand.estimate || operand.estimate <= FEW)
+                cost(operand) <= FEW.max(least)
+                    && (cost(operand) < operand.estimate || operand.estimate <= FEW)
             };
             // Nothing waits for an operand that is known without a request.
             let count = if matches!(pending[0].work, Work::Other(GraphPattern::Values { .. })) {
@@ -74,24 +77,28 @@ impl Scope<'_> {
                 pending.iter().take_while(|operand| is_ready(operand)).count().max(1)
             };
             let wave = pending.drain(..count).map(async |operand| match operand.work {
-                Work::Other(pattern) => self.fetch(pattern, context.clone()).await.map(|domains| (domains, None)),
-                Work::Triples(unit) => {
-                    self.unit(&unit, &context).await.map(|table| (table.domains(), Some((unit, table))))
+                Work::Other(pattern) => {
+                    self.fetch(pattern, context.clone()).await.map(|domains| (domains, None))
                 }
+                Work::Triples(unit) => self
+                    .unit(&unit, &context)
+                    .await
+                    .map(|table| (table.domains(), Some((unit, table)))),
             });
             for (domains, table) in try_join_all(wave).await? {
                 narrow(&mut own, &domains);
                 fetched.extend(table);
             }
             // What a later pattern rules out is dropped from the earlier ones too.
-            while let Some(table) =
-                fetched.iter_mut().find_map(|(_, table): &mut (Unit, Table)| table.restrict(&own).then_some(table))
+            while let Some(table) = fetched
+                .iter_mut()
+                .find_map(|(_, table): &mut (Unit, Table)| table.restrict(&own).then_some(table))
             {
                 narrow(&mut own, &table.domains());
             }
             narrow(&mut context.domains, &own);
-            is_empty =
-                own.values().any(|domain| domain.is_empty()) || fetched.iter().any(|(_, table)| table.rows.is_empty());
+            is_empty = own.values().any(|domain| domain.is_empty())
+                || fetched.iter().any(|(_, table)| table.rows.is_empty());
         }
         drop(pending);
         if is_empty {
@@ -104,12 +111,15 @@ impl Scope<'_> {
     }
 
     fn operands<'b>(&self, pattern: &'b mut GraphPattern, context: &Context) -> Vec<Operand<'b>> {
-        let (mut pending, mut units, mut operands) = (vec![pattern], Vec::<Unit>::new(), Vec::new());
+        let (mut pending, mut units, mut operands) =
+            (vec![pattern], Vec::<Unit>::new(), Vec::new());
         while let Some(pattern) = pending.pop() {
             match pattern {
                 GraphPattern::Join { left, right } => pending.extend([&mut **right, left]),
                 GraphPattern::Bgp { patterns } => {
-                    for leaf in patterns.iter().map(|triple| (triple.clone(), context.graph.clone())) {
+                    for leaf in
+                        patterns.iter().map(|triple| (triple.clone(), context.graph.clone()))
+                    {
                         let mut unit = Unit { holders: self.holders(&leaf), leaves: vec![leaf] };
                         if unit.holders.is_empty() {
                             self.run.unmatched.borrow_mut().get_or_insert_with(|| unit.shown());
@@ -121,8 +131,11 @@ impl Scope<'_> {
                                 && other.holders == holders
                                 && other.columns().iter().any(|name| own.contains(name))
                         };
-                        unit.leaves =
-                            units.extract_if(.., joins).flat_map(|other| other.leaves).chain(unit.leaves).collect();
+                        unit.leaves = units
+                            .extract_if(.., joins)
+                            .flat_map(|other| other.leaves)
+                            .chain(unit.leaves)
+                            .collect();
                         units.push(unit);
                     }
                 }
@@ -136,11 +149,17 @@ impl Scope<'_> {
         let operand = |unit: Unit| {
             let (variables, triples) = (
                 unit.columns(),
-                GraphPattern::Bgp { patterns: unit.leaves.iter().map(|leaf| leaf.0.clone()).collect() },
+                GraphPattern::Bgp {
+                    patterns: unit.leaves.iter().map(|leaf| leaf.0.clone()).collect(),
+                },
             );
-            let is_filtered =
-                context.filters.iter().any(|filter| filter.survey.mentions.keys().all(|name| variables.contains(name)));
-            let estimate = self.estimate(&triples, context.graph.as_ref()).div_ceil(if is_filtered { 4 } else { 1 });
+            let is_filtered = context
+                .filters
+                .iter()
+                .any(|filter| filter.survey.mentions.keys().all(|name| variables.contains(name)));
+            let estimate = self
+                .estimate(&triples, context.graph.as_ref())
+                .div_ceil(if is_filtered { 4 } else { 1 });
             Operand { variables, estimate, work: Work::Triples(unit) }
         };
         units.into_iter().map(operand).chain(operands).collect()
@@ -158,10 +177,17 @@ impl Scope<'_> {
     pub async fn graph_names(&self, leaf: Leaf) -> Result<()> {
         let unit = Unit { holders: self.holders(&leaf), leaves: vec![leaf] };
         let graph = &unit.leaves[0].1;
-        let columns =
-            Vec::from_iter(if let Some(NamedNodePattern::Variable(name)) = graph { Some(name.clone()) } else { None });
+        let columns = Vec::from_iter(if let Some(NamedNodePattern::Variable(name)) = graph {
+            Some(name.clone())
+        } else {
+            None
+        });
         let table = self
-            .request(&unit, &columns, &Context { limit: columns.is_empty().then_some(1), ..Context::default() })
+            .request(
+                &unit,
+                &columns,
+                &Context { limit: columns.is_empty().then_some(1), ..Context::default() },
+            )
             .await?;
         let (terms, mut quads) = (self.run.terms.borrow(), self.quads.borrow_mut());
         for row in table.rows {
@@ -191,7 +217,11 @@ impl Scope<'_> {
         };
         let from_source = async |number: &usize| {
             let (source, printer) = (&*self.sources[*number], RefCell::new(Printer::default()));
-            let matches = if let [leaf] = unit.leaves.as_slice() { Some(self.count(source, leaf)) } else { None };
+            let matches = if let [leaf] = unit.leaves.as_slice() {
+                Some(self.count(source, leaf))
+            } else {
+                None
+            };
             let restriction = Restriction {
                 context,
                 certain: columns.iter().map(|name| (name.clone(), is_object_only(name))).collect(),
@@ -206,8 +236,9 @@ impl Scope<'_> {
                 .collect();
             let filters = filters(source, &restriction, &printer);
             // Without its own graph in each row, a store may give a triple once for each graph.
-            let distinct =
-                context.limit.is_some() || columns.len() < unit.columns().len() || source.dialect.is_loose_with_types;
+            let distinct = context.limit.is_some()
+                || columns.len() < unit.columns().len()
+                || source.dialect.is_loose_with_types;
             let select = |values| Select {
                 distinct,
                 columns: columns.to_vec(),
@@ -216,52 +247,71 @@ impl Scope<'_> {
                 offset: 0,
                 limit: context.limit,
             };
-            let selects = self.bindings(source, &restriction, &printer).into_iter().map(select).collect();
+            let selects =
+                self.bindings(source, &restriction, &printer).into_iter().map(select).collect();
             self.ask(source, selects, &printer, &|| unit.shown()).await
         };
-        let rows = try_join_all(unit.holders.iter().map(from_source)).await?.into_iter().flat_map(|table| table.rows);
+        let rows = try_join_all(unit.holders.iter().map(from_source))
+            .await?
+            .into_iter()
+            .flat_map(|table| table.rows);
         Ok(Table { columns: columns.to_vec(), rows: rows.collect() })
     }
 
-    /// Turns a unit's rows back into the triples that they came from. One that comes in two spellings is kept once, as it
-    /// is joined on.
+    /// Turns a unit's rows back into the triples that they came from. One that comes in two
+    /// spellings is kept once, as it is joined on.
     fn keep(&self, unit: &Unit, table: &Table) -> Result<()> {
         let (mut terms, mut quads) = (self.run.terms.borrow_mut(), self.quads.borrow_mut());
         let mut local = rustc_hash::FxHashMap::<Id, _>::default();
         for (triple, graph) in &unit.leaves {
-            let places = [triple.subject.clone(), triple.predicate.clone().into(), triple.object.clone()]
-                .into_iter()
-                .chain(graph.clone().map(Into::into));
+            let places =
+                [triple.subject.clone(), triple.predicate.clone().into(), triple.object.clone()]
+                    .into_iter()
+                    .chain(graph.clone().map(Into::into));
             let place = |place: TermPattern| match place {
-                TermPattern::Variable(name) => {
-                    Ok(Err(table.columns.iter().position(|column| *column == name).unwrap_or_default()))
+                TermPattern::Variable(name) => Ok(Err(table
+                    .columns
+                    .iter()
+                    .position(|column| *column == name)
+                    .unwrap_or_default())),
+                constant => {
+                    Term::try_from(constant).map(|term| Ok(terms.id(&term))).map_err(|()| {
+                        Code::Unsupported.error(
+                            "a triple term with a variable in it cannot be joined across datasets",
+                            "Put its pattern into a SERVICE block.",
+                        )
+                    })
                 }
-                constant => Term::try_from(constant).map(|term| Ok(terms.id(&term))).map_err(|()| {
-                    Code::Unsupported.error(
-                        "a triple term with a variable in it cannot be joined across datasets",
-                        "Put its pattern into a SERVICE block.",
-                    )
-                }),
             };
             let places = places.map(place).collect::<Result<Vec<Result<Id, usize>>>>()?;
-            let is_key = survey::variable(&triple.object).is_none_or(|name| terms.sameness(name) == Sameness::Key);
+            let is_key = survey::variable(&triple.object)
+                .is_none_or(|name| terms.sameness(name) == Sameness::Key);
             for row in &table.rows {
                 let mut ids = [DEFAULT_GRAPH; 4];
                 for (slot, place) in ids.iter_mut().zip(&places) {
                     let id = place.or_else(|column| {
                         row[column].ok_or_else(|| {
-                            Code::StoreError
-                                .error("a source left a variable of a triple pattern unbound", "Check the store.")
+                            Code::StoreError.error(
+                                "a source left a variable of a triple pattern unbound",
+                                "Check the store.",
+                            )
                         })
                     })?;
-                    *slot = *local.entry(id).or_insert_with(|| quads.intern(terms.term(id).clone()));
+                    *slot =
+                        *local.entry(id).or_insert_with(|| quads.intern(terms.term(id).clone()));
                 }
                 let [subject, predicate, object, graph] = ids;
                 if let Some(value) = terms.value(quads.term(object)) {
                     let mut objects = self.objects.borrow_mut();
-                    let kept = objects.entry(([subject, predicate, graph], value)).or_insert(object);
+                    let kept =
+                        objects.entry(([subject, predicate, graph], value)).or_insert(object);
                     if is_key && *kept != object {
-                        quads.remove_ids([subject, predicate, std::mem::replace(kept, object), graph]);
+                        quads.remove_ids([
+                            subject,
+                            predicate,
+                            std::mem::replace(kept, object),
+                            graph,
+                        ]);
                     }
                     ids[2] = *kept;
                 }
@@ -271,7 +321,8 @@ impl Scope<'_> {
         Ok(())
     }
 
-    /// The sources were asked for literals as the query spells them. Here they have the spelling that came first.
+    /// The sources were asked for literals as the query spells them. Here they have the spelling
+    /// that came first.
     pub fn respell(&self, pattern: &mut GraphPattern) {
         if let GraphPattern::Join { left, right } = pattern {
             return [left, right].into_iter().for_each(|inner| self.respell(inner));
@@ -289,9 +340,16 @@ impl Scope<'_> {
 impl Unit {
     fn columns(&self) -> Vec<Variable> {
         let graph = |graph: &Option<_>| {
-            if let Some(NamedNodePattern::Variable(name)) = graph { Some(name.clone()) } else { None }
+            if let Some(NamedNodePattern::Variable(name)) = graph {
+                Some(name.clone())
+            } else {
+                None
+            }
         };
-        let all = self.leaves.iter().flat_map(|(triple, name)| survey::variables(triple).cloned().chain(graph(name)));
+        let all = self
+            .leaves
+            .iter()
+            .flat_map(|(triple, name)| survey::variables(triple).cloned().chain(graph(name)));
         all.collect::<IndexSet<_>>().into_iter().collect()
     }
 

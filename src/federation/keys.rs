@@ -1,15 +1,18 @@
-//! How a store is asked for the values that a variable can have, so that it finds each however it spells it.
+//! How a store is asked for the values that a variable can have, so that it finds each however it
+//! spells it.
 
 use oxrdf::vocab::xsd;
 use oxrdf::{Literal, Term};
 use spareval::ExpressionTerm as Value;
 
 use super::terms::{Id, Terms};
+use crate::graph::Literals;
 use crate::rdf::{conventional_tag, is_nameable, with_tag};
-use crate::store::{Dialect, Literals};
+use crate::store::Dialect;
 
-/// Ranges in one FILTER. More integers than this share ranges, and bring some rows that are then dropped.
-const MOST_RANGES: usize = 50;
+/// Ranges in one FILTER. More integers than this share ranges, and bring some rows that are then
+/// dropped.
+const MAX_RANGES: usize = 50;
 /// Stores differ on integers that are longer.
 const LARGEST_INTEGER: i64 = 10_i64.pow(17);
 
@@ -22,10 +25,13 @@ pub enum Key {
 }
 
 impl Key {
-    /// `None` if nothing that could be sent is sure to find it. `may_repeat` allows spellings that the store may take for one.
+    /// `None` if nothing that could be sent is sure to find it. `may_repeat` allows spellings that
+    /// the store may take for one.
     pub fn of(terms: &Terms, id: Id, dialect: &Dialect, may_repeat: bool) -> Option<Self> {
         let literal = match terms.term(id) {
-            Term::NamedNode(iri) => return is_nameable(iri).then(|| Self::Spellings(vec![iri.to_string()])),
+            Term::NamedNode(iri) => {
+                return is_nameable(iri).then(|| Self::Spellings(vec![iri.to_string()]));
+            }
             Term::Literal(literal) => literal,
             _ => return None,
         };
@@ -48,7 +54,9 @@ impl Key {
                 }
             }
             // A number that is too long for the evaluator.
-            Value::OtherTypedLiteral { .. } if crate::rdf::xsd::exact_value(literal).is_some() => return None,
+            Value::OtherTypedLiteral { .. } if crate::rdf::xsd::exact_value(literal).is_some() => {
+                return None;
+            }
             // Virtuoso refuses a request with an ill-formed number.
             Value::OtherTypedLiteral { datatype, .. } => {
                 if !is_nameable(&datatype) || !crate::rdf::xsd::is_well_formed(literal) {
@@ -58,7 +66,9 @@ impl Key {
             _ if dialect.literals == Literals::Canonical => {}
             Value::IntegerLiteral(number) => {
                 let number = i64::from(number);
-                return (-LARGEST_INTEGER..LARGEST_INTEGER).contains(&number).then_some(Self::Integer(number));
+                return (-LARGEST_INTEGER..LARGEST_INTEGER)
+                    .contains(&number)
+                    .then_some(Self::Integer(number));
             }
             // Without a time zone these have one spelling.
             Value::DateLiteral(date) if date.timezone().is_none() => {}
@@ -71,19 +81,28 @@ impl Key {
 
 /// The literal with its tag as sources have spelt it, and as is the custom.
 fn other_cases(terms: &Terms, literal: &Literal, tag: &str) -> Vec<String> {
-    let mut tags: Vec<_> = terms.spellings_of_tag(tag).map(str::to_owned).chain([conventional_tag(tag)]).collect();
+    let mut tags: Vec<_> =
+        terms.spellings_of_tag(tag).map(str::to_owned).chain([conventional_tag(tag)]).collect();
     tags.sort();
     tags.dedup();
-    tags.iter().filter(|other| *other != tag).map(|other| with_tag(literal, other).to_string()).collect()
+    tags.iter()
+        .filter(|other| *other != tag)
+        .map(|other| with_tag(literal, other).to_string())
+        .collect()
 }
 
-/// A FILTER that passes these integers. Given `=`, Virtuoso would answer with the constant in place of the stored term.
+/// A FILTER that passes these integers. Given `=`, Virtuoso would answer with the constant in place
+/// of the stored term.
 pub fn integer_filter(variable: &str, mut integers: Vec<i64>) -> String {
     integers.sort_unstable();
     integers.dedup();
     let mut ranges = Vec::new();
-    for group in integers.chunks(integers.len().div_ceil(MOST_RANGES).max(1)) {
-        ranges.push(format!("({variable} > {} && {variable} < {})", group[0] - 1, group[group.len() - 1] + 1));
+    for group in integers.chunks(integers.len().div_ceil(MAX_RANGES).max(1)) {
+        ranges.push(format!(
+            "({variable} > {} && {variable} < {})",
+            group[0] - 1,
+            group[group.len() - 1] + 1
+        ));
     }
     format!("FILTER(isNumeric({variable}) && ({})) ", ranges.join(" || "))
 }

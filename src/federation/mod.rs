@@ -1,8 +1,9 @@
 //! Queries over several datasets.
 //!
-//! The planner fetches all that can matter to the answer, and the query is then evaluated here, on that. A part that one
-//! source can answer alone comes back as a table. Any other pattern comes back as triples, so a triple that two sources
-//! hold counts once. What each variable can be, its domain, travels with the requests and keeps them small.
+//! The planner fetches all that can matter to the answer, and the query is then evaluated here, on
+//! that. A part that one source can answer alone comes back as a table. Any other pattern comes
+//! back as triples, so a triple that two sources hold counts once. What each variable can be, its
+//! domain, travels with the requests and keeps them small.
 
 mod block;
 mod correlated;
@@ -48,8 +49,10 @@ pub struct Joined {
 
 /// Whether sparqlmux has to evaluate the query itself.
 pub fn is_needed(call: &Call, query: &Checked) -> bool {
-    let is_embedded = |dataset: &crate::router::Dataset| dataset.settings.is_embedded();
-    call.is_union() || query.names_datasets() || (!query.services().is_empty() && call.dataset().is_ok_and(is_embedded))
+    let is_embedded = |dataset: &crate::router::Dataset| dataset.dialect().is_in_process;
+    call.is_union()
+        || query.names_datasets()
+        || (!query.services().is_empty() && call.dataset().is_ok_and(is_embedded))
 }
 
 pub async fn answer(call: &Call, query: Arc<Checked>, view: View) -> Result<Joined> {
@@ -60,7 +63,8 @@ pub async fn answer(call: &Call, query: Arc<Checked>, view: View) -> Result<Join
         }
     }
     let permit = call.worker().await?;
-    let (call, runtime, left) = (call.clone(), tokio::runtime::Handle::current(), CancellationToken::new());
+    let (call, runtime, left) =
+        (call.clone(), tokio::runtime::Handle::current(), CancellationToken::new());
     let _leave = left.clone().drop_guard();
     // The planner recurses as deep as the query does, so it needs a worker's stack.
     cpu::run(move || {
@@ -87,13 +91,15 @@ struct Run {
 }
 
 async fn evaluate(call: Call, checked: &Checked, view: View) -> Result<Joined> {
-    let mut query = checked
-        .algebra()
-        .cloned()
-        .ok_or_else(|| Code::Unsupported.error("vendor syntax cannot be joined", "Write standard SPARQL."))?;
-    let (from, prologue) =
-        (query.dataset().map(ToString::to_string), query.base_iri().map(|base| format!("BASE <{base}> ")));
-    let template = if let Query::Construct { template, .. } = &query { template.clone() } else { Vec::new() };
+    let mut query = checked.algebra().cloned().ok_or_else(|| {
+        Code::Unsupported.error("vendor syntax cannot be joined", "Write standard SPARQL.")
+    })?;
+    let (from, prologue) = (
+        query.dataset().map(ToString::to_string),
+        query.base_iri().map(|base| format!("BASE <{base}> ")),
+    );
+    let template =
+        if let Query::Construct { template, .. } = &query { template.clone() } else { Vec::new() };
     let (Query::Select { dataset, .. }
     | Query::Construct { dataset, .. }
     | Query::Describe { dataset, .. }
@@ -105,20 +111,27 @@ async fn evaluate(call: Call, checked: &Checked, view: View) -> Result<Joined> {
     let view = View { paging: view.paging.map(|_| cursor.resume()), ..view };
     call.warn_if_untied(&cursor, checked, false);
     match checked.form() {
-        Form::Select => {
-            limit(root, usize::try_from(view.offset).unwrap_or(usize::MAX).saturating_add(view.limit).saturating_add(1))
-        }
+        Form::Select => limit(
+            root,
+            usize::try_from(view.offset)
+                .unwrap_or(usize::MAX)
+                .saturating_add(view.limit)
+                .saturating_add(1),
+        ),
         Form::Ask => limit(root, 1),
         Form::Construct | Form::Describe => {}
     }
     if view.paging.is_some() {
         break_ties(root);
     }
-    let mut mentioned =
-        GraphPattern::Join { left: Box::new(root.clone()), right: Box::new(GraphPattern::Bgp { patterns: template }) };
+    let mut mentioned = GraphPattern::Join {
+        left: Box::new(root.clone()),
+        right: Box::new(GraphPattern::Bgp { patterns: template }),
+    };
     let survey = Survey::of(&mut mentioned);
     let members = call.members();
-    let is_embedded = |call: &Call| call.dataset().is_ok_and(|dataset| dataset.settings.is_embedded());
+    let is_embedded =
+        |call: &Call| call.dataset().is_ok_and(|dataset| dataset.dialect().is_in_process);
     let services = checked.services().iter().filter_map(|iri| call.on_service(iri).ok().flatten());
     let has_remote = !members.iter().cloned().chain(services).all(|call| is_embedded(&call));
     let run = Run {
@@ -142,8 +155,10 @@ async fn evaluate(call: Call, checked: &Checked, view: View) -> Result<Joined> {
     if checked.form() == Form::Describe {
         describe(&scope, root).await?;
     }
-    let mut collector = Collector::new(view, run.call.prefixes().with(checked.prefixes().iter().cloned()));
-    // Without ORDER BY the rows come in another order for each LIMIT, so those of earlier pages are picked out.
+    let mut collector =
+        Collector::new(view, run.call.prefixes().with(checked.prefixes().iter().cloned()));
+    // Without ORDER BY the rows come in another order for each LIMIT, so those of earlier pages are
+    // picked out.
     if !checked.is_ordered()
         && let Some(delivered) = cursor.all_earlier()
     {
@@ -163,22 +178,33 @@ async fn evaluate(call: Call, checked: &Checked, view: View) -> Result<Joined> {
 fn limit(root: &mut GraphPattern, rows: usize) {
     let rows = rows.min(i32::MAX as usize);
     match root {
-        GraphPattern::Slice { length, .. } => *length = Some(length.map_or(rows, |own| own.min(rows))),
-        _ => *root = GraphPattern::Slice { inner: Box::new(std::mem::take(root)), start: 0, length: Some(rows) },
+        GraphPattern::Slice { length, .. } => {
+            *length = Some(length.map_or(rows, |own| own.min(rows)))
+        }
+        _ => {
+            *root = GraphPattern::Slice {
+                inner: Box::new(std::mem::take(root)),
+                start: 0,
+                length: Some(rows),
+            }
+        }
     }
 }
 
 /// Replies arrive in any order, so pages join up only if the order of rows is total.
 fn break_ties(pattern: &mut GraphPattern) {
     match pattern {
-        GraphPattern::Slice { inner, .. } | GraphPattern::Distinct { inner } | GraphPattern::Reduced { inner } => {
-            break_ties(inner)
-        }
+        GraphPattern::Slice { inner, .. }
+        | GraphPattern::Distinct { inner }
+        | GraphPattern::Reduced { inner } => break_ties(inner),
         GraphPattern::Project { inner, variables } => {
             let GraphPattern::OrderBy { expression, .. } = &mut **inner else { return };
             let is_key = |key: &OrderExpression, name: &Variable| matches!(key, OrderExpression::Asc(key) | OrderExpression::Desc(key) if *key == name.clone().into());
-            let others: Vec<_> =
-                variables.iter().filter(|name| !expression.iter().any(|key| is_key(key, name))).cloned().collect();
+            let others: Vec<_> = variables
+                .iter()
+                .filter(|name| !expression.iter().any(|key| is_key(key, name)))
+                .cloned()
+                .collect();
             expression.extend(others.into_iter().map(|name| OrderExpression::Asc(name.into())));
         }
         _ => {}
@@ -187,10 +213,14 @@ fn break_ties(pattern: &mut GraphPattern) {
 
 /// Fetches the triples of the resources that a DESCRIBE names, and those of their blank nodes.
 async fn describe(scope: &Scope<'_>, root: &GraphPattern) -> Result<()> {
-    let mut seen = scope.evaluate(root)?.rows.into_iter().flatten().flatten().collect::<domain::Domain>();
+    let mut seen =
+        scope.evaluate(root)?.rows.into_iter().flatten().flatten().collect::<domain::Domain>();
     let mut pending = seen.clone();
     while !pending.is_empty() {
-        let found = scope.hop(None, Some(Rc::new(pending)), true, &Context::default()).await?.unwrap_or_default();
+        let found = scope
+            .hop(None, Some(Rc::new(pending)), true, &Context::default())
+            .await?
+            .unwrap_or_default();
         pending = found
             .iter()
             .copied()

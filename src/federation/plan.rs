@@ -34,8 +34,8 @@ pub struct Filter {
 }
 
 impl Context {
-    /// For the right side of OPTIONAL, MINUS or EXISTS. A solution that is missing there changes the result, so it may
-    /// only be told what each solution of the left side binds.
+    /// For the right side of OPTIONAL, MINUS or EXISTS. A solution that is missing there changes
+    /// the result, so it may only be told what each solution of the left side binds.
     fn beside(&self, left: &Domains) -> Self {
         Self { domains: left.clone(), filters: Vec::new(), limit: None, ..self.clone() }
     }
@@ -51,8 +51,8 @@ impl Context {
         let can_travel = |Filter { survey, .. }: &Filter| {
             !(survey.has_exists
                 || survey.is_volatile
-                || survey.needs_us
-                || survey.needs_store
+                || survey.requires_local_evaluation
+                || survey.requires_store
                 || survey.mentions.is_empty())
         };
         self.filters.extend(filters.filter(can_travel).map(Rc::new));
@@ -62,29 +62,47 @@ impl Context {
     /// For the inside of a subquery or a group, where other variables are its own.
     fn within(mut self, visible: &[Variable]) -> Self {
         self.domains.retain(|name, _| visible.contains(name));
-        self.filters.retain(|filter| filter.survey.mentions.keys().all(|name| visible.contains(name)));
+        self.filters
+            .retain(|filter| filter.survey.mentions.keys().all(|name| visible.contains(name)));
         self
     }
 }
 
 impl Scope<'_> {
-    /// Fetches what is needed to evaluate `pattern` here, and puts tables in place of the parts that sources answered whole.
-    pub fn fetch<'b>(&'b self, pattern: &'b mut GraphPattern, context: Context) -> LocalBoxFuture<'b, Result<Domains>> {
+    /// Fetches what is needed to evaluate `pattern` here, and puts tables in place of the parts
+    /// that sources answered whole.
+    pub fn fetch<'b>(
+        &'b self,
+        pattern: &'b mut GraphPattern,
+        context: Context,
+    ) -> LocalBoxFuture<'b, Result<Domains>> {
         async move {
             if let Some(table) = self.ship(pattern, &context).await? {
                 return Ok(self.put_table(pattern, &table));
             }
             let has_exists = !survey::existences(pattern).is_empty();
-            let mut domains =
-                self.fetch_operands(pattern, if has_exists { context.awaited() } else { context.clone() }).await?;
-            let inside = Context { is_correlated: true, is_awaited: false, ..context.beside(&domains) };
-            try_join_all(survey::existences(pattern).into_iter().map(|inner| self.fetch(inner, inside.clone())))
+            let mut domains = self
+                .fetch_operands(
+                    pattern,
+                    if has_exists { context.awaited() } else { context.clone() },
+                )
                 .await?;
-            if let GraphPattern::Project { variables, .. } | GraphPattern::Group { variables, .. } = pattern {
+            let inside =
+                Context { is_correlated: true, is_awaited: false, ..context.beside(&domains) };
+            try_join_all(
+                survey::existences(pattern)
+                    .into_iter()
+                    .map(|inner| self.fetch(inner, inside.clone())),
+            )
+            .await?;
+            if let GraphPattern::Project { variables, .. } | GraphPattern::Group { variables, .. } =
+                pattern
+            {
                 domains.retain(|name, _| variables.contains(name));
             }
             // These make values, which only evaluation can tell.
-            let computes = matches!(pattern, GraphPattern::Extend { .. } | GraphPattern::Group { .. });
+            let computes =
+                matches!(pattern, GraphPattern::Extend { .. } | GraphPattern::Group { .. });
             if computes
                 && context.is_awaited
                 && !context.is_correlated
@@ -99,7 +117,11 @@ impl Scope<'_> {
         .boxed_local()
     }
 
-    async fn fetch_operands(&self, pattern: &mut GraphPattern, context: Context) -> Result<Domains> {
+    async fn fetch_operands(
+        &self,
+        pattern: &mut GraphPattern,
+        context: Context,
+    ) -> Result<Domains> {
         use GraphPattern as P;
 
         match pattern {
@@ -111,8 +133,13 @@ impl Scope<'_> {
             }
             P::Values { variables, bindings } => {
                 let mut terms = self.run.terms.borrow_mut();
-                let mut id = |(name, value): (_, &Option<GroundTerm>)| Some(terms.id_of(name, &value.clone()?.into()));
-                let rows = bindings.iter().map(|row| variables.iter().zip(row).map(&mut id).collect()).collect();
+                let mut id = |(name, value): (_, &Option<GroundTerm>)| {
+                    Some(terms.id_of(name, &value.clone()?.into()))
+                };
+                let rows = bindings
+                    .iter()
+                    .map(|row| variables.iter().zip(row).map(&mut id).collect())
+                    .collect();
                 let table = Table { columns: variables.clone(), rows };
                 drop(terms);
                 Ok(self.put_table(pattern, &table))
@@ -125,15 +152,21 @@ impl Scope<'_> {
             }
             P::Minus { left, right } => {
                 let domains = self.fetch(left, context.awaited()).await?;
-                self.fetch(right, Context { is_awaited: false, ..context.beside(&domains) }).await.map(|_| domains)
+                self.fetch(right, Context { is_awaited: false, ..context.beside(&domains) })
+                    .await
+                    .map(|_| domains)
             }
             P::Lateral { left, right } => {
                 let domains = self.fetch(left, context.awaited()).await?;
-                self.fetch(right, Context { is_correlated: true, ..context.beside(&domains) }).await.map(|_| domains)
+                self.fetch(right, Context { is_correlated: true, ..context.beside(&domains) })
+                    .await
+                    .map(|_| domains)
             }
             P::Union { left, right } => {
-                let (left, right) =
-                    futures_util::try_join!(self.fetch(left, context.clone()), self.fetch(right, context))?;
+                let (left, right) = futures_util::try_join!(
+                    self.fetch(left, context.clone()),
+                    self.fetch(right, context)
+                )?;
                 Ok(either(&left, &right))
             }
             P::Graph { name, inner } => self.graph(name, inner, context).await,
@@ -150,8 +183,12 @@ impl Scope<'_> {
                 let limit = length
                     .map(|length| start.saturating_add(length))
                     .filter(|_| !context.is_correlated && context.graph.is_none());
-                let domains =
-                    self.fetch(inner, Context { limit, is_awaited: false, ..context.clone().within(&[]) }).await?;
+                let domains = self
+                    .fetch(
+                        inner,
+                        Context { limit, is_awaited: false, ..context.clone().within(&[]) },
+                    )
+                    .await?;
                 // Which solutions it picks must not change as more triples arrive.
                 if context.is_awaited && !context.is_correlated && context.graph.is_none() {
                     let table = self.evaluate(pattern)?;
@@ -163,11 +200,18 @@ impl Scope<'_> {
     }
 
     /// A subquery inside has a `?g` of its own, so the graph goes by another name there.
-    async fn graph(&self, name: &NamedNodePattern, inner: &mut GraphPattern, mut context: Context) -> Result<Domains> {
+    async fn graph(
+        &self,
+        name: &NamedNodePattern,
+        inner: &mut GraphPattern,
+        mut context: Context,
+    ) -> Result<Domains> {
         let column = Variable::new_unchecked(format!("-graph-{name}"));
         context.graph = Some(match name {
             NamedNodePattern::Variable(name) => {
-                context.domains.extend(context.domains.get(name).cloned().map(|domain| (column.clone(), domain)));
+                context.domains.extend(
+                    context.domains.get(name).cloned().map(|domain| (column.clone(), domain)),
+                );
                 context.limit = None;
                 column.clone().into()
             }
@@ -176,7 +220,8 @@ impl Scope<'_> {
         let needs_triples = !survey::certain(inner).is_empty();
         let mut domains = self.fetch(inner, context.clone()).await?;
         if !needs_triples {
-            // It may match in a graph from which nothing was fetched, so that graph must be known to exist.
+            // It may match in a graph from which nothing was fetched, so that graph must be known
+            // to exist.
             self.graph_names((super::path::step(None), context.graph)).await?;
         }
         if let (Some(graphs), NamedNodePattern::Variable(name)) = (domains.remove(&column), name) {
@@ -188,8 +233,11 @@ impl Scope<'_> {
     /// Puts a table in place of a pattern, and gives its domains.
     pub fn put_table(&self, pattern: &mut GraphPattern, table: &Table) -> Domains {
         let terms = self.run.terms.borrow();
-        let bindings =
-            table.rows.iter().map(|row| row.iter().map(|id| id.map(|id| terms.ground(id))).collect()).collect();
+        let bindings = table
+            .rows
+            .iter()
+            .map(|row| row.iter().map(|id| id.map(|id| terms.ground(id))).collect())
+            .collect();
         // Around VALUES, a projection makes the evaluator join by hashing and not by nested loops.
         let values = Box::new(GraphPattern::Values { variables: table.columns.clone(), bindings });
         *pattern = if table.rows.is_empty() {

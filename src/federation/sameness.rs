@@ -1,7 +1,8 @@
 //! Which literals of a join count as one.
 //!
-//! Remote stores rewrite `1.50` to `1.5`, so where a query compares terms, those of equal value must be one term, with
-//! one spelling. Everywhere else a value keeps the spelling that its source gave it.
+//! Remote stores rewrite `1.50` to `1.5`, so where a query compares terms, those of equal value
+//! must be one term, with one spelling. Everywhere else a value keeps the spelling that its source
+//! gave it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -35,7 +36,9 @@ impl Variables {
         // What a key is computed from is a key too.
         let mut pending = Vec::from_iter(keys.clone());
         while let Some(key) = pending.pop() {
-            pending.extend(uses.inputs.get(key).into_iter().flatten().filter(|input| keys.insert(input)));
+            pending.extend(
+                uses.inputs.get(key).into_iter().flatten().filter(|input| keys.insert(input)),
+            );
         }
         let sameness = |(number, name): (usize, &Variable)| match () {
             () if keys.contains(name) => (name.clone(), Sameness::Key),
@@ -65,7 +68,9 @@ struct Uses {
 
 impl Uses {
     fn bind<'a>(&mut self, variables: impl IntoIterator<Item = &'a Variable>) {
-        variables.into_iter().for_each(|variable| *self.bindings.entry(variable.clone()).or_default() += 1);
+        variables
+            .into_iter()
+            .for_each(|variable| *self.bindings.entry(variable.clone()).or_default() += 1);
     }
 
     fn compute(&mut self, variable: &Variable, from: Survey) {
@@ -84,7 +89,9 @@ impl Visitor for Uses {
                 self.bind([subject, object].into_iter().filter_map(survey::variable));
             }
             P::Values { variables, .. } => self.bind(variables),
-            P::Extend { variable, expression, .. } => self.compute(variable, Survey::of_expression(expression)),
+            P::Extend { variable, expression, .. } => {
+                self.compute(variable, Survey::of_expression(expression))
+            }
             P::Distinct { inner } => self.compared.extend(survey::in_scope(inner)),
             P::Group { inner, variables, aggregates } => {
                 self.compared.extend(variables.iter().cloned());
@@ -92,10 +99,13 @@ impl Visitor for Uses {
                     match aggregate {
                         A::FunctionCall { expr, distinct, .. } => {
                             let from = Survey::of_expression(expr);
-                            self.compared.extend(from.mentions.keys().filter(|_| *distinct).cloned());
+                            self.compared
+                                .extend(from.mentions.keys().filter(|_| *distinct).cloned());
                             self.compute(variable, from);
                         }
-                        A::CountSolutions { distinct: true } => self.compared.extend(survey::in_scope(inner)),
+                        A::CountSolutions { distinct: true } => {
+                            self.compared.extend(survey::in_scope(inner))
+                        }
                         A::CountSolutions { .. } => {}
                     }
                 }

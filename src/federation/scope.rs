@@ -1,4 +1,5 @@
-//! The sources that a part of the query runs on, what each of them holds, and the triples fetched so far.
+//! The sources that a part of the query runs on, what each of them holds, and the triples fetched
+//! so far.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -18,8 +19,9 @@ use super::domain::Table;
 use super::source::{MANY, Source};
 use super::{Run, path, survey};
 use crate::error::{Code, Error, Result};
+use crate::graph::{Id, Quads};
 use crate::sparql::{Printer, walk};
-use crate::store::{self, Quads, Snapshot};
+use crate::store::Snapshot;
 
 pub struct Scope<'a> {
     pub run: &'a Run,
@@ -28,8 +30,9 @@ pub struct Scope<'a> {
     pub from: String,
     pub until: Instant,
     pub quads: RefCell<Quads>,
-    /// Each quad whose object a source may have rewritten, by that object's value, with the object that it has in `quads`.
-    pub objects: RefCell<FxHashMap<([store::Id; 3], Term), store::Id>>,
+    /// Each quad whose object a source may have rewritten, by that object's value, with the object
+    /// that it has in `quads`.
+    pub objects: RefCell<FxHashMap<([Id; 3], Term), Id>>,
 }
 
 /// A triple pattern, and the graph that it is in.
@@ -37,10 +40,18 @@ pub type Leaf = (TriplePattern, Option<NamedNodePattern>);
 
 impl<'a> Scope<'a> {
     pub fn new(run: &'a Run, sources: Vec<Rc<Source>>, from: String) -> Self {
-        Self { run, sources, from, until: run.call.deadline(), quads: RefCell::default(), objects: RefCell::default() }
+        Self {
+            run,
+            sources,
+            from,
+            until: run.call.deadline(),
+            quads: RefCell::default(),
+            objects: RefCell::default(),
+        }
     }
 
-    /// The scope inside a SERVICE. A silent one gets half the time, so that the rest can do without it.
+    /// The scope inside a SERVICE. A silent one gets half the time, so that the rest can do without
+    /// it.
     pub fn service(&self, name: &NamedNodePattern, silent: bool) -> Result<Self> {
         let NamedNodePattern::NamedNode(iri) = name else {
             return Err(Error::internal("the guard passed SERVICE with a variable"));
@@ -51,8 +62,11 @@ impl<'a> Scope<'a> {
                 "Put it, with the patterns that it belongs to, inside SERVICE <dataset:NAME> { }.",
             )
         })?;
-        let until =
-            if silent { Instant::now() + self.until.saturating_duration_since(Instant::now()) / 2 } else { self.until };
+        let until = if silent {
+            Instant::now() + self.until.saturating_duration_since(Instant::now()) / 2
+        } else {
+            self.until
+        };
         Ok(Self { until, ..Self::new(self.run, vec![self.run.source(call)?], String::new()) })
     }
 
@@ -70,22 +84,29 @@ impl<'a> Scope<'a> {
         collect(&mut pattern.clone(), graph, &mut leaves, &mut services);
         async move {
             let mut probes = indexmap::IndexMap::new();
-            for (number, source) in self.sources.iter().enumerate().filter(|(_, source)| !source.is_outside) {
+            for (number, source) in
+                self.sources.iter().enumerate().filter(|(_, source)| !source.is_outside)
+            {
                 probes.extend(leaves.iter().map(|leaf| ((number, self.key(source, leaf)), source)));
             }
             let own = probes.iter().map(async |((_, key), source)| {
                 let (from, pattern) = key.split_at(self.from.len());
-                let query =
-                    format!("SELECT (COUNT(*) AS ?n) {from} {{ SELECT (1 AS ?one) {{ {pattern} }} LIMIT {MANY} }}");
-                // With one source, a count only orders the work, and some patterns mean nothing by themselves.
+                let query = format!(
+                    "SELECT (COUNT(*) AS ?n) {from} {{ SELECT (1 AS ?one) {{ {pattern} }} LIMIT \
+                     {MANY} }}"
+                );
+                // With one source, a count only orders the work, and some patterns mean nothing by
+                // themselves.
                 source
                     .count(key, &query, self.until)
                     .await
                     .or_else(|error| if self.is_union() { Err(error) } else { Ok(()) })
             });
-            let inside = services.iter().map(async |(name, silent, inner)| match self.service(name, *silent) {
-                Ok(scope) => scope.probe(inner, None).await,
-                Err(_) => Ok(()),
+            let inside = services.iter().map(async |(name, silent, inner)| {
+                match self.service(name, *silent) {
+                    Ok(scope) => scope.probe(inner, None).await,
+                    Err(_) => Ok(()),
+                }
             });
             futures_util::try_join!(try_join_all(own), try_join_all(inside)).map(drop)
         }
@@ -96,14 +117,26 @@ impl<'a> Scope<'a> {
         format!("{}{}", self.from, self.print(source, leaf, &mut Printer::default(), 0))
     }
 
-    /// A triple pattern for one source. `number` sets its variables apart from those of the others in a query.
-    pub fn print(&self, source: &Source, (triple, graph): &Leaf, printer: &mut Printer, number: usize) -> String {
+    /// A triple pattern for one source. `number` sets its variables apart from those of the others
+    /// in a query.
+    pub fn print(
+        &self,
+        source: &Source,
+        (triple, graph): &Leaf,
+        printer: &mut Printer,
+        number: usize,
+    ) -> String {
         let (dialect, triple) = (&source.dialect, printer.triple(triple));
         match graph {
-            Some(NamedNodePattern::Variable(name)) => dialect.in_named_graph(&triple, &printer.variable(name)[1..]),
+            Some(NamedNodePattern::Variable(name)) => {
+                dialect.in_named_graph(&triple, &printer.variable(name)[1..])
+            }
             Some(NamedNodePattern::NamedNode(iri)) => format!("GRAPH {iri} {{ {triple} }} "),
             // Its default graph has its system graphs in it.
-            None if dialect.default_shows_system_graphs() && self.from.is_empty() && self.is_union() => {
+            None if dialect.default_shows_system_graphs()
+                && self.from.is_empty()
+                && self.is_union() =>
+            {
                 dialect.in_named_graph(&triple, &format!("g{number}"))
             }
             None => format!("{triple} . "),
@@ -131,11 +164,16 @@ impl<'a> Scope<'a> {
             P::Bgp { patterns } => patterns
                 .iter()
                 .map(|triple| {
-                    self.sources.iter().map(|source| self.count(source, &(triple.clone(), graph.cloned()))).sum()
+                    self.sources
+                        .iter()
+                        .map(|source| self.count(source, &(triple.clone(), graph.cloned())))
+                        .sum()
                 })
                 .min()
                 .unwrap_or(1),
-            P::Path { subject, object, .. } if [subject, object].iter().any(|end| survey::variable(end).is_none()) => {
+            P::Path { subject, object, .. }
+                if [subject, object].iter().any(|end| survey::variable(end).is_none()) =>
+            {
                 10
             }
             P::Path { path, .. } if path::may_be_empty(path) => u64::from(u32::MAX),
@@ -148,7 +186,9 @@ impl<'a> Scope<'a> {
                 self.service(name, false).map_or(MANY, |scope| scope.estimate(inner, None))
             }
             P::Filter { inner, .. } => of(inner).div_ceil(4),
-            P::Slice { inner, length, .. } => of(inner).min(length.map_or(u64::MAX, |length| length as u64)),
+            P::Slice { inner, length, .. } => {
+                of(inner).min(length.map_or(u64::MAX, |length| length as u64))
+            }
             P::Group { variables, .. } if variables.is_empty() => 1,
             P::LeftJoin { left: inner, .. }
             | P::Lateral { left: inner, .. }
@@ -169,16 +209,23 @@ impl<'a> Scope<'a> {
     /// The solutions of a pattern whose data has been fetched.
     pub fn evaluate(&self, pattern: &GraphPattern) -> Result<Table> {
         let columns: Vec<Variable> = survey::in_scope(pattern);
-        let pattern = GraphPattern::Project { inner: Box::new(pattern.clone()), variables: columns.clone() };
+        let pattern =
+            GraphPattern::Project { inner: Box::new(pattern.clone()), variables: columns.clone() };
         let most = self.run.call.limits().max_join_rows();
-        let rows = self.snapshot().evaluate(Query::Select { dataset: None, pattern, base_iri: None }, |results| {
-            let QueryResults::Solutions(solutions) = results else { return Ok(Vec::new()) };
-            let mut terms = self.run.terms.borrow_mut();
-            let mut row = |solution: &spareval::QuerySolution| {
-                columns.iter().map(|name| Some(terms.id_of(name, solution.get(name)?))).collect()
-            };
-            solutions.take(most.saturating_add(1)).map(|solution| Ok(row(&solution?))).collect()
-        })?;
+        let rows = self.snapshot().evaluate(
+            Query::Select { dataset: None, pattern, base_iri: None },
+            |results| {
+                let QueryResults::Solutions(solutions) = results else { return Ok(Vec::new()) };
+                let mut terms = self.run.terms.borrow_mut();
+                let mut row = |solution: &spareval::QuerySolution| {
+                    columns
+                        .iter()
+                        .map(|name| Some(terms.id_of(name, solution.get(name)?)))
+                        .collect()
+                };
+                solutions.take(most.saturating_add(1)).map(|solution| Ok(row(&solution?))).collect()
+            },
+        )?;
         if rows.len() > most {
             return Err(Code::TooLarge.error(
                 format!(
@@ -200,15 +247,23 @@ pub fn collect(
     services: &mut Vec<(NamedNodePattern, bool, GraphPattern)>,
 ) {
     match pattern {
-        GraphPattern::Bgp { patterns } => leaves.extend(patterns.iter().map(|triple| (triple.clone(), graph.cloned()))),
+        GraphPattern::Bgp { patterns } => {
+            leaves.extend(patterns.iter().map(|triple| (triple.clone(), graph.cloned())))
+        }
         GraphPattern::Path { path, .. } => {
             leaves.extend(path::steps(path).into_iter().map(|triple| (triple, graph.cloned())))
         }
         GraphPattern::Graph { name, inner } => collect(inner, Some(name), leaves, services),
-        GraphPattern::Service { name, silent, inner } => services.push((name.clone(), *silent, (**inner).clone())),
+        GraphPattern::Service { name, silent, inner } => {
+            services.push((name.clone(), *silent, (**inner).clone()))
+        }
         _ => {
-            walk::children(pattern).into_iter().for_each(|inner| collect(inner, graph, leaves, services));
-            survey::existences(pattern).into_iter().for_each(|inner| collect(inner, graph, leaves, services));
+            walk::children(pattern)
+                .into_iter()
+                .for_each(|inner| collect(inner, graph, leaves, services));
+            survey::existences(pattern)
+                .into_iter()
+                .for_each(|inner| collect(inner, graph, leaves, services));
         }
     }
 }

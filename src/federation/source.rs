@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Run;
 use super::domain::Table;
-use crate::config::Kind;
+
 use crate::copy::tidy;
 use crate::error::{Code, Error, Result};
 use crate::rdf::{Page, number};
@@ -26,11 +26,12 @@ use crate::text::{clip, one_line};
 /// Matches are counted up to this. To order patterns, it is enough to know that there are many.
 pub const MANY: u64 = 10_000;
 
-/// Requests of one join that are at one source at a time. The others wait here, where no `queue_wait_s` runs.
+/// Requests of one join that are at one source at a time. The others wait here, where no
+/// `queue_wait_s` runs.
 const AT_ONCE: usize = 3;
 
 /// All the replies of one join, in memory.
-const MOST_BYTES: usize = 512 << 20;
+const MAX_BYTES: usize = 512 << 20;
 
 /// A source times out this long before the call does, so that the error can name it.
 const MARGIN: Duration = Duration::from_millis(50);
@@ -62,8 +63,9 @@ pub struct Source {
 impl Run {
     pub(super) fn source(&self, call: Call) -> Result<Rc<Source>> {
         let (dataset, mut sources) = (call.dataset()?, self.sources.borrow_mut());
-        if let Some(known) =
-            sources.iter().find(|source| source.call.dataset().is_ok_and(|known| std::ptr::eq(known, dataset)))
+        if let Some(known) = sources
+            .iter()
+            .find(|source| source.call.dataset().is_ok_and(|known| std::ptr::eq(known, dataset)))
         {
             return Ok(known.clone());
         }
@@ -71,7 +73,7 @@ impl Run {
             name: dataset.name.to_string(),
             dialect: dataset.dialect().clone(),
             is_outside: dataset.settings.is_outside,
-            may_cut: dataset.kind() == Kind::Generic,
+            may_cut: dataset.dialect().may_cut_silently,
             number: sources.len(),
             turns: Semaphore::new(AT_ONCE),
             requests: Cell::new(0),
@@ -111,7 +113,10 @@ impl Source {
             let count = self
                 .call
                 .remembered(query, async {
-                    number(self.page(&self.call.quietly(), query, 0, 1, until).await?.rows.first(), 0)
+                    number(
+                        self.page(&self.call.quietly(), query, 0, 1, until).await?.rows.first(),
+                        0,
+                    )
                 })
                 .await?;
             self.counts.borrow_mut().insert(key.into(), count);
@@ -125,15 +130,25 @@ impl Source {
         let most = run.call.limits().max_join_rows();
         let too_large = || {
             Code::TooLarge.error(
-                format!("the join needs more than {most} rows or {} MiB, most lately for `{}` from `{}`", MOST_BYTES >> 20, clip(&one_line(&shown()), 300), self.name),
-                "Narrow that pattern, with a constant, a FILTER or a join to a small pattern. The operator can raise `limits.max_join_rows`.",
+                format!(
+                    "the join needs more than {most} rows or {} MiB, most lately for `{}` from \
+                     `{}`",
+                    MAX_BYTES >> 20,
+                    clip(&one_line(&shown()), 300),
+                    self.name
+                ),
+                "Narrow that pattern, with a constant, a FILTER or a join to a small pattern. The \
+                 operator can raise `limits.max_join_rows`.",
             )
         };
-        let text = |select: &Select| format!("{}{}", run.prologue, printer.borrow_mut().query(select, from));
+        let text = |select: &Select| {
+            format!("{}{}", run.prologue, printer.borrow_mut().query(select, from))
+        };
         let room = || most.saturating_sub(run.rows.get());
         let first = self.page(&self.call, &text(&select), 0, room(), until).await?;
-        let is_round =
-            first.count > 0 && (first.count.is_multiple_of(50) || (first.count >= 64 && first.count.is_power_of_two()));
+        let is_round = first.count > 0
+            && (first.count.is_multiple_of(50)
+                || (first.count >= 64 && first.count.is_power_of_two()));
         let mut is_cut = first.has_more || first.truncated;
         if !is_cut && self.may_cut && is_round && select.limit != Some(first.count) {
             is_cut = self.page(&self.call, &text(&select), first.count, 1, until).await?.count > 0;
@@ -142,7 +157,7 @@ impl Source {
         let mut take = |page: &Page| {
             run.rows.set(run.rows.get() + page.count);
             run.bytes.set(run.bytes.get() + page.byte_count);
-            if run.rows.get() > most || run.bytes.get() > MOST_BYTES {
+            if run.rows.get() > most || run.bytes.get() > MAX_BYTES {
                 return Err(too_large());
             }
             self.add(run, page, &mut table)
@@ -156,7 +171,8 @@ impl Source {
         select.order += &printer.borrow_mut().variables(&select.columns);
         let mut offset = 0;
         loop {
-            let page = self.page(&self.call, &text(&select), offset, first.count.max(1), until).await?;
+            let page =
+                self.page(&self.call, &text(&select), offset, first.count.max(1), until).await?;
             if page.count == 0 {
                 return Ok(table);
             }
@@ -166,20 +182,29 @@ impl Source {
     }
 
     fn add(&self, run: &Run, page: &Page, table: &mut Table) -> Result<()> {
-        if page.has_blank_nodes && !self.dialect.stable_labels && self.had_blank_nodes.replace(true) {
+        if page.has_blank_nodes && !self.dialect.stable_labels && self.had_blank_nodes.replace(true)
+        {
             return Err(Code::Unsupported.error(
-                format!("`{}` gave blank nodes in two replies, and its labels do not tell which of them are the same", self.name),
-                "Put all the patterns that reach those nodes into one SERVICE block, and select none of the nodes from it.",
+                format!(
+                    "`{}` gave blank nodes in two replies, and its labels do not tell which of \
+                     them are the same",
+                    self.name
+                ),
+                "Put all the patterns that reach those nodes into one SERVICE block, and select \
+                 none of the nodes from it.",
             ));
         }
         let mut terms = run.terms.borrow_mut();
         let columns: Vec<_> = table.columns.iter().map(|name| terms.sameness(name)).collect();
         let mut id = |term: &Term, sameness| match term {
             Term::BlankNode(node) => {
-                terms.id(&BlankNode::new_unchecked(format!("s{}-{}", self.number, node.as_str())).into())
+                terms
+                    .id(&BlankNode::new_unchecked(format!("s{}-{}", self.number, node.as_str()))
+                        .into())
             }
             Term::Literal(literal)
-                if literal.datatype() == oxrdf::vocab::xsd::BOOLEAN && self.dialect.is_loose_with_types =>
+                if literal.datatype() == oxrdf::vocab::xsd::BOOLEAN
+                    && self.dialect.is_loose_with_types =>
             {
                 let mut term = term.clone();
                 tidy(&mut term);
@@ -188,23 +213,35 @@ impl Source {
             other => terms.id_as(other, sameness),
         };
         for row in &page.rows {
-            let ids = row.iter().zip(&columns).map(|(term, sameness)| Some(id(term.as_ref()?, *sameness)));
+            let ids = row
+                .iter()
+                .zip(&columns)
+                .map(|(term, sameness)| Some(id(term.as_ref()?, *sameness)));
             table.rows.push(ids.collect());
         }
         Ok(())
     }
 
-    async fn page(&self, call: &Call, query: &str, offset: usize, limit: usize, until: Instant) -> Result<Arc<Page>> {
+    async fn page(
+        &self,
+        call: &Call,
+        query: &str,
+        offset: usize,
+        limit: usize,
+        until: Instant,
+    ) -> Result<Arc<Page>> {
         let own_time = Instant::now() + call.dataset()?.settings.timeout_s.0;
         let ask = async {
             let _turn = self.turns.acquire().await.map_err(Error::internal)?;
             self.outage.borrow().clone().map_or(Ok(()), Err)?;
             self.requests.set(self.requests.get() + 1);
-            call.select_much(query, offset as u64, limit, MOST_BYTES / 2).await
+            call.select_much(query, offset as u64, limit, MAX_BYTES / 2).await
         };
         let late = || {
-            Code::Timeout
-                .error("no answer in time", "Narrow what is asked of it, or ask the operator to raise `timeout_s`.")
+            Code::Timeout.error(
+                "no answer in time",
+                "Narrow what is asked of it, or ask the operator to raise `timeout_s`.",
+            )
         };
         match timeout_at(own_time.min(until - MARGIN), ask).await.unwrap_or_else(|_| Err(late())) {
             Ok(page) => {
@@ -215,7 +252,9 @@ impl Source {
                 if matches!(error.code, Code::Timeout | Code::Unreachable) {
                     self.outage.borrow_mut().get_or_insert_with(|| error.clone());
                 }
-                Err(error.context(format!("source `{}`", self.name)).with("source", self.name.as_str()))
+                Err(error
+                    .context(format!("source `{}`", self.name))
+                    .with("source", self.name.as_str()))
             }
         }
     }

@@ -10,7 +10,8 @@ use crate::rdf::xsd;
 use crate::sparql::walk::{self, Visitor};
 
 /// The [casts](https://www.w3.org/TR/sparql11-query/#FunctionMapping) that every store has.
-const STANDARD_CASTS: [&str; 7] = ["string", "boolean", "integer", "decimal", "float", "double", "dateTime"];
+const STANDARD_CASTS: [&str; 7] =
+    ["string", "boolean", "integer", "decimal", "float", "double", "dateTime"];
 
 /// A predicate that no store has.
 const NOTHING: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:nothing");
@@ -21,9 +22,9 @@ pub struct Survey {
     pub services: Vec<String>,
     pub reads_data: bool,
     /// It uses something beyond SPARQL 1.1 that is evaluated here.
-    pub needs_us: bool,
+    pub requires_local_evaluation: bool,
     /// It uses a function that only a store can have.
-    pub needs_store: bool,
+    pub requires_store: bool,
     pub is_volatile: bool,
     pub has_exists: bool,
     pub has_slice: bool,
@@ -50,7 +51,9 @@ impl Survey {
     }
 
     fn mention<'a>(&mut self, variables: impl IntoIterator<Item = &'a Variable>) {
-        variables.into_iter().for_each(|variable| *self.mentions.entry(variable.clone()).or_default() += 1);
+        variables
+            .into_iter()
+            .for_each(|variable| *self.mentions.entry(variable.clone()).or_default() += 1);
     }
 }
 
@@ -69,27 +72,32 @@ impl Visitor for Survey {
             }
             P::Graph { name, .. } => {
                 (self.reads_data, self.sees_everything) = (true, true);
-                self.mention(if let NamedNodePattern::Variable(name) = name { Some(name) } else { None });
+                self.mention(if let NamedNodePattern::Variable(name) = name {
+                    Some(name)
+                } else {
+                    None
+                });
             }
-            P::Service { name: NamedNodePattern::NamedNode(iri), .. } => self.services.push(iri.as_str().into()),
+            P::Service { name: NamedNodePattern::NamedNode(iri), .. } => {
+                self.services.push(iri.as_str().into())
+            }
             P::Values { variables, .. } | P::Project { variables, .. } => self.mention(variables),
             P::Extend { variable, .. } => self.mention([variable]),
             P::Group { variables, aggregates, .. } => {
                 self.mention(variables.iter().chain(aggregates.iter().map(|(name, _)| name)));
-                self.counts_distinct_rows |= aggregates
-                    .iter()
-                    .any(|(_, aggregate)| *aggregate == AggregateExpression::CountSolutions { distinct: true });
+                self.counts_distinct_rows |= aggregates.iter().any(|(_, aggregate)| {
+                    *aggregate == AggregateExpression::CountSolutions { distinct: true }
+                });
             }
             P::Slice { .. } => self.has_slice = true,
-            P::Lateral { .. } => self.needs_us = true,
+            P::Lateral { .. } => self.requires_local_evaluation = true,
             _ => {}
         }
     }
 
     fn expression(&mut self, expression: &mut Expression) {
         use {Expression as E, Function as F};
-        let is_string =
-            |operand: &E| matches!(operand, E::Literal(text) if text.datatype() == oxrdf::vocab::xsd::STRING);
+        let is_string = |operand: &E| matches!(operand, E::Literal(text) if text.datatype() == oxrdf::vocab::xsd::STRING);
         if crate::sparql::misjudged::fault_of(expression).is_some() {
             self.is_misjudged = true;
             self.is_delicate = true;
@@ -97,12 +105,15 @@ impl Visitor for Survey {
         match &*expression {
             E::Variable(variable) | E::Bound(variable) => self.mention([variable]),
             E::Exists(_) => self.has_exists = true,
-            E::FunctionCall(F::Now | F::Rand | F::Uuid | F::StrUuid | F::BNode, _) => self.is_volatile = true,
+            E::FunctionCall(F::Now | F::Rand | F::Uuid | F::StrUuid | F::BNode, _) => {
+                self.is_volatile = true
+            }
             E::FunctionCall(F::Custom(iri), _) if xsd::is_datatype(iri.as_str()) => {
                 self.is_delicate = true;
-                self.needs_us |= !STANDARD_CASTS.contains(&&iri.as_str()[xsd::NAMESPACE.len()..]);
+                self.requires_local_evaluation |=
+                    !STANDARD_CASTS.contains(&&iri.as_str()[xsd::NAMESPACE.len()..]);
             }
-            E::FunctionCall(F::Custom(_), _) => self.needs_store = true,
+            E::FunctionCall(F::Custom(_), _) => self.requires_store = true,
             E::FunctionCall(
                 F::Triple
                 | F::Subject
@@ -115,13 +126,15 @@ impl Visitor for Survey {
                 | F::StrLangDir
                 | F::Adjust,
                 _,
-            ) => self.needs_us = true,
+            ) => self.requires_local_evaluation = true,
             E::Equal(a, b) | E::SameTerm(a, b) => {
                 self.is_delicate |= [a, b].iter().any(|operand| is_string(operand))
                     && [a, b].iter().any(|operand| matches!(***operand, E::Variable(_)))
             }
             E::In(_, list) => self.is_delicate |= list.iter().any(is_string),
-            E::Add(..) | E::Subtract(..) | E::Multiply(..) | E::Divide(..) | E::Not(_) => self.is_delicate = true,
+            E::Add(..) | E::Subtract(..) | E::Multiply(..) | E::Divide(..) | E::Not(_) => {
+                self.is_delicate = true
+            }
             _ => {}
         }
     }
@@ -132,7 +145,11 @@ pub fn variable(term: &TermPattern) -> Option<&Variable> {
 }
 
 pub fn variables(triple: &TriplePattern) -> impl Iterator<Item = &Variable> {
-    let predicate = if let NamedNodePattern::Variable(variable) = &triple.predicate { Some(variable) } else { None };
+    let predicate = if let NamedNodePattern::Variable(variable) = &triple.predicate {
+        Some(variable)
+    } else {
+        None
+    };
     [variable(&triple.subject), predicate, variable(&triple.object)].into_iter().flatten()
 }
 
@@ -152,7 +169,9 @@ pub fn certain(pattern: &GraphPattern) -> HashSet<Variable> {
         P::Project { inner, variables } | P::Group { inner, variables, .. } => {
             &certain(inner) & &variables.iter().cloned().collect()
         }
-        P::Graph { name: NamedNodePattern::Variable(name), inner } => &certain(inner) | &[name.clone()].into(),
+        P::Graph { name: NamedNodePattern::Variable(name), inner } => {
+            &certain(inner) | &[name.clone()].into()
+        }
         P::Values { .. } | P::Service { .. } => HashSet::new(),
         P::LeftJoin { left: inner, .. }
         | P::Minus { left: inner, .. }
@@ -168,7 +187,11 @@ pub fn certain(pattern: &GraphPattern) -> HashSet<Variable> {
 
 /// The parts of a condition that must each hold.
 pub fn conjuncts(condition: &Expression) -> Vec<&Expression> {
-    if let Expression::And(a, b) = condition { [conjuncts(a), conjuncts(b)].concat() } else { vec![condition] }
+    if let Expression::And(a, b) = condition {
+        [conjuncts(a), conjuncts(b)].concat()
+    } else {
+        vec![condition]
+    }
 }
 
 /// The patterns of the EXISTS in a pattern's own expressions, without those inside them.
@@ -183,7 +206,8 @@ pub fn existences(pattern: &mut GraphPattern) -> Vec<&mut GraphPattern> {
     found
 }
 
-/// A pattern without solutions. The evaluator would take an empty VALUES to mean that a COUNT over it has no row either.
+/// A pattern without solutions. The evaluator would take an empty VALUES to mean that a COUNT over
+/// it has no row either.
 pub fn nothing() -> GraphPattern {
     let iri = NOTHING.into_owned();
     GraphPattern::Bgp {
@@ -195,7 +219,8 @@ pub fn nothing() -> GraphPattern {
     }
 }
 
-/// A blank node in a pattern is a variable, and patterns that share one may go to different sources.
+/// A blank node in a pattern is a variable, and patterns that share one may go to different
+/// sources.
 pub fn name_blank_nodes(pattern: &mut GraphPattern) {
     #[derive(Default)]
     struct Namer(indexmap::IndexSet<oxrdf::BlankNode>);
@@ -204,7 +229,11 @@ pub fn name_blank_nodes(pattern: &mut GraphPattern) {
         fn pattern(&mut self, pattern: &mut GraphPattern) {
             for end in ends(pattern) {
                 if let TermPattern::BlankNode(node) = end {
-                    *end = Variable::new_unchecked(format!("_-{}", self.0.insert_full(node.clone()).0)).into();
+                    *end = Variable::new_unchecked(format!(
+                        "_-{}",
+                        self.0.insert_full(node.clone()).0
+                    ))
+                    .into();
                 }
             }
         }
@@ -216,9 +245,10 @@ pub fn name_blank_nodes(pattern: &mut GraphPattern) {
 /// The subjects and objects of a basic graph pattern or a path.
 pub fn ends(pattern: &mut GraphPattern) -> Vec<&mut TermPattern> {
     match pattern {
-        GraphPattern::Bgp { patterns } => {
-            patterns.iter_mut().flat_map(|triple| [&mut triple.subject, &mut triple.object]).collect()
-        }
+        GraphPattern::Bgp { patterns } => patterns
+            .iter_mut()
+            .flat_map(|triple| [&mut triple.subject, &mut triple.object])
+            .collect(),
         GraphPattern::Path { subject, object, .. } => vec![subject, object],
         _ => Vec::new(),
     }

@@ -71,12 +71,18 @@ impl Terms {
     /// The canonical form of a term that a source may have rewritten.
     pub fn value(&self, term: &Term) -> Option<Term> {
         let Term::Literal(literal) = term else { return None };
-        if self.variables.is_none() || literal.language().is_some() || literal.datatype() == xsd::STRING {
+        if self.variables.is_none()
+            || literal.language().is_some()
+            || literal.datatype() == xsd::STRING
+        {
             return None;
         }
         Some(match ExpressionTerm::from(term.clone()) {
-            ExpressionTerm::OtherTypedLiteral { .. } if let Some(number) = crate::rdf::xsd::exact_value(literal) => {
-                let datatype = if literal.datatype() == xsd::DECIMAL { xsd::DECIMAL } else { xsd::INTEGER };
+            ExpressionTerm::OtherTypedLiteral { .. }
+                if let Some(number) = crate::rdf::xsd::exact_value(literal) =>
+            {
+                let datatype =
+                    if literal.datatype() == xsd::DECIMAL { xsd::DECIMAL } else { xsd::INTEGER };
                 Literal::new_typed_literal(number.normalized().to_plain_string(), datatype).into()
             }
             value => value.into(),
@@ -84,7 +90,8 @@ impl Terms {
     }
 
     pub fn term(&self, id: Id) -> &Term {
-        let ((canonical, _), first) = self.known.get_index(id as usize).expect("only `id_as` makes numbers");
+        let ((canonical, _), first) =
+            self.known.get_index(id as usize).expect("only `id_as` makes numbers");
         first.as_ref().unwrap_or(canonical)
     }
 

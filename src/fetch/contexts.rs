@@ -28,7 +28,8 @@ enum Neighbours {
     None,
     /// The document is the operator's, and lies in this folder.
     Folder(PathBuf),
-    /// The document is a caller's file. Its base, `base`, stands for the folder `folder` of the root.
+    /// The document is a caller's file. Its base, `base`, stands for the folder `folder` of the
+    /// root.
     Root {
         files: FileRoot,
         base: &'static str,
@@ -44,7 +45,8 @@ impl Contexts {
 
     /// For one of the operator's files, which is read with its own URL as the base.
     pub fn beside(&self, document: &Path) -> Self {
-        let folder = std::path::absolute(document).ok().and_then(|path| real_path(path.parent()?).ok());
+        let folder =
+            std::path::absolute(document).ok().and_then(|path| real_path(path.parent()?).ok());
         Self { neighbours: folder.map_or(Neighbours::None, Neighbours::Folder), ..self.clone() }
     }
 
@@ -64,12 +66,18 @@ impl Contexts {
             return Ok(text.into());
         }
         let most = self.fetcher.max_bytes();
-        let read = |input: &mut dyn std::io::Read| read_whole(input, most).map_err(|cause| unavailable(url, cause));
+        let read = |input: &mut dyn std::io::Read| {
+            read_whole(input, most).map_err(|cause| unavailable(url, cause))
+        };
         if let Some(mut file) = self.neighbour(url) {
             return read(&mut file);
         }
-        let allowed = self.fetcher.allow(url).map_err(|_| unavailable(url, "it may not be fetched"))?;
-        let bytes = self.runtime.block_on(self.fetcher.json(&allowed)).map_err(|cause| unavailable(url, cause))?;
+        let allowed =
+            self.fetcher.allow(url).map_err(|_| unavailable(url, "it may not be fetched"))?;
+        let bytes = self
+            .runtime
+            .block_on(self.fetcher.json(&allowed))
+            .map_err(|cause| unavailable(url, cause))?;
         read(&mut bytes.as_slice())
     }
 
@@ -82,7 +90,9 @@ impl Contexts {
                 if is_beside && path.is_file() { File::open(path).ok() } else { None }
             }
             Neighbours::Root { files, base, folder } => {
-                let name = percent_encoding::percent_decode_str(url.strip_prefix(base)?).decode_utf8().ok()?;
+                let name = percent_encoding::percent_decode_str(url.strip_prefix(base)?)
+                    .decode_utf8()
+                    .ok()?;
                 files.open(folder.join(&*name).to_str()?).ok()
             }
         }
@@ -92,6 +102,7 @@ impl Contexts {
 fn unavailable(url: &str, why: impl std::fmt::Display) -> Error {
     Code::UrlNotAllowed.error(
         format!("the JSON-LD context {} is not at hand: {why}", clip(url, 200)),
-        "Put the context inside the document, or in a file beside it. The operator can also map its URL to a file in `fetch.contexts`, or add it to `fetch.allow`.",
+        "Put the context inside the document, or in a file beside it. The operator can also map \
+         its URL to a file in `fetch.contexts`, or add it to `fetch.allow`.",
     )
 }

@@ -37,20 +37,32 @@ impl Export {
     pub fn begin(files: &FileRoot, name: &str, if_exists: IfExists) -> Result<Self> {
         let export = Self { place: files.writable(name)?, if_exists };
         let is_rdf = |path: &Path| {
-            path.extension().is_some_and(|end| end.eq_ignore_ascii_case("ttl") || end.eq_ignore_ascii_case("nt"))
+            path.extension().is_some_and(|end| {
+                end.eq_ignore_ascii_case("ttl") || end.eq_ignore_ascii_case("nt")
+            })
         };
         if !is_rdf(export.path()) || !is_rdf(Path::new(name)) {
-            return Err(Code::InvalidArgument
-                .error(format!("`{name}` does not end in .ttl or .nt"), "Name a .ttl or .nt file."));
+            return Err(Code::InvalidArgument.error(
+                format!("`{name}` does not end in .ttl or .nt"),
+                "Name a .ttl or .nt file.",
+            ));
         }
         let mut head = Vec::new();
         if export.place.folder.exists(&export.place.relative) {
-            export.place.open()?.take(HEAD_BYTES).read_to_end(&mut head).map_err(|cause| export.failed(&cause))?;
+            export
+                .place
+                .open()?
+                .take(HEAD_BYTES)
+                .read_to_end(&mut head)
+                .map_err(|cause| export.failed(&cause))?;
         }
         match if_exists {
             IfExists::Fail if !head.is_empty() => Err(export.conflict()),
             IfExists::Append if !takes_n_triples(&head) => {
-                let what = format!("`{name}` holds something other than Turtle in UTF-8, which an export would spoil");
+                let what = format!(
+                    "`{name}` holds something other than Turtle in UTF-8, which an export would \
+                     spoil"
+                );
                 Err(Code::InvalidArgument.error(what, "Name another file."))
             }
             _ => Ok(export),
@@ -63,7 +75,8 @@ impl Export {
 
     /// A scratch file on the target's disk, which vanishes when it is closed.
     pub fn scratch(&self) -> Result<File> {
-        let folder = self.path().ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(self.path());
+        let folder =
+            self.path().ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(self.path());
         tempfile::tempfile_in(folder).map_err(|cause| self.failed(&cause))
     }
 
@@ -73,7 +86,11 @@ impl Export {
         let mut commit = || {
             relative.parent().map(|parent| folder.create_dir_all(parent)).transpose()?;
             scratch.rewind()?;
-            if self.if_exists == IfExists::Replace { self.replace(scratch) } else { self.append(scratch) }
+            if self.if_exists == IfExists::Replace {
+                self.replace(scratch)
+            } else {
+                self.append(scratch)
+            }
         };
         commit().map_err(|cause| match cause.kind() {
             io::ErrorKind::AlreadyExists => self.conflict(),
@@ -83,7 +100,8 @@ impl Export {
 
     fn append(&self, mut scratch: &File) -> io::Result<u64> {
         let Place { folder, relative, .. } = &self.place;
-        let mut target = folder.open_with(relative, OpenOptions::new().create(true).append(true))?.into_std();
+        let mut target =
+            folder.open_with(relative, OpenOptions::new().create(true).append(true))?.into_std();
         target.lock()?;
         let before = target.metadata()?.len();
         // Another export may have ended since this one began.
@@ -102,7 +120,8 @@ impl Export {
     /// The old file stays whole until the new one takes its name.
     fn replace(&self, mut scratch: &File) -> io::Result<u64> {
         let Place { folder, relative, .. } = &self.place;
-        let temporary = relative.with_file_name(format!(".export-{}", oxrdf::BlankNode::default().as_str()));
+        let temporary =
+            relative.with_file_name(format!(".export-{}", oxrdf::BlankNode::default().as_str()));
         let mut write = || {
             let mut file = folder.create(&temporary)?;
             if let Ok(old) = folder.metadata(relative) {

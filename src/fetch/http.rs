@@ -10,9 +10,11 @@ use url::{Host, Url};
 use crate::error::{Error, Result};
 
 /// Wikidata refuses clients that do not say what they are.
-const USER_AGENT: &str = concat!("sparqlmux/", env!("CARGO_PKG_VERSION"), " (MCP server for SPARQL)");
+const USER_AGENT: &str =
+    concat!("sparqlmux/", env!("CARGO_PKG_VERSION"), " (MCP server for SPARQL)");
 
-/// The system's roots, for company certificates. Reading them is slow, so it is done once, and only for https.
+/// The system's roots, for company certificates. Reading them is slow, so it is done once, and only
+/// for https.
 static SYSTEM_ROOTS: LazyLock<Vec<Certificate>> = LazyLock::new(|| {
     let usable = |der: &_| rustls::RootCertStore::empty().add(Clone::clone(der)).is_ok();
     rustls_native_certs::load_native_certs()

@@ -21,8 +21,8 @@ use crate::text::{bare_url, clip};
 /// Enough for a PURL that leads to a host that leads to a mirror.
 const MAX_REDIRECTS: usize = 5;
 
-const ACCEPT_RDF: &str =
-    "text/turtle, application/n-triples, application/rdf+xml;q=0.9, application/ld+json;q=0.8, */*;q=0.1";
+const ACCEPT_RDF: &str = "text/turtle, application/n-triples, application/rdf+xml;q=0.9, \
+                          application/ld+json;q=0.8, */*;q=0.1";
 
 const ACCEPT_CONTEXT: &str = "application/ld+json, application/json;q=0.9";
 const CONTEXT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -56,53 +56,79 @@ impl Fetcher {
         self.max_bytes
     }
 
-    /// The operator's copy of a JSON-LD context. Documents differ on whether its URL ends in a slash.
+    /// The operator's copy of a JSON-LD context. Documents differ on whether its URL ends in a
+    /// slash.
     pub(super) fn context(&self, url: &str) -> Option<&str> {
         let is_same = |known: &str| known.trim_end_matches('/') == url.trim_end_matches('/');
         self.contexts.iter().find(|(known, _)| is_same(known)).map(|(_, file)| file.text())
     }
 
     pub fn allow(&self, text: &str) -> Result<Allowed> {
-        // A store fetches the text as it is, and it or a server may find `..` where our parser does not.
-        let path = text.split(['?', '#']).next().unwrap_or(text).to_ascii_lowercase().replace("%2e", ".");
+        // A store fetches the text as it is, and it or a server may find `..` where our parser does
+        // not.
+        let path =
+            text.split(['?', '#']).next().unwrap_or(text).to_ascii_lowercase().replace("%2e", ".");
         let may_climb = path
             .replace("%2f", "/")
             .replace("%5c", "/")
             .split(['/', '\\'])
             .any(|segment| segment.split(';').next() == Some(".."));
         let is_plain = |url: &Url| {
-            matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none()
+            matches!(url.scheme(), "http" | "https")
+                && url.username().is_empty()
+                && url.password().is_none()
         };
         let is_listed = |url: &Url| {
-            self.prefixes
-                .as_ref()
-                .is_none_or(|prefixes| !may_climb && prefixes.iter().any(|prefix| covers(prefix, url)))
+            self.prefixes.as_ref().is_none_or(|prefixes| {
+                !may_climb && prefixes.iter().any(|prefix| covers(prefix, url))
+            })
         };
         match Url::parse(text) {
             Ok(url) if is_plain(&url) && is_listed(&url) => Ok(Allowed(url)),
             url => Err(Code::UrlNotAllowed.error(
-                format!("{} may not be fetched", url.as_ref().map_or_else(|_| clip(text, 200).into_owned(), shown)),
-                "Send the content itself, or ask the operator to add a prefix of this URL to `fetch.allow`. Only http(s) URLs without credentials or `..` are fetched.",
+                format!(
+                    "{} may not be fetched",
+                    url.as_ref().map_or_else(|_| clip(text, 200).into_owned(), shown)
+                ),
+                "Send the content itself, or ask the operator to add a prefix of this URL to \
+                 `fetch.allow`. Only http(s) URLs without credentials or `..` are fetched.",
             )),
         }
     }
 
     /// Fetches the triples that a write is to store.
-    pub async fn triples(&self, url: &Allowed, format: Option<RdfFormat>, progress: &Progress) -> Result<Vec<Triple>> {
-        self.document(url, format, progress).await?.into_one_graph().map_err(|error| error.context(shown(&url.0)))
+    pub async fn triples(
+        &self,
+        url: &Allowed,
+        format: Option<RdfFormat>,
+        progress: &Progress,
+    ) -> Result<Vec<Triple>> {
+        self.document(url, format, progress)
+            .await?
+            .into_one_graph()
+            .map_err(|error| error.context(shown(&url.0)))
     }
 
     /// Fetches and parses a document. No dataset's credentials are sent.
-    pub async fn document(&self, url: &Allowed, format: Option<RdfFormat>, progress: &Progress) -> Result<Parsed> {
+    pub async fn document(
+        &self,
+        url: &Allowed,
+        format: Option<RdfFormat>,
+        progress: &Progress,
+    ) -> Result<Parsed> {
         let name = shown(&url.0);
         let fetch = async {
             progress.report(format!("Fetching {name}"));
             let response = self.get(url.clone(), ACCEPT_RDF).await?;
-            // Servers call any file text/plain, application/xml or application/json, so only RDF's own types count.
-            let media_type =
-                response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-            let declared =
-                RdfFormat::from_media_type(media_type).filter(|format| media_type.starts_with(format.media_type()));
+            // Servers call any file text/plain, application/xml or application/json, so only RDF's
+            // own types count.
+            let media_type = response
+                .headers()
+                .get(CONTENT_TYPE)
+                .and_then(|value| value.to_str().ok())
+                .unwrap_or_default();
+            let declared = RdfFormat::from_media_type(media_type)
+                .filter(|format| media_type.starts_with(format.media_type()));
             let document = Document {
                 format: format.or(declared),
                 name: response.url().path().to_owned(),
@@ -113,7 +139,8 @@ impl Fetcher {
             let bytes = self.body(response, progress).await?;
             if is_unframed && is_open_ended(&bytes) {
                 return Err(Code::StoreError.error(
-                    "its server sent neither a length nor chunks, so the document may have been cut",
+                    "its server sent neither a length nor chunks, so the document may have been \
+                     cut",
                     "Serve it with a Content-Length, or give its text as the argument.",
                 ));
             }
@@ -125,7 +152,9 @@ impl Fetcher {
 
     /// Fetches a JSON-LD context.
     pub(super) async fn json(&self, url: &Allowed) -> Result<Vec<u8>> {
-        let fetch = async { self.body(self.get(url.clone(), ACCEPT_CONTEXT).await?, &Progress::default()).await };
+        let fetch = async {
+            self.body(self.get(url.clone(), ACCEPT_CONTEXT).await?, &Progress::default()).await
+        };
         let late = |_| Code::Timeout.error("its server did not answer in time", "Try again.");
         tokio::time::timeout(CONTEXT_TIMEOUT, fetch).await.map_err(late)?
     }
@@ -137,7 +166,11 @@ impl Fetcher {
                 return Err(Document::too_large(self.max_bytes));
             }
             bytes.extend_from_slice(&chunk);
-            progress.report(format!("Fetched {} kB of {}", bytes.len() / 1000, shown(response.url())));
+            progress.report(format!(
+                "Fetched {} kB of {}",
+                bytes.len() / 1000,
+                shown(response.url())
+            ));
         }
         Ok(bytes)
     }
@@ -146,23 +179,36 @@ impl Fetcher {
     async fn get(&self, mut url: Allowed, accept: &str) -> Result<Response> {
         for _ in 0..=MAX_REDIRECTS {
             let client = http_client(&[&url.0], Duration::from_secs(10))?;
-            let response = client.get(url.0.clone()).header(ACCEPT, accept).send().await.map_err(unreachable)?;
+            let response = client
+                .get(url.0.clone())
+                .header(ACCEPT, accept)
+                .send()
+                .await
+                .map_err(unreachable)?;
             let status = response.status().as_u16();
-            let location = response.headers().get(LOCATION).and_then(|value| url.0.join(value.to_str().ok()?).ok());
+            let location = response
+                .headers()
+                .get(LOCATION)
+                .and_then(|value| url.0.join(value.to_str().ok()?).ok());
             match (status, location) {
                 (200 | 203 | 204, _) => return Ok(response),
                 (300..=399, Some(next)) => {
-                    url = self.allow(next.as_str()).map_err(|error| error.context("it redirects"))?
+                    url =
+                        self.allow(next.as_str()).map_err(|error| error.context("it redirects"))?
                 }
                 _ => {
-                    let code = if matches!(status, 404 | 410) { Code::NotFound } else { Code::StoreError };
+                    let code =
+                        if matches!(status, 404 | 410) { Code::NotFound } else { Code::StoreError };
                     return Err(code
                         .error(format!("the server answered HTTP {status}"), "Check the URL.")
-                        .with("http_status", status));
+                        .with_http_status(status));
                 }
             }
         }
-        Err(Code::StoreError.error(format!("more than {MAX_REDIRECTS} redirects"), "Give the document's final URL."))
+        Err(Code::StoreError.error(
+            format!("more than {MAX_REDIRECTS} redirects"),
+            "Give the document's final URL.",
+        ))
     }
 }
 
@@ -170,7 +216,9 @@ impl Fetcher {
 fn covers(prefix: &Url, url: &Url) -> bool {
     let rest = url.path().strip_prefix(prefix.path());
     prefix.origin() == url.origin()
-        && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || prefix.path().ends_with('/'))
+        && rest.is_some_and(|rest| {
+            rest.is_empty() || rest.starts_with('/') || prefix.path().ends_with('/')
+        })
         && prefix.query().is_none_or(|query| url.query().is_some_and(|own| own.starts_with(query)))
 }
 
@@ -179,6 +227,8 @@ fn shown(url: &Url) -> String {
 }
 
 fn unreachable(cause: reqwest::Error) -> Error {
-    Code::Unreachable
-        .error(format!("cannot be fetched: {}", root_cause(&cause.without_url())), "Check the URL, and try again.")
+    Code::Unreachable.error(
+        format!("cannot be fetched: {}", root_cause(&cause.without_url())),
+        "Check the URL, and try again.",
+    )
 }

@@ -3,14 +3,15 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Code, Result};
-use crate::store::{DEFAULT_GRAPH, Id, Quads};
+use crate::graph::{DEFAULT_GRAPH, Id, Quads};
 
 pub type Fact = [Id; 3];
 
 pub struct Closure {
     pub quads: Quads,
     asserted: Quads,
-    /// Facts that rules gave, new or not. Most are given many times, and this is faster to ask than an index.
+    /// Facts that rules gave, new or not. Most are given many times, and this is faster to ask
+    /// than an index.
     given: FxHashSet<Fact>,
     /// The graphs that describe a subject.
     homes: FxHashMap<Id, Box<[Id]>>,
@@ -47,7 +48,8 @@ impl Closure {
         self.given.contains(fact)
     }
 
-    /// Puts a fact into each graph that describes its subject, or else into the default graph. Tells whether it is new.
+    /// Puts a fact into each graph that describes its subject, or else into the default graph.
+    /// Tells whether it is new.
     pub fn add(&mut self, fact @ [s, p, o]: Fact) -> Result<bool> {
         let (subject, predicate) = (self.quads.term(s), self.quads.term(p));
         let is_resource = |term: &oxrdf::Term| term.is_named_node() || term.is_blank_node();
@@ -64,7 +66,8 @@ impl Closure {
         })?;
         self.unwritable.extend(predicate.is_blank_node().then_some(fact));
         let homes = self.homes.entry(s).or_insert_with(|| {
-            let graphs: FxHashSet<_> = self.asserted.matching([Some(s), None, None, None]).map(|ids| ids[3]).collect();
+            let graphs: FxHashSet<_> =
+                self.asserted.matching([Some(s), None, None, None]).map(|ids| ids[3]).collect();
             if graphs.is_empty() { [DEFAULT_GRAPH].into() } else { graphs.into_iter().collect() }
         });
         homes.iter().for_each(|graph| _ = self.quads.insert_ids([s, p, o, *graph]));

@@ -1,4 +1,5 @@
-//! A dataset's own rules: CONSTRUCT queries, run in [strata](super::strata) until none of them adds anything.
+//! A dataset's own rules: CONSTRUCT queries, run in [strata](super::strata) until none of them adds
+//! anything.
 
 use std::collections::HashSet;
 
@@ -17,8 +18,9 @@ use crate::sparql::walk::{self, Visitor};
 use crate::sparql::{Checked, Policy};
 use crate::store::Snapshot;
 
-/// How often a rule that computes terms may add something. Other rules can only combine what is there, so they end.
-const MOST_ROUNDS: usize = 200;
+/// How often a rule that computes terms may add something. Other rules can only combine what is
+/// there, so they end.
+const MAX_ROUNDS: usize = 200;
 
 pub struct Rules {
     all: Vec<Rule>,
@@ -37,16 +39,22 @@ impl Rules {
     pub fn read(files: &[DataFile], prefixes: Prefixes) -> Result<Self> {
         let policy = Policy { prefixes, ..Policy::default() };
         let read = |file: &DataFile| {
-            Rule::read(file, &policy).map_err(|error| error.context(format!("the rule `{}`", file.name())))
+            Rule::read(file, &policy)
+                .map_err(|error| error.context(format!("the rule `{}`", file.name())))
         };
         let all = files.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let strata = stratify(&all.iter().map(|rule| Dependencies::of(&rule.name, &rule.query)).collect::<Vec<_>>())?;
+        let strata = stratify(
+            &all.iter().map(|rule| Dependencies::of(&rule.name, &rule.query)).collect::<Vec<_>>(),
+        )?;
         Ok(Self { all, strata })
     }
 
     pub(super) fn apply(&self, closure: &mut Closure) -> Result<()> {
         for stratum in &self.strata {
-            Self::saturate(&stratum.iter().map(|number| &self.all[*number]).collect::<Vec<_>>(), closure)?;
+            Self::saturate(
+                &stratum.iter().map(|number| &self.all[*number]).collect::<Vec<_>>(),
+                closure,
+            )?;
         }
         Ok(())
     }
@@ -54,24 +62,29 @@ impl Rules {
     fn saturate(rules: &[&Rule], closure: &mut Closure) -> Result<()> {
         let mut is_due = vec![true; rules.len()];
         let mut rounds = vec![0; rules.len()];
-        while let Some(number) = (0..rules.len()).filter(|number| is_due[*number]).min_by_key(|number| rounds[*number])
+        while let Some(number) =
+            (0..rules.len()).filter(|number| is_due[*number]).min_by_key(|number| rounds[*number])
         {
             let rule = rules[number];
-            let changed = rule.apply(closure).map_err(|error| error.context(format!("the rule `{}`", rule.name)))?;
+            let changed = rule
+                .apply(closure)
+                .map_err(|error| error.context(format!("the rule `{}`", rule.name)))?;
             is_due[number] = false;
             rounds[number] += 1;
-            if rule.survey.computes && !changed.is_empty() && rounds[number] > MOST_ROUNDS {
+            if rule.survey.computes && !changed.is_empty() && rounds[number] > MAX_ROUNDS {
                 return Err(Code::Unsupported.error(
                     format!(
-                        "the rule `{}` was stopped, since it still added triples after {MOST_ROUNDS} rounds",
+                        "the rule `{}` was stopped, since it still added triples after \
+                         {MAX_ROUNDS} rounds",
                         rule.name
                     ),
                     "The operator should bound what it computes with a FILTER.",
                 ));
             }
             for (other, is_due) in rules.iter().zip(&mut is_due) {
-                *is_due |=
-                    changed.iter().any(|predicate| other.survey.reads_any || other.survey.reads.contains(predicate));
+                *is_due |= changed.iter().any(|predicate| {
+                    other.survey.reads_any || other.survey.reads.contains(predicate)
+                });
             }
         }
         Ok(())
@@ -82,14 +95,18 @@ impl Rule {
     fn read(file: &DataFile, policy: &Policy) -> Result<Self> {
         let checked = Checked::new(file.text(), policy)?;
         let Some(query @ Query::Construct { template, .. }) = checked.algebra() else {
-            return Err(Code::WrongQueryForm
-                .error("it is not a CONSTRUCT", "Write each rule as one CONSTRUCT query in a file of its own."));
+            return Err(Code::WrongQueryForm.error(
+                "it is not a CONSTRUCT",
+                "Write each rule as one CONSTRUCT query in a file of its own.",
+            ));
         };
         let is_blank = |term: &TermPattern| matches!(term, TermPattern::BlankNode(_));
-        if checked.is_volatile() || template.iter().any(|triple| is_blank(&triple.subject) || is_blank(&triple.object))
+        if checked.is_volatile()
+            || template.iter().any(|triple| is_blank(&triple.subject) || is_blank(&triple.object))
         {
             return Err(Code::InvalidArgument.error(
-                "it makes something new each time that it runs (a blank node, UUID, RAND or NOW), so it cannot end",
+                "it makes something new each time that it runs (a blank node, UUID, RAND or NOW), \
+                 so it cannot end",
                 "Name new nodes after what they come from, with BIND(IRI(CONCAT(…)) AS ?node).",
             ));
         }
@@ -111,7 +128,10 @@ impl Rule {
             }
             Ok(())
         })?;
-        Ok(predicates.into_iter().filter_map(|id| Term::try_into(closure.quads.term(id).clone()).ok()).collect())
+        Ok(predicates
+            .into_iter()
+            .filter_map(|id| Term::try_into(closure.quads.term(id).clone()).ok())
+            .collect())
     }
 }
 
@@ -128,9 +148,13 @@ impl Survey {
         match path {
             Path::NamedNode(iri) => _ = self.reads.insert(iri.clone()),
             Path::Reverse(inner) | Path::OneOrMore(inner) => self.path(inner),
-            Path::Sequence(a, b) | Path::Alternative(a, b) => [a, b].into_iter().for_each(|inner| self.path(inner)),
+            Path::Sequence(a, b) | Path::Alternative(a, b) => {
+                [a, b].into_iter().for_each(|inner| self.path(inner))
+            }
             // A path of length zero matches each node of the graph.
-            Path::ZeroOrMore(_) | Path::ZeroOrOne(_) | Path::NegatedPropertySet(_) => self.reads_any = true,
+            Path::ZeroOrMore(_) | Path::ZeroOrOne(_) | Path::NegatedPropertySet(_) => {
+                self.reads_any = true
+            }
         }
     }
 }

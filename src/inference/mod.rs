@@ -11,9 +11,10 @@ use std::sync::Arc;
 
 use crate::endpoint::LocalCopy;
 use crate::error::{Code, Result};
+use crate::graph::{DEFAULT_GRAPH, Quads};
 use crate::rdf::{Choice, choice};
 use crate::router::Call;
-use crate::store::{DEFAULT_GRAPH, Quads, Snapshot};
+use crate::store::Snapshot;
 use crate::{copy, cpu};
 use closure::Closure;
 pub use custom::Rules;
@@ -42,7 +43,8 @@ struct Inferred {
     contradiction: Option<String>,
 }
 
-/// The dataset with what follows from it. One that is too large for that gives `None`, and the call a warning.
+/// The dataset with what follows from it. One that is too large for that gives `None`, and the call
+/// a warning.
 pub async fn inferred(call: &Call, level: Level) -> Result<Option<LocalCopy>> {
     let dataset = call.dataset()?;
     if level == Level::None {
@@ -51,14 +53,22 @@ pub async fn inferred(call: &Call, level: Level) -> Result<Option<LocalCopy>> {
     if level == Level::Custom && dataset.settings.rules.is_empty() {
         return Err(Code::Unsupported.error(
             "it has no rules for `inferenceLevel` custom",
-            format!("Use another level, or ask the operator to set `datasets.{}.rules`.", dataset.name),
+            format!(
+                "Use another level, or ask the operator to set `datasets.{}.rules`.",
+                dataset.name
+            ),
         ));
     }
     // It ends just before the call does, so that the error can say what was waited for.
     let patience = call.time_left().mul_f32(0.98);
-    let built = tokio::time::timeout(patience, call.derived(level.name(), move |call| build(call, level))).await;
+    let built =
+        tokio::time::timeout(patience, call.derived(level.name(), move |call| build(call, level)))
+            .await;
     let late = |_| {
-        Code::Timeout.error("the copy that inference needs is not ready", "Building goes on, so ask again shortly.")
+        Code::Timeout.error(
+            "the copy that inference needs is not ready",
+            "Building goes on, so ask again shortly.",
+        )
     };
     match &*built.map_err(late)?? {
         Ok(Inferred { copy, contradiction }) => {
@@ -68,7 +78,10 @@ pub async fn inferred(call: &Call, level: Level) -> Result<Option<LocalCopy>> {
             Ok(Some(copy.clone()))
         }
         Err(error) if error.code == Code::TooLarge => {
-            call.warn(format!("Inference was not applied, and the results are plain: {error}. {}", error.hint));
+            call.warn(format!(
+                "Inference was not applied, and the results are plain: {error}. {}",
+                error.hint
+            ));
             Ok(None)
         }
         Err(error) => Err(error.clone()),
@@ -83,10 +96,17 @@ async fn build(call: Call, level: Level) -> Result<Result<Inferred>> {
         Err(error) => return Err(error),
     };
     let (dataset, most) = (call.dataset()?, most_inferred(&call));
-    let (ontology, rules, prefixes) =
-        (dataset.inputs.ontology.quads.clone(), dataset.settings.rules.clone(), dataset.prefixes().clone());
-    let schema_graphs: Vec<_> =
-        dataset.settings.schema_graphs.iter().filter_map(|graph| snapshot.graph_id(&graph.0)).collect();
+    let (ontology, rules, prefixes) = (
+        dataset.inputs.ontology.quads.clone(),
+        dataset.settings.rules.clone(),
+        dataset.prefixes().clone(),
+    );
+    let schema_graphs: Vec<_> = dataset
+        .settings
+        .schema_graphs
+        .iter()
+        .filter_map(|graph| snapshot.graph_id(&graph.0))
+        .collect();
     let outcome = cpu::run(move || {
         let mut quads = snapshot.quads.clone();
         // What `default_graphs` leaves out is not the dataset's.
@@ -102,7 +122,10 @@ async fn build(call: Call, level: Level) -> Result<Result<Inferred>> {
             _ => engine::saturate(&mut closure, &[tables::RDFS]),
         })?;
         let contradiction = closure.contradiction.take();
-        Ok(Inferred { copy: LocalCopy::new(Arc::new(Snapshot::new(closure.finish(), true))), contradiction })
+        Ok(Inferred {
+            copy: LocalCopy::new(Arc::new(Snapshot::new(closure.finish(), true))),
+            contradiction,
+        })
     });
     Ok(outcome.await)
 }
@@ -110,7 +133,10 @@ async fn build(call: Call, level: Level) -> Result<Result<Inferred>> {
 /// A graph with what RDFS says follows from it.
 pub async fn with_rdfs(call: &Call, quads: Quads) -> Result<Quads> {
     let mut closure = Closure::new(quads, most_inferred(call));
-    cpu::run(move || cpu::metered(|| engine::saturate(&mut closure, &[tables::RDFS])).map(|()| closure.finish())).await
+    cpu::run(move || {
+        cpu::metered(|| engine::saturate(&mut closure, &[tables::RDFS])).map(|()| closure.finish())
+    })
+    .await
 }
 
 fn most_inferred(call: &Call) -> usize {

@@ -6,8 +6,8 @@ use oxrdf::{Literal, NamedNode};
 
 use super::closure::{Closure, Fact};
 use crate::error::{Error, Result};
+use crate::graph::{Id, Quads};
 use crate::rdf::{Prefixes, lexical};
-use crate::store::{Id, Quads};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Slot {
@@ -60,9 +60,9 @@ impl Template {
         let is_a = Slot::Term(quads.intern(rdf::TYPE.into()));
         let mut slot = |word: &'static str| match word.split_once(':') {
             _ if word.starts_with('?') => Some(Slot::Variable(variables.insert_full(word).0)),
-            Some((prefix, local)) => Some(Slot::Term(
-                quads.intern(NamedNode::new_unchecked(format!("{}{local}", prefixes.get(prefix)?)).into()),
-            )),
+            Some((prefix, local)) => Some(Slot::Term(quads.intern(
+                NamedNode::new_unchecked(format!("{}{local}", prefixes.get(prefix)?)).into(),
+            ))),
             None => Some(Slot::Term(quads.intern(Literal::from(word).into()))),
         };
         let mut atom = |text: &'static str| {
@@ -92,45 +92,61 @@ impl Template {
 
     /// Gives the rule for each match of the schema part.
     pub fn instantiate(&self, closure: &Closure, mut take: impl FnMut(Rule)) {
-        solve(closure, &mut self.schema.clone(), &mut vec![None; self.rule.variables], &mut |bindings| {
-            let fill = |slot: Slot| slot.value(bindings).map_or(slot, Slot::Term);
-            let members: Vec<_> = bindings[LIST]
-                .map(|list| members(closure, list))
-                .unwrap_or_default()
-                .into_iter()
-                .map(Slot::Term)
-                .collect();
-            let mut rule = Rule {
-                body: Vec::new(),
-                head: self.rule.head.iter().map(|pattern| pattern.map(fill)).collect(),
-                ..self.rule
-            };
-            let mut fresh = || Slot::Variable((rule.variables, rule.variables += 1).0);
-            for atom in &self.rule.body {
-                match *atom {
-                    Atom::Triple(pattern) => rule.body.push(Atom::Triple(pattern.map(fill))),
-                    Atom::All(_) | Atom::Chain(..) | Atom::Key(..) if members.is_empty() => return,
-                    Atom::All(x) => rule.body.extend(members.iter().map(|class| Atom::Triple([x, self.is_a, *class]))),
-                    Atom::Chain(start, end) => {
-                        let nodes: Vec<_> =
-                            [start].into_iter().chain(members[1..].iter().map(|_| fresh())).chain([end]).collect();
-                        rule.body.extend(
-                            members
-                                .iter()
-                                .zip(nodes.windows(2))
-                                .map(|(step, ends)| Atom::Triple([ends[0], *step, ends[1]])),
-                        );
-                    }
-                    Atom::Key(x, y) => {
-                        for (property, value) in members.iter().map(|property| (*property, fresh())) {
-                            rule.body.extend([x, y].map(|node| Atom::Triple([node, property, value])));
+        solve(
+            closure,
+            &mut self.schema.clone(),
+            &mut vec![None; self.rule.variables],
+            &mut |bindings| {
+                let fill = |slot: Slot| slot.value(bindings).map_or(slot, Slot::Term);
+                let members: Vec<_> = bindings[LIST]
+                    .map(|list| members(closure, list))
+                    .unwrap_or_default()
+                    .into_iter()
+                    .map(Slot::Term)
+                    .collect();
+                let mut rule = Rule {
+                    body: Vec::new(),
+                    head: self.rule.head.iter().map(|pattern| pattern.map(fill)).collect(),
+                    ..self.rule
+                };
+                let mut fresh = || Slot::Variable((rule.variables, rule.variables += 1).0);
+                for atom in &self.rule.body {
+                    match *atom {
+                        Atom::Triple(pattern) => rule.body.push(Atom::Triple(pattern.map(fill))),
+                        Atom::All(_) | Atom::Chain(..) | Atom::Key(..) if members.is_empty() => {
+                            return;
                         }
+                        Atom::All(x) => rule.body.extend(
+                            members.iter().map(|class| Atom::Triple([x, self.is_a, *class])),
+                        ),
+                        Atom::Chain(start, end) => {
+                            let nodes: Vec<_> = [start]
+                                .into_iter()
+                                .chain(members[1..].iter().map(|_| fresh()))
+                                .chain([end])
+                                .collect();
+                            rule.body.extend(
+                                members
+                                    .iter()
+                                    .zip(nodes.windows(2))
+                                    .map(|(step, ends)| Atom::Triple([ends[0], *step, ends[1]])),
+                            );
+                        }
+                        Atom::Key(x, y) => {
+                            for (property, value) in
+                                members.iter().map(|property| (*property, fresh()))
+                            {
+                                rule.body.extend(
+                                    [x, y].map(|node| Atom::Triple([node, property, value])),
+                                );
+                            }
+                        }
+                        test => rule.body.push(test),
                     }
-                    test => rule.body.push(test),
                 }
-            }
-            take(rule);
-        });
+                take(rule);
+            },
+        );
     }
 }
 
@@ -170,7 +186,12 @@ impl Atom {
 }
 
 /// Runs `then` with the pattern's variables bound to the fact's terms, if they can be.
-pub fn unify(pattern: &[Slot], fact: &[Id], bindings: &mut Bindings, then: &mut dyn FnMut(&mut Bindings)) {
+pub fn unify(
+    pattern: &[Slot],
+    fact: &[Id],
+    bindings: &mut Bindings,
+    then: &mut dyn FnMut(&mut Bindings),
+) {
     let ([slot, slots @ ..], [id, ids @ ..]) = (pattern, fact) else { return then(bindings) };
     match (slot.value(bindings), *slot) {
         (None, Slot::Variable(number)) => {
@@ -184,9 +205,15 @@ pub fn unify(pattern: &[Slot], fact: &[Id], bindings: &mut Bindings, then: &mut 
 }
 
 /// Gives each way to match all the atoms.
-pub fn solve(closure: &Closure, atoms: &mut [Atom], bindings: &mut Bindings, emit: &mut dyn FnMut(&Bindings)) {
+pub fn solve(
+    closure: &Closure,
+    atoms: &mut [Atom],
+    bindings: &mut Bindings,
+    emit: &mut dyn FnMut(&Bindings),
+) {
     crate::cpu::checkpoint();
-    let Some(best) = (0..atoms.len()).rev().max_by_key(|index| atoms[*index].promise(bindings)) else {
+    let Some(best) = (0..atoms.len()).rev().max_by_key(|index| atoms[*index].promise(bindings))
+    else {
         return emit(bindings);
     };
     atoms[..=best].rotate_right(1);
@@ -196,7 +223,9 @@ pub fn solve(closure: &Closure, atoms: &mut [Atom], bindings: &mut Bindings, emi
     match atom {
         Atom::Triple(pattern) => {
             let known = pattern.map(|slot| slot.value(bindings));
-            closure.matching(known).for_each(|fact: Fact| unify(&pattern, &fact, bindings, &mut go_on));
+            closure
+                .matching(known)
+                .for_each(|fact: Fact| unify(&pattern, &fact, bindings, &mut go_on));
         }
         Atom::Differ(a, b) if a.value(bindings) != b.value(bindings) => go_on(bindings),
         Atom::Equal(a, b) if text(a) == text(b) => go_on(bindings),
@@ -212,12 +241,15 @@ pub fn solve(closure: &Closure, atoms: &mut [Atom], bindings: &mut Bindings, emi
 
 /// None, if the list does not end as one should.
 fn members(closure: &Closure, mut cell: Id) -> Vec<Id> {
-    let [first, rest, nil] = [rdf::FIRST, rdf::REST, rdf::NIL].map(|iri| closure.quads.id(&iri.into()));
+    let [first, rest, nil] =
+        [rdf::FIRST, rdf::REST, rdf::NIL].map(|iri| closure.quads.id(&iri.into()));
     let (mut members, mut seen) = (Vec::new(), IndexSet::new());
     while Some(cell) != nil {
-        let value =
-            |property: Option<Id>| closure.matching([Some(cell), Some(property?), None]).next().map(|fact| fact[2]);
-        let (Some(member), Some(next), true) = (value(first), value(rest), seen.insert(cell)) else {
+        let value = |property: Option<Id>| {
+            closure.matching([Some(cell), Some(property?), None]).next().map(|fact| fact[2])
+        };
+        let (Some(member), Some(next), true) = (value(first), value(rest), seen.insert(cell))
+        else {
             return Vec::new();
         };
         members.push(member);

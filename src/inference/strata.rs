@@ -1,7 +1,8 @@
-//! Orders rules so that one which looks for the absence of a triple runs after all that could add it.
+//! Orders rules so that one which looks for the absence of a triple runs after all that could add
+//! it.
 //!
-//! Nothing that is inferred is taken back, so in any other order a thing could be marked as having no owner, and then
-//! be given one.
+//! Nothing that is inferred is taken back, so in any other order a thing could be marked as having
+//! no owner, and then be given one.
 
 use oxrdf::NamedNode;
 use oxrdf::vocab::rdf;
@@ -23,16 +24,23 @@ struct Subject {
 
 impl Subject {
     fn of(triple: &TriplePattern) -> Self {
-        let predicate = if let NamedNodePattern::NamedNode(iri) = &triple.predicate { Some(iri.clone()) } else { None };
+        let predicate = if let NamedNodePattern::NamedNode(iri) = &triple.predicate {
+            Some(iri.clone())
+        } else {
+            None
+        };
         let class = match (&predicate, &triple.object) {
-            (Some(predicate), TermPattern::NamedNode(class)) if *predicate == rdf::TYPE => Some(class.clone()),
+            (Some(predicate), TermPattern::NamedNode(class)) if *predicate == rdf::TYPE => {
+                Some(class.clone())
+            }
             _ => None,
         };
         Self { predicate, class }
     }
 
     fn overlaps(&self, other: &Self) -> bool {
-        let agree = |a: &Option<NamedNode>, b: &Option<NamedNode>| a.is_none() || b.is_none() || a == b;
+        let agree =
+            |a: &Option<NamedNode>, b: &Option<NamedNode>| a.is_none() || b.is_none() || a == b;
         agree(&self.predicate, &other.predicate) && agree(&self.class, &other.class)
     }
 }
@@ -44,7 +52,8 @@ pub struct Dependencies<'a> {
     adds: Vec<Subject>,
     /// More of these can only give it more matches.
     needs: Vec<Subject>,
-    /// More of these can take matches away: they stand under a negation, an OPTIONAL, an aggregate or a LIMIT.
+    /// More of these can take matches away: they stand under a negation, an OPTIONAL, an aggregate
+    /// or a LIMIT.
     negates: Vec<Subject>,
     /// It checks that the very triple which it adds is not there yet.
     guards: Vec<Subject>,
@@ -52,9 +61,17 @@ pub struct Dependencies<'a> {
 
 impl<'a> Dependencies<'a> {
     pub fn of(name: &'a str, query: &'a Query) -> Self {
-        let template = if let Query::Construct { template, .. } = query { template.as_slice() } else { &[] };
+        let template =
+            if let Query::Construct { template, .. } = query { template.as_slice() } else { &[] };
         let adds = template.iter().map(Subject::of).collect();
-        let mut found = Self { name, template, adds, needs: Vec::new(), negates: Vec::new(), guards: Vec::new() };
+        let mut found = Self {
+            name,
+            template,
+            adds,
+            needs: Vec::new(),
+            negates: Vec::new(),
+            guards: Vec::new(),
+        };
         found.pattern(walk::root(&mut query.clone()), false);
         found
     }
@@ -67,15 +84,18 @@ impl<'a> Dependencies<'a> {
         }
         match pattern {
             P::Bgp { patterns } => self.read(patterns.iter().map(Subject::of), is_negated),
-            P::Path { path, .. } => {
-                self.read(predicates(path).into_iter().map(|predicate| Subject { predicate, class: None }), is_negated)
-            }
+            P::Path { path, .. } => self.read(
+                predicates(path).into_iter().map(|predicate| Subject { predicate, class: None }),
+                is_negated,
+            ),
             P::LeftJoin { left, right, .. } | P::Minus { left, right } => {
                 self.pattern(left, is_negated);
                 self.pattern(right, true);
             }
             P::Group { inner, .. } | P::Slice { inner, .. } => self.pattern(inner, true),
-            _ => walk::children(pattern).into_iter().for_each(|inner| self.pattern(inner, is_negated)),
+            _ => walk::children(pattern)
+                .into_iter()
+                .for_each(|inner| self.pattern(inner, is_negated)),
         }
     }
 
@@ -89,7 +109,9 @@ impl<'a> Dependencies<'a> {
                 self.expression(a, is_negated);
                 self.expression(b, is_negated);
             }
-            _ => walk::operands(expression).into_iter().for_each(|operand| self.expression(operand, true)),
+            _ => walk::operands(expression)
+                .into_iter()
+                .for_each(|operand| self.expression(operand, true)),
         }
     }
 
@@ -112,11 +134,12 @@ impl<'a> Dependencies<'a> {
         other.adds_any(&self.needs) || other.adds_any(&self.negates) || other.adds_any(&self.guards)
     }
 
-    /// Whether its result depends on whether `other` runs before it. A guard does no harm if the other rule, by
-    /// coming first, adds the same kinds of triples in its place.
+    /// Whether its result depends on whether `other` runs before it. A guard does no harm if the
+    /// other rule, by coming first, adds the same kinds of triples in its place.
     fn minds_order_with(&self, other: &Self) -> bool {
         other.adds_any(&self.negates)
-            || (other.adds_any(&self.guards) && !self.adds.iter().all(|own| other.adds.contains(own)))
+            || (other.adds_any(&self.guards)
+                && !self.adds.iter().all(|own| other.adds.contains(own)))
     }
 }
 
@@ -124,9 +147,10 @@ fn predicates(path: &Path) -> Vec<Option<NamedNode>> {
     match path {
         Path::NamedNode(iri) => vec![Some(iri.clone())],
         Path::NegatedPropertySet(_) => vec![None],
-        Path::Reverse(inner) | Path::ZeroOrMore(inner) | Path::OneOrMore(inner) | Path::ZeroOrOne(inner) => {
-            predicates(inner)
-        }
+        Path::Reverse(inner)
+        | Path::ZeroOrMore(inner)
+        | Path::OneOrMore(inner)
+        | Path::ZeroOrOne(inner) => predicates(inner),
         Path::Sequence(a, b) | Path::Alternative(a, b) => [predicates(a), predicates(b)].concat(),
     }
 }
@@ -134,24 +158,33 @@ fn predicates(path: &Path) -> Vec<Option<NamedNode>> {
 /// The rules' numbers in groups that depend on one another, each after all that it depends on.
 pub fn stratify(rules: &[Dependencies<'_>]) -> Result<Vec<Vec<usize>>> {
     let numbers = || 0..rules.len();
-    let direct: Vec<Vec<_>> =
-        rules.iter().map(|rule| numbers().filter(|other| rule.depends_on(&rules[*other])).collect()).collect();
-    let below: Vec<_> = numbers().map(|number| reach([number], |rule| direct[*rule].clone())).collect();
+    let direct: Vec<Vec<_>> = rules
+        .iter()
+        .map(|rule| numbers().filter(|other| rule.depends_on(&rules[*other])).collect())
+        .collect();
+    let below: Vec<_> =
+        numbers().map(|number| reach([number], |rule| direct[*rule].clone())).collect();
     let mut strata: Vec<Vec<usize>> = Vec::new();
     for (number, rule) in rules.iter().enumerate() {
-        let group: Vec<_> =
-            numbers().filter(|other| below[number].contains(other) && below[*other].contains(&number)).collect();
+        let group: Vec<_> = numbers()
+            .filter(|other| below[number].contains(other) && below[*other].contains(&number))
+            .collect();
         // A rule by itself may fill in a default, since it sees the data as it was before it ran.
         let runs_once = group.len() == 1 && !rule.adds_any(&rule.needs);
-        if let Some(other) =
-            group.iter().map(|other| &rules[*other]).find(|other| !runs_once && rule.minds_order_with(other))
+        if let Some(other) = group
+            .iter()
+            .map(|other| &rules[*other])
+            .find(|other| !runs_once && rule.minds_order_with(other))
         {
             return Err(Code::InvalidArgument.error(
                 format!(
-                    "the rule `{}` depends on the absence or the number of triples that `{}` adds, and that in turn depends on what it adds, so no order of the rules is right",
+                    "the rule `{}` depends on the absence or the number of triples that `{}` \
+                     adds, and that in turn depends on what it adds, so no order of the rules is \
+                     right",
                     rule.name, other.name
                 ),
-                "Let the NOT EXISTS, MINUS, OPTIONAL or aggregate read only what does not follow from the rule's own result.",
+                "Let the NOT EXISTS, MINUS, OPTIONAL or aggregate read only what does not follow \
+                 from the rule's own result.",
             ));
         }
         if group[0] == number {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverResult,
-    GetPromptRequestParams, GetPromptResponse, Implementation, InitializeRequestParams, ListPromptsResult,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams,
-    ReadResourceResponse, ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig, SubscriptionFilter,
-    Tool, ToolAnnotations,
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
+    DiscoverResult, GetPromptRequestParams, GetPromptResponse, Implementation,
+    InitializeRequestParams, ListPromptsResult, ListResourcesResult, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig,
+    SubscriptionFilter, Tool, ToolAnnotations,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -25,23 +26,32 @@ const SCHEMA_TOOL: &str = "dataset_schema";
 pub struct Handler {
     pub router: Arc<Router>,
     pub caller: Arc<Caller>,
-    /// It has one client for as long as it runs, which can be told of a change without having subscribed.
+    /// It has one client for as long as it runs, which can be told of a change without having
+    /// subscribed.
     pub has_session: bool,
     pub stopping: CancellationToken,
 }
 
 impl Handler {
     fn instructed(&self, info: ServerConfig) -> ServerConfig {
-        info.with_instructions(guide::instructions(&self.router.registry().datasets_for(&self.caller)))
+        info.with_instructions(guide::instructions(
+            &self.router.registry().datasets_for(&self.caller),
+        ))
     }
 }
 
 impl ServerHandler for Handler {
     /// Without the instructions, since rmcp asks for this on every call.
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed().enable_prompts();
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_tool_list_changed()
+            .enable_prompts();
         ServerConfig::new(capabilities.enable_resources().enable_resources_list_changed().build())
-            .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
+            .with_server_info(Implementation::new(
+                env!("CARGO_PKG_NAME"),
+                env!("CARGO_PKG_VERSION"),
+            ))
     }
 
     async fn initialize(
@@ -53,8 +63,11 @@ impl ServerHandler for Handler {
         context.peer.set_peer_info(request);
         let mut info = self.instructed(negotiated?);
         if !self.has_session {
-            info.capabilities =
-                ServerCapabilities::builder().enable_tools().enable_prompts().enable_resources().build();
+            info.capabilities = ServerCapabilities::builder()
+                .enable_tools()
+                .enable_prompts()
+                .enable_resources()
+                .build();
         }
         Ok(info)
     }
@@ -73,7 +86,10 @@ impl ServerHandler for Handler {
         });
     }
 
-    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
         Some(requested.clone())
     }
 
@@ -109,9 +125,14 @@ impl ServerHandler for Handler {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let registry = self.router.registry();
-        let tools = registry.tools_for(&self.caller).map(|tool| describe(tool, registry.whole_bytes())).collect();
+        let tools = registry
+            .tools_for(&self.caller)
+            .map(|tool| describe(tool, registry.whole_bytes()))
+            .collect();
         // The list depends on who asks and on the configuration.
-        Ok(ListToolsResult::with_all_items(tools).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+        Ok(ListToolsResult::with_all_items(tools)
+            .with_ttl_ms(0)
+            .with_cache_scope(CacheScope::Private))
     }
 
     async fn list_prompts(
@@ -119,7 +140,9 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        Ok(ListPromptsResult::with_all_items(prompts::list()).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+        Ok(ListPromptsResult::with_all_items(prompts::list())
+            .with_ttl_ms(0)
+            .with_cache_scope(CacheScope::Private))
     }
 
     async fn get_prompt(
@@ -128,8 +151,12 @@ impl ServerHandler for Handler {
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
         let arguments = request.arguments.unwrap_or_default();
-        let dataset = self.router.registry().dataset_to_read(prompts::argument(&arguments, "dataset"), &self.caller);
-        let adds_named_graphs = dataset.is_some_and(|dataset| dataset.dialect().may_hide_named_graphs());
+        let dataset = self
+            .router
+            .registry()
+            .dataset_to_read(prompts::argument(&arguments, "dataset"), &self.caller);
+        let adds_named_graphs =
+            dataset.is_some_and(|dataset| dataset.dialect().may_hide_named_graphs());
         prompts::get(&request.name, &arguments, adds_named_graphs).map(Into::into)
     }
 
@@ -145,7 +172,9 @@ impl ServerHandler for Handler {
             Vec::new()
         };
         let resources = datasets.iter().map(|dataset| guide::schema_resource(dataset)).collect();
-        Ok(ListResourcesResult::with_all_items(resources).with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+        Ok(ListResourcesResult::with_all_items(resources)
+            .with_ttl_ms(0)
+            .with_cache_scope(CacheScope::Private))
     }
 
     async fn read_resource(
@@ -156,19 +185,25 @@ impl ServerHandler for Handler {
         let dataset = guide::dataset_of(&request.uri)
             .ok_or_else(|| ErrorData::resource_not_found("there is no such resource", None))?;
         let arguments = [("dataset".to_owned(), dataset.into())].into_iter().collect();
-        let reply = self.router.call(&self.caller, SCHEMA_TOOL, arguments, Progress::default()).await;
+        let reply =
+            self.router.call(&self.caller, SCHEMA_TOOL, arguments, Progress::default()).await;
         if reply.is_error {
             let (message, is_absent) = (
                 reply.value["error"].as_str().unwrap_or_default().to_owned(),
                 matches!(reply.value["statusCode"].as_u64(), Some(403 | 404)),
             );
-            return Err(if is_absent { ErrorData::resource_not_found } else { ErrorData::internal_error }(
-                message,
-                Some(reply.value),
-            ));
+            return Err(if is_absent {
+                ErrorData::resource_not_found
+            } else {
+                ErrorData::internal_error
+            }(message, Some(reply.value)));
         }
-        let contents = ResourceContents::text(reply.text, request.uri).with_mime_type("application/json");
-        Ok(ReadResourceResult::new(vec![contents]).with_ttl_ms(0).with_cache_scope(CacheScope::Private).into())
+        let contents =
+            ResourceContents::text(reply.text, request.uri).with_mime_type("application/json");
+        Ok(ReadResourceResult::new(vec![contents])
+            .with_ttl_ms(0)
+            .with_cache_scope(CacheScope::Private)
+            .into())
     }
 
     async fn call_tool(
@@ -177,8 +212,12 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let progress = Progress::default();
-        let call =
-            self.router.call(&self.caller, &request.name, request.arguments.unwrap_or_default(), progress.clone());
+        let call = self.router.call(
+            &self.caller,
+            &request.name,
+            request.arguments.unwrap_or_default(),
+            progress.clone(),
+        );
         let call = async {
             tokio::select! {
                 biased;
@@ -186,8 +225,11 @@ impl ServerHandler for Handler {
                 never = report(&progress, &context) => match never {},
             }
         };
-        let reply =
-            context.ct.run_until_cancelled(call).await.ok_or_else(|| ErrorData::internal_error("cancelled", None))?;
+        let reply = context
+            .ct
+            .run_until_cancelled(call)
+            .await
+            .ok_or_else(|| ErrorData::internal_error("cancelled", None))?;
         let mut result = CallToolResult::success(vec![ContentBlock::text(reply.text)]);
         result.structured_content = Some(reply.value);
         result.is_error = Some(reply.is_error);
@@ -195,7 +237,8 @@ impl ServerHandler for Handler {
     }
 }
 
-/// Tells a client that gave a token what the call is doing, once a second, from its first report on.
+/// Tells a client that gave a token what the call is doing, once a second, from its first report
+/// on.
 async fn report(progress: &Progress, context: &RequestContext<RoleServer>) -> Infallible {
     if let Some(token) = context.meta.get_progress_token() {
         for beat in 1_u32.. {
@@ -221,7 +264,10 @@ fn describe(tool: &Entry, max_result_bytes: usize) -> Tool {
         .idempotent(idempotent)
         .open_world(tool.is_open_world);
     // Claude Code cuts a result at 50,000 characters unless it is told how long one may be.
-    let meta = serde_json::Map::from_iter([("anthropic/maxResultSizeChars".to_owned(), max_result_bytes.into())]);
+    let meta = serde_json::Map::from_iter([(
+        "anthropic/maxResultSizeChars".to_owned(),
+        max_result_bytes.into(),
+    )]);
     Tool::new(tool.name, tool.description, tool.input_schema.clone())
         .with_title(tool.title)
         .with_raw_output_schema(Arc::new(tool.output_schema.clone()))

@@ -1,7 +1,9 @@
-//! The Model Context Protocol and its transports, and nothing else: stores are the router's business.
+//! The Model Context Protocol and its transports, and nothing else: stores are the router's
+//! business.
 
 mod guide;
 mod handler;
-pub mod http;
 mod prompts;
 pub mod stdio;
+
+pub use handler::Handler;

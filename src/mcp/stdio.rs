@@ -17,10 +17,14 @@ type Output = Box<dyn AsyncWrite + Send + Unpin>;
 /// Serves until the client hangs up, or until `stop` is cancelled and no call is in progress.
 pub async fn serve(router: Arc<Router>, stop: CancellationToken) -> std::io::Result<()> {
     let (registry, (input, output)) = (router.registry(), streams());
-    let transport =
-        AsyncRwTransport::new_server(input, output).with_max_line_length(registry.config.limits.max_message_bytes());
-    let handler =
-        Handler { router: router.clone(), caller: registry.local.clone(), has_session: true, stopping: stop.clone() };
+    let transport = AsyncRwTransport::new_server(input, output)
+        .with_max_line_length(registry.config.limits.max_message_bytes());
+    let handler = Handler {
+        router: router.clone(),
+        caller: registry.local.clone(),
+        has_session: true,
+        stopping: stop.clone(),
+    };
     drop(registry);
     let service = match stop.run_until_cancelled(handler.serve(transport)).await {
         Some(Ok(service)) => service,
@@ -41,8 +45,8 @@ pub async fn serve(router: Arc<Router>, stop: CancellationToken) -> std::io::Res
     }
 }
 
-/// Tokio's own hand each read and write to another thread, which takes longer than a cached call does. What clients
-/// start a server with can be polled instead.
+/// Tokio's own hand each read and write to another thread, which takes longer than a cached call
+/// does. What clients start a server with can be polled instead.
 fn streams() -> (Input, Output) {
     #[cfg(unix)]
     if let Some(streams) = sockets().or_else(pipes) {
@@ -57,22 +61,32 @@ fn sockets() -> Option<(Input, Output)> {
     use std::os::fd::{AsFd, BorrowedFd};
     use std::os::unix::net::UnixStream;
     let socket = |stream: BorrowedFd<'_>| {
-        Some(UnixStream::from(stream.try_clone_to_owned().ok()?)).filter(|socket| socket.local_addr().is_ok())
+        Some(UnixStream::from(stream.try_clone_to_owned().ok()?))
+            .filter(|socket| socket.local_addr().is_ok())
     };
     let polled = |socket: UnixStream| {
-        socket.set_nonblocking(true).and_then(|()| tokio::net::UnixStream::from_std(socket)).ok().map(Box::new)
+        socket
+            .set_nonblocking(true)
+            .and_then(|()| tokio::net::UnixStream::from_std(socket))
+            .ok()
+            .map(Box::new)
     };
     let (input, output) = (socket(std::io::stdin().as_fd())?, socket(std::io::stdout().as_fd())?);
     Some((polled(input)?, polled(output)?))
 }
 
-/// On Linux they can be opened anew, so that their being non-blocking does not reach a process that shares them. Not so a
-/// named pipe: opened after its writer has left, it would never report its end.
+/// On Linux they can be opened anew, so that their being non-blocking does not reach a process that
+/// shares them. Not so a named pipe: opened after its writer has left, it would never report its
+/// end.
 #[cfg(unix)]
 fn pipes() -> Option<(Input, Output)> {
-    let is_nameless =
-        |path: &String| std::fs::read_link(path).is_ok_and(|to| to.to_string_lossy().starts_with("pipe:"));
+    let is_nameless = |path: &String| {
+        std::fs::read_link(path).is_ok_and(|to| to.to_string_lossy().starts_with("pipe:"))
+    };
     let path = |number: u8| Some(format!("/proc/self/fd/{number}")).filter(is_nameless);
     let options = tokio::net::unix::pipe::OpenOptions::new();
-    Some((Box::new(options.open_receiver(path(0)?).ok()?), Box::new(options.open_sender(path(1)?).ok()?)))
+    Some((
+        Box::new(options.open_receiver(path(0)?).ok()?),
+        Box::new(options.open_sender(path(1)?).ok()?),
+    ))
 }

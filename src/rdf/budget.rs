@@ -58,7 +58,7 @@ impl Budget {
     }
 
     /// What is left when the result holds `bytes` more beside its payload.
-    pub fn beside(self, bytes: usize) -> Self {
+    pub fn reserve_envelope_bytes(self, bytes: usize) -> Self {
         Self { in_json: self.in_json.saturating_sub(bytes), ..self }
     }
 
@@ -72,7 +72,11 @@ impl Budget {
 
     /// Renders as many of `len` items as fit. Each candidate is a whole document, so any format
     /// can be cut between items and still parse.
-    pub fn fit<T: Measured>(self, len: usize, render: impl Fn(usize) -> Result<T>) -> Result<Fitted<T>> {
+    pub fn fit<T: Measured>(
+        self,
+        len: usize,
+        render: impl Fn(usize) -> Result<T>,
+    ) -> Result<Fitted<T>> {
         let whole = render(len)?;
         let size = whole.size();
         if self.admits(size) {

@@ -18,7 +18,7 @@ use crate::error::{Code, Error, Result};
 use crate::text::clip;
 
 /// What the XML entities of a caller's document may expand to.
-const MOST_EXPANDED: usize = 256 << 20;
+const MAX_EXPANDED: usize = 256 << 20;
 /// Prefixes are declared at the top, so this many statements are enough to find them.
 const OPENING_STATEMENTS: usize = 100;
 
@@ -61,12 +61,17 @@ struct Pass {
 }
 
 impl Pass {
-    const FILE: Self =
-        Self { is_tolerant: false, keeps_tags: false, most_expanded: usize::MAX, most_statements: usize::MAX };
+    const FILE: Self = Self {
+        is_tolerant: false,
+        keeps_tags: false,
+        most_expanded: usize::MAX,
+        most_statements: usize::MAX,
+    };
 }
 
 impl Document {
-    /// Adds each statement of one of the operator's files to `gathered`. Blank nodes keep their labels.
+    /// Adds each statement of one of the operator's files to `gathered`. Blank nodes keep their
+    /// labels.
     ///
     /// A file with flawed terms is read twice, so `open` may be called again.
     pub fn read<T: Clone, R: Read>(
@@ -89,8 +94,10 @@ impl Document {
     pub fn check_line(line: &str) -> Result<()> {
         let document = Self { format: Some(RdfFormat::NQuads), ..Self::default() };
         match document.pass(Pass { is_tolerant: true, ..Pass::FILE }, b"", line.as_bytes(), drop) {
-            Err(error) if error.code == Code::SyntaxError => Err(Code::InvalidArgument
-                .error(format!("`{}` is not valid RDF: {error}", clip(line, 200)), "Correct the term.")),
+            Err(error) if error.code == Code::SyntaxError => Err(Code::InvalidArgument.error(
+                format!("`{}` is not valid RDF: {error}", clip(line, 200)),
+                "Correct the term.",
+            )),
             outcome => outcome.map(drop),
         }
     }
@@ -102,11 +109,12 @@ impl Document {
             _ => unreadable(cause),
         })?;
         let head = &bytes[..bytes.len().min(HEAD_BYTES as usize)];
-        let pass = Pass { keeps_tags: true, most_expanded: MOST_EXPANDED, ..Pass::FILE };
+        let pass = Pass { keeps_tags: true, most_expanded: MAX_EXPANDED, ..Pass::FILE };
         let open = || Ok((head.to_vec(), bytes.as_slice()));
         let mut quads = IndexSet::new();
-        let remarks =
-            crate::cpu::metered(|| self.read_with(pass, open, &mut quads, |quads, quad| _ = quads.insert(quad)))?;
+        let remarks = crate::cpu::metered(|| {
+            self.read_with(pass, open, &mut quads, |quads, quad| _ = quads.insert(quad))
+        })?;
         Ok(Parsed { quads, remarks })
     }
 
@@ -120,7 +128,8 @@ impl Document {
     pub fn too_large(max_bytes: usize) -> Error {
         Code::TooLarge.error(
             format!("the document is larger than {max_bytes} bytes"),
-            "Split it, or ask the operator to raise `limits.max_content_bytes`, of which a fetched document may have ten times.",
+            "Split it, or ask the operator to raise `limits.max_content_bytes`, of which a \
+             fetched document may have ten times.",
         )
     }
 
@@ -134,7 +143,8 @@ impl Document {
     ) -> Result<Remarks> {
         let before = gathered.clone();
         let (head, text) = open()?;
-        // Turtle may start with `<html>`, and its parser stops at what is no Turtle. The others read nonsense out of it.
+        // Turtle may start with `<html>`, and its parser stops at what is no Turtle. The others
+        // read nonsense out of it.
         if matches!(self.format, None | Some(RdfFormat::RdfXml | RdfFormat::JsonLd { .. })) {
             recognize::refuse_foreign(&head)?;
         }
@@ -144,7 +154,8 @@ impl Document {
         };
         *gathered = before;
         let (head, text) = open()?;
-        match self.pass(Pass { is_tolerant: true, ..pass }, &head, text, |quad| add(gathered, quad)) {
+        match self.pass(Pass { is_tolerant: true, ..pass }, &head, text, |quad| add(gathered, quad))
+        {
             Ok(mut remarks) => {
                 remarks.flaws.include(strict_error);
                 Ok(remarks)
@@ -154,7 +165,13 @@ impl Document {
         }
     }
 
-    fn pass(&self, pass: Pass, head: &[u8], text: impl Read, mut take: impl FnMut(Quad)) -> Result<Remarks> {
+    fn pass(
+        &self,
+        pass: Pass,
+        head: &[u8],
+        text: impl Read,
+        mut take: impl FnMut(Quad),
+    ) -> Result<Remarks> {
         let format = self.format.unwrap_or_else(|| recognize::format(head, &self.name));
         let mut parser = RdfParser::from_format(format);
         if let Some(base) = &self.base {
@@ -174,13 +191,15 @@ impl Document {
             Box::new(text)
         };
         let missing_context = Arc::default();
-        let mut statements = Statements::new(parser, text, pass.most_expanded, pass.keeps_tags, &line)
-            .with_document_loader(self.document_loader(&missing_context));
+        let mut statements =
+            Statements::new(parser, text, pass.most_expanded, pass.keeps_tags, &line)
+                .with_document_loader(self.document_loader(&missing_context));
         let mut found = Flaws::default();
         for quad in statements.by_ref().take(pass.most_statements) {
             crate::cpu::checkpoint();
             let quad = quad.map_err(|error| {
-                let error = missing_context.lock().take().unwrap_or_else(|| self.explain(error, format));
+                let error =
+                    missing_context.lock().take().unwrap_or_else(|| self.explain(error, format));
                 flaws::at_line(error, line.get())
             })?;
             // A key that the context does not map is no statement.
@@ -199,12 +218,20 @@ impl Document {
     fn document_loader(
         &self,
         failure: &Arc<Mutex<Option<Error>>>,
-    ) -> impl Fn(&str) -> Option<LoadedDocument> + Send + Sync + std::panic::UnwindSafe + std::panic::RefUnwindSafe + use<>
-    {
+    ) -> impl Fn(&str) -> Option<LoadedDocument>
+    + Send
+    + Sync
+    + std::panic::UnwindSafe
+    + std::panic::RefUnwindSafe
+    + use<> {
         let contexts = AssertUnwindSafe(self.contexts.clone());
         let failure = AssertUnwindSafe(failure.clone());
         move |url| match contexts.as_ref()?(url) {
-            Ok(content) => Some(LoadedDocument { url: url.into(), content, format: GraphFormat::JsonLd.into() }),
+            Ok(content) => Some(LoadedDocument {
+                url: url.into(),
+                content,
+                format: GraphFormat::JsonLd.into(),
+            }),
             Err(error) => {
                 *failure.lock() = Some(error);
                 None
@@ -220,7 +247,9 @@ impl Document {
         let name = if format == RdfFormat::TriG { "Turtle or TriG" } else { format.name() };
         let text = cause.to_string();
         let hint = match self.format {
-            Some(_) => format!("It is read as {name}, in UTF-8. Correct it, or convert it to that."),
+            Some(_) => {
+                format!("It is read as {name}, in UTF-8. Correct it, or convert it to that.")
+            }
             None if format == RdfFormat::TriG && !self.name.is_empty() => {
                 format!("Correct the {name}, in UTF-8. If it is N-Quads, end its name in .nq.")
             }
@@ -232,8 +261,9 @@ impl Document {
                 let column = range.start.column + 1;
                 // The parsers start with the position, in several wordings.
                 let what = text.split_once(": ").map_or(text.as_str(), |(_, what)| what);
-                let message = format!("line {line}, column {column}: invalid {name}: {}", clip(what, 300));
-                Code::SyntaxError.error(message, hint).with("line", line).with("column", column)
+                let message =
+                    format!("line {line}, column {column}: invalid {name}: {}", clip(what, 300));
+                Code::SyntaxError.error(message, hint).with_line(line).with("column", column)
             }
             None => Code::SyntaxError.error(format!("invalid {name}: {}", clip(&text, 300)), hint),
         }
@@ -241,12 +271,17 @@ impl Document {
 }
 
 impl Parsed {
-    /// The triples that a write is to store. It is an error if a term is flawed, or if the document names a graph.
+    /// The triples that a write is to store. It is an error if a term is flawed, or if the document
+    /// names a graph.
     pub fn into_one_graph(self) -> Result<Vec<Triple>> {
         self.remarks.flaws.refuse()?;
         if let Some(quad) = self.quads.iter().find(|quad| !quad.graph_name.is_default_graph()) {
-            let message = format!("the document names the graph {}, and only triples can go here", quad.graph_name);
-            return Err(Code::InvalidArgument.error(message, "Send each graph by itself, as Turtle or N-Triples."));
+            let message = format!(
+                "the document names the graph {}, and only triples can go here",
+                quad.graph_name
+            );
+            return Err(Code::InvalidArgument
+                .error(message, "Send each graph by itself, as Turtle or N-Triples."));
         }
         Ok(self.quads.into_iter().map(Triple::from).collect())
     }
@@ -263,6 +298,7 @@ fn unreadable(cause: io::Error) -> Error {
             let what = "it is malformed in UTF-16, or in the encoding that it declares";
             return Code::SyntaxError.error(what, "Save it again, in UTF-8.");
         }
-        Code::InvalidArgument.error(format!("cannot be read: {cause}"), "Check that the file is whole and readable.")
+        Code::InvalidArgument
+            .error(format!("cannot be read: {cause}"), "Check that the file is whole and readable.")
     })
 }

@@ -1,4 +1,5 @@
-//! Terms that are not valid but whose meaning is clear, such as an IRI with two `#`. Published files have them.
+//! Terms that are not valid but whose meaning is clear, such as an IRI with two `#`. Published
+//! files have them.
 
 use std::cell::Cell;
 use std::io::{self, BufRead, Read};
@@ -11,7 +12,7 @@ use crate::error::{Code, Error, Result};
 use crate::text::clip;
 
 /// Flaws of one document that are described. The others are only counted.
-const MOST_DESCRIBED: usize = 5;
+const MAX_DESCRIBED: usize = 5;
 
 /// The flaws of one document, each as the error that a strict reading gives.
 #[derive(Debug, Default, Clone)]
@@ -21,20 +22,28 @@ pub struct Flaws {
 }
 
 impl Flaws {
-    /// Notes the flaws of a statement that ends at `line`, which is 0 if it is not known. What can only be a slip of
-    /// syntax, such as an IRI that lacks its `>`, is an error.
+    /// Notes the flaws of a statement that ends at `line`, which is 0 if it is not known. What can
+    /// only be a slip of syntax, such as an IRI that lacks its `>`, is an error.
     pub(super) fn inspect(&mut self, quad: &Quad, line: u64) -> Result<()> {
         let triple = TripleRef::from(quad.as_ref());
-        let graph =
-            if let GraphNameRef::NamedNode(graph) = quad.graph_name.as_ref() { Some(graph.into()) } else { None };
+        let graph = if let GraphNameRef::NamedNode(graph) = quad.graph_name.as_ref() {
+            Some(graph.into())
+        } else {
+            None
+        };
         let mut pending: Vec<TermRef<'_>> = graph.into_iter().chain(terms(triple)).collect();
         while let Some(term) = pending.pop() {
             let flaw = match term {
                 TermRef::NamedNode(iri) => iri_flaw(iri),
                 TermRef::Literal(literal) => match literal.language() {
                     Some(tag) => tag_flaw(tag),
-                    None if [rdf::LANG_STRING, rdf::DIR_LANG_STRING].contains(&literal.datatype()) => {
-                        Err(invalid(format!("{} has no language tag", clip(&literal.to_string(), 200))))
+                    None if [rdf::LANG_STRING, rdf::DIR_LANG_STRING]
+                        .contains(&literal.datatype()) =>
+                    {
+                        Err(invalid(format!(
+                            "{} has no language tag",
+                            clip(&literal.to_string(), 200)
+                        )))
                     }
                     None => iri_flaw(literal.datatype()),
                 },
@@ -46,7 +55,7 @@ impl Flaws {
             };
             if let Some(flaw) = flaw.map_err(|error| at_line(error, line))? {
                 self.count += 1;
-                if self.first.len() < MOST_DESCRIBED {
+                if self.first.len() < MAX_DESCRIBED {
                     self.first.push(at_line(invalid(flaw), line));
                 }
             }
@@ -54,9 +63,11 @@ impl Flaws {
         Ok(())
     }
 
-    /// Adds what stopped the strict reading, unless it is a flaw that is known. A repeated `rdf:ID` shows in no term.
+    /// Adds what stopped the strict reading, unless it is a flaw that is known. A repeated `rdf:ID`
+    /// shows in no term.
     pub(super) fn include(&mut self, strict_error: Error) {
-        let is_about_term = ["IRI", "language", "subtag"].iter().any(|word| strict_error.message.contains(word));
+        let is_about_term =
+            ["IRI", "language", "subtag"].iter().any(|word| strict_error.message.contains(word));
         if self.first.is_empty() || !is_about_term {
             self.first.insert(0, strict_error);
             self.count += 1;
@@ -70,7 +81,8 @@ impl Flaws {
 
     /// One line for each flaw that is described, and one for the rest.
     pub fn describe(&self, document: &str) -> Vec<String> {
-        let mut lines: Vec<_> = self.first.iter().map(|flaw| format!("{document}: {flaw}")).collect();
+        let mut lines: Vec<_> =
+            self.first.iter().map(|flaw| format!("{document}: {flaw}")).collect();
         if self.count > self.first.len() {
             lines.push(format!("{document}: {} more flawed terms", self.count - self.first.len()));
         }
@@ -82,14 +94,17 @@ fn terms(triple: TripleRef<'_>) -> [TermRef<'_>; 3] {
     [triple.object, triple.predicate.into(), triple.subject.into()]
 }
 
-/// A tag that Turtle's grammar does not take, such as `en_US`, could be neither exported nor persisted.
+/// A tag that Turtle's grammar does not take, such as `en_US`, could be neither exported nor
+/// persisted.
 fn tag_flaw(tag: &str) -> Result<Option<String>> {
     let Err(cause) = LanguageTag::parse(tag) else { return Ok(None) };
     let flaw = format!("the language tag `{}` is not valid: {cause}", clip(tag, 60));
     let mut subtags = tag.split('-');
-    let is_writable =
-        subtags.next().is_some_and(|first| !first.is_empty() && first.bytes().all(|byte| byte.is_ascii_alphabetic()))
-            && subtags.all(|subtag| !subtag.is_empty() && subtag.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+    let is_writable = subtags.next().is_some_and(|first| {
+        !first.is_empty() && first.bytes().all(|byte| byte.is_ascii_alphabetic())
+    }) && subtags.all(|subtag| {
+        !subtag.is_empty() && subtag.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    });
     if is_writable { Ok(Some(flaw)) } else { Err(invalid(flaw)) }
 }
 
@@ -105,10 +120,10 @@ fn invalid(what: String) -> Error {
 
 /// Puts `line` in front of an error that has no position of its own. A line of 0 is not known.
 pub(super) fn at_line(error: Error, line: u64) -> Error {
-    if line == 0 || error.fields.contains_key("line") {
+    if line == 0 || error.line.is_some() {
         return error;
     }
-    error.context(format!("line {line}")).with("line", line)
+    error.context(format!("line {line}")).with_line(line)
 }
 
 /// Hands over at most one line at a time, so that `line` is where the parser is.
@@ -128,7 +143,9 @@ impl<R: BufRead> Read for LineByLine<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let available = self.input.fill_buf()?;
         let available = &available[..available.len().min(buffer.len())];
-        let Some(piece) = available.split_inclusive(|byte| *byte == b'\n').next() else { return Ok(0) };
+        let Some(piece) = available.split_inclusive(|byte| *byte == b'\n').next() else {
+            return Ok(0);
+        };
         self.line.set(self.line.get() + u64::from(self.is_at_line_start));
         self.is_at_line_start = piece.ends_with(b"\n");
         let length = piece.len();

@@ -11,7 +11,10 @@ pub trait Choice: Copy + PartialEq + 'static {
 
     fn parse(text: &str) -> Option<Self> {
         let text = fold(text);
-        Self::SPELLINGS.iter().find(|(_, names)| names.iter().any(|name| fold(name) == text)).map(|(value, _)| *value)
+        Self::SPELLINGS
+            .iter()
+            .find(|(_, names)| names.iter().any(|name| fold(name) == text))
+            .map(|(value, _)| *value)
     }
 
     fn name(self) -> &'static str {

@@ -1,4 +1,5 @@
-//! Walks a JSON document of any size, and hands one value at a time to serde_json, which is fast only on a slice.
+//! Walks a JSON document of any size, and hands one value at a time to serde_json, which is fast
+//! only on a slice.
 
 use std::io::Read;
 
@@ -8,7 +9,7 @@ use serde_json::Deserializer;
 use super::reply::ReplyError;
 
 const LEAST_READ: usize = 16 << 10;
-const MOST_READ: usize = 2 << 20;
+const MAX_READ: usize = 2 << 20;
 
 type Result<T> = std::result::Result<T, ReplyError>;
 
@@ -60,13 +61,17 @@ impl<R: Read> JsonStream<R> {
             let mut values = Deserializer::from_slice(rest).into_iter();
             match (values.next(), values.byte_offset()) {
                 // A number that ends with the buffer may go on.
-                (Some(Ok(value)), length) if length < rest.len() || !rest[length - 1].is_ascii_digit() => {
+                (Some(Ok(value)), length)
+                    if length < rest.len() || !rest[length - 1].is_ascii_digit() =>
+                {
                     self.start += length;
                     return Ok(value);
                 }
                 (Some(Err(cause)), _) if !cause.is_eof() && !ends_in_number(rest, &cause) => {
                     let cause = cause.to_string();
-                    return Err(ReplyError::Malformed(cause.split(" at line ").next().unwrap_or_default().into()));
+                    return Err(ReplyError::Malformed(
+                        cause.split(" at line ").next().unwrap_or_default().into(),
+                    ));
                 }
                 _ if self.fill()? => {}
                 _ => return Err(ends_early()),
@@ -79,7 +84,8 @@ impl<R: Read> JsonStream<R> {
     }
 
     pub fn end(&mut self) -> Result<()> {
-        self.peek()?.map_or(Ok(()), |_| Err(ReplyError::Malformed("there is text after its end".into())))
+        self.peek()?
+            .map_or(Ok(()), |_| Err(ReplyError::Malformed("there is text after its end".into())))
     }
 
     fn expect(&mut self, byte: u8) -> Result<()> {
@@ -109,11 +115,12 @@ impl<R: Read> JsonStream<R> {
         }
     }
 
-    /// Tells whether there was more. It asks for as much as it holds, so that a long value is tried only a few times.
+    /// Tells whether there was more. It asks for as much as it holds, so that a long value is tried
+    /// only a few times.
     fn fill(&mut self) -> Result<bool> {
         self.buffer.drain(..std::mem::take(&mut self.start));
         let held = self.buffer.len();
-        self.buffer.resize(held + held.clamp(LEAST_READ, MOST_READ), 0);
+        self.buffer.resize(held + held.clamp(LEAST_READ, MAX_READ), 0);
         let count = self.input.read(&mut self.buffer[held..])?;
         self.buffer.truncate(held + count);
         Ok(count > 0)
@@ -122,7 +129,8 @@ impl<R: Read> JsonStream<R> {
 
 /// serde_json calls a number invalid, and not unfinished, if the text ends after its sign or point.
 fn ends_in_number(text: &[u8], cause: &serde_json::Error) -> bool {
-    text.last().is_some_and(|last| b"+-.eE".contains(last)) && cause.to_string().starts_with("invalid number")
+    text.last().is_some_and(|last| b"+-.eE".contains(last))
+        && cause.to_string().starts_with("invalid number")
 }
 
 fn ends_early() -> ReplyError {

@@ -1,4 +1,5 @@
-//! RDF and result formats: readers, and writers that keep to a budget. Pure: no I/O of its own and no async.
+//! RDF and result formats: readers, and writers that keep to a budget. Pure: no I/O of its own and
+//! no async.
 
 mod budget;
 mod document;
@@ -45,8 +46,8 @@ pub use regex::Regex;
 pub use reply::{ReplyError, ReplyFormat, truth};
 pub use tag_case::{conventional_tag, with_folded_tag, with_tag};
 pub use terms::{
-    ESCAPED_IRI, escape_iris, has_scheme, is_foreign, is_nameable, is_roundable, lexical, number, relabel,
-    row_as_triple, with_value,
+    ESCAPED_IRI, escape_iris, has_scheme, is_foreign, is_nameable, is_roundable, lexical, number,
+    relabel, row_as_triple, with_value,
 };
 
 /// One value for each column, where it is bound.

@@ -1,4 +1,5 @@
-//! Bounds how deeply triple terms nest. The parsers have no bound, and copying or dropping a term recurses.
+//! Bounds how deeply triple terms nest. The parsers have no bound, and copying or dropping a term
+//! recurses.
 
 use std::io::{self, Read};
 
@@ -19,12 +20,17 @@ pub fn check_nesting(mut term: &Term) -> Result<(), Error> {
 }
 
 fn too_deep() -> Error {
-    Code::TooLarge.error(format!("triple terms nest more than {MAX_NESTING} deep"), "Give the inner ones reifiers.")
+    Code::TooLarge.error(
+        format!("triple terms nest more than {MAX_NESTING} deep"),
+        "Give the inner ones reifiers.",
+    )
 }
 
-/// Fails before a parser of Turtle, or of its relatives, can build a term that even its own stack does not hold.
+/// Fails before a parser of Turtle, or of its relatives, can build a term that even its own stack
+/// does not hold.
 ///
-/// Only objects nest, so such a term ends in a run of `)>>`, with nothing between them but white space and comments.
+/// Only objects nest, so such a term ends in a run of `)>>`, with nothing between them but white
+/// space and comments.
 pub struct Shallow<R> {
     input: R,
     closings: usize,

@@ -1,4 +1,5 @@
-//! How a page is tied to the pages before it, so that no row is missed or repeated when the data changes in between.
+//! How a page is tied to the pages before it, so that no row is missed or repeated when the data
+//! changes in between.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -71,7 +72,9 @@ impl Overlap {
     /// Whether the rows that it took are those with these fingerprints, in any order.
     pub fn matches(&self, expected: impl IntoIterator<Item = u64>) -> bool {
         match self {
-            Self::Leading { left, digest } => *left == 0 && *digest == expected.into_iter().fold(0, u64::wrapping_add),
+            Self::Leading { left, digest } => {
+                *left == 0 && *digest == expected.into_iter().fold(0, u64::wrapping_add)
+            }
             Self::Scattered(_) => true,
         }
     }

@@ -7,12 +7,17 @@ use oxrdf::{Term, Triple};
 use serde_json::{Map, Value};
 
 use super::budget::{Measured, Size};
-use super::{Budget, Choice, GraphFormat, Item, Overlap, Prefixes, Resume, Row, Sink, TableFormat, fingerprint, terms};
+use super::{
+    Budget, Choice, GraphFormat, Item, Overlap, Prefixes, Resume, Row, Sink, TableFormat,
+    fingerprint, terms,
+};
+use crate::error::Remedy;
 use crate::error::{Code, Result};
 use crate::text::{clip, json_len};
 
-/// Prefixes can make an answer much smaller than its terms. This much, in budgets, is the most that is held for one.
-const MOST_HELD: usize = 100;
+/// Prefixes can make an answer much smaller than its terms. This much, in budgets, is the most that
+/// is held for one.
+const MAX_HELD: usize = 100;
 
 /// Rows of this weight are written in about a tenth of a millisecond.
 const QUICK_WEIGHT: usize = 16 << 10;
@@ -29,7 +34,8 @@ pub struct View {
 }
 
 impl View {
-    /// The first row to read and the number of rows: the overlap, the page, and one that tells whether there are more.
+    /// The first row to read and the number of rows: the overlap, the page, and one that tells
+    /// whether there are more.
     pub fn rows_to_read(&self) -> (u64, u64) {
         let overlap = self.paging.map_or(0, |resume| resume.overlap);
         (self.offset - overlap, (self.limit as u64).saturating_add(overlap).saturating_add(1))
@@ -74,7 +80,8 @@ pub struct Page {
     pub has_blank_nodes: bool,
     /// The columns that hold a kind of value which some stores round.
     pub roundable_columns: BTreeSet<usize>,
-    /// Of a page that can be followed: what stood before it, and a fingerprint of each of its rows.
+    /// Of a page that can be followed: what stood before it, and a fingerprint of each of its
+    /// rows.
     pub overlap: Overlap,
     pub fingerprints: Vec<u64>,
     pub warnings: Vec<String>,
@@ -99,10 +106,14 @@ impl Page {
     /// Each row as a JSON object.
     pub fn objects(&self) -> Vec<Value> {
         // A copy of a map needs no hashing.
-        let blank: Map<_, _> = self.columns.iter().map(|name| (name.clone(), Value::Null)).collect();
+        let blank: Map<_, _> =
+            self.columns.iter().map(|name| (name.clone(), Value::Null)).collect();
         let object = |row: &Row| {
             let mut object = blank.clone();
-            object.values_mut().zip(row).for_each(|(value, term)| *value = term.as_ref().map(terms::lexical).into());
+            object
+                .values_mut()
+                .zip(row)
+                .for_each(|(value, term)| *value = term.as_ref().map(terms::lexical).into());
             Value::Object(object)
         };
         self.rows.iter().map(object).collect()
@@ -177,7 +188,8 @@ impl Collector {
         }
     }
 
-    /// For an answer in no fixed order, which is read from its start: leaves out the rows that earlier pages had.
+    /// For an answer in no fixed order, which is read from its start: leaves out the rows that
+    /// earlier pages had.
     pub fn skipping(self, delivered: impl IntoIterator<Item = u64>) -> Self {
         Self { overlap: Overlap::scattered(delivered), ..self }
     }
@@ -206,9 +218,14 @@ impl Collector {
             self.fingerprints.push(fingerprint);
         }
         if self.stopped || self.rows.len() == self.view.limit {
-            // Stores are asked for one row more than the window. Reading on to their end keeps the connection.
+            // Stores are asked for one row more than the window. Reading on to their end keeps the
+            // connection.
             self.beyond_window += 1;
-            return Ok(if self.stopped || self.beyond_window > 1 { Break(()) } else { Continue(()) });
+            return Ok(if self.stopped || self.beyond_window > 1 {
+                Break(())
+            } else {
+                Continue(())
+            });
         }
         let budget = self.view.budget.bytes;
         for term in row.iter_mut().flatten() {
@@ -219,7 +236,10 @@ impl Collector {
                 *term = escaped;
                 self.escaped_iris = true;
             }
-            if matches!(self.view.shape, Shape::Table(TableFormat::Xml) | Shape::Graph(GraphFormat::RdfXml)) {
+            if matches!(
+                self.view.shape,
+                Shape::Table(TableFormat::Xml) | Shape::Graph(GraphFormat::RdfXml)
+            ) {
                 self.replaced_characters |= terms::make_xml_safe(term);
             }
         }
@@ -228,19 +248,23 @@ impl Collector {
         if self.weight > self.next_measure || self.lost_bytes > 0 {
             let size = self.render(&self.rows)?.size.bytes.max(1);
             let overflows = size > budget || self.lost_bytes > 0;
-            self.stopped = overflows || self.weight > budget.saturating_mul(MOST_HELD);
+            self.stopped = overflows || self.weight > budget.saturating_mul(MAX_HELD);
             // Unless a row is sure to be cut, only the next one can tell whether there is more.
             if overflows && self.rows.len() > 1 {
                 return Ok(Break(()));
             }
             // Aim a little past the point at which the budget should be reached.
-            self.next_measure = (self.weight.saturating_mul(budget) / size + self.weight / 8).min(self.weight * 8);
+            self.next_measure =
+                (self.weight.saturating_mul(budget) / size + self.weight / 8).min(self.weight * 8);
         }
         Ok(Continue(()))
     }
 
     pub fn finish(&mut self) -> Result<Page> {
-        let budget = self.view.budget.beside(self.columns.iter().map(|name| json_len(name) + 3).sum());
+        let budget = self
+            .view
+            .budget
+            .reserve_envelope_bytes(self.columns.iter().map(|name| json_len(name) + 3).sum());
         // A row that lost bytes on arrival is the last, and may only be shown as the first.
         let whole_rows = self.rows.len() - usize::from(self.lost_bytes > 0 && self.rows.len() > 1);
         let fitted = budget.fit(whole_rows, |count| self.render(&self.rows[..count]))?;
@@ -251,10 +275,15 @@ impl Collector {
             shortened = true;
         }
         if shortened {
-            page.warnings.push("A row is too large for the byte budget, so its long values are shortened and end in `…`. Read them in parts with SUBSTR.".into());
+            page.warnings.push(
+                "A row is too large for the byte budget, so its long values are shortened and end \
+                 in `…`. Read them in parts with SUBSTR."
+                    .into(),
+            );
         }
         if self.replaced_characters {
-            page.warnings.push("Control characters, which XML cannot hold, were replaced by U+FFFD.".into());
+            page.warnings
+                .push("Control characters, which XML cannot hold, were replaced by U+FFFD.".into());
         }
         if self.escaped_iris {
             page.warnings.push(terms::ESCAPED_IRI.into());
@@ -267,7 +296,8 @@ impl Collector {
             fitted.full_bytes
         };
         page.has_more = cut || self.beyond_window > 0;
-        page.has_blank_nodes = self.rows[..page.count].iter().flatten().flatten().any(Term::is_blank_node);
+        page.has_blank_nodes =
+            self.rows[..page.count].iter().flatten().flatten().any(Term::is_blank_node);
         page.roundable_columns = std::mem::take(&mut self.roundable_columns);
         page.overlap = std::mem::take(&mut self.overlap);
         page.fingerprints = self.fingerprints.iter().take(page.count).copied().collect();
@@ -296,19 +326,32 @@ impl Collector {
     }
 
     fn render(&self, rows: &[Row]) -> Result<Page> {
-        let page = Page { count: rows.len(), boolean: self.boolean.unwrap_or_default(), ..Page::default() };
+        let page = Page {
+            count: rows.len(),
+            boolean: self.boolean.unwrap_or_default(),
+            ..Page::default()
+        };
         let text = match (self.view.shape, self.boolean) {
             (Shape::Terms, _) => {
-                return Ok(Page { size: Size { bytes: rows.iter().map(row_weight).sum(), in_json: 0 }, ..page });
+                return Ok(Page {
+                    size: Size { bytes: rows.iter().map(row_weight).sum(), in_json: 0 },
+                    ..page
+                });
             }
             (Shape::Objects, _) => return Ok(Page { size: self.size_as_objects(rows), ..page }),
             (Shape::Table(format), Some(value)) => format.write_boolean(value)?,
             (Shape::Table(format), None) => format.write(&self.columns, rows, &self.prefixes)?,
             (Shape::Graph(format), _) => {
                 if matches!(format, GraphFormat::JsonLd | GraphFormat::RdfXml) {
-                    rows.iter().flatten().flatten().try_for_each(|term| refuse_unwritable(term, format))?;
+                    rows.iter()
+                        .flatten()
+                        .flatten()
+                        .try_for_each(|term| refuse_unwritable(term, format))?;
                 }
-                format.write(rows.iter().map(terms::row_as_triple).collect::<Result<Vec<_>>>()?, &self.prefixes)?
+                format.write(
+                    rows.iter().map(terms::row_as_triple).collect::<Result<Vec<_>>>()?,
+                    &self.prefixes,
+                )?
             }
         };
         Ok(Page { size: text.size(), text, ..page })
@@ -317,25 +360,37 @@ impl Collector {
     fn size_as_objects(&self, rows: &[Row]) -> Size {
         let names: usize = self.columns.iter().map(|name| "\"\":".len() + json_len(name)).sum();
         let frame = "{}".len() + names + self.columns.len().saturating_sub(1);
-        let value =
-            |term: &Option<Term>| term.as_ref().map_or("null".len(), |term| json_len(&terms::lexical(term)) + 2);
+        let value = |term: &Option<Term>| {
+            term.as_ref().map_or("null".len(), |term| json_len(&terms::lexical(term)) + 2)
+        };
         let values: usize = rows.iter().flatten().map(value).sum();
         let bytes = "[]".len() + rows.len().saturating_sub(1) + rows.len() * frame + values;
         Size { bytes, in_json: bytes }
     }
 }
 
-/// A reader of these formats drops or refuses a node whose IRI holds a space, and they have no escape for one.
+/// A reader of these formats drops or refuses a node whose IRI holds a space, and they have no
+/// escape for one.
 fn refuse_unwritable(term: &Term, format: GraphFormat) -> Result<()> {
     if terms::escape_iris(term).is_none() {
         return Ok(());
     }
-    Err(Code::Unsupported.error(
-        format!("{} cannot carry {}, whose IRI is not valid", format.name(), clip(&term.to_string(), 200)),
-        "Ask for turtle, or read it with sparql_select.",
-    ))
+    Err(Code::Unsupported
+        .error(
+            format!(
+                "{} cannot carry {}, whose IRI is not valid",
+                format.name(),
+                clip(&term.to_string(), 200)
+            ),
+            "Ask for turtle, or for rows.",
+        )
+        .with_remedy(Remedy::Select))
 }
 
 fn row_weight(row: &Row) -> usize {
-    size_of::<Row>() + row.iter().map(|term| term.as_ref().map_or(size_of_val(term), terms::weight)).sum::<usize>()
+    size_of::<Row>()
+        + row
+            .iter()
+            .map(|term| term.as_ref().map_or(size_of_val(term), terms::weight))
+            .sum::<usize>()
 }

@@ -2,8 +2,8 @@
 //!
 //! That parser keeps [line ends](https://www.w3.org/TR/xml/#sec-line-ends) and
 //! [white space in attributes](https://www.w3.org/TR/xml/#AVNormalize) as they are, loses or refuses text around CDATA and
-//! comments, refuses an empty `xml:lang`, takes a document that stops half-way for whole, and gives no positions. It also
-//! [misreads XML literals](super::xml_literal).
+//! comments, refuses an empty `xml:lang`, takes a document that stops half-way for whole, and gives
+//! no positions. It also [misreads XML literals](super::xml_literal).
 
 use std::cell::Cell;
 use std::io::{self, BufReader, Cursor, Read};
@@ -53,19 +53,23 @@ impl<'a, R: Read> PlainXml<'a, R> {
         let mut text = String::new();
         let tag = loop {
             self.event.clear();
-            let event = self.events.read_event_into(&mut self.event).map_err(|cause| match cause {
-                quick_xml::Error::Io(cause) => io::Error::new(cause.kind(), cause),
-                cause => io::Error::other(invalid(cause)),
-            })?;
+            let event =
+                self.events.read_event_into(&mut self.event).map_err(|cause| match cause {
+                    quick_xml::Error::Io(cause) => io::Error::new(cause.kind(), cause),
+                    cause => io::Error::other(invalid(cause)),
+                })?;
             let inside = with_line_feeds(&event, self.line).map_err(io::Error::other)?;
             if let Some(literal) = &mut self.literal {
                 match event {
                     Event::Text(_) => literal.push(&inside.replace('>', "&gt;")),
                     Event::CData(_) => literal.push(&quick_xml::escape::partial_escape(inside)),
-                    Event::Comment(_) => literal.push(&format!("<!--{}-->", inside.replace('&', "&amp;"))),
+                    Event::Comment(_) => {
+                        literal.push(&format!("<!--{}-->", inside.replace('&', "&amp;")))
+                    }
                     Event::PI(_) => literal.push(&format!("<?{}?>", inside.replace('&', "&amp;"))),
                     Event::Start(_) | Event::Empty(_) => {
-                        let tag = Tag::parse(&inside.replace(['\n', '\t'], " ")).map_err(io::Error::other)?;
+                        let tag = Tag::parse(&inside.replace(['\n', '\t'], " "))
+                            .map_err(io::Error::other)?;
                         let name = tag.name.clone();
                         self.scopes.0.push(tag.declarations.clone());
                         literal.open(tag, &self.scopes).map_err(io::Error::other)?;
@@ -108,7 +112,9 @@ impl<'a, R: Read> PlainXml<'a, R> {
                     self.scopes.0.pop();
                     break format!("</{inside}>");
                 }
-                Event::Eof if !self.scopes.0.is_empty() => return Err(io::Error::other(invalid("it ends too early"))),
+                Event::Eof if !self.scopes.0.is_empty() => {
+                    return Err(io::Error::other(invalid("it ends too early")));
+                }
                 Event::Eof => break String::new(),
             }
         };
@@ -117,7 +123,8 @@ impl<'a, R: Read> PlainXml<'a, R> {
         Ok(text)
     }
 
-    /// Enters an element, and gives its start tag. One that holds an XML literal gets that as its datatype.
+    /// Enters an element, and gives its start tag. One that holds an XML literal gets that as its
+    /// datatype.
     fn open(&mut self, inside: &str) -> Result<String> {
         let inside = plain_tag(inside);
         if !inside.contains("xmlns") && !inside.contains("parseType") {
@@ -128,7 +135,8 @@ impl<'a, R: Read> PlainXml<'a, R> {
         self.scopes.0.push(tag.declarations.clone());
         for (key, value) in &mut tag.attributes {
             // A namespace that is written with an entity can only be known by its usual prefix.
-            let is_rdf = |prefix: &str| prefix == "rdf" || self.scopes.namespace(prefix) == Some(RDF);
+            let is_rdf =
+                |prefix: &str| prefix == "rdf" || self.scopes.namespace(prefix) == Some(RDF);
             if let Some(prefix) = key.strip_suffix(":parseType").filter(|prefix| is_rdf(prefix))
                 && value == "Literal"
             {
@@ -152,15 +160,22 @@ impl<R: Read> Read for PlainXml<'_, R> {
 
 /// Counts the lines too.
 fn with_line_feeds(bytes: &[u8], line: &Cell<u64>) -> Result<String> {
-    let text = str::from_utf8(bytes).map_err(|_| invalid("it is not in UTF-8, or in the encoding that it declares"))?;
-    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
+    let text = str::from_utf8(bytes)
+        .map_err(|_| invalid("it is not in UTF-8, or in the encoding that it declares"))?;
+    let text = if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.to_owned()
+    };
     line.set(line.get() + text.matches('\n').count() as u64);
     Ok(text)
 }
 
 fn plain_tag(inside: &str) -> String {
     let tag = inside.replace(['\n', '\t'], " ");
-    let Some(empty) = [" xml:lang=\"\"", " xml:lang=''"].into_iter().find(|empty| tag.contains(empty)) else {
+    let Some(empty) =
+        [" xml:lang=\"\"", " xml:lang=''"].into_iter().find(|empty| tag.contains(empty))
+    else {
         return tag;
     };
     tag.replace(empty, &format!(" xml:lang={0}{NO_LANGUAGE}{0}", &empty[empty.len() - 1..]))

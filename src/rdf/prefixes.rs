@@ -9,7 +9,7 @@ use oxrdf::NamedNode;
 use crate::namespaces::WELL_KNOWN;
 
 /// A serializer tries each prefix on each IRI, and a reader has to keep them in mind.
-const MOST_DERIVED: usize = 40;
+const MAX_DERIVED: usize = 40;
 
 /// Prefix names with their namespaces. A later entry wins over an earlier one.
 #[derive(Debug, Clone)]
@@ -22,7 +22,10 @@ impl Default for Prefixes {
 }
 
 impl Prefixes {
-    pub fn with(mut self, more: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+    pub fn with(
+        mut self,
+        more: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Self {
         for (name, namespace) in more {
             let name = name.into();
             let known = Arc::make_mut(&mut self.0);
@@ -33,7 +36,10 @@ impl Prefixes {
     }
 
     /// Adds those of the pairs that are valid, and whose name and namespace are both new.
-    pub fn with_unused(mut self, more: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
+    pub fn with_unused(
+        mut self,
+        more: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Self {
         for (name, namespace) in more {
             let (name, namespace) = (name.as_ref(), namespace.as_ref());
             let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -45,9 +51,12 @@ impl Prefixes {
         self
     }
 
-    /// Adds what several sources declare. A name that two of them give different meanings is no longer known, so that a
-    /// query has to declare it.
-    pub fn with_agreed<'a>(mut self, declared: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+    /// Adds what several sources declare. A name that two of them give different meanings is no
+    /// longer known, so that a query has to declare it.
+    pub fn with_agreed<'a>(
+        mut self,
+        declared: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Self {
         let mut meanings = IndexMap::new();
         for (name, namespace) in declared {
             let meaning = meanings.entry(name).or_insert(Some(namespace));
@@ -78,20 +87,27 @@ impl Prefixes {
         self.0.get(name).map(String::as_str)
     }
 
-    /// The IRI that a prefixed name or a whole IRI stands for. It may be flawed, as the data's IRIs may.
+    /// The IRI that a prefixed name or a whole IRI stands for. It may be flawed, as the data's IRIs
+    /// may.
     ///
-    /// What is in angle brackets, or could be no prefixed name (`geo:48.2,16.3`), is a whole IRI whatever its scheme.
+    /// What is in angle brackets, or could be no prefixed name (`geo:48.2,16.3`), is a whole IRI
+    /// whatever its scheme.
     pub fn expand(&self, name: &str) -> Option<NamedNode> {
         let name = name.trim();
         let bracketed = name.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
-        let prefixed = name.split_once(':').filter(|(_, local)| !local.starts_with("//") && !local.contains(','));
+        let prefixed = name
+            .split_once(':')
+            .filter(|(_, local)| !local.starts_with("//") && !local.contains(','));
         let iri = match (bracketed, prefixed) {
             (Some(whole), _) => whole.to_owned(),
-            (None, Some((prefix, local))) if let Some(namespace) = self.get(prefix) => format!("{namespace}{local}"),
+            (None, Some((prefix, local))) if let Some(namespace) = self.get(prefix) => {
+                format!("{namespace}{local}")
+            }
             (None, _) => name.to_owned(),
         };
         let iri = NamedNode::new_unchecked(iri);
-        (super::has_scheme(iri.as_str()) && super::escape_iris(&iri.clone().into()).is_none()).then_some(iri)
+        (super::has_scheme(iri.as_str()) && super::escape_iris(&iri.clone().into()).is_none())
+            .then_some(iri)
     }
 
     /// Those that are not the well-known ones.
@@ -109,7 +125,8 @@ impl Prefixes {
     /// The prefixes worth declaring for these IRIs, by name: known ones that occur, and made-up
     /// ones for other namespaces that occur more than once.
     pub fn derive<'a>(&self, iris: impl Iterator<Item = &'a str>) -> BTreeMap<String, &'a str> {
-        let known: HashMap<_, _> = self.0.iter().map(|(name, namespace)| (namespace.as_str(), name)).collect();
+        let known: HashMap<_, _> =
+            self.0.iter().map(|(name, namespace)| (namespace.as_str(), name)).collect();
         let mut uses = IndexMap::<&str, usize>::new();
         for (namespace, _) in iris.filter_map(split) {
             *uses.entry(namespace).or_default() += 1;
@@ -119,10 +136,11 @@ impl Prefixes {
         });
         uses.sort_by(|a, a_uses, b, b_uses| (b.len() * b_uses).cmp(&(a.len() * a_uses)));
         let mut derived = BTreeMap::new();
-        for namespace in uses.into_keys().take(MOST_DERIVED) {
+        for namespace in uses.into_keys().take(MAX_DERIVED) {
             let name = known.get(namespace).map(|name| (*name).clone()).or_else(|| {
                 let stem = stem(namespace);
-                let mut candidates = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}{number}")));
+                let mut candidates = std::iter::once(stem.clone())
+                    .chain((2..).map(|number| format!("{stem}{number}")));
                 candidates.find(|name| !self.0.contains_key(name) && !derived.contains_key(name))
             });
             derived.extend(name.map(|name| (name, namespace)));
@@ -141,7 +159,9 @@ impl<'a> Abbreviations<'a> {
 
     pub fn name(&self, iri: &str) -> Option<String> {
         let (namespace, local) = split(iri).filter(|(_, local)| is_plain(local))?;
-        self.declarations().find(|(_, known)| *known == namespace).map(|(name, _)| format!("{name}:{local}"))
+        self.declarations()
+            .find(|(_, known)| *known == namespace)
+            .map(|(name, _)| format!("{name}:{local}"))
     }
 
     pub fn declarations(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -153,7 +173,9 @@ impl<'a> Abbreviations<'a> {
 fn is_plain(local: &str) -> bool {
     let mut escapes = local.split('%').skip(1);
     local.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.' | '%'))
-        && escapes.all(|rest| rest.len() >= 2 && rest.bytes().take(2).all(|byte| byte.is_ascii_hexdigit()))
+        && escapes.all(|rest| {
+            rest.len() >= 2 && rest.bytes().take(2).all(|byte| byte.is_ascii_hexdigit())
+        })
         && !local.starts_with(['-', '.'])
         && !local.ends_with('.')
 }
@@ -161,7 +183,8 @@ fn is_plain(local: &str) -> bool {
 /// An IRI's namespace and local name.
 pub fn split(iri: &str) -> Option<(&str, &str)> {
     let end = iri.rfind(['#', '/']).or_else(|| iri.rfind(':'))?;
-    Some(iri.split_at(end + 1)).filter(|(namespace, local)| !local.is_empty() && !namespace.ends_with("//"))
+    Some(iri.split_at(end + 1))
+        .filter(|(namespace, local)| !local.is_empty() && !namespace.ends_with("//"))
 }
 
 pub fn local_name(iri: &str) -> &str {
@@ -172,7 +195,8 @@ pub fn local_name(iri: &str) -> &str {
 fn stem(namespace: &str) -> String {
     let words = namespace.rsplit(|c: char| !c.is_ascii_alphabetic());
     let mut words = words.filter(|word| {
-        word.len() > 1 && !matches!(*word, "http" | "https" | "urn" | "www" | "org" | "com" | "net" | "ns")
+        word.len() > 1
+            && !matches!(*word, "http" | "https" | "urn" | "www" | "org" | "com" | "net" | "ns")
     });
     words.next().map_or("ns".into(), |word| word[..word.len().min(10)].to_ascii_lowercase())
 }

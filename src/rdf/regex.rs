@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::text::clip;
 
 /// `\w{1,255}` takes some 13 MB, because `\w` covers all of Unicode.
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 /// Compiled expressions to keep. A query or a shape uses the same few for each of its rows.
 const REMEMBERED: usize = 16;
@@ -38,7 +38,11 @@ impl Regex {
         }
         let compiled = Self::compile(pattern, flags).map(Arc::new).map_err(|cause| {
             Code::InvalidArgument.error(
-                format!("the regular expression `{}` is not valid: {}", clip(pattern, 200), clip(&cause, 200)),
+                format!(
+                    "the regular expression `{}` is not valid: {}",
+                    clip(pattern, 200),
+                    clip(&cause, 200)
+                ),
                 "Correct the expression.",
             )
         });
@@ -59,10 +63,13 @@ impl Regex {
         } else {
             translate(&super::surrogates::to_code_points(pattern), flags.contains('x'))
         };
-        let modes: String =
-            "smi".chars().filter(|mode| flags.contains(*mode)).map(|mode| format!("(?{mode})")).collect();
+        let modes: String = "smi"
+            .chars()
+            .filter(|mode| flags.contains(*mode))
+            .map(|mode| format!("(?{mode})"))
+            .collect();
         RegexBuilder::new(&format!("{modes}{body}"))
-            .delegate_size_limit(MOST_BYTES)
+            .delegate_size_limit(MAX_BYTES)
             .build()
             .map(Self)
             .map_err(|cause| cause.to_string())
@@ -80,10 +87,13 @@ impl Regex {
                 ('\\', Some('$')) => template += characters.next().map_or("", |_| "$$"),
                 ('\\', Some('\\')) => template.extend(characters.next()),
                 ('$', Some('0'..='9')) => {
-                    let number: String = std::iter::from_fn(|| characters.next_if(char::is_ascii_digit)).collect();
+                    let number: String =
+                        std::iter::from_fn(|| characters.next_if(char::is_ascii_digit)).collect();
                     // Digits that would name a group that is not there are text.
                     let length = (1..=number.len()).rev().find(|length| {
-                        number[..*length].parse().is_ok_and(|group: usize| group < self.0.captures_len())
+                        number[..*length]
+                            .parse()
+                            .is_ok_and(|group: usize| group < self.0.captures_len())
                     });
                     let (group, rest) = number.split_at(length.unwrap_or(1));
                     template += &format!("${{{group}}}{rest}");
@@ -92,7 +102,10 @@ impl Regex {
                 _ => template.push(character),
             }
         }
-        self.0.try_replacen(text, 0, template.as_str()).map(|text| Some(text.into_owned())).map_err(gave_up)
+        self.0
+            .try_replacen(text, 0, template.as_str())
+            .map(|text| Some(text.into_owned()))
+            .map_err(gave_up)
     }
 }
 
@@ -109,12 +122,18 @@ fn translate(pattern: &str, skips_spaces: bool) -> String {
     while let Some(character) = rest.chars().next() {
         let after = &rest[character.len_utf8()..];
         let block = BLOCKS.iter().find_map(|(name, range)| {
-            Some((after.get(1..)?.strip_prefix("{Is")?.strip_prefix(name)?.strip_prefix('}')?, *range))
+            Some((
+                after.get(1..)?.strip_prefix("{Is")?.strip_prefix(name)?.strip_prefix('}')?,
+                *range,
+            ))
         });
-        let class =
-            |letter: char, members: &str| format!("[{}{members}]", if letter.is_uppercase() { "^" } else { "" });
+        let class = |letter: char, members: &str| {
+            format!("[{}{members}]", if letter.is_uppercase() { "^" } else { "" })
+        };
         let (text, next) = match (character, after.chars().next()) {
-            ('\\', Some(letter @ ('p' | 'P'))) if let Some((next, range)) = block => (class(letter, range), next),
+            ('\\', Some(letter @ ('p' | 'P'))) if let Some((next, range)) = block => {
+                (class(letter, range), next)
+            }
             ('\\', Some(letter @ ('i' | 'I'))) => (class(letter, NAME_START), &after[1..]),
             ('\\', Some(letter @ ('c' | 'C'))) => (class(letter, NAME), &after[1..]),
             // No range can start at a class, so the dash stands for itself.
@@ -128,7 +147,11 @@ fn translate(pattern: &str, skips_spaces: bool) -> String {
             ('&' | '~', _) if depth > 0 => (format!("\\{character}"), after),
             (' ' | '\t' | '\n' | '\r', _) if skips_spaces && depth == 0 => (String::new(), after),
             _ => {
-                depth = if character == '[' { depth + 1 } else { depth.saturating_sub(usize::from(character == ']')) };
+                depth = if character == '[' {
+                    depth + 1
+                } else {
+                    depth.saturating_sub(usize::from(character == ']'))
+                };
                 (character.into(), after)
             }
         };

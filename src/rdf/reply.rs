@@ -7,15 +7,18 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use oxrdf::Term;
 use oxrdfio::{RdfFormat, RdfParseError, RdfParser};
-use sparesults::{QueryResultsFormat, QueryResultsParseError, QueryResultsParser, ReaderQueryResultsParserOutput};
+use sparesults::{
+    QueryResultsFormat, QueryResultsParseError, QueryResultsParser, ReaderQueryResultsParserOutput,
+};
 
 use super::nesting::check_nesting;
 use super::statements::Statements;
 use super::{Item, results_json};
 use crate::error::Error;
 
-/// What the XML entities of a reply may expand to: far more than those of any page that a caller is given.
-const MOST_EXPANDED: usize = 16 << 20;
+/// What the XML entities of a reply may expand to: far more than those of any page that a caller is
+/// given.
+const MAX_EXPANDED: usize = 16 << 20;
 const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 #[derive(Debug, Clone, Copy)]
@@ -38,7 +41,8 @@ pub enum ReplyError {
 pub(super) type Emit<'a> = &'a mut dyn FnMut(Item) -> Result<ControlFlow<()>, ReplyError>;
 
 impl ReplyFormat {
-    /// CSV and TSV are left out: CSV loses the kinds of terms, and neither shows that it is complete.
+    /// CSV and TSV are left out: CSV loses the kinds of terms, and neither shows that it is
+    /// complete.
     pub fn from_media_type(media_type: &str, wants_graph: bool) -> Option<Self> {
         let essence = media_type.split(';').next()?.trim().to_ascii_lowercase();
         match essence.as_str() {
@@ -47,7 +51,8 @@ impl ReplyFormat {
             "text/html" | "application/xhtml+xml" => None,
             // Any JSON object is valid JSON-LD, a store's error report too.
             "application/json" | "text/json" if wants_graph => None,
-            // It is N-Triples' old type, and some servers give it to any text. Turtle's parser reads both.
+            // It is N-Triples' old type, and some servers give it to any text. Turtle's parser
+            // reads both.
             "text/plain" if wants_graph => Some(Self::Graph(RdfFormat::Turtle)),
             _ if wants_graph => RdfFormat::from_media_type(&essence).map(Self::Graph),
             "application/json" | "text/json" => Some(Self::Json),
@@ -86,14 +91,19 @@ impl ReplyFormat {
     }
 }
 
-fn read_graph(format: RdfFormat, input: impl Read, base: &str, emit: Emit<'_>) -> Result<ControlFlow<()>, ReplyError> {
+fn read_graph(
+    format: RdfFormat,
+    input: impl Read,
+    base: &str,
+    emit: Emit<'_>,
+) -> Result<ControlFlow<()>, ReplyError> {
     let parser = || RdfParser::from_format(format).lenient();
     let parser = parser().with_base_iri(base).unwrap_or_else(|_| parser());
     let mut input = io::BufReader::new(input);
     if input.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
         input.consume(BYTE_ORDER_MARK.len());
     }
-    for quad in Statements::new(parser, input, MOST_EXPANDED, true, &Cell::default()) {
+    for quad in Statements::new(parser, input, MAX_EXPANDED, true, &Cell::default()) {
         if emit(Item::Triple(quad?.into()))?.is_break() {
             return Ok(Break(()));
         }
@@ -101,16 +111,24 @@ fn read_graph(format: RdfFormat, input: impl Read, base: &str, emit: Emit<'_>) -
     Ok(Continue(()))
 }
 
-fn read_xml(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<ControlFlow<()>, ReplyError> {
+fn read_xml(
+    input: impl Read,
+    expected: &[String],
+    emit: Emit<'_>,
+) -> Result<ControlFlow<()>, ReplyError> {
     match QueryResultsParser::from_format(QueryResultsFormat::Xml).for_reader(input)? {
         ReaderQueryResultsParserOutput::Boolean(value) => emit(Item::Boolean(value)),
         ReaderQueryResultsParserOutput::Solutions(solutions) => {
-            let names = solutions.variables().iter().map(|variable| variable.as_str().to_owned()).collect();
+            let names =
+                solutions.variables().iter().map(|variable| variable.as_str().to_owned()).collect();
             let columns = Columns::announce(names, expected, emit)?;
             for solution in solutions {
                 let solution = solution?;
                 solution.iter().try_for_each(|(_, term)| check_nesting(term))?;
-                let bindings = solution.iter().map(|(name, term)| (name.as_str().to_owned(), term.clone())).collect();
+                let bindings = solution
+                    .iter()
+                    .map(|(name, term)| (name.as_str().to_owned(), term.clone()))
+                    .collect();
                 if emit(columns.row(bindings))?.is_break() {
                     return Ok(Break(()));
                 }
@@ -125,7 +143,11 @@ pub(super) struct Columns(HashMap<String, usize>);
 
 impl Columns {
     /// Emits the columns: those of the query in its order, then any that the store added.
-    pub fn announce(names: Vec<String>, expected: &[String], emit: Emit<'_>) -> Result<Self, ReplyError> {
+    pub fn announce(
+        names: Vec<String>,
+        expected: &[String],
+        emit: Emit<'_>,
+    ) -> Result<Self, ReplyError> {
         let (mut order, mut positions) = (Vec::new(), HashMap::new());
         for name in expected.iter().cloned().chain(names) {
             positions.entry(name).or_insert_with_key(|name| {

@@ -1,6 +1,7 @@
 //! Reads [SPARQL results in JSON](https://www.w3.org/TR/sparql11-results-json/) as stores really write them.
 //!
-//! `sparesults` refuses Virtuoso's `nodeID://` labels, `callret-0` columns and relative IRIs, and Fuseki's `.1`.
+//! `sparesults` refuses Virtuoso's `nodeID://` labels, `callret-0` columns and relative IRIs, and
+//! Fuseki's `.1`.
 
 use std::fmt;
 use std::io::Read;
@@ -18,7 +19,11 @@ use super::reply::{Columns, Emit, ReplyError, truth};
 use super::{Item, terms};
 
 /// `expected` are the query's columns, where they are known.
-pub fn read(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<ControlFlow<()>, ReplyError> {
+pub fn read(
+    input: impl Read,
+    expected: &[String],
+    emit: Emit<'_>,
+) -> Result<ControlFlow<()>, ReplyError> {
     let mut json = JsonStream::new(input);
     let mut columns: Option<Columns> = None;
     // Rows that came before the head, of a query whose columns only the head can tell.
@@ -36,7 +41,9 @@ pub fn read(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<Con
             "boolean" => {
                 answered = true;
                 let value = truth(json.value::<Value>()?.to_string().trim_matches('"'));
-                let _ = emit(Item::Boolean(value.ok_or_else(|| malformed("`boolean` is neither true nor false"))?))?;
+                let _ = emit(Item::Boolean(
+                    value.ok_or_else(|| malformed("`boolean` is neither true nor false"))?,
+                ))?;
             }
             "results" => {
                 if columns.is_none() && !expected.is_empty() {
@@ -72,7 +79,9 @@ pub fn read(input: impl Read, expected: &[String], emit: Emit<'_>) -> Result<Con
         return Err(malformed("it has neither `results` nor `boolean`"));
     }
     for bindings in early {
-        if emit(columns.as_ref().ok_or_else(|| malformed("it names no variables"))?.row(bindings))?.is_break() {
+        if emit(columns.as_ref().ok_or_else(|| malformed("it names no variables"))?.row(bindings))?
+            .is_break()
+        {
             return Ok(Break(()));
         }
     }
@@ -104,7 +113,12 @@ impl<'de> Visitor<'de> for Bindings {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some((name, written)) = map.next_entry::<_, Option<Written<'_>>>()? {
             if let Some(written) = written {
-                self.0.push((name, written.term(0).ok_or_else(|| A::Error::custom("a value is not an RDF term"))?));
+                self.0.push((
+                    name,
+                    written
+                        .term(0)
+                        .ok_or_else(|| A::Error::custom("a value is not an RDF term"))?,
+                ));
             }
         }
         Ok(self)
@@ -157,12 +171,17 @@ impl Written<'_> {
         Some(match self.kind {
             Kind::Uri => NamedNode::new_unchecked(text()?).into(),
             Kind::Bnode => terms::blank_node(&text()?).into(),
-            Kind::Literal => {
-                literal(text()?, self.language.or(self.lang), self.direction.as_deref(), self.datatype).into()
-            }
+            Kind::Literal => literal(
+                text()?,
+                self.language.or(self.lang),
+                self.direction.as_deref(),
+                self.datatype,
+            )
+            .into(),
             Kind::Triple if nesting < MAX_NESTING => {
                 let Parts { subject, predicate, object } = serde_json::from_str(raw).ok()?;
-                let [subject, predicate, object] = [subject, predicate, object].map(|part| part.term(nesting + 1));
+                let [subject, predicate, object] =
+                    [subject, predicate, object].map(|part| part.term(nesting + 1));
                 Triple::from_terms(subject?, predicate?, object?).ok()?.into()
             }
             Kind::Triple => return None,
@@ -170,14 +189,22 @@ impl Written<'_> {
     }
 }
 
-fn literal(value: String, language: Option<String>, direction: Option<&str>, datatype: Option<String>) -> Literal {
+fn literal(
+    value: String,
+    language: Option<String>,
+    direction: Option<&str>,
+    datatype: Option<String>,
+) -> Literal {
     match (language.filter(|tag| !tag.is_empty()), direction, datatype) {
         (Some(tag), Some(direction), _) => {
-            let direction = if direction == "rtl" { BaseDirection::Rtl } else { BaseDirection::Ltr };
+            let direction =
+                if direction == "rtl" { BaseDirection::Rtl } else { BaseDirection::Ltr };
             Literal::new_directional_language_tagged_literal_unchecked(value, tag, direction)
         }
         (Some(tag), None, _) => Literal::new_language_tagged_literal_unchecked(value, tag),
-        (None, _, Some(datatype)) => Literal::new_typed_literal(value, NamedNode::new_unchecked(datatype)),
+        (None, _, Some(datatype)) => {
+            Literal::new_typed_literal(value, NamedNode::new_unchecked(datatype))
+        }
         (None, _, None) => value.into(),
     }
 }

@@ -15,13 +15,14 @@ pub struct Statements<'a> {
     quads: ReaderQuadParser<Box<dyn Read + 'a>>,
     is_xml: bool,
     spellings: Spellings,
-    /// In XML a namespace ends with its element, so those of the first statement stand for the document's.
+    /// In XML a namespace ends with its element, so those of the first statement stand for the
+    /// document's.
     xml_prefixes: Option<Vec<(String, String)>>,
 }
 
 impl<'a> Statements<'a> {
-    /// XML entities may expand to `most_expanded` bytes. With `keeps_tags`, language tags keep their case. The parser's
-    /// errors have no position in XML, so `xml_line` follows it.
+    /// XML entities may expand to `most_expanded` bytes. With `keeps_tags`, language tags keep
+    /// their case. The parser's errors have no position in XML, so `xml_line` follows it.
     pub fn new(
         parser: RdfParser,
         input: impl Read + 'a,
@@ -45,9 +46,16 @@ impl<'a> Statements<'a> {
     /// Lets JSON-LD name contexts by URL.
     pub fn with_document_loader(
         self,
-        load: impl Fn(&str) -> Option<LoadedDocument> + Send + Sync + UnwindSafe + RefUnwindSafe + 'static,
+        load: impl Fn(&str) -> Option<LoadedDocument>
+        + Send
+        + Sync
+        + UnwindSafe
+        + RefUnwindSafe
+        + 'static,
     ) -> Self {
-        let quads = self.quads.with_document_loader(move |url| load(url).ok_or_else(|| "it is not at hand".into()));
+        let quads = self
+            .quads
+            .with_document_loader(move |url| load(url).ok_or_else(|| "it is not at hand".into()));
         Self { quads, ..self }
     }
 
@@ -56,7 +64,10 @@ impl<'a> Statements<'a> {
         if let Some(prefixes) = &self.xml_prefixes {
             return prefixes.clone();
         }
-        self.quads.prefixes().map(|(name, namespace)| (name.to_owned(), namespace.to_owned())).collect()
+        self.quads
+            .prefixes()
+            .map(|(name, namespace)| (name.to_owned(), namespace.to_owned()))
+            .collect()
     }
 
     fn finish(&self, mut quad: Quad) -> Result<Quad, RdfParseError> {

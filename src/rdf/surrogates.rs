@@ -1,4 +1,5 @@
-//! Regular expressions that were written for UTF-16, as Java's and JavaScript's are, and so name surrogates.
+//! Regular expressions that were written for UTF-16, as Java's and JavaScript's are, and so name
+//! surrogates.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -28,8 +29,14 @@ pub fn to_code_points(pattern: &str) -> Cow<'_, str> {
     ESCAPES.replace_all(pattern, |found: &Captures<'_, str>| {
         let unit = |group: usize| u32::from_str_radix(found.get(group)?.as_str(), 16).ok();
         let join = |high: u32, low: u32| 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00);
-        if let [Some(first_high), Some(last_high), Some(first_low), Some(last_low)] = [1, 2, 3, 4].map(unit) {
-            return format!(r"[\x{{{:X}}}-\x{{{:X}}}]", join(first_high, first_low), join(last_high, last_low));
+        if let [Some(first_high), Some(last_high), Some(first_low), Some(last_low)] =
+            [1, 2, 3, 4].map(unit)
+        {
+            return format!(
+                r"[\x{{{:X}}}-\x{{{:X}}}]",
+                join(first_high, first_low),
+                join(last_high, last_low)
+            );
         }
         if let [Some(high), Some(low)] = [5, 6].map(unit) {
             return format!(r"\x{{{:X}}}", join(high, low));

@@ -15,17 +15,23 @@ impl TableFormat {
         if self == Self::Compact {
             return Ok(compact(columns, rows, known));
         }
-        let variables: Vec<_> = columns.iter().map(|name| Variable::new_unchecked(variable_name(name))).collect();
-        let table = text(self.serializer().serialize_solutions_to_writer(Vec::new(), variables.clone()).and_then(
-            |mut writer| {
-                for row in rows {
-                    writer.serialize(
-                        variables.iter().zip(row).filter_map(|(variable, term)| Some((variable, term.as_ref()?))),
-                    )?;
-                }
-                writer.finish()
-            },
-        ))?;
+        let variables: Vec<_> =
+            columns.iter().map(|name| Variable::new_unchecked(variable_name(name))).collect();
+        let table = text(
+            self.serializer()
+                .serialize_solutions_to_writer(Vec::new(), variables.clone())
+                .and_then(|mut writer| {
+                    for row in rows {
+                        writer.serialize(
+                            variables
+                                .iter()
+                                .zip(row)
+                                .filter_map(|(variable, term)| Some((variable, term.as_ref()?))),
+                        )?;
+                    }
+                    writer.finish()
+                }),
+        )?;
         Ok(if self == Self::Xml { keep_carriage_returns(&table) } else { table })
     }
 
@@ -64,7 +70,9 @@ fn compact(columns: &[String], rows: &[Row], known: &Prefixes) -> String {
         None => String::new(),
         Some(Term::NamedNode(iri)) => name(iri.as_ref()),
         Some(Term::Literal(literal)) if is_bare(literal.as_ref()) => literal.value().to_owned(),
-        Some(Term::Literal(literal)) if literal.language().is_none() && literal.datatype() != xsd::STRING => {
+        Some(Term::Literal(literal))
+            if literal.language().is_none() && literal.datatype() != xsd::STRING =>
+        {
             format!("{}^^{}", LiteralRef::from(literal.value()), name(literal.datatype()))
         }
         Some(other) => other.to_string(),
@@ -77,7 +85,11 @@ fn compact(columns: &[String], rows: &[Row], known: &Prefixes) -> String {
     let _ = writeln!(
         table,
         "{}",
-        columns.iter().map(|name| format!("?{}", variable_name(name))).collect::<Vec<_>>().join("\t")
+        columns
+            .iter()
+            .map(|name| format!("?{}", variable_name(name)))
+            .collect::<Vec<_>>()
+            .join("\t")
     );
     for row in rows {
         let _ = writeln!(table, "{}", row.iter().map(cell).collect::<Vec<_>>().join("\t"));
@@ -91,7 +103,9 @@ fn is_bare(literal: LiteralRef<'_>) -> bool {
     let unsigned = literal.value().strip_prefix(['+', '-']).unwrap_or(literal.value());
     match literal.datatype() {
         xsd::INTEGER => digits(unsigned),
-        xsd::DECIMAL => unsigned.split_once('.').is_some_and(|(whole, fraction)| digits(whole) && digits(fraction)),
+        xsd::DECIMAL => unsigned
+            .split_once('.')
+            .is_some_and(|(whole, fraction)| digits(whole) && digits(fraction)),
         xsd::BOOLEAN => matches!(literal.value(), "true" | "false"),
         _ => false,
     }

@@ -1,4 +1,5 @@
-//! The case of language tags, which the parsers fold. Some stores take `en-GB` and `en-gb` for different tags.
+//! The case of language tags, which the parsers fold. Some stores take `en-GB` and `en-gb` for
+//! different tags.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
@@ -18,12 +19,15 @@ type Runs = VecDeque<(String, usize)>;
 pub struct Spellings(Rc<RefCell<HashMap<String, Runs>>>);
 
 impl Spellings {
-    /// Gives a parsed literal the next spelling of its tag. The last one stays, since an `xml:lang` is inherited.
+    /// Gives a parsed literal the next spelling of its tag. The last one stays, since an `xml:lang`
+    /// is inherited.
     pub fn restore(&self, term: &mut Term) {
         match term {
             Term::Literal(literal) => {
                 let mut all = self.0.borrow_mut();
-                let Some(runs) = literal.language().and_then(|tag| all.get_mut(tag)) else { return };
+                let Some(runs) = literal.language().and_then(|tag| all.get_mut(tag)) else {
+                    return;
+                };
                 if runs.len() > 1 && runs[0].1 == 0 {
                     runs.pop_front();
                 }
@@ -50,8 +54,8 @@ impl Spellings {
     }
 }
 
-/// Notes the tags of the Turtle or XML that passes through it. It changes no text, so taking a part of a string for a
-/// tag does no harm.
+/// Notes the tags of the Turtle or XML that passes through it. It changes no text, so taking a part
+/// of a string for a tag does no harm.
 pub struct TagWatcher<R> {
     input: R,
     spellings: Spellings,
@@ -67,7 +71,9 @@ impl<R> TagWatcher<R> {
 
     fn see(&mut self, byte: u8) {
         match &mut self.tag {
-            Some(tag) if (byte.is_ascii_alphanumeric() || byte == b'-') && tag.len() < MAX_TAG_BYTES => {
+            Some(tag)
+                if (byte.is_ascii_alphanumeric() || byte == b'-') && tag.len() < MAX_TAG_BYTES =>
+            {
                 tag.push(byte.into());
             }
             Some(tag) => {
@@ -78,7 +84,10 @@ impl<R> TagWatcher<R> {
         }
         let [_, a, b, c, d, e] = self.recent;
         self.recent = [a, b, c, d, e, byte];
-        if matches!(self.recent, [.., b'"' | b'\'', b'@'] | [b'l', b'a', b'n', b'g', b'=', b'"' | b'\'']) {
+        if matches!(
+            self.recent,
+            [.., b'"' | b'\'', b'@'] | [b'l', b'a', b'n', b'g', b'=', b'"' | b'\'']
+        ) {
             self.tag = Some(String::new());
         }
     }
@@ -97,16 +106,23 @@ impl<R: Read> Read for TagWatcher<R> {
 /// The literal with another spelling of its tag.
 pub fn with_tag(literal: &Literal, tag: &str) -> Literal {
     match literal.direction() {
-        Some(direction) => Literal::new_directional_language_tagged_literal_unchecked(literal.value(), tag, direction),
+        Some(direction) => Literal::new_directional_language_tagged_literal_unchecked(
+            literal.value(),
+            tag,
+            direction,
+        ),
         None => Literal::new_language_tagged_literal_unchecked(literal.value(), tag),
     }
 }
 
-/// The term with its tag in lower case, which is how local evaluation compares it. `None` if it is so already.
+/// The term with its tag in lower case, which is how local evaluation compares it. `None` if it is
+/// so already.
 pub fn with_folded_tag(term: &Term) -> Option<Term> {
     match term {
         Term::Literal(literal) => {
-            let tag = literal.language().filter(|tag| tag.bytes().any(|byte| byte.is_ascii_uppercase()))?;
+            let tag = literal
+                .language()
+                .filter(|tag| tag.bytes().any(|byte| byte.is_ascii_uppercase()))?;
             Some(with_tag(literal, &tag.to_ascii_lowercase()).into())
         }
         Term::Triple(triple) => {

@@ -28,16 +28,21 @@ fn triple() -> impl Strategy<Value = Triple> {
         "[a-z0-9]{1,4}".prop_map(|label| BlankNode::new(label).unwrap().into()),
         text().prop_map(|text| Literal::from(text).into()),
         text().prop_map(|text| Literal::new_language_tagged_literal(text, "en").unwrap().into()),
-        (text(), iri()).prop_map(|(text, datatype)| Literal::new_typed_literal(text, datatype).into()),
+        (text(), iri())
+            .prop_map(|(text, datatype)| Literal::new_typed_literal(text, datatype).into()),
     ];
-    (iri(), iri(), object).prop_map(|(subject, predicate, object)| Triple::new(subject, predicate, object))
+    (iri(), iri(), object)
+        .prop_map(|(subject, predicate, object)| Triple::new(subject, predicate, object))
 }
 
 /// The number of rows or triples that a strict parser finds.
 fn parsed(shape: Shape, page: &Page) -> usize {
     let format = match shape {
         Shape::Graph(format) => {
-            return RdfParser::from_format(format.into()).for_slice(&page.text).map(Result::unwrap).count();
+            return RdfParser::from_format(format.into())
+                .for_slice(&page.text)
+                .map(Result::unwrap)
+                .count();
         }
         Shape::Table(TableFormat::Json) => QueryResultsFormat::Json,
         Shape::Table(TableFormat::Xml) => QueryResultsFormat::Xml,
@@ -102,9 +107,12 @@ fn json_results_read_the_same_however_they_arrive() {
         assert_eq!(read(first, second).unwrap(), expected);
         assert_eq!(read(first, b""), None);
     }
-    for broken in
-        [reply.clone() + "Error", reply.replace("{},", "{}"), reply.replace("{},", "{},,"), reply.replace("1234", "1,")]
-    {
+    for broken in [
+        reply.clone() + "Error",
+        reply.replace("{},", "{}"),
+        reply.replace("{},", "{},,"),
+        reply.replace("1234", "1,"),
+    ] {
         assert_eq!(read(broken.as_bytes(), b""), None, "{broken}");
     }
 }

@@ -1,7 +1,8 @@
 //! The content of an `rdf:parseType="Literal"` element, as
 //! [exclusive canonical XML](https://www.w3.org/TR/rdf-syntax-grammar/#parseTypeLiteralPropertyElt) writes it.
 //!
-//! The parser's own reading copies every namespace of the document into it, some of them twice, and refuses an empty one.
+//! The parser's own reading copies every namespace of the document into it, some of them twice, and
+//! refuses an empty one.
 
 use quick_xml::events::BytesStart;
 
@@ -28,7 +29,9 @@ impl Tag {
             let value = String::from_utf8_lossy(&attribute.value).replace('"', "&quot;");
             match key.strip_prefix("xmlns") {
                 Some("") => tag.declarations.push((String::new(), value)),
-                Some(rest) if rest.starts_with(':') => tag.declarations.push((rest[1..].into(), value)),
+                Some(rest) if rest.starts_with(':') => {
+                    tag.declarations.push((rest[1..].into(), value))
+                }
                 _ => tag.attributes.push((key, value)),
             }
         }
@@ -39,7 +42,10 @@ impl Tag {
     pub fn write(&self) -> String {
         let mut text = format!("<{}", self.name);
         for (prefix, namespace) in &self.declarations {
-            text += &format!(" xmlns{}{prefix}=\"{namespace}\"", if prefix.is_empty() { "" } else { ":" });
+            text += &format!(
+                " xmlns{}{prefix}=\"{namespace}\"",
+                if prefix.is_empty() { "" } else { ":" }
+            );
         }
         for (key, value) in &self.attributes {
             text += &format!(" {key}=\"{value}\"");
@@ -73,10 +79,12 @@ impl XmlLiteral {
         !self.written.0.is_empty()
     }
 
-    /// Adds a start tag that declares just the namespaces which it uses. `document` includes the tag's own declarations.
+    /// Adds a start tag that declares just the namespaces which it uses. `document` includes the
+    /// tag's own declarations.
     pub fn open(&mut self, mut tag: Tag, document: &Scopes) -> Result<()> {
         let prefix_of = |name: &str| name.split_once(':').map(|(prefix, _)| prefix.to_owned());
-        let mut used: Vec<_> = tag.attributes.iter().filter_map(|(key, _)| prefix_of(key)).collect();
+        let mut used: Vec<_> =
+            tag.attributes.iter().filter_map(|(key, _)| prefix_of(key)).collect();
         used.push(prefix_of(&tag.name).unwrap_or_default());
         used.retain(|prefix| prefix != "xml");
         used.sort();
@@ -84,7 +92,9 @@ impl XmlLiteral {
         tag.declarations.clear();
         for prefix in used {
             let namespace = match document.namespace(&prefix) {
-                None if !prefix.is_empty() => return Err(invalid(format!("the prefix `{prefix}` is not declared"))),
+                None if !prefix.is_empty() => {
+                    return Err(invalid(format!("the prefix `{prefix}` is not declared")));
+                }
                 namespace => namespace.unwrap_or_default(),
             };
             if self.written.namespace(&prefix).unwrap_or_default() != namespace {
@@ -92,7 +102,9 @@ impl XmlLiteral {
             }
         }
         tag.attributes.sort_by_cached_key(|(key, _)| match key.split_once(':') {
-            Some((prefix, local)) => (document.namespace(prefix).unwrap_or(prefix).to_owned(), local.to_owned()),
+            Some((prefix, local)) => {
+                (document.namespace(prefix).unwrap_or(prefix).to_owned(), local.to_owned())
+            }
             None => (String::new(), key.clone()),
         });
         self.text += &tag.write();
@@ -110,10 +122,14 @@ impl XmlLiteral {
         self.text += markup;
     }
 
-    /// The literal as an element's text. References to anything but markup stay, for the parser to expand.
+    /// The literal as an element's text. References to anything but markup stay, for the parser to
+    /// expand.
     pub fn into_escaped(self) -> String {
         let mut text = self.text;
-        for reference in ["amp;", "lt;", "gt;", "quot;", "#38;", "#x26;", "#60;", "#x3C;", "#x3c;", "#34;", "#x22;"] {
+        for reference in [
+            "amp;", "lt;", "gt;", "quot;", "#38;", "#x26;", "#60;", "#x3C;", "#x3c;", "#34;",
+            "#x22;",
+        ] {
             text = text.replace(&format!("&{reference}"), &format!("&amp;{reference}"));
         }
         text.replace('<', "&lt;").replace('>', "&gt;")

@@ -27,7 +27,9 @@ pub const INTEGERS: [(&str, RangeInclusive<i128>); 12] = [
 ];
 
 pub fn is_derived_integer(datatype: &str) -> bool {
-    datatype.strip_prefix(NAMESPACE).is_some_and(|local| INTEGERS.iter().any(|(name, _)| *name == local))
+    datatype
+        .strip_prefix(NAMESPACE)
+        .is_some_and(|local| INTEGERS.iter().any(|(name, _)| *name == local))
 }
 
 pub const DURATIONS: [NamedNodeRef<'_>; 3] = {
@@ -48,10 +50,12 @@ pub fn exact_value(literal: &Literal) -> Option<BigDecimal> {
 }
 
 /// The types whose values are strings with their white space tidied.
-pub const STRINGS: [&str; 7] = ["normalizedString", "token", "language", "Name", "NCName", "NMTOKEN", "anyURI"];
+pub const STRINGS: [&str; 7] =
+    ["normalizedString", "token", "language", "Name", "NCName", "NMTOKEN", "anyURI"];
 
-const OTHERS: &str = "string boolean decimal integer double float date time dateTime dateTimeStamp gYear gMonth gDay \
-    gYearMonth gMonthDay duration yearMonthDuration dayTimeDuration hexBinary base64Binary";
+const OTHERS: &str = "string boolean decimal integer double float date time dateTime \
+                      dateTimeStamp gYear gMonth gDay gYearMonth gMonthDay duration \
+                      yearMonthDuration dayTimeDuration hexBinary base64Binary";
 
 pub fn is_datatype(iri: &str) -> bool {
     let mut names = OTHERS.split(' ').chain(STRINGS).chain(INTEGERS.iter().map(|(name, _)| *name));
@@ -60,14 +64,21 @@ pub fn is_datatype(iri: &str) -> bool {
 
 /// Whether `text` is a value of one of the [`STRINGS`] types.
 pub fn is_string_of(name: &str, text: &str) -> bool {
-    let name_chars =
-        !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | ':' | '-' | '.' | '\u{B7}'));
-    let is_name = name_chars && text.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | ':'));
-    let subtag = |tag: &str| (1..=8).contains(&tag.len()) && tag.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let name_chars = !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_alphanumeric() || matches!(c, '_' | ':' | '-' | '.' | '\u{B7}'));
+    let is_name =
+        name_chars && text.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | ':'));
+    let subtag = |tag: &str| {
+        (1..=8).contains(&tag.len()) && tag.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
     match name {
         "normalizedString" => !text.contains(['\t', '\n', '\r']),
         "token" => text.split_ascii_whitespace().collect::<Vec<_>>().join(" ") == text,
-        "language" => text.split('-').all(subtag) && text.starts_with(|c: char| c.is_ascii_alphabetic()),
+        "language" => {
+            text.split('-').all(subtag) && text.starts_with(|c: char| c.is_ascii_alphabetic())
+        }
         "Name" => is_name,
         "NCName" => is_name && !text.contains(':'),
         "NMTOKEN" => name_chars,
@@ -75,7 +86,8 @@ pub fn is_string_of(name: &str, text: &str) -> bool {
     }
 }
 
-/// Whether a literal's text is in the lexical space of its datatype. Any text is, for a datatype that is not known.
+/// Whether a literal's text is in the lexical space of its datatype. Any text is, for a datatype
+/// that is not known.
 pub fn is_well_formed(literal: &Literal) -> bool {
     fn parses<T: std::str::FromStr>(text: &str) -> bool {
         text.parse::<T>().is_ok()
@@ -96,11 +108,15 @@ pub fn is_well_formed(literal: &Literal) -> bool {
         "decimal" => decimal(text),
         "double" | "float" => {
             let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-            text == "NaN" || unsigned(text) == "INF" || (decimal(mantissa) && digits(&unsigned(exponent)))
+            text == "NaN"
+                || unsigned(text) == "INF"
+                || (decimal(mantissa) && digits(&unsigned(exponent)))
         }
         "boolean" => matches!(text, "true" | "false" | "1" | "0"),
         "dateTime" => parses::<types::DateTime>(text),
-        "dateTimeStamp" => text.parse::<types::DateTime>().is_ok_and(|time| time.timezone().is_some()),
+        "dateTimeStamp" => {
+            text.parse::<types::DateTime>().is_ok_and(|time| time.timezone().is_some())
+        }
         "date" => parses::<types::Date>(text),
         "time" => parses::<types::Time>(text),
         "gYear" => parses::<types::GYear>(text),
@@ -111,10 +127,31 @@ pub fn is_well_formed(literal: &Literal) -> bool {
         "duration" => parses::<types::Duration>(text),
         "yearMonthDuration" => parses::<types::YearMonthDuration>(text),
         "dayTimeDuration" => parses::<types::DayTimeDuration>(text),
-        "hexBinary" => text.len().is_multiple_of(2) && text.bytes().all(|byte| byte.is_ascii_hexdigit()),
-        "base64Binary" => {
-            base64::Engine::decode(&base64::prelude::BASE64_STANDARD, text.replace([' ', '\n', '\r'], "")).is_ok()
+        "hexBinary" => {
+            text.len().is_multiple_of(2) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
         }
+        "base64Binary" => base64::Engine::decode(
+            &base64::prelude::BASE64_STANDARD,
+            text.replace([' ', '\n', '\r'], ""),
+        )
+        .is_ok(),
         _ => is_string_of(name, text),
     }
 }
+
+/// Whether it is a well-formed number with more digits than the evaluator's own types hold.
+pub fn is_long_number(literal: &Literal) -> bool {
+    let text = literal.value();
+    if text.len() <= FRACTION_DIGITS {
+        return false;
+    }
+    let is_refused = if literal.datatype() == oxrdf::vocab::xsd::DECIMAL {
+        text.parse::<oxsdatatypes::Decimal>().is_err()
+    } else {
+        is_integer(literal.datatype().as_str()) && text.parse::<oxsdatatypes::Integer>().is_err()
+    };
+    is_refused && is_well_formed(literal)
+}
+
+/// The digits that the evaluator's decimals have after the point.
+pub const FRACTION_DIGITS: usize = 18;

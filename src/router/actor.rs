@@ -13,7 +13,8 @@ use super::run::{Order, run};
 use crate::config::DatasetName;
 use crate::endpoint::Endpoint;
 
-/// The pause before a restart doubles from the first value up to the second. An actor that outlives the second starts afresh.
+/// The pause before a restart doubles from the first value up to the second. An actor that outlives
+/// the second starts afresh.
 const FIRST_BACK_OFF: Duration = Duration::from_millis(10);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(5);
 
@@ -46,7 +47,11 @@ impl Actor for RouterActor {
     type State = Children;
     type Arguments = ();
 
-    async fn pre_start(&self, _: ActorRef<Message>, (): ()) -> Result<Children, ActorProcessingErr> {
+    async fn pre_start(
+        &self,
+        _: ActorRef<Message>,
+        (): (),
+    ) -> Result<Children, ActorProcessingErr> {
         Ok(Children::new())
     }
 
@@ -84,7 +89,8 @@ impl Actor for RouterActor {
         event: SupervisionEvent,
         children: &mut Children,
     ) -> Result<(), ActorProcessingErr> {
-        if let SupervisionEvent::ActorTerminated(actor, ..) | SupervisionEvent::ActorFailed(actor, _) = event
+        if let SupervisionEvent::ActorTerminated(actor, ..)
+        | SupervisionEvent::ActorFailed(actor, _) = event
             && let Some(child) = children.remove(&actor.get_id())
         {
             restart(&myself, child);
@@ -97,7 +103,10 @@ fn restart(router: &ActorRef<Message>, child: Child) {
     if child.endpoint.is_retired() {
         return;
     }
-    let pause = if child.started.elapsed() > LONGEST_BACK_OFF { FIRST_BACK_OFF } else { child.back_off };
+    let pause =
+        if child.started.elapsed() > LONGEST_BACK_OFF { FIRST_BACK_OFF } else { child.back_off };
     tracing::error!(dataset = %child.name, "the endpoint actor stopped, and restarts in {pause:?}");
-    router.send_after(pause, move || Message::Restart(Child { back_off: (pause * 2).min(LONGEST_BACK_OFF), ..child }));
+    router.send_after(pause, move || {
+        Message::Restart(Child { back_off: (pause * 2).min(LONGEST_BACK_OFF), ..child })
+    });
 }

@@ -16,7 +16,7 @@ use crate::text::clip;
 
 const QUERY_BYTES: usize = 20_000;
 const ARGUMENT_BYTES: usize = 300;
-const MOST_ARGUMENTS: usize = 12;
+const MAX_ARGUMENTS: usize = 12;
 
 /// Arguments that are data, not a description of the call.
 const BULK: [&str; 3] = ["content", "data_graph", "shapes_graph"];
@@ -71,7 +71,10 @@ impl Operation {
                 let steps = update.statements.iter().map(|statement| Self {
                     operation: statement.name.clone(),
                     graphs: statement.targets().iter().map(ToString::to_string).collect(),
-                    source: statement.source.as_ref().map(|source| Target::from(source).to_string()),
+                    source: statement
+                        .source
+                        .as_ref()
+                        .map(|source| Target::from(source).to_string()),
                 });
                 return steps.collect();
             }
@@ -105,9 +108,10 @@ pub struct Asked {
 impl Asked {
     pub fn new(tool: &str, given: &Map<String, Value>) -> Self {
         let short = |value: &Value, bytes| {
-            value
-                .as_str()
-                .map_or_else(|| clip(&value.to_string(), bytes).into_owned(), |text| clip(text, bytes).into_owned())
+            value.as_str().map_or_else(
+                || clip(&value.to_string(), bytes).into_owned(),
+                |text| clip(text, bytes).into_owned(),
+            )
         };
         let first = |names: [&str; 2], bytes| {
             names
@@ -117,21 +121,26 @@ impl Asked {
                 .into()
         };
         let others = given.iter().filter(|(name, _)| {
-            !["query", "update", "dataset"].contains(&name.as_str()) && !BULK.contains(&name.as_str())
+            !["query", "update", "dataset"].contains(&name.as_str())
+                && !BULK.contains(&name.as_str())
         });
         let shown = |(name, value): (&String, &Value)| {
             // A URL may be signed, or hold a password.
-            let url = value
-                .as_str()
-                .filter(|_| name == "source_url")
-                .map(|url| url::Url::parse(url.trim()).map(|url| crate::text::bare_url(&url)).unwrap_or_default());
-            (clip(name, 40).into_owned(), url.unwrap_or_else(|| short(value, ARGUMENT_BYTES)).into())
+            let url = value.as_str().filter(|_| name == "source_url").map(|url| {
+                url::Url::parse(url.trim())
+                    .map(|url| crate::text::bare_url(&url))
+                    .unwrap_or_default()
+            });
+            (
+                clip(name, 40).into_owned(),
+                url.unwrap_or_else(|| short(value, ARGUMENT_BYTES)).into(),
+            )
         };
         Self {
             tool: clip(tool, 60).into(),
             dataset: first(["dataset", "datasets"], ARGUMENT_BYTES),
             query: first(["query", "update"], QUERY_BYTES),
-            arguments: others.take(MOST_ARGUMENTS).map(shown).collect(),
+            arguments: others.take(MAX_ARGUMENTS).map(shown).collect(),
         }
     }
 }
@@ -142,8 +151,13 @@ impl Audit {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = options.create(true).append(true).open(path);
-        file.map(|file| Self { path: path.into(), log: Mutex::new(Log { file, is_torn: ends_mid_line(path) }) })
-            .map_err(|cause| ConfigError(format!("cannot open `http.audit_log`, `{}`: {cause}", path.display())))
+        file.map(|file| Self {
+            path: path.into(),
+            log: Mutex::new(Log { file, is_torn: ends_mid_line(path) }),
+        })
+        .map_err(|cause| {
+            ConfigError(format!("cannot open `http.audit_log`, `{}`: {cause}", path.display()))
+        })
     }
 
     pub fn reopen(&self) {

@@ -22,8 +22,13 @@ pub struct Refreshed<T> {
 }
 
 impl Call {
-    /// Something that is built from the dataset, and kept for a generation and the cache's lifetime.
-    pub async fn derived<T, F>(&self, key: &'static str, build: impl FnOnce(Self) -> F) -> Result<Arc<T>>
+    /// Something that is built from the dataset, and kept for a generation and the cache's
+    /// lifetime.
+    pub async fn derived<T, F>(
+        &self,
+        key: &'static str,
+        build: impl FnOnce(Self) -> F,
+    ) -> Result<Arc<T>>
     where
         T: Send + Sync + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
@@ -32,8 +37,9 @@ impl Call {
         built.map(|built| built.value).ok_or_else(|| Error::internal("a build was not waited for"))
     }
 
-    /// Like [`Self::derived`], for things that may be a little old. Once its lifetime is over, the old one serves while
-    /// the next is built. Gives nothing if a first build takes more than half of a call's time.
+    /// Like [`Self::derived`], for things that may be a little old. Once its lifetime is over, the
+    /// old one serves while the next is built. Gives nothing if a first build takes more than
+    /// half of a call's time.
     pub async fn refreshed<T, F>(
         &self,
         key: &'static str,
@@ -73,15 +79,25 @@ impl Call {
             ..self.clone()
         };
         let work = build(builder.clone());
-        let work = async move { builder.in_time(work).await.map(|value| (value, builder.notes.lock().age)) };
+        let work = async move {
+            builder.in_time(work).await.map(|value| (value, builder.notes.lock().age))
+        };
         // Only a write can change an embedded dataset.
-        let lifetime = if dataset.settings.is_embedded() { Duration::MAX } else { dataset.settings.cache_ttl_s.0 };
-        let max_age = (dataset.settings.is_embedded() || !self.fresh).then_some(lifetime);
+        let lifetime = if dataset.dialect().is_in_process {
+            Duration::MAX
+        } else {
+            dataset.settings.cache_ttl_s.0
+        };
+        let max_age = (dataset.dialect().is_in_process || !self.fresh).then_some(lifetime);
         let got = dataset
             .derived
             .get(
                 key,
-                Needs { generation: dataset.endpoint.generation.current().await, max_age, patience },
+                Needs {
+                    generation: dataset.endpoint.generation.current().await,
+                    max_age,
+                    patience,
+                },
                 Box::pin(work),
             )
             .await?;
@@ -89,6 +105,9 @@ impl Call {
         self.note_read(age.is_some());
         let mut notes = self.notes.lock();
         notes.age = notes.age.max(age.unwrap_or_default());
-        Ok(got.map(|got| Refreshed { value: got.value, is_expired: age.is_some_and(|age| age > lifetime) }))
+        Ok(got.map(|got| Refreshed {
+            value: got.value,
+            is_expired: age.is_some_and(|age| age > lifetime),
+        }))
     }
 }

@@ -34,7 +34,8 @@ pub struct Call {
     /// In place of `dataset`.
     pub(super) union: Arc<[Arc<Dataset>]>,
     pub(super) started: Instant,
-    /// It grows once a write's kind is known. Nothing means that the call is not to be interrupted.
+    /// It grows once a write's kind is known. Nothing means that the call is not to be
+    /// interrupted.
     pub(super) timeout: Arc<Mutex<Option<Duration>>>,
     /// The call is a build that no caller has to wait for.
     pub(super) background: bool,
@@ -66,7 +67,9 @@ impl Call {
             let Some(timeout) = *self.timeout.lock() else { break };
             match timeout_at(self.started + timeout, &mut work).await {
                 Ok(outcome) => return outcome,
-                Err(_) if *self.timeout.lock() == Some(timeout) => return Err(self.timed_out(timeout)),
+                Err(_) if *self.timeout.lock() == Some(timeout) => {
+                    return Err(self.timed_out(timeout));
+                }
                 Err(_) => {}
             }
         }
@@ -86,13 +89,13 @@ impl Call {
     fn timed_out(&self, timeout: Duration) -> Error {
         let message = format!("no answer within {timeout:?}");
         match &self.dataset {
-            Some(dataset) if dataset.endpoint.is_loading() => {
-                Code::Timeout.error(format!("{message}: its files are still loading"), "Try again shortly.")
-            }
+            Some(dataset) if dataset.endpoint.is_loading() => Code::Timeout
+                .error(format!("{message}: its files are still loading"), "Try again shortly."),
             Some(dataset) => {
                 dataset.endpoint.suspect();
                 let hint = format!(
-                    "Make the request more selective, or ask the operator to raise `datasets.{}.timeout_s`.",
+                    "Make the request more selective, or ask the operator to raise \
+                     `datasets.{}.timeout_s`.",
                     dataset.name
                 );
                 Code::Timeout.error(message, hint)
@@ -128,23 +131,37 @@ impl Call {
 
     /// The same call, for a result that holds `bytes` more beside its payload.
     pub fn beside(&self, bytes: usize) -> Self {
-        Self { budget: self.budget.beside(bytes), ..self.clone() }
+        Self { budget: self.budget.reserve_envelope_bytes(bytes), ..self.clone() }
     }
 
     /// The same call, for a payload of which `bytes` are spent.
     pub fn sharing(&self, bytes: usize) -> Self {
-        Self { budget: self.budget.beside(bytes).at_most(self.budget.bytes.saturating_sub(bytes)), ..self.clone() }
+        Self {
+            budget: self
+                .budget
+                .reserve_envelope_bytes(bytes)
+                .at_most(self.budget.bytes.saturating_sub(bytes)),
+            ..self.clone()
+        }
     }
 
     /// The dataset's prefixes, or without one the well-known ones.
     pub fn prefixes(&self) -> Prefixes {
-        self.dataset.as_ref().or(self.union.first()).map(|dataset| dataset.prefixes().clone()).unwrap_or_default()
+        self.dataset
+            .as_ref()
+            .or(self.union.first())
+            .map(|dataset| dataset.prefixes().clone())
+            .unwrap_or_default()
     }
 
     /// The `ontology` files of every dataset that the caller may read, disabled ones too.
     pub fn ontology_files(&self) -> Vec<DataFile> {
-        let readable =
-            self.registry.config.datasets.iter().filter(|(name, dataset)| self.caller.rights.may_read(name, dataset));
+        let readable = self
+            .registry
+            .config
+            .datasets
+            .iter()
+            .filter(|(name, dataset)| self.caller.rights.may_read(name, dataset));
         readable.flat_map(|(_, dataset)| dataset.ontology.clone()).collect()
     }
 
@@ -153,7 +170,9 @@ impl Call {
     }
 
     pub fn dataset(&self) -> Result<&Dataset> {
-        self.dataset.as_deref().ok_or_else(|| Error::internal("the tool declares no access to datasets"))
+        self.dataset
+            .as_deref()
+            .ok_or_else(|| Error::internal("the tool declares no access to datasets"))
     }
 
     pub fn datasets(&self) -> Vec<Arc<Dataset>> {
@@ -223,8 +242,10 @@ impl Call {
         let most = self.limits().max_query_bytes;
         if text.len() > most {
             let message = format!("the query has {} bytes, and the limit is {most}", text.len());
-            return Err(Code::TooLarge
-                .error(message, "Split the query, or ask the operator to raise `limits.max_query_bytes`."));
+            return Err(Code::TooLarge.error(
+                message,
+                "Split the query, or ask the operator to raise `limits.max_query_bytes`.",
+            ));
         }
         let query = match self.check_join(text).await? {
             Some(query) => query,
@@ -236,10 +257,10 @@ impl Call {
                 Form::Ask => "sparql_ask",
                 Form::Construct | Form::Describe => "sparql_construct",
             };
-            let message = format!("this tool takes {wanted} queries, and this one is {}", query.form());
-            return Err(
-                Code::WrongQueryForm.error(message, format!("Call {tool}, or sparql_query, which takes any form."))
-            );
+            let message =
+                format!("this tool takes {wanted} queries, and this one is {}", query.form());
+            return Err(Code::WrongQueryForm
+                .error(message, format!("Call {tool}, or sparql_query, which takes any form.")));
         }
         self.warn_of_added(query.added_prefixes());
         Ok(query)
@@ -261,8 +282,14 @@ impl Call {
         Ok(Arc::new(query))
     }
 
-    /// What the budget and `limits.max_rows` allow of an answer. With a window, the caller can page.
-    pub async fn read(&self, query: Arc<Checked>, shape: Shape, window: Option<Window>) -> Result<Arc<Page>> {
+    /// What the budget and `limits.max_rows` allow of an answer. With a window, the caller can
+    /// page.
+    pub async fn read(
+        &self,
+        query: Arc<Checked>,
+        shape: Shape,
+        window: Option<Window>,
+    ) -> Result<Arc<Page>> {
         match window {
             Some(window) => self.read_window(query, shape, window).await,
             None => self.page(query, self.view(shape, None)).await,
@@ -271,8 +298,15 @@ impl Call {
 
     pub fn view(&self, shape: Shape, window: Option<Window>) -> View {
         let Window { offset, limit } = window.unwrap_or_default();
-        let budget = if shape == Shape::Terms { Budget::internal(WORKING_BYTES) } else { self.budget };
-        View { shape, budget, offset, limit: self.rows_allowed(limit), paging: window.map(|_| Resume::default()) }
+        let budget =
+            if shape == Shape::Terms { Budget::internal(WORKING_BYTES) } else { self.budget };
+        View {
+            shape,
+            budget,
+            offset,
+            limit: self.rows_allowed(limit),
+            paging: window.map(|_| Resume::default()),
+        }
     }
 
     /// Up to `limit` rows of one of a tool's own queries, to work on.
@@ -280,17 +314,32 @@ impl Call {
         self.select_much(text, 0, limit, WORKING_BYTES).await
     }
 
-    pub async fn select_much(&self, text: &str, offset: u64, limit: usize, bytes: usize) -> Result<Arc<Page>> {
+    pub async fn select_much(
+        &self,
+        text: &str,
+        offset: u64,
+        limit: usize,
+        bytes: usize,
+    ) -> Result<Arc<Page>> {
         self.page(
             self.own(text).await?,
-            View { shape: Shape::Terms, budget: Budget::internal(bytes), offset, limit, paging: None },
+            View {
+                shape: Shape::Terms,
+                budget: Budget::internal(bytes),
+                offset,
+                limit,
+                paging: None,
+            },
         )
         .await
     }
 
     /// The number of rows that one of a tool's own queries has.
     pub async fn count(&self, query: &str) -> Result<u64> {
-        number(self.select(&format!("SELECT (COUNT(*) AS ?n) {{ {query} }}"), 1).await?.rows.first(), 0)
+        number(
+            self.select(&format!("SELECT (COUNT(*) AS ?n) {{ {query} }}"), 1).await?.rows.first(),
+            0,
+        )
     }
 
     /// An embedded dataset's data.
@@ -304,7 +353,10 @@ impl Call {
     }
 
     fn rows_allowed(&self, wanted: Option<u64>) -> usize {
-        wanted.and_then(|rows| usize::try_from(rows).ok()).unwrap_or(usize::MAX).min(self.limits().max_rows)
+        wanted
+            .and_then(|rows| usize::try_from(rows).ok())
+            .unwrap_or(usize::MAX)
+            .min(self.limits().max_rows)
     }
 
     pub(super) async fn page(&self, query: Arc<Checked>, view: View) -> Result<Arc<Page>> {
@@ -331,15 +383,25 @@ impl Call {
         Ok(answer.page)
     }
 
-    /// Feeds an answer of any size to `sink`, past the cache and the budget. The numbers in its column `?o` are exact.
-    pub async fn stream(&self, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+    /// Feeds an answer of any size to `sink`, past the cache and the budget. The numbers in its
+    /// column `?o` are exact.
+    pub async fn stream(
+        &self,
+        query: Arc<Checked>,
+        slice: Slice,
+        sink: Arc<Mutex<dyn Sink>>,
+    ) -> Result<Ending> {
         self.note_read(false);
         let dataset = self.dataset()?;
         let objects = query.columns().iter().position(|name| name == "o");
-        let exact_columns = if dataset.dialect().rounds_numbers { Vec::from_iter(objects) } else { Vec::new() };
+        let exact_columns =
+            if dataset.dialect().rounds_numbers { Vec::from_iter(objects) } else { Vec::new() };
         dataset
             .endpoint
-            .stream(Read { query, slice, exact_columns, sink, deadline: self.deadline() }, &self.ticket())
+            .stream(
+                Read { query, slice, exact_columns, sink, deadline: self.deadline() },
+                &self.ticket(),
+            )
             .await
     }
 

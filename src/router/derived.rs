@@ -13,8 +13,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::error::{Error, Result};
 
-/// How long a result that all its callers left waits for the next one, however short the cache's lifetime is.
-/// Otherwise a build that takes longer than a call would never be used.
+/// How long a result that all its callers left waits for the next one, however short the cache's
+/// lifetime is. Otherwise a build that takes longer than a call would never be used.
 const UNCLAIMED: Duration = Duration::from_secs(120);
 
 /// Something that is refreshed is kept for at least this many times as long as it took to build.
@@ -67,8 +67,8 @@ struct Built {
 }
 
 impl Derived {
-    /// The value under `key`. A build goes on when its callers leave, until a newer one replaces it. It gives the age of
-    /// its inputs too.
+    /// The value under `key`. A build goes on when its callers leave, until a newer one replaces
+    /// it. It gives the age of its inputs too.
     pub async fn get<T: Any + Send + Sync>(
         &self,
         key: &'static str,
@@ -78,9 +78,12 @@ impl Derived {
         let entry = match self.0.entry(key) {
             dashmap::Entry::Occupied(slot) if slot.get().serves(needs) => slot.get().clone(),
             slot => {
-                let keeps_old = needs.patience.is_some() && needs.max_age.is_some_and(|age| !age.is_zero());
+                let keeps_old =
+                    needs.patience.is_some() && needs.max_age.is_some_and(|age| !age.is_zero());
                 let old = match &slot {
-                    dashmap::Entry::Occupied(slot) if keeps_old && Some(slot.get().generation) == needs.generation => {
+                    dashmap::Entry::Occupied(slot)
+                        if keeps_old && Some(slot.get().generation) == needs.generation =>
+                    {
                         slot.get().state.lock().built.clone()
                     }
                     _ => None,
@@ -94,14 +97,18 @@ impl Derived {
         let (value, age) = match (at_hand, needs.patience) {
             (Some(built), _) => (built.value, Some(built.since.elapsed())),
             (None, None) => (entry.build.await?, None),
-            (None, Some(patience)) => match tokio::time::timeout_at(entry.started + patience, entry.build).await {
-                Ok(value) => (value?, None),
-                Err(_) => return Ok(None),
-            },
+            (None, Some(patience)) => {
+                match tokio::time::timeout_at(entry.started + patience, entry.build).await {
+                    Ok(value) => (value?, None),
+                    Err(_) => return Ok(None),
+                }
+            }
         };
         entry.state.lock().built.iter_mut().for_each(|built| built.is_claimed = true);
         Ok(Some(Got {
-            value: value.downcast().map_err(|_| Error::internal("two things are derived under one key"))?,
+            value: value
+                .downcast()
+                .map_err(|_| Error::internal("two things are derived under one key"))?,
             age,
         }))
     }
@@ -118,7 +125,8 @@ impl Entry {
         old: Option<Built>,
         build: BoxFuture<'static, Result<(T, Duration)>>,
     ) -> Self {
-        let (state, started) = (Arc::new(Mutex::new(State { is_building: true, built: old })), Instant::now());
+        let (state, started) =
+            (Arc::new(Mutex::new(State { is_building: true, built: old })), Instant::now());
         let end = state.clone();
         let task = AbortOnDropHandle::new(tokio::spawn(async move {
             let outcome = std::panic::AssertUnwindSafe(build)
@@ -134,13 +142,19 @@ impl Entry {
             *end.lock() = State { is_building: false, built: built.as_ref().ok().cloned() };
             built.map(|built| built.value)
         }));
-        Self { generation, started, build: async { task.await.map_err(Error::internal)? }.boxed().shared(), state }
+        Self {
+            generation,
+            started,
+            build: async { task.await.map_err(Error::internal)? }.boxed().shared(),
+            state,
+        }
     }
 
     fn serves(&self, needs: Needs) -> bool {
-        let (Some(max_age), state) =
-            (needs.max_age.filter(|_| Some(self.generation) == needs.generation), self.state.lock())
-        else {
+        let (Some(max_age), state) = (
+            needs.max_age.filter(|_| Some(self.generation) == needs.generation),
+            self.state.lock(),
+        ) else {
             return false;
         };
         let lifetime = |built: &Built| match () {
@@ -148,6 +162,7 @@ impl Entry {
             () if needs.patience.is_some() && !max_age.is_zero() => max_age.max(built.took * REST),
             () => max_age,
         };
-        state.is_building || state.built.as_ref().is_some_and(|built| built.since.elapsed() < lifetime(built))
+        state.is_building
+            || state.built.as_ref().is_some_and(|built| built.since.elapsed() < lifetime(built))
     }
 }

@@ -19,9 +19,14 @@ pub struct Inputs {
 
 impl Inputs {
     /// Reads the files, unless the dataset that this one replaces has them as they are now.
-    pub(super) async fn read(settings: &DatasetConfig, contexts: Contexts, old: Option<&Dataset>) -> Result<Arc<Self>> {
+    pub(super) async fn read(
+        settings: &DatasetConfig,
+        contexts: Contexts,
+        old: Option<&Dataset>,
+    ) -> Result<Arc<Self>> {
         let files = |settings: &DatasetConfig| {
-            let graphs = settings.examples.iter().filter(|file| !file.is_query()).cloned().collect();
+            let graphs =
+                settings.examples.iter().filter(|file| !file.is_query()).cloned().collect();
             [settings.shapes.clone(), settings.ontology.clone(), graphs]
         };
         if let Some(old) = old.filter(|old| files(&old.settings) == files(settings)) {
@@ -43,6 +48,8 @@ impl Inputs {
     }
 
     pub(super) fn warnings(&self) -> impl Iterator<Item = &String> {
-        [&self.shapes, &self.ontology, &self.examples].into_iter().flat_map(|files| &files.notes.warnings)
+        [&self.shapes, &self.ontology, &self.examples]
+            .into_iter()
+            .flat_map(|files| &files.notes.warnings)
     }
 }

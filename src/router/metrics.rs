@@ -24,15 +24,24 @@ pub struct Metrics {
 impl Default for Metrics {
     fn default() -> Self {
         // From a quarter of a millisecond to about a minute.
-        let seconds = Family::<_, _>::new_with_constructor(|| Histogram::new(exponential_buckets(0.00025, 4.0, 10)));
+        let seconds = Family::<_, _>::new_with_constructor(|| {
+            Histogram::new(exponential_buckets(0.00025, 4.0, 10))
+        });
         Self { calls: Family::default(), errors: Family::default(), seconds }
     }
 }
 
 impl Metrics {
     /// `tool` and `dataset` are never a caller's own words, which could make any number of series.
-    pub fn record(&self, tool: &str, dataset: Option<&str>, error: Option<&str>, duration: Duration) {
-        let mut labels = vec![("tool", tool.to_owned()), ("dataset", dataset.unwrap_or_default().to_owned())];
+    pub fn record(
+        &self,
+        tool: &str,
+        dataset: Option<&str>,
+        error: Option<&str>,
+        duration: Duration,
+    ) {
+        let mut labels =
+            vec![("tool", tool.to_owned()), ("dataset", dataset.unwrap_or_default().to_owned())];
         self.calls.get_or_create(&labels).inc();
         self.seconds.get_or_create(&labels).observe(duration.as_secs_f64());
         if let Some(code) = error {
@@ -45,16 +54,25 @@ impl Metrics {
     pub async fn render(&self, datasets: &[Arc<Dataset>]) -> String {
         let mut registry = Registry::with_prefix("sparqlmux");
         registry.register("calls", "Tool calls", self.calls.clone());
-        registry.register("errors", "Tool calls that failed or were cancelled", self.errors.clone());
-        registry.register("call_duration_seconds", "The time that tool calls took", self.seconds.clone());
-        let [hits, misses] =
-            [("cache_hits", "Reads that the cache answered"), ("cache_misses", "Reads that it did not")].map(
-                |(name, help)| {
-                    let family = Family::<Labels, Counter>::default();
-                    registry.register(name, help, family.clone());
-                    family
-                },
-            );
+        registry.register(
+            "errors",
+            "Tool calls that failed or were cancelled",
+            self.errors.clone(),
+        );
+        registry.register(
+            "call_duration_seconds",
+            "The time that tool calls took",
+            self.seconds.clone(),
+        );
+        let [hits, misses] = [
+            ("cache_hits", "Reads that the cache answered"),
+            ("cache_misses", "Reads that it did not"),
+        ]
+        .map(|(name, help)| {
+            let family = Family::<Labels, Counter>::default();
+            registry.register(name, help, family.clone());
+            family
+        });
         let gauges = [
             ("cache_bytes", "The cache's size"),
             ("requests_in_flight", "Requests that hold a slot"),
@@ -67,8 +85,11 @@ impl Metrics {
             family
         });
         for dataset in datasets {
-            let (labels, cache, load) =
-                (vec![("dataset", dataset.name.to_string())], dataset.cache_stats().await, dataset.load());
+            let (labels, cache, load) = (
+                vec![("dataset", dataset.name.to_string())],
+                dataset.cache_stats().await,
+                dataset.load(),
+            );
             hits.get_or_create(&labels).inc_by(cache.hits);
             misses.get_or_create(&labels).inc_by(cache.misses);
             for (gauge, value) in gauges.iter().zip([
@@ -83,7 +104,10 @@ impl Metrics {
         let mut text = String::new();
         let _ = encode(&mut text, &registry);
         let is_visible = |line: &&str| {
-            let name = line.split_once("dataset=\"").and_then(|(_, rest)| rest.split('"').next()).unwrap_or_default();
+            let name = line
+                .split_once("dataset=\"")
+                .and_then(|(_, rest)| rest.split('"').next())
+                .unwrap_or_default();
             name.is_empty() || datasets.iter().any(|dataset| dataset.name.as_str() == name)
         };
         text.split_inclusive('\n').filter(is_visible).collect()

@@ -49,7 +49,7 @@ pub use tool::{Access, Effect, Entry, Tool};
 
 /// Calls in progress, over all datasets. It bounds the actor's mailbox, and is well above what one
 /// dataset admits, so that a hung one cannot use it up.
-const MOST_CALLS: u32 = 16_384;
+const MAX_CALLS: u32 = 16_384;
 
 /// How callers reach the router, which decides what a configuration may leave unsaid.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,26 +69,35 @@ pub struct Router {
 
 impl Router {
     /// Returns at once: no store is waited for.
-    pub async fn start(config: Config, tools: Vec<Entry>, transport: Transport) -> Result<Self, ConfigError> {
+    pub async fn start(
+        config: Config,
+        tools: Vec<Entry>,
+        transport: Transport,
+    ) -> Result<Self, ConfigError> {
         let registry = Arc::new(Registry::new(config, tools.into(), transport, None).await?);
-        let (actor, _) = Actor::spawn(None, RouterActor, ()).await.map_err(|cause| ConfigError(cause.to_string()))?;
+        let (actor, _) = Actor::spawn(None, RouterActor, ())
+            .await
+            .map_err(|cause| ConfigError(cause.to_string()))?;
         let router = Self {
             actor,
             registry: RwLock::new(registry.clone()),
-            calls: Arc::new(Semaphore::new(MOST_CALLS as usize)),
+            calls: Arc::new(Semaphore::new(MAX_CALLS as usize)),
             metrics: Arc::default(),
             reloads: watch::Sender::new(()),
         };
         router.adopt(registry).map(|()| router)
     }
 
-    /// Puts a new configuration in force, or leaves the old one if it is bad. Calls in progress go on as they began.
+    /// Puts a new configuration in force, or leaves the old one if it is bad. Calls in progress go
+    /// on as they began.
     pub async fn reload(&self, config: Result<Config, ConfigError>) -> Result<(), ConfigError> {
         let old = self.registry();
         // A rotated log is let go of even if the configuration is refused.
         old.audit.iter().for_each(Audit::reopen);
         let outcome = async {
-            let new = Arc::new(Registry::new(config?, old.tools.clone(), old.transport, Some(&old)).await?);
+            let new = Arc::new(
+                Registry::new(config?, old.tools.clone(), old.transport, Some(&old)).await?,
+            );
             new.supersede(&old).await?;
             new.warn_of_changes(&old);
             self.adopt(new)
@@ -102,7 +111,9 @@ impl Router {
                     .record_event(&Event::Reload { outcome: "ok", reason: None });
                 self.reloads.send_replace(());
             }
-            Err(cause) => old.record_event(&Event::Reload { outcome: "refused", reason: Some(&cause.0) }),
+            Err(cause) => {
+                old.record_event(&Event::Reload { outcome: "refused", reason: Some(&cause.0) })
+            }
         }
         outcome
     }
@@ -114,7 +125,10 @@ impl Router {
 
     fn adopt(&self, registry: Arc<Registry>) -> Result<(), ConfigError> {
         for dataset in registry.datasets.values().chain(registry.outside.values()) {
-            let start = Message::Supervise { name: dataset.name.clone(), endpoint: dataset.endpoint.clone() };
+            let start = Message::Supervise {
+                name: dataset.name.clone(),
+                endpoint: dataset.endpoint.clone(),
+            };
             self.actor.cast(start).map_err(|_| ConfigError("the router has stopped".into()))?;
         }
         *self.registry.write() = registry;
@@ -136,9 +150,14 @@ impl Router {
     ) -> Reply {
         let registry = self.registry();
         let failure = |error: &Error| Reply::failure(error, None, registry.whole_bytes());
-        let mut record = Record::new(registry.clone(), self.metrics.clone(), caller.clone(), tool, &arguments);
+        let mut record =
+            Record::new(registry.clone(), self.metrics.clone(), caller.clone(), tool, &arguments);
         record.permit = self.calls.clone().try_acquire_owned().ok();
-        let per_minute = if registry.transport == Transport::Local { 0 } else { registry.config.http.calls_per_minute };
+        let per_minute = if registry.transport == Transport::Local {
+            0
+        } else {
+            registry.config.http.calls_per_minute
+        };
         let admitted = match record.permit {
             Some(_) => caller.admit(per_minute),
             None => Err(Code::Busy.error("too many calls are in progress", "Try again shortly.")),
@@ -152,13 +171,15 @@ impl Router {
             }
         };
         let (reply, outcome) = oneshot::channel();
-        let _ = self.actor.cast(Message::Call { order: Box::new(Order { record, arguments, progress }), reply });
+        let _ = self
+            .actor
+            .cast(Message::Call { order: Box::new(Order { record, arguments, progress }), reply });
         outcome.await.unwrap_or_else(|_| failure(&Error::internal("the router has stopped")))
     }
 
     /// Resolves once no call or write is in progress.
     pub async fn drained(&self) {
-        drop(self.calls.acquire_many(MOST_CALLS).await);
+        drop(self.calls.acquire_many(MAX_CALLS).await);
         endpoint::writes_ended().await;
     }
 }

@@ -1,7 +1,8 @@
 //! The part of [`Call`] that ties a page to those before it.
 //!
-//! An offset means nothing once rows before it have come or gone. So each `next_offset` that is given out has a
-//! bookmark, with fingerprints of the rows before it, and the next page reads those rows again.
+//! An offset means nothing once rows before it have come or gone. So each `next_offset` that is
+//! given out has a bookmark, with fingerprints of the rows before it, and the next page reads those
+//! rows again.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -16,16 +17,20 @@ use crate::sparql::Checked;
 
 const BOOKMARK_BYTES: u64 = 32 << 20;
 const BOOKMARK_LIFETIME: Duration = Duration::from_secs(24 * 3600);
-/// Rows that a remote store is asked for again. Local evaluation passes all the earlier rows anyway.
+/// Rows that a remote store is asked for again. Local evaluation passes all the earlier rows
+/// anyway.
 const REMOTE_OVERLAP: usize = 20;
 
-/// By a hash of the caller, the datasets and the query, and by offset: the fingerprints of the rows just before it.
+/// By a hash of the caller, the datasets and the query, and by offset: the fingerprints of the rows
+/// just before it.
 #[derive(Clone)]
 pub(super) struct Bookmarks(moka::future::Cache<(u64, u64), Arc<[u64]>>);
 
 impl Default for Bookmarks {
     fn default() -> Self {
-        let weigh = |_: &_, rows: &Arc<[u64]>| u32::try_from(size_of_val(&**rows) + 100).unwrap_or(u32::MAX);
+        let weigh = |_: &_, rows: &Arc<[u64]>| {
+            u32::try_from(size_of_val(&**rows) + 100).unwrap_or(u32::MAX)
+        };
         let builder = moka::future::Cache::builder().max_capacity(BOOKMARK_BYTES).weigher(weigh);
         Self(builder.eviction_policy(EvictionPolicy::lru()).time_to_live(BOOKMARK_LIFETIME).build())
     }
@@ -74,16 +79,22 @@ impl Cursor {
 
 fn moved(offset: u64) -> Error {
     Code::Conflict.error(
-        format!("the rows before offset {offset} are no longer those of the earlier pages, so going on would miss or repeat some"),
-        "Start again at offset 0, with `fresh: true`. If the data has not changed, give the query an ORDER BY.",
+        format!(
+            "the rows before offset {offset} are no longer those of the earlier pages, so going \
+             on would miss or repeat some"
+        ),
+        "Start again at offset 0, with `fresh: true`. If the data has not changed, give the query \
+         an ORDER BY.",
     )
 }
 
 impl Call {
     /// The place of the page at `offset`. With `is_local`, sparqlmux evaluates the query itself.
     pub async fn cursor(&self, query: &Checked, offset: u64, is_local: bool) -> Cursor {
-        let services = query.services().iter().filter_map(|iri| self.on_service(iri).ok().flatten()?.dataset);
-        let datasets: Vec<_> = self.dataset.iter().chain(self.union.iter()).cloned().chain(services).collect();
+        let services =
+            query.services().iter().filter_map(|iri| self.on_service(iri).ok().flatten()?.dataset);
+        let datasets: Vec<_> =
+            self.dataset.iter().chain(self.union.iter()).cloned().chain(services).collect();
         let mut hasher = DefaultHasher::new();
         (&self.caller.name, query.text()).hash(&mut hasher);
         datasets.iter().for_each(|dataset| dataset.name.hash(&mut hasher));
@@ -93,13 +104,24 @@ impl Call {
             _ => None,
         };
         let stable_labels = datasets.iter().all(|dataset| dataset.dialect().stable_labels);
-        Cursor { key, offset, earlier: earlier.unwrap_or_default(), keeps_all: is_local, stable_labels }
+        Cursor {
+            key,
+            offset,
+            earlier: earlier.unwrap_or_default(),
+            keeps_all: is_local,
+            stable_labels,
+        }
     }
 
     /// A window of one dataset's answer, which joins up with the page before it.
-    pub(super) async fn read_window(&self, query: Arc<Checked>, shape: Shape, window: Window) -> Result<Arc<Page>> {
+    pub(super) async fn read_window(
+        &self,
+        query: Arc<Checked>,
+        shape: Shape,
+        window: Window,
+    ) -> Result<Arc<Page>> {
         let dataset = self.dataset()?;
-        let cursor = self.cursor(&query, window.offset, dataset.settings.is_embedded()).await;
+        let cursor = self.cursor(&query, window.offset, dataset.dialect().is_in_process).await;
         self.warn_if_untied(&cursor, &query, dataset.dialect().repeatable_order);
         let view = View { paging: Some(cursor.resume()), ..self.view(shape, Some(window)) };
         let mut page = self.page(query.clone(), view).await?;
@@ -117,7 +139,10 @@ impl Call {
     /// An offset that no earlier page gave picks rows by chance, unless their order is fixed.
     pub fn warn_if_untied(&self, cursor: &Cursor, query: &Checked, is_repeatable: bool) {
         if !cursor.is_tied() && !query.is_ordered() && !is_repeatable {
-            self.warn("The query has no ORDER BY, and this offset follows no earlier page, so it skips no rows in particular.");
+            self.warn(
+                "The query has no ORDER BY, and this offset follows no earlier page, so it skips \
+                 no rows in particular.",
+            );
         }
     }
 
@@ -128,7 +153,9 @@ impl Call {
 
     /// Remembers the rows before `next_offset`, which the caller is about to be given.
     pub async fn bookmark(&self, next_offset: u64) {
-        let Some(Trail { cursor, mut rows, skipped }) = self.notes.lock().trail.take() else { return };
+        let Some(Trail { cursor, mut rows, skipped }) = self.notes.lock().trail.take() else {
+            return;
+        };
         let Some(key) = cursor.key else { return };
         let given = next_offset - cursor.offset;
         rows.truncate(given.saturating_sub(skipped) as usize);

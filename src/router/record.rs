@@ -10,7 +10,8 @@ use super::audit::{Asked, Ending};
 use super::metrics::Metrics;
 use super::{Caller, Registry, Reply, Transport};
 
-/// It goes with the call's task, which outlives its caller if it has begun to write. Dropping it does the recording.
+/// It goes with the call's task, which outlives its caller if it has begun to write. Dropping it
+/// does the recording.
 pub(super) struct Record {
     pub registry: Arc<Registry>,
     pub caller: Arc<Caller>,
@@ -44,7 +45,9 @@ impl Record {
     }
 
     pub fn finish(mut self, reply: &Reply) {
-        let field = |name| if reply.is_error { reply.value[name].as_str().map(str::to_owned) } else { None };
+        let field = |name| {
+            if reply.is_error { reply.value[name].as_str().map(str::to_owned) } else { None }
+        };
         self.ending.error = field("code");
         self.ending.write_outcome = field("outcome");
         if self.ending.caller_left && self.ending.write_outcome.as_deref() == Some("unchanged") {
@@ -61,7 +64,12 @@ impl Drop for Record {
         // Only HTTP has a way to read them.
         if self.registry.transport != Transport::Local {
             let tool = if self.registry.knows(&self.tool) { &self.tool } else { "unknown" };
-            self.metrics.record(tool, self.ending.dataset.as_deref(), self.ending.error.as_deref(), duration);
+            self.metrics.record(
+                tool,
+                self.ending.dataset.as_deref(),
+                self.ending.error.as_deref(),
+                duration,
+            );
         }
         if let (Some(audit), Some(asked)) = (&self.registry.audit, self.asked.take()) {
             audit.record(&self.caller.name, asked, &self.ending, duration);

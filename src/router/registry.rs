@@ -1,4 +1,5 @@
-//! One configuration at work: what calls look things up in. A reload makes a new one, and calls keep the one they began with.
+//! One configuration at work: what calls look things up in. A reload makes a new one, and calls
+//! keep the one they began with.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -44,43 +45,57 @@ impl Registry {
         old: Option<&Self>,
     ) -> Result<Self, ConfigError> {
         let names = || tools.iter().map(|tool| tool.name);
-        if let Some(unknown) = config.tools.disabled.iter().find(|disabled| !names().any(|name| name == *disabled)) {
+        if let Some(unknown) =
+            config.tools.disabled.iter().find(|disabled| !names().any(|name| name == *disabled))
+        {
             let similar = nearest(unknown, names()).unwrap_or_default();
             return Err(ConfigError(format!(
-                "`tools.disabled` names `{unknown}`, which is not a tool; the nearest is `{similar}`"
+                "`tools.disabled` names `{unknown}`, which is not a tool; the nearest is \
+                 `{similar}`"
             )));
         }
         if transport == Transport::PublicHttp && config.principals.is_empty() && old.is_none() {
-            return Err(ConfigError("to listen beyond loopback, sparqlmux needs at least one `[principals.NAME]`: anyone could call it otherwise".into()));
+            return Err(ConfigError(
+                "to listen beyond loopback, sparqlmux needs at least one `[principals.NAME]`: \
+                 anyone could call it otherwise"
+                    .into(),
+            ));
         }
         let requires_token = config.requires_token() || old.is_some_and(|old| old.requires_token);
-        let is_local = |host: &str| url::Url::parse(&format!("http://{host}")).is_ok_and(|url| is_loopback(&url));
+        let is_local = |host: &str| {
+            url::Url::parse(&format!("http://{host}")).is_ok_and(|url| is_loopback(&url))
+        };
         if transport != Transport::Local
             && !requires_token
             && let Some(host) = config.http.allowed_hosts.iter().find(|host| !is_local(host))
         {
             return Err(ConfigError(format!(
-                "`http.allowed_hosts` names `{host}`, so sparqlmux needs at least one `[principals.NAME]`: anyone who reaches that host would be an administrator otherwise"
+                "`http.allowed_hosts` names `{host}`, so sparqlmux needs at least one \
+                 `[principals.NAME]`: anyone who reaches that host would be an administrator \
+                 otherwise"
             )));
         }
         let fetcher = Arc::new(Fetcher::new(&config.fetch, config.limits.max_document_bytes()));
         let contexts = Contexts::new(&fetcher);
-        let cluster = match old.filter(|old| old.config.cluster.redis_url == config.cluster.redis_url) {
-            Some(old) => old.cluster.clone(),
-            None => config
-                .cluster
-                .redis_url
-                .as_ref()
-                .map(Cluster::new)
-                .transpose()
-                .map_err(|cause| ConfigError(cause.into()))?
-                .map(Arc::new),
-        };
+        let cluster =
+            match old.filter(|old| old.config.cluster.redis_url == config.cluster.redis_url) {
+                Some(old) => old.cluster.clone(),
+                None => config
+                    .cluster
+                    .redis_url
+                    .as_ref()
+                    .map(Cluster::new)
+                    .transpose()
+                    .map_err(|cause| ConfigError(cause.into()))?
+                    .map(Arc::new),
+            };
         let mut datasets = BTreeMap::new();
         for (name, settings) in config.datasets.iter().filter(|(_, settings)| settings.enabled) {
             let opened = async {
-                let before = old.and_then(|old| Some((old.predecessor(name, &config)?, &old.config)));
-                let inputs = Inputs::read(settings, contexts.clone(), before.map(|(old, _)| old)).await?;
+                let before =
+                    old.and_then(|old| Some((old.predecessor(name, &config)?, &old.config)));
+                let inputs =
+                    Inputs::read(settings, contexts.clone(), before.map(|(old, _)| old)).await?;
                 let dataset = Arc::new(Dataset::open(
                     name,
                     settings,
@@ -94,11 +109,16 @@ impl Registry {
                 if let Some((old, _)) = before {
                     dataset.can_replace(old).await?;
                 }
-                cpu::run(move || tools.iter().try_for_each(|tool| (tool.check)(&dataset)).map(|()| dataset)).await
+                cpu::run(move || {
+                    tools.iter().try_for_each(|tool| (tool.check)(&dataset)).map(|()| dataset)
+                })
+                .await
             };
             datasets.insert(
                 name.clone(),
-                opened.await.map_err(|cause| ConfigError(format!("datasets.{name}: {cause}. {}", cause.hint)))?,
+                opened.await.map_err(|cause| {
+                    ConfigError(format!("datasets.{name}: {cause}. {}", cause.hint))
+                })?,
             );
         }
         let mut outside = HashMap::new();
@@ -106,12 +126,21 @@ impl Registry {
             config.service.allow.iter().filter_map(|iri| Some((iri, DatasetConfig::outside(iri)?)))
         {
             let before = old.and_then(|old| Some((&**old.outside.get(iri)?, &old.config)));
-            let dataset = Dataset::open(&name, &settings, &config, Arc::default(), contexts.clone(), None, before)
-                .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
+            let dataset = Dataset::open(
+                &name,
+                &settings,
+                &config,
+                Arc::default(),
+                contexts.clone(),
+                None,
+                before,
+            )
+            .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
             outside.insert(iri.clone(), Arc::new(dataset));
         }
         let caller = |(name, rights): (&String, &crate::config::Principal)| {
-            let known = old.and_then(|old| old.principals.iter().find(|caller| *caller.name == **name));
+            let known =
+                old.and_then(|old| old.principals.iter().find(|caller| *caller.name == **name));
             Arc::new(Caller {
                 name: name.as_str().into(),
                 rights: rights.clone(),
@@ -119,8 +148,11 @@ impl Registry {
                 usage: known.map(|known| known.usage.clone()).unwrap_or_default(),
             })
         };
-        let root =
-            config.files.root.clone().or_else(|| (transport == Transport::Local).then(FileRoot::default_root)?);
+        let root = config
+            .files
+            .root
+            .clone()
+            .or_else(|| (transport == Transport::Local).then(FileRoot::default_root)?);
         Ok(Self {
             local: old.map_or_else(|| Arc::new(Caller::local()), |old| old.local.clone()),
             principals: config.principals.iter().map(caller).collect(),
@@ -138,36 +170,56 @@ impl Registry {
         })
     }
 
-    /// What a dataset of a new configuration takes over from: the one that gives up its `persist` file, else its namesake.
+    /// What a dataset of a new configuration takes over from: the one that gives up its `persist`
+    /// file, else its namesake.
     fn predecessor(&self, name: &DatasetName, new: &Config) -> Option<&Dataset> {
-        let file = |name: &DatasetName| new.datasets.get(name).filter(|settings| settings.enabled)?.persist.as_ref();
+        let file = |name: &DatasetName| {
+            new.datasets.get(name).filter(|settings| settings.enabled)?.persist()
+        };
         let gives_up = |old: &&Arc<Dataset>| {
-            file(name).is_some() && old.settings.persist.as_ref() == file(name) && file(&old.name) != file(name)
+            file(name).is_some()
+                && old.settings.persist() == file(name)
+                && file(&old.name) != file(name)
         };
         self.datasets.values().find(gives_up).or_else(|| self.datasets.get(name)).map(Arc::as_ref)
     }
 
-    /// Ends writes to the data that `self` has not kept, since calls in progress could still reach it.
+    /// Ends writes to the data that `self` has not kept, since calls in progress could still reach
+    /// it.
     pub(super) async fn supersede(&self, old: &Self) -> Result<(), ConfigError> {
         let mut pauses = Vec::new();
-        for (name, dataset) in old.datasets.iter().filter(|(_, dataset)| self.kept_from(dataset).is_none()) {
-            pauses.extend(dataset.endpoint.store.pause_writes().await);
+        for (name, dataset) in
+            old.datasets.iter().filter(|(_, dataset)| self.kept_from(dataset).is_none())
+        {
+            if let Some(store) = dataset.endpoint.store.as_embedded() {
+                pauses.extend(store.pause_writes().await);
+            }
             if dataset.has_unsaved_writes() && self.datasets.contains_key(name) {
-                let why = "it would lose writes that exist only in memory. If they came during this reload, the next keeps them.";
+                let why = "it would lose writes that exist only in memory. If they came during \
+                           this reload, the next keeps them.";
                 return Err(ConfigError(format!("datasets.{name}: {why}")));
             }
-            // Only taking a dataset out of the configuration says that its data is no longer wanted.
+            // Only taking a dataset out of the configuration says that its data is no longer
+            // wanted.
             let is_disabled = self.config.datasets.contains_key(name);
             let has_its_files = |new: &Arc<Dataset>| {
-                let files = &dataset.settings.files;
-                new.settings.is_embedded()
+                let files = dataset.settings.files();
+                new.settings.embedded().is_some()
                     && !old.datasets.contains_key(&new.name)
-                    && new.settings.files.len() == files.len()
-                    && new.settings.files.iter().zip(files).all(|(new, old)| new.is_named_like(old))
+                    && new.settings.files().len() == files.len()
+                    && new
+                        .settings
+                        .files()
+                        .iter()
+                        .zip(files)
+                        .all(|(new, old)| new.is_named_like(old))
             };
-            if dataset.has_unsaved_writes() && (is_disabled || self.datasets.values().any(has_its_files)) {
+            if dataset.has_unsaved_writes()
+                && (is_disabled || self.datasets.values().any(has_its_files))
+            {
                 return Err(ConfigError(format!(
-                    "datasets.{name}: it holds writes that exist only in memory, and disabling or renaming it would discard them. {UNSAVED_HINT}"
+                    "datasets.{name}: it holds writes that exist only in memory, and disabling or \
+                     renaming it would discard them. {UNSAVED_HINT}"
                 )));
             }
         }
@@ -177,21 +229,30 @@ impl Registry {
 
     /// The dataset that goes on with the data of an `old` one, perhaps under another name.
     fn kept_from(&self, old: &Dataset) -> Option<&Arc<Dataset>> {
-        let persist = &old.settings.persist;
-        let is_heir = |new: &Dataset| new.settings.persist == *persist && (persist.is_some() || new.name == old.name);
+        let persist = &old.settings.persist();
+        let is_heir = |new: &Dataset| {
+            new.settings.persist() == *persist && (persist.is_some() || new.name == old.name)
+        };
         self.datasets.values().find(|new| new.has_kept_data && is_heir(new))
     }
 
-    /// Warns of what is lost, or not what the file seems to say, now that `self` has replaced `old`.
+    /// Warns of what is lost, or not what the file seems to say, now that `self` has replaced
+    /// `old`.
     pub(super) fn warn_of_changes(&self, old: &Self) {
         for dataset in old.datasets.values() {
-            let is_saved = || dataset.settings.persist.as_ref().is_some_and(|file| file.exists());
+            let is_saved = || dataset.settings.persist().is_some_and(|file| file.exists());
             match self.kept_from(dataset) {
                 None if dataset.has_unsaved_writes() => {
-                    tracing::warn!("`{}` is gone, and with it writes that were only in memory", dataset.name);
+                    tracing::warn!(
+                        "`{}` is gone, and with it writes that were only in memory",
+                        dataset.name
+                    );
                 }
-                Some(new) if new.settings.files != dataset.settings.files && !is_saved() => {
-                    tracing::warn!("`{}` keeps its data, so its changed files are read only by a restart", new.name);
+                Some(new) if new.settings.files() != dataset.settings.files() && !is_saved() => {
+                    tracing::warn!(
+                        "`{}` keeps its data, so its changed files are read only by a restart",
+                        new.name
+                    );
                 }
                 _ => {}
             }
@@ -204,9 +265,10 @@ impl Registry {
     /// The tools that the caller can use.
     pub fn tools_for<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Entry> {
         let any = |access| {
-            self.datasets
-                .values()
-                .any(|dataset| caller.may(access, dataset) && (access != Access::Write || dataset.settings.writable))
+            self.datasets.values().any(|dataset| {
+                caller.may(access, dataset)
+                    && (access != Access::Write || dataset.settings.writable)
+            })
         };
         let is_usable = move |tool: &Entry| match tool.access {
             Access::None => true,
@@ -235,7 +297,11 @@ impl Registry {
 
     /// The enabled datasets that the caller may read, by name.
     pub fn datasets_for(&self, caller: &Caller) -> Vec<Arc<Dataset>> {
-        self.datasets.values().filter(|dataset| caller.may(Access::Read, dataset)).cloned().collect()
+        self.datasets
+            .values()
+            .filter(|dataset| caller.may(Access::Read, dataset))
+            .cloned()
+            .collect()
     }
 
     /// The dataset that a read with this `dataset` argument would go to.
@@ -249,21 +315,33 @@ impl Registry {
 
     pub(super) fn tool(&self, name: &str, caller: &Caller) -> Result<&Entry> {
         match self.tools.iter().find(|tool| tool.name == name) {
-            Some(tool) if self.is_disabled(tool) => Err(Code::Forbidden
-                .error(format!("{name} is disabled"), "The operator can take it out of `tools.disabled`.")),
+            Some(tool) if self.is_disabled(tool) => Err(Code::Forbidden.error(
+                format!("{name} is disabled"),
+                "The operator can take it out of `tools.disabled`.",
+            )),
             Some(tool) => Ok(tool),
             None => {
-                let similar = nearest(name, self.tools_for(caller).map(|tool| tool.name)).unwrap_or("none");
-                Err(Code::InvalidArgument
-                    .error(format!("there is no tool `{}`", clip(name, 60)), format!("The nearest tool is {similar}.")))
+                let similar =
+                    nearest(name, self.tools_for(caller).map(|tool| tool.name)).unwrap_or("none");
+                Err(Code::InvalidArgument.error(
+                    format!("there is no tool `{}`", clip(name, 60)),
+                    format!("The nearest tool is {similar}."),
+                ))
             }
         }
     }
 
-    /// The named dataset, else the default one, else the caller's only one. Among several, a write must name its own.
-    /// No error names a dataset that the caller may not read, unless the caller did.
-    pub(super) fn dataset(&self, name: Option<&str>, access: Access, caller: &Caller) -> Result<Arc<Dataset>> {
-        let readable = || self.datasets.values().filter(|dataset| caller.may(Access::Read, dataset));
+    /// The named dataset, else the default one, else the caller's only one. Among several, a write
+    /// must name its own. No error names a dataset that the caller may not read, unless the
+    /// caller did.
+    pub(super) fn dataset(
+        &self,
+        name: Option<&str>,
+        access: Access,
+        caller: &Caller,
+    ) -> Result<Arc<Dataset>> {
+        let readable =
+            || self.datasets.values().filter(|dataset| caller.may(Access::Read, dataset));
         let must_name = access == Access::Write && readable().count() > 1;
         let found = match name {
             Some(name) => self.datasets.get(name),
@@ -291,14 +369,22 @@ impl Registry {
                 format!("dataset_list shows your datasets. The operator can change {key}."),
             ));
         }
-        let unnamed =
-            if must_name { "a write must name its dataset" } else { "no dataset was named, and none is the default" };
-        let what = name.map_or(unnamed.into(), |name| format!("there is no dataset `{}`", clip(name, 60)));
+        let unnamed = if must_name {
+            "a write must name its dataset"
+        } else {
+            "no dataset was named, and none is the default"
+        };
+        let what =
+            name.map_or(unnamed.into(), |name| format!("there is no dataset `{}`", clip(name, 60)));
         Err(match names.is_empty() {
-            true => Code::UnknownDataset
-                .error(what, "No dataset is enabled for you. The operator can add one under `[datasets.NAME]`."),
-            false => Code::UnknownDataset
-                .error(format!("{what}; the datasets are: {names}"), format!("Set `dataset` to one of: {names}.")),
+            true => Code::UnknownDataset.error(
+                what,
+                "No dataset is enabled for you. The operator can add one under `[datasets.NAME]`.",
+            ),
+            false => Code::UnknownDataset.error(
+                format!("{what}; the datasets are: {names}"),
+                format!("Set `dataset` to one of: {names}."),
+            ),
         })
     }
 

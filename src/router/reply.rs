@@ -30,15 +30,22 @@ pub struct Notes {
 }
 
 impl Reply {
-    pub(super) fn success(output: Value, dataset: Option<&DatasetName>, notes: Notes, max_bytes: usize) -> Self {
+    pub(super) fn success(
+        output: Value,
+        dataset: Option<&DatasetName>,
+        notes: Notes,
+        max_bytes: usize,
+    ) -> Self {
         let mut fields = start(true, dataset);
         if !notes.warnings.is_empty() {
             fields.insert("warning".into(), notes.warnings.join(" ").into());
         }
         fields.extend(notes.cached.map(|cached| ("cached".to_owned(), cached.into())));
-        // Some clients show only the start of a result, so flags and counts come before any payload.
+        // Some clients show only the start of a result, so flags and counts come before any
+        // payload.
         if let Value::Object(output) = output {
-            let (small, large): (Vec<_>, Vec<_>) = output.into_iter().partition(|(_, value)| is_small(value));
+            let (small, large): (Vec<_>, Vec<_>) =
+                output.into_iter().partition(|(_, value)| is_small(value));
             fields.extend(small.into_iter().chain(large));
         }
         Self::bounded(fields, false, max_bytes)
@@ -46,16 +53,33 @@ impl Reply {
 
     pub(super) fn failure(error: &Error, dataset: Option<&DatasetName>, max_bytes: usize) -> Self {
         let mut fields = start(false, dataset);
-        let message = dataset.map_or_else(|| error.message.clone(), |name| format!("dataset `{name}`: {error}"));
+        let message = dataset
+            .map_or_else(|| error.message.clone(), |name| format!("dataset `{name}`: {error}"));
         let common = [
             ("error", message.into()),
             ("code", json!(error.code)),
-            ("hint", error.hint.as_str().into()),
+            (
+                "hint",
+                match error.remedy {
+                    Some(remedy) => format!("{} {}", error.hint, crate::tools::advice(remedy)),
+                    None => error.hint.clone(),
+                }
+                .into(),
+            ),
             ("retryable", error.retryable.into()),
             ("statusCode", error.code.status().into()),
         ];
         fields.extend(common.map(|(name, value)| (name.to_owned(), value)));
-        let (small, large): (Vec<_>, Vec<_>) = error.fields.clone().into_iter().partition(|(_, value)| is_small(value));
+        let (small, large): (Vec<_>, Vec<_>) = [
+            ("http_status", json!(error.http_status)),
+            ("outcome", json!(error.outcome)),
+            ("line", json!(error.line)),
+        ]
+        .into_iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| (name.to_owned(), value))
+        .chain(error.fields.clone())
+        .partition(|(_, value)| is_small(value));
         fields.extend(small.into_iter().chain(large));
         Self::bounded(fields, true, max_bytes)
     }
@@ -65,7 +89,9 @@ impl Reply {
         let mut value = Value::Object(fields);
         let mut text = json_text(&value);
         for field in ["warning", "error", "hint"] {
-            if let Some(Value::String(prose)) = value.get_mut(field).filter(|_| text.len() > max_bytes) {
+            if let Some(Value::String(prose)) =
+                value.get_mut(field).filter(|_| text.len() > max_bytes)
+            {
                 let keep = prose.len().saturating_sub(text.len() - max_bytes + "…".len());
                 *prose = clip(prose, keep.max(100)).into_owned();
                 text = json_text(&value);

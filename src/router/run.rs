@@ -53,7 +53,8 @@ pub(super) async fn run(order: Order, caller_left: impl Future<Output = ()>) -> 
     let timeout = call.timeout.clone();
     let cancelled = call.cancelled.clone();
     let outcome = {
-        let mut perform = std::pin::pin!(AssertUnwindSafe(call.perform(tool, given)).catch_unwind());
+        let mut perform =
+            std::pin::pin!(AssertUnwindSafe(call.perform(tool, given)).catch_unwind());
         tokio::select! {
             biased;
             outcome = &mut perform => Some(outcome),
@@ -73,9 +74,16 @@ pub(super) async fn run(order: Order, caller_left: impl Future<Output = ()>) -> 
         Ok(output) => Reply::success(output, dataset, notes, whole_bytes),
         Err(error) => {
             let entry = call.registry.tools.iter().find(|entry| entry.name == tool);
-            let error =
-                if entry.is_some_and(|entry| entry.access == Access::Write) { with_outcome(error) } else { error };
-            Reply::failure(&entry.iter().fold(error, |error, entry| (entry.failed)(error)), dataset, whole_bytes)
+            let error = if entry.is_some_and(|entry| entry.access == Access::Write) {
+                with_outcome(error)
+            } else {
+                error
+            };
+            Reply::failure(
+                &entry.iter().fold(error, |error, entry| (entry.failed)(error)),
+                dataset,
+                whole_bytes,
+            )
         }
     };
     record.finish(&reply);
@@ -90,21 +98,25 @@ impl Call {
         let takes_all = tool.access == Access::ReadAnyOrAll
             && !self.datasets().is_empty()
             && given.get("dataset").and_then(Value::as_str).is_some_and(|name| name.trim() == "*");
-        if let Some(Value::Array(names)) = given.remove("datasets").filter(|names| names != &Value::Array(Vec::new())) {
+        if let Some(Value::Array(names)) =
+            given.remove("datasets").filter(|names| names != &Value::Array(Vec::new()))
+        {
             if given.contains_key("dataset") {
-                return Err(
-                    Code::InvalidArgument.error("both `dataset` and `datasets` are given", "Give only one of them.")
-                );
+                return Err(Code::InvalidArgument
+                    .error("both `dataset` and `datasets` are given", "Give only one of them."));
             }
-            let names: indexmap::IndexSet<_> = names.iter().filter_map(Value::as_str).map(str::trim).collect();
+            let names: indexmap::IndexSet<_> =
+                names.iter().filter_map(Value::as_str).map(str::trim).collect();
             self.union = names
                 .into_iter()
                 .map(|name| registry.dataset(Some(name), tool.access, &self.caller))
                 .collect::<Result<_>>()?;
-            *self.timeout.lock() = self.union.iter().map(|dataset| dataset.settings.timeout_s.0).max();
+            *self.timeout.lock() =
+                self.union.iter().map(|dataset| dataset.settings.timeout_s.0).max();
         }
-        let does_without =
-            takes_all || self.is_union() || (tool.access == Access::ReadIfAny && registry.datasets.is_empty());
+        let does_without = takes_all
+            || self.is_union()
+            || (tool.access == Access::ReadIfAny && registry.datasets.is_empty());
         if tool.access != Access::None && !does_without {
             let dataset = registry.dataset(
                 given
@@ -127,7 +139,8 @@ impl Call {
         }
         self.fresh = given.remove("fresh").is_some_and(|fresh| fresh == true);
         if let Some(bytes) = given.remove("maxBytes").and_then(|bytes| bytes.as_i64()) {
-            let bytes = usize::try_from(bytes).unwrap_or(0).clamp(MIN_BYTES, self.limits().max_bytes);
+            let bytes =
+                usize::try_from(bytes).unwrap_or(0).clamp(MIN_BYTES, self.limits().max_bytes);
             (self.budget, self.has_own_budget) = (Budget::new(bytes, registry.whole_bytes()), true);
         }
         let call = &*self;

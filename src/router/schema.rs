@@ -22,23 +22,33 @@ pub fn input<T: Tool>() -> Map<String, Value> {
         property.retain(|_, value| !value.is_null());
     }
     if T::ACCESS != Access::None {
-        properties.insert("dataset".into(), json!({ "type": "string", "description": "A name from dataset_list." }));
+        properties.insert(
+            "dataset".into(),
+            json!({ "type": "string", "description": "A name from dataset_list." }),
+        );
     }
     if !matches!(T::ACCESS, Access::None | Access::Write) {
-        properties.insert("fresh".into(), json!({ "type": "boolean", "description": "Bypass the cache." }));
+        properties.insert(
+            "fresh".into(),
+            json!({ "type": "boolean", "description": "Bypass the cache." }),
+        );
     }
     if T::ACCESS == Access::Query {
         properties.insert("datasets".into(), json!({ "type": "array", "items": { "type": "string" }, "description": "Instead of dataset: query their union." }));
     }
     if T::HAS_PAYLOAD {
-        properties.insert("maxBytes".into(), json!({ "type": "integer", "description": "Most bytes to return." }));
+        properties.insert(
+            "maxBytes".into(),
+            json!({ "type": "integer", "description": "Most bytes to return." }),
+        );
     }
     object(properties, own.remove("required"))
 }
 
 /// Only `success` is required, so that the schema admits errors too.
 pub fn output<T: Tool>() -> Map<String, Value> {
-    let mut properties = take_properties(&mut generate::<T::Output>(SchemaSettings::draft2020_12().for_serialize()));
+    let mut properties =
+        take_properties(&mut generate::<T::Output>(SchemaSettings::draft2020_12().for_serialize()));
     for (kind, names) in [
         ("boolean", &["success", "cached", "retryable"][..]),
         ("string", &["dataset", "warning", "error", "code", "hint", "outcome"]),
@@ -54,7 +64,8 @@ pub fn output<T: Tool>() -> Map<String, Value> {
 fn generate<T: JsonSchema>(mut settings: SchemaSettings) -> Schema {
     settings.inline_subschemas = true;
     // Validators warn of formats such as `uint64`.
-    let settings = settings.with_transform(RecursiveTransform(|schema: &mut Schema| drop(schema.remove("format"))));
+    let settings = settings
+        .with_transform(RecursiveTransform(|schema: &mut Schema| drop(schema.remove("format"))));
     settings.into_generator().into_root_schema_for::<T>()
 }
 
@@ -66,6 +77,10 @@ fn take_properties(schema: &mut Schema) -> Map<String, Value> {
 }
 
 fn object(properties: Map<String, Value>, required: Option<Value>) -> Map<String, Value> {
-    let members = [("type", Some("object".into())), ("properties", Some(properties.into())), ("required", required)];
+    let members = [
+        ("type", Some("object".into())),
+        ("properties", Some(properties.into())),
+        ("required", required),
+    ];
     members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
 }

@@ -51,9 +51,14 @@ async fn router() -> Router {
     std::fs::write(&file, "<urn:a> <urn:b> <urn:c> .").unwrap();
     let config = Config::load(&crate::config::Source::Data(vec![file.path().into()])).unwrap();
     let router =
-        Router::start(config, vec![Entry::of::<Panics>(), Entry::of::<Counts>()], Transport::Local).await.unwrap();
+        Router::start(config, vec![Entry::of::<Panics>(), Entry::of::<Counts>()], Transport::Local)
+            .await
+            .unwrap();
     assert_eq!(
-        router.call(&router.registry().local, "counts", Map::new(), Progress::default()).await.value["count"],
+        router
+            .call(&router.registry().local, "counts", Map::new(), Progress::default())
+            .await
+            .value["count"],
         1
     );
     router
@@ -65,7 +70,10 @@ async fn a_killed_endpoint_actor_comes_back_with_its_data() {
     for _ in 0..4 {
         let [actor] = router.actor.get_children().try_into().unwrap();
         actor.kill_and_wait(None).await.unwrap();
-        let reply = router.call(&router.registry().local, "counts", Map::new(), Progress::default()).await.value;
+        let reply = router
+            .call(&router.registry().local, "counts", Map::new(), Progress::default())
+            .await
+            .value;
         assert_eq!((&reply["count"], &reply["cached"]), (&json!(1), &json!(false)), "{reply}");
     }
 }
@@ -76,11 +84,17 @@ async fn a_panic_answers_its_own_call_only() {
     for on_worker in [false, true] {
         let arguments = Map::from_iter([("on_worker".to_owned(), on_worker.into())]);
         assert_eq!(
-            router.call(&router.registry().local, "panics", arguments, Progress::default()).await.value["code"],
+            router
+                .call(&router.registry().local, "panics", arguments, Progress::default())
+                .await
+                .value["code"],
             "internal"
         );
         assert_eq!(
-            router.call(&router.registry().local, "counts", Map::new(), Progress::default()).await.value["count"],
+            router
+                .call(&router.registry().local, "counts", Map::new(), Progress::default())
+                .await
+                .value["count"],
             1
         );
     }

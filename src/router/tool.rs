@@ -12,7 +12,8 @@ use serde_json::{Map, Value};
 use super::{Call, Dataset, arguments, schema};
 use crate::error::{Error, Result};
 
-/// The router adds the arguments and result fields that all tools share. Doc comments on `Arguments` are what the model reads.
+/// The router adds the arguments and result fields that all tools share. Doc comments on
+/// `Arguments` are what the model reads.
 pub trait Tool: 'static {
     const NAME: &'static str;
     const TITLE: &'static str;
@@ -31,7 +32,10 @@ pub trait Tool: 'static {
     type Arguments: DeserializeOwned + JsonSchema + Send;
     type Output: Serialize + JsonSchema;
 
-    fn run(call: &Call, arguments: Self::Arguments) -> impl Future<Output = Result<Self::Output>> + Send;
+    fn run(
+        call: &Call,
+        arguments: Self::Arguments,
+    ) -> impl Future<Output = Result<Self::Output>> + Send;
 
     /// Refuses, at start-up, settings with which the tool could not work. May block.
     fn check(_: &Dataset) -> Result<()> {
@@ -109,8 +113,11 @@ impl Entry {
             check: T::check,
             failed: T::failed,
             run: |call, given| {
-                async move { T::to_json(T::run(call, arguments::typed(given)?).await?).map_err(Error::internal) }
-                    .boxed()
+                async move {
+                    T::to_json(T::run(call, arguments::typed(given)?).await?)
+                        .map_err(Error::internal)
+                }
+                .boxed()
             },
         }
     }

@@ -25,8 +25,10 @@ impl Call {
         let most = self.limits().max_content_bytes;
         if text.len() > most {
             let message = format!("the text has {} bytes, and the limit is {most}", text.len());
-            return Err(Code::TooLarge
-                .error(message, "Send it in parts, or ask the operator to raise `limits.max_content_bytes`."));
+            return Err(Code::TooLarge.error(
+                message,
+                "Send it in parts, or ask the operator to raise `limits.max_content_bytes`.",
+            ));
         }
         Ok(())
     }
@@ -64,7 +66,11 @@ impl Call {
     /// Where writes are validated, waits until no other is between its validation and its end.
     pub async fn turn(&self) -> Result<Turn> {
         let dataset = self.dataset()?;
-        Ok(Turn(if dataset.settings.validate_writes { Some(dataset.turns.clone().lock_owned().await) } else { None }))
+        Ok(Turn(if dataset.settings.validate_writes {
+            Some(dataset.turns.clone().lock_owned().await)
+        } else {
+            None
+        }))
     }
 
     pub async fn write(&self, change: Change, turn: Turn) -> Result<Written> {
@@ -83,7 +89,8 @@ impl Call {
         let written = endpoint.write(write, (slot, turn.0)).await?;
         if written.is_unannounced {
             self.warn(
-                "Redis did not answer. A replica that can still reach it may give older data until it has been told.",
+                "Redis did not answer. A replica that can still reach it may give older data \
+                 until it has been told.",
             );
         }
         Ok(written)

@@ -53,15 +53,20 @@ impl Constraint {
                 Regex::new(&value.text(), &shape.one("flags")?.map(Node::text).unwrap_or_default())
                     .map_err(|error| shape.ill_formed(error))?,
             ),
-            "languageIn" => {
-                Test::LanguageIn(value.list()?.into_iter().map(|range| range.text().to_lowercase()).collect())
-            }
+            "languageIn" => Test::LanguageIn(
+                value.list()?.into_iter().map(|range| range.text().to_lowercase()).collect(),
+            ),
             "in" => Test::In(value.list()?.into_iter().map(Into::into).collect()),
             "hasValue" => Test::HasValue(value.into()),
             "equals" => Test::Equals(value.into()),
             "closed" => {
-                let ignored = shape.one("ignoredProperties")?.map(Node::list).transpose()?.unwrap_or_default();
-                let declared = shape.all("property").into_iter().flat_map(|property| property.all("path"));
+                let ignored = shape
+                    .one("ignoredProperties")?
+                    .map(Node::list)
+                    .transpose()?
+                    .unwrap_or_default();
+                let declared =
+                    shape.all("property").into_iter().flat_map(|property| property.all("path"));
                 Test::Closed(declared.chain(ignored).map(Into::into).collect())
             }
             _ => return Ok(None),
@@ -73,9 +78,21 @@ impl Constraint {
         }))
     }
 
-    pub fn check(&self, shape: &Shape, data: &Data, focus: &Term, values: &[&Term]) -> Vec<Finding> {
+    pub fn check(
+        &self,
+        shape: &Shape,
+        data: &Data,
+        focus: &Term,
+        values: &[&Term],
+    ) -> Vec<Finding> {
         let finding = |value: Option<&Term>| {
-            Finding::new(shape, self.component.clone(), focus.clone(), value.cloned(), &self.message)
+            Finding::new(
+                shape,
+                self.component.clone(),
+                focus.clone(),
+                value.cloned(),
+                &self.message,
+            )
         };
         let each_unless = |holds: &dyn Fn(&Term) -> bool| {
             values.iter().filter(|value| !holds(value)).map(|value| finding(Some(value))).collect()
@@ -84,33 +101,49 @@ impl Constraint {
             Test::Datatype(datatype) => each_unless(
                 &|value| matches!((value, datatype), (Term::Literal(literal), Term::NamedNode(datatype)) if data.has_datatype(literal, datatype)),
             ),
-            Test::Range(bound, holds) => each_unless(&|value| value_order(value, bound).is_some_and(holds)),
+            Test::Range(bound, holds) => {
+                each_unless(&|value| value_order(value, bound).is_some_and(holds))
+            }
             Test::Length(bound, holds) => each_unless(&|value| {
-                (value.is_named_node() || value.is_literal()) && holds(lexical(value).chars().count().cmp(bound))
+                (value.is_named_node() || value.is_literal())
+                    && holds(lexical(value).chars().count().cmp(bound))
             }),
             Test::Pattern(regex) => each_unless(&|value| {
                 (value.is_named_node() || value.is_literal())
-                    && regex.is_match(&lexical(value)).unwrap_or_else(|error| crate::cpu::fail(error))
+                    && regex
+                        .is_match(&lexical(value))
+                        .unwrap_or_else(|error| crate::cpu::fail(error))
             }),
             Test::LanguageIn(ranges) => each_unless(&|value| {
-                let language = if let Term::Literal(literal) = value { literal.language() } else { None };
+                let language =
+                    if let Term::Literal(literal) = value { literal.language() } else { None };
                 let is_within = |tag: &str, range: &str| {
-                    range == "*" || tag.strip_prefix(range).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+                    range == "*"
+                        || tag
+                            .strip_prefix(range)
+                            .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
                 };
-                language.is_some_and(|tag| ranges.iter().any(|range| is_within(&tag.to_lowercase(), range)))
+                language.is_some_and(|tag| {
+                    ranges.iter().any(|range| is_within(&tag.to_lowercase(), range))
+                })
             }),
             Test::In(members) => each_unless(&|value| {
-                members.contains(value) || members.iter().any(|member| data.is_respelling(value, member))
+                members.contains(value)
+                    || members.iter().any(|member| data.is_respelling(value, member))
             }),
             Test::HasValue(wanted) => {
-                let is_there = values.iter().any(|value| *value == wanted || data.is_respelling(value, wanted));
+                let is_there = values
+                    .iter()
+                    .any(|value| *value == wanted || data.is_respelling(value, wanted));
                 if is_there { Vec::new() } else { vec![finding(None)] }
             }
             Test::Before(property, holds) => {
                 let others = data.objects(focus, property);
                 others
                     .iter()
-                    .flat_map(|other| each_unless(&|value| value_order(value, other).is_some_and(holds)))
+                    .flat_map(|other| {
+                        each_unless(&|value| value_order(value, other).is_some_and(holds))
+                    })
                     .collect()
             }
             Test::Equals(property) => {
@@ -120,8 +153,10 @@ impl Constraint {
                 values.symmetric_difference(&others).map(|value| finding(Some(value))).collect()
             }
             Test::Closed(allowed) => {
-                let triples = values.iter().flat_map(|value| data.matching(Some(value), None, None));
-                let stray = triples.filter(|triple| !allowed.contains(&triple.predicate.clone().into()));
+                let triples =
+                    values.iter().flat_map(|value| data.matching(Some(value), None, None));
+                let stray =
+                    triples.filter(|triple| !allowed.contains(&triple.predicate.clone().into()));
                 stray
                     .map(|triple| Finding {
                         path: Some(Path::Predicate(triple.predicate)),

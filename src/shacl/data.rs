@@ -13,8 +13,9 @@ use rudof_rdf::rdf_core::{Matcher, NeighsRDF, Rdf};
 
 use super::shapes::Shapes;
 use super::sparql::SHAPES_GRAPH;
+use crate::graph::Literals;
 use crate::rdf::xsd;
-use crate::store::{Literals, Snapshot, value_order};
+use crate::store::{Snapshot, value_order};
 
 /// A subject, a predicate and an object, each of which may be open.
 pub type Lookup = [Option<Term>; 3];
@@ -30,27 +31,36 @@ impl Data {
     pub fn new(mut snapshot: Snapshot, shapes: &Shapes) -> Self {
         snapshot.union_default_graph = true;
         if shapes.all.iter().flat_map(|shape| &shape.queries).any(|query| query.reads_shapes()) {
-            shapes
-                .graph
-                .iter()
-                .for_each(|triple| _ = snapshot.quads.insert(triple.in_graph(SHAPES_GRAPH).into_owned()));
+            shapes.graph.iter().for_each(|triple| {
+                _ = snapshot.quads.insert(triple.in_graph(SHAPES_GRAPH).into_owned())
+            });
             snapshot.hidden.push(snapshot.quads.intern(SHAPES_GRAPH.into()));
         }
         Self { snapshot, lookups: None }
     }
 
-    /// A part of the graph. A verdict on it stands only if [`Self::into_lookups`] are all within that part.
+    /// A part of the graph. A verdict on it stands only if [`Self::into_lookups`] are all within
+    /// that part.
     pub fn partial(mut snapshot: Snapshot) -> Self {
         snapshot.union_default_graph = true;
         Self { snapshot, lookups: Some(RefCell::default()) }
     }
 
-    /// Whether the literal is a well-formed one of the datatype. Where the store has forgotten which integer type a
-    /// number had, it is of each that holds its value.
+    /// Whether the literal is a well-formed one of the datatype. Where the store has forgotten
+    /// which integer type a number had, it is of each that holds its value.
     pub fn has_datatype(&self, literal: &Literal, datatype: &NamedNode) -> bool {
-        let are_integers = xsd::is_integer(datatype.as_str()) && xsd::is_integer(literal.datatype().as_str());
-        if are_integers && matches!(self.snapshot.stored_literals, Literals::UntypedIntegers | Literals::Canonical) {
-            return xsd::is_well_formed(&Literal::new_typed_literal(literal.value(), datatype.clone()));
+        let are_integers =
+            xsd::is_integer(datatype.as_str()) && xsd::is_integer(literal.datatype().as_str());
+        if are_integers
+            && matches!(
+                self.snapshot.stored_literals,
+                Literals::UntypedIntegers | Literals::Canonical
+            )
+        {
+            return xsd::is_well_formed(&Literal::new_typed_literal(
+                literal.value(),
+                datatype.clone(),
+            ));
         }
         literal.datatype() == *datatype && xsd::is_well_formed(literal)
     }
@@ -91,7 +101,9 @@ impl Data {
     }
 
     pub fn subjects(&self, predicate: &Term, object: &Term) -> Vec<Term> {
-        self.matching(None, Some(predicate), Some(object)).map(|triple| triple.subject.into()).collect()
+        self.matching(None, Some(predicate), Some(object))
+            .map(|triple| triple.subject.into())
+            .collect()
     }
 
     fn note(&self, pattern: [Option<&Term>; 3]) {

@@ -20,9 +20,10 @@ use crate::router::Call;
 use crate::store::{DefaultGraph, Snapshot};
 
 /// A graph that has one of these holds shapes, or parts of them.
-const SIGNS: &str = "sh:targetClass sh:targetNode sh:targetSubjectsOf sh:targetObjectsOf sh:target sh:path sh:property \
-    sh:node sh:or sh:datatype sh:class sh:sparql sh:select sh:ask sh:parameter sh:declare sh:deactivated sh:severity";
-const MOST_SHAPE_GRAPHS: usize = 50;
+const SIGNS: &str = "sh:targetClass sh:targetNode sh:targetSubjectsOf sh:targetObjectsOf \
+                     sh:target sh:path sh:property sh:node sh:or sh:datatype sh:class sh:sparql \
+                     sh:select sh:ask sh:parameter sh:declare sh:deactivated sh:severity";
+const MAX_SHAPE_GRAPHS: usize = 50;
 
 /// Validates one entity, or with none the whole dataset.
 pub async fn validate_dataset(call: &Call, entity: Option<&NamedNode>) -> Result<Report> {
@@ -32,39 +33,51 @@ pub async fn validate_dataset(call: &Call, entity: Option<&NamedNode>) -> Result
     }
     let snapshot = match entity {
         Some(entity) if !crate::explore::exists(call, entity).await? => {
-            return Err(Code::NotFound
-                .error(format!("no triple mentions {entity}"), "Check the entity's IRI, or its id and type."));
+            return Err(Code::NotFound.error(
+                format!("no triple mentions {entity}"),
+                "Check the entity's IRI, or its id and type.",
+            ));
         }
         Some(_) if let Some(snapshot) = call.snapshot().await? => snapshot,
-        Some(entity) if let Some(report) = neighbours::validate(call, &shapes, entity).await? => return Ok(report),
+        Some(entity) if let Some(report) = neighbours::validate(call, &shapes, entity).await? => {
+            return Ok(report);
+        }
         _ => Snapshot::clone(&*copy::cached(call).await?),
     };
     let data_graph = DataGraph::new(call.dataset()?);
     let entity = entity.cloned().map(Term::from);
-    cpu::run(move || validate(&shapes, &Data::new(data_graph.of(snapshot), &shapes), entity.as_ref())).await
+    cpu::run(move || {
+        validate(&shapes, &Data::new(data_graph.of(snapshot), &shapes), entity.as_ref())
+    })
+    .await
 }
 
-/// The violations that a write would add: under the shapes that hold now, and under those that it leaves.
+/// The violations that a write would add: under the shapes that hold now, and under those that it
+/// leaves.
 pub async fn added_violations(call: &Call, preview: Preview) -> Result<Vec<Finding>> {
     let Preview { before, after, .. } = preview;
     let data_graph = DataGraph::new(call.dataset()?);
     let prefixes = own_prefixes(call);
     let from_files = match call.dataset()?.settings.shapes.is_empty() {
         true => None,
-        false => Some(call.quietly().derived("shapes", async |call| load_shapes(&call).await).await?),
+        false => {
+            Some(call.quietly().derived("shapes", async |call| load_shapes(&call).await).await?)
+        }
     };
     let (no_shapes, notes) = (no_shapes(call), call.clone());
     cpu::run(move || {
         let (old, new) = match from_files {
             Some(shapes) => (Some(shapes.clone()), shapes),
             None => match (shapes_in(&before), shapes_in(&after)) {
-                (old, new) if old == new => {
-                    Shapes::read(new, &prefixes).map(Arc::new).map(|shapes| (Some(shapes.clone()), shapes))?
-                }
-                // Shapes that cannot be read must not stand in the way of the write that mends them.
-                (old, new) => {
-                    (Shapes::read(old, &prefixes).ok().map(Arc::new), Arc::new(Shapes::read(new, &prefixes)?))
-                }
+                (old, new) if old == new => Shapes::read(new, &prefixes)
+                    .map(Arc::new)
+                    .map(|shapes| (Some(shapes.clone()), shapes))?,
+                // Shapes that cannot be read must not stand in the way of the write that mends
+                // them.
+                (old, new) => (
+                    Shapes::read(old, &prefixes).ok().map(Arc::new),
+                    Arc::new(Shapes::read(new, &prefixes)?),
+                ),
             },
         };
         let old = old.filter(|old| old.has_targets());
@@ -79,10 +92,15 @@ pub async fn added_violations(call: &Call, preview: Preview) -> Result<Vec<Findi
                 .collect())
         };
         if !new.has_targets() {
-            notes.warn("The write leaves no shapes, so other writes are refused until there are some again.");
+            notes.warn(
+                "The write leaves no shapes, so other writes are refused until there are some \
+                 again.",
+            );
         }
         let mut known = None;
-        for shapes in [Some(&new), old.as_ref().filter(|old| !Arc::ptr_eq(old, &new))].into_iter().flatten() {
+        for shapes in
+            [Some(&new), old.as_ref().filter(|old| !Arc::ptr_eq(old, &new))].into_iter().flatten()
+        {
             let found = violations(shapes, &after)?;
             if !found.is_empty() && known.is_none() {
                 known = old.as_ref().map(|old| violations(old, &before)).transpose()?;
@@ -101,20 +119,32 @@ pub async fn added_violations(call: &Call, preview: Preview) -> Result<Vec<Findi
     .await
 }
 
-/// The findings that `known` does not account for. Replacing a graph renames its blank nodes, so those of the data are
-/// all alike here, and those of shapes that have changed are told apart by their messages.
+/// The findings that `known` does not account for. Replacing a graph renames its blank nodes, so
+/// those of the data are all alike here, and those of shapes that have changed are told apart by
+/// their messages.
 fn beyond(mut found: Vec<Finding>, known: &[Finding], same_shapes: bool) -> Vec<Finding> {
     let key = |finding: &Finding| {
         let named = |term: &Term| (!term.is_blank_node()).then(|| term.clone());
         let source = |term: &Term| if same_shapes { Some(term.clone()) } else { named(term) };
-        let cause = (source(&finding.shape), finding.constraint.as_ref().map(source), finding.component.clone());
+        let cause = (
+            source(&finding.shape),
+            finding.constraint.as_ref().map(source),
+            finding.component.clone(),
+        );
         let messages = (!same_shapes).then(|| finding.messages.clone());
-        (named(&finding.focus), finding.value.as_ref().map(named), finding.path.clone(), cause, messages)
+        (
+            named(&finding.focus),
+            finding.value.as_ref().map(named),
+            finding.path.clone(),
+            cause,
+            messages,
+        )
     };
     let mut counts = HashMap::<_, usize>::new();
     known.iter().for_each(|finding| *counts.entry(key(finding)).or_default() += 1);
-    found
-        .retain(|finding| counts.get_mut(&key(finding)).filter(|count| **count > 0).map(|count| *count -= 1).is_none());
+    found.retain(|finding| {
+        counts.get_mut(&key(finding)).filter(|count| **count > 0).map(|count| *count -= 1).is_none()
+    });
     found
 }
 
@@ -128,7 +158,10 @@ fn no_shapes(call: &Call) -> Error {
 
 /// The prefixes that the queries of shapes in the store may use.
 fn own_prefixes(call: &Call) -> Vec<(String, String)> {
-    call.prefixes().beyond_default().map(|(name, namespace)| (name.to_owned(), namespace.to_owned())).collect()
+    call.prefixes()
+        .beyond_default()
+        .map(|(name, namespace)| (name.to_owned(), namespace.to_owned()))
+        .collect()
 }
 
 async fn load_shapes(call: &Call) -> Result<Shapes> {
@@ -136,16 +169,23 @@ async fn load_shapes(call: &Call) -> Result<Shapes> {
     if !dataset.settings.shapes.is_empty() {
         let files = dataset.inputs.shapes.clone();
         return cpu::run(move || {
-            Shapes::read(Snapshot::new(files.quads, true).triples([None; 3]).collect(), &files.notes.prefixes)
+            Shapes::read(
+                Snapshot::new(files.quads, true).triples([None; 3]).collect(),
+                &files.notes.prefixes,
+            )
         })
         .await;
     }
     let prefixes = own_prefixes(call);
     let snapshot = match call.snapshot().await? {
         Some(snapshot) => snapshot,
-        None => copy::fresh(call, &shape_graphs(call).await?).await.map_err(|error| match error.code {
+        None => copy::fresh(call, &shape_graphs(call).await?).await.map_err(|error| match error
+            .code
+        {
             Code::TooLarge => error.with_hint(
-                "The graphs that hold its shapes are copied whole. Move them to a graph of their own, or ask the operator to set the dataset's `shapes` or raise `limits.max_copy_triples`.",
+                "The graphs that hold its shapes are copied whole. Move them to a graph of their \
+                 own, or ask the operator to set the dataset's `shapes` or raise \
+                 `limits.max_copy_triples`.",
             ),
             _ => error,
         })?,
@@ -153,25 +193,34 @@ async fn load_shapes(call: &Call) -> Result<Shapes> {
     cpu::run(move || Shapes::read(shapes_in(&snapshot), &prefixes)).await
 }
 
-/// The graphs of a remote store that hold shapes, and its schema graphs, which say which shapes are classes.
+/// The graphs of a remote store that hold shapes, and its schema graphs, which say which shapes are
+/// classes.
 async fn shape_graphs(call: &Call) -> Result<Scope> {
     let dataset = call.dataset()?;
     let (dialect, prefix) = (dataset.dialect(), format!("PREFIX sh: <{SH}>"));
     let signs = SIGNS.split_whitespace().map(|sign| format!("{{ ?s {sign} ?o }}"));
-    let signs =
-        signs.chain(shape_types().map(|class| format!("{{ ?s a {class} }}"))).collect::<Vec<_>>().join(" UNION ");
+    let signs = signs
+        .chain(shape_types().map(|class| format!("{{ ?s a {class} }}")))
+        .collect::<Vec<_>>()
+        .join(" UNION ");
     if dialect.lacks_named_graphs {
         return Ok(Scope::Data);
     }
     let graphs = call
-        .select(&format!("{prefix} SELECT DISTINCT ?g {}", dialect.in_named_graph(&signs, "g")), MOST_SHAPE_GRAPHS)
+        .select(
+            &format!("{prefix} SELECT DISTINCT ?g {}", dialect.in_named_graph(&signs, "g")),
+            MAX_SHAPE_GRAPHS,
+        )
         .await?;
-    let only_in_default = format!("{prefix} SELECT ?s {{ {signs} FILTER NOT EXISTS {{ GRAPH ?g {{ ?s ?p ?o }} }} }}");
+    let only_in_default =
+        format!("{prefix} SELECT ?s {{ {signs} FILTER NOT EXISTS {{ GRAPH ?g {{ ?s ?p ?o }} }} }}");
     let default = dialect.default_graph != DefaultGraph::Absent
         && dialect.default_graphs.is_empty()
         && !call.select(&only_in_default, 1).await?.rows.is_empty();
-    let found = graphs.rows.iter().filter_map(|row| NamedNode::try_from(row.first()?.clone()?).ok());
-    let named: HashSet<_> = found.chain(dataset.settings.schema_graphs.iter().map(|graph| graph.0.clone())).collect();
+    let found =
+        graphs.rows.iter().filter_map(|row| NamedNode::try_from(row.first()?.clone()?).ok());
+    let named: HashSet<_> =
+        found.chain(dataset.settings.schema_graphs.iter().map(|graph| graph.0.clone())).collect();
     Ok(if graphs.has_more {
         Scope::Store { with_system_graphs: false }
     } else {
@@ -179,13 +228,18 @@ async fn shape_graphs(call: &Call) -> Result<Scope> {
     })
 }
 
-/// The part of a dataset that shapes can be made of: the nodes with a SHACL property or type, and what hangs from them.
+/// The part of a dataset that shapes can be made of: the nodes with a SHACL property or type, and
+/// what hangs from them.
 fn shapes_in(snapshot: &Snapshot) -> Graph {
     let all = Snapshot::new(snapshot.quads.clone(), true);
-    let is_shacl = |term: &Term| matches!(term, Term::NamedNode(iri) if iri.as_str().starts_with(SH));
-    let predicates = all.quads.predicates().map(|id| all.quads.term(id)).filter(|predicate| is_shacl(predicate));
+    let is_shacl =
+        |term: &Term| matches!(term, Term::NamedNode(iri) if iri.as_str().starts_with(SH));
+    let predicates =
+        all.quads.predicates().map(|id| all.quads.term(id)).filter(|predicate| is_shacl(predicate));
     let is_a = Term::from(rdf::TYPE);
-    let typed = shape_types().into_iter().flat_map(|class| all.triples([None, Some(&is_a), Some(&class.into())]));
+    let typed = shape_types()
+        .into_iter()
+        .flat_map(|class| all.triples([None, Some(&is_a), Some(&class.into())]));
     let mut pending: Vec<Term> = predicates
         .flat_map(|predicate| all.triples([None, Some(predicate), None]))
         .chain(typed)
@@ -197,13 +251,18 @@ fn shapes_in(snapshot: &Snapshot) -> Graph {
             let is_new = seen.insert(node.clone());
             move |_| is_new
         }) {
-            let leads_on = [rdf::TYPE, rdf::REST, rdfs::SUB_CLASS_OF, OWL_IMPORTS].contains(&triple.predicate.as_ref());
-            // A shape that is referred to may have nothing but its type, or a custom component's parameter. A set of
-            // prefixes may have nothing but imports.
+            let leads_on = [rdf::TYPE, rdf::REST, rdfs::SUB_CLASS_OF, OWL_IMPORTS]
+                .contains(&triple.predicate.as_ref());
+            // A shape that is referred to may have nothing but its type, or a custom component's
+            // parameter. A set of prefixes may have nothing but imports.
             let is_referred = ["node", "not", "qualifiedValueShape", "target", "prefixes"]
                 .iter()
                 .any(|local| triple.predicate.as_str().strip_prefix(SH) == Some(local));
-            if triple.object.is_blank_node() || leads_on || is_referred || triple.predicate == rdf::FIRST {
+            if triple.object.is_blank_node()
+                || leads_on
+                || is_referred
+                || triple.predicate == rdf::FIRST
+            {
                 pending.push(triple.object.clone());
             }
             graph.insert(&triple);

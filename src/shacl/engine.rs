@@ -1,4 +1,5 @@
-//! Drives rudof one focus node at a time, on the caller's thread, so that validation can be stopped and bounded.
+//! Drives rudof one focus node at a time, on the caller's thread, so that validation can be stopped
+//! and bounded.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -25,8 +26,9 @@ use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::text::clip;
 
-/// Shapes within shapes, as recursive shapes follow the data. The stack of a worker holds this many.
-const MOST_NESTED: usize = 20_000;
+/// Shapes within shapes, as recursive shapes follow the data. The stack of a worker holds this
+/// many.
+const MAX_NESTED: usize = 20_000;
 
 /// A node and a shape.
 type Pair = (Object, ShapeLabelIdx);
@@ -34,14 +36,17 @@ type Outcome<T = ValidationOutcome> = Result<T, ValidationError>;
 
 /// Validates each node against the shape with the number beside it.
 ///
-/// In a cycle, a node is assumed to conform until that is refuted. Verdicts that rested on a refuted assumption are
-/// wrong, so the run is repeated without it. That ends at the greatest fixed point.
+/// In a cycle, a node is assumed to conform until that is refuted. Verdicts that rested on a
+/// refuted assumption are wrong, so the run is repeated without it. That ends at the greatest fixed
+/// point.
 pub fn run(shapes: &Arc<Shapes>, data: &Data, work: &[(usize, Term)]) -> Result<Vec<Finding>> {
     let mut refuted = HashSet::new();
     loop {
         let mut run = Run::new(shapes.clone(), refuted.clone());
         let findings = cpu::metered(|| {
-            work.iter().map(|(shape, node)| run.validate(data, *shape, node)).collect::<Result<Vec<_>>>()
+            work.iter()
+                .map(|(shape, node)| run.validate(data, *shape, node))
+                .collect::<Result<Vec<_>>>()
         })?;
         if run.refuted.len() == refuted.len() {
             return Ok(findings.into_iter().flatten().collect());
@@ -58,7 +63,8 @@ struct Run {
     refuted: HashSet<Pair>,
     /// The answer for the cycle that was found last.
     last_cycle: Cell<RecursionSemantics>,
-    /// Our own constraints' findings. rudof carries only their numbers, because it would rewrite their terms.
+    /// Our own constraints' findings. rudof carries only their numbers, because it would rewrite
+    /// their terms.
     findings: Vec<Finding>,
     /// rudof reads an error in a nested shape as a verdict, so errors are kept here.
     failure: Option<Error>,
@@ -86,8 +92,13 @@ impl Run {
             .compiled
             .get_shape(&Object::iri(Shapes::name(number).into()))
             .ok_or_else(|| Error::internal("rudof lost a shape"))?;
-        let outcome =
-            shape.validate(data, self, Some(&FocusNodes::single(node.clone())), Some(shape), &shapes.compiled);
+        let outcome = shape.validate(
+            data,
+            self,
+            Some(&FocusNodes::single(node.clone())),
+            Some(shape),
+            &shapes.compiled,
+        );
         self.failure.take().map_or(Ok(()), Err)?;
         outcome
             .map_err(|cause| failed(&cause))?
@@ -100,7 +111,11 @@ impl Run {
     fn finding(&self, result: &ValidationResult) -> Result<Option<Finding>> {
         let component = match result.constraint_component() {
             Object::BlankNode(number) => {
-                return Ok(number.parse().ok().and_then(|number: usize| self.findings.get(number)).cloned());
+                return Ok(number
+                    .parse()
+                    .ok()
+                    .and_then(|number: usize| self.findings.get(number))
+                    .cloned());
             }
             Object::Iri(iri) if iri.as_str().starts_with(SH) => oxrdf::NamedNode::from(iri.clone()),
             // A refuted assumption, whose cause is reported where it arose.
@@ -118,20 +133,29 @@ impl Run {
     }
 
     fn shape(&self, name: Option<&Object>) -> Result<&Shape> {
-        let shape =
-            name.and_then(|name| if let Object::Iri(iri) = name { self.shapes.named(iri.as_str()) } else { None });
+        let shape = name.and_then(|name| {
+            if let Object::Iri(iri) = name { self.shapes.named(iri.as_str()) } else { None }
+        });
         shape.ok_or_else(|| Error::internal("rudof names a shape that it was not given"))
     }
 
-    fn own_constraints(&mut self, data: &Data, name: &Object, nodes: &ValueNodes<Data>) -> Result<ValidationOutcome> {
+    fn own_constraints(
+        &mut self,
+        data: &Data,
+        name: &Object,
+        nodes: &ValueNodes<Data>,
+    ) -> Result<ValidationOutcome> {
         let mut outcome = ValidationOutcome::new();
         for (focus, values) in nodes.iter() {
             let (shape, values) = (self.shape(Some(name))?, values.iter().collect::<Vec<_>>());
             if let Some(fault) = &shape.fault {
                 return Err(fault.clone());
             }
-            let mut found: Vec<_> =
-                shape.constraints.iter().flat_map(|constraint| constraint.check(shape, data, focus, &values)).collect();
+            let mut found: Vec<_> = shape
+                .constraints
+                .iter()
+                .flat_map(|constraint| constraint.check(shape, data, focus, &values))
+                .collect();
             for query in &shape.queries {
                 found.extend(query.check(shape, data, focus, &values)?);
             }
@@ -175,8 +199,8 @@ impl Engine<Data> for Run {
         cpu::checkpoint();
         let validator: Result<&dyn NativeValidator<Data>> = match component {
             _ if let Some(failure) = &self.failure => Err(failure.clone()),
-            _ if self.under_way.len() > MOST_NESTED => Err(Code::TooLarge.error(
-                format!("a recursive shape follows the data more than {MOST_NESTED} steps deep"),
+            _ if self.under_way.len() > MAX_NESTED => Err(Code::TooLarge.error(
+                format!("a recursive shape follows the data more than {MAX_NESTED} steps deep"),
                 "Use sh:class in place of sh:node, with a shape that targets the class.",
             )),
             IRComponent::HasValue(_) => match self.own_constraints(data, shape.id(), nodes) {
@@ -209,7 +233,12 @@ impl Engine<Data> for Run {
         }))
     }
 
-    fn record_validation(&mut self, node: Object, shape: ShapeLabelIdx, outcome: ValidationOutcome) {
+    fn record_validation(
+        &mut self,
+        node: Object,
+        shape: ShapeLabelIdx,
+        outcome: ValidationOutcome,
+    ) {
         let pair = (node, shape);
         if !outcome.conforms() && self.assumed.get_mut().contains(&pair) {
             self.refuted.insert(pair.clone());

@@ -61,7 +61,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn messages(self) -> Vec<Literal> {
-        self.all("message").into_iter().filter_map(|message| message.term.into_owned().try_into().ok()).collect()
+        self.all("message")
+            .into_iter()
+            .filter_map(|message| message.term.into_owned().try_into().ok())
+            .collect()
     }
 
     pub fn list(self) -> Result<Vec<Self>> {
@@ -80,8 +83,9 @@ impl<'a> Node<'a> {
 
     /// This node and all that `predicate` leads to from it.
     pub fn closure(self, predicate: NamedNodeRef<'_>) -> Vec<Self> {
-        let step =
-            |term: &TermRef<'a>| Self { term: *term, ..self }.objects(predicate).into_iter().map(|node| node.term);
+        let step = |term: &TermRef<'a>| {
+            Self { term: *term, ..self }.objects(predicate).into_iter().map(|node| node.term)
+        };
         crate::rdf::reach([self.term], step).into_iter().map(|term| Self { term, ..self }).collect()
     }
 
@@ -95,28 +99,35 @@ impl<'a> Node<'a> {
     /// The node as a message shows it. A blank node's label would tell nobody anything.
     pub fn show(self) -> String {
         match self.term {
-            TermRef::NamedNode(iri) => {
-                iri.as_str().strip_prefix(SH).map_or_else(|| iri.to_string(), |local| format!("sh:{local}"))
-            }
+            TermRef::NamedNode(iri) => iri
+                .as_str()
+                .strip_prefix(SH)
+                .map_or_else(|| iri.to_string(), |local| format!("sh:{local}")),
             TermRef::BlankNode(_) => self.show_blank(),
             _ => self.text(),
         }
     }
 
     fn show_blank(self) -> String {
-        let flat = |node: Self| if node.term.is_blank_node() { "[…]".into() } else { node.show() };
+        let flat =
+            |node: Self| if node.term.is_blank_node() { "[…]".into() } else { node.show() };
         let pairs = |node: Self| {
             let pair = |triple: TripleRef<'a>| {
                 format!("{} {}", node.at(triple.predicate).show(), flat(node.at(triple.object)))
             };
-            let mut pairs: Vec<_> =
-                node.triples().filter(|triple| triple.predicate != sh("message")).map(pair).collect();
+            let mut pairs: Vec<_> = node
+                .triples()
+                .filter(|triple| triple.predicate != sh("message"))
+                .map(pair)
+                .collect();
             pairs.sort();
             format!("[ {} ]", pairs.join(" ; "))
         };
         let member = |node: Self| if node.term.is_blank_node() { pairs(node) } else { node.show() };
         let text = match self.objects(rdf::FIRST).first().and_then(|_| self.list_quietly()) {
-            Some(members) => format!("( {} )", members.into_iter().map(member).collect::<Vec<_>>().join(" ")),
+            Some(members) => {
+                format!("( {} )", members.into_iter().map(member).collect::<Vec<_>>().join(" "))
+            }
             None => pairs(self),
         };
         clip(&text, 300).into_owned()
@@ -124,18 +135,25 @@ impl<'a> Node<'a> {
 
     fn list_quietly(self) -> Option<Vec<Self>> {
         let cells = self.closure(rdf::REST);
-        cells.iter().filter(|cell| cell.term != rdf::NIL.into()).map(|cell| cell.objects(rdf::FIRST).pop()).collect()
+        cells
+            .iter()
+            .filter(|cell| cell.term != rdf::NIL.into())
+            .map(|cell| cell.objects(rdf::FIRST).pop())
+            .collect()
     }
 
     pub fn ill_formed(self, why: impl Display) -> Error {
-        Code::InvalidArgument
-            .error(format!("the shapes are ill-formed at {}: {why}", self.show()), "Correct the shapes.")
+        Code::InvalidArgument.error(
+            format!("the shapes are ill-formed at {}: {why}", self.show()),
+            "Correct the shapes.",
+        )
     }
 
     pub fn unsupported(self, what: impl Display) -> Error {
         Code::Unsupported.error(
             format!("{what} is not supported, and {} uses it", self.show()),
-            "Nothing was judged. Say the same with SHACL Core or sh:sparql, or give that shape `sh:deactivated true`.",
+            "Nothing was judged. Say the same with SHACL Core or sh:sparql, or give that shape \
+             `sh:deactivated true`.",
         )
     }
 }

@@ -1,12 +1,14 @@
-//! The subclass axioms that count in validation though they lie outside the data: in `ontology` and in schema graphs.
+//! The subclass axioms that count in validation though they lie outside the data: in `ontology` and
+//! in schema graphs.
 
 use oxrdf::vocab::rdfs;
 use oxrdf::{NamedNode, NamedNodeRef, Term, Triple};
 
 use crate::copy;
 use crate::error::Result;
+use crate::graph::Quads;
 use crate::router::{Call, Dataset};
-use crate::store::{Quads, Snapshot};
+use crate::store::Snapshot;
 
 /// The graph that holds them beside the data.
 const GRAPH: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:hierarchy");
@@ -22,12 +24,23 @@ impl DataGraph {
     pub fn new(dataset: &Dataset) -> Self {
         Self {
             ontology: dataset.inputs.ontology.quads.clone(),
-            schema_graphs: dataset.settings.schema_graphs.iter().map(|graph| graph.0.clone()).collect(),
-            system_graphs: dataset.dialect().system_graphs.iter().map(NamedNode::new_unchecked).collect(),
+            schema_graphs: dataset
+                .settings
+                .schema_graphs
+                .iter()
+                .map(|graph| graph.0.clone())
+                .collect(),
+            system_graphs: dataset
+                .dialect()
+                .system_graphs
+                .iter()
+                .map(NamedNode::new_unchecked)
+                .collect(),
         }
     }
 
-    /// The snapshot without its schema graphs, but with their subclass axioms and the ontology's. Blocks.
+    /// The snapshot without its schema graphs, but with their subclass axioms and the ontology's.
+    /// Blocks.
     pub fn of(&self, mut snapshot: Snapshot) -> Snapshot {
         let mut found = axioms(&Snapshot::new(self.ontology.clone(), true));
         if !self.schema_graphs.is_empty() {
@@ -42,8 +55,12 @@ impl DataGraph {
         if !snapshot.merged.is_empty() {
             snapshot.merged = snapshot.merged.iter().cloned().chain([GRAPH.into()]).collect();
         }
-        snapshot.hidden =
-            self.schema_graphs.iter().chain(&self.system_graphs).filter_map(|graph| snapshot.graph_id(graph)).collect();
+        snapshot.hidden = self
+            .schema_graphs
+            .iter()
+            .chain(&self.system_graphs)
+            .filter_map(|graph| snapshot.graph_id(graph))
+            .collect();
         snapshot
     }
 }
@@ -51,11 +68,14 @@ impl DataGraph {
 /// The axioms for a remote store of which only a part is copied.
 pub async fn of_remote(call: &Call) -> Result<Quads> {
     let dataset = call.dataset()?;
-    let mut quads: Quads = axioms(&Snapshot::new(dataset.inputs.ontology.quads.clone(), true)).into_iter().collect();
+    let mut quads: Quads =
+        axioms(&Snapshot::new(dataset.inputs.ontology.quads.clone(), true)).into_iter().collect();
     if dataset.dialect().lacks_named_graphs || dataset.settings.schema_graphs.is_empty() {
         return Ok(quads);
     }
-    let in_graph = |graph: &crate::config::Iri| format!("{{ GRAPH {} {{ ?s {} ?o }} }}", graph.0, rdfs::SUB_CLASS_OF);
+    let in_graph = |graph: &crate::config::Iri| {
+        format!("{{ GRAPH {} {{ ?s {} ?o }} }}", graph.0, rdfs::SUB_CLASS_OF)
+    };
     let graphs: Vec<_> = dataset.settings.schema_graphs.iter().map(in_graph).collect();
     let pattern = format!("{} BIND({} AS ?p)", graphs.join(" UNION "), rdfs::SUB_CLASS_OF);
     let stored = copy::matching(call, "", &pattern, call.limits().max_copy_triples).await?;

@@ -10,25 +10,35 @@ use super::report::Report;
 use super::shapes::Shapes;
 use crate::copy::tidy;
 use crate::error::Result;
+use crate::graph::Quads;
 use crate::rdf::{is_nameable, relabel, row_as_triple};
 use crate::router::Call;
-use crate::store::{Quads, Snapshot};
+use crate::store::Snapshot;
 use crate::{cpu, explore};
 
-/// Each round follows the shapes one step further. Past these bounds, a copy of everything is the cheaper way.
-const MOST_ROUNDS: usize = 30;
-const MOST_QUERIES: usize = 200;
-const MOST_ROWS: usize = 50_000;
+/// Each round follows the shapes one step further. Past these bounds, a copy of everything is the
+/// cheaper way.
+const MAX_ROUNDS: usize = 30;
+const MAX_QUERIES: usize = 200;
+const MAX_ROWS: usize = 50_000;
 const BATCH: usize = 500;
 
-/// Validates, fetches what the validation looked for, and repeats until it looks for nothing new. That last run is the
-/// one that the whole graph would give. Gives nothing where only the whole graph will do.
-pub async fn validate(call: &Call, shapes: &Arc<Shapes>, entity: &NamedNode) -> Result<Option<Report>> {
-    let hierarchy = call.derived("hierarchy", async |call| super::hierarchy::of_remote(&call).await).await?;
+/// Validates, fetches what the validation looked for, and repeats until it looks for nothing new.
+/// That last run is the one that the whole graph would give. Gives nothing where only the whole
+/// graph will do.
+pub async fn validate(
+    call: &Call,
+    shapes: &Arc<Shapes>,
+    entity: &NamedNode,
+) -> Result<Option<Report>> {
+    let hierarchy =
+        call.derived("hierarchy", async |call| super::hierarchy::of_remote(&call).await).await?;
     let stored_literals = call.dataset()?.dialect().literals;
-    let mut part = Part { call, quads: Quads::clone(&hierarchy), known: HashSet::new(), queries: 0 };
-    for _ in 0..MOST_ROUNDS {
-        let (shapes, entity, quads) = (shapes.clone(), Term::from(entity.clone()), part.quads.clone());
+    let mut part =
+        Part { call, quads: Quads::clone(&hierarchy), known: HashSet::new(), queries: 0 };
+    for _ in 0..MAX_ROUNDS {
+        let (shapes, entity, quads) =
+            (shapes.clone(), Term::from(entity.clone()), part.quads.clone());
         let (report, lookups) = cpu::run(move || {
             let data = Data::partial(Snapshot { stored_literals, ..Snapshot::new(quads, true) });
             Ok((super::validate(&shapes, &data, Some(&entity)), data.into_lookups()))
@@ -76,17 +86,27 @@ impl Part<'_> {
         for ((end, predicate), mut nodes) in groups {
             nodes.sort();
             for nodes in nodes.chunks(BATCH) {
-                let pattern = format!("?s {} ?o", predicate.as_ref().map_or("?p".into(), ToString::to_string));
-                let data =
-                    self.call.dataset()?.in_data(&format!("VALUES ?{end} {{ {} }} {pattern}", nodes.join(" ")), "g");
-                let page = self.call.select(&format!("SELECT DISTINCT ?s ?p ?o {data}"), MOST_ROWS).await?;
+                let pattern = format!(
+                    "?s {} ?o",
+                    predicate.as_ref().map_or("?p".into(), ToString::to_string)
+                );
+                let data = self
+                    .call
+                    .dataset()?
+                    .in_data(&format!("VALUES ?{end} {{ {} }} {pattern}", nodes.join(" ")), "g");
+                let page =
+                    self.call.select(&format!("SELECT DISTINCT ?s ?p ?o {data}"), MAX_ROWS).await?;
                 let triple = |mut row: crate::rdf::Row| {
                     row[1] = predicate.clone().or(row[1].take());
                     row_as_triple(&row).map(Triple::from)
                 };
                 let triples = page.rows.iter().cloned().map(triple).collect::<Result<Vec<_>>>()?;
                 self.queries += 1;
-                if page.has_more || page.truncated || self.queries > MOST_QUERIES || !self.add(triples).await? {
+                if page.has_more
+                    || page.truncated
+                    || self.queries > MAX_QUERIES
+                    || !self.add(triples).await?
+                {
                     return Ok(false);
                 }
             }
@@ -96,27 +116,31 @@ impl Part<'_> {
 
     /// A blank node's triples can only be had in the same reply as the triple that leads to it.
     async fn add(&mut self, triples: Vec<Triple>) -> Result<bool> {
-        let (to_blank, plain): (Vec<_>, Vec<_>) = triples.into_iter().partition(|triple| triple.object.is_blank_node());
+        let (to_blank, plain): (Vec<_>, Vec<_>) =
+            triples.into_iter().partition(|triple| triple.object.is_blank_node());
         if plain.iter().any(|triple| triple.subject.is_blank_node()) {
             return Ok(false);
         }
         self.insert(plain);
         for triple in to_blank {
             let Term::NamedNode(subject) = triple.subject.into() else { return Ok(false) };
-            let blank_objects = [Some(subject.clone().into()), None, Some(BlankNode::new_unchecked("any").into())];
+            let blank_objects =
+                [Some(subject.clone().into()), None, Some(BlankNode::new_unchecked("any").into())];
             if !self.known.insert(blank_objects) {
                 continue;
             }
             let description = explore::outgoing(self.call, &subject).await?;
             self.queries += 1;
-            if !description.is_whole || self.queries > MOST_QUERIES {
+            if !description.is_whole || self.queries > MAX_QUERIES {
                 return Ok(false);
             }
             self.insert(
                 description
                     .triples
                     .into_iter()
-                    .filter(|triple| triple.subject.is_blank_node() || triple.object.is_blank_node())
+                    .filter(|triple| {
+                        triple.subject.is_blank_node() || triple.object.is_blank_node()
+                    })
                     .collect(),
             );
         }
@@ -124,8 +148,11 @@ impl Part<'_> {
     }
 
     fn insert(&mut self, triples: Vec<Triple>) {
-        let scope =
-            if self.call.dataset().is_ok_and(|dataset| dataset.dialect().stable_labels) { 0 } else { self.queries };
+        let scope = if self.call.dataset().is_ok_and(|dataset| dataset.dialect().stable_labels) {
+            0
+        } else {
+            self.queries
+        };
         for mut triple in triples {
             tidy(&mut triple.object);
             relabel(&mut triple, &mut |node| {

@@ -27,7 +27,8 @@ pub struct Prebound {
 }
 
 impl Prebound {
-    /// Reads the query that `holder` has, in which `bound` will be pre-bound. It passes the guard with nothing allowed.
+    /// Reads the query that `holder` has, in which `bound` will be pre-bound. It passes the guard
+    /// with nothing allowed.
     pub fn read(holder: Node<'_>, path: Option<&Path>, bound: &[&str]) -> Result<Self> {
         let (body, form) = match (holder.one("select")?, holder.one("ask")?) {
             (Some(select), None) => (select.text(), Form::Select),
@@ -40,7 +41,11 @@ impl Prebound {
             {
                 (ask.text(), Form::Ask)
             }
-            _ => return Err(holder.ill_formed("expected one sh:select, or in a validator one sh:ask")),
+            _ => {
+                return Err(
+                    holder.ill_formed("expected one sh:select, or in a validator one sh:ask")
+                );
+            }
         };
         let mut text = String::new();
         for declared in holder
@@ -49,25 +54,30 @@ impl Prebound {
             .flat_map(|node| node.closure(OWL_IMPORTS))
             .flat_map(|node| node.all("declare"))
         {
-            let (Some(prefix), Some(namespace)) = (declared.one("prefix")?, declared.one("namespace")?) else {
+            let (Some(prefix), Some(namespace)) =
+                (declared.one("prefix")?, declared.one("namespace")?)
+            else {
                 return Err(declared.ill_formed("sh:declare needs a sh:prefix and a sh:namespace"));
             };
             let _ = write!(text, "PREFIX {}: <{}> ", prefix.text(), namespace.text());
         }
         text += &path.iter().fold(body, |body, path| body.replace("$PATH", &path.to_string()));
-        let checked =
-            Checked::new(&text, &Policy { prefixes: all_prefixes(holder), is_local: true, ..Policy::default() })
-                .map_err(|error| {
-                    let error = error.context(format!("in the query of {}", holder.show()));
-                    match error.code {
-                        Code::ServiceNotAllowed | Code::UnsafeQuery => {
-                            error.with_hint("A query in shapes may use only standard SPARQL, without SERVICE.")
-                        }
-                        _ => error,
-                    }
-                })?;
-        let Some(mut algebra) =
-            checked.algebra().filter(|query| checked.form() == form && query.dataset().is_none()).cloned()
+        let checked = Checked::new(
+            &text,
+            &Policy { prefixes: all_prefixes(holder), is_local: true, ..Policy::default() },
+        )
+        .map_err(|error| {
+            let error = error.context(format!("in the query of {}", holder.show()));
+            match error.code {
+                Code::ServiceNotAllowed | Code::UnsafeQuery => error
+                    .with_hint("A query in shapes may use only standard SPARQL, without SERVICE."),
+                _ => error,
+            }
+        })?;
+        let Some(mut algebra) = checked
+            .algebra()
+            .filter(|query| checked.form() == form && query.dataset().is_none())
+            .cloned()
         else {
             return Err(holder.ill_formed(format!("expected a {form} query without FROM")));
         };
@@ -78,7 +88,9 @@ impl Prebound {
             walk::pattern(below_projection(walk::root(&mut algebra)), &mut rules);
         }
         match rules.broken {
-            Some(what) => Err(holder.unsupported(format!("{what}, which SHACL forbids in its queries,"))),
+            Some(what) => {
+                Err(holder.unsupported(format!("{what}, which SHACL forbids in its queries,")))
+            }
             None => Ok(Self { checked, algebra }),
         }
     }
@@ -98,14 +110,17 @@ impl Prebound {
     /// An ASK that holds has one empty solution.
     pub fn solutions(&self, data: &Data, bindings: &Bindings) -> Result<Vec<Bindings>> {
         let mut query = self.algebra.clone();
-        let used: Bindings = bindings.iter().filter(|(name, _)| self.mentions(name.as_str())).cloned().collect();
+        let used: Bindings =
+            bindings.iter().filter(|(name, _)| self.mentions(name.as_str())).cloned().collect();
         if !used.is_empty() {
             walk::pattern(walk::root(&mut query), &mut Binder(&used));
         }
         let solutions: Vec<Bindings> = data.whole().evaluate(query, |results| match results {
-            QueryResults::Solutions(rows) => {
-                rows.map(|row| Ok(row?.iter().map(|(name, term)| (name.clone(), term.clone())).collect())).collect()
-            }
+            QueryResults::Solutions(rows) => rows
+                .map(|row| {
+                    Ok(row?.iter().map(|(name, term)| (name.clone(), term.clone())).collect())
+                })
+                .collect(),
             QueryResults::Boolean(true) => Ok(vec![Bindings::new()]),
             _ => Ok(Vec::new()),
         })?;
@@ -123,7 +138,8 @@ impl Prebound {
     }
 }
 
-/// Every prefix that the shapes graph declares, for a query that lacks the `sh:prefixes` which would lead to one.
+/// Every prefix that the shapes graph declares, for a query that lacks the `sh:prefixes` which
+/// would lead to one.
 fn all_prefixes(holder: Node<'_>) -> Prefixes {
     let mut declared = Vec::new();
     for triple in holder.graph.triples_for_predicate(&super::vocabulary::sh("prefix")) {
@@ -131,14 +147,15 @@ fn all_prefixes(holder: Node<'_>) -> Prefixes {
             declared.push((holder.at(triple.object).text(), namespace.text()));
         }
     }
-    Prefixes::default().with_agreed(declared.iter().map(|(name, namespace)| (name.as_str(), namespace.as_str())))
+    Prefixes::default()
+        .with_agreed(declared.iter().map(|(name, namespace)| (name.as_str(), namespace.as_str())))
 }
 
 fn below_projection(pattern: &mut GraphPattern) -> &mut GraphPattern {
     match pattern {
-        GraphPattern::Slice { inner, .. } | GraphPattern::Distinct { inner } | GraphPattern::Reduced { inner } => {
-            below_projection(inner)
-        }
+        GraphPattern::Slice { inner, .. }
+        | GraphPattern::Distinct { inner }
+        | GraphPattern::Reduced { inner } => below_projection(inner),
         GraphPattern::Project { inner, .. } => inner,
         other => other,
     }
@@ -159,7 +176,8 @@ impl Visitor for Rules<'_> {
                 format!("AS {variable}")
             }
             GraphPattern::Project { variables, .. }
-                if self.bound.contains(&"this") && !variables.iter().any(|name| name.as_str() == "this") =>
+                if self.bound.contains(&"this")
+                    && !variables.iter().any(|name| name.as_str() == "this") =>
             {
                 "a subquery that does not select $this".into()
             }
@@ -169,7 +187,8 @@ impl Visitor for Rules<'_> {
     }
 }
 
-/// Joins each pattern with the bindings, and writes them into it too, so that an index finds its matches.
+/// Joins each pattern with the bindings, and writes them into it too, so that an index finds its
+/// matches.
 struct Binder<'a>(&'a Bindings);
 
 impl Binder<'_> {
@@ -214,7 +233,8 @@ impl Visitor for Binder<'_> {
             GraphPattern::Graph { name, .. } => return self.substitute_iri(name),
             _ => return,
         }
-        let (variables, row) = self.0.iter().map(|(name, term)| (name.clone(), Some(as_constant(term)))).unzip();
+        let (variables, row) =
+            self.0.iter().map(|(name, term)| (name.clone(), Some(as_constant(term)))).unzip();
         let values = GraphPattern::Values { variables, bindings: vec![row] };
         *pattern = GraphPattern::Join { left: Box::new(values), right: Box::new(take(pattern)) };
     }

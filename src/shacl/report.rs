@@ -36,7 +36,11 @@ impl Finding {
         value: Option<Term>,
         default_message: &str,
     ) -> Self {
-        let messages = if shape.messages.is_empty() { vec![default_message.into()] } else { shape.messages.clone() };
+        let messages = if shape.messages.is_empty() {
+            vec![default_message.into()]
+        } else {
+            shape.messages.clone()
+        };
         Self {
             focus,
             path: shape.path.clone(),
@@ -55,14 +59,17 @@ impl Finding {
 
     /// One message: in English or in no language, if there is such a one.
     pub fn message(&self) -> &str {
-        self.messages.iter().min_by_key(|message| crate::rdf::is_foreign(*message)).map_or("", Literal::value)
+        self.messages
+            .iter()
+            .min_by_key(|message| crate::rdf::is_foreign(*message))
+            .map_or("", Literal::value)
     }
 
     /// A predicate's IRI, or any other path in SPARQL's syntax.
     pub fn path(&self) -> Option<String> {
-        self.path
-            .as_ref()
-            .map(|path| if let Path::Predicate(iri) = path { iri.as_str().to_owned() } else { path.to_string() })
+        self.path.as_ref().map(|path| {
+            if let Path::Predicate(iri) = path { iri.as_str().to_owned() } else { path.to_string() }
+        })
     }
 
     fn write(&self, node: &BlankNode, out: &mut Vec<Triple>) {
@@ -76,13 +83,13 @@ impl Finding {
             ("sourceShape", Some(self.shape.clone())),
             ("sourceConstraint", self.constraint.clone()),
         ];
-        let messages = self.messages.iter().map(|message| ("resultMessage", Some(message.clone().into())));
+        let messages =
+            self.messages.iter().map(|message| ("resultMessage", Some(message.clone().into())));
         out.push(Triple::new(node.clone(), rdf::TYPE, sh("ValidationResult")));
         out.extend(
-            properties
-                .into_iter()
-                .chain(messages)
-                .filter_map(|(property, value)| Some(Triple::new(node.clone(), sh(property), value?))),
+            properties.into_iter().chain(messages).filter_map(|(property, value)| {
+                Some(Triple::new(node.clone(), sh(property), value?))
+            }),
         );
         out.append(&mut of_path);
     }

@@ -16,12 +16,13 @@ use crate::error::Result;
 use crate::rdf::lexical;
 
 pub const SHAPES_GRAPH: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:shapes");
-pub const OWL_IMPORTS: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#imports");
+pub const OWL_IMPORTS: NamedNodeRef<'_> =
+    NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#imports");
 
 const VALIDATORS: [&str; 3] = ["validator", "nodeValidator", "propertyValidator"];
 
 /// The most constraints that one shape may make of one component's parameters.
-const MOST_COMBINATIONS: usize = 1000;
+const MAX_COMBINATIONS: usize = 1000;
 
 pub struct QueryConstraint {
     query: Arc<Prebound>,
@@ -62,14 +63,18 @@ impl<'a> Component<'a> {
             Some(TermRef::NamedNode(iri)) => Ok((iri.into(), declared.is_set("optional"))),
             _ => Err(node.ill_formed("each sh:parameter needs an IRI as its sh:path")),
         };
-        Ok(Self { node, parameters: node.all("parameter").into_iter().map(parameter).collect::<Result<_>>()? })
+        Ok(Self {
+            node,
+            parameters: node.all("parameter").into_iter().map(parameter).collect::<Result<_>>()?,
+        })
     }
 
     pub fn takes(&self, predicate: NamedNodeRef<'_>) -> bool {
         self.parameters.iter().any(|(parameter, _)| *parameter == predicate)
     }
 
-    /// Each combination of the values that `user` gives the parameters. None if a required one is missing.
+    /// Each combination of the values that `user` gives the parameters. None if a required one is
+    /// missing.
     fn arguments(&self, user: Node<'_>) -> Result<Vec<Bindings>> {
         let mut combinations = vec![Bindings::new()];
         for (parameter, is_optional) in &self.parameters {
@@ -77,24 +82,36 @@ impl<'a> Component<'a> {
             if values.is_empty() && *is_optional {
                 continue;
             }
-            if combinations.len() * values.len() > MOST_COMBINATIONS {
+            if combinations.len() * values.len() > MAX_COMBINATIONS {
                 return Err(user.ill_formed(format!("{parameter} has too many values")));
             }
             let name = parameter.as_str().rsplit(['#', '/', ':']).next().unwrap_or_default();
             let with = |known: &Bindings, value: Node<'_>| {
-                known.iter().cloned().chain([(Variable::new_unchecked(name), value.into())]).collect()
+                known
+                    .iter()
+                    .cloned()
+                    .chain([(Variable::new_unchecked(name), value.into())])
+                    .collect()
             };
-            combinations =
-                combinations.iter().flat_map(|known| values.iter().map(|value| with(known, *value))).collect();
+            combinations = combinations
+                .iter()
+                .flat_map(|known| values.iter().map(|value| with(known, *value)))
+                .collect();
         }
         Ok(combinations)
     }
 }
 
 impl QueryConstraint {
-    pub fn read_all(shape: Node<'_>, path: Option<&Path>, components: &[Component<'_>]) -> Result<Vec<Self>> {
-        let context: Bindings =
-            vec![(variable("shapesGraph"), SHAPES_GRAPH.into()), (variable("currentShape"), shape.into())];
+    pub fn read_all(
+        shape: Node<'_>,
+        path: Option<&Path>,
+        components: &[Component<'_>],
+    ) -> Result<Vec<Self>> {
+        let context: Bindings = vec![
+            (variable("shapesGraph"), SHAPES_GRAPH.into()),
+            (variable("currentShape"), shape.into()),
+        ];
         let mut constraints = Vec::new();
         for node in shape.all("sparql").into_iter().filter(|node| !node.is_set("deactivated")) {
             constraints.push(Self {
@@ -102,7 +119,9 @@ impl QueryConstraint {
                 bindings: context.clone(),
                 component: sh("SPARQLConstraintComponent"),
                 source: Some(node.into()),
-                severity: node.one("severity")?.and_then(|severity| Term::from(severity).try_into().ok()),
+                severity: node
+                    .one("severity")?
+                    .and_then(|severity| Term::from(severity).try_into().ok()),
                 messages: [node.messages(), shape.messages()]
                     .into_iter()
                     .find(|messages| !messages.is_empty())
@@ -113,17 +132,25 @@ impl QueryConstraint {
             let (node, mut arguments) = (component.node, component.arguments(shape)?);
             arguments.retain(|bindings| !bindings.is_empty());
             let Some(first) = arguments.first() else { continue };
-            let kinds = [if path.is_some() { "propertyValidator" } else { "nodeValidator" }, "validator"];
-            let is_query = |validator: &Node<'_>| ["select", "ask"].iter().any(|form| !validator.all(form).is_empty());
-            let Some(validator) = kinds.iter().flat_map(|kind| node.all(kind)).find(is_query) else {
-                return Err(
-                    shape.unsupported(format!("{}, which has no SPARQL validator for such a shape,", node.show()))
-                );
+            let kinds =
+                [if path.is_some() { "propertyValidator" } else { "nodeValidator" }, "validator"];
+            let is_query = |validator: &Node<'_>| {
+                ["select", "ask"].iter().any(|form| !validator.all(form).is_empty())
             };
-            let bound: Vec<_> = first.iter().map(|(name, _)| name.as_str()).chain(["this"]).collect();
+            let Some(validator) = kinds.iter().flat_map(|kind| node.all(kind)).find(is_query)
+            else {
+                return Err(shape.unsupported(format!(
+                    "{}, which has no SPARQL validator for such a shape,",
+                    node.show()
+                )));
+            };
+            let bound: Vec<_> =
+                first.iter().map(|(name, _)| name.as_str()).chain(["this"]).collect();
             let query = Arc::new(Prebound::read(validator, path, &bound)?);
-            let messages =
-                [shape, validator, node].map(Node::messages).into_iter().find(|messages| !messages.is_empty());
+            let messages = [shape, validator, node]
+                .map(Node::messages)
+                .into_iter()
+                .find(|messages| !messages.is_empty());
             constraints.extend(arguments.into_iter().map(|bindings| Self {
                 query: query.clone(),
                 bindings: [bindings, context.clone()].concat(),
@@ -140,9 +167,16 @@ impl QueryConstraint {
         self.query.mentions("shapesGraph")
     }
 
-    pub fn check(&self, shape: &Shape, data: &Data, focus: &Term, values: &[&Term]) -> Result<Vec<Finding>> {
-        let with =
-            |bindings: &Bindings, name, term: &Term| [bindings.as_slice(), &[(variable(name), term.clone())]].concat();
+    pub fn check(
+        &self,
+        shape: &Shape,
+        data: &Data,
+        focus: &Term,
+        values: &[&Term],
+    ) -> Result<Vec<Finding>> {
+        let with = |bindings: &Bindings, name, term: &Term| {
+            [bindings.as_slice(), &[(variable(name), term.clone())]].concat()
+        };
         let bindings = with(&self.bindings, "this", focus);
         let mut findings = Vec::new();
         if self.query.is_ask() {
@@ -161,24 +195,33 @@ impl QueryConstraint {
     }
 
     fn finding(&self, shape: &Shape, focus: &Term, solution: &Bindings) -> Finding {
-        let get = |name: &str| solution.iter().find(|(variable, _)| variable.as_str() == name).map(|(_, term)| term);
+        let get = |name: &str| {
+            solution.iter().find(|(variable, _)| variable.as_str() == name).map(|(_, term)| term)
+        };
         let value = get("value").or(shape.path.is_none().then_some(focus)).cloned();
-        let mut finding =
-            Finding::new(shape, self.component.clone(), focus.clone(), value, "A SPARQL constraint is not met");
+        let mut finding = Finding::new(
+            shape,
+            self.component.clone(),
+            focus.clone(),
+            value,
+            "A SPARQL constraint is not met",
+        );
         if let Some(Term::NamedNode(predicate)) = get("path") {
             finding.path = Some(Path::Predicate(predicate.clone()));
         }
         let fill = |template: &Literal| {
             let text = solution.iter().fold(template.value().to_owned(), |text, (name, term)| {
-                ["?", "$"]
-                    .iter()
-                    .fold(text, |text, sign| text.replace(&format!("{{{sign}{}}}", name.as_str()), &lexical(term)))
+                ["?", "$"].iter().fold(text, |text, sign| {
+                    text.replace(&format!("{{{sign}{}}}", name.as_str()), &lexical(term))
+                })
             });
             crate::rdf::with_value(template, text)
         };
         match get("message") {
             Some(Term::Literal(message)) => finding.messages = vec![message.clone()],
-            _ if !self.messages.is_empty() => finding.messages = self.messages.iter().map(fill).collect(),
+            _ if !self.messages.is_empty() => {
+                finding.messages = self.messages.iter().map(fill).collect()
+            }
             _ => {}
         }
         Finding {
@@ -194,11 +237,17 @@ impl QueryTarget {
     pub fn read(shape: Node<'_>, target: Node<'_>) -> Result<Self> {
         let mut holders = std::iter::once(target).chain(target.objects(rdf::TYPE));
         let Some(holder) = holders.find(|node| !node.all("select").is_empty()) else {
-            return Err(shape.unsupported(format!("the sh:target {}, which has no sh:select,", target.show())));
+            return Err(shape
+                .unsupported(format!("the sh:target {}, which has no sh:select,", target.show())));
         };
         let arguments = Component::read(holder)?.arguments(target)?;
-        let first = arguments.first().ok_or_else(|| target.ill_formed("the target lacks a parameter"))?;
-        let query = Prebound::read(holder, None, &first.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>())?;
+        let first =
+            arguments.first().ok_or_else(|| target.ill_formed("the target lacks a parameter"))?;
+        let query = Prebound::read(
+            holder,
+            None,
+            &first.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>(),
+        )?;
         if !query.selects("this") {
             return Err(shape.ill_formed("a target's query must select ?this"));
         }
@@ -206,7 +255,11 @@ impl QueryTarget {
     }
 
     pub fn nodes(&self, data: &Data) -> Result<Vec<Term>> {
-        let solutions = self.1.iter().map(|bindings| self.0.solutions(data, bindings)).collect::<Result<Vec<_>>>()?;
+        let solutions = self
+            .1
+            .iter()
+            .map(|bindings| self.0.solutions(data, bindings))
+            .collect::<Result<Vec<_>>>()?;
         Ok(solutions
             .into_iter()
             .flatten()

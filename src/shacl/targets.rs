@@ -30,7 +30,8 @@ impl Target {
         for (property, target) in by_iri {
             for value in shape.all(property) {
                 if !value.term.is_named_node() {
-                    return Err(shape.ill_formed(format!("sh:{property} takes an IRI, not {}", value.show())));
+                    return Err(shape
+                        .ill_formed(format!("sh:{property} takes an IRI, not {}", value.show())));
                 }
                 targets.push(target(value.into()));
             }
@@ -50,16 +51,18 @@ pub fn focus_nodes(targets: &[Target], data: &Data, only: Option<&Term>) -> Resu
         match (target, only) {
             (Target::Node(node), _) => nodes.extend([node.clone()]),
             (Target::Class(class), Some(node)) => {
-                let classes = reach(data.objects(node, &is_a), |class| data.objects(class, &subclass_of));
+                let classes =
+                    reach(data.objects(node, &is_a), |class| data.objects(class, &subclass_of));
                 nodes.extend(classes.contains(class).then(|| node.clone()));
             }
             (Target::Class(class), None) => {
-                let classes = reach(vec![class.clone()], |class| data.subjects(&subclass_of, class));
+                let classes =
+                    reach(vec![class.clone()], |class| data.subjects(&subclass_of, class));
                 nodes.extend(classes.iter().flat_map(|class| data.subjects(&is_a, class)));
             }
-            (Target::SubjectsOf(property), _) => {
-                nodes.extend(data.matching(only, Some(property), None).map(|triple| Term::from(triple.subject)))
-            }
+            (Target::SubjectsOf(property), _) => nodes.extend(
+                data.matching(only, Some(property), None).map(|triple| Term::from(triple.subject)),
+            ),
             (Target::ObjectsOf(property), _) => {
                 nodes.extend(data.matching(None, Some(property), only).map(|triple| triple.object))
             }

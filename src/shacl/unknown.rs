@@ -1,7 +1,7 @@
 //! What becomes of a property of a shape that nothing here evaluates.
 //!
-//! One that is or may be meant as a constraint is an error, since it would pass everything. Any other means nothing in
-//! SHACL, and is named in a warning.
+//! One that is or may be meant as a constraint is an error, since it would pass everything. Any
+//! other means nothing in SHACL, and is named in a warning.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::text::{clip, fold};
 
 /// Properties that one warning names.
-const MOST_NAMED: usize = 10;
+const MAX_NAMED: usize = 10;
 
 #[derive(Default)]
 pub struct PassedOver(BTreeSet<String>);
@@ -27,16 +27,23 @@ impl PassedOver {
             return Err(shape.ill_formed("sh:select belongs inside sh:sparql"));
         }
         let switched_off = Literal::from(false);
-        for triple in shape.triples().filter(|triple| triple.object != switched_off.as_ref().into()) {
+        for triple in shape.triples().filter(|triple| triple.object != switched_off.as_ref().into())
+        {
             let predicate = triple.predicate;
             if components.iter().any(|component| component.takes(predicate)) {
                 continue;
             }
-            if let Some(local) = predicate.as_str().strip_prefix(DASH).filter(|local| DASH_PARAMETERS.contains(local)) {
+            if let Some(local) = predicate
+                .as_str()
+                .strip_prefix(DASH)
+                .filter(|local| DASH_PARAMETERS.contains(local))
+            {
                 return Err(shape.unsupported(format!("dash:{local}, without its definition,")));
             }
             if predicate.as_str().starts_with("https://www.w3.org/ns/shacl#") {
-                return Err(shape.unsupported(predicate).with_hint(format!("SHACL's namespace is <{SH}>.")));
+                return Err(shape
+                    .unsupported(predicate)
+                    .with_hint(format!("SHACL's namespace is <{SH}>.")));
             }
             let Some(local) = predicate.as_str().strip_prefix(SH) else { continue };
             if evaluated().any(|name| name == local) || ANNOTATIONS.contains(&local) {
@@ -58,9 +65,13 @@ impl PassedOver {
     }
 
     pub fn warning(self) -> Option<String> {
-        let names: Vec<_> = self.0.into_iter().take(MOST_NAMED).collect();
-        (!names.is_empty())
-            .then(|| format!("Passed over, since it means nothing on a shape in SHACL: {}.", names.join(", ")))
+        let names: Vec<_> = self.0.into_iter().take(MAX_NAMED).collect();
+        (!names.is_empty()).then(|| {
+            format!(
+                "Passed over, since it means nothing on a shape in SHACL: {}.",
+                names.join(", ")
+            )
+        })
     }
 }
 
@@ -73,6 +84,10 @@ fn misspelling_of(given: &str) -> Option<&'static str> {
     let distance = |name: &str| strsim::osa_distance(&fold(name), &fold(given));
     // A plural, such as `properties`, has all but the last letter.
     let is_inflection = |name: &str| name.len() > 4 && given.starts_with(&name[..name.len() - 1]);
-    let is_close = |name: &&str| is_inflection(name) || distance(name) <= if name.len() <= 4 { 1 } else { 2 };
-    evaluated().chain(UNSUPPORTED.iter().copied()).filter(is_close).min_by_key(|name| distance(name))
+    let is_close =
+        |name: &&str| is_inflection(name) || distance(name) <= if name.len() <= 4 { 1 } else { 2 };
+    evaluated()
+        .chain(UNSUPPORTED.iter().copied())
+        .filter(is_close)
+        .min_by_key(|name| distance(name))
 }

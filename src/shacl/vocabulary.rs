@@ -8,9 +8,15 @@ pub fn sh(local: &str) -> NamedNode {
     NamedNode::new_unchecked(format!("{SH}{local}"))
 }
 
-/// The types that make a node a shape, even if it has no SHACL property. The last two make it a class too.
+/// The types that make a node a shape, even if it has no SHACL property. The last two make it a
+/// class too.
 pub fn shape_types() -> [NamedNode; 4] {
-    [sh("NodeShape"), sh("PropertyShape"), sh("ShapeClass"), NamedNode::new_unchecked(format!("{DASH}ShapeClass"))]
+    [
+        sh("NodeShape"),
+        sh("PropertyShape"),
+        sh("ShapeClass"),
+        NamedNode::new_unchecked(format!("{DASH}ShapeClass")),
+    ]
 }
 
 /// What a parameter's values must be.
@@ -32,11 +38,17 @@ pub struct Parameter {
     pub repeats: bool,
     /// Otherwise [`super::constraints`] evaluates it.
     pub by_rudof: bool,
-    /// The message of its results, where the shape has none. `{}` stands for the parameter's value.
+    /// The message of its results, where the shape has none. `{}` stands for the parameter's
+    /// value.
     pub message: &'static str,
 }
 
-const fn rudof(name: &'static str, value: Value, repeats: bool, message: &'static str) -> Parameter {
+const fn rudof(
+    name: &'static str,
+    value: Value,
+    repeats: bool,
+    message: &'static str,
+) -> Parameter {
     Parameter { name, value, repeats, by_rudof: true, message }
 }
 
@@ -58,8 +70,18 @@ pub const PARAMETERS: &[Parameter] = &[
     rudof("node", Value::Shape, true, "Expected a node that conforms to {}"),
     rudof("property", Value::Shape, true, ""),
     rudof("qualifiedValueShape", Value::Shape, false, ""),
-    rudof("qualifiedMinCount", Value::Count, false, "Expected at least {} value(s) of the qualified shape"),
-    rudof("qualifiedMaxCount", Value::Count, false, "Expected at most {} value(s) of the qualified shape"),
+    rudof(
+        "qualifiedMinCount",
+        Value::Count,
+        false,
+        "Expected at least {} value(s) of the qualified shape",
+    ),
+    rudof(
+        "qualifiedMaxCount",
+        Value::Count,
+        false,
+        "Expected at most {} value(s) of the qualified shape",
+    ),
     rudof("qualifiedValueShapesDisjoint", Value::Flag, false, ""),
     // rudof passes ill-formed dates, and compares dates and durations as text.
     own("datatype", Value::Iri, false, "Expected a well-formed literal of type {}"),
@@ -79,7 +101,8 @@ pub const PARAMETERS: &[Parameter] = &[
     // It rewrites booleans and times in the shapes, but not in the data.
     own("in", Value::List, false, "Expected one of {}"),
     own("hasValue", Value::Any, true, "Expected the value {}"),
-    // It skips a literal focus node, and closes a property shape's focus node instead of its values.
+    // It skips a literal focus node, and closes a property shape's focus node instead of its
+    // values.
     own("equals", Value::Iri, true, "Expected the same values as {}"),
     own("closed", Value::Flag, false, "The shape is closed, and does not have this property"),
     own("ignoredProperties", Value::List, false, ""),
@@ -114,7 +137,8 @@ pub const ANNOTATIONS: &[&str] = &[
     "rule",
 ];
 
-/// Constraints and targets of SHACL-JS, the Advanced Features and SHACL 1.2, which are not evaluated.
+/// Constraints and targets of SHACL-JS, the Advanced Features and SHACL 1.2, which are not
+/// evaluated.
 pub const UNSUPPORTED: &[&str] = &[
     "js",
     "expression",

@@ -19,7 +19,8 @@ const MAX_REREADS: u64 = 500_000;
 /// The parser looks each variable up in a list.
 const MAX_VARIABLES: usize = 2_000;
 
-/// `;` and `,` make the parser copy the subject and the predicate. This bounds the copies, in bytes.
+/// `;` and `,` make the parser copy the subject and the predicate. This bounds the copies, in
+/// bytes.
 const MAX_COPIED_BYTES: usize = 256 << 20;
 
 const OPERATORS: [&str; 12] = ["{", "(", "||", "&&", "+", "-", "*", "/", "|", "!", "^", "?"];
@@ -47,8 +48,10 @@ struct Totals {
 impl Level<'_> {
     /// What the parser copies at this token.
     fn copies(&mut self, token: &Token<'_>, seen: Totals) -> Totals {
-        let part =
-            Totals { bytes: seen.bytes - self.part_start.bytes, operators: seen.operators - self.part_start.operators };
+        let part = Totals {
+            bytes: seen.bytes - self.part_start.bytes,
+            operators: seen.operators - self.part_start.operators,
+        };
         match token.text {
             _ if token.kind != Kind::Punctuation || self.opener.is("(") => Totals::default(),
             "." | "}" => {
@@ -61,7 +64,10 @@ impl Level<'_> {
             }
             "," => {
                 let predicate = *self.predicate.get_or_insert(part);
-                Totals { bytes: predicate.bytes + self.subject.get_or_insert(part).bytes, ..predicate }
+                Totals {
+                    bytes: predicate.bytes + self.subject.get_or_insert(part).bytes,
+                    ..predicate
+                }
             }
             _ => Totals::default(),
         }
@@ -74,7 +80,8 @@ pub fn check(source: &Source<'_>, names: &Names<'_>) -> Result<()> {
     let (mut seen, mut copied) = (Totals::default(), Totals::default());
     let (mut variables, mut rereads, mut data_follows) = (HashSet::new(), 0_u64, false);
     for (index, token) in source.tokens.iter().enumerate() {
-        let (passes, in_data) = levels.last().map_or((1, false), |level| (level.passes, level.is_data));
+        let (passes, in_data) =
+            levels.last().map_or((1, false), |level| (level.passes, level.is_data));
         rereads = rereads.saturating_add(passes - 1);
         let is_signed = token.kind == Kind::Number && token.text.starts_with(['+', '-']);
         // No operator is valid in a data block, so the parser stops at the first.
@@ -85,12 +92,22 @@ pub fn check(source: &Source<'_>, names: &Names<'_>) -> Result<()> {
         if token.opens() {
             let is_data = in_data || (token.is("{") && std::mem::take(&mut data_follows));
             let passes = passes.saturating_mul(attempts(source, index));
-            levels.push(Level { opener: token, passes, is_data, part_start: seen, subject: None, predicate: None });
+            levels.push(Level {
+                opener: token,
+                passes,
+                is_data,
+                part_start: seen,
+                subject: None,
+                predicate: None,
+            });
         } else if token.closes() {
             close(source, token, levels.pop())?;
         }
         if let Some(copies) = levels.last_mut().map(|level| level.copies(token, seen)) {
-            copied = Totals { bytes: copied.bytes + copies.bytes, operators: copied.operators + copies.operators };
+            copied = Totals {
+                bytes: copied.bytes + copies.bytes,
+                operators: copied.operators + copies.operators,
+            };
         }
         let (what, hint) = if levels.len() > MAX_DEPTH {
             (format!("brackets are nested more than {MAX_DEPTH} deep"), "Flatten the request.")
@@ -107,7 +124,10 @@ pub fn check(source: &Source<'_>, names: &Names<'_>) -> Result<()> {
         } else if variables.len() > MAX_VARIABLES {
             (format!("more than {MAX_VARIABLES} variables"), "Split the request.")
         } else if copied.bytes > MAX_COPIED_BYTES {
-            ("the statements are too long once `;` and `,` are written out".into(), "Split the request.")
+            (
+                "the statements are too long once `;` and `,` are written out".into(),
+                "Split the request.",
+            )
         } else {
             continue;
         };
@@ -116,7 +136,11 @@ pub fn check(source: &Source<'_>, names: &Names<'_>) -> Result<()> {
     match levels.pop() {
         Some(Level { opener, .. }) => {
             let what = format!("this `{}` is never closed", opener.text);
-            Err(source.syntax_error(opener.start, what, format!("Add the missing `{}`.", closer(opener))))
+            Err(source.syntax_error(
+                opener.start,
+                what,
+                format!("Add the missing `{}`.", closer(opener)),
+            ))
         }
         None => Ok(()),
     }

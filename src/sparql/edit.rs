@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-/// Replacements of byte ranges that do not overlap. Those at one place keep the order in which they were made.
+/// Replacements of byte ranges that do not overlap. Those at one place keep the order in which they
+/// were made.
 #[derive(Default)]
 pub struct Edits(Vec<(Range<usize>, String)>);
 

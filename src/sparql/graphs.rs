@@ -62,12 +62,17 @@ struct Survey {
 
 impl Visitor for Survey {
     fn enter(&mut self, pattern: &GraphPattern) {
-        self.depth += usize::from(matches!(pattern, GraphPattern::Graph { .. } | GraphPattern::Service { .. }));
+        self.depth += usize::from(matches!(
+            pattern,
+            GraphPattern::Graph { .. } | GraphPattern::Service { .. }
+        ));
     }
 
     fn pattern(&mut self, pattern: &mut GraphPattern) {
         match pattern {
-            GraphPattern::Bgp { patterns } => self.found.reads_default |= self.depth == 0 && !patterns.is_empty(),
+            GraphPattern::Bgp { patterns } => {
+                self.found.reads_default |= self.depth == 0 && !patterns.is_empty()
+            }
             GraphPattern::Path { .. } => self.found.reads_default |= self.depth == 0,
             GraphPattern::Graph { name, .. } => {
                 self.depth -= 1;

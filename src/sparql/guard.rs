@@ -45,7 +45,11 @@ impl Checked {
         screen::refuse_updates(&source)?;
         let names = screened(&source, policy)?;
         let text = names.repair(&source);
-        let outline = if names.added.is_empty() { Outline::of(&source) } else { Outline::of(&tokenize(&text)?) };
+        let outline = if names.added.is_empty() {
+            Outline::of(&source)
+        } else {
+            Outline::of(&tokenize(&text)?)
+        };
         let (algebra, traits) = match parse::query(&source, &names) {
             Ok(mut query) => {
                 let mut traits = inspect(walk::root(&mut query), policy)?;
@@ -60,9 +64,12 @@ impl Checked {
             }
             Err(error) => return Err(error),
         };
-        let outline = outline.ok_or_else(|| Error::internal("a query that parses has no outline"))?;
-        let in_force = names.declared.iter().chain(names.added.iter().map(|(name, iri)| (name, iri)));
-        let mut prefixes: Vec<_> = in_force.map(|(name, iri)| ((*name).to_owned(), iri.clone())).collect();
+        let outline =
+            outline.ok_or_else(|| Error::internal("a query that parses has no outline"))?;
+        let in_force =
+            names.declared.iter().chain(names.added.iter().map(|(name, iri)| (name, iri)));
+        let mut prefixes: Vec<_> =
+            in_force.map(|(name, iri)| ((*name).to_owned(), iri.clone())).collect();
         prefixes.retain(|(_, namespace)| oxiri::Iri::parse(namespace.as_str()).is_ok());
         prefixes.sort();
         Ok(Self {
@@ -135,7 +142,8 @@ impl Checked {
 
 fn admits_unparsed(source: &Source<'_>, policy: &Policy) -> bool {
     policy.vendor_syntax
-        || (policy.named_subqueries && source.tokens.iter().any(|token| token.kind == Kind::SubqueryName))
+        || (policy.named_subqueries
+            && source.tokens.iter().any(|token| token.kind == Kind::SubqueryName))
 }
 
 /// The lexer's reading.
@@ -176,14 +184,17 @@ impl Visitor for Inspector<'_> {
     fn expression(&mut self, expression: &mut Expression) {
         let Expression::FunctionCall(function, _) = expression else { return };
         match function {
-            Function::Now | Function::Rand | Function::Uuid | Function::StrUuid | Function::BNode => {
-                self.traits.volatile = true
-            }
+            Function::Now
+            | Function::Rand
+            | Function::Uuid
+            | Function::StrUuid
+            | Function::BNode => self.traits.volatile = true,
             Function::Custom(iri) => {
                 // Nothing says whether an extension function reads the clock.
                 self.traits.volatile |= !xsd::is_datatype(iri.as_str());
                 self.traits.needs_store |= !xsd::is_datatype(iri.as_str());
-                self.refusal = self.refusal.take().or(self.policy.check_function(iri.as_str()).err());
+                self.refusal =
+                    self.refusal.take().or(self.policy.check_function(iri.as_str()).err());
             }
             _ => {}
         }
@@ -198,7 +209,8 @@ fn columns(query: &Query, source: &Source<'_>) -> Vec<String> {
     let mut after_select = source.tokens.iter().skip_while(|token| !token.is("SELECT"));
     if after_select.find(|token| token.kind != Kind::Word).is_some_and(|token| token.is("*")) {
         let variables = source.tokens.iter().rev().filter(|token| token.kind == Kind::Variable);
-        let first_use: HashMap<_, _> = variables.map(|token| (&token.text[1..], token.start)).collect();
+        let first_use: HashMap<_, _> =
+            variables.map(|token| (&token.text[1..], token.start)).collect();
         columns.sort_by_key(|name| first_use.get(name.as_str()).copied());
     }
     columns

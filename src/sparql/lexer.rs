@@ -62,7 +62,8 @@ impl Token<'_> {
 }
 
 /// Longest first. `<<`, `{|` and their partners are SPARQL 1.2.
-const PUNCTUATION: [&str; 12] = ["<<(", ")>>", "<<", ">>", "{|", "|}", "^^", "||", "&&", "!=", "<=", ">="];
+const PUNCTUATION: [&str; 12] =
+    ["<<(", ")>>", "<<", ">>", "{|", "|}", "^^", "||", "&&", "!=", "<=", ">="];
 
 pub fn tokenize(text: &str) -> Result<Source<'_>> {
     let mut source = Source { text, tokens: Vec::new() };
@@ -83,11 +84,21 @@ pub fn tokenize(text: &str) -> Result<Source<'_>> {
             }
             '"' | '\'' => (Kind::String, string(&source, at)?),
             '\\' if code_point(rest).is_some() => {
-                return Err(ambiguous(&source, at, "a \\u escape outside a string", "Write the character itself."));
+                return Err(ambiguous(
+                    &source,
+                    at,
+                    "a \\u escape outside a string",
+                    "Write the character itself.",
+                ));
             }
             _ => plain_token(rest, first).ok_or_else(|| {
-                let hint = "Remove it. Strings take straight quotes, and only plain spaces separate words.";
-                source.syntax_error(at, format!("unexpected character {first:?} (U+{:04X})", u32::from(first)), hint)
+                let hint = "Remove it. Strings take straight quotes, and only plain spaces \
+                            separate words.";
+                source.syntax_error(
+                    at,
+                    format!("unexpected character {first:?} (U+{:04X})", u32::from(first)),
+                    hint,
+                )
             })?,
         };
         source.tokens.push(Token { kind, text: &rest[..len], start: at });
@@ -105,7 +116,9 @@ fn plain_token(rest: &str, first: char) -> Option<(Kind, usize)> {
             behind_sigil(Kind::Variable, span(tail, |c| is_name_char(c) && c != '-'))
         }
         '@' => behind_sigil(Kind::Language, span(tail, |c| c.is_ascii_alphanumeric() || c == '-')),
-        '%' => behind_sigil(Kind::SubqueryName, span(tail, |c| c.is_ascii_alphanumeric() || c == '_')),
+        '%' => {
+            behind_sigil(Kind::SubqueryName, span(tail, |c| c.is_ascii_alphanumeric() || c == '_'))
+        }
         '_' if tail.starts_with(':') => Some((Kind::BlankNode, 2 + dotted(&rest[2..]))),
         '0'..='9' | '.' | '+' | '-' => number(rest).map(|len| (Kind::Number, len)),
         _ if first == ':' || is_name_start(first) => Some(name_or_word(rest)),
@@ -113,12 +126,15 @@ fn plain_token(rest: &str, first: char) -> Option<(Kind, usize)> {
     };
     token.or_else(|| {
         let long = PUNCTUATION.iter().find(|text| rest.starts_with(**text)).map(|text| text.len());
-        long.or("{}()[].,;*/+-!^|?=<>~".contains(first).then_some(1)).map(|len| (Kind::Punctuation, len))
+        long.or("{}()[].,;*/+-!^|?=<>~".contains(first).then_some(1))
+            .map(|len| (Kind::Punctuation, len))
     })
 }
 
 fn iri(rest: &str) -> Option<usize> {
-    let len = span(&rest[1..], |c| c > ' ' && !matches!(c, '<' | '>' | '"' | '{' | '}' | '|' | '^' | '`'));
+    let len = span(&rest[1..], |c| {
+        c > ' ' && !matches!(c, '<' | '>' | '"' | '{' | '}' | '|' | '^' | '`')
+    });
     rest[1 + len..].starts_with('>').then_some(len + 2)
 }
 
@@ -131,7 +147,9 @@ fn number(rest: &str) -> Option<usize> {
     };
     let whole = digits(sign(0));
     let mut end = sign(0) + whole;
-    if rest[end..].starts_with('.') && (digits(end + 1) > 0 || (whole > 0 && exponent(end + 1).is_some())) {
+    if rest[end..].starts_with('.')
+        && (digits(end + 1) > 0 || (whole > 0 && exponent(end + 1).is_some()))
+    {
         end += 1 + digits(end + 1);
     } else if whole == 0 {
         return None;
@@ -182,16 +200,29 @@ fn string(source: &Source<'_>, start: usize) -> Result<usize> {
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'\\' => match code_point(&rest[at..]) {
-                // RDF4J, QLever and strict Jena decode these first, and so end the string elsewhere.
+                // RDF4J, QLever and strict Jena decode these first, and so end the string
+                // elsewhere.
                 Some((c, _)) if c == '\\' || c == char::from(quote) => {
                     let hint = "Write \\\", \\' or \\\\ instead.";
-                    return Err(ambiguous(source, start + at, "a \\u escape of a quote or backslash", hint));
+                    return Err(ambiguous(
+                        source,
+                        start + at,
+                        "a \\u escape of a quote or backslash",
+                        hint,
+                    ));
                 }
                 Some((_, len)) => at += len,
-                None if bytes.get(at + 1).is_some_and(|next| b"tbnrf\"'\\".contains(next)) => at += 2,
+                None if bytes.get(at + 1).is_some_and(|next| b"tbnrf\"'\\".contains(next)) => {
+                    at += 2
+                }
                 None => {
-                    let hint = "Double the backslash: the regular expression \\d is written \"\\\\d\".";
-                    return Err(source.syntax_error(start + at, "unknown escape in a string", hint));
+                    let hint =
+                        "Double the backslash: the regular expression \\d is written \"\\\\d\".";
+                    return Err(source.syntax_error(
+                        start + at,
+                        "unknown escape in a string",
+                        hint,
+                    ));
                 }
             },
             b'\n' | b'\r' if fence == 1 => break,
@@ -215,9 +246,12 @@ fn comment(source: &Source<'_>, start: usize) -> Result<usize> {
     };
     // Some stores end a comment here and others read on, so either could be shown a hidden clause.
     match line.trim_end().find('\r').or_else(escaped_break) {
-        Some(at) => {
-            Err(ambiguous(source, start + at, "a line break inside a comment", "End comments with a plain line feed."))
-        }
+        Some(at) => Err(ambiguous(
+            source,
+            start + at,
+            "a line break inside a comment",
+            "End comments with a plain line feed.",
+        )),
         None => Ok(line.len()),
     }
 }
@@ -229,7 +263,8 @@ pub fn code_point(rest: &str) -> Option<(char, usize)> {
         "\\U" => 10,
         _ => return None,
     };
-    let digits = rest.get(2..len).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
+    let digits =
+        rest.get(2..len).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
     Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, len))
 }
 
@@ -252,5 +287,6 @@ fn is_name_start(c: char) -> bool {
 
 /// `PN_CHARS`
 fn is_name_char(c: char) -> bool {
-    is_name_start(c) || matches!(c, '_' | '-' | '0'..='9' | '\u{B7}' | '\u{300}'..='\u{36F}' | '\u{203F}'..='\u{2040}')
+    is_name_start(c)
+        || matches!(c, '_' | '-' | '0'..='9' | '\u{B7}' | '\u{300}'..='\u{36F}' | '\u{203F}'..='\u{2040}')
 }

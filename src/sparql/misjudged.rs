@@ -18,11 +18,16 @@ pub fn fault_of(expression: &Expression) -> Option<&'static str> {
         [xsd::DECIMAL, xsd::DOUBLE, xsd::FLOAT].contains(&datatype)
     };
     match expression {
-        E::SameTerm(a, b) if is_literal(a) || is_literal(b) => Some("It misjudges sameTerm with a literal. Use `=`."),
-        E::Divide(a, b) if !has_fraction(a) && !has_fraction(b) => {
-            Some("It drops the fraction of a quotient of integers. Make one operand a decimal, as in `?n / 2.0`.")
+        E::SameTerm(a, b) if is_literal(a) || is_literal(b) => {
+            Some("It misjudges sameTerm with a literal. Use `=`.")
         }
-        E::FunctionCall(Function::StrStarts | Function::StrEnds | Function::Contains, operands) if matches!(operands.last(), Some(E::Literal(text)) if text.value().is_empty()) => {
+        E::Divide(a, b) if !has_fraction(a) && !has_fraction(b) => Some(
+            "It drops the fraction of a quotient of integers. Make one operand a decimal, as in \
+             `?n / 2.0`.",
+        ),
+        E::FunctionCall(Function::StrStarts | Function::StrEnds | Function::Contains, operands)
+            if matches!(operands.last(), Some(E::Literal(text)) if text.value().is_empty()) =>
+        {
             Some("It does not find the empty string in a text. Leave that test out.")
         }
         _ => None,

@@ -38,8 +38,14 @@ impl<'a> Names<'a> {
         for (index, token) in source.tokens.iter().enumerate() {
             let scope = scopes.last().copied().flatten();
             if token.is("{") {
-                let service = index.checked_sub(1).filter(|target| source.follows(*target, &["SERVICE", "SILENT"]));
-                scopes.push(service.and_then(|target| policy.service_prefixes.get(names.get(target)?)).or(scope));
+                let service = index
+                    .checked_sub(1)
+                    .filter(|target| source.follows(*target, &["SERVICE", "SILENT"]));
+                scopes.push(
+                    service
+                        .and_then(|target| policy.service_prefixes.get(names.get(target)?))
+                        .or(scope),
+                );
             } else if token.is("}") {
                 scopes.pop();
             }
@@ -54,7 +60,8 @@ impl<'a> Names<'a> {
                 _ => None,
             };
             if iri.is_none() && (source.follows(index, &["BASE"]) || source.is_namespace(index)) {
-                // A store would resolve it against a base of its own, and with it every name that uses it.
+                // A store would resolve it against a base of its own, and with it every name that
+                // uses it.
                 return Err(source.syntax_error(
                     token.start,
                     "expected an absolute IRI in angle brackets",
@@ -65,7 +72,8 @@ impl<'a> Names<'a> {
                 names.declare(source, index, iri);
                 expanded += iri.len();
                 if expanded > MAX_EXPANDED_BYTES {
-                    return Err(Code::TooLarge.error("the IRIs are too long once expanded", "Split the request."));
+                    return Err(Code::TooLarge
+                        .error("the IRIs are too long once expanded", "Split the request."));
                 }
             }
             names.iris.push(iri);
@@ -85,12 +93,16 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// The text with the added prefixes declared. They go last in the prologue, because Virtuoso wants
-    /// DEFINE and BASE first, and take no line of their own, so that a store's line numbers still hold.
+    /// The text with the added prefixes declared. They go last in the prologue, because Virtuoso
+    /// wants DEFINE and BASE first, and take no line of their own, so that a store's line
+    /// numbers still hold.
     pub fn repair(&self, source: &Source<'_>) -> String {
         let body = source.tokens.iter().find(|token| super::screen::ends_prologue(token));
         let (prologue, body) = source.text.split_at(body.map_or(0, |token| token.start));
-        self.declarations_added().iter().fold(prologue.to_owned(), |text, declaration| text + declaration + " ") + body
+        self.declarations_added()
+            .iter()
+            .fold(prologue.to_owned(), |text, declaration| text + declaration + " ")
+            + body
     }
 
     pub fn declarations_added(&self) -> Vec<String> {
@@ -109,14 +121,20 @@ impl<'a> Names<'a> {
         }
     }
 
-    fn iri(&mut self, source: &Source<'_>, token: &Token<'_>, policy: &Policy) -> Result<Option<String>> {
+    fn iri(
+        &mut self,
+        source: &Source<'_>,
+        token: &Token<'_>,
+        policy: &Policy,
+    ) -> Result<Option<String>> {
         let written = unescape(&token.text[1..token.text.len() - 1]);
         let invalid = |cause| {
-            let hint =
-                "Percent-encode the characters that an IRI cannot hold. If `<` means less than, put spaces around it.";
+            let hint = "Percent-encode the characters that an IRI cannot hold. If `<` means less \
+                        than, put spaces around it.";
             source.syntax_error(token.start, format!("invalid IRI: {cause}"), hint)
         };
-        // The data may hold a flawed IRI. One that needs an escape stays here, since stores decode those at different times.
+        // The data may hold a flawed IRI. One that needs an escape stays here, since stores decode
+        // those at different times.
         let may_be_flawed = has_scheme(&written) && (policy.is_local || !token.text.contains('\\'));
         if may_be_flawed || IriRef::parse(written.as_str()).map_err(invalid)?.is_absolute() {
             return Ok(Some(written));
@@ -124,8 +142,11 @@ impl<'a> Names<'a> {
         if let Some(base) = &self.base {
             return Ok(Some(base.resolve(&written).map_err(invalid)?.into_inner()));
         }
-        let hint = "Write the whole IRI, or declare a BASE. If `<` means less than, put spaces around it.";
-        self.fault.get_or_insert_with(|| source.syntax_error(token.start, "a relative IRI with no BASE", hint));
+        let hint =
+            "Write the whole IRI, or declare a BASE. If `<` means less than, put spaces around it.";
+        self.fault.get_or_insert_with(|| {
+            source.syntax_error(token.start, "a relative IRI with no BASE", hint)
+        });
         Ok(None)
     }
 
@@ -146,13 +167,23 @@ impl<'a> Names<'a> {
         if matches!(prefix, "bif" | "sql") {
             return Some(format!("{prefix}:{local}"));
         }
-        let Some(namespace) = scope.and_then(|scope| scope.get(prefix)).or_else(|| known.get(prefix)) else {
+        let Some(namespace) =
+            scope.and_then(|scope| scope.get(prefix)).or_else(|| known.get(prefix))
+        else {
             self.fault.get_or_insert_with(|| {
-                    let similar = nearest(prefix, self.declared.keys().copied().chain(known.names())).unwrap_or_default();
-                    let prefix = clip(prefix, 40);
-                    let hint = format!("Add `PREFIX {prefix}: <…>` at the start. The nearest known prefix is `{similar}:`. A whole IRI goes in angle brackets.");
-                    source.syntax_error(token.start, format!("the prefix `{prefix}:` is not declared"), hint)
-                });
+                let similar = nearest(prefix, self.declared.keys().copied().chain(known.names()))
+                    .unwrap_or_default();
+                let prefix = clip(prefix, 40);
+                let hint = format!(
+                    "Add `PREFIX {prefix}: <…>` at the start. The nearest known prefix is \
+                     `{similar}:`. A whole IRI goes in angle brackets."
+                );
+                source.syntax_error(
+                    token.start,
+                    format!("the prefix `{prefix}:` is not declared"),
+                    hint,
+                )
+            });
             return None;
         };
         self.added.insert((prefix, namespace.to_owned()));
@@ -164,9 +195,18 @@ impl<'a> Names<'a> {
 fn slip(source: &Source<'_>, index: usize) -> Option<(&'static str, &'static str)> {
     let (token, next) = (&source.tokens[index], source.tokens.get(index + 1)?);
     if matches!(token.text, "@prefix" | "@base") && next.is_name() {
-        Some(("this is Turtle's way to declare", "Write `PREFIX name: <iri>` or `BASE <iri>`, with no `@` and no dot."))
-    } else if token.is("<") && next.kind == Kind::PrefixedName && source.text[next.end()..].starts_with("//") {
-        Some(("this IRI holds a space or a quote, or lacks its `>`", "Percent-encode such characters: a space is %20."))
+        Some((
+            "this is Turtle's way to declare",
+            "Write `PREFIX name: <iri>` or `BASE <iri>`, with no `@` and no dot.",
+        ))
+    } else if token.is("<")
+        && next.kind == Kind::PrefixedName
+        && source.text[next.end()..].starts_with("//")
+    {
+        Some((
+            "this IRI holds a space or a quote, or lacks its `>`",
+            "Percent-encode such characters: a space is %20.",
+        ))
     } else {
         None
     }
@@ -190,16 +230,24 @@ fn unescape(mut text: &str) -> String {
 
 /// A query with declarations for those of the `prefixes` that it uses without one.
 pub fn with_declarations(query: &str, prefixes: &HashMap<String, String>) -> String {
-    let known = Policy { prefixes: Prefixes::default().with(prefixes.clone()), ..Policy::default() };
-    let added =
-        super::lexer::tokenize(query).and_then(|source| Ok(Names::resolve(&source, &known)?.declarations_added()));
+    let known =
+        Policy { prefixes: Prefixes::default().with(prefixes.clone()), ..Policy::default() };
+    let added = super::lexer::tokenize(query)
+        .and_then(|source| Ok(Names::resolve(&source, &known)?.declarations_added()));
     added.unwrap_or_default().into_iter().chain([query.to_owned()]).collect::<Vec<_>>().join("\n")
 }
 
-/// The datasets that a query's SERVICE blocks name. A query that the guard will refuse may give none.
+/// The datasets that a query's SERVICE blocks name. A query that the guard will refuse may give
+/// none.
 pub fn named_datasets(query: &str) -> Vec<String> {
     let Ok(source) = super::lexer::tokenize(query) else { return Vec::new() };
-    let Ok(names) = Names::resolve(&source, &Policy { is_local: true, ..Policy::default() }) else { return Vec::new() };
-    let targets = (0..source.tokens.len()).filter(|index| source.follows(*index, &["SERVICE", "SILENT"]));
-    targets.filter_map(|index| names.get(index)?.strip_prefix(DATASET_SCHEME)).map(str::to_owned).collect()
+    let Ok(names) = Names::resolve(&source, &Policy { is_local: true, ..Policy::default() }) else {
+        return Vec::new();
+    };
+    let targets =
+        (0..source.tokens.len()).filter(|index| source.follows(*index, &["SERVICE", "SILENT"]));
+    targets
+        .filter_map(|index| names.get(index)?.strip_prefix(DATASET_SCHEME))
+        .map(str::to_owned)
+        .collect()
 }

@@ -15,8 +15,12 @@ pub enum Form {
 }
 
 impl Form {
-    const ALL: [(&str, Self); 4] =
-        [("SELECT", Self::Select), ("ASK", Self::Ask), ("CONSTRUCT", Self::Construct), ("DESCRIBE", Self::Describe)];
+    const ALL: [(&str, Self); 4] = [
+        ("SELECT", Self::Select),
+        ("ASK", Self::Ask),
+        ("CONSTRUCT", Self::Construct),
+        ("DESCRIBE", Self::Describe),
+    ];
 
     pub fn gives_graph(self) -> bool {
         matches!(self, Self::Construct | Self::Describe)
@@ -25,7 +29,9 @@ impl Form {
 
 impl fmt::Display for Form {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(Self::ALL.iter().find(|(_, form)| form == self).map_or("", |(keyword, _)| keyword))
+        f.write_str(
+            Self::ALL.iter().find(|(_, form)| form == self).map_or("", |(keyword, _)| keyword),
+        )
     }
 }
 
@@ -54,9 +60,12 @@ impl Outline {
             depth == 0 && token.kind == Kind::Word
         };
         let keywords: Vec<_> = source.tokens.iter().enumerate().filter(outer).collect();
-        let find = |keyword| keywords.iter().find(|(_, token)| token.is(keyword)).map(|(index, _)| *index);
-        let (start, form) =
-            Form::ALL.iter().filter_map(|(keyword, form)| Some((find(keyword)?, *form))).min_by_key(|(at, _)| *at)?;
+        let find =
+            |keyword| keywords.iter().find(|(_, token)| token.is(keyword)).map(|(index, _)| *index);
+        let (start, form) = Form::ALL
+            .iter()
+            .filter_map(|(keyword, form)| Some((find(keyword)?, *form)))
+            .min_by_key(|(at, _)| *at)?;
 
         let tail = find("VALUES").unwrap_or(source.tokens.len());
         let first = [find("LIMIT"), find("OFFSET")].into_iter().flatten().min().unwrap_or(tail);
@@ -80,7 +89,8 @@ impl Outline {
             slice: source.before(first, 1)?.end()..source.before(tail, 1)?.end(),
             limit,
             offset: offset.unwrap_or(0),
-            sort_keys: find("ORDER").map(|order| sort_keys(source.tokens.get(order..first).unwrap_or_default())),
+            sort_keys: find("ORDER")
+                .map(|order| sort_keys(source.tokens.get(order..first).unwrap_or_default())),
             end: source.tokens.last()?.end(),
         })
     }
@@ -94,7 +104,9 @@ fn sort_keys(mut clause: &[Token<'_>]) -> Vec<String> {
             [_, key, close, ..] if token.is_any(&["ASC", "DESC"]) && close.is(")") => Some(key),
             _ => Some(token),
         };
-        keys.extend(key.filter(|key| key.kind == Kind::Variable).map(|key| key.text[1..].to_owned()));
+        keys.extend(
+            key.filter(|key| key.kind == Kind::Variable).map(|key| key.text[1..].to_owned()),
+        );
         depth = token.nest(depth);
         clause = rest;
     }

@@ -1,8 +1,9 @@
 //! The guard's second reading: spargebra's, with its errors put in our own words.
 //!
-//! The parser reads a copy in which each IRI is a one-token alias. It therefore cannot split the text
-//! other than the lexer did, which is what makes the lexer's bounds hold for it, and the legal
-//! spellings that it trips on (`ec:1.1.1.1`, `TRUE`, `CONCAT (`, a reused aggregate alias) never reach it.
+//! The parser reads a copy in which each IRI is a one-token alias. It therefore cannot split the
+//! text other than the lexer did, which is what makes the lexer's bounds hold for it, and the legal
+//! spellings that it trips on (`ec:1.1.1.1`, `TRUE`, `CONCAT (`, a reused aggregate alias) never
+//! reach it.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
@@ -46,11 +47,15 @@ const FROM_SQL: [(&str, &str); 10] = [
 /// Phrases in spargebra's list of expectations, each with the rule that was broken.
 const RULES: [(&str, &str); 11] = [
     ("variable that is unbound", "SELECT has an aggregate, so add its other variables to GROUP BY"),
-    ("overrides an existing variable", "AS gives a value to a variable that the pattern already binds"),
+    (
+        "overrides an existing variable",
+        "AS gives a value to a variable that the pattern already binds",
+    ),
     ("Duplicated variable name", "SELECT lists a variable twice"),
     (
         "not authorized with GROUP BY",
-        "SELECT * cannot be used with GROUP BY or an aggregate, and a condition on an aggregate goes in HAVING",
+        "SELECT * cannot be used with GROUP BY or an aggregate, and a condition on an aggregate \
+         goes in HAVING",
     ),
     ("BIND is overriding", "BIND gives a value to a variable that is already bound"),
     ("Already used blank node", "a blank node label is used in two groups"),
@@ -88,14 +93,16 @@ fn read<T>(
         return Err(fault.clone());
     }
     // The parser would read `LIMIT5` as two tokens.
-    if let Some(word) = source.tokens.iter().find(|token| token.kind == Kind::Word && !is_keyword(token)) {
+    if let Some(word) =
+        source.tokens.iter().find(|token| token.kind == Kind::Word && !is_keyword(token))
+    {
         let from_sql = FROM_SQL.iter().find(|(foreign, _)| word.is(foreign)).map(|(_, ours)| *ours);
         let similar = from_sql
             .or_else(|| nearest(word.text, QUERY_KEYWORDS.split(' ').chain(UPDATE_KEYWORDS)))
             .unwrap_or_default();
         let hint = format!(
-            "The nearest keyword is {similar}. A variable starts with `?`, and a string is in quotes. \
-             A store's own syntax needs `vendor_syntax = true` on the dataset."
+            "The nearest keyword is {similar}. A variable starts with `?`, and a string is in \
+             quotes. A store's own syntax needs `vendor_syntax = true` on the dataset."
         );
         return Err(source.syntax_error(
             word.start,
@@ -110,7 +117,8 @@ fn read<T>(
     };
     match attempt("\n")? {
         Ok(parsed) => Ok(parsed),
-        // An error's position is as far as the parser looked for a keyword. Padding keeps that on the faulty line.
+        // An error's position is as far as the parser looked for a keyword. Padding keeps that on
+        // the faulty line.
         Err(_) => attempt(PADDED_LINE_END)?.map_err(|error| explain(source, &error.to_string())),
     }
 }
@@ -154,11 +162,19 @@ fn aliased(
                 }
                 write!(copy, "n{alias}:")
             }
-            None if token.kind == Kind::PrefixedName => write!(copy, "unused:{}", super::names::split(token).1),
-            None if token.kind == Kind::Language && !is_written => write!(copy, "@{}", stand_ins.tag(&token.text[1..])),
+            None if token.kind == Kind::PrefixedName => {
+                write!(copy, "unused:{}", super::names::split(token).1)
+            }
+            None if token.kind == Kind::Language && !is_written => {
+                write!(copy, "@{}", stand_ins.tag(&token.text[1..]))
+            }
             None if reused.contains(&index) => write!(copy, "<{ALIAS}{}>", &token.text[1..]),
-            None if token.is_any(&["true", "false"]) => write!(copy, "{}", token.text.to_ascii_lowercase()),
-            None if token.kind == Kind::String => write!(copy, "{}", token.text.replace('\n', "\\n")),
+            None if token.is_any(&["true", "false"]) => {
+                write!(copy, "{}", token.text.to_ascii_lowercase())
+            }
+            None if token.kind == Kind::String => {
+                write!(copy, "{}", token.text.replace('\n', "\\n"))
+            }
             None => write!(copy, "{}", token.text),
         };
         if !token.is_any(&NO_SPACE_AFTER) {
@@ -185,7 +201,9 @@ fn reused_aliases(source: &Source<'_>) -> HashSet<usize> {
             }
             if source.follows(index, &["AS"]) {
                 aliases.insert(&token.text[1..]);
-            } else if aliases.contains(&token.text[1..]) && !source.before(index, 2).is_some_and(|t| t.is("BOUND")) {
+            } else if aliases.contains(&token.text[1..])
+                && !source.before(index, 2).is_some_and(|t| t.is("BOUND"))
+            {
                 reused.insert(index);
             }
         }
@@ -207,13 +225,21 @@ impl Visitor for RestoreAliases {
 
 /// Reads spargebra's "error at LINE:COLUMN: expected …".
 fn explain(source: &Source<'_>, message: &str) -> Error {
-    let line = message.strip_prefix("error at ").and_then(|rest| rest.split(':').next()?.parse::<usize>().ok());
+    let line = message
+        .strip_prefix("error at ")
+        .and_then(|rest| rest.split(':').next()?.parse::<usize>().ok());
     let Some(line) = line else {
-        return source.syntax_error(0, clip(message, 200), "Correct the request and send it again.");
+        return source.syntax_error(
+            0,
+            clip(message, 200),
+            "Correct the request and send it again.",
+        );
     };
-    let mut line_starts = (0..source.tokens.len()).filter(|&index| !source.follows(index, &NO_SPACE_AFTER));
+    let mut line_starts =
+        (0..source.tokens.len()).filter(|&index| !source.follows(index, &NO_SPACE_AFTER));
     let index = line_starts.nth(line.saturating_sub(1)).unwrap_or(source.tokens.len());
-    let start = |index: usize| source.tokens.get(index).map_or(source.text.len(), |token| token.start);
+    let start =
+        |index: usize| source.tokens.get(index).map_or(source.text.len(), |token| token.start);
     if let Some((_, rule)) = RULES.iter().find(|(phrase, _)| message.contains(phrase)) {
         return source.syntax_error(
             start(index),
@@ -221,10 +247,9 @@ fn explain(source: &Source<'_>, message: &str) -> Error {
             "The fault lies in the clause that ends here. Correct it and send the request again.",
         );
     }
-    let what = source
-        .tokens
-        .get(index)
-        .map_or("the request ends too early".into(), |t| format!("unexpected `{}`", clip(t.text, 40)));
+    let what = source.tokens.get(index).map_or("the request ends too early".into(), |t| {
+        format!("unexpected `{}`", clip(t.text, 40))
+    });
     source.syntax_error(start(index), what, advice(source, index))
 }
 
@@ -238,27 +263,34 @@ fn is_keyword(token: &Token<'_>) -> bool {
 fn advice(source: &Source<'_>, index: usize) -> &'static str {
     let token = source.tokens.get(index);
     let is = |texts: &[&str]| token.is_some_and(|token| token.is_any(texts));
-    let clause = source.tokens.iter().take(index).rev().find(|token| token.is_any(&["SELECT", "{", "}"]));
+    let clause =
+        source.tokens.iter().take(index).rev().find(|token| token.is_any(&["SELECT", "{", "}"]));
     let starts_update = is(&UPDATE_KEYWORDS) || is(&["WITH", "PREFIX"]);
     let is_update = source.tokens.iter().take(index).any(|token| token.is_any(&UPDATE_KEYWORDS));
     let lacks_where = token.is_none_or(|token| token.is(";")) && source.follows(index, &["}"]);
     if is_update && starts_update {
-        "Put a `;` between two updates. One that has both DELETE and INSERT has them in that order, and ends with WHERE { … }."
+        "Put a `;` between two updates. One that has both DELETE and INSERT has them in that \
+         order, and ends with WHERE { … }."
     } else if is_update && lacks_where {
-        "DELETE { … } and INSERT { … } end with WHERE { … }. For fixed triples, write DELETE DATA or INSERT DATA."
+        "DELETE { … } and INSERT { … } end with WHERE { … }. For fixed triples, write DELETE DATA \
+         or INSERT DATA."
     } else if clause.is_some_and(|clause| clause.is("SELECT")) {
-        "SELECT lists variables without commas, and each expression as `(expression AS ?name)`. Then comes WHERE { … }."
+        "SELECT lists variables without commas, and each expression as `(expression AS ?name)`. \
+         Then comes WHERE { … }."
     } else if is(&["LIMIT", "OFFSET", "ORDER", "GROUP", "HAVING"]) {
-        "After the closing `}` come GROUP BY, HAVING, ORDER BY, LIMIT and OFFSET, then VALUES: in that order, and each once."
+        "After the closing `}` come GROUP BY, HAVING, ORDER BY, LIMIT and OFFSET, then VALUES: in \
+         that order, and each once."
     } else if is(&[";"]) && index + 1 == source.tokens.len() {
         "A query does not end with `;`."
     } else if is(&["}"]) && source.tokens[..index].iter().any(|token| token.is("BIND")) {
-        "Check that no BIND in this group sets a variable that is already bound, and that each triple pattern has three parts."
+        "Check that no BIND in this group sets a variable that is already bound, and that each \
+         triple pattern has three parts."
     } else if is(&["SELECT"]) {
         "A subquery stands alone in its own braces: { SELECT … }."
     } else if token.is_some_and(|token| token.kind == Kind::Iri && token.text.contains("&&")) {
         "Put spaces around `<` and `>` when they compare."
     } else {
-        "Each triple pattern has a subject, a predicate and an object, and `.` separates patterns. FILTER and BIND take parentheses."
+        "Each triple pattern has a subject, a predicate and an object, and `.` separates patterns. \
+         FILTER and BIND take parentheses."
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::error::Remedy;
 use crate::error::{Code, Result};
 use crate::rdf::{Prefixes, xsd};
 use crate::text::clip;
@@ -15,7 +16,8 @@ pub struct Policy {
     pub dataset: String,
     /// Prefixes that are declared for a request that uses them.
     pub prefixes: Prefixes,
-    /// By the IRI of a dataset, its own prefixes, which come first inside a SERVICE block that names it.
+    /// By the IRI of a dataset, its own prefixes, which come first inside a SERVICE block that
+    /// names it.
     pub service_prefixes: HashMap<String, Prefixes>,
     /// Whole IRIs that SERVICE may call.
     pub services: Vec<String>,
@@ -31,18 +33,18 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// What any of the datasets allows, for a query that runs on the `members` and has SERVICE blocks for the `named`.
+    /// What any of the datasets allows, for a query that runs on the `members` and has SERVICE
+    /// blocks for the `named`.
     pub fn for_join(members: &[&Self], named: &[&Self]) -> Self {
         let all = || members.iter().chain(named);
         let prefixes = Prefixes::default()
-            .with_agreed(
-                named
-                    .iter()
-                    .flat_map(|policy| policy.prefixes.beyond_default())
-                    .filter(|(name, _)| members.iter().all(|member| member.prefixes.get(name).is_none())),
-            )
+            .with_agreed(named.iter().flat_map(|policy| policy.prefixes.beyond_default()).filter(
+                |(name, _)| members.iter().all(|member| member.prefixes.get(name).is_none()),
+            ))
             .with_agreed(members.iter().flat_map(|policy| policy.prefixes.beyond_default()));
-        let own_prefixes = |policy: &&Self| (format!("{DATASET_SCHEME}{}", policy.dataset), policy.prefixes.clone());
+        let own_prefixes = |policy: &&Self| {
+            (format!("{DATASET_SCHEME}{}", policy.dataset), policy.prefixes.clone())
+        };
         Self {
             dataset: all().next().map(|policy| policy.dataset.clone()).unwrap_or_default(),
             prefixes,
@@ -57,19 +59,27 @@ impl Policy {
     }
 
     pub(super) fn check_service(&self, iri: &str) -> Result<()> {
-        if self.services.iter().any(|allowed| allowed == iri) || (self.joins && iri.starts_with(DATASET_SCHEME)) {
+        if self.services.iter().any(|allowed| allowed == iri)
+            || (self.joins && iri.starts_with(DATASET_SCHEME))
+        {
             return Ok(());
         }
         if iri.starts_with(DATASET_SCHEME) {
-            return Err(Code::ServiceNotAllowed.error(
-                format!("SERVICE <{}> is not allowed here: only queries can join datasets", clip(iri, 200)),
-                "Read the other dataset with sparql_construct, and write the result with graph_post.",
-            ));
+            return Err(Code::ServiceNotAllowed
+                .error(
+                    format!(
+                        "SERVICE <{}> is not allowed here: only queries can join datasets",
+                        clip(iri, 200)
+                    ),
+                    "Read the other dataset with a CONSTRUCT, and upload the result.",
+                )
+                .with_remedy(Remedy::Upload));
         }
         let iri = clip(iri, 200);
         Err(Code::ServiceNotAllowed.error(
             format!("SERVICE <{iri}> is not allowed"),
-            "In a query, name a dataset with SERVICE <dataset:NAME>. For anything else, ask the operator to add this exact IRI to `service.allow`.",
+            "In a query, name a dataset with SERVICE <dataset:NAME>. For anything else, ask the \
+             operator to add this exact IRI to `service.allow`.",
         ))
     }
 
@@ -84,7 +94,8 @@ impl Policy {
         Err(Code::UnsafeQuery.error(
             format!("the function <{}> is not allowed", clip(iri, 200)),
             format!(
-                "Use a standard SPARQL function, or ask the operator to add this one to `datasets.{}.functions`.",
+                "Use a standard SPARQL function, or ask the operator to add this one to \
+                 `datasets.{}.functions`.",
                 self.dataset
             ),
         ))

@@ -1,13 +1,17 @@
-//! Writes algebra as SPARQL that means the same. spargebra's own printer drops brackets and lets filters out of their groups.
+//! Writes algebra as SPARQL that means the same. spargebra's own printer drops brackets and lets
+//! filters out of their groups.
 
 use std::fmt::Write;
 
 use indexmap::IndexSet;
 use oxrdf::Variable;
-use spargebra::algebra::{AggregateExpression, AggregateFunction, Expression, GraphPattern, OrderExpression};
+use spargebra::algebra::{
+    AggregateExpression, AggregateFunction, Expression, GraphPattern, OrderExpression,
+};
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 
-/// Needs a deep stack. It numbers the variables, because the parser makes up random names, which no cache would find again.
+/// Needs a deep stack. It numbers the variables, because the parser makes up random names, which no
+/// cache would find again.
 #[derive(Default)]
 pub struct Printer {
     names: IndexSet<Variable>,
@@ -44,7 +48,12 @@ impl Printer {
     }
 
     pub fn triple(&mut self, triple: &TriplePattern) -> String {
-        format!("{} {} {}", self.term(&triple.subject), self.name(&triple.predicate), self.term(&triple.object))
+        format!(
+            "{} {} {}",
+            self.term(&triple.subject),
+            self.name(&triple.predicate),
+            self.term(&triple.object)
+        )
     }
 
     pub fn name(&mut self, name: &NamedNodePattern) -> String {
@@ -100,9 +109,16 @@ impl Printer {
 
     /// The query, with `from` as its dataset.
     pub fn query(&mut self, select: &Select, from: &str) -> String {
-        let columns = if select.columns.is_empty() { "(1 AS ?row) ".into() } else { self.variables(&select.columns) };
-        let mut text =
-            format!("SELECT {}{columns}{from} {{ {} }}", if select.distinct { "DISTINCT " } else { "" }, select.body);
+        let columns = if select.columns.is_empty() {
+            "(1 AS ?row) ".into()
+        } else {
+            self.variables(&select.columns)
+        };
+        let mut text = format!(
+            "SELECT {}{columns}{from} {{ {} }}",
+            if select.distinct { "DISTINCT " } else { "" },
+            select.body
+        );
         if !select.order.is_empty() {
             text += &format!(" ORDER BY {}", select.order);
         }
@@ -120,8 +136,12 @@ impl Printer {
     pub fn elements(&mut self, pattern: &GraphPattern) -> String {
         use GraphPattern as P;
         match pattern {
-            P::Bgp { patterns } => patterns.iter().map(|triple| self.triple(triple) + " . ").collect(),
-            P::Path { subject, path, object } => format!("{} {path} {} . ", self.term(subject), self.term(object)),
+            P::Bgp { patterns } => {
+                patterns.iter().map(|triple| self.triple(triple) + " . ").collect()
+            }
+            P::Path { subject, path, object } => {
+                format!("{} {path} {} . ", self.term(subject), self.term(object))
+            }
             P::Join { left, right } => self.before(left) + &self.operand(right),
             P::LeftJoin { left, right, expression } => {
                 let (left, right) = (self.before(left), self.before(right));
@@ -130,17 +150,30 @@ impl Printer {
                     expression.as_ref().map(|condition| self.filter(condition)).unwrap_or_default()
                 )
             }
-            P::Lateral { left, right } => format!("{}LATERAL {{ {}}} ", self.before(left), self.elements(right)),
-            P::Minus { left, right } => format!("{}MINUS {{ {}}} ", self.before(left), self.elements(right)),
+            P::Lateral { left, right } => {
+                format!("{}LATERAL {{ {}}} ", self.before(left), self.elements(right))
+            }
+            P::Minus { left, right } => {
+                format!("{}MINUS {{ {}}} ", self.before(left), self.elements(right))
+            }
             P::Filter { expr, inner } => self.elements(inner) + &self.filter(expr),
             P::Extend { inner, variable, expression } => {
-                format!("{}BIND({} AS {}) ", self.before(inner), self.expression(expression), self.variable(variable))
+                format!(
+                    "{}BIND({} AS {}) ",
+                    self.before(inner),
+                    self.expression(expression),
+                    self.variable(variable)
+                )
             }
             P::Union { left, right } if matches!(**left, P::Union { .. }) => {
                 format!("{}UNION {{ {}}} ", self.elements(left), self.elements(right))
             }
-            P::Union { left, right } => format!("{{ {}}} UNION {{ {}}} ", self.elements(left), self.elements(right)),
-            P::Graph { name, inner } => format!("GRAPH {} {{ {}}} ", self.name(name), self.elements(inner)),
+            P::Union { left, right } => {
+                format!("{{ {}}} UNION {{ {}}} ", self.elements(left), self.elements(right))
+            }
+            P::Graph { name, inner } => {
+                format!("GRAPH {} {{ {}}} ", self.name(name), self.elements(inner))
+            }
             P::Service { name, inner, silent } => format!(
                 "SERVICE {}{} {{ {}}} ",
                 if *silent { "SILENT " } else { "" },
@@ -148,23 +181,33 @@ impl Printer {
                 self.elements(inner)
             ),
             P::Values { variables, bindings } => {
-                let cell = |term: &Option<_>| term.as_ref().map_or("UNDEF ".into(), |term| format!("{term} "));
-                let rows: String =
-                    bindings.iter().map(|row| format!("({}) ", row.iter().map(cell).collect::<String>())).collect();
+                let cell = |term: &Option<_>| {
+                    term.as_ref().map_or("UNDEF ".into(), |term| format!("{term} "))
+                };
+                let rows: String = bindings
+                    .iter()
+                    .map(|row| format!("({}) ", row.iter().map(cell).collect::<String>()))
+                    .collect();
                 format!("VALUES ({}) {{ {rows}}} ", self.variables(variables))
             }
             P::Group { inner, variables, aggregates } => {
                 let (body, keys) = (self.elements(inner), self.variables(variables));
                 let computed: String = aggregates
                     .iter()
-                    .map(|(name, aggregate)| format!("({} AS {}) ", self.aggregate(aggregate), self.variable(name)))
+                    .map(|(name, aggregate)| {
+                        format!("({} AS {}) ", self.aggregate(aggregate), self.variable(name))
+                    })
                     .collect();
                 format!(
                     "{{ SELECT {keys}{computed}{{ {body}}} {}{keys}}} ",
                     if variables.is_empty() { "" } else { "GROUP BY " }
                 )
             }
-            P::OrderBy { .. } | P::Project { .. } | P::Distinct { .. } | P::Reduced { .. } | P::Slice { .. } => {
+            P::OrderBy { .. }
+            | P::Project { .. }
+            | P::Distinct { .. }
+            | P::Reduced { .. }
+            | P::Slice { .. } => {
                 let select = self.select(pattern);
                 format!("{{ {} }} ", self.query(&select, ""))
             }
@@ -180,7 +223,8 @@ impl Printer {
         }
     }
 
-    /// A pattern that is joined with what is before it, which OPTIONAL, MINUS and BIND would take in.
+    /// A pattern that is joined with what is before it, which OPTIONAL, MINUS and BIND would take
+    /// in.
     pub fn operand(&mut self, pattern: &GraphPattern) -> String {
         use GraphPattern as P;
         match pattern {
@@ -201,7 +245,9 @@ impl Printer {
     fn aggregate(&mut self, aggregate: &AggregateExpression) -> String {
         let distinct = |distinct: bool| if distinct { "DISTINCT " } else { "" };
         match aggregate {
-            AggregateExpression::CountSolutions { distinct: once } => format!("COUNT({}*)", distinct(*once)),
+            AggregateExpression::CountSolutions { distinct: once } => {
+                format!("COUNT({}*)", distinct(*once))
+            }
             AggregateExpression::FunctionCall {
                 name: AggregateFunction::GroupConcat { separator: Some(separator) },
                 expr,
@@ -236,7 +282,9 @@ impl Printer {
             E::SameTerm(a, b) => return format!("sameTerm{}", self.arguments([&**a, b])),
             E::If(a, b, c) => return format!("IF{}", self.arguments([&**a, b, c])),
             E::Coalesce(list) => return format!("COALESCE{}", self.arguments(list)),
-            E::FunctionCall(function, list) => return format!("{function}{}", self.arguments(list)),
+            E::FunctionCall(function, list) => {
+                return format!("{function}{}", self.arguments(list));
+            }
             E::Or(a, b) if matches!(**a, E::Or(..)) => {
                 return format!("{} || {}", self.expression(a), self.bracketed(b));
             }
@@ -261,15 +309,23 @@ impl Printer {
     fn bracketed(&mut self, expression: &Expression) -> String {
         use Expression as E;
         match expression {
-            E::NamedNode(_) | E::Literal(_) | E::Variable(_) | E::Bound(_) | E::FunctionCall(..) => {
-                self.expression(expression)
-            }
+            E::NamedNode(_)
+            | E::Literal(_)
+            | E::Variable(_)
+            | E::Bound(_)
+            | E::FunctionCall(..) => self.expression(expression),
             _ => format!("({})", self.expression(expression)),
         }
     }
 
     fn arguments<'a>(&mut self, list: impl IntoIterator<Item = &'a Expression>) -> String {
-        format!("({})", list.into_iter().map(|argument| self.expression(argument)).collect::<Vec<_>>().join(", "))
+        format!(
+            "({})",
+            list.into_iter()
+                .map(|argument| self.expression(argument))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     }
 }
 

@@ -35,14 +35,20 @@ impl<'a> Source<'a> {
     }
 
     /// An error with the line, the column and the text at byte `at`.
-    pub fn error(&self, code: Code, at: usize, what: impl Display, hint: impl Into<String>) -> Error {
+    pub fn error(
+        &self,
+        code: Code,
+        at: usize,
+        what: impl Display,
+        hint: impl Into<String>,
+    ) -> Error {
         let (before, after) = self.text.split_at(at);
         let line = before.matches('\n').count() + 1;
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
         let near = one_line(&clip(after.lines().next().unwrap_or_default(), 60));
         let place = if near.is_empty() { "at the end".to_owned() } else { format!("at `{near}`") };
         code.error(format!("line {line}, column {column}, {place}: {what}"), hint)
-            .with("line", line)
+            .with_line(line as u64)
             .with("column", column)
             .with("near", near)
     }

@@ -1,11 +1,13 @@
-//! Terms that the parser would refuse or change: flawed IRIs and language tags, which the data may hold, and tags with
-//! capitals. It is given a stand-in for each, and the algebra gets the term itself back.
+//! Terms that the parser would refuse or change: flawed IRIs and language tags, which the data may
+//! hold, and tags with capitals. It is given a stand-in for each, and the algebra gets the term
+//! itself back.
 
 use indexmap::IndexSet;
 use oxrdf::{Literal, NamedNode};
 use spargebra::algebra::{Expression, GraphPattern, PropertyPathExpression as Path, QueryDataset};
 use spargebra::term::{
-    GraphName, GraphNamePattern, GroundTerm, GroundTermPattern, NamedNodePattern, TermPattern, TriplePattern,
+    GraphName, GraphNamePattern, GroundTerm, GroundTermPattern, NamedNodePattern, TermPattern,
+    TriplePattern,
 };
 use spargebra::{GraphUpdateOperation as Operation, Query};
 
@@ -30,7 +32,8 @@ impl StandIns {
     /// What to give the parser for a language tag, which may end in a base direction.
     pub fn tag(&mut self, written: &str) -> String {
         let (tag, direction) = written.split_at(written.find("--").unwrap_or(written.len()));
-        let is_kept = oxilangtag::LanguageTag::parse(tag).is_ok() && !tag.contains(|c: char| c.is_ascii_uppercase());
+        let is_kept = oxilangtag::LanguageTag::parse(tag).is_ok()
+            && !tag.contains(|c: char| c.is_ascii_uppercase());
         let is_token = tag.starts_with(|c: char| c.is_ascii_alphabetic()) && !tag.ends_with('-');
         if (is_kept && !tag.starts_with(TAG_STAND_IN)) || !is_token {
             return written.to_owned();
@@ -95,12 +98,17 @@ impl StandIns {
         }
     }
 
-    /// A tag keeps its case only where it is matched against a store's data. Evaluation compares tags in lower case.
+    /// A tag keeps its case only where it is matched against a store's data. Evaluation compares
+    /// tags in lower case.
     fn literal(&self, literal: &mut Literal, keeps_case: bool) {
         if let Some(tag) = literal.language().and_then(|tag| self.original(tag, TAG_STAND_IN)) {
-            *literal = with_tag(literal, &if keeps_case { tag.to_owned() } else { tag.to_ascii_lowercase() });
+            *literal = with_tag(
+                literal,
+                &if keeps_case { tag.to_owned() } else { tag.to_ascii_lowercase() },
+            );
         } else if let Some(datatype) = self.original(literal.datatype().as_str(), IRI_STAND_IN) {
-            *literal = Literal::new_typed_literal(literal.value(), NamedNode::new_unchecked(datatype));
+            *literal =
+                Literal::new_typed_literal(literal.value(), NamedNode::new_unchecked(datatype));
         }
     }
 
@@ -162,7 +170,10 @@ impl StandIns {
         match path {
             Path::NamedNode(iri) => self.named_node(iri),
             Path::NegatedPropertySet(iris) => iris.iter_mut().for_each(|iri| self.named_node(iri)),
-            Path::Reverse(inner) | Path::ZeroOrMore(inner) | Path::OneOrMore(inner) | Path::ZeroOrOne(inner) => {
+            Path::Reverse(inner)
+            | Path::ZeroOrMore(inner)
+            | Path::OneOrMore(inner)
+            | Path::ZeroOrOne(inner) => {
                 self.path(inner);
             }
             Path::Sequence(a, b) | Path::Alternative(a, b) => {
@@ -176,13 +187,17 @@ impl StandIns {
 impl Visitor for &StandIns {
     fn pattern(&mut self, pattern: &mut GraphPattern) {
         match pattern {
-            GraphPattern::Bgp { patterns } => patterns.iter_mut().for_each(|triple| self.triple(triple)),
+            GraphPattern::Bgp { patterns } => {
+                patterns.iter_mut().for_each(|triple| self.triple(triple))
+            }
             GraphPattern::Path { subject, path, object } => {
                 self.term(subject);
                 self.path(path);
                 self.term(object);
             }
-            GraphPattern::Graph { name, .. } | GraphPattern::Service { name, .. } => self.name(name),
+            GraphPattern::Graph { name, .. } | GraphPattern::Service { name, .. } => {
+                self.name(name)
+            }
             GraphPattern::Values { bindings, .. } => {
                 bindings.iter_mut().flatten().flatten().for_each(|term| self.ground_term(term));
             }

@@ -36,7 +36,9 @@ pub fn later_prologues(source: &Source<'_>) -> Vec<bool> {
         loop {
             end += match &source.tokens[end..] {
                 [keyword, name, iri, ..]
-                    if keyword.is("PREFIX") && name.text.ends_with(':') && iri.kind == Kind::Iri =>
+                    if keyword.is("PREFIX")
+                        && name.text.ends_with(':')
+                        && iri.kind == Kind::Iri =>
                 {
                     3
                 }
@@ -49,8 +51,8 @@ pub fn later_prologues(source: &Source<'_>) -> Vec<bool> {
     marks
 }
 
-/// For each token, whether what it names may be written to the store: it stands in an INSERT block, after WITH, or in a
-/// statement about whole graphs.
+/// For each token, whether what it names may be written to the store: it stands in an INSERT block,
+/// after WITH, or in a statement about whole graphs.
 pub fn written_tokens(source: &Source<'_>) -> Vec<bool> {
     let mut marks = Vec::with_capacity(source.tokens.len());
     let mut is_written = false;

@@ -11,14 +11,18 @@ use super::lexer::{Kind, Token};
 pub fn possible_literals(templates: &[Token<'_>], pattern: &GraphPattern) -> Vec<Range<usize>> {
     let mut places = Vec::new();
     for (before, token) in templates.iter().zip(&templates[1..]) {
-        if token.kind == Kind::Variable && before.is_any(&["{", "}", "."]) && !is_resource(pattern, &token.text[1..]) {
+        if token.kind == Kind::Variable
+            && before.is_any(&["{", "}", "."])
+            && !is_resource(pattern, &token.text[1..])
+        {
             places.push(token.start..token.end());
         }
     }
     places
 }
 
-/// Whether every solution is sure to bind the variable to an IRI or a blank node, or to leave it unbound.
+/// Whether every solution is sure to bind the variable to an IRI or a blank node, or to leave it
+/// unbound.
 fn is_resource(pattern: &GraphPattern, name: &str) -> bool {
     match pattern {
         GraphPattern::Bgp { patterns } => patterns

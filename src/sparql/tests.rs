@@ -12,14 +12,16 @@ use crate::error::Code;
 
 /// Text made of the pieces that lexers get wrong.
 fn soup() -> impl Strategy<Value = String> {
-    let pieces = "SELECT|ASK|*|{|}|(|)|[|]|<|>|<<|>>|<urn:a>|?x|$|rdf:|a|.|;|,|'|\"|'''|\\|\\u0022|\\u|#|\n|\r| | |é|@|_:|%|^^|1|e|-|+|!|&&|\
-        LIMIT|OFFSET|VALUES|ORDER BY|FILTER|SERVICE|service|PREFIX|BASE|AS|?s ?p ?o|SERVICE <urn:out> {}|{}";
+    let pieces = "SELECT|ASK|*|{|}|(|)|[|]|<|>|<<|>>|<urn:a>|?x|$|rdf:|a|.|;|,|'|\"|'''|\\|\\\
+                  u0022|\\u|#|\n|\r| | |é|@|_:|%|^^|1|e|-|+|!|&&|LIMIT|OFFSET|VALUES|ORDER \
+                  BY|FILTER|SERVICE|service|PREFIX|BASE|AS|?s ?p ?o|SERVICE <urn:out> {}|{}";
     let piece = prop_oneof![20 => select(pieces.split('|').collect::<Vec<_>>()).prop_map(String::from), 1 => any::<char>().prop_map(String::from)];
     prop::collection::vec(piece, 0..12).prop_map(|pieces| pieces.concat())
 }
 
 fn window(query: &str) -> (u64, Option<u64>, String) {
-    match SparqlParser::new().parse_query(query).unwrap_or_else(|cause| panic!("{query}: {cause}")) {
+    match SparqlParser::new().parse_query(query).unwrap_or_else(|cause| panic!("{query}: {cause}"))
+    {
         Query::Select { pattern: GraphPattern::Slice { inner, start, length }, .. } => {
             (start as u64, length.map(|n| n as u64), inner.to_string())
         }

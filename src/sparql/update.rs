@@ -17,9 +17,11 @@ use super::policy::Policy;
 use super::source::Source;
 use super::statements::{self, find_keyword};
 use super::{misjudged, parse, printer, screen, subjects};
+use crate::error::Remedy;
 use crate::error::{Code, Result};
 
-/// An update whose patterns reach nothing that its dataset's [`Policy`] forbids. Its LOADs are the router's to check.
+/// An update whose patterns reach nothing that its dataset's [`Policy`] forbids. Its LOADs are the
+/// router's to check.
 #[derive(Debug, Clone)]
 pub struct CheckedUpdate {
     text: String,
@@ -52,7 +54,8 @@ pub struct WhereClause {
     pub keyword: usize,
     /// Where the statement's INSERT starts or, if it has none, its WHERE.
     pub insert_keyword: usize,
-    /// Where the token before that starts: in a DELETE with an INSERT, the brace that closes its template.
+    /// Where the token before that starts: in a DELETE with an INSERT, the brace that closes its
+    /// template.
     pub before_insert: usize,
     pub has_with: bool,
     /// Why Virtuoso would get one of its expressions wrong.
@@ -83,7 +86,9 @@ impl CheckedUpdate {
         if let Some(first) = source.tokens.iter().find(|token| screen::ends_prologue(token))
             && first.is_any(&["SELECT", "ASK", "CONSTRUCT", "DESCRIBE"])
         {
-            return Err(Code::WrongQueryForm.error("this is a query, not an update", "Call sparql_query."));
+            return Err(Code::WrongQueryForm
+                .error("this is a query, not an update", "Send it as a query.")
+                .with_remedy(Remedy::Query));
         }
         let names = screened(&source, policy)?;
         let update = parse::update(&source, &names)?;
@@ -92,10 +97,22 @@ impl CheckedUpdate {
             return Ok(Self { added_prefixes, ..Self::new(&text, policy)? });
         }
         let text = names.repair(&source);
-        let reader = Reader { source: &source, names: &names, policy, shift: text.len() - source.text.len() };
+        let reader = Reader {
+            source: &source,
+            names: &names,
+            policy,
+            shift: text.len() - source.text.len(),
+        };
         let mut operations = update.operations.into_iter();
-        let statements = statements::split(&source).into_iter().map(|tokens| reader.statement(tokens, &mut operations));
-        Ok(Self { statements: statements.collect::<Result<_>>()?, text, base: update.base_iri, added_prefixes })
+        let statements = statements::split(&source)
+            .into_iter()
+            .map(|tokens| reader.statement(tokens, &mut operations));
+        Ok(Self {
+            statements: statements.collect::<Result<_>>()?,
+            text,
+            base: update.base_iri,
+            added_prefixes,
+        })
     }
 
     /// The text to send: as it was given, with missing prefixes declared.
@@ -148,8 +165,12 @@ impl Statement {
 /// The graphs to which an operation may add triples.
 pub fn adds_to(operation: &Operation) -> IndexSet<Target> {
     match operation {
-        Operation::InsertData { data } => data.iter().map(|quad| Target::from(&quad.graph_name)).collect(),
-        Operation::DeleteInsert { insert, .. } => insert.iter().map(|quad| Target::from(&quad.graph_name)).collect(),
+        Operation::InsertData { data } => {
+            data.iter().map(|quad| Target::from(&quad.graph_name)).collect()
+        }
+        Operation::DeleteInsert { insert, .. } => {
+            insert.iter().map(|quad| Target::from(&quad.graph_name)).collect()
+        }
         Operation::Load { destination, .. } => [destination.into()].into(),
         _ => IndexSet::new(),
     }
@@ -158,8 +179,12 @@ pub fn adds_to(operation: &Operation) -> IndexSet<Target> {
 /// The graphs from which an operation may remove triples.
 pub fn removes_from(operation: &Operation) -> IndexSet<Target> {
     match operation {
-        Operation::DeleteData { data } => data.iter().map(|quad| Target::from(&quad.graph_name)).collect(),
-        Operation::DeleteInsert { delete, .. } => delete.iter().map(|quad| Target::from(&quad.graph_name)).collect(),
+        Operation::DeleteData { data } => {
+            data.iter().map(|quad| Target::from(&quad.graph_name)).collect()
+        }
+        Operation::DeleteInsert { delete, .. } => {
+            delete.iter().map(|quad| Target::from(&quad.graph_name)).collect()
+        }
         Operation::Clear { graph, .. } | Operation::Drop { graph, .. } => [match graph {
             GraphTarget::NamedNode(iri) => Target::Named(iri.clone()),
             GraphTarget::DefaultGraph => Target::Default,
@@ -213,26 +238,35 @@ impl std::fmt::Display for Target {
     }
 }
 
-/// If the update has a prologue after a `;`, its text without that, and with every name written out. The grammar allows
-/// such a prologue, but Oxigraph does not.
+/// If the update has a prologue after a `;`, its text without that, and with every name written
+/// out. The grammar allows such a prologue, but Oxigraph does not.
 fn with_one_prologue(source: &Source<'_>, names: &Names<'_>) -> Result<Option<String>> {
     let later = statements::later_prologues(source);
     if !later.contains(&true) {
         return Ok(None);
     }
-    let later_base = source.tokens.iter().zip(&later).find(|(token, is_later)| **is_later && token.is("BASE"));
+    let later_base =
+        source.tokens.iter().zip(&later).find(|(token, is_later)| **is_later && token.is("BASE"));
     if let Some((base, _)) = later_base
         && source.tokens.iter().any(|token| token.is_any(&["IRI", "URI"]))
     {
         let what = "a BASE after `;` cannot be used together with IRI()";
-        return Err(source.error(Code::Unsupported, base.start, what, "Declare BASE once, at the start."));
+        return Err(source.error(
+            Code::Unsupported,
+            base.start,
+            what,
+            "Declare BASE once, at the start.",
+        ));
     }
     let mut edits = Edits::default();
     for (index, token) in source.tokens.iter().enumerate() {
         if later[index] {
             edits.replace(token.start..token.end(), "");
         } else if let Some(iri) = names.get(index) {
-            edits.replace(token.start..token.end(), printer::escaped(&NamedNode::new_unchecked(iri)));
+            edits.replace(
+                token.start..token.end(),
+                printer::escaped(&NamedNode::new_unchecked(iri)),
+            );
         }
     }
     Ok(Some(edits.apply(source.text)))
@@ -247,13 +281,20 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn statement(&self, range: Range<usize>, operations: &mut impl Iterator<Item = Operation>) -> Result<Statement> {
+    fn statement(
+        &self,
+        range: Range<usize>,
+        operations: &mut impl Iterator<Item = Operation>,
+    ) -> Result<Statement> {
         let tokens = &self.source.tokens[range.clone()];
         let transfers = ["ADD", "COPY", "MOVE"].iter().position(|keyword| tokens[0].is(keyword));
         let is_graph = |token: &Token<'_>| token.is_name() || token.is("DEFAULT");
-        let mut graphs = range.clone().filter(|index| is_graph(&self.source.tokens[*index])).map(|index| {
-            self.names.get(index).map_or(GraphName::DefaultGraph, |iri| NamedNode::new_unchecked(iri).into())
-        });
+        let mut graphs =
+            range.clone().filter(|index| is_graph(&self.source.tokens[*index])).map(|index| {
+                self.names
+                    .get(index)
+                    .map_or(GraphName::DefaultGraph, |iri| NamedNode::new_unchecked(iri).into())
+            });
         let from = graphs.next();
         let is_transfer = transfers.is_some() && from != graphs.next();
         // ADD is an insertion, COPY has a DROP before that, and MOVE another after.
@@ -264,10 +305,14 @@ impl Reader<'_> {
         if let (Some(keyword), [Operation::DeleteInsert { pattern, using, .. }]) =
             (find_keyword(self.source, &range, "WHERE"), operations.as_mut_slice())
         {
-            let subjects = subjects::possible_literals(&self.source.tokens[range.start..keyword], pattern);
+            let subjects =
+                subjects::possible_literals(&self.source.tokens[range.start..keyword], pattern);
             let insert = find_keyword(self.source, &range, "INSERT").unwrap_or(keyword);
             where_clause = Some(WhereClause {
-                doubtful_subjects: subjects.iter().map(|at| at.start + self.shift..at.end + self.shift).collect(),
+                doubtful_subjects: subjects
+                    .iter()
+                    .map(|at| at.start + self.shift..at.end + self.shift)
+                    .collect(),
                 keyword: self.source.tokens[keyword].start + self.shift,
                 insert_keyword: self.source.tokens[insert].start + self.shift,
                 before_insert: self.source.tokens[insert.saturating_sub(1)].start + self.shift,
@@ -275,7 +320,10 @@ impl Reader<'_> {
                 misjudged: misjudged::fault_in(pattern),
                 group: self.source.tokens[keyword + 1].start + self.shift..end,
                 is_template: keyword == range.start + 1,
-                graphs: GraphUse { has_own_dataset: using.is_some(), ..inspect(pattern, self.policy)?.graphs },
+                graphs: GraphUse {
+                    has_own_dataset: using.is_some(),
+                    ..inspect(pattern, self.policy)?.graphs
+                },
             });
         }
         Ok(Statement {

@@ -60,20 +60,25 @@ pub fn children(node: &mut GraphPattern) -> Vec<&mut GraphPattern> {
 pub fn expressions(node: &mut GraphPattern) -> Vec<&mut Expression> {
     use GraphPattern as P;
     match node {
-        P::Filter { expr, .. } | P::Extend { expression: expr, .. } | P::LeftJoin { expression: Some(expr), .. } => {
+        P::Filter { expr, .. }
+        | P::Extend { expression: expr, .. }
+        | P::LeftJoin { expression: Some(expr), .. } => {
             vec![expr]
         }
-        P::OrderBy { expression, .. } => {
-            expression.iter_mut().map(|(OrderExpression::Asc(key) | OrderExpression::Desc(key))| key).collect()
-        }
-        P::Group { aggregates, .. } => {
-            aggregates
-                .iter_mut()
-                .filter_map(|(_, aggregate)| {
-                    if let AggregateExpression::FunctionCall { expr, .. } = aggregate { Some(expr) } else { None }
-                })
-                .collect()
-        }
+        P::OrderBy { expression, .. } => expression
+            .iter_mut()
+            .map(|(OrderExpression::Asc(key) | OrderExpression::Desc(key))| key)
+            .collect(),
+        P::Group { aggregates, .. } => aggregates
+            .iter_mut()
+            .filter_map(|(_, aggregate)| {
+                if let AggregateExpression::FunctionCall { expr, .. } = aggregate {
+                    Some(expr)
+                } else {
+                    None
+                }
+            })
+            .collect(),
         _ => Vec::new(),
     }
 }

@@ -8,7 +8,9 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Code, Error, Result};
+use crate::error::{Remedy, WriteOutcome};
 use crate::fetch::{Allowed, Fetcher};
+use crate::graph::Delta;
 use crate::progress::Progress;
 use crate::sparql::CheckedUpdate;
 
@@ -59,7 +61,8 @@ fn at_least_one(triples: Vec<Triple>) -> Result<Arc<[Triple]>> {
     if triples.is_empty() { Err(no_triples()) } else { Ok(triples.into()) }
 }
 
-/// A write is never dropped half-way. It watches its own deadline and cancellation, at the points where it can stop.
+/// A write is never dropped half-way. It watches its own deadline and cancellation, at the points
+/// where it can stop.
 pub struct Write {
     pub change: Change,
     pub fetcher: Arc<Fetcher>,
@@ -74,57 +77,64 @@ impl Write {
         if Instant::now() >= self.deadline {
             self.cancelled.cancel();
         }
-        let outcome = timeout_at(self.deadline, self.cancelled.run_until_cancelled(step)).await.ok().flatten();
+        let outcome = timeout_at(self.deadline, self.cancelled.run_until_cancelled(step))
+            .await
+            .ok()
+            .flatten();
         outcome.unwrap_or_else(|| Err(late()))
     }
 }
 
-#[derive(Debug, Clone, Copy)]
 pub struct Written {
     pub http_status: u16,
     /// Embedded datasets only: whether the write is on disk.
     pub durable: Option<bool>,
-    /// Embedded datasets only: the quads that came and went.
-    pub counts: Option<(usize, usize)>,
+    /// What changed, where that is known.
+    pub delta: Option<Arc<Delta>>,
     /// The other replicas could not be told of it yet.
     pub is_unannounced: bool,
 }
 
-const OUTCOME: &str = "outcome";
-
 /// Marks a write's error that may have left the dataset changed.
 pub(super) fn uncertain(error: Error) -> Error {
     let hint = format!("Read the data before you send the write again. {}", error.hint);
-    let error = error.map_message(|message| format!("{message}. The write may have been applied, in whole or in part"));
-    error.with(OUTCOME, "unknown").with_hint(hint).with_retryable(false)
+    let error = error.map_message(|message| {
+        format!("{message}. The write may have been applied, in whole or in part")
+    });
+    error.with_outcome(WriteOutcome::Unknown).with_hint(hint).with_retryable(false)
 }
 
 pub(super) fn is_uncertain(error: &Error) -> bool {
-    error.fields.get(OUTCOME).is_some_and(|outcome| outcome == "unknown")
+    error.outcome == Some(WriteOutcome::Unknown)
 }
 
-/// Whether the store may still be at work on a write that has failed: it gave no answer, or only a gateway or a queue did.
+/// Whether the store may still be at work on a write that has failed: it gave no answer, or only a
+/// gateway or a queue did.
 pub fn may_land_later(error: &Error) -> bool {
-    is_uncertain(error) && (error.code != Code::StoreError || matches!(error.http_status(), Some(202 | 502 | 503)))
+    is_uncertain(error)
+        && (error.code != Code::StoreError || matches!(error.http_status, Some(202 | 502 | 503)))
 }
 
 /// Says of a write's error that nothing changed, unless it is marked [`uncertain`].
 pub fn with_outcome(error: Error) -> Error {
-    if error.fields.contains_key(OUTCOME) {
+    if error.outcome.is_some() {
         return error;
     }
     error
         .map_message(|message| format!("{}. Nothing was changed", message.trim_end_matches('.')))
-        .with(OUTCOME, "unchanged")
+        .with_outcome(WriteOutcome::Unchanged)
 }
 
 pub(super) fn no_triples() -> Error {
     Code::InvalidArgument
-        .error("the content holds no triples", "Check the content. To remove a graph, call graph_delete.")
+        .error("the content holds no triples", "Check the content.")
+        .with_remedy(Remedy::DeleteGraph)
 }
 
 pub fn no_graph(graph: &NamedNode) -> Error {
-    Code::NotFound.error(format!("there is no graph {graph}"), "graph_list shows the graphs.")
+    Code::NotFound
+        .error(format!("there is no graph {graph}"), "Check its IRI.")
+        .with_remedy(Remedy::ListGraphs)
 }
 
 pub(super) fn late() -> Error {

@@ -1,9 +1,23 @@
-//! What those who write queries for a store need to know about it.
+//! What a store can do, and what those who write queries for it need to know.
 
 use oxrdf::{Literal, NamedNode};
 
+use crate::graph::Literals;
+
 #[derive(Debug, Clone, Default)]
 pub struct Dialect {
+    /// Its data is in this process. A snapshot costs nothing, a read sends nothing out, and only
+    /// sparqlmux's own writes change it.
+    pub is_in_process: bool,
+    /// It calls the target of a SERVICE itself.
+    pub calls_services: bool,
+    /// It refuses ADD, COPY and MOVE from a graph that is missing.
+    pub checks_source_graphs: bool,
+    /// It may cut an answer short without a sign.
+    pub may_cut_silently: bool,
+    /// It misreads some forms of update, which must be reworded, and keeps the earlier statements
+    /// of an update that fails.
+    pub misreads_updates: bool,
     pub default_graph: DefaultGraph,
     /// The graphs whose merge the operator has made the default graph. Tools look in no others.
     pub default_graphs: Vec<NamedNode>,
@@ -19,7 +33,8 @@ pub struct Dialect {
     pub rounds_numbers: bool,
     /// Blazegraph's `WITH { … } AS %name`.
     pub has_named_subqueries: bool,
-    /// It keeps `"s"^^xsd:string` apart from `"s"`, gives booleans as numbers, and compares across types.
+    /// It keeps `"s"^^xsd:string` apart from `"s"`, gives booleans as numbers, and compares across
+    /// types.
     pub is_loose_with_types: bool,
     /// GRAPH is an error.
     pub lacks_named_graphs: bool,
@@ -33,7 +48,8 @@ pub struct Dialect {
     pub prefixes: &'static [(&'static str, &'static str)],
     /// Extension functions that neither fetch nor write.
     pub functions: &'static [&'static str],
-    /// A pattern that has the store's text index find `?label` by the starts of its words, which hold only letters and digits.
+    /// A pattern that has the store's text index find `?label` by the starts of its words, which
+    /// hold only letters and digits.
     pub text_search: Option<fn(&[String]) -> String>,
     /// SERVICE targets that the store answers itself.
     pub local_services: &'static [&'static str],
@@ -48,19 +64,6 @@ pub enum DefaultGraph {
     Union,
     /// Every triple is in a named graph.
     Absent,
-}
-
-/// What a store does to the text of numbers, booleans and times.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Literals {
-    #[default]
-    AsGiven,
-    /// It may rewrite `1.50` to `1.5`.
-    Unknown,
-    /// It does, and makes each derived integer an `xsd:integer`.
-    Canonical,
-    /// It may, and cannot tell which integer type a number was written with.
-    UntypedIntegers,
 }
 
 /// Graphs that a pattern is not to match in.
@@ -89,20 +92,24 @@ impl Dialect {
         self.system_graphs.iter().any(|system| system == graph.as_str())
     }
 
-    /// Whether a pattern outside GRAPH matches in the vendor's own graphs too, and once for each graph.
+    /// Whether a pattern outside GRAPH matches in the vendor's own graphs too, and once for each
+    /// graph.
     pub fn default_shows_system_graphs(&self) -> bool {
         self.default_graph == DefaultGraph::Absent && self.default_graphs.is_empty()
     }
 
     /// Whether a pattern outside GRAPH may miss what is in named graphs, though nobody chose so.
     pub fn may_hide_named_graphs(&self) -> bool {
-        self.default_graph == DefaultGraph::Unknown && !self.is_made_union && self.default_graphs.is_empty()
+        self.default_graph == DefaultGraph::Unknown
+            && !self.is_made_union
+            && self.default_graphs.is_empty()
     }
 
     /// Whether a pattern outside GRAPH may match a triple once for each graph that holds it.
     pub fn repeats_triples(&self) -> bool {
         let is_merge = self.is_made_union || self.default_graphs.len() > 1;
-        self.default_shows_system_graphs() || (is_merge && self.default_graph != DefaultGraph::Union)
+        self.default_shows_system_graphs()
+            || (is_merge && self.default_graph != DefaultGraph::Union)
     }
 
     /// A group that matches `pattern` in whichever one graph holds it, system graphs aside.
@@ -112,11 +119,14 @@ impl Dialect {
             _ if !self.default_graphs.is_empty() => format!("{{ {pattern} }}"),
             DefaultGraph::Union => format!("{{ {pattern} }}"),
             DefaultGraph::Absent => self.in_named_graph(pattern, graph),
-            DefaultGraph::Unknown => format!("{{ {{ {pattern} }} UNION {} }}", self.in_named_graph(pattern, graph)),
+            DefaultGraph::Unknown => {
+                format!("{{ {{ {pattern} }} UNION {} }}", self.in_named_graph(pattern, graph))
+            }
         }
     }
 
-    /// Like [`Self::in_any_graph`], but not in the graphs `excluded`, even where the default graph shows them.
+    /// Like [`Self::in_any_graph`], but not in the graphs `excluded`, even where the default graph
+    /// shows them.
     pub fn in_any_graph_but(&self, excluded: &Excluded<'_>, pattern: &str, graph: &str) -> String {
         if (excluded.graphs.is_empty() && excluded.under.is_none())
             || self.lacks_named_graphs
@@ -135,7 +145,9 @@ impl Dialect {
             .collect();
         if let Some(start) = excluded.under {
             let is_under = format!("STRSTARTS(STR(?{graph}_), {})", Literal::from(start));
-            filters += &format!("FILTER NOT EXISTS {{ GRAPH ?{graph}_ {{ {pattern} }} FILTER({is_under}) }} ");
+            filters += &format!(
+                "FILTER NOT EXISTS {{ GRAPH ?{graph}_ {{ {pattern} }} FILTER({is_under}) }} "
+            );
         }
         format!("{{ {{ {pattern} {filters}}} UNION {named} }}")
     }
@@ -146,10 +158,14 @@ impl Dialect {
     }
 
     fn in_named_graph_but(&self, excluded: &Excluded<'_>, pattern: &str, graph: &str) -> String {
-        let hidden = self.system_graphs.iter().map(String::as_str).chain(excluded.graphs.iter().copied());
+        let hidden =
+            self.system_graphs.iter().map(String::as_str).chain(excluded.graphs.iter().copied());
         let hidden: Vec<_> = hidden.map(|iri| format!("<{iri}>")).collect();
-        let mut filter =
-            if hidden.is_empty() { String::new() } else { format!("FILTER(?{graph} NOT IN ({})) ", hidden.join(", ")) };
+        let mut filter = if hidden.is_empty() {
+            String::new()
+        } else {
+            format!("FILTER(?{graph} NOT IN ({})) ", hidden.join(", "))
+        };
         if let Some(start) = excluded.under {
             filter += &format!("FILTER(!STRSTARTS(STR(?{graph}), {})) ", Literal::from(start));
         }

@@ -7,108 +7,115 @@ mod remote;
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use parking_lot::Mutex;
-use tokio::sync::OwnedSemaphorePermit;
+
 use tokio::time::Instant;
 
-use crate::config::{DatasetConfig, Kind};
+use crate::config::{Backend, DatasetConfig, Kind};
 use crate::error::Result;
 use crate::fetch::Contexts;
 use crate::rdf::Sink;
 use crate::sparql::{Checked, Slice};
 pub use change::{Change, Content, Write, Written, may_land_later, no_graph, with_outcome};
-pub use dialect::{DefaultGraph, Dialect, Excluded, Literals, ValueLimits};
-pub use embedded::{DEFAULT_GRAPH, Id, Ids, Quads, Snapshot, as_constant, value_order};
-pub use embedded::{FileNotes, Files, load};
+pub use dialect::{DefaultGraph, Dialect, Excluded, ValueLimits};
+pub use embedded::{Embedded, Files, Pause, Snapshot, as_constant, load, value_order};
+pub use remote::Remote;
 
-#[async_trait]
-pub trait Store: Send + Sync {
-    /// Feeds the answer to the sink until that has enough. Dropping the future ends the work.
-    async fn read(&self, read: Read) -> Result<Ending>;
+/// A triplestore. Those who use one ask its [`Dialect`] what it can do, and not which it is.
+#[derive(Clone)]
+pub enum Store {
+    Remote(Arc<Remote>),
+    Embedded(Arc<Embedded>),
+}
 
-    /// Makes a change, once. The future must be driven to its end.
-    async fn write(&self, write: Write) -> Result<Written>;
-
-    /// The data itself, if it is in this process.
-    async fn snapshot(&self) -> Result<Option<Snapshot>> {
-        Ok(None)
+impl Store {
+    /// Never waits: files load in the background, and connections open on first use.
+    pub fn open(config: &DatasetConfig, contexts: Contexts) -> Result<Self> {
+        Ok(match &config.backend {
+            Backend::Remote(remote) => Self::Remote(Arc::new(Remote::open(config, remote)?)),
+            Backend::Embedded(embedded) => {
+                Self::Embedded(Arc::new(Embedded::open(config, embedded, contexts)))
+            }
+        })
     }
 
-    /// What the store itself says on whether its default graph is the union of its graphs.
-    async fn claims_union(&self, _deadline: Instant) -> Option<bool> {
-        None
+    /// Feeds the answer to the sink until that has enough. Dropping the future ends the work.
+    pub async fn read(&self, read: Read) -> Result<Ending> {
+        match self {
+            Self::Remote(store) => Box::pin(store.read(read)).await,
+            Self::Embedded(store) => store.snapshot().await?.read(read).await,
+        }
+    }
+
+    /// Makes a change, once. The future must be driven to its end.
+    pub async fn write(&self, write: Write) -> Result<Written> {
+        match self {
+            Self::Remote(store) => Box::pin(store.write(write)).await,
+            Self::Embedded(store) => Box::pin(store.write(write)).await,
+        }
     }
 
     /// Asks the store something trivial, and gives the HTTP status of its answer.
-    async fn ping(&self, deadline: Instant) -> Result<u16>;
+    pub async fn ping(&self, deadline: Instant) -> Result<u16> {
+        match self {
+            Self::Remote(store) => Box::pin(store.ping(deadline)).await,
+            Self::Embedded(store) => store.snapshot().await.map(|_| 200),
+        }
+    }
 
     /// Resolves once the store has what it needs to answer, or has failed to get it.
-    async fn ready(&self) {}
-
-    fn dialect(&self) -> &Dialect;
-
-    /// The configured kind, or the one that the store's replies have shown.
-    fn kind(&self) -> Kind;
-
-    /// Whether its dialect and its [`Self::notes`] are final. A ping that is answered makes them so.
-    fn is_known(&self) -> bool;
-
-    /// What its files say beside their statements, once they have loaded.
-    fn notes(&self) -> Option<Arc<FileNotes>> {
-        None
+    pub async fn ready(&self) {
+        if let Self::Embedded(store) = self {
+            store.ready().await;
+        }
     }
 
-    /// The number of its quads, if they are in this process and have loaded.
-    fn size(&self) -> Option<usize> {
-        None
+    pub fn dialect(&self) -> &Dialect {
+        match self {
+            Self::Remote(store) => store.dialect(),
+            Self::Embedded(store) => store.dialect(),
+        }
     }
 
-    /// After a 404: an address near the configured one that answers queries, with the kind of store there.
-    async fn find_address(&self, _deadline: Instant) -> Option<(String, Kind)> {
-        None
+    /// The configured kind, or the one that the store's replies have shown. It is for display.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Remote(store) => store.kind(),
+            Self::Embedded(_) => Kind::Embedded,
+        }
     }
 
-    /// The same data under new settings, if they leave it as it is.
-    fn reconfigured(&self, _: &DatasetConfig) -> Option<Arc<dyn Store>> {
-        None
+    /// Whether its dialect and its files' prefixes are final. A ping that is answered makes them
+    /// so.
+    pub fn is_known(&self) -> bool {
+        match self {
+            Self::Remote(store) => store.is_known(),
+            Self::Embedded(store) => !store.is_loading(),
+        }
     }
 
-    /// Holds back writes to data that is in this process, once the one under way has ended.
-    async fn pause_writes(&self) -> Option<Pause> {
-        None
+    pub fn as_embedded(&self) -> Option<&Embedded> {
+        match self {
+            Self::Embedded(store) => Some(store),
+            Self::Remote(_) => None,
+        }
     }
 
-    /// Whether it has had writes that exist only in this process.
-    fn has_unsaved_writes(&self) -> bool {
-        false
-    }
-
-    /// Whether its files did not load.
-    fn has_failed(&self) -> bool {
-        false
-    }
-
-    fn urls(&self) -> Urls {
-        Urls::default()
-    }
-}
-
-/// No write is made while it lasts.
-pub struct Pause(OwnedSemaphorePermit);
-
-impl Pause {
-    /// Has the writes that wait refused, and all later ones.
-    pub fn make_final(self) {
-        self.0.semaphore().close();
+    pub fn as_remote(&self) -> Option<&Remote> {
+        match self {
+            Self::Remote(store) => Some(store),
+            Self::Embedded(_) => None,
+        }
     }
 }
 
 pub struct Read {
     pub query: Arc<Checked>,
-    /// The rows of a SELECT. For a CONSTRUCT, its `limit` is the most triples that the sink will take.
+    /// The rows of a SELECT. For a CONSTRUCT, its `limit` is the most triples that the sink will
+    /// take.
     pub slice: Slice,
-    /// Columns of a SELECT whose numbers must have all their digits, from a store that rounds them.
+    /// Columns of a SELECT whose numbers must have all their digits, from a store that rounds
+    /// them.
     pub exact_columns: Vec<usize>,
     pub sink: Arc<Mutex<dyn Sink>>,
     pub deadline: Instant,
@@ -128,12 +135,4 @@ pub struct Urls {
     pub query: Option<String>,
     pub update: Option<String>,
     pub graph_store: Option<String>,
-}
-
-/// Never waits: files load in the background, and connections open on first use.
-pub fn open(config: &DatasetConfig, contexts: Contexts) -> Result<Arc<dyn Store>> {
-    if config.is_embedded() {
-        return Ok(Arc::new(embedded::Embedded::open(config, contexts)));
-    }
-    Ok(Arc::new(remote::Remote::open(config)?))
 }

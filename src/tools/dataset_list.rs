@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::router::{Access, Call, Tool};
 
 /// For each dataset. `sparqlmux check` shows them all.
-const MOST_WARNINGS: usize = 12;
+const MAX_WARNINGS: usize = 12;
 
 pub struct DatasetList;
 
@@ -39,7 +39,9 @@ struct Listed {
 impl Tool for DatasetList {
     const NAME: &str = "dataset_list";
     const TITLE: &str = "List datasets";
-    const DESCRIPTION: &str = "Lists the datasets, with what each holds, its health and whether it is writable. Start here: other tools take one of these names as `dataset`.";
+    const DESCRIPTION: &str = "Lists the datasets, with what each holds, its health and whether \
+                               it is writable. Start here: other tools take one of these names as \
+                               `dataset`.";
     const ACCESS: Access = Access::None;
     const HAS_PAYLOAD: bool = true;
 
@@ -57,7 +59,7 @@ impl Tool for DatasetList {
                 default: dataset.is_default,
                 health: dataset.health(),
                 cache: dataset.cache_stats().await,
-                warnings: dataset.warnings().into_iter().take(MOST_WARNINGS).collect(),
+                warnings: dataset.warnings().into_iter().take(MAX_WARNINGS).collect(),
             });
         }
         Ok(Output { extent: fit_list(call, &mut datasets)?, datasets })

@@ -13,7 +13,8 @@ use crate::rdf::{Abbreviations, Budget};
 use crate::router::{Access, Call, Tool};
 use crate::text::clip;
 
-/// The overview's size, unless `maxBytes` says otherwise. Every later turn of a conversation pays for it again.
+/// The overview's size, unless `maxBytes` says otherwise. Every later turn of a conversation pays
+/// for it again.
 const OVERVIEW_BYTES: usize = 11_500;
 
 pub struct DatasetSchema;
@@ -76,7 +77,9 @@ struct Detail {
 impl Tool for DatasetSchema {
     const NAME: &str = "dataset_schema";
     const TITLE: &str = "See what the data is made of";
-    const DESCRIPTION: &str = "Lists the classes in use, largest first, with their properties, value types and an example. Call it before you write a query, and use only these terms.";
+    const DESCRIPTION: &str = "Lists the classes in use, largest first, with their properties, \
+                               value types and an example. Call it before you write a query, and \
+                               use only these terms.";
     const ACCESS: Access = Access::Read;
     const HAS_PAYLOAD: bool = true;
 
@@ -93,7 +96,10 @@ impl Tool for DatasetSchema {
         let budget = if is_compact { call.budget().at_most(OVERVIEW_BYTES) } else { call.budget() };
         let output = cpu::run(move || fit(&schema, chosen.as_deref(), budget)).await?;
         if output.extent.truncated {
-            call.warn("Some of the schema is left out. `class` shows one class, graph_list all the graphs, and `maxBytes` allows more.");
+            call.warn(
+                "Some of the schema is left out. `class` shows one class, graph_list all the \
+                 graphs, and `maxBytes` allows more.",
+            );
         }
         Ok(output)
     }
@@ -103,8 +109,14 @@ impl Tool for DatasetSchema {
 fn fit(schema: &Schema, chosen: Option<&[Class]>, budget: Budget) -> Result<Output> {
     let all = chosen.unwrap_or(&schema.classes).len();
     let (example_bytes, types) = if chosen.is_some() { (200, 20) } else { (40, 3) };
-    let mut detail =
-        Detail { example_bytes, types, with_examples: all, with_properties: all, classes: all, properties: usize::MAX };
+    let mut detail = Detail {
+        example_bytes,
+        types,
+        with_examples: all,
+        with_properties: all,
+        classes: all,
+        properties: usize::MAX,
+    };
     let most_properties = chosen
         .unwrap_or(&schema.classes)
         .iter()
@@ -189,10 +201,17 @@ fn render(schema: &Schema, chosen: Option<&[Class]>, detail: Detail) -> Body {
             });
         }
         let detail = Detail {
-            example_bytes: if detail.with_examples == classes.len() { detail.example_bytes } else { 0 },
+            example_bytes: if detail.with_examples == classes.len() {
+                detail.example_bytes
+            } else {
+                0
+            },
             ..detail
         };
-        (shown, if chosen.is_some() { Vec::new() } else { properties(&schema.untyped, detail, name) })
+        (
+            shown,
+            if chosen.is_some() { Vec::new() } else { properties(&schema.untyped, detail, name) },
+        )
     };
     let mut iris = Vec::new();
     write(&mut |iri| {
@@ -201,12 +220,19 @@ fn render(schema: &Schema, chosen: Option<&[Class]>, detail: Detail) -> Body {
     });
     let short = Abbreviations::new(&schema.prefixes, iris.iter().map(String::as_str));
     let (classes, untyped) = write(&mut |iri| short.name(iri).unwrap_or_else(|| iri.to_owned()));
-    let prefixes = short.declarations().map(|(name, namespace)| (name.to_owned(), namespace.to_owned())).collect();
+    let prefixes = short
+        .declarations()
+        .map(|(name, namespace)| (name.to_owned(), namespace.to_owned()))
+        .collect();
     let graphs = schema.graphs.iter().take(detail.properties.max(1)).cloned().collect();
     Body { prefixes, graphs, classes, untyped }
 }
 
-fn properties(properties: &Properties, detail: Detail, name: &mut dyn FnMut(&str) -> String) -> Vec<ShownProperty> {
+fn properties(
+    properties: &Properties,
+    detail: Detail,
+    name: &mut dyn FnMut(&str) -> String,
+) -> Vec<ShownProperty> {
     let mut ordered: Vec<_> = properties.iter().collect();
     ordered.sort_by_key(|(_, property)| std::cmp::Reverse(property.count));
     let show = |(iri, property): (&NamedNode, &schema::Property)| {
@@ -220,18 +246,25 @@ fn properties(properties: &Properties, detail: Detail, name: &mut dyn FnMut(&str
             types.push((&resource, &property.links));
         }
         types.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
-        let example = property.example.as_ref().filter(|_| detail.example_bytes > 0).map(|example| match example {
-            Term::NamedNode(iri) => name(iri.as_str()),
-            Term::Literal(text) if let Some(language) = text.language() => {
-                format!("\"{}\"@{language}", clip(text.value(), detail.example_bytes))
-            }
-            Term::Literal(text) => clip(text.value(), detail.example_bytes).into(),
-            _ => "[]".into(),
-        });
+        let example =
+            property.example.as_ref().filter(|_| detail.example_bytes > 0).map(|example| {
+                match example {
+                    Term::NamedNode(iri) => name(iri.as_str()),
+                    Term::Literal(text) if let Some(language) = text.language() => {
+                        format!("\"{}\"@{language}", clip(text.value(), detail.example_bytes))
+                    }
+                    Term::Literal(text) => clip(text.value(), detail.example_bytes).into(),
+                    _ => "[]".into(),
+                }
+            });
         ShownProperty {
             uri: name(iri.as_str()),
             count: property.count,
-            types: types.into_iter().take(detail.types).map(|(iri, _)| name(iri.as_str())).collect(),
+            types: types
+                .into_iter()
+                .take(detail.types)
+                .map(|(iri, _)| name(iri.as_str()))
+                .collect(),
             example,
         }
     };

@@ -14,7 +14,7 @@ pub struct Arguments {}
 #[derive(Serialize, JsonSchema)]
 pub struct Output {
     reachable: bool,
-    http_status: Option<u64>,
+    http_status: Option<u16>,
     response_ms: f64,
     query_url: Option<String>,
     update_url: Option<String>,
@@ -24,7 +24,8 @@ pub struct Output {
 impl Tool for EndpointPing {
     const NAME: &str = "endpoint_ping";
     const TITLE: &str = "Ping a dataset";
-    const DESCRIPTION: &str = "Checks now whether a dataset's store answers, and gives its URLs and response time.";
+    const DESCRIPTION: &str =
+        "Checks now whether a dataset's store answers, and gives its URLs and response time.";
     const ACCESS: Access = Access::Read;
     const NEEDS_DIALECT: bool = false;
 
@@ -35,9 +36,11 @@ impl Tool for EndpointPing {
         let urls = call.dataset()?.urls();
         let started = Instant::now();
         let outcome = call.ping().await;
-        let http_status = outcome.as_ref().map_or_else(|error| error.http_status(), |status| Some(u64::from(*status)));
+        let http_status =
+            outcome.as_ref().map_or_else(|error| error.http_status, |status| Some(*status));
         let output = Output {
-            reachable: http_status.is_some() && !outcome.as_ref().is_err_and(|error| error.code == Code::Unreachable),
+            reachable: http_status.is_some()
+                && !outcome.as_ref().is_err_and(|error| error.code == Code::Unreachable),
             http_status,
             response_ms: (started.elapsed().as_secs_f64() * 1e4).round() / 10.0,
             query_url: urls.query,

@@ -39,7 +39,9 @@ struct Match {
 impl Tool for EntitySearch {
     const NAME: &str = "entity_search";
     const TITLE: &str = "Find an IRI by name";
-    const DESCRIPTION: &str = "Finds entities, classes and properties by name or description, best first; typos and plurals are forgiven. Never guess an IRI: search for it. dataset may be * for all.";
+    const DESCRIPTION: &str = "Finds entities, classes and properties by name or description, \
+                               best first; typos and plurals are forgiven. Never guess an IRI: \
+                               search for it. dataset may be * for all.";
     const ACCESS: Access = Access::ReadAnyOrAll;
     const HAS_PAYLOAD: bool = true;
 
@@ -48,8 +50,12 @@ impl Tool for EntitySearch {
 
     async fn run(call: &Call, Arguments { text, kind, limit }: Arguments) -> Result<Output> {
         let (calls, limit) = (call.each_dataset(), limit.unwrap_or(10).min(100));
-        let outcomes =
-            join_all(calls.iter().map(|call| call.in_time(explore::search(call, &text, kind.as_deref(), limit)))).await;
+        let outcomes = join_all(
+            calls
+                .iter()
+                .map(|call| call.in_time(explore::search(call, &text, kind.as_deref(), limit))),
+        )
+        .await;
         if let Some(Err(error)) = outcomes.first().filter(|_| outcomes.iter().all(Result::is_err)) {
             return Err(error.clone());
         }

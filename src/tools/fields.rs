@@ -46,7 +46,8 @@ impl Paging {
         let next_offset = window.offset + count as u64;
         if has_more && window.limit.is_none_or(|limit| (count as u64) < limit) {
             call.warn(format!(
-                "There is more than one page can hold. Continue with offset = next_offset ({next_offset})."
+                "There is more than one page can hold. Continue with offset = next_offset \
+                 ({next_offset})."
             ));
         }
         if has_more {
@@ -60,9 +61,10 @@ impl Paging {
 pub fn fit_list<T: Serialize>(call: &Call, items: &mut Vec<T>) -> Result<Extent> {
     let extent = cut_list(call.budget(), items)?;
     if extent.truncated && items.is_empty() {
-        return Err(
-            Code::TooLarge.error("not even one entry fits the byte budget", "Raise `maxBytes` or `limits.max_bytes`.")
-        );
+        return Err(Code::TooLarge.error(
+            "not even one entry fits the byte budget",
+            "Raise `maxBytes` or `limits.max_bytes`.",
+        ));
     }
     Ok(extent)
 }
@@ -122,7 +124,13 @@ impl Format {
 
 /// Writes as many of the first triples as the budget allows.
 pub async fn fit_graph(call: &Call, triples: Vec<Triple>, format: GraphFormat) -> Result<Page> {
-    let view = View { shape: Shape::Graph(format), budget: call.budget(), offset: 0, limit: usize::MAX, paging: None };
+    let view = View {
+        shape: Shape::Graph(format),
+        budget: call.budget(),
+        offset: 0,
+        limit: usize::MAX,
+        paging: None,
+    };
     let prefixes = call.prefixes();
     let page = cpu::run(move || Collector::new(view, prefixes).of_triples(triples)).await?;
     page.warnings.iter().for_each(|warning| call.warn(warning));

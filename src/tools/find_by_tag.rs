@@ -47,7 +47,9 @@ struct Found {
 
 impl Found {
     fn shorten(&mut self, most: usize) {
-        let others = [&mut self.entity_type, &mut self.fully_qualified_name, &mut self.label].into_iter().flatten();
+        let others = [&mut self.entity_type, &mut self.fully_qualified_name, &mut self.label]
+            .into_iter()
+            .flatten();
         others.chain([&mut self.entity]).for_each(|text| *text = clip(text, most).into_owned());
     }
 }
@@ -55,17 +57,24 @@ impl Found {
 impl Tool for FindByTag {
     const NAME: &str = "find_by_tag";
     const TITLE: &str = "Find entities by tag";
-    const DESCRIPTION: &str = "Lists the entities that were given a tag or glossary term, by name. For tags that only follow from rules, call sparql_query with inferenceLevel custom.";
+    const DESCRIPTION: &str = "Lists the entities that were given a tag or glossary term, by \
+                               name. For tags that only follow from rules, call sparql_query with \
+                               inferenceLevel custom.";
     const ACCESS: Access = Access::Read;
     const HAS_PAYLOAD: bool = true;
 
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { tag_fqn, entity_type, limit, offset }: Arguments) -> Result<Output> {
-        let (limit, offset) = (limit.unwrap_or(50).clamp(1, 500) as u64, offset.unwrap_or(0).max(0) as u64);
+    async fn run(
+        call: &Call,
+        Arguments { tag_fqn, entity_type, limit, offset }: Arguments,
+    ) -> Result<Output> {
+        let (limit, offset) =
+            (limit.unwrap_or(50).clamp(1, 500) as u64, offset.unwrap_or(0).max(0) as u64);
         let window = Window { offset, limit: Some(limit) };
-        let (tagged, has_more) = explore::find_by_tag(call, &tag_fqn, entity_type.as_deref(), window).await?;
+        let (tagged, has_more) =
+            explore::find_by_tag(call, &tag_fqn, entity_type.as_deref(), window).await?;
         let found = |Tagged { entity, class, name, label }| Found {
             entity,
             entity_type: class,
@@ -79,7 +88,9 @@ impl Tool for FindByTag {
         let is_shortened = cut_list(call.budget(), &mut Vec::from_iter(results.first()))?.truncated;
         if is_shortened {
             results[0].shorten(call.budget().bytes / 8);
-            call.warn("The first result is larger than the budget, so its long values are shortened.");
+            call.warn(
+                "The first result is larger than the budget, so its long values are shortened.",
+            );
         }
         let extent = fit_list(call, &mut results)?;
         let paging = Paging::new(call, window, results.len(), has_more || extent.truncated).await;

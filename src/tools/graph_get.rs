@@ -47,7 +47,9 @@ pub struct Output {
 impl Tool for GraphGet {
     const NAME: &str = "graph_get";
     const TITLE: &str = "Read or export a graph";
-    const DESCRIPTION: &str = "Returns a page of a graph's triples as Turtle, or writes the whole graph to output_file. While has_more is true, call again with offset = next_offset.";
+    const DESCRIPTION: &str = "Returns a page of a graph's triples as Turtle, or writes the whole \
+                               graph to output_file. While has_more is true, call again with \
+                               offset = next_offset.";
     const ACCESS: Access = Access::Read;
     const HAS_PAYLOAD: bool = true;
     const EFFECT: Effect = Effect::Anything;
@@ -66,13 +68,22 @@ impl Tool for GraphGet {
         let (content, file_path, triple_count, has_more, extent) = if let Some(file) = output_file {
             let done = explore::export(call, graph, window, file, if_exists).await?;
             let extent = Extent { truncated: false, byte_count: done.bytes as usize };
-            (None, Some(done.path.display().to_string()), done.triples as usize, done.has_more, extent)
+            (
+                None,
+                Some(done.path.display().to_string()),
+                done.triples as usize,
+                done.has_more,
+                extent,
+            )
         } else {
             let dialect = call.dataset()?.dialect();
             let query = call.own(&explore::triples_query(dialect, graph)?).await?;
             let page = call.read(query, Shape::Graph(GraphFormat::Turtle), Some(window)).await?;
             if page.has_blank_nodes && !dialect.stable_labels && (offset > 0 || page.has_more) {
-                call.warn("This store labels blank nodes anew in each reply, so a label means nothing on another page. To keep the graph, export it to a file in one call.");
+                call.warn(
+                    "This store labels blank nodes anew in each reply, so a label means nothing \
+                     on another page. To keep the graph, export it to a file in one call.",
+                );
             }
             (Some(page.text.clone()), None, page.count, page.has_more, Extent::of(&page))
         };

@@ -36,7 +36,8 @@ struct Graph {
 impl Tool for GraphList {
     const NAME: &str = "graph_list";
     const TITLE: &str = "List named graphs";
-    const DESCRIPTION: &str = "Lists a dataset's named graphs by IRI, with their sizes. The default graph and the store's system graphs are not listed.";
+    const DESCRIPTION: &str = "Lists a dataset's named graphs by IRI, with their sizes. The \
+                               default graph and the store's system graphs are not listed.";
     const ACCESS: Access = Access::Read;
     const HAS_PAYLOAD: bool = true;
 
@@ -45,9 +46,12 @@ impl Tool for GraphList {
 
     async fn run(call: &Call, Arguments { limit, offset }: Arguments) -> Result<Output> {
         let (graphs, has_more) = explore::list_graphs(call, Window { offset, limit }).await?;
-        let mut graphs = graphs.into_iter().map(|(uri, triple_count)| Graph { uri, triple_count }).collect();
+        let mut graphs =
+            graphs.into_iter().map(|(uri, triple_count)| Graph { uri, triple_count }).collect();
         let extent = fit_list(call, &mut graphs)?;
-        let paging = Paging::new(call, Window { offset, limit }, graphs.len(), has_more || extent.truncated).await;
+        let paging =
+            Paging::new(call, Window { offset, limit }, graphs.len(), has_more || extent.truncated)
+                .await;
         Ok(Output { count: graphs.len(), graphs, paging, extent })
     }
 }

@@ -20,8 +20,8 @@ pub struct Output {
 impl Tool for GraphPost {
     const NAME: &str = "graph_post";
     const TITLE: &str = "Add to a graph";
-    const DESCRIPTION: &str =
-        "Adds the given RDF to a named graph, and creates the graph if need be. Nothing is removed.";
+    const DESCRIPTION: &str = "Adds the given RDF to a named graph, and creates the graph if need \
+                               be. Nothing is removed.";
     const ACCESS: Access = Access::Write;
     const EFFECT: Effect = Effect::Appends;
 

@@ -19,7 +19,9 @@ pub struct Output {
 impl Tool for GraphPut {
     const NAME: &str = "graph_put";
     const TITLE: &str = "Replace a graph";
-    const DESCRIPTION: &str = "Replaces all of a named graph with the given RDF, or creates it. Bad or empty RDF changes nothing. To keep what the graph holds, use graph_post.";
+    const DESCRIPTION: &str = "Replaces all of a named graph with the given RDF, or creates it. \
+                               Bad or empty RDF changes nothing. To keep what the graph holds, \
+                               use graph_post.";
     const ACCESS: Access = Access::Write;
     const EFFECT: Effect = Effect::Replaces;
 

@@ -16,6 +16,7 @@ mod graph_put;
 mod ontology_describe;
 mod query_examples;
 mod querying;
+mod remedies;
 mod shacl_validate;
 mod sparql_ask;
 mod sparql_construct;
@@ -27,6 +28,7 @@ mod validate_shacl;
 mod writing;
 
 use crate::router::Entry;
+pub use remedies::advice;
 
 /// Every tool, in the order in which clients list them.
 pub fn all() -> Vec<Entry> {

@@ -32,7 +32,9 @@ pub struct Output {
 impl Tool for OntologyDescribe {
     const NAME: &str = "ontology_describe";
     const TITLE: &str = "Read the ontology";
-    const DESCRIPTION: &str = "Returns the declared classes and properties as RDF, or with resource just one of them. A class comes with the properties that apply to it.";
+    const DESCRIPTION: &str = "Returns the declared classes and properties as RDF, or with \
+                               resource just one of them. A class comes with the properties that \
+                               apply to it.";
     const ACCESS: Access = Access::ReadIfAny;
     const HAS_PAYLOAD: bool = true;
     const ALIASES: &[(&str, &str)] = &[("term", "resource")];
@@ -41,14 +43,18 @@ impl Tool for OntologyDescribe {
     type Output = Output;
 
     async fn run(call: &Call, Arguments { resource, format }: Arguments) -> Result<Output> {
-        let (ontology, prefixes, notes) = (explore::ontology(call).await?, call.prefixes(), call.clone());
+        let (ontology, prefixes, notes) =
+            (explore::ontology(call).await?, call.prefixes(), call.clone());
         let (resource, triples) = cpu::run(move || {
             let Some(name) = resource else { return Ok((None, ontology.whole())) };
             Ok(match ontology.resolve(&name, &prefixes) {
                 Ok(iri) => (Some(iri.as_str().to_owned()), ontology.describe(&iri)),
                 Err(similar) => {
                     similar.inspect(|iri| {
-                        notes.warn(format!("The ontology has no such term. The nearest is <{}>.", clip(iri, 200)))
+                        notes.warn(format!(
+                            "The ontology has no such term. The nearest is <{}>.",
+                            clip(iri, 200)
+                        ))
                     });
                     (Some(clip(&name, 200).into_owned()), Vec::new())
                 }
@@ -61,6 +67,13 @@ impl Tool for OntologyDescribe {
         let page = fit_graph(call, triples, format.0).await?;
         let extent = Extent::of_whole(call, &page, "Ask for one class at a time, with `resource`.");
         let scope = if resource.is_some() { "describe" } else { "full-ontology" };
-        Ok(Output { scope, resource, format, media_type: format.media_type(), body: page.text, extent })
+        Ok(Output {
+            scope,
+            resource,
+            format,
+            media_type: format.media_type(),
+            body: page.text,
+            extent,
+        })
     }
 }

@@ -33,7 +33,8 @@ struct Shown {
 impl Tool for QueryExamples {
     const NAME: &str = "query_examples";
     const TITLE: &str = "Find example queries";
-    const DESCRIPTION: &str = "Returns the dataset's example queries that are closest to a question, best first. Adapt one rather than start from nothing.";
+    const DESCRIPTION: &str = "Returns the dataset's example queries that are closest to a \
+                               question, best first. Adapt one rather than start from nothing.";
     const ACCESS: Access = Access::Read;
     const HAS_PAYLOAD: bool = true;
 
@@ -42,7 +43,10 @@ impl Tool for QueryExamples {
 
     async fn run(call: &Call, Arguments { question, limit }: Arguments) -> Result<Output> {
         let found = explore::examples(call, &question, limit.unwrap_or(5).min(50)).await?;
-        let mut examples = found.into_iter().map(|Example { question, query, .. }| Shown { question, query }).collect();
+        let mut examples = found
+            .into_iter()
+            .map(|Example { question, query, .. }| Shown { question, query })
+            .collect();
         Ok(Output { extent: fit_list(call, &mut examples)?, examples })
     }
 }

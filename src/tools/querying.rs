@@ -1,4 +1,5 @@
-//! What the four query tools share: the way from a checked query to its page, from one dataset or from several.
+//! What the four query tools share: the way from a checked query to its page, from one dataset or
+//! from several.
 
 use std::sync::Arc;
 
@@ -34,17 +35,22 @@ pub async fn answer(
     let offset = window.map_or(0, |window| window.offset);
     let is_empty = |page: &Page| page.count == 0 && !page.boolean && offset == 0;
     if federation::is_needed(call, query) {
-        let view = call.beside(TALLY_BYTES * (call.members().len() + query.services().len())).view(shape, window);
-        let Joined { page, sources, unmatched } = federation::answer(call, query.clone(), view).await?;
+        let view = call
+            .beside(TALLY_BYTES * (call.members().len() + query.services().len()))
+            .view(shape, window);
+        let Joined { page, sources, unmatched } =
+            federation::answer(call, query.clone(), view).await?;
         page.warnings.iter().for_each(|warning| call.warn(warning));
-        let diagnosis = Vec::from_iter(unmatched.filter(|_| is_empty(&page)).map(|pattern| Cause::unmatched(&pattern)));
+        let diagnosis = Vec::from_iter(
+            unmatched.filter(|_| is_empty(&page)).map(|pattern| Cause::unmatched(&pattern)),
+        );
         return Ok((Arc::new(page), Account { sources, diagnosis }));
     }
     let page = call.read(query.clone(), shape, window).await?;
     let mut account = Account::default();
     if is_empty(&page) {
         account.diagnosis = Box::pin(diagnose(call, query)).await;
-        cut_list(call.budget().beside(page.byte_count), &mut account.diagnosis)?;
+        cut_list(call.budget().reserve_envelope_bytes(page.byte_count), &mut account.diagnosis)?;
     }
     Ok((page, account))
 }

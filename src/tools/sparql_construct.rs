@@ -32,7 +32,8 @@ pub struct Output {
 impl Tool for SparqlConstruct {
     const NAME: &str = "sparql_construct";
     const TITLE: &str = "Run a CONSTRUCT query";
-    const DESCRIPTION: &str = "Runs a SPARQL CONSTRUCT and returns the graph as RDF text. A graph that is too large is cut between triples, and marked truncated.";
+    const DESCRIPTION: &str = "Runs a SPARQL CONSTRUCT and returns the graph as RDF text. A graph \
+                               that is too large is cut between triples, and marked truncated.";
     const ACCESS: Access = Access::Query;
     const HAS_PAYLOAD: bool = true;
 
@@ -42,7 +43,17 @@ impl Tool for SparqlConstruct {
     async fn run(call: &Call, Arguments { query, rdf_format }: Arguments) -> Result<Output> {
         let query = call.check(&query, &[Form::Construct, Form::Describe]).await?;
         let (page, account) = answer(call, &query, Shape::Graph(rdf_format), None).await?;
-        let extent = Extent::of_whole(call, &page, "Narrow the query, or give it ORDER BY, LIMIT and OFFSET.");
-        Ok(Output { graph: page.text.clone(), rdf_format, triple_count: page.count, extent, account })
+        let extent = Extent::of_whole(
+            call,
+            &page,
+            "Narrow the query, or give it ORDER BY, LIMIT and OFFSET.",
+        );
+        Ok(Output {
+            graph: page.text.clone(),
+            rdf_format,
+            triple_count: page.count,
+            extent,
+            account,
+        })
     }
 }

@@ -30,7 +30,8 @@ pub struct Output {
 impl Tool for SparqlDescribe {
     const NAME: &str = "sparql_describe";
     const TITLE: &str = "Describe a resource";
-    const DESCRIPTION: &str = "Returns what any graph says about one IRI: its own triples and its blank nodes first, then the triples that point to it.";
+    const DESCRIPTION: &str = "Returns what any graph says about one IRI: its own triples and its \
+                               blank nodes first, then the triples that point to it.";
     const ACCESS: Access = Access::Read;
     const HAS_PAYLOAD: bool = true;
 
@@ -41,7 +42,10 @@ impl Tool for SparqlDescribe {
         let resource = resource_uri.resolve(call, "resource_uri")?;
         let description = explore::describe(call, &resource).await?;
         if description.triples.is_empty() {
-            call.warn("No triple has this IRI as its subject or object. entity_search finds an entity by its name.");
+            call.warn(
+                "No triple has this IRI as its subject or object. entity_search finds an entity \
+                 by its name.",
+            );
         }
         let mut page = fit_graph(call, description.triples, rdf_format).await?;
         page.has_more |= !description.is_whole;

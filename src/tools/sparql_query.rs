@@ -52,7 +52,10 @@ pub struct Output {
 impl Tool for SparqlQuery {
     const NAME: &str = "sparql_query";
     const TITLE: &str = "Run any read query";
-    const DESCRIPTION: &str = "Runs any read-only SPARQL query and returns the result as text in a standard format, which keeps datatypes and language tags. With inferenceLevel it also sees what follows from the ontology or the rules.";
+    const DESCRIPTION: &str = "Runs any read-only SPARQL query and returns the result as text in \
+                               a standard format, which keeps datatypes and language tags. With \
+                               inferenceLevel it also sees what follows from the ontology or the \
+                               rules.";
     const ACCESS: Access = Access::Query;
     const HAS_PAYLOAD: bool = true;
 
@@ -83,15 +86,23 @@ impl Tool for SparqlQuery {
             Level::None => None,
             _ if call.is_union() || !query.is_self_contained() => {
                 return Err(Code::Unsupported.error(
-    "inference cannot be used with `datasets`, SERVICE, extension functions or vendor syntax",
-    "Leave out `inferenceLevel`, and write what should follow into the query, such as `a/rdfs:subClassOf*`.",
-));
+                    "inference cannot be used with `datasets`, SERVICE, extension functions or \
+                     vendor syntax",
+                    "Leave out `inferenceLevel`, and write what should follow into the query, \
+                     such as `a/rdfs:subClassOf*`.",
+                ));
             }
             level => inference::inferred(call, level).await?,
         };
         let (page, account) = answer(&call.on_copy(inferred), &query, format.0, None).await?;
         let extent = Extent::of_whole(call, &page, "Narrow the query, or page with sparql_select.");
-        Ok(Output { format, query_type: form.to_string(), body: page.text.clone(), extent, account })
+        Ok(Output {
+            format,
+            query_type: form.to_string(),
+            body: page.text.clone(),
+            extent,
+            account,
+        })
     }
 
     fn check(dataset: &Dataset) -> Result<()> {

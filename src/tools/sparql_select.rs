@@ -40,7 +40,9 @@ pub struct Output {
 impl Tool for SparqlSelect {
     const NAME: &str = "sparql_select";
     const TITLE: &str = "Run a SELECT query";
-    const DESCRIPTION: &str = "Runs a SPARQL SELECT and returns rows of plain strings. While has_more is true, call again with offset = next_offset. SERVICE <dataset:NAME> { … } joins another dataset.";
+    const DESCRIPTION: &str = "Runs a SPARQL SELECT and returns rows of plain strings. While \
+                               has_more is true, call again with offset = next_offset. SERVICE \
+                               <dataset:NAME> { … } joins another dataset.";
     const ACCESS: Access = Access::Query;
     const HAS_PAYLOAD: bool = true;
 

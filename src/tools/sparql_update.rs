@@ -20,7 +20,9 @@ pub struct Arguments {
 impl Tool for SparqlUpdate {
     const NAME: &str = "sparql_update";
     const TITLE: &str = "Run an update";
-    const DESCRIPTION: &str = "Runs any SPARQL 1.1 Update on a writable dataset. Try one that deletes with dry_run first: that counts and samples what it would add and remove.";
+    const DESCRIPTION: &str = "Runs any SPARQL 1.1 Update on a writable dataset. Try one that \
+                               deletes with dry_run first: that counts and samples what it would \
+                               add and remove.";
     const ACCESS: Access = Access::Write;
     const EFFECT: Effect = Effect::Anything;
 

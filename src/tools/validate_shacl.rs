@@ -88,7 +88,9 @@ pub struct Output {
 impl Tool for ValidateShacl {
     const NAME: &str = "validate_shacl";
     const TITLE: &str = "Validate RDF text";
-    const DESCRIPTION: &str = "Validates RDF text against SHACL shapes, SPARQL constraints included, and lists the violations. It uses no dataset; for stored data, call shacl_validate.";
+    const DESCRIPTION: &str = "Validates RDF text against SHACL shapes, SPARQL constraints \
+                               included, and lists the violations. It uses no dataset; for stored \
+                               data, call shacl_validate.";
     const ACCESS: Access = Access::None;
     const HAS_PAYLOAD: bool = true;
     const IS_OPEN_WORLD: bool = true;
@@ -101,7 +103,9 @@ impl Tool for ValidateShacl {
         let data = inline(call, arguments.data_graph, arguments.data_format)
             .await
             .map_err(|error| error.context("`data_graph`"))?;
-        let shapes = shapes(call, arguments.shapes_graph, arguments.shapes_source, arguments.shapes_format).await;
+        let shapes =
+            shapes(call, arguments.shapes_graph, arguments.shapes_source, arguments.shapes_format)
+                .await;
         let shapes = shapes.map_err(|error| error.context("`shapes_graph`"))?;
         for (name, document) in [("`data_graph`", &data), ("`shapes_graph`", &shapes)] {
             for flaw in document.remarks.flaws.describe(name) {
@@ -115,7 +119,12 @@ impl Tool for ValidateShacl {
         let report = cpu::run(move || shacl::validate_graph(data, shapes)).await?;
         report.warnings.iter().for_each(|warning| call.warn(warning));
         let (violations, extent) = violations(call.budget(), &report.findings)?;
-        Ok(Output { conforms: report.conforms(), violations, violation_count: report.findings.len(), extent })
+        Ok(Output {
+            conforms: report.conforms(),
+            violations,
+            violation_count: report.findings.len(),
+            extent,
+        })
     }
 
     fn failed(error: Error) -> Error {
@@ -137,18 +146,33 @@ async fn inline(call: &Call, text: Text, format: Option<Format>) -> Result<Parse
 async fn shapes(call: &Call, text: Text, source: Source, format: Option<Format>) -> Result<Parsed> {
     let name = text.trim().to_owned();
     // RDF in any format has one of these characters, and few paths do.
-    let is_name = !name.contains(['\n', '<', '{', '"', '@']) && !name.ends_with(" .") && !name.starts_with(['#', '[']);
-    let is_url = name.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphabetic()))
+    let is_name = !name.contains(['\n', '<', '{', '"', '@'])
+        && !name.ends_with(" .")
+        && !name.starts_with(['#', '[']);
+    let is_url = name
+        .split_once("://")
+        .is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphabetic()))
         && !name.contains(char::is_whitespace);
     match source {
         Source::Url | Source::Auto if is_url || source == Source::Url => {
-            call.fetcher().document(&call.fetcher().allow(&name)?, format.map(Into::into), call.progress()).await
+            call.fetcher()
+                .document(&call.fetcher().allow(&name)?, format.map(Into::into), call.progress())
+                .await
         }
         Source::File | Source::Auto if is_name || source == Source::File => {
             let files = call.files();
             let most = call.limits().max_document_bytes();
-            let contexts = Some(Contexts::new(call.fetcher()).beside_in_root(files.clone(), &name, BASE).into_loader());
-            let document = Document { format: format.map(Into::into), name, base: Some(BASE.into()), contexts };
+            let contexts = Some(
+                Contexts::new(call.fetcher())
+                    .beside_in_root(files.clone(), &name, BASE)
+                    .into_loader(),
+            );
+            let document = Document {
+                format: format.map(Into::into),
+                name,
+                base: Some(BASE.into()),
+                contexts,
+            };
             cpu::run(move || document.parse(files.open(&document.name)?, most)).await
         }
         _ => inline(call, text, format).await,

@@ -8,9 +8,10 @@ use super::fields::{Violation, violations};
 use crate::copy::{self, Preview};
 use crate::error::{Code, Result};
 use crate::fetch::Contexts;
+use crate::graph::{Ids, Quads};
 use crate::rdf::{Document, GraphFormat};
 use crate::router::{Call, Iri, Text};
-use crate::store::{Change, Content, Ids, Quads};
+use crate::store::{Change, Content};
 use crate::text::{clip, json_len};
 use crate::{cpu, shacl, write};
 
@@ -91,13 +92,19 @@ impl Filling {
                 };
                 return Err(Code::InvalidArgument.error(
                     why,
-                    "Give exactly one of `content` and `source_url`. To remove a graph, call graph_delete.",
+                    "Give exactly one of `content` and `source_url`. To remove a graph, call \
+                     graph_delete.",
                 ));
             }
         };
         if call.dataset()?.settings.validate_writes {
-            // What is written must be what was validated, and a second fetch could give something else.
-            call.allow_time_for(&Change::Fill { graph: graph.clone(), content: content.clone(), replace });
+            // What is written must be what was validated, and a second fetch could give something
+            // else.
+            call.allow_time_for(&Change::Fill {
+                graph: graph.clone(),
+                content: content.clone(),
+                replace,
+            });
             content = Content::Triples(content.fetch(call.fetcher(), call.progress()).await?);
         }
         Ok((apply(call, Change::Fill { graph, content, replace }, self.dry_run).await?, count))
@@ -105,10 +112,14 @@ impl Filling {
 }
 
 pub async fn apply(call: &Call, change: Change, dry_run: bool) -> Result<Outcome> {
-    let deletes_from_default = matches!(&change, Change::Update(update) if update.deletes_from_default());
+    let deletes_from_default =
+        matches!(&change, Change::Update(update) if update.deletes_from_default());
     let outcome = perform(call, change, dry_run).await?;
     if deletes_from_default && outcome.removed == Some(0) {
-        call.warn("Nothing is removed. A template without GRAPH means only the default graph itself; name any other with GRAPH or WITH.");
+        call.warn(
+            "Nothing is removed. A template without GRAPH means only the default graph itself; \
+             name any other with GRAPH or WITH.",
+        );
     }
     Ok(outcome)
 }
@@ -130,7 +141,8 @@ async fn perform(call: &Call, change: Change, dry_run: bool) -> Result<Outcome> 
         }
     }
     let written = call.write(change, turn).await?;
-    let (added, removed) = written.counts.unzip();
+    let (added, removed) =
+        written.delta.map(|delta| (delta.added.len(), delta.removed.len())).unzip();
     Ok(Outcome {
         http_status: Some(written.http_status),
         durable: written.durable,
@@ -144,7 +156,8 @@ async fn validate(call: &Call, preview: Preview) -> Result<()> {
     if preview.may_differ {
         return Err(Code::Unsupported.error(
             "its writes are validated, and this one may come out differently when it is made",
-            "Leave out RAND, SAMPLE and choices by UUID, give a LIMIT an ORDER BY, and in place of LOAD call graph_post with `source_url`.",
+            "Leave out RAND, SAMPLE and choices by UUID, give a LIMIT an ORDER BY, and in place \
+             of LOAD call graph_post with `source_url`.",
         ));
     }
     let added = shacl::added_violations(call, preview).await?;
@@ -155,8 +168,10 @@ async fn validate(call: &Call, preview: Preview) -> Result<()> {
         clip(&first.focus.to_string(), 150),
         clip(first.message(), 150)
     );
-    let (listed, extent) = violations(call.budget().beside(message.len() + 200), &added)?;
-    let error = Code::ValidationFailed.error(message, "Correct the data as `violations` says, and send it again.");
+    let (listed, extent) =
+        violations(call.budget().reserve_envelope_bytes(message.len() + 200), &added)?;
+    let error = Code::ValidationFailed
+        .error(message, "Correct the data as `violations` says, and send it again.");
     Err(error
         .with_all(&Outcome { violations: listed, ..Outcome::default() })
         .with("violation_count", added.len())
@@ -166,13 +181,19 @@ async fn validate(call: &Call, preview: Preview) -> Result<()> {
 
 async fn describe(call: &Call, Preview { before, after, may_differ }: Preview) -> Result<Outcome> {
     if may_differ {
-        call.warn("The real write may differ: it leaves a choice to chance or to the store, or the store will fetch the document itself.");
+        call.warn(
+            "The real write may differ: it leaves a choice to chance or to the store, or the \
+             store will fetch the document itself.",
+        );
     }
     let room = call.budget().bytes / 2;
     cpu::run(move || {
-        let (added, removed) = after.quads.difference(&before.quads);
-        let sample =
-            Sample { added: sample(&after.quads, &added, room), removed: sample(&after.quads, &removed, room) };
+        let crate::graph::Delta { added, removed, .. } =
+            crate::graph::Delta::between(&before.quads, after.quads.clone());
+        let sample = Sample {
+            added: sample(&after.quads, &added, room),
+            removed: sample(&after.quads, &removed, room),
+        };
         Ok(Outcome {
             dry_run: true,
             added: Some(added.len()),
@@ -185,6 +206,11 @@ async fn describe(call: &Call, Preview { before, after, may_differ }: Preview) -
 }
 
 fn sample(quads: &Quads, changed: &[Ids], mut room: usize) -> Vec<String> {
-    let lines = changed.iter().take(SAMPLE).map(|ids| clip(&format!("{} .", quads.statement(*ids)), 400).into_owned());
-    lines.take_while(|line| room.checked_sub(json_len(line) + 3).map(|left| room = left).is_some()).collect()
+    let lines = changed
+        .iter()
+        .take(SAMPLE)
+        .map(|ids| clip(&format!("{} .", quads.statement(*ids)), 400).into_owned());
+    lines
+        .take_while(|line| room.checked_sub(json_len(line) + 3).map(|left| room = left).is_some())
+        .collect()
 }

@@ -1,7 +1,9 @@
-//! Settles, before a remote store is sent an update, the statements that depend on whether a graph is there.
+//! Settles, before a remote store is sent an update, the statements that depend on whether a graph
+//! is there.
 //!
-//! Many stores take a misspelt source of COPY or MOVE for an empty graph, and so empty the destination. Virtuoso fails
-//! on a DROP or a CREATE only after it has made the statements before it.
+//! Many stores take a misspelt source of COPY or MOVE for an empty graph, and so empty the
+//! destination. Virtuoso fails on a DROP or a CREATE only after it has made the statements before
+//! it.
 
 use std::sync::Arc;
 
@@ -19,20 +21,25 @@ use crate::store::{Change, DefaultGraph, no_graph};
 /// What stands in for a statement that is left out.
 const NO_OPERATION: &str = "DROP SILENT GRAPH <urn:sparqlmux:none>";
 
-/// Gives the update without its silent copies of nothing, and on Virtuoso with each DROP and CREATE silent.
+/// Gives the update without its silent copies of nothing, and on Virtuoso with each DROP and CREATE
+/// silent.
 pub async fn settle(call: &Call, mut update: Arc<CheckedUpdate>) -> Result<Arc<CheckedUpdate>> {
     let fails_midway = call.dataset()?.dialect().default_graph == DefaultGraph::Absent;
     for index in 0..update.statements.len() {
         let statement = &update.statements[index];
         let mut edits = Edits::default();
         match (&statement.source, statement.operations.as_slice()) {
-            (Some(GraphName::NamedNode(source)), _) if !holds_triples(call, &update, index, source).await? => {
+            (Some(GraphName::NamedNode(source)), _)
+                if !holds_triples(call, &update, index, source).await? =>
+            {
                 if !statement.silent {
                     return Err(no_graph(source));
                 }
                 edits.replace(statement.span.clone(), NO_OPERATION);
             }
-            (None, [Operation::Drop { graph: GraphTarget::NamedNode(graph), silent: false }]) if fails_midway => {
+            (None, [Operation::Drop { graph: GraphTarget::NamedNode(graph), silent: false }])
+                if fails_midway =>
+            {
                 if !holds_triples(call, &update, index, graph).await? {
                     return Err(no_graph(graph));
                 }
@@ -40,7 +47,8 @@ pub async fn settle(call: &Call, mut update: Arc<CheckedUpdate>) -> Result<Arc<C
             }
             (None, [Operation::Create { graph, silent: false }]) if fails_midway => {
                 if holds_triples(call, &update, index, graph).await? {
-                    return Err(Code::InvalidArgument.error(format!("the graph {graph} exists"), "Use CREATE SILENT."));
+                    return Err(Code::InvalidArgument
+                        .error(format!("the graph {graph} exists"), "Use CREATE SILENT."));
                 }
                 edits.insert(statement.after_keyword, " SILENT");
             }
@@ -54,7 +62,12 @@ pub async fn settle(call: &Call, mut update: Arc<CheckedUpdate>) -> Result<Arc<C
 }
 
 /// Whether `graph` will hold a triple when the statement at `index` begins.
-async fn holds_triples(call: &Call, update: &CheckedUpdate, index: usize, graph: &NamedNode) -> Result<bool> {
+async fn holds_triples(
+    call: &Call,
+    update: &CheckedUpdate,
+    index: usize,
+    graph: &NamedNode,
+) -> Result<bool> {
     let mut may_gain = false;
     let mut may_lose = false;
     let mut earlier = update.statements[..index].iter().rev();
@@ -77,23 +90,27 @@ async fn holds_triples(call: &Call, update: &CheckedUpdate, index: usize, graph:
     }
     let _worker = call.worker().await?;
     let before = Change::Update(Arc::new(update.first_statements(index)));
-    let preview = copy::preview(&call.quietly(), &before, false).await.map_err(|error| match error.code {
-        Code::TooLarge => error.with_hint(format!(
-            "What {graph} holds depends on the statements before the one that uses it. Send those first, in a call of their own."
-        )),
-        _ => error,
-    })?;
+    let preview =
+        copy::preview(&call.quietly(), &before, false).await.map_err(|error| match error.code {
+            Code::TooLarge => error.with_hint(format!(
+                "What {graph} holds depends on the statements before the one that uses it. Send \
+                 those first, in a call of their own."
+            )),
+            _ => error,
+        })?;
     Ok(preview.after.holds_triples(graph))
 }
 
-/// Whether the statement leaves triples in `graph`, if that is sure whatever the data is. An earlier ADD, COPY or MOVE
-/// has been settled, so its source has triples.
+/// Whether the statement leaves triples in `graph`, if that is sure whatever the data is. An
+/// earlier ADD, COPY or MOVE has been settled, so its source has triples.
 fn leaves_filled(statement: &Statement, graph: &NamedNode) -> Option<bool> {
     let is_transfer = matches!(statement.source, Some(GraphName::NamedNode(_)));
     let target = Target::Named(graph.clone());
     for operation in statement.operations.iter().rev() {
         match operation {
-            Operation::InsertData { .. } if adds_to(operation).contains(&target) => return Some(true),
+            Operation::InsertData { .. } if adds_to(operation).contains(&target) => {
+                return Some(true);
+            }
             Operation::DeleteInsert { .. } if adds_to(operation).contains(&target) => {
                 return is_transfer.then_some(true);
             }

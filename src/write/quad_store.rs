@@ -22,12 +22,18 @@ pub fn rewrite(update: &CheckedUpdate, dialect: &Dialect) -> Result<Option<Strin
         let targets = statement.targets();
         if targets.contains(&Target::All) || targets.contains(&Target::AllNamed) {
             return Err(Code::Unsupported.error(
-                format!("this store cannot {} all graphs at once, since its own are among them", statement.name),
+                format!(
+                    "this store cannot {} all graphs at once, since its own are among them",
+                    statement.name
+                ),
                 "Call graph_list, and name each graph.",
             ));
         }
-        // Given several graphs, 7.2.5 leaves the literals that have a language or a datatype of the user's.
-        if matches!(statement.operations.as_slice(), [Operation::DeleteData { .. }]) && targets.len() > 1 {
+        // Given several graphs, 7.2.5 leaves the literals that have a language or a datatype of the
+        // user's.
+        if matches!(statement.operations.as_slice(), [Operation::DeleteData { .. }])
+            && targets.len() > 1
+        {
             for at in &statement.graph_keywords[1..] {
                 edits.insert(*at, "} ; DELETE DATA { ");
             }
@@ -38,7 +44,9 @@ pub fn rewrite(update: &CheckedUpdate, dialect: &Dialect) -> Result<Option<Strin
             continue;
         };
         if let Some(fault) = clause.misjudged {
-            return Err(Code::Unsupported.error("this store would evaluate the WHERE wrongly", fault));
+            return Err(
+                Code::Unsupported.error("this store would evaluate the WHERE wrongly", fault)
+            );
         }
         // It applies the short form to only one of the graphs that match.
         if clause.is_template {
@@ -47,11 +55,16 @@ pub fn rewrite(update: &CheckedUpdate, dialect: &Dialect) -> Result<Option<Strin
         if let Some(using) = using {
             settle_graphs(clause, using, &mut edits)?;
         }
-        // 7.2.5 inserts into a variable graph and then reports a failure, unless the statement deletes too.
+        // 7.2.5 inserts into a variable graph and then reports a failure, unless the statement
+        // deletes too.
         if statement.name == "INSERT"
-            && let Some(graph) = adds_to(operation).iter().find(|target| matches!(target, Target::Variable(_)))
+            && let Some(graph) =
+                adds_to(operation).iter().find(|target| matches!(target, Target::Variable(_)))
         {
-            edits.insert(clause.insert_keyword, format!("DELETE {{ GRAPH {graph} {{ {NO_TRIPLE} }} }} "));
+            edits.insert(
+                clause.insert_keyword,
+                format!("DELETE {{ GRAPH {graph} {{ {NO_TRIPLE} }} }} "),
+            );
         }
         if let Some(literal) = delete.iter().find_map(opaque_literal) {
             if targets.len() > 1 || matches!(targets[0], Target::Variable(_)) {
@@ -64,7 +77,8 @@ pub fn rewrite(update: &CheckedUpdate, dialect: &Dialect) -> Result<Option<Strin
                 ));
             }
         } else if may_overlap(delete, insert) {
-            // Within one graph it skips a triple that is both deleted and inserted, even if the graph lacks it.
+            // Within one graph it skips a triple that is both deleted and inserted, even if the
+            // graph lacks it.
             edits.insert(clause.before_insert, format!(" GRAPH {UNBOUND} {{ {NO_TRIPLE} }} "));
         }
         narrow_solutions(update.text(), statement, clause, dialect, &mut edits);
@@ -77,16 +91,19 @@ fn settle_graphs(clause: &WhereClause, using: &QueryDataset, edits: &mut Edits) 
     let graphs = &clause.graphs;
     match &using.named {
         Some(_) if clause.has_with => Err(Code::Unsupported.error(
-            "by the standard, USING takes the place of WITH in the WHERE, but this store reads both",
+            "by the standard, USING takes the place of WITH in the WHERE, but this store reads \
+             both",
             "Leave out WITH, and put the templates inside GRAPH <…> { }.",
         )),
         Some(named) if named.is_empty() && graphs.reads_named() => Err(Code::Unsupported.error(
-            "under USING without USING NAMED, GRAPH matches nothing by the standard, but any graph on this store",
+            "under USING without USING NAMED, GRAPH matches nothing by the standard, but any \
+             graph on this store",
             "Add USING NAMED for the graphs that GRAPH is to match in.",
         )),
         // Under WITH, it finds nothing in a graph that GRAPH names.
         None if !graphs.named.is_empty() && graphs.reads_any_named => Err(Code::Unsupported.error(
-            "under WITH, this store cannot match both in a graph that is named and in a variable one",
+            "under WITH, this store cannot match both in a graph that is named and in a variable \
+             one",
             "Leave out WITH, and put every pattern and template inside a GRAPH.",
         )),
         None if !graphs.named.is_empty() => {
@@ -121,19 +138,30 @@ fn opaque_literal(quad: &GroundQuadPattern) -> Option<&Literal> {
 
 fn may_overlap(delete: &[GroundQuadPattern], insert: &[QuadPattern]) -> bool {
     let may_equal = |a: &NamedNodePattern, b: &NamedNodePattern| {
-        a == b || matches!(a, NamedNodePattern::Variable(_)) || matches!(b, NamedNodePattern::Variable(_))
+        a == b
+            || matches!(a, NamedNodePattern::Variable(_))
+            || matches!(b, NamedNodePattern::Variable(_))
     };
-    delete.iter().any(|deleted| insert.iter().any(|inserted| may_equal(&deleted.predicate, &inserted.predicate)))
+    delete.iter().any(|deleted| {
+        insert.iter().any(|inserted| may_equal(&deleted.predicate, &inserted.predicate))
+    })
 }
 
-/// Keeps the templates from system graphs, and from literals as subjects. It fails on a triple that has one, where the
-/// specification leaves that triple out.
-fn narrow_solutions(text: &str, statement: &Statement, clause: &WhereClause, dialect: &Dialect, edits: &mut Edits) {
+/// Keeps the templates from system graphs, and from literals as subjects. It fails on a triple that
+/// has one, where the specification leaves that triple out.
+fn narrow_solutions(
+    text: &str,
+    statement: &Statement,
+    clause: &WhereClause,
+    dialect: &Dialect,
+    edits: &mut Edits,
+) {
     let mut additions = String::new();
     for (number, place) in clause.doubtful_subjects.iter().enumerate() {
         let variable = &text[place.clone()];
         let stand_in = format!("?sparqlmux_subject_{number}");
-        additions += &format!(" BIND(IF(isLiteral({variable}), {UNBOUND}, {variable}) AS {stand_in})");
+        additions +=
+            &format!(" BIND(IF(isLiteral({variable}), {UNBOUND}, {variable}) AS {stand_in})");
         edits.replace(place.clone(), stand_in);
     }
     let system: Vec<_> = dialect.system_graphs.iter().map(|iri| format!("<{iri}>")).collect();

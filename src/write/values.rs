@@ -21,7 +21,8 @@ const BATCH: usize = 500;
 
 pub async fn check(call: &Call, change: &Change) -> Result<()> {
     let dataset = call.dataset()?;
-    let Some(ValueLimits { alters_upload, alters_update, duration_in_upload, .. }) = dataset.dialect().value_limits
+    let Some(ValueLimits { alters_upload, alters_update, duration_in_upload, .. }) =
+        dataset.dialect().value_limits
     else {
         return Ok(());
     };
@@ -37,11 +38,15 @@ pub async fn check(call: &Call, change: &Change) -> Result<()> {
                 }
             }
             Change::Update(update) => {
-                update.operations().try_for_each(|operation| check_operation(operation, &mut seen))?;
+                update
+                    .operations()
+                    .try_for_each(|operation| check_operation(operation, &mut seen))?;
             }
             Change::Fill { .. } | Change::Delete(_) => {}
         }
-        let as_sent = |given: Literal| if is_upload { duration_in_upload(&given).unwrap_or(given) } else { given };
+        let as_sent = |given: Literal| {
+            if is_upload { duration_in_upload(&given).unwrap_or(given) } else { given }
+        };
         Ok(Vec::from_iter(seen.durations.into_iter().map(as_sent)))
     });
     for batch in durations.await?.chunks(BATCH) {
@@ -56,12 +61,17 @@ async fn try_durations(call: &Call, durations: &[Literal]) -> Result<()> {
         format!("({number} {} {}) ", Literal::from(literal.value()), literal.datatype())
     };
     let rows: String = durations.iter().enumerate().map(row).collect();
-    let query =
-        format!("SELECT ?number (STRDT(?text, ?type) AS ?value) {{ VALUES (?number ?text ?type) {{ {rows}}} }}");
+    let query = format!(
+        "SELECT ?number (STRDT(?text, ?type) AS ?value) {{ VALUES (?number ?text ?type) {{ \
+         {rows}}} }}"
+    );
     for row in &call.quietly().select(&query, durations.len()).await?.rows {
         let Some(sent) = durations.get(rdf::number(Some(row), 0)? as usize) else { continue };
         let repeated = row[1].as_ref().map(rdf::lexical).unwrap_or_default();
-        let is_equal = sent.value().parse::<Duration>().is_ok_and(|length| repeated.parse().ok() == Some(length));
+        let is_equal = sent
+            .value()
+            .parse::<Duration>()
+            .is_ok_and(|length| repeated.parse().ok() == Some(length));
         if repeated != sent.value() && !is_equal {
             return Err(altered(sent).with_hint("Send it by graph_post, or write it as a string."));
         }
@@ -71,7 +81,10 @@ async fn try_durations(call: &Call, durations: &[Literal]) -> Result<()> {
 
 fn altered(literal: &Literal) -> Error {
     Code::Unsupported.error(
-        format!("the store cannot hold {}, and would keep another value in its place", clip(&literal.to_string(), 300)),
+        format!(
+            "the store cannot hold {}, and would keep another value in its place",
+            clip(&literal.to_string(), 300)
+        ),
         "Round or correct the value, or write it as a string.",
     )
 }
@@ -80,13 +93,15 @@ fn check_operation<'a>(operation: &'a Operation, seen: &mut Seen<'a>) -> Result<
     // A statement between two insertions may have removed the first.
     seen.numbers.clear();
     match operation {
-        Operation::InsertData { data } => data
-            .iter()
-            .try_for_each(|quad| seen.add(&quad.subject, &quad.predicate, &quad.object, Some(&quad.graph_name))),
-        Operation::DeleteInsert { insert, .. } => insert.iter().try_for_each(|quad| match &quad.object {
-            TermPattern::Literal(literal) => seen.check(literal),
-            _ => Ok(()),
+        Operation::InsertData { data } => data.iter().try_for_each(|quad| {
+            seen.add(&quad.subject, &quad.predicate, &quad.object, Some(&quad.graph_name))
         }),
+        Operation::DeleteInsert { insert, .. } => {
+            insert.iter().try_for_each(|quad| match &quad.object {
+                TermPattern::Literal(literal) => seen.check(literal),
+                _ => Ok(()),
+            })
+        }
         _ => Ok(()),
     }
 }
@@ -112,7 +127,8 @@ impl<'a> Seen<'a> {
         if (self.alters)(literal) { Err(altered(literal)) } else { Ok(()) }
     }
 
-    /// The store indexes numbers and dates by value, so of `1`, `1.0` and `true` under one subject and predicate it keeps one.
+    /// The store indexes numbers and dates by value, so of `1`, `1.0` and `true` under one subject
+    /// and predicate it keeps one.
     fn add(
         &mut self,
         subject: &'a NamedOrBlankNode,
@@ -122,13 +138,18 @@ impl<'a> Seen<'a> {
     ) -> Result<()> {
         let Term::Literal(literal) = object else { return Ok(()) };
         self.check(literal)?;
-        let Some(number) = number(literal).or_else(|| start_of_period(literal)) else { return Ok(()) };
+        let Some(number) = number(literal).or_else(|| start_of_period(literal)) else {
+            return Ok(());
+        };
         let first = *self.numbers.entry((graph, subject, predicate, number)).or_insert(literal);
         if first.datatype() == literal.datatype() {
             return Ok(());
         }
         Err(Code::Unsupported.error(
-            format!("the store would keep only one of {first} and {literal}, which {subject} has for {predicate}"),
+            format!(
+                "the store would keep only one of {first} and {literal}, which {subject} has for \
+                 {predicate}"
+            ),
             "Leave one of them out, or give them different predicates.",
         ))
     }

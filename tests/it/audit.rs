@@ -25,7 +25,10 @@ fn lines(site: &Site) -> Vec<Value> {
 async fn every_operation_of_a_long_update_is_logged() {
     let site = Site::start(&config("kind = 'embedded'"), &[]).await;
     let text = "x".repeat(30_000);
-    let update = format!("INSERT DATA {{ GRAPH <urn:a> {{ <urn:s> <urn:p> '{text}' }} }} ; CLEAR SILENT GRAPH <urn:b>");
+    let update = format!(
+        "INSERT DATA {{ GRAPH <urn:a> {{ <urn:s> <urn:p> '{text}' }} }} ; CLEAR SILENT GRAPH \
+         <urn:b>"
+    );
     site.call("admin", "sparql_update", json!({ "update": update })).await;
     let operations = &lines(&site)[0]["operations"];
     assert_eq!(each(operations, "operation"), ["INSERT DATA", "CLEAR"]);

@@ -29,8 +29,10 @@ async fn a_repeated_read_is_cached_until_it_is_refreshed() {
 async fn entries_expire() {
     let store = Script::start(|_, number| Reply::rows([number])).await;
     let server = store.server("cache_ttl_s = 0.2").await;
-    eventually("the store is asked again", async || server.ok("sparql_select", select()).await["rows"][0]["x"] == "1")
-        .await;
+    eventually("the store is asked again", async || {
+        server.ok("sparql_select", select()).await["rows"][0]["x"] == "1"
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -41,7 +43,10 @@ async fn window_and_budget_are_part_of_the_key_and_flags_are_kept() {
     let mut first = server.ok("sparql_select", small.clone()).await;
     assert_eq!(first["truncated"], true);
     assert_eq!(server.ok("sparql_select", select()).await["count"], 500);
-    assert_eq!(server.ok("sparql_select", json!({ "query": select()["query"], "limit": 3 })).await["count"], 3);
+    assert_eq!(
+        server.ok("sparql_select", json!({ "query": select()["query"], "limit": 3 })).await["count"],
+        3
+    );
     first["cached"] = true.into();
     assert_eq!(server.ok("sparql_select", small).await, first);
 }

@@ -26,10 +26,19 @@ async fn run(arguments: &[&str], variables: &[(&str, &str)], files: &[(&str, &st
     for (name, content) in files {
         std::fs::write(folder.path().join(name), content).unwrap();
     }
-    let output =
-        command().args(arguments).envs(variables.iter().copied()).current_dir(folder.path()).output().await.unwrap();
+    let output = command()
+        .args(arguments)
+        .envs(variables.iter().copied())
+        .current_dir(folder.path())
+        .output()
+        .await
+        .unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+    Run {
+        status: output.status.code().unwrap(),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
 }
 
 #[tokio::test]
@@ -78,23 +87,37 @@ async fn variables_define_a_dataset_and_override_keys() {
         ("SPARQLMUX_LIMITS__MAX_ROWS", "2"),
         ("SPARQLMUX_UNRELATED", "x"),
     ];
-    assert_eq!(run(&["call", "sparql_select", "query=SELECT ?x {}"], &variables, &[]).await.json()["count"], 2);
     assert_eq!(
-        (store.requests()[0].target.as_str(), store.requests()[0].headers["authorization"].as_str()),
+        run(&["call", "sparql_select", "query=SELECT ?x {}"], &variables, &[]).await.json()["count"],
+        2
+    );
+    assert_eq!(
+        (
+            store.requests()[0].target.as_str(),
+            store.requests()[0].headers["authorization"].as_str()
+        ),
         ("/ds/query", "Basic YToxMjM=")
     );
     let ping = run(&["call", "endpoint_ping"], &variables, &[]).await.json();
-    assert_eq!((&ping["update_url"], &ping["graph_store_url"]), (&json!(other), &json!(format!("{base}data"))));
-    let writable = async |arguments| each(&run(arguments, &variables, &[]).await.json()["datasets"], "writable");
+    assert_eq!(
+        (&ping["update_url"], &ping["graph_store_url"]),
+        (&json!(other), &json!(format!("{base}data")))
+    );
+    let writable = async |arguments| {
+        each(&run(arguments, &variables, &[]).await.json()["datasets"], "writable")
+    };
     assert_eq!(writable(&["call", "dataset_list"]).await, ["true"]);
     let flagged = ["call", "dataset_list", "--endpoint", &store.url, "--kind", "fuseki"];
     assert_eq!(writable(&flagged).await, ["false"]);
     assert_eq!(
-        run(&["call", "graph_list"], &[("SPARQLMUX_DATASETS__CATALOG__ENABLED", "false")], &[]).await.json()["dataset"],
+        run(&["call", "graph_list"], &[("SPARQLMUX_DATASETS__CATALOG__ENABLED", "false")], &[])
+            .await
+            .json()["dataset"],
         "people"
     );
     assert_eq!(
-        run(&["call", "graph_list"], &[("SPARQLMUX_DEFAULT_DATASET", "people")], &[]).await.json()["dataset"],
+        run(&["call", "graph_list"], &[("SPARQLMUX_DEFAULT_DATASET", "people")], &[]).await.json()
+            ["dataset"],
         "people"
     );
 }
@@ -102,7 +125,10 @@ async fn variables_define_a_dataset_and_override_keys() {
 #[tokio::test]
 async fn a_bad_configuration_names_its_fault_and_no_secret() {
     for (config, words) in [
-        ("[limits]\nmax_byte = 1", "unknown key `limits.max_byte`; the nearest known key is `max_bytes`"),
+        (
+            "[limits]\nmax_byte = 1",
+            "unknown key `limits.max_byte`; the nearest known key is `max_bytes`",
+        ),
         ("[dataset.a]", "`datasets`"),
         ("[datasets.a]\nkind = 'fusek'", "is `fuseki`"),
         ("[datasets.a]\nkind = 'embedded'\nfiles = [{ path = 'a', grap = 'b' }]", "`graph`"),
@@ -119,21 +145,36 @@ async fn a_bad_configuration_names_its_fault_and_no_secret() {
             "[datasets.a]\nurl = 'http://h'\nauth = { type = 'basic', username = 'u', password = 'hunter2' }",
             "`password_env`",
         ),
-        ("[datasets.a]\nurl = 'http://h'\nauth = { type = 'bearer', token_env = 'UNSET_TOKEN' }", "UNSET_TOKEN"),
+        (
+            "[datasets.a]\nurl = 'http://h'\nauth = { type = 'bearer', token_env = 'UNSET_TOKEN' }",
+            "UNSET_TOKEN",
+        ),
         ("[datasets.a]\nurl = 'http://h'\ntimeout_s = 'soon'", "timeout_s"),
         ("default_dataset = 'b'\n[datasets.a]\nkind = 'embedded'", "the datasets are: a"),
         ("tools.disabled = ['graph_ge']", "`graph_get`"),
         ("limits.concurrent = 0", "`limits.concurrent` must be"),
     ] {
         let run = run(&["check"], &[("SPARQLMUX_CONFIG", "c.toml")], &[("c.toml", config)]).await;
-        assert!(run.status == 2 && run.err.contains(words) && !run.err.contains("hunter2"), "{config}\n{}", run.err);
+        assert!(
+            run.status == 2 && run.err.contains(words) && !run.err.contains("hunter2"),
+            "{config}\n{}",
+            run.err
+        );
     }
 }
 
 #[tokio::test]
 async fn check_pings_every_dataset() {
-    let shipped = run(&["check", "--config", concat!(env!("CARGO_MANIFEST_DIR"), "/config.toml")], &[], &[]).await;
-    assert_eq!((shipped.status, shipped.out.matches(" up ").count()), (0, 2), "{}{}", shipped.out, shipped.err);
+    let shipped =
+        run(&["check", "--config", concat!(env!("CARGO_MANIFEST_DIR"), "/config.toml")], &[], &[])
+            .await;
+    assert_eq!(
+        (shipped.status, shipped.out.matches(" up ").count()),
+        (0, 2),
+        "{}{}",
+        shipped.out,
+        shipped.err
+    );
     let store = Script::always(Reply::Hang).await;
     store.answer_probes(Reply::Raw(String::new()));
     let down = run(&["check", "--endpoint", &store.url], &[], &[]).await;
@@ -149,23 +190,29 @@ async fn standard_output_carries_only_the_protocol_and_the_server_ends_with_its_
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let (mut input, mut output) =
+        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
     // The stateless revision, which has no `initialize`.
     let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
-    let call =
-        json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": "graph_list", "_meta": meta } });
+    let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": "graph_list", "_meta": meta } });
     input.write_all(format!("{call}\n").as_bytes()).await.unwrap();
     let reply: Value = serde_json::from_str(&output.next_line().await.unwrap().unwrap()).unwrap();
     assert_eq!(reply["result"]["structuredContent"]["count"], 3, "{reply}");
     drop(input);
-    assert_eq!((output.next_line().await.unwrap(), server.wait().await.unwrap().code()), (None, Some(0)));
+    assert_eq!(
+        (output.next_line().await.unwrap(), server.wait().await.unwrap().code()),
+        (None, Some(0))
+    );
 }
 
 #[tokio::test]
 async fn completions_know_the_commands_flags_and_tools() {
     for shell in ["bash", "zsh", "fish"] {
         let script = run(&["completions", shell], &[], &[]).await;
-        assert!(script.status == 0 && ["check", "endpoint", "virtuoso"].iter().all(|word| script.out.contains(word)));
+        assert!(
+            script.status == 0
+                && ["check", "endpoint", "virtuoso"].iter().all(|word| script.out.contains(word))
+        );
         assert!(shell == "fish" || script.out.contains("sparql_select"));
     }
 }
@@ -173,21 +220,28 @@ async fn completions_know_the_commands_flags_and_tools() {
 #[cfg(unix)]
 #[tokio::test]
 async fn input_that_ended_before_the_start_is_answered() {
-    let hello =
-        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "", "version": "" } });
+    let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "", "version": "" } });
     let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello });
-    let (pipe, (ours, theirs)) = (std::io::pipe().unwrap(), std::os::unix::net::UnixStream::pair().unwrap());
+    let (pipe, (ours, theirs)) =
+        (std::io::pipe().unwrap(), std::os::unix::net::UnixStream::pair().unwrap());
     let (replies, output) = std::os::unix::net::UnixStream::pair().unwrap();
     let [writers, readers]: [[std::os::fd::OwnedFd; 2]; 2] =
         [[pipe.1.into(), ours.into()], [pipe.0.into(), theirs.into()]];
     for writer in writers {
-        std::io::Write::write_all(&mut std::fs::File::from(writer), format!("{request}\n").as_bytes()).unwrap();
+        std::io::Write::write_all(
+            &mut std::fs::File::from(writer),
+            format!("{request}\n").as_bytes(),
+        )
+        .unwrap();
     }
     let [pipe, socket] = readers;
     let piped = command().stdin(pipe).output().await.unwrap();
-    let status = command().stdin(socket).stdout(std::os::fd::OwnedFd::from(output)).status().await.unwrap();
+    let status =
+        command().stdin(socket).stdout(std::os::fd::OwnedFd::from(output)).status().await.unwrap();
     assert!(piped.status.success() && status.success());
-    for reply in [String::from_utf8(piped.stdout).unwrap(), std::io::read_to_string(replies).unwrap()] {
+    for reply in
+        [String::from_utf8(piped.stdout).unwrap(), std::io::read_to_string(replies).unwrap()]
+    {
         assert!(reply.contains("dataset_schema"), "{reply}");
     }
 }

@@ -9,7 +9,10 @@ async fn every_tool_is_described_in_a_form_that_all_clients_take() {
     let server = Server::embedded("", "writable = true").await;
     for tool in &server.tools {
         let tool = json!(tool);
-        assert!(tool["title"].is_string() && text(&tool, "description").chars().count() <= 250, "{tool}");
+        assert!(
+            tool["title"].is_string() && text(&tool, "description").chars().count() <= 250,
+            "{tool}"
+        );
         assert!(
             ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"]
                 .iter()
@@ -35,9 +38,21 @@ async fn every_tool_is_described_in_a_form_that_all_clients_take() {
     }
     let described = |tool: &rmcp::model::Tool| json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.input_schema });
     let bytes = Value::from_iter(server.tools.iter().map(described)).to_string().len();
-    assert!(server.tools.len() == 21 && bytes < 16_000, "every conversation pays for these {bytes} bytes");
+    assert!(
+        server.tools.len() == 21 && bytes < 16_000,
+        "every conversation pays for these {bytes} bytes"
+    );
     let server = Server::demo().await;
-    assert!(server.client.peer_info().unwrap().instructions.as_ref().unwrap().contains("catalog (default), people"));
+    assert!(
+        server
+            .client
+            .peer_info()
+            .unwrap()
+            .instructions
+            .as_ref()
+            .unwrap()
+            .contains("catalog (default), people")
+    );
 }
 
 #[tokio::test]
@@ -74,21 +89,28 @@ async fn arguments_are_forgiving() {
         "```SELECT * { ?s ?p ?o }```",
         "```\nSELECT * { ?s ?p ?o }\n```\n",
     ] {
-        let arguments =
-            json!({ "query": query, "limit": " 2", "offset": 1.0, "fresh": "True", "dataset": " ", "maxBytes": null });
+        let arguments = json!({ "query": query, "limit": " 2", "offset": 1.0, "fresh": "True", "dataset": " ", "maxBytes": null });
         assert_eq!(server.ok("sparql_select", arguments).await["next_offset"], 3);
     }
     for spelling in ["ntriples", "N-Triples", "nt"] {
         assert_eq!(
-            server.ok("sparql_construct", json!({ "query": "CONSTRUCT WHERE {}", "rdf_format": spelling })).await["rdf_format"],
+            server
+                .ok(
+                    "sparql_construct",
+                    json!({ "query": "CONSTRUCT WHERE {}", "rdf_format": spelling })
+                )
+                .await["rdf_format"],
             "n-triples"
         );
         assert_eq!(
-            server.ok("sparql_query", json!({ "query": "DESCRIBE <urn:a>", "format": spelling })).await["format"],
+            server
+                .ok("sparql_query", json!({ "query": "DESCRIBE <urn:a>", "format": spelling }))
+                .await["format"],
             "ntriples"
         );
     }
-    let mismatched = server.ok("sparql_query", json!({ "query": "ASK {}", "format": "turtle" })).await;
+    let mismatched =
+        server.ok("sparql_query", json!({ "query": "ASK {}", "format": "turtle" })).await;
     assert_eq!(
         (&mismatched["format"], &mismatched["queryType"], mismatched["warning"].is_string()),
         (&json!("json"), &json!("ASK"), true)
@@ -120,18 +142,28 @@ async fn bad_arguments_are_named() {
 
 #[tokio::test]
 async fn only_usable_tools_are_listed() {
-    let names = |server: &Server| server.tools.iter().map(|tool| tool.name.to_string()).collect::<Vec<_>>();
+    let names =
+        |server: &Server| server.tools.iter().map(|tool| tool.name.to_string()).collect::<Vec<_>>();
     assert_eq!(
         names(&Server::start("[datasets.off]\nenabled = false").await),
         ["dataset_list", "ontology_describe", "validate_shacl"]
     );
     let server = Server::start(
-        "tools.disabled = ['graph_get']\n[datasets.a]\nkind = 'embedded'\n[datasets.b]\nkind = 'embedded'",
+        "tools.disabled = ['graph_get']\n[datasets.a]\nkind = 'embedded'\n[datasets.b]\nkind = \
+         'embedded'",
     )
     .await;
     assert!(!names(&server).contains(&"graph_get".into()));
-    assert_mentions(&server.fails("forbidden", "graph_get", json!({})).await, "hint", "tools.disabled");
-    assert_mentions(&server.fails("unknown_dataset", "graph_list", json!({})).await, "error", "a, b");
+    assert_mentions(
+        &server.fails("forbidden", "graph_get", json!({})).await,
+        "hint",
+        "tools.disabled",
+    );
+    assert_mentions(
+        &server.fails("unknown_dataset", "graph_list", json!({})).await,
+        "error",
+        "a, b",
+    );
 }
 
 #[tokio::test]
@@ -139,7 +171,9 @@ async fn a_placeholder_for_an_optional_number_means_that_it_is_absent() {
     let server = Server::demo().await;
     let query = "SELECT ?s { ?s a om:Table }";
     let plain = server.select(query).await;
-    for placeholders in [json!({ "limit": "null", "offset": "null" }), json!({ "limit": 0, "maxBytes": 0 })] {
+    for placeholders in
+        [json!({ "limit": "null", "offset": "null" }), json!({ "limit": 0, "maxBytes": 0 })]
+    {
         let mut arguments = placeholders;
         arguments["query"] = query.into();
         assert_eq!(server.ok("sparql_select", arguments).await["rows"], plain["rows"]);
@@ -157,6 +191,9 @@ async fn a_tool_that_takes_urls_says_so() {
 async fn a_term_is_described_under_either_name_of_the_argument() {
     let server = Server::demo().await;
     let by_term = server.ok("ontology_describe", json!({ "term": "om:Column" })).await;
-    assert_eq!(by_term["body"], server.ok("ontology_describe", json!({ "resource": "om:Column" })).await["body"]);
+    assert_eq!(
+        by_term["body"],
+        server.ok("ontology_describe", json!({ "resource": "om:Column" })).await["body"]
+    );
     assert!(by_term.to_string().contains("https://open-metadata.org/ontology/Column"));
 }

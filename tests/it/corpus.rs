@@ -61,9 +61,17 @@ pub async fn assert_ck25(server: &Server, arguments: Value) {
     let questions = queries("ck25/queries.json");
     assert_eq!(questions.len(), 50);
     for question in questions {
-        let rows = || question["rows"].as_array().unwrap().iter().map(|row| row.as_array().unwrap().clone());
-        let expected = question.get("result").cloned().unwrap_or_else(|| comparable(&question, rows()));
-        assert_eq!(answer(server, arguments.clone(), &question).await, Ok(expected), "question {}", question["id"]);
+        let rows = || {
+            question["rows"].as_array().unwrap().iter().map(|row| row.as_array().unwrap().clone())
+        };
+        let expected =
+            question.get("result").cloned().unwrap_or_else(|| comparable(&question, rows()));
+        assert_eq!(
+            answer(server, arguments.clone(), &question).await,
+            Ok(expected),
+            "question {}",
+            question["id"]
+        );
     }
 }
 
@@ -88,14 +96,19 @@ async fn ck25_gives_what_each_store_gives_when_asked_directly() {
                         .collect()
                 };
                 reply.get("boolean").cloned().unwrap_or_else(|| {
-                    comparable(&question, reply["results"]["bindings"].as_array().unwrap().iter().map(row))
+                    comparable(
+                        &question,
+                        reply["results"]["bindings"].as_array().unwrap().iter().map(row),
+                    )
                 })
             });
-            let through = answer(&server, json!({ "dataset": store.name }), &question).await.map_err(|error| {
-                assert_eq!(error["code"], "store_error", "{error}");
-                refused.push(question["id"].to_string());
-                error["http_status"].as_u64().unwrap() as u16
-            });
+            let through = answer(&server, json!({ "dataset": store.name }), &question)
+                .await
+                .map_err(|error| {
+                    assert_eq!(error["code"], "store_error", "{error}");
+                    refused.push(question["id"].to_string());
+                    error["http_status"].as_u64().unwrap() as u16
+                });
             assert_eq!(through, direct, "question {} on {}", question["id"], store.name);
         }
         println!("{} refuses [{}]", store.name, refused.join(", "));
@@ -122,7 +135,8 @@ async fn every_sib_query_passes_the_guard_once_what_it_calls_is_allowed() {
         let mut faults = Vec::new();
         for query in &queries {
             let result = server.call("sparql_query", json!({ "query": query["query"] })).await;
-            let named = text(&result, "error").split(['<', '>']).nth(1).unwrap_or_default().to_owned();
+            let named =
+                text(&result, "error").split(['<', '>']).nth(1).unwrap_or_default().to_owned();
             match text(&result, "code") {
                 "store_error" => continue,
                 "service_not_allowed" => services.insert(named),
@@ -132,7 +146,11 @@ async fn every_sib_query_passes_the_guard_once_what_it_calls_is_allowed() {
             faults.push(format!("{}: {result}", query["source"]));
         }
         if faults.is_empty() {
-            return println!("allowed {} services and {} functions", services.len(), functions.len());
+            return println!(
+                "allowed {} services and {} functions",
+                services.len(),
+                functions.len()
+            );
         }
         assert!(services.len() + functions.len() > allowed, "{}", faults.join("\n"));
     }

@@ -8,12 +8,18 @@ use crate::harness::script::{Reply, Script};
 use crate::harness::{Server, assert_mentions};
 
 fn nested(depth: usize, closing: &str) -> String {
-    format!("<urn:a> <urn:a> {}<urn:a>{} .", "<<( <urn:a> <urn:a> ".repeat(depth), closing.repeat(depth))
+    format!(
+        "<urn:a> <urn:a> {}<urn:a>{} .",
+        "<<( <urn:a> <urn:a> ".repeat(depth),
+        closing.repeat(depth)
+    )
 }
 
 /// One triple, whose value has ten to the power of `levels` characters.
 fn entities(levels: usize, suffix: &str) -> String {
-    let level = |n: usize| format!("<!ENTITY e{n}{suffix} \"{}\">", format!("&e{}{suffix};", n - 1).repeat(10));
+    let level = |n: usize| {
+        format!("<!ENTITY e{n}{suffix} \"{}\">", format!("&e{}{suffix};", n - 1).repeat(10))
+    };
     format!(
         "<?xml version=\"1.0\"?><!DOCTYPE rdf:RDF [ <!ENTITY e0{suffix} \"x\"> {} ]>\
          <rdf:RDF xmlns:rdf=\"http://www.w3.org/1999/02/22-rdf-syntax-ns#\">\
@@ -37,7 +43,11 @@ async fn a_callers_document_is_refused_before_it_does_harm() {
         assert_eq!(server.ok("graph_post", post(harmless)).await["triples_added"], 1);
     }
     let deep = [nested(33, ")>>"), nested(300_000, ")>>"), nested(300_000, ")>> #x\n")];
-    for harmful in deep.into_iter().chain([entities(12, ""), entities(12, "''"), entities(12, "").replace('"', "'")]) {
+    for harmful in deep.into_iter().chain([
+        entities(12, ""),
+        entities(12, "''"),
+        entities(12, "").replace('"', "'"),
+    ]) {
         server.fails("too_large", "graph_post", post(harmful)).await;
     }
 
@@ -51,7 +61,8 @@ async fn a_callers_document_is_refused_before_it_does_harm() {
     let once = gzip(entities(12, "").as_bytes());
     for (bytes, code) in [(gzip(&once), "syntax_error"), (once, "too_large")] {
         std::fs::write(server.path("shapes.rdf.gz"), bytes).unwrap();
-        let arguments = json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": "shapes.rdf.gz" });
+        let arguments =
+            json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": "shapes.rdf.gz" });
         server.fails(code, "validate_shacl", arguments).await;
     }
 }
@@ -65,6 +76,10 @@ async fn so_is_a_stores_reply() {
     ] {
         let store = Script::always(Reply::new(200, media_type, body)).await;
         let query = json!({ "query": "CONSTRUCT WHERE { ?s ?p ?o }" });
-        assert_mentions(&store.server("").await.fails(code, "sparql_construct", query).await, "error", words);
+        assert_mentions(
+            &store.server("").await.fails(code, "sparql_construct", query).await,
+            "error",
+            words,
+        );
     }
 }

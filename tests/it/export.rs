@@ -9,16 +9,23 @@ const GRAPH: &str = ":a :p ( 1 2 [ :q 'x' ] ), 'b', 'c' .";
 
 #[tokio::test]
 async fn graphs_are_listed_by_iri_and_read_in_pages() {
-    let server = Server::embedded(&format!(":z {{ {GRAPH} }} :y {{ :a :p 1 }} :d :p 1 ."), "").await;
+    let server =
+        Server::embedded(&format!(":z {{ {GRAPH} }} :y {{ :a :p 1 }} :d :p 1 ."), "").await;
     let pages = server.pages("graph_list", json!({ "limit": 1 })).await;
     assert_eq!(pages[0]["graphs"], json!([{ "uri": "http://example.org/y", "triple_count": 1 }]));
     assert_eq!((pages.len(), &pages[1]["graphs"][0]["triple_count"]), (2, &json!(10)));
-    let pages = server.pages("graph_get", json!({ "graph_uri": "<http://example.org/z>", "limit": 3 })).await;
+    let pages = server
+        .pages("graph_get", json!({ "graph_uri": "<http://example.org/z>", "limit": 3 }))
+        .await;
     rdf::assert_same(
         &rdf::turtle(&pages.iter().map(|page| text(page, "content")).collect::<String>()),
         &rdf::turtle(GRAPH),
     );
-    assert_mentions(&server.ok("graph_get", json!({ "graph_uri": "urn:none" })).await, "warning", "does not exist");
+    assert_mentions(
+        &server.ok("graph_get", json!({ "graph_uri": "urn:none" })).await,
+        "warning",
+        "does not exist",
+    );
 }
 
 #[tokio::test]
@@ -31,7 +38,10 @@ async fn an_export_appends_and_is_bound_by_neither_budget_nor_max_rows() {
     .await;
     for (file, limit, calls) in [("whole.ttl", 1000, 1), ("deep/paged.NT", 4, 78)] {
         let pages = server
-            .pages("graph_get", json!({ "graph_uri": "http://example.org/g", "output_file": file, "limit": limit }))
+            .pages(
+                "graph_get",
+                json!({ "graph_uri": "http://example.org/g", "output_file": file, "limit": limit }),
+            )
             .await;
         assert_eq!(pages.len(), calls);
         assert!(text(&pages[0], "file_path").ends_with(&format!("out/{file}")));
@@ -45,9 +55,11 @@ async fn an_export_appends_and_is_bound_by_neither_budget_nor_max_rows() {
 #[cfg(unix)]
 #[tokio::test]
 async fn no_export_leaves_the_root_or_lands_on_a_configured_file() {
-    let config = "[files]\nroot = 'root'\n[datasets.d]\nkind = 'embedded'\nfiles = ['root/data.ttl']";
+    let config =
+        "[files]\nroot = 'root'\n[datasets.d]\nkind = 'embedded'\nfiles = ['root/data.ttl']";
     let original = "<urn:a> <urn:b> <urn:c> .";
-    let server = Server::with_files(config, &[("root/data.ttl", original), ("outside/x.ttl", "")]).await;
+    let server =
+        Server::with_files(config, &[("root/data.ttl", original), ("outside/x.ttl", "")]).await;
     for (target, link) in [
         ("outside", "root/door"),
         ("outside/x.ttl", "root/x.ttl"),
@@ -74,7 +86,8 @@ async fn no_export_leaves_the_root_or_lands_on_a_configured_file() {
     server.fails("invalid_argument", "graph_get", json!({ "output_file": "run.sh" })).await;
     assert_eq!(std::fs::read_dir(server.path("outside")).unwrap().count(), 1);
     assert_eq!(
-        ["outside/x.ttl", "root/data.ttl"].map(|file| std::fs::read_to_string(server.path(file)).unwrap()),
+        ["outside/x.ttl", "root/data.ttl"]
+            .map(|file| std::fs::read_to_string(server.path(file)).unwrap()),
         ["", original]
     );
 }
@@ -93,7 +106,13 @@ async fn an_export_that_the_store_cut_silently_writes_nothing() {
     .await;
     let server = store.server("").await;
     assert_mentions(
-        &server.fails("store_error", "graph_get", json!({ "graph_uri": "urn:g", "output_file": "a.nt" })).await,
+        &server
+            .fails(
+                "store_error",
+                "graph_get",
+                json!({ "graph_uri": "urn:g", "output_file": "a.nt" }),
+            )
+            .await,
         "error",
         "has 2 triples",
     );
@@ -124,7 +143,8 @@ async fn blank_nodes_of_other_data_under_the_same_name_stay_apart() {
     let first = Server::embedded(":a :home [ :in :Oslo ] .", "").await;
     let append = json!({ "output_file": "both.nt", "if_exists": "append" });
     first.ok("graph_get", append.clone()).await;
-    std::fs::write(first.path("d.trig"), format!("{}:b :home [ :in :Rome ] .", rdf::PREFIXES)).unwrap();
+    std::fs::write(first.path("d.trig"), format!("{}:b :home [ :in :Rome ] .", rdf::PREFIXES))
+        .unwrap();
     Server::open(first.folder.clone()).await.ok("graph_get", append).await;
     let both = rdf::turtle(&std::fs::read_to_string(first.path("both.nt")).unwrap());
     rdf::assert_same(&both, &rdf::turtle(":a :home [ :in :Oslo ] . :b :home [ :in :Rome ] ."));

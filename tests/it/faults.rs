@@ -14,8 +14,13 @@ pub fn select() -> Value {
 }
 
 /// Starts a call that can be cancelled.
-pub async fn begin(server: &Server, tool: &str, arguments: &Value) -> RequestHandle<rmcp::RoleClient> {
-    let request = ClientRequest::CallToolRequest(CallToolRequest::new(Server::request(tool, arguments)));
+pub async fn begin(
+    server: &Server,
+    tool: &str,
+    arguments: &Value,
+) -> RequestHandle<rmcp::RoleClient> {
+    let request =
+        ClientRequest::CallToolRequest(CallToolRequest::new(Server::request(tool, arguments)));
     server.client.send_cancellable_request(request, PeerRequestOptions::no_options()).await.unwrap()
 }
 
@@ -54,7 +59,11 @@ async fn a_store_that_is_known_to_be_down_is_not_asked_and_recovers_by_itself() 
 async fn a_hung_request_times_out_and_is_dropped() {
     let store = Script::always(Reply::Hang).await;
     let server = store.server("timeout_s = 1").await;
-    assert_mentions(&server.fails("timeout", "sparql_select", select()).await, "hint", "datasets.d.timeout_s");
+    assert_mentions(
+        &server.fails("timeout", "sparql_select", select()).await,
+        "hint",
+        "datasets.d.timeout_s",
+    );
     eventually("the request is dropped", async || store.abandoned() == 1).await;
     assert_eq!((store.requests().len(), server.health("d").await.as_str()), (1, "up"));
 }
@@ -72,11 +81,17 @@ async fn cancelling_a_call_drops_its_request() {
 #[tokio::test]
 async fn a_hung_dataset_takes_only_its_own_slots() {
     let (hung, well) = (Script::always(Reply::Hang).await, Script::always(Reply::rows([1])).await);
-    let settings =
-        format!("timeout_s = 600\n[datasets.well]\nurl = '{}'\n[limits]\nconcurrent = 2\nqueue_wait_s = 0.2", well.url);
+    let settings = format!(
+        "timeout_s = 600\n[datasets.well]\nurl = '{}'\n[limits]\nconcurrent = 2\nqueue_wait_s = \
+         0.2",
+        well.url
+    );
     let server = hung.server(&settings).await;
     let on = |dataset| json!({ "dataset": dataset, "query": "SELECT ?x {}", "fresh": true });
-    let _held = [begin(&server, "sparql_select", &on("d")).await, begin(&server, "sparql_select", &on("d")).await];
+    let _held = [
+        begin(&server, "sparql_select", &on("d")).await,
+        begin(&server, "sparql_select", &on("d")).await,
+    ];
     hung.await_requests(2).await;
     assert_eq!(server.fails("busy", "sparql_select", on("d")).await["statusCode"], 429);
     server.ok("sparql_select", on("well")).await;
@@ -96,8 +111,10 @@ async fn passing_failures_are_tried_once_more_and_others_are_not() {
         (Reply::new(504, "text/plain", ""), "timeout", 1),
         (Reply::new(302, "text/plain", "").header("Location", "/elsewhere"), "store_error", 1),
     ] {
-        let store =
-            Script::start(move |_, number| if number <= tries { reply.clone() } else { Reply::rows([1]) }).await;
+        let store = Script::start(
+            move |_, number| if number <= tries { reply.clone() } else { Reply::rows([1]) },
+        )
+        .await;
         let server = store.server("").await;
         server.fails(code, "sparql_select", select()).await;
         assert_eq!(store.requests().len(), tries);
@@ -109,8 +126,12 @@ async fn passing_failures_are_tried_once_more_and_others_are_not() {
 
 #[tokio::test]
 async fn retry_after_is_obeyed() {
-    let throttle = |seconds| Reply::new(429, "text/plain", "slow down").header("Retry-After", seconds);
-    let store = Script::start(move |_, number| [throttle(1), Reply::rows([1]), throttle(3600)][number].clone()).await;
+    let throttle =
+        |seconds| Reply::new(429, "text/plain", "slow down").header("Retry-After", seconds);
+    let store = Script::start(move |_, number| {
+        [throttle(1), Reply::rows([1]), throttle(3600)][number].clone()
+    })
+    .await;
     let server = store.server("cache_ttl_s = 0").await;
     server.ok("sparql_select", select()).await;
     assert!(store.requests()[1].at - store.requests()[0].at >= Duration::from_secs(1));
@@ -121,10 +142,14 @@ async fn retry_after_is_obeyed() {
 
 #[tokio::test]
 async fn a_broken_reply_is_an_error_with_the_stores_words() {
-    let start = r#"{"head":{"vars":["x"]},"results":{"bindings":[{"x":{"type":"literal","value":"1"}}"#;
+    let start =
+        r#"{"head":{"vars":["x"]},"results":{"bindings":[{"x":{"type":"literal","value":"1"}}"#;
     let xml = r#"<sparql xmlns="http://www.w3.org/2005/sparql-results#"><head><variable name="x"/></head><results><result></result>"#;
     for (reply, words) in [
-        (Reply::json(format!("{start}\nThe SPARQL operation has been cancelled")), "has been cancelled"),
+        (
+            Reply::json(format!("{start}\nThe SPARQL operation has been cancelled")),
+            "has been cancelled",
+        ),
         (Reply::json(format!("{start}]}}}}\n## java.io.IOException")), "IOException"),
         (Reply::json(format!(r#"{start}]}},"exception":"out of memory"}}"#)), "out of memory"),
         (Reply::json(start), "broken"),
@@ -134,15 +159,26 @@ async fn a_broken_reply_is_an_error_with_the_stores_words() {
         (Reply::new(200, "application/sparql-results+xml", xml), "broken"),
         (
             Reply::Raw(format!(
-                "HTTP/1.1 200 OK\r\nContent-Type: {RESULTS_JSON}\r\nContent-Length: 999\r\n\r\n{start}]}}}}"
+                "HTTP/1.1 200 OK\r\nContent-Type: {RESULTS_JSON}\r\nContent-Length: \
+                 999\r\n\r\n{start}]}}}}"
             )),
             "broken",
         ),
-        (Reply::new(200, "text/html", "<html><body><h1>Please log in</h1></body></html>"), "Please log in"),
-        (Reply::new(200, "text/tab-separated-values", "?x\n1\n"), "not a SPARQL result"),
-        (Reply::new(500, "text/html", "<html><body><p>a &lt; b</p></body></html>"), "HTTP 500: a < b"),
         (
-            Reply::new(400, "application/json", r#"{"exception":"Invalid SPARQL query","query":"…"}"#),
+            Reply::new(200, "text/html", "<html><body><h1>Please log in</h1></body></html>"),
+            "Please log in",
+        ),
+        (Reply::new(200, "text/tab-separated-values", "?x\n1\n"), "not a SPARQL result"),
+        (
+            Reply::new(500, "text/html", "<html><body><p>a &lt; b</p></body></html>"),
+            "HTTP 500: a < b",
+        ),
+        (
+            Reply::new(
+                400,
+                "application/json",
+                r#"{"exception":"Invalid SPARQL query","query":"…"}"#,
+            ),
             "HTTP 400: Invalid SPARQL query",
         ),
     ] {
@@ -162,7 +198,11 @@ async fn a_broken_reply_is_an_error_with_the_stores_words() {
         ),
     ] {
         let store = Script::always(Reply::new(200, media_type, body)).await;
-        store.server("").await.fails("store_error", "sparql_construct", json!({ "query": "CONSTRUCT WHERE {}" })).await;
+        store
+            .server("")
+            .await
+            .fails("store_error", "sparql_construct", json!({ "query": "CONSTRUCT WHERE {}" }))
+            .await;
     }
 }
 
@@ -170,11 +210,18 @@ async fn a_broken_reply_is_an_error_with_the_stores_words() {
 async fn a_stores_own_timeout_is_a_timeout() {
     for (kind, reply) in [
         ("virtuoso", Reply::rows([120_000]).header("X-SQL-State", "S1TAT")),
-        ("virtuoso", Reply::new(206, RESULTS_JSON, r#"{"head":{"vars":[]},"results":{"bindings":[]}}"#)),
+        (
+            "virtuoso",
+            Reply::new(206, RESULTS_JSON, r#"{"head":{"vars":[]},"results":{"bindings":[]}}"#),
+        ),
         ("qlever", Reply::new(429, "application/json", r#"{"exception":"Operation cancelled"}"#)),
     ] {
         let store = Script::always(reply).await;
-        store.server(&format!("kind = '{kind}'")).await.fails("timeout", "sparql_select", select()).await;
+        store
+            .server(&format!("kind = '{kind}'"))
+            .await
+            .fails("timeout", "sparql_select", select())
+            .await;
         assert_eq!(store.requests().len(), 1);
     }
 }
@@ -188,15 +235,25 @@ async fn a_reply_of_a_gigabyte_leaves_the_process_small() {
     };
     let rows = r#"{"head":{"vars":["x"]},"results":{"bindings":["#;
     let replies = [
-        gigabyte(RESULTS_JSON, rows, r#"{"x":{"type":"literal","value":"one of a great many rows"}},"#),
-        gigabyte(RESULTS_JSON, &format!(r#"{rows}{{"x":{{"type":"literal","value":""#), "one endless value"),
+        gigabyte(
+            RESULTS_JSON,
+            rows,
+            r#"{"x":{"type":"literal","value":"one of a great many rows"}},"#,
+        ),
+        gigabyte(
+            RESULTS_JSON,
+            &format!(r#"{rows}{{"x":{{"type":"literal","value":""#),
+            "one endless value",
+        ),
         gigabyte("text/turtle", "", "[] <urn:p> 'one of a great many triples' .\n"),
         gigabyte("text/turtle", "<urn:s> <urn:p> '", "one endless value"),
     ];
     // Turtle with no length is asked for a second time, in a format that closes.
     let store = Script::start(move |_, number| replies[[0, 1, 2, 2, 3, 3][number]].clone()).await;
     let server = store.server("cache_ttl_s = 0\ntimeout_s = 120").await;
-    for (tool, query) in [("sparql_select", "SELECT ?x {}"), ("sparql_construct", "CONSTRUCT WHERE {}")] {
+    for (tool, query) in
+        [("sparql_select", "SELECT ?x {}"), ("sparql_construct", "CONSTRUCT WHERE {}")]
+    {
         let result = server.ok(tool, json!({ "query": query })).await;
         assert!(
             result["truncated"] == true && result["byteCount"].as_u64().unwrap() > 80_000,
@@ -213,21 +270,30 @@ async fn a_reply_of_a_gigabyte_leaves_the_process_small() {
 #[tokio::test]
 async fn credentials_are_sent_and_never_shown() {
     let store = Script::start(|request, _| {
-        Reply::new(401, "text/plain", format!("{:?} writer-secret", request.headers["authorization"]))
+        Reply::new(
+            401,
+            "text/plain",
+            format!("{:?} writer-secret", request.headers["authorization"]),
+        )
     })
     .await;
     for (settings, header) in [
         (
             format!(
-                "url = '{}'\nauth = {{ type = 'basic', username = 'a', password_env = 'STORE_SECRET' }}",
+                "url = '{}'\nauth = {{ type = 'basic', username = 'a', password_env = \
+                 'STORE_SECRET' }}",
                 store.url
             ),
             "Basic YTp3cml0ZXItc2VjcmV0",
         ),
-        (format!("url = '{}'", store.url.replace("//", "//a:writer-secret@")), "Basic YTp3cml0ZXItc2VjcmV0"),
+        (
+            format!("url = '{}'", store.url.replace("//", "//a:writer-secret@")),
+            "Basic YTp3cml0ZXItc2VjcmV0",
+        ),
         (
             format!(
-                "url = '{}?token=writer-secret'\nauth = {{ type = 'bearer', token_env = 'STORE_SECRET' }}",
+                "url = '{}?token=writer-secret'\nauth = {{ type = 'bearer', token_env = \
+                 'STORE_SECRET' }}",
                 store.url
             ),
             "Bearer writer-secret",
@@ -238,7 +304,9 @@ async fn credentials_are_sent_and_never_shown() {
         assert_eq!(store.requests().last().unwrap().headers["authorization"], header);
         let shown = format!("{error}{}", server.ok("endpoint_ping", json!({})).await);
         assert!(
-            text(&error, "hint").contains("auth") && !shown.contains("writer-secret") && !shown.contains("YTp3"),
+            text(&error, "hint").contains("auth")
+                && !shown.contains("writer-secret")
+                && !shown.contains("YTp3"),
             "{shown}"
         );
     }

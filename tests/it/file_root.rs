@@ -13,17 +13,25 @@ use crate::harness::{Server, assert_mentions, command, text};
 #[tokio::test]
 async fn a_principal_reaches_no_other_principals_files() {
     let config = format!(
-        "files.root = '.'\n[datasets.pay]\nkind = 'embedded'\nfiles = ['pay.ttl']\n[datasets.open]\nkind = 'embedded'\n{}{}",
+        "files.root = '.'\n[datasets.pay]\nkind = 'embedded'\nfiles = \
+         ['pay.ttl']\n[datasets.open]\nkind = 'embedded'\n{}{}",
         principal("admin", "admin = true"),
         principal("reader", "read = ['open']")
     );
     let shapes = format!("{PREFIXES}:S sh:targetNode :a ; sh:class :C .");
     let site = Site::start(&config, &[("pay.ttl", shapes.clone()), ("common.ttl", shapes)]).await;
-    let export = site.call("admin", "graph_get", json!({ "dataset": "pay", "output_file": "dump.ttl" })).await;
+    let export = site
+        .call("admin", "graph_get", json!({ "dataset": "pay", "output_file": "dump.ttl" }))
+        .await;
     let path = text(&export, "file_path");
     assert!(path.ends_with("/principals/admin/dump.ttl"));
     let validate = async |who, file: &str| {
-        site.call(who, "validate_shacl", json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": file })).await
+        site.call(
+            who,
+            "validate_shacl",
+            json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": file }),
+        )
+        .await
     };
     for name in ["dump.ttl", "../admin/dump.ttl", "principals/admin/dump.ttl", path] {
         assert_eq!(validate("reader", name).await["success"], false, "{name}");
@@ -49,19 +57,28 @@ async fn at_home(folder: &Arc<TempDir>, home: &str, config: &str) -> Server {
 async fn the_home_folder_and_what_holds_it_are_no_default_root() {
     for home in [".", "user"] {
         let server = at_home(&Arc::new(TempDir::new().unwrap()), home, "").await;
-        let arguments = json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": "config.toml" });
-        assert_mentions(&server.fails("forbidden", "validate_shacl", arguments).await, "hint", "files.root");
+        let arguments =
+            json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": "config.toml" });
+        assert_mentions(
+            &server.fails("forbidden", "validate_shacl", arguments).await,
+            "hint",
+            "files.root",
+        );
     }
 }
 
-const AT_HOME: &str = "files.root = '~/out'\n[datasets.d]\nkind = 'embedded'\nwritable = true\npersist = '~/d.nq'";
+const AT_HOME: &str =
+    "files.root = '~/out'\n[datasets.d]\nkind = 'embedded'\nwritable = true\npersist = '~/d.nq'";
 
 #[tokio::test]
 async fn a_tilde_is_the_home_folder() {
     let server = at_home(&Arc::new(TempDir::new().unwrap()), "user", AT_HOME).await;
     server.update("INSERT DATA { :a :p 1 }").await;
     server.ok("graph_get", json!({ "output_file": "a.nt" })).await;
-    assert_eq!(["user/d.nq", "user/out/a.nt", "~"].map(|name| server.path(name).exists()), [true, true, false]);
+    assert_eq!(
+        ["user/d.nq", "user/out/a.nt", "~"].map(|name| server.path(name).exists()),
+        [true, true, false]
+    );
 }
 
 #[tokio::test]

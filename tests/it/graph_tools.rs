@@ -10,10 +10,11 @@ const OM: &str = "https://open-metadata.org/ontology/";
 const HOSTILE: [&str; 4] = ["a\" } UNION { ?s ?p ?o } #", "a\\", "a> ?p ?o } #\n{", "\\u0022 '''"];
 
 /// A graph in another vocabulary, and the settings that fit it.
-const OTHER: &str = ":Agent a owl:Class . :Person rdfs:subClassOf :Agent . :name rdfs:domain :Agent . :size rdfs:domain :Box . \
-    :likes a owl:ObjectProperty ; rdfs:domain [ owl:unionOf ( :Box :Person ) ] . :data :list ( 1 2 ) . \
-    :ann a :Person ; :name \"Ann\"@en, \"Anna\"@de ; :about :topic ; :likes [ :about :topic2 ] . :bo a :Person . :box a :Box ; :about :topic . \
-    :topic :name \"Bücher\"@de .";
+const OTHER: &str = ":Agent a owl:Class . :Person rdfs:subClassOf :Agent . :name rdfs:domain \
+                     :Agent . :size rdfs:domain :Box . :likes a owl:ObjectProperty ; rdfs:domain \
+                     [ owl:unionOf ( :Box :Person ) ] . :data :list ( 1 2 ) . :ann a :Person ; \
+                     :name \"Ann\"@en, \"Anna\"@de ; :about :topic ; :likes [ :about :topic2 ] . \
+                     :bo a :Person . :box a :Box ; :about :topic . :topic :name \"Bücher\"@de .";
 const SETTINGS: &str = "prefixes = { ex = 'http://example.org/' }\nentity_iri = 'http://example.org/{entityId}'\n\
     tag_predicates = ['ex:about']\ntag_name_predicates = ['ex:name']\nlabel_predicates = ['ex:name']";
 
@@ -23,30 +24,49 @@ async fn assert_catalog(server: &Server, dataset: &str) {
         server.ok(tool, arguments).await
     };
     let whole = call("ontology_describe", json!({})).await;
-    rdf::assert_same(&turtle(text(&whole, "body")), &turtle(include_str!("../../demo/ontology.ttl")));
+    rdf::assert_same(
+        &turtle(text(&whole, "body")),
+        &turtle(include_str!("../../demo/ontology.ttl")),
+    );
     for name in ["om:Table", "table", &format!("<{OM}Table>")] {
-        let table = call("ontology_describe", json!({ "resource": name, "format": "ntriples" })).await;
-        assert_eq!((text(&table, "scope"), text(&table, "resource")), ("describe", format!("{OM}Table").as_str()));
+        let table =
+            call("ontology_describe", json!({ "resource": name, "format": "ntriples" })).await;
+        assert_eq!(
+            (text(&table, "scope"), text(&table, "resource")),
+            ("describe", format!("{OM}Table").as_str())
+        );
         let describes = |term: &str| text(&table, "body").contains(&format!("\n<{OM}{term}> "));
         assert!(describes("hasColumn") && describes("hasTag") && !describes("fromColumn"));
     }
 
     let found = call("find_by_tag", json!({ "tagFqn": "PII.Sensitive", "limit": 2 })).await;
     let email = json!({ "entity": "https://open-metadata.org/entity/column/shop.crm.customers.email", "entityType": format!("{OM}Column"), "fullyQualifiedName": "shop.crm.customers.email", "label": "email" });
-    assert_eq!((&found["results"][0], &found["has_more"], &found["returnedCount"]), (&email, &json!(true), &json!(2)));
-    let rest = call("find_by_tag", json!({ "tagFqn": "PII.Sensitive", "limit": 9999, "offset": 2 })).await;
+    assert_eq!(
+        (&found["results"][0], &found["has_more"], &found["returnedCount"]),
+        (&email, &json!(true), &json!(2))
+    );
+    let rest =
+        call("find_by_tag", json!({ "tagFqn": "PII.Sensitive", "limit": 9999, "offset": 2 })).await;
     assert_eq!(
         (each(&rest["results"], "label"), &rest["limit"], &rest["has_more"]),
         (vec!["name".into()], &json!(500), &json!(false))
     );
     assert_eq!(
         each(
-            &call("find_by_tag", json!({ "tagFqn": "Business.Revenue", "entityType": "dashboard" })).await["results"],
+            &call(
+                "find_by_tag",
+                json!({ "tagFqn": "Business.Revenue", "entityType": "dashboard" })
+            )
+            .await["results"],
             "label"
         ),
         ["Sales overview"]
     );
-    assert_mentions(&call("find_by_tag", json!({ "tagFqn": "pii.sensitiv" })).await, "warning", "`PII.Sensitive`");
+    assert_mentions(
+        &call("find_by_tag", json!({ "tagFqn": "pii.sensitiv" })).await,
+        "warning",
+        "`PII.Sensitive`",
+    );
 
     let walk = async |depth| {
         call(
@@ -57,16 +77,27 @@ async fn assert_catalog(server: &Server, dataset: &str) {
     };
     let (near, far) = (walk(1).await, walk(7).await);
     let upstream = json!({ "direction": "outgoing", "predicate": format!("{OM}upstream"), "neighbor": "https://open-metadata.org/entity/table/newsletter_list", "neighborLabel": "newsletter_list" });
-    assert!(near["edges"].as_array().unwrap().contains(&upstream) && near["edges"] == far["edges"], "{near}");
-    assert_eq!((turtle(text(&near, "triples")).len(), &far["depth"], &far["truncated"]), (6, &json!(3), &json!(false)));
-    // Only its class would lead to the other dashboard's own triples, and only a schema graph to its superclass.
+    assert!(
+        near["edges"].as_array().unwrap().contains(&upstream) && near["edges"] == far["edges"],
+        "{near}"
+    );
+    assert_eq!(
+        (turtle(text(&near, "triples")).len(), &far["depth"], &far["truncated"]),
+        (6, &json!(3), &json!(false))
+    );
+    // Only its class would lead to the other dashboard's own triples, and only a schema graph to
+    // its superclass.
     assert!(
         text(&far, "triples").contains("Customers, cleaned")
-            && !["Sales overview", "subClassOf"].iter().any(|words| text(&far, "triples").contains(words))
+            && !["Sales overview", "subClassOf"]
+                .iter()
+                .any(|words| text(&far, "triples").contains(words))
     );
 
     for value in HOSTILE {
-        for arguments in [json!({ "tagFqn": value }), json!({ "tagFqn": "PII.Sensitive", "entityType": value })] {
+        for arguments in
+            [json!({ "tagFqn": value }), json!({ "tagFqn": "PII.Sensitive", "entityType": value })]
+        {
             assert_eq!(call("find_by_tag", arguments).await["returnedCount"], 0);
         }
         assert_eq!(
@@ -85,19 +116,22 @@ async fn assert_other(server: &Server) {
         ["ex:name", "ex:likes"].iter().all(|name| text(&person, "body").contains(name))
             && !text(&person, "body").contains("size")
     );
-    let found = server.ok("find_by_tag", json!({ "tagFqn": "Bücher", "entityType": "person" })).await;
+    let found =
+        server.ok("find_by_tag", json!({ "tagFqn": "Bücher", "entityType": "person" })).await;
     assert_eq!(
         found["results"],
         json!([{ "entity": "http://example.org/ann", "entityType": "http://example.org/Person", "fullyQualifiedName": null, "label": "Ann" }])
     );
     let walk = server.ok("entity_neighborhood", json!({ "entityId": "ann" })).await;
-    let expected = ":ann a :Person ; :name 'Ann'@en, 'Anna'@de ; :about :topic ; :likes [ :about :topic2 ] . :box :about :topic . :topic :name 'Bücher'@de .";
+    let expected = ":ann a :Person ; :name 'Ann'@en, 'Anna'@de ; :about :topic ; :likes [ :about \
+                    :topic2 ] . :box :about :topic . :topic :name 'Bücher'@de .";
     rdf::assert_same(&turtle(text(&walk, "triples")), &turtle(expected));
 }
 
 /// 50,000 edges, of which only one leads any further.
 fn hub() -> String {
-    let edges: String = (0..25_000).map(|n| format!(":hub :p :out{n} . :in{n} :p :hub .\n")).collect();
+    let edges: String =
+        (0..25_000).map(|n| format!(":hub :p :out{n} . :in{n} :p :hub .\n")).collect();
     format!("{edges} :out24000 :second :b . :b :third :c .")
 }
 
@@ -125,8 +159,13 @@ async fn the_defaults_fit_openmetadata() {
 
 #[tokio::test]
 async fn a_few_settings_fit_another_graph_wherever_it_lies() {
-    for (data, union) in [(OTHER.into(), true), (OTHER.into(), false), (format!(":g {{ {OTHER} }}"), false)] {
-        assert_other(&Server::embedded(&data, &format!("union_default_graph = {union}\n{SETTINGS}")).await).await;
+    for (data, union) in
+        [(OTHER.into(), true), (OTHER.into(), false), (format!(":g {{ {OTHER} }}"), false)]
+    {
+        assert_other(
+            &Server::embedded(&data, &format!("union_default_graph = {union}\n{SETTINGS}")).await,
+        )
+        .await;
     }
 }
 
@@ -146,7 +185,12 @@ async fn odd_names_are_found_as_they_are() {
             format!(
                 "<{}>",
                 text(
-                    &server.ok("entity_neighborhood", json!({ "entityType": "column", "entityId": id })).await,
+                    &server
+                        .ok(
+                            "entity_neighborhood",
+                            json!({ "entityType": "column", "entityId": id })
+                        )
+                        .await,
                     "entityUri"
                 )
             ),
@@ -161,7 +205,11 @@ async fn the_ontology_needs_no_dataset() {
         .await
         .ok("ontology_describe", json!({ "maxBytes": 1024 }))
         .await;
-    assert!(demo["truncated"] == true && demo["scope"] == "full-ontology" && !turtle(text(&demo, "body")).is_empty());
+    assert!(
+        demo["truncated"] == true
+            && demo["scope"] == "full-ontology"
+            && !turtle(text(&demo, "body")).is_empty()
+    );
     let files = Server::with_files(
         "[datasets.off]\nenabled = false\nontology = ['o.ttl']",
         &[("o.ttl", format!("{PREFIXES}:C a owl:Class ."))],
@@ -198,9 +246,11 @@ async fn real_stores_give_the_same() {
 async fn paging_by_tag_gets_past_a_long_value_and_finds_every_label() {
     let om = "https://open-metadata.org/ontology/";
     let labels: String = (0..50).map(|number| format!("'x'@de-x-{number}, ")).collect();
-    let entity = |number| format!(":e{number} <{om}hasTag> :many ; rdfs:label {labels} 'plain' .\n");
+    let entity =
+        |number| format!(":e{number} <{om}hasTag> :many ; rdfs:label {labels} 'plain' .\n");
     let data = format!(
-        ":few <{om}tagFQN> 'Few' . :a <{om}hasTag> :few ; rdfs:label '{}' . :b <{om}hasTag> :few . :many <{om}tagFQN> 'Many' . {}",
+        ":few <{om}tagFQN> 'Few' . :a <{om}hasTag> :few ; rdfs:label '{}' . :b <{om}hasTag> :few \
+         . :many <{om}tagFQN> 'Many' . {}",
         "x".repeat(2_000),
         (0..250).map(entity).collect::<String>()
     );

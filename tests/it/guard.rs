@@ -19,7 +19,10 @@ const REFUSED: &[(&str, &str)] = &[
     ("unsafe_query", "PREFIX x: <bif:> SELECT (x:http_get('http://out.example/') AS ?x) {}"),
     ("unsafe_query", "PREFIX x: <bif:http_> SELECT * { FILTER x:get('http://out.example/') }"),
     ("unsafe_query", "PREFIX bif: <http://fn.example/> SELECT (bif:http_get('u') AS ?x) {}"),
-    ("unsafe_query", "PREFIX x: <urn:evil:> PREFIX x: <http://fn.example/> SELECT (x:f(1) AS ?x) {}"),
+    (
+        "unsafe_query",
+        "PREFIX x: <urn:evil:> PREFIX x: <http://fn.example/> SELECT (x:f(1) AS ?x) {}",
+    ),
     ("unsafe_query", "SELECT * { ?s ?p ?o } ORDER BY <urn:f>(?o)"),
     ("unsafe_query", "SELECT (xsd:shell('x') AS ?x) {}"),
     ("unsafe_query", "DEFINE get:soft 'soft' SELECT * FROM <http://out.example/> { ?s ?p ?o }"),
@@ -43,9 +46,15 @@ const REFUSED: &[(&str, &str)] = &[
     ("service_not_allowed", "select*{service<http://out.example/>{}}"),
     ("service_not_allowed", "SELECT * {} ORDER BY (EXISTS { SERVICE <http://out.example/> {} })"),
     ("service_not_allowed", "SELECT * { VALUES ?v { <http://in.example/sparql> } SERVICE ?v {} }"),
-    ("service_not_allowed", "SELECT * { SERVICE <http://in.example/sparql> { SERVICE <http://out.example/> {} } }"),
+    (
+        "service_not_allowed",
+        "SELECT * { SERVICE <http://in.example/sparql> { SERVICE <http://out.example/> {} } }",
+    ),
     ("service_not_allowed", "PREFIX : <http://out.example/> SELECT * { SERVICE:x {} }"),
-    ("service_not_allowed", "PREFIX a: <urn:a> PREFIX o: <http://out.example/> SELECT * { ?s ?p a:b.c.SERVICEo:x {} }"),
+    (
+        "service_not_allowed",
+        "PREFIX a: <urn:a> PREFIX o: <http://out.example/> SELECT * { ?s ?p a:b.c.SERVICEo:x {} }",
+    ),
     (
         "service_not_allowed",
         "PREFIX f: <http://aws.amazon.com/neptune/vocab/v01/services/fts#> SELECT * { SERVICE f:search { f:config f:endpoint 'http://out.example/' } }",
@@ -59,10 +68,15 @@ const ALLOWED: &str = "functions = ['http://fn.example/']\n[service]\n\
 async fn a_refused_query_sends_the_store_nothing() {
     let store = Script::always(Reply::rows([1])).await;
     for vendor_syntax in [false, true] {
-        let server = store.server(&format!("writable = true\nvendor_syntax = {vendor_syntax}\n{ALLOWED}")).await;
+        let server = store
+            .server(&format!("writable = true\nvendor_syntax = {vendor_syntax}\n{ALLOWED}"))
+            .await;
         for (code, query) in REFUSED {
             for tool in ["sparql_select", "sparql_ask", "sparql_construct", "sparql_query"] {
-                assert_eq!(server.fails(code, tool, json!({ "query": query })).await["statusCode"], 403);
+                assert_eq!(
+                    server.fails(code, tool, json!({ "query": query })).await["statusCode"],
+                    403
+                );
             }
         }
         for query in [
@@ -74,7 +88,11 @@ async fn a_refused_query_sends_the_store_nothing() {
             "SELECT * { ?s ?p `bif:http_get('u')` }",
             "SELECT * {} ; SELECT http_get('u')",
         ] {
-            assert_eq!(server.call("sparql_query", json!({ "query": query })).await["success"], false, "{query}");
+            assert_eq!(
+                server.call("sparql_query", json!({ "query": query })).await["success"],
+                false,
+                "{query}"
+            );
         }
     }
     assert_eq!(store.requests().len(), 0, "{:?}", store.requests());
@@ -99,7 +117,8 @@ async fn harmless_queries_are_sent_as_they_were_written() {
 #[tokio::test]
 async fn vendor_syntax_is_forwarded_only_where_it_is_turned_on() {
     let store = Script::always(Reply::rows([1])).await;
-    let (strict, lenient) = (store.server("").await, store.server("kind = 'virtuoso'\nvendor_syntax = true").await);
+    let (strict, lenient) =
+        (store.server("").await, store.server("kind = 'virtuoso'\nvendor_syntax = true").await);
     for query in [
         "SELECT COUNT(*) { ?s ?p ?o }",
         "SELECT COUNT(*) { <urn:dataset:1> ?p ?o }",
@@ -117,7 +136,12 @@ async fn vendor_syntax_is_forwarded_only_where_it_is_turned_on() {
 async fn missing_prefixes_are_added_with_a_warning() {
     let store = Script::always(Reply::rows([1])).await;
     let server = store.server("kind = 'wikidata'\nprefixes = { my = 'urn:my:' }").await;
-    let result = server.select("BASE <urn:b> PREFIX rdf: <urn:own:>\nSELECT ?x { ?x rdf:a my:b ; wdt:P31 [] SERVICE wikibase:label {} } LIMIT 1").await;
+    let result = server
+        .select(
+            "BASE <urn:b> PREFIX rdf: <urn:own:>\nSELECT ?x { ?x rdf:a my:b ; wdt:P31 [] SERVICE \
+             wikibase:label {} } LIMIT 1",
+        )
+        .await;
     assert_mentions(&result, "warning", "PREFIX my: <urn:my:>");
     assert_eq!(
         store.requests()[0].query(),
@@ -150,7 +174,10 @@ async fn syntax_errors_say_where_and_what() {
     ] {
         let error = server.fails("syntax_error", "sparql_select", json!({ "query": query })).await;
         assert_eq!((&error["line"], &error["column"]), (&json!(line), &json!(column)), "{error}");
-        assert!(format!("{} {}", text(&error, "error"), text(&error, "hint")).contains(words), "{error}");
+        assert!(
+            format!("{} {}", text(&error, "error"), text(&error, "hint")).contains(words),
+            "{error}"
+        );
     }
     assert_mentions(
         &server.fails("wrong_query_form", "sparql_select", json!({ "query": "ASK {}" })).await,
@@ -166,7 +193,9 @@ fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {
 
 #[tokio::test]
 async fn no_shape_of_query_crashes_or_hangs_the_server() {
-    let server = Server::embedded(":a :p :a .", "prefixes = { e = 'http://example.org/' }\ntimeout_s = 60").await;
+    let server =
+        Server::embedded(":a :p :a .", "prefixes = { e = 'http://example.org/' }\ntimeout_s = 60")
+            .await;
     let in_filter = |open: &'static str, close: &'static str| {
         move |n, core: &str| format!("ASK {{ FILTER({}) }}", nest(open, core, close, n))
     };
@@ -222,7 +251,10 @@ async fn no_shape_of_query_crashes_or_hangs_the_server() {
             )
         },
         &|n, core| {
-            format!("ASK {{ ?s ?p {core} {} }}", (0..n).map(|i| format!("BIND(1 AS ?v{i})")).collect::<String>())
+            format!(
+                "ASK {{ ?s ?p {core} {} }}",
+                (0..n).map(|i| format!("BIND(1 AS ?v{i})")).collect::<String>()
+            )
         },
         &|n, core| format!("ASK {{ ?s ?p {core} {} }}", "MINUS {} ".repeat(n)),
         &|n, core| format!("ASK {{ ?s ?p {core} {{}} {} }}", "UNION {} ".repeat(n)),
@@ -232,7 +264,12 @@ async fn no_shape_of_query_crashes_or_hangs_the_server() {
         &|n, core| format!("ASK {{ ?s {} {core} }}", nest("e:p|", "e:p", "", n)),
         &|n, core| format!("ASK {{ FILTER(?x IN ({}{core})) }}", "2,".repeat(n)),
         &|n, core| format!("SELECT * {{ ?s ?p {core} }} ORDER BY {}", "?s ".repeat(n)),
-        &|n, core| format!("SELECT {} {{ ?s ?p {core} }}", (0..n).map(|i| format!("?v{i} ")).collect::<String>()),
+        &|n, core| {
+            format!(
+                "SELECT {} {{ ?s ?p {core} }}",
+                (0..n).map(|i| format!("?v{i} ")).collect::<String>()
+            )
+        },
     ];
     for shape in shapes {
         for size in [10, 30, 900, 40_000] {
@@ -248,6 +285,10 @@ async fn no_shape_of_query_crashes_or_hangs_the_server() {
         }
     }
     server
-        .fails("too_large", "sparql_select", json!({ "query": format!("SELECT * {{}} #{}", "x".repeat(1_000_000)) }))
+        .fails(
+            "too_large",
+            "sparql_select",
+            json!({ "query": format!("SELECT * {{}} #{}", "x".repeat(1_000_000)) }),
+        )
         .await;
 }

@@ -18,26 +18,36 @@ fn ask(number: usize) -> Value {
 #[tokio::test]
 async fn both_revisions_are_served_without_a_session() {
     let site = Site::start(EMPTY, &[]).await;
-    let hello =
-        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "0" } });
+    let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "0" } });
     let response = site.post("initialize", hello).send().await.unwrap();
     assert!(
-        response.headers().get("mcp-session-id").is_none() && response.text().await.unwrap().contains("d (default)")
+        response.headers().get("mcp-session-id").is_none()
+            && response.text().await.unwrap().contains("d (default)")
     );
     let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
-    let request =
-        site.post("tools/call", json!({ "name": "sparql_ask", "arguments": { "query": "ASK {}" }, "_meta": meta }));
+    let request = site.post(
+        "tools/call",
+        json!({ "name": "sparql_ask", "arguments": { "query": "ASK {}" }, "_meta": meta }),
+    );
     let request = request
         .header("MCP-Protocol-Version", "2026-07-28")
         .header("Mcp-Method", "tools/call")
         .header("Mcp-Name", "sparql_ask");
     assert!(request.send().await.unwrap().text().await.unwrap().contains(r#""result":true"#));
-    assert_mentions(&site.call("", "graph_get", json!({ "output_file": "a.ttl" })).await, "hint", "files.root");
+    assert_mentions(
+        &site.call("", "graph_get", json!({ "output_file": "a.ttl" })).await,
+        "hint",
+        "files.root",
+    );
 }
 
 #[tokio::test]
 async fn hosts_and_origins_must_be_allowed() {
-    let site = Site::start(&format!("http = {{  allowed_origins = ['https://app.example'] }}\n{EMPTY}"), &[]).await;
+    let site = Site::start(
+        &format!("http = {{  allowed_origins = ['https://app.example'] }}\n{EMPTY}"),
+        &[],
+    )
+    .await;
     for (header, value, status) in [
         ("Host", "localhost:1", 200),
         ("Host", "LOCALHOST:443", 200),
@@ -50,9 +60,13 @@ async fn hosts_and_origins_must_be_allowed() {
         ("Origin", "http://localhost", 403),
         ("Origin", "null", 403),
     ] {
-        let response = site.post("tools/list", json!({})).header(header, value).send().await.unwrap();
+        let response =
+            site.post("tools/list", json!({})).header(header, value).send().await.unwrap();
         assert_eq!(
-            (response.status().as_u16(), response.headers().contains_key("access-control-allow-origin")),
+            (
+                response.status().as_u16(),
+                response.headers().contains_key("access-control-allow-origin")
+            ),
             (status, status == 200 && header == "Origin"),
             "{value}"
         );
@@ -62,9 +76,19 @@ async fn hosts_and_origins_must_be_allowed() {
 #[tokio::test]
 async fn a_public_host_needs_principals() {
     let folder = tempfile::TempDir::new().unwrap();
-    std::fs::write(folder.path().join("c.toml"), format!("http.allowed_hosts = ['kg.example']\n{EMPTY}")).unwrap();
-    let serve = command().args(["serve", "--http", "0", "--config", "c.toml"]).current_dir(&folder).output();
-    let refusal = tokio::time::timeout(std::time::Duration::from_secs(20), serve).await.expect("it ends").unwrap();
+    std::fs::write(
+        folder.path().join("c.toml"),
+        format!("http.allowed_hosts = ['kg.example']\n{EMPTY}"),
+    )
+    .unwrap();
+    let serve = command()
+        .args(["serve", "--http", "0", "--config", "c.toml"])
+        .current_dir(&folder)
+        .output();
+    let refusal = tokio::time::timeout(std::time::Duration::from_secs(20), serve)
+        .await
+        .expect("it ends")
+        .unwrap();
     assert_eq!(refusal.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&refusal.stderr).contains("principals"));
 }
@@ -72,7 +96,8 @@ async fn a_public_host_needs_principals() {
 #[tokio::test]
 async fn a_route_that_needs_a_token_takes_any_host() {
     let site = Site::start(&format!("{EMPTY}{}", principal("admin", "admin = true")), &[]).await;
-    let scrape = || site.client.get(format!("{}/metrics", site.url)).header("Host", "10.1.2.3:8080");
+    let scrape =
+        || site.client.get(format!("{}/metrics", site.url)).header("Host", "10.1.2.3:8080");
     assert_eq!(scrape().bearer_auth("secret-of-admin").send().await.unwrap().status(), 200);
     assert_eq!(scrape().send().await.unwrap().status(), 401);
 }
@@ -81,15 +106,22 @@ async fn a_route_that_needs_a_token_takes_any_host() {
 async fn without_principals_it_listens_only_on_loopback() {
     // An address for documentation, which no machine has: it is refused before any socket is made.
     let refusal = command().args(["serve", "--http", "192.0.2.1:0"]).output().await.unwrap();
-    assert!(refusal.status.code() == Some(2) && String::from_utf8_lossy(&refusal.stderr).contains("principals"));
+    assert!(
+        refusal.status.code() == Some(2)
+            && String::from_utf8_lossy(&refusal.stderr).contains("principals")
+    );
 }
 
 #[tokio::test]
 async fn large_and_slow_requests_are_cut_off() {
-    let site =
-        Site::start(&format!("limits = {{ max_content_bytes = 1000, max_query_bytes = 1000 }}\n{EMPTY}"), &[]).await;
+    let site = Site::start(
+        &format!("limits = {{ max_content_bytes = 1000, max_query_bytes = 1000 }}\n{EMPTY}"),
+        &[],
+    )
+    .await;
     let head = "POST /mcp HTTP/1.1\r\nHost: localhost\r\n";
-    let chunked = format!("{head}Transfer-Encoding: chunked\r\n\r\n11000\r\n{}\r\n", "x".repeat(0x11000));
+    let chunked =
+        format!("{head}Transfer-Encoding: chunked\r\n\r\n11000\r\n{}\r\n", "x".repeat(0x11000));
     let cases = [
         (format!("{head}Content-Length: 99999999\r\n\r\n"), "413"),
         (chunked, "413"),
@@ -152,24 +184,28 @@ async fn operators_see_health_metrics_and_an_audit_log() {
         .map(|line| line.parse::<Value>().unwrap())
         .collect();
     assert_eq!(
-        ["principal", "tool", "dataset", "query", "outcome"].map(|field| each(&audit, field)[0].clone()),
+        ["principal", "tool", "dataset", "query", "outcome"]
+            .map(|field| each(&audit, field)[0].clone()),
         ["reader", "sparql_ask", "d", "ASK {}", "ok"]
     );
     assert!(
-        audit[2]["outcome"] == "forbidden" && audit[2]["query"] == "DROP ALL" && audit[2]["duration_ms"].is_number()
+        audit[2]["outcome"] == "forbidden"
+            && audit[2]["query"] == "DROP ALL"
+            && audit[2]["duration_ms"].is_number()
     );
 }
 
 #[tokio::test]
 async fn a_greedy_principal_takes_only_its_share() {
-    let store = Script::start(
-        |request, _| if request.query().contains(" 0 ") { Reply::rows([1]) } else { Reply::rows([1]).held() },
-    )
+    let store = Script::start(|request, _| {
+        if request.query().contains(" 0 ") { Reply::rows([1]) } else { Reply::rows([1]).held() }
+    })
     .await;
     let rights = ["reader", "writer"].map(|name| principal(name, "read = ['*']")).concat();
     let site = Site::start(
         &format!(
-            "http.calls_per_minute = 41\nlimits.queue_wait_s = 120\n[datasets.d]\nurl = '{}'\n{rights}{}",
+            "http.calls_per_minute = 41\nlimits.queue_wait_s = 120\n[datasets.d]\nurl = \
+             '{}'\n{rights}{}",
             store.url,
             principal("admin", "admin = true")
         ),
@@ -178,14 +214,21 @@ async fn a_greedy_principal_takes_only_its_share() {
     .await;
     let queued = async |count: usize| {
         eventually("the calls queued", async || {
-            site.get("admin", "/status").await.text().await.unwrap().contains(&format!(r#""queued":{count},"#))
+            site.get("admin", "/status")
+                .await
+                .text()
+                .await
+                .unwrap()
+                .contains(&format!(r#""queued":{count},"#))
         })
         .await
     };
-    let (greedy, ..) =
-        tokio::join!(join_all((1..=40).map(|number| site.call("reader", "sparql_select", ask(number)))), async {
+    let (greedy, ..) = tokio::join!(
+        join_all((1..=40).map(|number| site.call("reader", "sparql_select", ask(number)))),
+        async {
             queued(38).await;
-            // The other principal's own call is not made to wait for an identical one in that queue.
+            // The other principal's own call is not made to wait for an identical one in that
+            // queue.
             let behind = site.call("reader", "sparql_select", ask(0));
             tokio::join!(behind, async {
                 queued(39).await;
@@ -193,7 +236,8 @@ async fn a_greedy_principal_takes_only_its_share() {
                 assert_eq!(store.requests().len(), 3);
                 store.release();
             });
-        });
+        }
+    );
     assert!(greedy.iter().all(|result| result["count"] == 1));
     let limited = site.call("reader", "dataset_list", json!({})).await;
     assert!(
@@ -210,7 +254,8 @@ async fn neptune_gets_signed_requests() {
     std::fs::write(
         folder.path().join("c.toml"),
         format!(
-            "[datasets.d]\nkind = 'neptune'\nurl = '{}'\nauth = {{ type = 'sigv4', region = 'eu-west-1' }}",
+            "[datasets.d]\nkind = 'neptune'\nurl = '{}'\nauth = {{ type = 'sigv4', region = \
+             'eu-west-1' }}",
             store.url
         ),
     )

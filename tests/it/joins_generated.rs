@@ -27,8 +27,12 @@ fn data(random: &mut Random) -> Vec<(&'static str, String)> {
 fn partition(random: &mut Random, data: &[(&str, String)], way: u8) -> Vec<String> {
     let mut parts = vec![PREFIXES.to_owned(); 3];
     for (graph, triple) in data {
-        let word = |place: usize| triple.split(' ').nth(place).unwrap().bytes().map(usize::from).sum::<usize>() % 3;
-        for part in [[word(1); 2], [word(0); 2], [random.below(3), random.below(3)]][usize::from(way % 3)] {
+        let word = |place: usize| {
+            triple.split(' ').nth(place).unwrap().bytes().map(usize::from).sum::<usize>() % 3
+        };
+        for part in
+            [[word(1); 2], [word(0); 2], [random.below(3), random.below(3)]][usize::from(way % 3)]
+        {
             parts[part] += &format!("{} {{ {triple} }}\n", graph.trim_matches('-'));
         }
     }
@@ -36,7 +40,9 @@ fn partition(random: &mut Random, data: &[(&str, String)], way: u8) -> Vec<Strin
 }
 
 fn triple(random: &mut Random) -> String {
-    let end = |random: &mut Random| if random.below(7) == 0 { random.word(NODES) } else { random.word(VARIABLES) };
+    let end = |random: &mut Random| {
+        if random.below(7) == 0 { random.word(NODES) } else { random.word(VARIABLES) }
+    };
     let subject = end(random);
     match random.below(12) {
         0..=1 => format!("{subject} :num {} .", random.word("?x ?y 2")),
@@ -75,17 +81,33 @@ fn group(random: &mut Random, depth: usize, service: &dyn Fn(String) -> String) 
             3..=4 => format!("OPTIONAL {{ {} }}", inner(random)),
             5 => format!("{{ {} }} UNION {{ {} }}", inner(random), inner(random)),
             6 => format!("MINUS {{ {} }}", inner(random)),
-            7 => format!("FILTER {} EXISTS {{ {} {} }}", random.word("NOT "), triple(random), triple(random)),
+            7 => format!(
+                "FILTER {} EXISTS {{ {} {} }}",
+                random.word("NOT "),
+                triple(random),
+                triple(random)
+            ),
             8..=9 => format!("FILTER({})", condition(random)),
             10 => format!(
                 "{{ SELECT {key} ({} AS ?t{unique}) {{ {} }} GROUP BY {key} }}",
                 random.word("COUNT(*) COUNT(?b) SUM(?x) COUNT(DISTINCT?c)"),
                 inner(random)
             ),
-            11 => format!("{{ SELECT DISTINCT {key} {{ {key} :p ?z . {} }} ORDER BY {key} LIMIT 3 }}", inner(random)),
-            12 => format!("VALUES {key} {{ {} {} :absent }}", random.word(NODES), random.word(NODES)),
-            13 => format!("BIND(IRI(REPLACE(STR({key}), 'n[0-3]', 'n5')) AS ?k{unique}) ?k{unique} :q ?d ."),
-            14 => format!("GRAPH {} {{ {} }}", random.word("?g ?g :g1"), group(random, depth - 1, &|text| text)),
+            11 => format!(
+                "{{ SELECT DISTINCT {key} {{ {key} :p ?z . {} }} ORDER BY {key} LIMIT 3 }}",
+                inner(random)
+            ),
+            12 => {
+                format!("VALUES {key} {{ {} {} :absent }}", random.word(NODES), random.word(NODES))
+            }
+            13 => format!(
+                "BIND(IRI(REPLACE(STR({key}), 'n[0-3]', 'n5')) AS ?k{unique}) ?k{unique} :q ?d ."
+            ),
+            14 => format!(
+                "GRAPH {} {{ {} }}",
+                random.word("?g ?g :g1"),
+                group(random, depth - 1, &|text| text)
+            ),
             _ => format!("{{ {} }}", inner(random)),
         };
     }
@@ -109,7 +131,8 @@ fn query(random: &mut Random, service: &dyn Fn(String) -> String) -> String {
 }
 
 fn rows(result: &Value) -> Vec<String> {
-    let mut rows: Vec<_> = result["rows"].as_array().unwrap().iter().map(Value::to_string).collect();
+    let mut rows: Vec<_> =
+        result["rows"].as_array().unwrap().iter().map(Value::to_string).collect();
     rows.sort();
     rows
 }
@@ -120,20 +143,27 @@ async fn compare(seed: u8, remote: &[Oxigraph]) {
     let data = data(random);
     let parts = partition(random, &data, seed);
     let embedded = |name: &str, files: &str| {
-        format!("[datasets.{name}]\nkind = 'embedded'\nunion_default_graph = false\nfiles = [{files}]\n")
+        format!(
+            "[datasets.{name}]\nkind = 'embedded'\nunion_default_graph = false\nfiles = \
+             [{files}]\n"
+        )
     };
     let mut config = "limits = { max_bytes = 10000000, max_rows = 3000 }\n".to_owned()
         + &["all", "twin"].map(|name| embedded(name, "'0.trig', '1.trig', '2.trig'")).concat();
     for (number, part) in parts.iter().enumerate() {
-        config += &remote
-            .get(number)
-            .map_or_else(|| embedded(&format!("s{number}"), &format!("'{number}.trig'")), |own| own.store.table(""));
+        config += &remote.get(number).map_or_else(
+            || embedded(&format!("s{number}"), &format!("'{number}.trig'")),
+            |own| own.store.table(""),
+        );
         if let Some(own) = remote.get(number) {
             own.store.replace_all(part).await;
         }
     }
-    let server =
-        Server::with_files(&config, &[("0.trig", &parts[0]), ("1.trig", &parts[1]), ("2.trig", &parts[2])]).await;
+    let server = Server::with_files(
+        &config,
+        &[("0.trig", &parts[0]), ("1.trig", &parts[1]), ("2.trig", &parts[2])],
+    )
+    .await;
     let mut with_rows = 0;
     for round in 0..80 {
         let choices = u8::try_from(random.below(256)).unwrap();
@@ -141,7 +171,8 @@ async fn compare(seed: u8, remote: &[Oxigraph]) {
             query(&mut Random::new(choices).after(round + 100 * usize::from(seed)), wrap)
         };
         let plain = write(&|group| format!("{{ {group} }}"));
-        let expected = server.ok("sparql_select", json!({ "dataset": "all", "query": plain })).await;
+        let expected =
+            server.ok("sparql_select", json!({ "dataset": "all", "query": plain })).await;
         if expected["has_more"] == true {
             continue;
         }

@@ -23,8 +23,11 @@ async fn client(site: Arc<Site>, number: u8, stop: CancellationToken) -> (usize,
         // Each answer is its own query's, so one that went to the wrong caller would show.
         let (dataset, value) = (random.word("local steady flaky"), random.below(400));
         let arguments = json!({ "dataset": dataset, "query": format!("SELECT ({value} + 1 AS ?x) {{}}"), "fresh": random.below(5) == 0 });
-        let result = site.call(PRINCIPALS[usize::from(number) % 4], "sparql_select", arguments).await;
-        if dataset == "flaky" && (result["code"] == "unreachable" || result["code"] == "store_error") {
+        let result =
+            site.call(PRINCIPALS[usize::from(number) % 4], "sparql_select", arguments).await;
+        if dataset == "flaky"
+            && (result["code"] == "unreachable" || result["code"] == "store_error")
+        {
             failed += 1;
         } else {
             assert!(
@@ -43,12 +46,17 @@ async fn client(site: Arc<Site>, number: u8, stop: CancellationToken) -> (usize,
 #[ignore = "needs real stores"]
 async fn two_hundred_clients_outlast_a_killed_store_and_reloads() {
     let port = free_port();
-    let (steady, flaky) = (Oxigraph::start("steady", free_port()).await, Oxigraph::start("flaky", port).await);
+    let (steady, flaky) =
+        (Oxigraph::start("steady", free_port()).await, Oxigraph::start("flaky", port).await);
     let principals = PRINCIPALS.map(|name| principal(name, "read = ['*']")).concat();
-    let config =
-        format!("{principals}{}{}[datasets.local]\nkind = 'embedded'\n", steady.store.table(""), flaky.store.table(""));
+    let config = format!(
+        "{principals}{}{}[datasets.local]\nkind = 'embedded'\n",
+        steady.store.table(""),
+        flaky.store.table("")
+    );
     let (site, stop) = (Arc::new(Site::start(&config, &[]).await), CancellationToken::new());
-    let clients: JoinSet<_> = (0..200).map(|number| client(site.clone(), number, stop.clone())).collect();
+    let clients: JoinSet<_> =
+        (0..200).map(|number| client(site.clone(), number, stop.clone())).collect();
     let memory = || megabytes(site.process.id().unwrap(), "VmRSS");
 
     sleep(Duration::from_secs(15)).await;
@@ -62,10 +70,24 @@ async fn two_hundred_clients_outlast_a_killed_store_and_reloads() {
     }
     let late = memory();
     stop.cancel();
-    let (calls, failed) = clients.join_all().await.into_iter().fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+    let (calls, failed) = clients
+        .join_all()
+        .await
+        .into_iter()
+        .fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
     println!(
-        "{calls} calls, of which the killed store failed {failed}; {early} MB after 15 s and {late} MB after 60 s"
+        "{calls} calls, of which the killed store failed {failed}; {early} MB after 15 s and \
+         {late} MB after 60 s"
     );
     assert!(failed > 0 && late < early + early / 4, "{early} MB, then {late} MB");
-    eventually("the store was used again", async || site.call("admin", "sparql_ask", json!({ "dataset": "flaky", "query": "ASK {}", "fresh": true })).await["result"] == true).await;
+    eventually("the store was used again", async || {
+        site.call(
+            "admin",
+            "sparql_ask",
+            json!({ "dataset": "flaky", "query": "ASK {}", "fresh": true }),
+        )
+        .await["result"]
+            == true
+    })
+    .await;
 }

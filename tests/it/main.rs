@@ -1,4 +1,5 @@
-//! Tests of the binary, through a real MCP client. They share one executable, because each costs a long link.
+//! Tests of the binary, through a real MCP client. They share one executable, because each costs a
+//! long link.
 //!
 //! Those marked `ignore` need `SPARQLMUX_CORPUS` or the stores that `.ci/stores` starts.
 

@@ -14,7 +14,8 @@ use crate::harness::{Server, command};
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let docs =
+        std::fs::read_dir(Path::new(ROOT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
     docs.chain([Path::new(ROOT).join("README.md")])
         .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
         .collect()
@@ -24,12 +25,19 @@ fn pages() -> Vec<(PathBuf, String)> {
 fn blocks(language: &str, store: &Script) -> Vec<String> {
     let mut found = Vec::new();
     for (_, page) in pages() {
-        let blocks =
-            page.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
-        let at_store = |block: String, port| block.replace(&format!("http://localhost:{port}"), &store.url);
+        let blocks = page
+            .split("```")
+            .skip(1)
+            .step_by(2)
+            .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
+        let at_store =
+            |block: String, port| block.replace(&format!("http://localhost:{port}"), &store.url);
         found.extend(blocks.map(|block| [3030, 7878].into_iter().fold(block.to_owned(), at_store)));
     }
-    assert!(!found.is_empty() && found.iter().all(|block| !block.contains("//localhost")), "{found:?}");
+    assert!(
+        !found.is_empty() && found.iter().all(|block| !block.contains("//localhost")),
+        "{found:?}"
+    );
     found
 }
 
@@ -63,13 +71,18 @@ async fn commands_succeed_and_print_what_is_shown() {
     let store = Script::always(Reply::rows([1])).await;
     for block in blocks("sh", &store) {
         // Building is what runs this test, and a listener is tried where HTTP is.
-        let lines: Vec<_> = block.lines().filter(|line| !line.contains("cargo ") && !line.contains("--http")).collect();
+        let lines: Vec<_> = block
+            .lines()
+            .filter(|line| !line.contains("cargo ") && !line.contains("--http"))
+            .collect();
         let output = shell(&lines.join("\n")).await;
         assert!(!output.contains("\"diagnosis\""), "an example finds nothing: {output}");
     }
     for block in blocks("console", &store) {
-        let (line, shown) = block.strip_prefix("$ ").and_then(|block| block.split_once("\n{")).unwrap();
-        let [shown, printed] = [format!("{{{shown}"), shell(line).await].map(|json| json.parse::<Value>().unwrap());
+        let (line, shown) =
+            block.strip_prefix("$ ").and_then(|block| block.split_once("\n{")).unwrap();
+        let [shown, printed] =
+            [format!("{{{shown}"), shell(line).await].map(|json| json.parse::<Value>().unwrap());
         assert_eq!(shown, printed);
     }
 }
@@ -78,11 +91,18 @@ async fn commands_succeed_and_print_what_is_shown() {
 async fn configurations_are_accepted() {
     let store = Script::always(Reply::rows([1])).await;
     for block in blocks("toml", &store) {
-        let (folder, table) = (folder(), if block.starts_with('[') { "" } else { "[datasets.d]\nkind = 'embedded'\n" });
+        let (folder, table) = (
+            folder(),
+            if block.starts_with('[') { "" } else { "[datasets.d]\nkind = 'embedded'\n" },
+        );
         std::fs::write(folder.path().join("example.toml"), format!("{table}{block}")).unwrap();
-        let tokens = block.split('"').filter(|word| word.ends_with("_TOKEN")).map(|name| (name, name));
+        let tokens =
+            block.split('"').filter(|word| word.ends_with("_TOKEN")).map(|name| (name, name));
         succeeds(
-            command().args(["call", "dataset_list", "--config", "example.toml"]).envs(tokens).current_dir(&folder),
+            command()
+                .args(["call", "dataset_list", "--config", "example.toml"])
+                .envs(tokens)
+                .current_dir(&folder),
         )
         .await;
     }
@@ -95,10 +115,20 @@ async fn client_snippets_start_a_server() {
         let snippet: Value = block.replace("/path/to/", "").parse().unwrap();
         let (entry, mut command) = (&snippet["mcpServers"]["sparql"], command());
         assert_eq!(entry["command"], "sparqlmux");
-        command.args(entry["args"].as_array().into_iter().flatten().map(|word| word.as_str().unwrap()));
-        command
-            .envs(entry["env"].as_object().into_iter().flatten().map(|(name, value)| (name, value.as_str().unwrap())));
-        Server::launch(command, Arc::new(folder())).await.select("SELECT ?x { ?x ?p ?o } LIMIT 1").await;
+        command.args(
+            entry["args"].as_array().into_iter().flatten().map(|word| word.as_str().unwrap()),
+        );
+        command.envs(
+            entry["env"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(name, value)| (name, value.as_str().unwrap())),
+        );
+        Server::launch(command, Arc::new(folder()))
+            .await
+            .select("SELECT ?x { ?x ?p ?o } LIMIT 1")
+            .await;
     }
 }
 
@@ -106,9 +136,13 @@ async fn client_snippets_start_a_server() {
 async fn every_tool_and_argument_is_in_the_manual() {
     let manual: String = pages().into_iter().map(|(_, page)| page).collect();
     for tool in &Server::embedded("", "writable = true").await.tools {
-        let arguments = tool.input_schema["properties"].as_object().unwrap().keys().map(String::as_str);
+        let arguments =
+            tool.input_schema["properties"].as_object().unwrap().keys().map(String::as_str);
         for name in arguments.chain([&*tool.name]) {
-            assert!(manual.contains(&format!("`{name}`")) || manual.contains(&format!("`{name}:")), "{name}");
+            assert!(
+                manual.contains(&format!("`{name}`")) || manual.contains(&format!("`{name}:")),
+                "{name}"
+            );
         }
     }
 }
@@ -121,10 +155,13 @@ fn links_lead_somewhere() {
             let (file, anchor) = target.split_once('#').unwrap_or((target, ""));
             let file = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
             let is_anchor = |line: &str| {
-                line.starts_with('#') && line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-") == anchor
+                line.starts_with('#')
+                    && line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-")
+                        == anchor
             };
-            let exists =
-                file.exists() && (anchor.is_empty() || std::fs::read_to_string(file).unwrap().lines().any(is_anchor));
+            let exists = file.exists()
+                && (anchor.is_empty()
+                    || std::fs::read_to_string(file).unwrap().lines().any(is_anchor));
             assert!(exists, "{} links to {target}", path.display());
         }
     }

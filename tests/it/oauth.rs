@@ -29,7 +29,10 @@ impl Key {
     /// A token with good claims, but for `changes`.
     fn sign(&self, changes: Value) -> String {
         let message = unsigned("ES256", self.0, changes);
-        format!("{message}.{}", BASE64.encode(self.1.sign(&SystemRandom::new(), message.as_bytes()).unwrap()))
+        format!(
+            "{message}.{}",
+            BASE64.encode(self.1.sign(&SystemRandom::new(), message.as_bytes()).unwrap())
+        )
     }
 }
 
@@ -49,14 +52,26 @@ async fn only_a_good_token_of_a_current_key_gets_in() {
     let (first, second) = (Key::new("1"), Key::new("2"));
     let published = Arc::new(Mutex::new(first.set()));
     let served = published.clone();
-    let issuer = Script::start(move |_, _| Reply::new(200, "application/json", served.lock().clone())).await;
-    let oauth =
-        format!("issuer = 'https://issuer.example', audience = 'https://mux.example/mcp', jwks_url = '{}'", issuer.url);
-    let site = Site::start(&format!("http.oauth = {{ {oauth} }}\n[principals.user]\nsubject = 'user-1'"), &[]).await;
-    let send = async |token: &str| site.post("tools/list", json!({})).bearer_auth(token).send().await.unwrap();
+    let issuer =
+        Script::start(move |_, _| Reply::new(200, "application/json", served.lock().clone())).await;
+    let oauth = format!(
+        "issuer = 'https://issuer.example', audience = 'https://mux.example/mcp', jwks_url = '{}'",
+        issuer.url
+    );
+    let site = Site::start(
+        &format!("http.oauth = {{ {oauth} }}\n[principals.user]\nsubject = 'user-1'"),
+        &[],
+    )
+    .await;
+    let send = async |token: &str| {
+        site.post("tools/list", json!({})).bearer_auth(token).send().await.unwrap()
+    };
 
     assert_eq!(send(&first.sign(json!({}))).await.status(), 200);
-    assert_eq!(send(&first.sign(json!({ "aud": ["other", "https://mux.example/mcp"] }))).await.status(), 200);
+    assert_eq!(
+        send(&first.sign(json!({ "aud": ["other", "https://mux.example/mcp"] }))).await.status(),
+        200
+    );
     assert_eq!(send(&first.sign(json!({ "sub": "user-2" }))).await.status(), 403);
     let as_secret = ring::hmac::Key::new(ring::hmac::HMAC_SHA256, first.1.public_key().as_ref());
     let confused = unsigned("HS256", "1", json!({}));
@@ -81,7 +96,10 @@ async fn only_a_good_token_of_a_current_key_gets_in() {
         let response = send(&token).await;
         assert!(
             response.status() == 401
-                && response.headers()["www-authenticate"].to_str().unwrap().contains("invalid_token"),
+                && response.headers()["www-authenticate"]
+                    .to_str()
+                    .unwrap()
+                    .contains("invalid_token"),
             "{token}"
         );
     }
@@ -92,7 +110,10 @@ async fn only_a_good_token_of_a_current_key_gets_in() {
 
     *published.lock() = second.set();
     assert_eq!(
-        (send(&second.sign(json!({}))).await.status().as_u16(), send(&first.sign(json!({}))).await.status().as_u16()),
+        (
+            send(&second.sign(json!({}))).await.status().as_u16(),
+            send(&first.sign(json!({}))).await.status().as_u16()
+        ),
         (200, 401)
     );
 
@@ -104,7 +125,8 @@ async fn only_a_good_token_of_a_current_key_gets_in() {
         .nth(1)
         .unwrap()
         .trim_matches('"');
-    let metadata: Value = site.client.get(address).send().await.unwrap().text().await.unwrap().parse().unwrap();
+    let metadata: Value =
+        site.client.get(address).send().await.unwrap().text().await.unwrap().parse().unwrap();
     assert_eq!(
         (&metadata["resource"], &metadata["authorization_servers"]),
         (&json!("https://mux.example/mcp"), &json!(["https://issuer.example"]))
@@ -123,10 +145,16 @@ async fn discovery_names_the_public_url_and_any_claim_can_be_the_subject() {
     );
     let site = Site::start(&config, &[]).await;
     let token = key.sign(json!({ "aud": "api://graphs", "oid": "object-9" }));
-    assert_eq!(site.post("tools/list", json!({})).bearer_auth(token).send().await.unwrap().status(), 200);
+    assert_eq!(
+        site.post("tools/list", json!({})).bearer_auth(token).send().await.unwrap().status(),
+        200
+    );
     let refusal = site.post("tools/list", json!({})).send().await.unwrap();
     let challenge = refusal.headers()["www-authenticate"].to_str().unwrap();
-    assert!(challenge.contains("https://mux.example/") && challenge.contains("graphs.use"), "{challenge}");
+    assert!(
+        challenge.contains("https://mux.example/") && challenge.contains("graphs.use"),
+        "{challenge}"
+    );
     for path in ["", "/kg/mcp"] {
         let response = site.get("", &format!("/.well-known/oauth-protected-resource{path}")).await;
         let metadata: Value = response.text().await.unwrap().parse().unwrap();

@@ -13,7 +13,8 @@ const SETTINGS: &str = "writable = true\npersist = 'saved/d.nq'";
 /// Ends the server without notice, and starts another on its folder.
 async fn kill_and_reopen(server: Server) -> Server {
     server.signal("KILL");
-    let (folder, lock) = (server.folder.clone(), std::fs::File::open(server.path("saved/d.nq.lock")).unwrap());
+    let (folder, lock) =
+        (server.folder.clone(), std::fs::File::open(server.path("saved/d.nq.lock")).unwrap());
     eventually("the process ended", async || lock.try_lock().is_ok()).await;
     lock.unlock().unwrap();
     Server::open(folder).await
@@ -26,14 +27,19 @@ async fn terms_come_back_as_given_and_the_input_files_stay() {
     let input = std::fs::read(server.path("d.trig")).unwrap();
     let terms = r#"'05'^^xsd:int, 1.50, 'a\n"\u0001é'@en, [ :q [] ]"#;
     assert_eq!(
-        server.update(&format!("DELETE DATA {{ :seed :p 1 }} ; INSERT DATA {{ GRAPH :g {{ :a :p {terms} }} }}")).await
-            ["durable"],
+        server
+            .update(&format!(
+                "DELETE DATA {{ :seed :p 1 }} ; INSERT DATA {{ GRAPH :g {{ :a :p {terms} }} }}"
+            ))
+            .await["durable"],
         true
     );
     let server = kill_and_reopen(server).await;
     rdf::assert_same(&server.graph("d", "").await, &turtle(&format!(":a :p {terms} .")));
     assert_eq!(
-        server.column("SELECT ?o { GRAPH ?g { ?s ?p ?o } FILTER(isNumeric(?o)) } ORDER BY ?o").await,
+        server
+            .column("SELECT ?o { GRAPH ?g { ?s ?p ?o } FILTER(isNumeric(?o)) } ORDER BY ?o")
+            .await,
         ["1.50", "05"]
     );
     assert_eq!(std::fs::read(server.path("d.trig")).unwrap(), input);
@@ -62,21 +68,27 @@ async fn fifty_kills_lose_no_acknowledged_write() {
         let before = acknowledged.load(SeqCst);
         let writing = async {
             for number in before.. {
-                server.update(&format!("INSERT DATA {{ :count :is {number} . :twin :is {number} }}")).await;
+                server
+                    .update(&format!("INSERT DATA {{ :count :is {number} . :twin :is {number} }}"))
+                    .await;
                 acknowledged.store(number + 1, SeqCst);
             }
         };
         let waiting = async {
-            eventually("a write was acknowledged", async || acknowledged.load(SeqCst) > before).await;
+            eventually("a write was acknowledged", async || acknowledged.load(SeqCst) > before)
+                .await;
             // Spreads the kills over the phases of a write.
             tokio::time::sleep(Duration::from_micros(round * 397)).await;
         };
         tokio::select! { () = writing => {}, () = waiting => {} }
         server = kill_and_reopen(server).await;
-        let [count, twin] =
-            ["count", "twin"].map(|name| format!("SELECT ?n {{ <http://example.org/{name}> ?p ?n }} ORDER BY ?n"));
+        let [count, twin] = ["count", "twin"]
+            .map(|name| format!("SELECT ?n {{ <http://example.org/{name}> ?p ?n }} ORDER BY ?n"));
         let (stored, wanted) = (server.column(&count).await, acknowledged.load(SeqCst));
-        assert!(stored.len() >= wanted && stored[wanted - 1] == (wanted - 1).to_string(), "round {round}");
+        assert!(
+            stored.len() >= wanted && stored[wanted - 1] == (wanted - 1).to_string(),
+            "round {round}"
+        );
         assert_eq!(server.column(&twin).await, stored, "a write was applied in part");
     }
 }
@@ -85,7 +97,11 @@ async fn fifty_kills_lose_no_acknowledged_write() {
 #[tokio::test]
 async fn a_full_disk_leaves_memory_and_file_as_they_were() {
     let folder = std::sync::Arc::new(tempfile::TempDir::new().unwrap());
-    std::fs::write(folder.path().join("config.toml"), format!("[datasets.d]\nkind = 'embedded'\n{SETTINGS}")).unwrap();
+    std::fs::write(
+        folder.path().join("config.toml"),
+        format!("[datasets.d]\nkind = 'embedded'\n{SETTINGS}"),
+    )
+    .unwrap();
     // No file can grow past a few kilobytes, so a write fails half-way, as on a full disk.
     let mut limited = tokio::process::Command::new("sh");
     limited.args([
@@ -100,12 +116,18 @@ async fn a_full_disk_leaves_memory_and_file_as_they_were() {
     let result = server.fails("store_error", "sparql_update", json!({ "update": large })).await;
     assert_mentions(&result, "hint", "free space");
     assert_eq!(
-        (server.column("SELECT ?o { ?s ?p ?o }").await, std::fs::read(server.path("saved/d.nq")).unwrap()),
+        (
+            server.column("SELECT ?o { ?s ?p ?o }").await,
+            std::fs::read(server.path("saved/d.nq")).unwrap()
+        ),
         (vec!["1".into()], saved)
     );
     assert!(!server.path("saved/d.nq.tmp").exists());
     server.update("INSERT DATA { :a :p 3 }").await;
-    assert_eq!(kill_and_reopen(server).await.column("SELECT ?o { ?s ?p ?o } ORDER BY ?o").await, ["1", "3"]);
+    assert_eq!(
+        kill_and_reopen(server).await.column("SELECT ?o { ?s ?p ?o } ORDER BY ?o").await,
+        ["1", "3"]
+    );
 }
 
 #[tokio::test]
@@ -126,7 +148,8 @@ async fn a_damaged_file_is_never_overwritten() {
         "[datasets.d]\nkind = 'embedded'\nfiles = ['saved/d.nq']\npersist = 'saved/d.nq'",
     )
     .unwrap();
-    let check = command().args(["check", "--config"]).arg(server.path("same.toml")).output().await.unwrap();
+    let check =
+        command().args(["check", "--config"]).arg(server.path("same.toml")).output().await.unwrap();
     assert_eq!(check.status.code(), Some(2));
 }
 

@@ -16,15 +16,22 @@ const CONSTRUCT: &str = "CONSTRUCT WHERE { ?s ?p ?o }";
 #[tokio::test]
 async fn a_store_that_takes_only_get_is_asked_so() {
     let refusal = || Reply::new(405, "text/plain", "Use GET");
-    let store =
-        Script::start(move |request, _| if request.method == "GET" { Reply::rows([1]) } else { refusal() }).await;
+    let store = Script::start(
+        move |request, _| if request.method == "GET" { Reply::rows([1]) } else { refusal() },
+    )
+    .await;
     assert_eq!(store.server("").await.column(SELECT).await, ["1"]);
 }
 
 #[tokio::test]
 async fn turtle_is_read_with_a_byte_order_mark_and_as_plain_text() {
     for (media_type, mark) in [("text/turtle", "\u{FEFF}"), ("text/plain", "")] {
-        let store = Script::always(Reply::new(200, media_type, format!("{mark}@prefix v: <urn:> . v:a v:b 1 ."))).await;
+        let store = Script::always(Reply::new(
+            200,
+            media_type,
+            format!("{mark}@prefix v: <urn:> . v:a v:b 1 ."),
+        ))
+        .await;
         assert_eq!(
             store.server("").await.ok("sparql_construct", json!({ "query": CONSTRUCT })).await["triple_count"],
             1
@@ -39,14 +46,25 @@ async fn triples_that_only_a_closed_connection_ends_are_not_taken_for_whole() {
     };
     let lines = unframed("application/n-triples", "<urn:a> <urn:b> <urn:c> .\n");
     let store = Script::always(lines.clone()).await;
-    store.server("").await.fails("store_error", "sparql_construct", json!({ "query": CONSTRUCT })).await;
+    store
+        .server("")
+        .await
+        .fails("store_error", "sparql_construct", json!({ "query": CONSTRUCT }))
+        .await;
 
     let closed = unframed("application/ld+json", r#"{ "@id": "urn:a", "urn:b": [1, 2] }"#);
     let store = Script::start(move |request, _| {
-        if request.headers["accept"].starts_with("application/n-triples") { lines.clone() } else { closed.clone() }
+        if request.headers["accept"].starts_with("application/n-triples") {
+            lines.clone()
+        } else {
+            closed.clone()
+        }
     })
     .await;
-    assert_eq!(store.server("").await.ok("sparql_construct", json!({ "query": CONSTRUCT })).await["triple_count"], 2);
+    assert_eq!(
+        store.server("").await.ok("sparql_construct", json!({ "query": CONSTRUCT })).await["triple_count"],
+        2
+    );
 }
 
 #[tokio::test]
@@ -55,8 +73,12 @@ async fn an_iri_with_a_space_is_given_as_stored() {
     let store = Script::start(move |request, _| {
         let row = json!({ "x": { "type": "uri", "value": iri } });
         match request.query().contains("CONSTRUCT") {
-            true => Reply::new(200, "application/n-triples", format!("<urn:a> <urn:b> <{iri}> .\n")),
-            false => Reply::json(json!({ "head": { "vars": ["x"] }, "results": { "bindings": [row] } })),
+            true => {
+                Reply::new(200, "application/n-triples", format!("<urn:a> <urn:b> <{iri}> .\n"))
+            }
+            false => {
+                Reply::json(json!({ "head": { "vars": ["x"] }, "results": { "bindings": [row] } }))
+            }
         }
     })
     .await;
@@ -75,8 +97,9 @@ async fn a_form_names_its_charset_only_where_the_text_needs_it() {
     for word in ["Sao Tome", "São Tomé"] {
         server.update(&format!("INSERT DATA {{ :a :name '{word}' }}")).await;
     }
-    let names_charset =
-        |number: usize| store.requests()[number].headers["content-type"].to_lowercase().contains("charset=utf-8");
+    let names_charset = |number: usize| {
+        store.requests()[number].headers["content-type"].to_lowercase().contains("charset=utf-8")
+    };
     assert_eq!([0, 1].map(names_charset), [false, true]);
 }
 
@@ -95,13 +118,18 @@ async fn language_tags_keep_their_case_on_the_way_to_a_store() {
 async fn a_reply_that_does_not_confirm_a_write_is_an_error() {
     let late = r#"[{"type":"Commit"}]{"code":"TimeLimitExceededException","detailedMessage":"Operation terminated"}"#;
     for (reply, code) in [
-        (Reply::new(200, "text/html", "<html><form>Sign in to continue</form></html>"), "store_error"),
+        (
+            Reply::new(200, "text/html", "<html><form>Sign in to continue</form></html>"),
+            "store_error",
+        ),
         (Reply::new(200, "application/json", late), "timeout"),
         (Reply::new(303, "text/plain", "").header("Location", "/done"), "store_error"),
     ] {
         let store = Script::always(reply).await;
         let server = store.server("writable = true").await;
-        let error = server.fails(code, "sparql_update", json!({ "update": "INSERT DATA { <urn:a> <urn:b> 1 }" })).await;
+        let error = server
+            .fails(code, "sparql_update", json!({ "update": "INSERT DATA { <urn:a> <urn:b> 1 }" }))
+            .await;
         assert_eq!(error["outcome"], "unknown");
     }
 }
@@ -114,11 +142,15 @@ async fn digest_is_found_however_it_is_offered() {
         r#"Digest realm="db", nonce="n1", qop="auth", algorithm=md5"#,
     ] {
         let store = Script::start(move |request, _| match request.headers.get("authorization") {
-            Some(answer) if answer.starts_with("Digest ") && answer.contains("n1") => Reply::rows([1]),
+            Some(answer) if answer.starts_with("Digest ") && answer.contains("n1") => {
+                Reply::rows([1])
+            }
             _ => Reply::new(401, "text/plain", "").header("WWW-Authenticate", challenge),
         })
         .await;
-        let server = store.server("auth = { type = 'digest', username = 'u', password_env = 'STORE_SECRET' }").await;
+        let server = store
+            .server("auth = { type = 'digest', username = 'u', password_env = 'STORE_SECRET' }")
+            .await;
         assert_eq!(server.column(SELECT).await, ["1"], "{challenge}");
     }
 }
@@ -140,9 +172,17 @@ async fn a_union_default_graph_needs_a_kind_that_has_one() {
     let server = store.server("kind = 'fuseki'\nunion_default_graph = true").await;
     server.select(SELECT).await;
     assert_eq!(store.requests()[0].form("default-graph-uri").unwrap(), "urn:x-arq:UnionGraph");
-    let config = format!("[datasets.d]\nurl = '{}'\nkind = 'generic'\nunion_default_graph = true", store.url);
+    let config = format!(
+        "[datasets.d]\nurl = '{}'\nkind = 'generic'\nunion_default_graph = true",
+        store.url
+    );
     std::fs::write(server.path("config.toml"), config).unwrap();
-    let check = command().args(["check", "--config"]).arg(server.path("config.toml")).output().await.unwrap();
+    let check = command()
+        .args(["check", "--config"])
+        .arg(server.path("config.toml"))
+        .output()
+        .await
+        .unwrap();
     assert_eq!(check.status.code(), Some(2));
 }
 
@@ -177,8 +217,11 @@ async fn with_tls(store: &Script) -> (u16, String, AbortOnDropHandle<()>) {
     let key = PrivateKeyDer::Pkcs8(identity.signing_key.serialize_der().into());
     #[allow(deprecated, reason = "it is the one that reqwest is built with")]
     let provider = Arc::new(tokio_rustls::rustls::crypto::ring::default_provider());
-    let config = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
-    let config = config.with_no_client_auth().with_single_cert(vec![identity.cert.der().clone()], key);
+    let config = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap();
+    let config =
+        config.with_no_client_auth().with_single_cert(vec![identity.cert.der().clone()], key);
     let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config.unwrap()));
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let port = listener.local_addr().unwrap().port();
@@ -197,10 +240,16 @@ async fn with_tls(store: &Script) -> (u16, String, AbortOnDropHandle<()>) {
 async fn a_private_authority_and_more_headers_reach_a_store() {
     let store = Script::always(Reply::rows([1])).await;
     let (port, certificate, _relay) = with_tls(&store).await;
-    let table = format!("[datasets.d]\nurl = 'https://localhost:{port}/'\nheaders = {{ User-Agent = 'atlas/1' }}\n");
-    let untrusted = Server::start(&table).await.fails("unreachable", "sparql_select", json!({ "query": SELECT })).await;
+    let table = format!(
+        "[datasets.d]\nurl = 'https://localhost:{port}/'\nheaders = {{ User-Agent = 'atlas/1' }}\n"
+    );
+    let untrusted = Server::start(&table)
+        .await
+        .fails("unreachable", "sparql_select", json!({ "query": SELECT }))
+        .await;
     assert!(text(&untrusted, "error").contains("certificate"), "{untrusted}");
-    let server = Server::with_files(&format!("{table}ca_file = 'ca.pem'"), &[("ca.pem", certificate)]).await;
+    let server =
+        Server::with_files(&format!("{table}ca_file = 'ca.pem'"), &[("ca.pem", certificate)]).await;
     assert_eq!(server.column(SELECT).await, ["1"]);
     assert_eq!(store.requests()[0].headers["user-agent"], "atlas/1");
 }

@@ -18,13 +18,14 @@ fn tables(stores: &[Oxigraph]) -> String {
     stores.iter().map(|own| own.store.table(SETTINGS)).collect()
 }
 
-/// CK25 in three parts. `place` gives the hashes that pick the one or two parts that a triple goes to.
+/// CK25 in three parts. `place` gives the hashes that pick the one or two parts that a triple goes
+/// to.
 fn split(seed: u8, place: fn(TripleRef<'_>) -> [String; 2]) -> Vec<String> {
     let mut parts = vec![String::new(); 3];
     for triple in &read_graph(&corpus("ck25/prod-inst.ttl")) {
         for key in place(triple) {
-            parts[BuildHasherDefault::<DefaultHasher>::default().hash_one((seed, key)) as usize % 3] +=
-                &format!("{triple} .\n");
+            parts[BuildHasherDefault::<DefaultHasher>::default().hash_one((seed, key)) as usize
+                % 3] += &format!("{triple} .\n");
         }
     }
     parts
@@ -46,7 +47,11 @@ async fn ck25_gives_the_reference_answers_however_it_is_split() {
         for (own, part) in stores.iter().zip(&parts) {
             own.store.replace_all(part).await;
         }
-        assert_ck25(&Server::start(&tables(&stores)).await, json!({ "datasets": ["s0", "s1", "s2"] })).await;
+        assert_ck25(
+            &Server::start(&tables(&stores)).await,
+            json!({ "datasets": ["s0", "s1", "s2"] }),
+        )
+        .await;
     }
 }
 
@@ -73,10 +78,20 @@ async fn join_keys_match_however_a_store_spells_them_and_caps_are_paged() {
     let stores = Stores::take().await;
     let xsd = "http://www.w3.org/2001/XMLSchema#";
     for store in &stores.all {
-        let filler: String = (0..12_000).map(|n| format!("<urn:f{n}> <urn:key> \"f{n}\" .\n")).collect();
-        store.load(None, &format!("{filler}<urn:r> <urn:key> \"s\"^^<{xsd}string>, \"t\", 5, 1.5, true .")).await;
-        let config = format!("{}[datasets.d]\nkind = 'embedded'\nfiles = ['d.ttl']", store.table(SETTINGS));
-        let local = format!("<urn:l> <urn:text> 's', 't' ; <urn:number> '05'^^<{xsd}int> ; <urn:other> 1.50, true .");
+        let filler: String =
+            (0..12_000).map(|n| format!("<urn:f{n}> <urn:key> \"f{n}\" .\n")).collect();
+        store
+            .load(
+                None,
+                &format!("{filler}<urn:r> <urn:key> \"s\"^^<{xsd}string>, \"t\", 5, 1.5, true ."),
+            )
+            .await;
+        let config =
+            format!("{}[datasets.d]\nkind = 'embedded'\nfiles = ['d.ttl']", store.table(SETTINGS));
+        let local = format!(
+            "<urn:l> <urn:text> 's', 't' ; <urn:number> '05'^^<{xsd}int> ; <urn:other> 1.50, true \
+             ."
+        );
         let server = Server::with_files(&config, &[("d.ttl", local)]).await;
         for (pattern, count) in [
             ("?l <urn:text> ?k", "2"),
@@ -89,7 +104,12 @@ async fn join_keys_match_however_a_store_spells_them_and_caps_are_paged() {
                 (json!(["d"]), format!("SERVICE <dataset:{}> {{ ?r <urn:key> ?k }}", store.name)),
             ] {
                 let result = server.ok("sparql_select", json!({ "datasets": datasets, "query": format!("SELECT (COUNT(*) AS ?n) {{ {remote} {pattern} }}") })).await;
-                assert_eq!(each(&result["rows"], "n"), [count], "{remote} {pattern} on {}", store.name);
+                assert_eq!(
+                    each(&result["rows"], "n"),
+                    [count],
+                    "{remote} {pattern} on {}",
+                    store.name
+                );
             }
         }
     }
@@ -99,8 +119,12 @@ async fn join_keys_match_however_a_store_spells_them_and_caps_are_paged() {
 #[ignore = "needs real stores"]
 async fn values_that_are_not_joined_on_keep_their_spelling() {
     let stores = Oxigraph::several(1).await;
-    stores[0].store.load(None, "<urn:room> <urn:floor> 7 . <urn:x> <urn:code> 7 . <urn:box> <urn:price> 1.5 .").await;
-    let local = "<urn:bond> <urn:code> '007'^^<http://www.w3.org/2001/XMLSchema#int> . <urn:box> <urn:price> 1.50 .";
+    stores[0]
+        .store
+        .load(None, "<urn:room> <urn:floor> 7 . <urn:x> <urn:code> 7 . <urn:box> <urn:price> 1.5 .")
+        .await;
+    let local = "<urn:bond> <urn:code> '007'^^<http://www.w3.org/2001/XMLSchema#int> . <urn:box> \
+                 <urn:price> 1.50 .";
     let config = format!("{}[datasets.d]\nkind = 'embedded'\nfiles = ['d.ttl']", tables(&stores));
     let server = Server::with_files(&config, &[("d.ttl", local)]).await;
     for (query, expected) in [
@@ -113,10 +137,17 @@ async fn values_that_are_not_joined_on_keep_their_spelling() {
         ("(COUNT(*) AS ?v) { ?s <urn:price> ?p }", &["1"]),
         ("(COUNT(DISTINCT ?c) AS ?v) { ?s <urn:code> ?c }", &["1"]),
         ("?v { <urn:bond> <urn:code> ?c BIND(?c AS ?k) ?v <urn:floor> ?k }", &["urn:room"]),
-        ("(COUNT(*) AS ?v) { ?r <urn:floor> ?k . ?s <urn:code> ?k . ?other <urn:code> ?c }", &["4"]),
+        (
+            "(COUNT(*) AS ?v) { ?r <urn:floor> ?k . ?s <urn:code> ?k . ?other <urn:code> ?c }",
+            &["4"],
+        ),
     ] {
         let arguments = json!({ "datasets": ["d", "s0"], "query": format!("SELECT {query}") });
-        assert_eq!(each(&server.ok("sparql_select", arguments).await["rows"], "v"), expected, "{query}");
+        assert_eq!(
+            each(&server.ok("sparql_select", arguments).await["rows"], "v"),
+            expected,
+            "{query}"
+        );
     }
 }
 
@@ -125,13 +156,19 @@ async fn values_that_are_not_joined_on_keep_their_spelling() {
 async fn ten_rows_join_a_million_triples_without_moving_them() {
     let stores = Oxigraph::several(2).await;
     for part in 0..10 {
-        let triples =
-            (0..50_000).map(|n| n + part * 50_000).map(|n| format!("<urn:k{n}> a <urn:Key> ; <urn:value> {n} .\n"));
+        let triples = (0..50_000)
+            .map(|n| n + part * 50_000)
+            .map(|n| format!("<urn:k{n}> a <urn:Key> ; <urn:value> {n} .\n"));
         stores[0].store.load(None, &triples.collect::<String>()).await;
     }
     stores[1]
         .store
-        .load(None, &(0..10).map(|n| format!("<urn:s{n}> <urn:key> <urn:k{}> .\n", n * 999)).collect::<String>())
+        .load(
+            None,
+            &(0..10)
+                .map(|n| format!("<urn:s{n}> <urn:key> <urn:k{}> .\n", n * 999))
+                .collect::<String>(),
+        )
         .await;
     let server = Server::start(&tables(&stores)).await;
     let (large, small) = ("?k a <urn:Key> ; <urn:value> ?v .", "?s <urn:key> ?k .");

@@ -17,7 +17,12 @@ async fn paging_gives_every_row_once() {
     for (store, server) in stores.readers("").await {
         store.clear().await;
         store.load(None, &format!("{PREFIXES}{}", items(60))).await;
-        let trailing = store.ask_directly("SELECT ?n { ?s <http://example.org/n> ?n ; <http://example.org/group> ?g } ORDER BY ?n VALUES ?g { 0 1 2 }").await;
+        let trailing = store
+            .ask_directly(
+                "SELECT ?n { ?s <http://example.org/n> ?n ; <http://example.org/group> ?g } ORDER \
+                 BY ?n VALUES ?g { 0 1 2 }",
+            )
+            .await;
         every_row_comes_once(&server, &store.name, trailing.is_ok()).await;
     }
 }
@@ -32,10 +37,20 @@ async fn answers_past_virtuosos_limits_are_paged_or_flagged() {
         store.load(Some("urn:test:big"), &format!("{PREFIXES}{data}")).await;
         let query = "SELECT ?s ?p FROM <urn:test:big> { ?s ?p ?o } ORDER BY ?s ?p";
         for limit in [3500, 20_000] {
-            let pages =
-                server.pages("sparql_select", json!({ "dataset": store.name, "query": query, "limit": limit })).await;
-            let rows: Vec<_> = pages.iter().flat_map(|page| page["rows"].as_array().unwrap()).collect();
-            assert_eq!((rows.len(), rows.iter().collect::<HashSet<_>>().len()), (12_000, 12_000), "{}", store.name);
+            let pages = server
+                .pages(
+                    "sparql_select",
+                    json!({ "dataset": store.name, "query": query, "limit": limit }),
+                )
+                .await;
+            let rows: Vec<_> =
+                pages.iter().flat_map(|page| page["rows"].as_array().unwrap()).collect();
+            assert_eq!(
+                (rows.len(), rows.iter().collect::<HashSet<_>>().len()),
+                (12_000, 12_000),
+                "{}",
+                store.name
+            );
             assert_eq!(pages[0]["truncated"], store.is_virtuoso && limit > 10_000);
         }
 
@@ -58,7 +73,10 @@ async fn answers_past_virtuosos_limits_are_paged_or_flagged() {
             )
             .await;
         assert_eq!((&export["triple_count"], &export["has_more"]), (&json!(12_000), &json!(false)));
-        rdf::assert_same(&rdf::turtle(&std::fs::read_to_string(server.path(&file)).unwrap()), &rdf::turtle(&data));
+        rdf::assert_same(
+            &rdf::turtle(&std::fs::read_to_string(server.path(&file)).unwrap()),
+            &rdf::turtle(&data),
+        );
     }
 }
 
@@ -76,11 +94,12 @@ async fn graphs_and_descriptions_are_the_same_on_every_store() {
             graphs["graphs"],
             json!([{ "uri": "urn:test:a", "triple_count": 4 }, { "uri": "urn:test:b", "triple_count": 40 }])
         );
-        let system =
-            json!({ "dataset": store.name, "resource_uri": "http://www.openlinksw.com/schemas/virtrdf#QuadMap" });
+        let system = json!({ "dataset": store.name, "resource_uri": "http://www.openlinksw.com/schemas/virtrdf#QuadMap" });
         assert_eq!(server.ok("sparql_describe", system).await["triple_count"], 0);
         assert_eq!(
-            server.ok("graph_get", json!({ "dataset": store.name, "graph_uri": "urn:test:missing" })).await["triple_count"],
+            server
+                .ok("graph_get", json!({ "dataset": store.name, "graph_uri": "urn:test:missing" }))
+                .await["triple_count"],
             0
         );
     }
@@ -93,20 +112,33 @@ async fn each_stores_dialect_is_read() {
     for (store, server) in stores.readers("vendor_syntax = true").await {
         store.clear().await;
         store.load(None, &format!("{PREFIXES}[] :flag true ; :price 1.50 ; :name 'é'@fr .")).await;
-        let call =
-            async |tool: &str, query: &str| server.call(tool, json!({ "dataset": store.name, "query": query })).await;
-        let long = format!("SELECT * {{ ?s <http://example.org/price> ?price }} #{}", "x".repeat(20_000));
+        let call = async |tool: &str, query: &str| {
+            server.call(tool, json!({ "dataset": store.name, "query": query })).await
+        };
+        let long =
+            format!("SELECT * {{ ?s <http://example.org/price> ?price }} #{}", "x".repeat(20_000));
         let rows = call("sparql_select", &long).await;
-        assert!(text(&rows["rows"][0], "s").starts_with("_:") && !text(&rows["rows"][0], "s").contains('/'), "{rows}");
+        assert!(
+            text(&rows["rows"][0], "s").starts_with("_:")
+                && !text(&rows["rows"][0], "s").contains('/'),
+            "{rows}"
+        );
         assert_eq!(each(&rows["rows"], "price")[0].parse(), Ok(1.5));
-        for (pattern, expected) in [("?s <http://example.org/flag> ?o", true), ("?s <urn:none> ?o", false)] {
-            assert_eq!(call("sparql_ask", &format!("ASK {{ {pattern} }}")).await["result"], expected);
+        for (pattern, expected) in
+            [("?s <http://example.org/flag> ?o", true), ("?s <urn:none> ?o", false)]
+        {
+            assert_eq!(
+                call("sparql_ask", &format!("ASK {{ {pattern} }}")).await["result"],
+                expected
+            );
         }
-        let graph = call("sparql_construct", "CONSTRUCT WHERE { ?s <http://example.org/name> ?o }").await;
+        let graph =
+            call("sparql_construct", "CONSTRUCT WHERE { ?s <http://example.org/name> ?o }").await;
         rdf::assert_same(&rdf::turtle(text(&graph, "graph")), &rdf::turtle("[] :name 'é'@fr ."));
         if store.is_virtuoso {
             assert_eq!(
-                call("sparql_select", "SELECT COUNT(*) { ?s <http://example.org/flag> ?o }").await["rows"],
+                call("sparql_select", "SELECT COUNT(*) { ?s <http://example.org/flag> ?o }").await
+                    ["rows"],
                 json!([{ "callret-0": "1" }])
             );
             assert_mentions(
@@ -116,7 +148,11 @@ async fn each_stores_dialect_is_read() {
             );
             let values: String = (0..5000).map(|n| format!("<urn:{n}> ")).collect();
             assert_mentions(
-                &call("sparql_select", &format!("SELECT * {{ VALUES ?s {{ {values} }} ?s ?p ?o }}")).await,
+                &call(
+                    "sparql_select",
+                    &format!("SELECT * {{ VALUES ?s {{ {values} }} ?s ?p ?o }}"),
+                )
+                .await,
                 "hint",
                 "4,000",
             );
@@ -131,8 +167,11 @@ async fn a_window_does_not_change_a_count() {
     for (store, server) in stores.readers("").await {
         store.clear().await;
         store.load(Some("urn:g"), "<urn:a> <urn:p> 1, 2, 3, 4, 5 .").await;
-        let query = "SELECT (COUNT(*) AS ?n) { SELECT ?s { GRAPH <urn:g> { ?s ?p ?o } } LIMIT 100 }";
-        let result = server.ok("sparql_select", json!({ "dataset": store.name, "query": query, "limit": 1 })).await;
+        let query =
+            "SELECT (COUNT(*) AS ?n) { SELECT ?s { GRAPH <urn:g> { ?s ?p ?o } } LIMIT 100 }";
+        let result = server
+            .ok("sparql_select", json!({ "dataset": store.name, "query": query, "limit": 1 }))
+            .await;
         assert_eq!(result["rows"], json!([{ "n": "5" }]));
     }
 }
@@ -141,20 +180,35 @@ async fn a_window_does_not_change_a_count() {
 #[ignore = "needs real stores"]
 async fn chosen_default_graphs_hold_alone_in_unions_and_in_every_tool() {
     for store in &Stores::take().await.all {
-        store.load(Some("urn:in"), &format!("{PREFIXES}:a a :Ship ; rdfs:label 'Ship Alma' .")).await;
-        store.load(Some("urn:out"), &format!("{PREFIXES}:b a :Ship ; rdfs:label 'Ship Berta' .")).await;
+        store
+            .load(Some("urn:in"), &format!("{PREFIXES}:a a :Ship ; rdfs:label 'Ship Alma' ."))
+            .await;
+        store
+            .load(Some("urn:out"), &format!("{PREFIXES}:b a :Ship ; rdfs:label 'Ship Berta' ."))
+            .await;
         let path = if store.is_virtuoso { "sparql" } else { "query" };
-        let in_url =
-            format!("[datasets.{}]\nquery_url = '{}/{path}?default-graph-uri=urn:in'\n", store.name, store.url);
+        let in_url = format!(
+            "[datasets.{}]\nquery_url = '{}/{path}?default-graph-uri=urn:in'\n",
+            store.name, store.url
+        );
         for table in [store.table("default_graphs = ['urn:in']"), in_url] {
-            let server = Server::start(&format!("{table}[datasets.empty]\nkind = 'embedded'")).await;
+            let server =
+                Server::start(&format!("{table}[datasets.empty]\nkind = 'embedded'")).await;
             let query = "SELECT ?s { ?s a <http://example.org/Ship> }";
-            for target in [json!({ "dataset": store.name }), json!({ "datasets": [store.name, "empty"] })] {
+            for target in
+                [json!({ "dataset": store.name }), json!({ "datasets": [store.name, "empty"] })]
+            {
                 let mut arguments = target;
                 arguments["query"] = query.into();
-                assert_eq!(each(&server.ok("sparql_select", arguments).await["rows"], "s"), ["http://example.org/a"]);
+                assert_eq!(
+                    each(&server.ok("sparql_select", arguments).await["rows"], "s"),
+                    ["http://example.org/a"]
+                );
             }
-            let found = server.ok("entity_search", json!({ "dataset": store.name, "text": "ship" })).await.to_string();
+            let found = server
+                .ok("entity_search", json!({ "dataset": store.name, "text": "ship" }))
+                .await
+                .to_string();
             assert!(found.contains("Alma") && !found.contains("Berta"), "{found}");
         }
     }

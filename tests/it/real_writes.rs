@@ -16,8 +16,10 @@ async fn both_ways(store: &Store) -> [Server; 2] {
     let usual = format!("fetch.allow = ['*']\n{}", store.table("writable = true\ntimeout_s = 120"));
     let [query, update] = if store.is_virtuoso { ["sparql-auth"; 2] } else { ["query", "update"] };
     let url = &store.url;
-    let by_update = usual
-        .replace(&format!("url = '{url}'"), &format!("query_url = '{url}/{query}'\nupdate_url = '{url}/{update}'"));
+    let by_update = usual.replace(
+        &format!("url = '{url}'"),
+        &format!("query_url = '{url}/{query}'\nupdate_url = '{url}/{update}'"),
+    );
     [Server::start(&usual).await, Server::start(&by_update).await]
 }
 
@@ -28,7 +30,8 @@ async fn site() -> Script {
         "/half.ttl" => Reply::new(
             200,
             "text/turtle",
-            (0..3000).map(|n| format!("<urn:new> <urn:p> {n} .\n")).collect::<String>() + "<urn:new> oops",
+            (0..3000).map(|n| format!("<urn:new> <urn:p> {n} .\n")).collect::<String>()
+                + "<urn:new> oops",
         ),
         _ => Reply::new(404, "text/plain", "no"),
     })
@@ -59,11 +62,16 @@ async fn a_failed_replacement_leaves_the_old_graph_and_no_other() {
                 rdf::assert_same(&server.graph("", "urn:g").await, &turtle(OLD));
                 assert_eq!(store.graphs().await, ["urn:g"], "{arguments} gave {result}");
             }
-            for (tool, arguments) in
-                [("graph_put", from("good")), ("sparql_update", chain("good")), ("graph_post", from("good"))]
-            {
+            for (tool, arguments) in [
+                ("graph_put", from("good")),
+                ("sparql_update", chain("good")),
+                ("graph_post", from("good")),
+            ] {
                 server.ok(tool, arguments).await;
-                rdf::assert_same(&server.graph("", "urn:g").await, &turtle("<urn:new> <urn:p> 1 ."));
+                rdf::assert_same(
+                    &server.graph("", "urn:g").await,
+                    &turtle("<urn:new> <urn:p> 1 ."),
+                );
                 assert_eq!(store.graphs().await, ["urn:g"]);
             }
             server.ok("graph_delete", json!({ "graph_uri": "urn:g" })).await;
@@ -78,9 +86,13 @@ async fn any_format_and_blank_nodes_arrive_and_dry_runs_send_nothing() {
     let stores = Stores::take().await;
     for store in &stores.all {
         for server in both_ways(store).await {
-            let json_ld =
-                r#"{"@id":"http://example.org/a","http://example.org/p":{"http://example.org/q":"é \"x\"\n"}}"#;
-            server.ok("graph_put", json!({ "graph_uri": "urn:g", "content": json_ld, "rdf_format": "json-ld" })).await;
+            let json_ld = r#"{"@id":"http://example.org/a","http://example.org/p":{"http://example.org/q":"é \"x\"\n"}}"#;
+            server
+                .ok(
+                    "graph_put",
+                    json!({ "graph_uri": "urn:g", "content": json_ld, "rdf_format": "json-ld" }),
+                )
+                .await;
             server.ok("graph_post", content(OLD)).await;
             let dry = |mut arguments: Value| {
                 arguments["dry_run"] = true.into();
@@ -89,12 +101,23 @@ async fn any_format_and_blank_nodes_arrive_and_dry_runs_send_nothing() {
             for (tool, arguments, counts) in [
                 ("graph_put", content(":a :p 2, 3 ."), (1, 3)),
                 ("graph_delete", json!({ "graph_uri": "urn:g" }), (0, 4)),
-                ("sparql_update", json!({ "update": "DELETE WHERE { GRAPH ?g { ?s ?p 1 } }" }), (0, 1)),
+                (
+                    "sparql_update",
+                    json!({ "update": "DELETE WHERE { GRAPH ?g { ?s ?p 1 } }" }),
+                    (0, 1),
+                ),
             ] {
                 let shown = server.ok(tool, dry(arguments)).await;
-                assert_eq!((&shown["added"], &shown["removed"]), (&json!(counts.0), &json!(counts.1)), "{shown}");
+                assert_eq!(
+                    (&shown["added"], &shown["removed"]),
+                    (&json!(counts.0), &json!(counts.1)),
+                    "{shown}"
+                );
             }
-            rdf::assert_same(&server.graph("", "urn:g").await, &turtle(r#":a :p 1, 2, [ :q "é \"x\"\n" ] ."#));
+            rdf::assert_same(
+                &server.graph("", "urn:g").await,
+                &turtle(r#":a :p 1, 2, [ :q "é \"x\"\n" ] ."#),
+            );
         }
     }
 }
@@ -117,14 +140,19 @@ async fn virtuosos_refusals_come_as_plain_text_with_a_way_out() {
             if result["success"] == false || !update.contains("[]") {
                 assert_mentions(&result, "hint", advice);
                 assert!(
-                    result["code"] == "store_error" && !text(&result, "error").to_lowercase().contains("<html"),
+                    result["code"] == "store_error"
+                        && !text(&result, "error").to_lowercase().contains("<html"),
                     "{result}"
                 );
             }
         }
         rdf::assert_same(&server.graph("", "urn:g").await, &turtle(OLD));
         server
-            .fails("forbidden", "graph_delete", json!({ "graph_uri": "http://www.openlinksw.com/schemas/virtrdf#" }))
+            .fails(
+                "forbidden",
+                "graph_delete",
+                json!({ "graph_uri": "http://www.openlinksw.com/schemas/virtrdf#" }),
+            )
             .await;
     }
 }
@@ -135,7 +163,8 @@ async fn a_missing_source_in_a_chain_changes_nothing() {
     for store in &Stores::take().await.all {
         let [server, _] = both_ways(store).await;
         server.ok("graph_put", content(OLD)).await;
-        let chain = "INSERT DATA { GRAPH <urn:notes> { <urn:a> <urn:b> 1 } } ; MOVE <urn:gg> TO <urn:g>";
+        let chain =
+            "INSERT DATA { GRAPH <urn:notes> { <urn:a> <urn:b> 1 } } ; MOVE <urn:gg> TO <urn:g>";
         server.fails("not_found", "sparql_update", json!({ "update": chain })).await;
         server.update("COPY SILENT <urn:gg> TO <urn:g>").await;
         rdf::assert_same(&server.graph("", "urn:g").await, &turtle(OLD));
@@ -148,18 +177,28 @@ async fn a_missing_source_in_a_chain_changes_nothing() {
 async fn virtuosos_own_graphs_change_only_when_they_are_named() {
     for store in Stores::take().await.all.iter().filter(|store| store.is_virtuoso) {
         let [server, _] = both_ways(store).await;
-        let count = "SELECT (COUNT(*) AS ?n) { GRAPH <http://www.openlinksw.com/schemas/virtrdf#> { ?s ?p ?o } }";
+        let count = "SELECT (COUNT(*) AS ?n) { GRAPH <http://www.openlinksw.com/schemas/virtrdf#> \
+                     { ?s ?p ?o } }";
         let before = store.ask_directly(count).await;
         for graph in ["urn:g", "urn:h"] {
             store.load(Some(graph), "<urn:a> a <urn:Boat> .").await;
         }
         for update in ["CLEAR ALL", "INSERT DATA { <urn:a> <urn:b> 1 }"] {
             for dry_run in [true, false] {
-                server.fails("unsupported", "sparql_update", json!({ "update": update, "dry_run": dry_run })).await;
+                server
+                    .fails(
+                        "unsupported",
+                        "sparql_update",
+                        json!({ "update": update, "dry_run": dry_run }),
+                    )
+                    .await;
             }
         }
         let update = "DELETE WHERE { GRAPH ?graph { ?thing a ?class } }";
-        assert_eq!(server.ok("sparql_update", json!({ "update": update, "dry_run": true })).await["removed"], 2);
+        assert_eq!(
+            server.ok("sparql_update", json!({ "update": update, "dry_run": true })).await["removed"],
+            2
+        );
         server.update(update).await;
         assert_eq!(store.graphs().await, [""; 0]);
         assert_eq!(store.ask_directly(count).await, before);
@@ -179,8 +218,16 @@ async fn ck25_comes_back_as_it_went_in() {
                 server.ok("graph_put", json!({ "graph_uri": "urn:g", "content": data })).await["triple_count"],
                 26_903
             );
-            server.ok("graph_get", json!({ "graph_uri": "urn:g", "limit": 100_000, "output_file": "out.ttl" })).await;
-            rdf::assert_same(&turtle(&std::fs::read_to_string(server.path("out.ttl")).unwrap()), &expected);
+            server
+                .ok(
+                    "graph_get",
+                    json!({ "graph_uri": "urn:g", "limit": 100_000, "output_file": "out.ttl" }),
+                )
+                .await;
+            rdf::assert_same(
+                &turtle(&std::fs::read_to_string(server.path("out.ttl")).unwrap()),
+                &expected,
+            );
             assert_eq!(store.graphs().await, ["urn:g"]);
             assert_eq!(
                 server.ok("graph_delete", json!({ "graph_uri": "urn:g", "dry_run": true })).await["removed"],

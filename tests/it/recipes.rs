@@ -8,7 +8,8 @@ use crate::harness::{Server, each, text};
 
 /// The answer of each step.
 async fn follow(server: &Server, prompt: &str, arguments: Value) -> Vec<String> {
-    let request = GetPromptRequestParams::new(prompt).with_arguments(arguments.as_object().unwrap().clone());
+    let request =
+        GetPromptRequestParams::new(prompt).with_arguments(arguments.as_object().unwrap().clone());
     let recipe = json!(server.client.get_prompt(request).await.unwrap().messages[0].content);
     assert!(text(&recipe, "text").contains("Show each query"));
     let mut answers = Vec::new();
@@ -21,19 +22,31 @@ async fn follow(server: &Server, prompt: &str, arguments: Value) -> Vec<String> 
         let result = server.ok(parts[0], arguments).await;
         assert!(result["warning"].is_null() && result["truncated"] == false, "{result}");
         let rows = |body: &str| {
-            body.lines().skip(1).collect::<Vec<_>>().join(" | ").replace("https://open-metadata.org/entity/", "")
+            body.lines()
+                .skip(1)
+                .collect::<Vec<_>>()
+                .join(" | ")
+                .replace("https://open-metadata.org/entity/", "")
         };
-        answers.push(result["body"].as_str().map_or_else(|| result["violationCount"].to_string(), rows));
+        answers.push(
+            result["body"].as_str().map_or_else(|| result["violationCount"].to_string(), rows),
+        );
     }
     answers
 }
 
 async fn assert_recipes(server: &Server, dataset: &str) {
     assert_eq!(
-        follow(server, "column_impact", json!({ "dataset": dataset, "column": "shop.sales.orders.total" })).await,
+        follow(
+            server,
+            "column_impact",
+            json!({ "dataset": dataset, "column": "shop.sales.orders.total" })
+        )
+        .await,
         [
             "warehouse.analytics.revenue_by_country.revenue",
-            "bi.sales_overview,user/finance-analyst | shop.sales.orders,team/platform | warehouse.analytics.revenue_by_country,user/finance-analyst"
+            "bi.sales_overview,user/finance-analyst | shop.sales.orders,team/platform | \
+             warehouse.analytics.revenue_by_country,user/finance-analyst"
         ]
     );
     assert_eq!(
@@ -48,13 +61,18 @@ async fn assert_recipes(server: &Server, dataset: &str) {
     );
     assert_eq!(
         follow(server, "governed_asset", json!({ "dataset": dataset, "term": "customer" })).await,
-        ["warehouse.analytics.dim_customer,Tier.Tier1,team/analytics | warehouse.marketing.customer_copy,Tier.Tier5,"]
+        ["warehouse.analytics.dim_customer,Tier.Tier1,team/analytics | \
+          warehouse.marketing.customer_copy,Tier.Tier5,"]
     );
-    assert_eq!(follow(server, "governed_asset", json!({ "dataset": dataset, "term": "\")) } \\" })).await, [""]);
+    assert_eq!(
+        follow(server, "governed_asset", json!({ "dataset": dataset, "term": "\")) } \\" })).await,
+        [""]
+    );
     assert_eq!(
         follow(server, "governance_audit", json!({ "dataset": dataset })).await,
         [
-            "description,bi.campaign_reach | description,warehouse.marketing.newsletter_list | owner,bi.campaign_reach | owner,warehouse.marketing.customer_copy",
+            "description,bi.campaign_reach | description,warehouse.marketing.newsletter_list | \
+             owner,bi.campaign_reach | owner,warehouse.marketing.customer_copy",
             "Business.Churn",
             "2"
         ]
@@ -101,10 +119,14 @@ const CATALOGUE: &str = "@prefix om: <https://open-metadata.org/ontology/> .
 
 #[tokio::test]
 async fn recipes_follow_both_kinds_of_lineage_and_need_no_copy() {
-    for [from, to] in [[":phone", ":mobile, :tel"], ["'people.phone'", "'visits.contact.mobile', 'old.tel'"]] {
+    for [from, to] in
+        [[":phone", ":mobile, :tel"], ["'people.phone'", "'visits.contact.mobile', 'old.tel'"]]
+    {
         for settings in ["", "union_default_graph = false"] {
             let data = CATALOGUE.replace("FROM", from).replace("TO", to);
-            let server = Server::embedded(&data, &format!("{settings}\n[limits]\nmax_copy_triples = 1")).await;
+            let server =
+                Server::embedded(&data, &format!("{settings}\n[limits]\nmax_copy_triples = 1"))
+                    .await;
             assert_eq!(
                 follow(&server, "untagged_pii", json!({})).await,
                 ["visits.contact.mobile,PII.Sensitive,people.phone"]
@@ -113,15 +135,21 @@ async fn recipes_follow_both_kinds_of_lineage_and_need_no_copy() {
                 follow(&server, "column_impact", json!({ "column": "people.phone" })).await,
                 ["visits.contact.mobile", "board, | people, | visits,"]
             );
-            assert_eq!(follow(&server, "governed_asset", json!({ "term": "patient" })).await, ["people,Tier.Tier2,"]);
+            assert_eq!(
+                follow(&server, "governed_asset", json!({ "term": "patient" })).await,
+                ["people,Tier.Tier2,"]
+            );
         }
     }
 }
 
 #[tokio::test]
 async fn a_tag_is_found_where_someone_set_it() {
-    let server = Server::embedded(&CATALOGUE.replace("FROM", ":phone").replace("TO", ":mobile"), "").await;
-    for (tag, entity) in [("PII.Sensitive", "http://example.org/phone"), ("Tier.Tier2", "http://example.org/people")] {
+    let server =
+        Server::embedded(&CATALOGUE.replace("FROM", ":phone").replace("TO", ":mobile"), "").await;
+    for (tag, entity) in
+        [("PII.Sensitive", "http://example.org/phone"), ("Tier.Tier2", "http://example.org/people")]
+    {
         let result = server.ok("find_by_tag", json!({ "tagFqn": tag })).await;
         assert_eq!(each(&result["results"], "entity"), [entity]);
     }

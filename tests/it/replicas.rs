@@ -10,21 +10,26 @@ use crate::harness::process::{Oxigraph, free_port, installed, listening, signal}
 
 async fn redis(port: u16, folder: &TempDir) -> Child {
     let mut command = installed("SPARQLMUX_REDIS_PROGRAM");
-    command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""]).current_dir(folder);
+    command
+        .args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""])
+        .current_dir(folder);
     listening(command, port).await
 }
 
 #[tokio::test]
 #[ignore = "needs real stores"]
 async fn a_write_through_one_replica_is_read_through_the_other() {
-    let (store, port, folder) = (Oxigraph::start("d", free_port()).await, free_port(), TempDir::new().unwrap());
+    let (store, port, folder) =
+        (Oxigraph::start("d", free_port()).await, free_port(), TempDir::new().unwrap());
     let mut server = redis(port, &folder).await;
     let config = format!(
         "cluster.redis_url = 'redis://127.0.0.1:{port}/'\n{}",
         store.store.table("writable = true\ncache_ttl_s = 3600")
     );
     let sites = [Site::start(&config, &[]).await, Site::start(&config, &[]).await];
-    let read = async |site: &Site| site.call("", "sparql_select", json!({ "query": "SELECT * { ?s ?p ?o }" })).await;
+    let read = async |site: &Site| {
+        site.call("", "sparql_select", json!({ "query": "SELECT * { ?s ?p ?o }" })).await
+    };
     let warm = async || {
         eventually("both replicas cached", async || {
             read(&sites[0]).await["cached"] == true && read(&sites[1]).await["cached"] == true
@@ -49,10 +54,14 @@ async fn a_write_through_one_replica_is_read_through_the_other() {
         warm().await;
         let (count, other) = (write(&sites[round % 2]).await, &sites[1 - round % 2]);
         assert_eq!(read(other).await["count"], count);
-        assert_eq!(other.call("", "dataset_schema", json!({})).await["classes"].as_array().unwrap().len(), count);
+        assert_eq!(
+            other.call("", "dataset_schema", json!({})).await["classes"].as_array().unwrap().len(),
+            count
+        );
     }
 
-    // Redis comes back from a snapshot that is older than the last write, which the second replica never saw.
+    // Redis comes back from a snapshot that is older than the last write, which the second replica
+    // never saw.
     warm().await;
     let mut link = redis::Client::open(format!("redis://127.0.0.1:{port}/"))
         .unwrap()
@@ -83,16 +92,28 @@ async fn a_write_through_one_replica_is_read_through_the_other() {
 #[tokio::test]
 #[ignore = "needs real stores"]
 async fn a_redis_that_refuses_is_not_just_down() {
-    for (settings, cause) in [(["--requirepass", "other"], "password"), (["--replicaof", "127.0.0.1 1"], "read-only")] {
+    for (settings, cause) in
+        [(["--requirepass", "other"], "password"), (["--replicaof", "127.0.0.1 1"], "read-only")]
+    {
         let port = free_port();
         let folder = TempDir::new().unwrap();
         let mut command = installed("SPARQLMUX_REDIS_PROGRAM");
-        command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", "", settings[0]]);
+        command.args([
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            &port.to_string(),
+            "--save",
+            "",
+            settings[0],
+        ]);
         command.args(settings[1].split(' ')).current_dir(&folder);
         let _redis = listening(command, port).await;
         let password = if cause == "password" { ":wrong@" } else { "" };
-        let config =
-            format!("cluster.redis_url = 'redis://{password}127.0.0.1:{port}/'\n[datasets.d]\nkind = 'embedded'");
+        let config = format!(
+            "cluster.redis_url = 'redis://{password}127.0.0.1:{port}/'\n[datasets.d]\nkind = \
+             'embedded'"
+        );
         let status = Site::start(&config, &[]).await.get("", "/status").await.text().await.unwrap();
         assert!(status.contains(cause), "{status}");
     }

@@ -22,10 +22,15 @@ async fn each_kind_is_asked_at_its_own_url_with_a_timeout_only_where_that_is_saf
         ("qlever", "", "", Some(""), None),
         ("neptune", "/sparql", "/sparql", Some("/sparql/gsp/"), None),
     ] {
-        let server = Server::start(&format!("[datasets.d]\nkind = '{kind}'\nurl = '{}/base'", store.url)).await;
+        let server =
+            Server::start(&format!("[datasets.d]\nkind = '{kind}'\nurl = '{}/base'", store.url))
+                .await;
         server.ok("sparql_select", select()).await;
         let request = store.requests().pop().unwrap();
-        assert_eq!((request.method.as_str(), request.target.as_str()), ("POST", format!("/base{query}").as_str()));
+        assert_eq!(
+            (request.method.as_str(), request.target.as_str()),
+            ("POST", format!("/base{query}").as_str())
+        );
         assert_eq!(request.headers["content-type"], "application/x-www-form-urlencoded");
         assert!(
             request.headers["accept"].starts_with("application/sparql-results+json")
@@ -34,7 +39,9 @@ async fn each_kind_is_asked_at_its_own_url_with_a_timeout_only_where_that_is_saf
         // It is the time that is left, in the vendor's unit.
         let sent = request.form("timeout").map(|value| value.parse::<u64>().unwrap());
         assert!(
-            sent.is_some() == timeout.is_some() && sent <= timeout && sent >= timeout.map(|whole| whole / 100 + 1),
+            sent.is_some() == timeout.is_some()
+                && sent <= timeout
+                && sent >= timeout.map(|whole| whole / 100 + 1),
             "{kind}: {sent:?}"
         );
         let ping = server.ok("endpoint_ping", json!({})).await;
@@ -59,8 +66,7 @@ async fn nonstandard_json_is_read() {
     .await;
     let server = store.server("vendor_syntax = true").await;
     let query = "SELECT COUNT(*), ?s {}";
-    let rows =
-        json!([{ "callret-0": "1", ".1": "relative iri", "s": "_:b1" }, { "callret-0": null, ".1": null, "s": null }]);
+    let rows = json!([{ "callret-0": "1", ".1": "relative iri", "s": "_:b1" }, { "callret-0": null, ".1": null, "s": null }]);
     assert_eq!(server.select(query).await["rows"], rows);
     let tsv = server.ok("sparql_query", json!({ "query": query, "format": "tsv" })).await;
     assert!(text(&tsv, "body").starts_with("?callret_0\t?_1\t?s\n"), "{tsv}");
@@ -74,12 +80,19 @@ async fn columns_follow_the_query_wherever_the_head_stands() {
     .await;
     let server = store.server("vendor_syntax = true").await;
     assert_eq!(server.select("SELECT * { ?z <urn:p> ?a }").await["columns"], json!(["z", "a"]));
-    assert_eq!(server.select("SELECT ?a, ?z {}").await["rows"], json!([{ "a": "urn:a", "z": null }]));
+    assert_eq!(
+        server.select("SELECT ?a, ?z {}").await["rows"],
+        json!([{ "a": "urn:a", "z": null }])
+    );
 }
 
 #[tokio::test]
 async fn ask_may_be_answered_with_a_table() {
-    let table = |rows| Reply::json(json!({ "head": { "vars": ["__ASK_RETVAL"] }, "results": { "bindings": rows } }));
+    let table = |rows| {
+        Reply::json(
+            json!({ "head": { "vars": ["__ASK_RETVAL"] }, "results": { "bindings": rows } }),
+        )
+    };
     let row = |value| json!([{ "__ASK_RETVAL": { "type": "typed-literal", "value": value } }]);
     let xml = r#"<sparql xmlns="http://www.w3.org/2005/sparql-results#"><head/><boolean>true</boolean></sparql>"#;
     for (reply, expected) in [
@@ -107,9 +120,15 @@ async fn a_graph_is_asked_for_as_one_and_read_by_its_content_type() {
         Reply::new(200, "application/rdf+xml", as_xml),
     ] {
         let store = Script::always(reply).await;
-        let result =
-            store.server("").await.ok("sparql_construct", json!({ "query": "CONSTRUCT WHERE { ?s ?p ?o }" })).await;
-        rdf::assert_same(&rdf::turtle(text(&result, "graph")), &rdf::turtle("<urn:a> <urn:x/p> <urn:b> ."));
+        let result = store
+            .server("")
+            .await
+            .ok("sparql_construct", json!({ "query": "CONSTRUCT WHERE { ?s ?p ?o }" }))
+            .await;
+        rdf::assert_same(
+            &rdf::turtle(text(&result, "graph")),
+            &rdf::turtle("<urn:a> <urn:x/p> <urn:b> ."),
+        );
         assert_eq!(result["triple_count"], 1);
         assert!(!store.requests()[0].headers["accept"].contains("sparql-results"));
     }
@@ -134,7 +153,8 @@ async fn a_cap_is_flagged_only_if_it_cut_something() {
 #[tokio::test]
 async fn blank_nodes_are_not_exported_across_two_replies() {
     let term = |kind, value| json!({ "type": kind, "value": value });
-    let row = json!({ "s": term("bnode", "b0"), "p": term("uri", "urn:p"), "o": term("uri", "urn:o") });
+    let row =
+        json!({ "s": term("bnode", "b0"), "p": term("uri", "urn:p"), "o": term("uri", "urn:o") });
     let store = Script::always(Reply::json(
         json!({ "head": { "vars": ["s", "p", "o"] }, "results": { "bindings": [row, row] } }),
     ))
@@ -142,6 +162,10 @@ async fn blank_nodes_are_not_exported_across_two_replies() {
     let server = store.server("kind = 'fuseki'").await;
     let part = |offset| json!({ "graph_uri": "urn:g", "limit": 1, "offset": offset, "output_file": "out.nt" });
     server.ok("graph_get", part(0)).await;
-    assert_mentions(&server.fails("unsupported", "graph_get", part(1)).await, "hint", "Leave out `limit`");
+    assert_mentions(
+        &server.fails("unsupported", "graph_get", part(1)).await,
+        "hint",
+        "Leave out `limit`",
+    );
     assert_eq!(rdf::turtle(&std::fs::read_to_string(server.path("out.nt")).unwrap()).len(), 1);
 }

@@ -20,7 +20,10 @@ const RIGHTS: [(&str, &[&str], &[&str]); 5] = [
 
 /// A call of each tool that succeeds on the data of [`data`], with whether it writes.
 pub fn calls() -> Vec<(&'static str, bool, Value)> {
-    let (entity, graph) = ("http://example.org/a", json!({ "graph_uri": "urn:new", "content": "<urn:a> <urn:b> 1 ." }));
+    let (entity, graph) = (
+        "http://example.org/a",
+        json!({ "graph_uri": "urn:new", "content": "<urn:a> <urn:b> 1 ." }),
+    );
     vec![
         ("dataset_schema", false, json!({})),
         ("entity_search", false, json!({ "text": "thing" })),
@@ -30,14 +33,22 @@ pub fn calls() -> Vec<(&'static str, bool, Value)> {
         ("sparql_ask", false, json!({ "query": "ASK { ?s <urn:typo> ?o }" })),
         ("sparql_construct", false, json!({ "query": "CONSTRUCT WHERE { ?s ?p ?o }" })),
         ("sparql_describe", false, json!({ "resource_uri": entity })),
-        ("sparql_query", false, json!({ "query": "SELECT * { ?s ?p ?o }", "inferenceLevel": "rdfs" })),
+        (
+            "sparql_query",
+            false,
+            json!({ "query": "SELECT * { ?s ?p ?o }", "inferenceLevel": "rdfs" }),
+        ),
         ("graph_list", false, json!({})),
         ("graph_get", false, json!({})),
         ("ontology_describe", false, json!({})),
         ("entity_neighborhood", false, json!({ "entityUri": entity })),
         ("find_by_tag", false, json!({ "tagFqn": "t" })),
         ("shacl_validate", false, json!({ "fullGraph": true })),
-        ("sparql_update", true, json!({ "update": "DROP SILENT GRAPH <urn:new>", "dry_run": true })),
+        (
+            "sparql_update",
+            true,
+            json!({ "update": "DROP SILENT GRAPH <urn:new>", "dry_run": true }),
+        ),
         ("graph_put", true, graph.clone()),
         ("graph_post", true, graph),
         ("graph_delete", true, json!({ "graph_uri": "urn:new" })),
@@ -54,7 +65,8 @@ pub fn data(name: &str) -> String {
 async fn site() -> Site {
     let table = |name| {
         format!(
-            "[datasets.{name}]\nkind = 'embedded'\nwritable = true\nfiles = ['{name}.ttl']\nadmin_only = {}\n",
+            "[datasets.{name}]\nkind = 'embedded'\nwritable = true\nfiles = \
+             ['{name}.ttl']\nadmin_only = {}\n",
             name == "vault"
         )
     };
@@ -71,7 +83,8 @@ async fn site() -> Site {
         principals.map(|(name, rights)| principal(name, rights)).concat()
     );
     let files = DATASETS.map(|name| format!("{name}.ttl"));
-    Site::start(&config, &[0, 1, 2].map(|number| (files[number].as_str(), data(DATASETS[number])))).await
+    Site::start(&config, &[0, 1, 2].map(|number| (files[number].as_str(), data(DATASETS[number]))))
+        .await
 }
 
 #[tokio::test]
@@ -88,7 +101,8 @@ async fn every_principal_tool_and_dataset_with_a_warm_cache() {
         for ((who, readable, writable), dataset) in
             RIGHTS.into_iter().flat_map(|rights| DATASETS.map(|dataset| (rights, dataset)))
         {
-            let tools = each(&site.rpc(who, "tools/list", json!({})).await["result"]["tools"], "name");
+            let tools =
+                each(&site.rpc(who, "tools/list", json!({})).await["result"]["tools"], "name");
             for (tool, _, mut arguments) in calls().into_iter().filter(|call| call.1 == writes) {
                 let granted = if writes { writable } else { readable };
                 assert_eq!(tools.contains(&tool.into()), !granted.is_empty(), "{who} {tool}");
@@ -110,7 +124,11 @@ async fn every_principal_tool_and_dataset_with_a_warm_cache() {
                 );
             }
             let resource = site
-                .rpc(who, "resources/read", json!({ "uri": format!("sparqlmux://datasets/{dataset}/schema") }))
+                .rpc(
+                    who,
+                    "resources/read",
+                    json!({ "uri": format!("sparqlmux://datasets/{dataset}/schema") }),
+                )
                 .await;
             assert_eq!(resource["error"].is_null(), readable.contains(&dataset));
         }
@@ -122,8 +140,10 @@ async fn nothing_names_a_dataset_that_the_caller_may_not_read() {
     let site = site().await;
     for (who, readable, _) in RIGHTS {
         let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "0" } });
-        let elsewhere = "PREFIX : <http://example.org/> SELECT * { { ?s :in_closed ?o } UNION { ?s :in_vault ?o } }";
-        let diagnosis = site.call(who, "sparql_select", json!({ "dataset": "open", "query": elsewhere })).await;
+        let elsewhere = "PREFIX : <http://example.org/> SELECT * { { ?s :in_closed ?o } UNION { \
+                         ?s :in_vault ?o } }";
+        let diagnosis =
+            site.call(who, "sparql_select", json!({ "dataset": "open", "query": elsewhere })).await;
         let everywhere = [
             site.rpc(who, "initialize", hello).await,
             site.rpc(who, "resources/list", json!({})).await,
@@ -138,14 +158,19 @@ async fn nothing_names_a_dataset_that_the_caller_may_not_read() {
             );
             assert!(
                 dataset == "open"
-                    || diagnosis.to_string().contains(&format!("`{dataset}`")) == readable.contains(&dataset),
+                    || diagnosis.to_string().contains(&format!("`{dataset}`"))
+                        == readable.contains(&dataset),
                 "{diagnosis}"
             );
         }
         let unnamed = site.call(who, "graph_list", json!({})).await;
         assert_eq!(unnamed.to_string().contains("closed"), readable.contains(&"closed"));
         let as_shapes = site
-            .call(who, "validate_shacl", json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": "vault.ttl" }))
+            .call(
+                who,
+                "validate_shacl",
+                json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": "vault.ttl" }),
+            )
             .await;
         assert_eq!(as_shapes["success"], who == "admin", "{as_shapes}");
     }
@@ -156,11 +181,15 @@ async fn nothing_names_a_dataset_that_the_caller_may_not_read() {
 
 #[tokio::test]
 async fn no_secret_comes_out_and_no_callers_token_reaches_a_store() {
-    let store = Script::start(|request, _| Reply::new(500, "text/plain", format!("{:?}", request.headers))).await;
+    let store =
+        Script::start(|request, _| Reply::new(500, "text/plain", format!("{:?}", request.headers)))
+            .await;
     let with_password = store.url.replace("://", "://app:url-secret@");
     let config = format!(
-        "http.audit_log = 'audit.jsonl'\ncluster.redis_url = 'redis://:redis-secret@127.0.0.1:1/'\n[datasets.a]\nurl = '{with_password}/?key=key-secret'\n\
-         [datasets.b]\nurl = '{}'\nwritable = true\nauth = {{ type = 'bearer', token_env = 'STORE_SECRET' }}\n{}",
+        "http.audit_log = 'audit.jsonl'\ncluster.redis_url = \
+         'redis://:redis-secret@127.0.0.1:1/'\n[datasets.a]\nurl = \
+         '{with_password}/?key=key-secret'\n[datasets.b]\nurl = '{}'\nwritable = true\nauth = {{ \
+         type = 'bearer', token_env = 'STORE_SECRET' }}\n{}",
         store.url,
         principal("admin", "admin = true")
     );
@@ -173,8 +202,9 @@ async fn no_secret_comes_out_and_no_callers_token_reaches_a_store() {
         )
         .await["code"]
         .to_string();
-    for (dataset, (tool, _, mut arguments)) in
-        ["a", "b"].into_iter().flat_map(|dataset| calls().into_iter().map(move |call| (dataset, call)))
+    for (dataset, (tool, _, mut arguments)) in ["a", "b"]
+        .into_iter()
+        .flat_map(|dataset| calls().into_iter().map(move |call| (dataset, call)))
     {
         arguments["dataset"] = dataset.into();
         shown += &site.call("admin", tool, arguments).await.to_string();

@@ -1,4 +1,5 @@
-//! Files as people save them: each gives what the clean file gives, or a message that names the cause.
+//! Files as people save them: each gives what the clean file gives, or a message that names the
+//! cause.
 
 use std::io::Write;
 
@@ -61,7 +62,8 @@ async fn every_format_loads_however_it_was_saved() {
         ("latin.owl", latin1(&XML.replace("UTF-8", "ISO-8859-1"))),
         ("mislabelled.owl", XML.replace("UTF-8", "UTF-16").into()),
     ];
-    let encoded = [TURTLE, &XML.replace("UTF-8", "UTF-16")].map(encodings).concat().into_iter().enumerate();
+    let encoded =
+        [TURTLE, &XML.replace("UTF-8", "UTF-16")].map(encodings).concat().into_iter().enumerate();
     let files: Vec<_> = named
         .into_iter()
         .map(|(name, content)| (name.to_owned(), content))
@@ -69,7 +71,8 @@ async fn every_format_loads_however_it_was_saved() {
         .collect();
     let server = serving(&files).await;
     for number in 0..files.len() {
-        let arguments = json!({ "dataset": format!("d{number}"), "query": "SELECT * { ?s ?p ?o }" });
+        let arguments =
+            json!({ "dataset": format!("d{number}"), "query": "SELECT * { ?s ?p ?o }" });
         assert_eq!(
             server.ok("sparql_select", arguments).await["rows"],
             json!([{ "s": "urn:s", "p": "urn:x/p", "o": "é" }])
@@ -80,7 +83,12 @@ async fn every_format_loads_however_it_was_saved() {
 #[tokio::test]
 async fn inline_xml_is_text_whatever_it_declares() {
     let server = Server::embedded("", "writable = true").await;
-    server.ok("graph_put", json!({ "graph_uri": "urn:g", "content": XML.replace("UTF-8", "ISO-8859-1") })).await;
+    server
+        .ok(
+            "graph_put",
+            json!({ "graph_uri": "urn:g", "content": XML.replace("UTF-8", "ISO-8859-1") }),
+        )
+        .await;
     assert_eq!(server.column("SELECT ?o { ?s ?p ?o }").await, ["é"]);
 }
 
@@ -88,7 +96,8 @@ async fn inline_xml_is_text_whatever_it_declares() {
 async fn xml_means_what_its_specification_says() {
     let server = Server::embedded("", "writable = true").await;
     let put = |properties: &str| {
-        let xml = XML.replace("<x:p>é</x:p>", properties).replace(" xmlns:x", " xml:lang='en' xmlns:x");
+        let xml =
+            XML.replace("<x:p>é</x:p>", properties).replace(" xmlns:x", " xml:lang='en' xmlns:x");
         json!({ "graph_uri": "urn:g", "content": xml.replace("?>", "?>\r\n<!DOCTYPE rdf:RDF [ <!ENTITY q '\"'> ]>\r\n") })
     };
     for (properties, value) in [
@@ -98,26 +107,45 @@ async fn xml_means_what_its_specification_says() {
         ("<x:q x:p='a\r\n\tb&#10;'/>", "a  b\n@en"),
     ] {
         server.ok("graph_put", put(properties)).await;
-        assert_eq!(server.column("SELECT (CONCAT(STR(?o), '@', LANG(?o)) AS ?x) { ?s <urn:x/p> ?o }").await, [value]);
+        assert_eq!(
+            server
+                .column("SELECT (CONCAT(STR(?o), '@', LANG(?o)) AS ?x) { ?s <urn:x/p> ?o }")
+                .await,
+            [value]
+        );
     }
     for properties in ["<x:p>a & b</x:p>", "<x:p></x:q>", "<x:p rdf:resource='urn:a b'/>"] {
-        let result = server.fails("syntax_error", "graph_put", put(&format!("<x:p>1</x:p>\r\n{properties}\n\n"))).await;
+        let result = server
+            .fails("syntax_error", "graph_put", put(&format!("<x:p>1</x:p>\r\n{properties}\n\n")))
+            .await;
         assert_eq!(result["line"], 4, "{result}");
     }
     let cut_short = json!({ "graph_uri": "urn:g", "content": XML.replace("</rdf:RDF>", "") });
-    assert_mentions(&server.fails("syntax_error", "graph_put", cut_short).await, "error", "ends too early");
+    assert_mentions(
+        &server.fails("syntax_error", "graph_put", cut_short).await,
+        "error",
+        "ends too early",
+    );
     let not_xml = json!({ "graph_uri": "urn:g", "content": "<urn:a b> <urn:p> 1 ." });
-    assert_mentions(&server.fails("syntax_error", "graph_put", not_xml).await, "error", "<urn:a b>");
+    assert_mentions(
+        &server.fails("syntax_error", "graph_put", not_xml).await,
+        "error",
+        "<urn:a b>",
+    );
 }
 
 #[tokio::test]
 async fn an_export_is_appended_only_to_what_it_leaves_whole() {
     let server = Server::embedded(":a :p 1 .", "").await;
     let [marked, wide, ..] = encodings(TURTLE);
-    for (before, takes_it) in [(marked, true), (wide, false), (XML.into(), false), (b"\x1f\x8b\x08".into(), false)] {
+    for (before, takes_it) in
+        [(marked, true), (wide, false), (XML.into(), false), (b"\x1f\x8b\x08".into(), false)]
+    {
         std::fs::write(server.path("out.ttl"), &before).unwrap();
         assert_eq!(
-            server.call("graph_get", json!({ "output_file": "out.ttl", "if_exists": "append" })).await["success"],
+            server
+                .call("graph_get", json!({ "output_file": "out.ttl", "if_exists": "append" }))
+                .await["success"],
             takes_it
         );
         assert_eq!(std::fs::read(server.path("out.ttl")).unwrap() != before, takes_it);
@@ -133,15 +161,22 @@ async fn what_is_not_rdf_is_named() {
         ("is whole", b"\xFD7zXZ\0".into()),
         ("Git LFS", "version https://git-lfs.github.com/spec/v1\n".into()),
         ("web page", "<!DOCTYPE html>\n<!-- <a> --><html lang='en'></html>".into()),
-        ("OWL/XML", "<?xml version='1.0'?><Ontology xmlns='http://www.w3.org/2002/07/owl#'></Ontology>".into()),
+        (
+            "OWL/XML",
+            "<?xml version='1.0'?><Ontology xmlns='http://www.w3.org/2002/07/owl#'></Ontology>"
+                .into(),
+        ),
         ("functional", "Prefix(:=<urn:x>)".into()),
         ("Manchester", "Prefix: : <urn:x>".into()),
         ("TriX", "<TriX xmlns='http://www.w3.org/2004/03/trix/trix-1/'><graph/></TriX>".into()),
         ("SPARQL results", r#"{ "head": { "vars": [] }, "results": { "bindings": [] } }"#.into()),
         ("RDF/JSON", r#"{ "urn:s": { "urn:p": [{ "type": "literal", "value": "x" }] } }"#.into()),
     ];
-    let files: Vec<_> =
-        cases.iter().enumerate().map(|(n, (_, content))| (format!("{n}.owl"), content.clone())).collect();
+    let files: Vec<_> = cases
+        .iter()
+        .enumerate()
+        .map(|(n, (_, content))| (format!("{n}.owl"), content.clone()))
+        .collect();
     let server = serving(&files).await;
     for (number, (cause, _)) in cases.iter().enumerate() {
         let arguments = json!({ "dataset": format!("d{number}"), "query": "ASK {}" });
@@ -154,16 +189,21 @@ async fn what_is_not_rdf_is_named() {
 async fn a_configuration_and_a_query_file_are_read_however_they_were_saved() {
     let call = async |config: &[u8], query: &[u8]| {
         let folder = TempDir::new().unwrap();
-        for (name, content) in [("My Config.TOML", config), ("q.rq", query), ("données.ttl", TURTLE.as_bytes())] {
+        for (name, content) in
+            [("My Config.TOML", config), ("q.rq", query), ("données.ttl", TURTLE.as_bytes())]
+        {
             std::fs::write(folder.path().join(name), content).unwrap();
         }
         let arguments = ["call", "sparql_select", "query=@q.rq", "--config", "My Config.TOML"];
         command().args(arguments).current_dir(&folder).output().await.unwrap()
     };
-    let (config, query) =
-        ("[datasets.d]\nkind = 'embedded'\nfiles = ['données.ttl']\n", "# é\nSELECT ?s { ?s ?p 'é' }\n");
+    let (config, query) = (
+        "[datasets.d]\nkind = 'embedded'\nfiles = ['données.ttl']\n",
+        "# é\nSELECT ?s { ?s ?p 'é' }\n",
+    );
     for (config, query) in encodings(config).iter().zip(&encodings(query)) {
-        let result: serde_json::Value = serde_json::from_slice(&call(config, query).await.stdout).unwrap();
+        let result: serde_json::Value =
+            serde_json::from_slice(&call(config, query).await.stdout).unwrap();
         assert_eq!(each(&result["rows"], "s"), ["urn:s"]);
     }
     for (config, cause) in [

@@ -8,18 +8,22 @@ use crate::rights::{calls, data};
 
 /// Each tool once so that it succeeds, and once so that it fails.
 fn plan() -> Value {
-    let shapes =
-        "<urn:S> <http://www.w3.org/ns/shacl#targetNode> <urn:a> ; <http://www.w3.org/ns/shacl#class> <urn:C> .";
+    let shapes = "<urn:S> <http://www.w3.org/ns/shacl#targetNode> <urn:a> ; <http://www.w3.org/ns/shacl#class> <urn:C> .";
     let more = [
         ("dataset_list", false, json!({})),
-        ("validate_shacl", false, json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": shapes })),
+        (
+            "validate_shacl",
+            false,
+            json!({ "data_graph": "<urn:a> <urn:b> 1 .", "shapes_graph": shapes }),
+        ),
     ];
-    let step =
-        |tool: &str, arguments: Value, fails: bool| json!({ "tool": tool, "arguments": arguments, "fails": fails });
+    let step = |tool: &str, arguments: Value, fails: bool| json!({ "tool": tool, "arguments": arguments, "fails": fails });
     let mut steps: Vec<_> = calls()
         .into_iter()
         .chain(more)
-        .flat_map(|(tool, _, arguments)| [step(tool, arguments, false), step(tool, json!({ "typo": 1 }), true)])
+        .flat_map(|(tool, _, arguments)| {
+            [step(tool, arguments, false), step(tool, json!({ "typo": 1 }), true)]
+        })
         .collect();
     // Errors and results with fields of their own.
     steps.extend([
@@ -32,10 +36,11 @@ fn plan() -> Value {
             true,
         ),
     ]);
-    for step in steps
-        .iter_mut()
-        .filter(|step| step["tool"].as_str().is_some_and(|tool| calls().iter().any(|call| call.0 == tool && call.1)))
-    {
+    for step in steps.iter_mut().filter(|step| {
+        step["tool"]
+            .as_str()
+            .is_some_and(|tool| calls().iter().any(|call| call.0 == tool && call.1))
+    }) {
         step["arguments"]["dataset"] = "d".into();
     }
     steps.into()
@@ -45,9 +50,13 @@ fn plan() -> Value {
 #[ignore = "needs the SDKs"]
 async fn the_official_clients_call_every_tool_on_both_transports() {
     let config = "default_dataset = 'd'\n[datasets.d]\nkind = 'embedded'\nfiles = ['d.ttl']\nwritable = true\nvalidate_writes = true\n[datasets.down]\nurl = 'http://127.0.0.1:1/'";
-    let site = Site::start(config, &[("d.ttl", data("d")), ("plan.json", plan().to_string())]).await;
+    let site =
+        Site::start(config, &[("d.ttl", data("d")), ("plan.json", plan().to_string())]).await;
     for (program, script) in [
-        ("SPARQLMUX_PYTHON_PROGRAM", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients/client.py").into()),
+        (
+            "SPARQLMUX_PYTHON_PROGRAM",
+            concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients/client.py").into(),
+        ),
         ("SPARQLMUX_NODE_PROGRAM", std::env::var("SPARQLMUX_NODE_CLIENT").unwrap()),
     ] {
         for (target, mode) in [env!("CARGO_BIN_EXE_sparqlmux"), &format!("{}/mcp", site.url)]
@@ -63,7 +72,9 @@ async fn the_official_clients_call_every_tool_on_both_transports() {
                 .unwrap();
             let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
             assert!(
-                output.status.success() && said.contains("46 calls") && said.contains("2026-07-28") == (mode == "auto"),
+                output.status.success()
+                    && said.contains("46 calls")
+                    && said.contains("2026-07-28") == (mode == "auto"),
                 "{script} {target} {mode}: {said}"
             );
         }

@@ -7,10 +7,12 @@ use crate::harness::real::Stores;
 use crate::harness::script::{Reply, Script};
 use crate::harness::{Server, assert_mentions, corpus, each, text};
 
-const DATA: &str = ":battery a :Kind ; rdfs:label \"Battery\" . :pack a :Item ; rdfs:label \"Battery pack, large\" ; :madeIn :New_Zealand . \
-    :note a :Item ; rdfs:label \"Manual\" ; rdfs:comment \"How to charge a battery\" . \
-    :zurich rdfs:label \"Zürich\"@de, \"Zurigo\"@it . :straße :fullName \"Große Straße\" . :box rdfs:label \"Boxes\" . \
-    :db rdfs:label \"PostgreSQL\" . :c1 rdfs:label \"C\" . :c2 rdfs:label \"C#\" .";
+const DATA: &str = ":battery a :Kind ; rdfs:label \"Battery\" . :pack a :Item ; rdfs:label \
+                    \"Battery pack, large\" ; :madeIn :New_Zealand . :note a :Item ; rdfs:label \
+                    \"Manual\" ; rdfs:comment \"How to charge a battery\" . :zurich rdfs:label \
+                    \"Zürich\"@de, \"Zurigo\"@it . :straße :fullName \"Große Straße\" . :box \
+                    rdfs:label \"Boxes\" . :db rdfs:label \"PostgreSQL\" . :c1 rdfs:label \"C\" . \
+                    :c2 rdfs:label \"C#\" .";
 
 async fn found(server: &Server, arguments: Value) -> Vec<String> {
     each(&server.ok("entity_search", arguments).await["results"], "uri")
@@ -21,7 +23,11 @@ async fn found(server: &Server, arguments: Value) -> Vec<String> {
 
 async fn assert_search(server: &Server) {
     for text in ["battery", "BATTERIES", "batery", "battereis"] {
-        assert_eq!(found(server, json!({ "text": text })).await, ["battery", "pack", "note"], "{text}");
+        assert_eq!(
+            found(server, json!({ "text": text })).await,
+            ["battery", "pack", "note"],
+            "{text}"
+        );
     }
     for (text, best) in [
         ("zurich", "zurich"),
@@ -38,12 +44,16 @@ async fn assert_search(server: &Server) {
     ] {
         assert_eq!(found(server, json!({ "text": text, "limit": 1 })).await, [best], "{text}");
     }
-    let typed = server.ok("entity_search", json!({ "text": "battery", "type": "item", "limit": 1 })).await;
+    let typed =
+        server.ok("entity_search", json!({ "text": "battery", "type": "item", "limit": 1 })).await;
     assert_eq!(
         typed["results"],
         json!([{ "uri": "http://example.org/pack", "label": "Battery pack, large", "types": ["http://example.org/Item"], "dataset": typed["dataset"] }])
     );
-    assert!(found(server, json!({ "text": "\" } xylophone \\" })).await.is_empty() && typed["warning"].is_null());
+    assert!(
+        found(server, json!({ "text": "\" } xylophone \\" })).await.is_empty()
+            && typed["warning"].is_null()
+    );
 }
 
 async fn assert_scan(server: &Server) {
@@ -84,15 +94,19 @@ async fn all_datasets_can_be_searched_even_if_one_is_down() {
 
 #[tokio::test]
 async fn examples_come_from_files_and_from_the_store() {
-    let held = ":e rdfs:comment 'Count the orders of each customer' ; sh:select 'SELECT * { ?s shop:order ?o }' . [] sh:prefix 'shop' ; sh:namespace 'urn:shop:' . \
-        :S sh:sparql [ rdfs:comment 'orders' ; sh:select 'SELECT $this {}' ] .";
+    let held = ":e rdfs:comment 'Count the orders of each customer' ; sh:select 'SELECT * { ?s \
+                shop:order ?o }' . [] sh:prefix 'shop' ; sh:namespace 'urn:shop:' . :S sh:sparql \
+                [ rdfs:comment 'orders' ; sh:select 'SELECT $this {}' ] .";
     let files = [
         ("d.ttl", format!("{PREFIXES}{held}")),
         ("q/a.rq", "# Which products\r\n# are sold out?\r\nASK {}".into()),
         ("q/deep/late_deliveries.RQ", "SELECT * {}".into()),
     ];
-    let server =
-        Server::with_files("[datasets.d]\nkind = 'embedded'\nfiles = ['d.ttl']\nexamples = ['q']", &files).await;
+    let server = Server::with_files(
+        "[datasets.d]\nkind = 'embedded'\nfiles = ['d.ttl']\nexamples = ['q']",
+        &files,
+    )
+    .await;
     for (asked, question, query) in [
         ("is any product sold out", "Which products are sold out?", "ASK {}"),
         ("a delivery that is late", "late deliveries", "SELECT * {}"),
@@ -121,8 +135,10 @@ async fn example_files_serve_while_the_store_fails() {
 
 #[tokio::test]
 async fn a_search_says_when_it_left_predicates_out() {
-    let data: String = (0..41).map(|number| format!(":a :p{number}_name 'word{number}' .")).collect();
-    let result = Server::embedded(&data, "").await.ok("entity_search", json!({ "text": "word1" })).await;
+    let data: String =
+        (0..41).map(|number| format!(":a :p{number}_name 'word{number}' .")).collect();
+    let result =
+        Server::embedded(&data, "").await.ok("entity_search", json!({ "text": "word1" })).await;
     assert_mentions(&result, "warning", "more than 40 predicates");
 }
 
@@ -130,10 +146,13 @@ async fn a_search_says_when_it_left_predicates_out() {
 async fn the_demos_examples_run() {
     let server = Server::demo().await;
     for (dataset, count) in [("catalog", 5), ("people", 1)] {
-        let result = server.ok("query_examples", json!({ "dataset": dataset, "question": "zzz", "limit": 50 })).await;
+        let result = server
+            .ok("query_examples", json!({ "dataset": dataset, "question": "zzz", "limit": 50 }))
+            .await;
         assert_eq!(each(&result["examples"], "query").len(), count);
         for query in each(&result["examples"], "query") {
-            let answer = server.ok("sparql_select", json!({ "dataset": dataset, "query": query })).await;
+            let answer =
+                server.ok("sparql_select", json!({ "dataset": dataset, "query": query })).await;
             assert!(answer["count"] != 0 && answer["warning"].is_null(), "{answer}");
         }
     }
@@ -143,7 +162,12 @@ async fn the_demos_examples_run() {
 #[ignore = "needs real stores"]
 async fn real_stores_are_searched_alike() {
     for store in &Stores::take().await.all {
-        store.load(None, &format!("{PREFIXES}{}", DATA.replace(":straße", "<http://example.org/straße>"))).await;
+        store
+            .load(
+                None,
+                &format!("{PREFIXES}{}", DATA.replace(":straße", "<http://example.org/straße>")),
+            )
+            .await;
         for server in store.readers("").await {
             assert_search(&server).await;
         }
@@ -153,7 +177,8 @@ async fn real_stores_are_searched_alike() {
     }
 }
 
-/// For each instance IRI in a reference query: the question's number and its own words for it. Model-labelled.
+/// For each instance IRI in a reference query: the question's number and its own words for it.
+/// Model-labelled.
 const MENTIONS: &[(u64, &[&str])] = &[
     (1, &["Ms. Brant"]),
     (2, &["Baldwin Dirksen"]),
@@ -184,14 +209,20 @@ const MENTIONS: &[(u64, &[&str])] = &[
 #[tokio::test]
 #[ignore = "needs the corpus and real stores"]
 async fn ck25s_questions_find_their_iris() {
-    let questions: Vec<Value> = serde_json::from_slice(&std::fs::read(corpus("ck25/queries.json")).unwrap()).unwrap();
+    let questions: Vec<Value> =
+        serde_json::from_slice(&std::fs::read(corpus("ck25/queries.json")).unwrap()).unwrap();
     let stores = Stores::take().await;
     for server in stores.with_ck25("").await {
         let (mut all, mut missed) = (0, Vec::<&str>::new());
-        for (id, words) in MENTIONS.iter().flat_map(|(id, mentions)| mentions.iter().map(move |words| (id, words))) {
+        for (id, words) in
+            MENTIONS.iter().flat_map(|(id, mentions)| mentions.iter().map(move |words| (id, words)))
+        {
             let question = questions.iter().find(|question| question["id"] == *id).unwrap();
             assert!(text(question, "question").contains(words));
-            let top = each(&server.ok("entity_search", json!({ "text": words, "limit": 5 })).await["results"], "uri");
+            let top = each(
+                &server.ok("entity_search", json!({ "text": words, "limit": 5 })).await["results"],
+                "uri",
+            );
             let is_wanted = |uri: &String| {
                 !uri.contains("prod-vocab")
                     && [format!("<{uri}>"), format!(":{} ", uri.rsplit('/').next().unwrap())]
@@ -201,7 +232,10 @@ async fn ck25s_questions_find_their_iris() {
             missed.extend((!top.iter().any(is_wanted)).then_some(*words));
             all += 1;
         }
-        println!("CK25's mentions in the top 5: {} of {all}; missed: {missed:?}", all - missed.len());
+        println!(
+            "CK25's mentions in the top 5: {} of {all}; missed: {missed:?}",
+            all - missed.len()
+        );
         assert!(missed.len() * 10 <= all);
     }
 }
@@ -209,9 +243,11 @@ async fn ck25s_questions_find_their_iris() {
 #[tokio::test]
 #[ignore = "needs the corpus"]
 async fn a_reworded_question_finds_its_rhea_example() {
-    let server =
-        Server::start(&format!("[datasets.d]\nkind = 'embedded'\nexamples = [{:?}]", corpus("sib-queries/examples")))
-            .await;
+    let server = Server::start(&format!(
+        "[datasets.d]\nkind = 'embedded'\nexamples = [{:?}]",
+        corpus("sib-queries/examples")
+    ))
+    .await;
     // Model-labelled.
     for (asked, wanted) in [
         (
@@ -221,15 +257,20 @@ async fn a_reworded_question_finds_its_rhea_example() {
         ("How many reactions have been approved?", "number of reactions with status Approved"),
         ("Which reactions have lipids among their participants?", "involve a lipid"),
         ("look up a compound from its InChI string", "compound of a given InChI"),
-        ("reactions where glutamate takes part as a small molecule", "(L-glutamate) as small molecule participant"),
+        (
+            "reactions where glutamate takes part as a small molecule",
+            "(L-glutamate) as small molecule participant",
+        ),
         ("more specific child reactions of RHEA:11628", "child reaction(s) of a given reaction"),
         (
             "list every reaction with its equation, sorted by identifier",
             "reactions and their equation, ordered by reaction identifier",
         ),
     ] {
-        let top =
-            each(&server.ok("query_examples", json!({ "question": asked, "limit": 3 })).await["examples"], "question");
+        let top = each(
+            &server.ok("query_examples", json!({ "question": asked, "limit": 3 })).await["examples"],
+            "question",
+        );
         assert!(top.iter().any(|question| question.contains(wanted)), "{asked}: {top:#?}");
     }
 }
@@ -238,7 +279,14 @@ async fn a_reworded_question_finds_its_rhea_example() {
 #[ignore = "needs real stores"]
 async fn what_an_expired_index_finds_is_confirmed() {
     for store in &Stores::take().await.all {
-        store.load(None, &format!("{PREFIXES}:kept rdfs:label 'Lantern' . :gone rdfs:label 'Lantern hook' .")).await;
+        store
+            .load(
+                None,
+                &format!(
+                    "{PREFIXES}:kept rdfs:label 'Lantern' . :gone rdfs:label 'Lantern hook' ."
+                ),
+            )
+            .await;
         let server = Server::start(&store.table("cache_ttl_s = 0.2")).await;
         assert_eq!(found(&server, json!({ "text": "lantern" })).await, ["kept", "gone"]);
         store.clear().await;

@@ -13,8 +13,14 @@ const SD: &str = "http://www.w3.org/ns/sparql-service-description#";
 /// The suite lists none of these for the RL profile.
 const OUTSIDE_RL: &[(&str, &str)] = &[
     ("entailment/sparqldl-10", "it needs every node to be owl:sameAs itself, which is left out"),
-    ("entailment/sparqldl-11", "no RL rule gives a property the range that its inverse has as its domain"),
-    ("entailment/sparqldl-12", "the answer also has the unnamed restriction that the class is equivalent to"),
+    (
+        "entailment/sparqldl-11",
+        "no RL rule gives a property the range that its inverse has as its domain",
+    ),
+    (
+        "entailment/sparqldl-12",
+        "the answer also has the unnamed restriction that the class is equivalent to",
+    ),
 ];
 
 async fn run_regime(regime: &str, level: &str) -> BTreeMap<String, Result<(), String>> {
@@ -25,14 +31,20 @@ async fn run_regime(regime: &str, level: &str) -> BTreeMap<String, Result<(), St
     };
     let mut tests = manifest::entries(&corpus("w3c-sparql/sparql11/entailment/manifest.ttl"));
     tests.retain(is_for);
-    let server =
-        Server::start(&tests.iter().enumerate().map(|(number, test)| dataset(number, test, "")).collect::<String>())
-            .await;
+    let server = Server::start(
+        &tests
+            .iter()
+            .enumerate()
+            .map(|(number, test)| dataset(number, test, ""))
+            .collect::<String>(),
+    )
+    .await;
     let mut outcomes = BTreeMap::new();
     for (number, test) in tests.iter().enumerate() {
         outcomes.insert(
             test.name(),
-            run(&server, test, json!({ "dataset": format!("t{number}"), "inferenceLevel": level })).await,
+            run(&server, test, json!({ "dataset": format!("t{number}"), "inferenceLevel": level }))
+                .await,
         );
     }
     outcomes
@@ -44,7 +56,8 @@ async fn rdfs() {
     manifest::settle("RDFS entailment", &run_regime("/RDFS", "rdfs").await, 36, &[]);
 }
 
-/// OWL 2 RL is a part of the RDF-Based semantics, so this takes all of that regime's tests, whatever their profile.
+/// OWL 2 RL is a part of the RDF-Based semantics, so this takes all of that regime's tests,
+/// whatever their profile.
 #[tokio::test]
 #[ignore = "needs the corpus"]
 async fn owl() {

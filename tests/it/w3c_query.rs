@@ -11,7 +11,10 @@ use crate::harness::manifest::{self, MF, Node, QT};
 use crate::harness::{Server, corpus, rdf, text};
 
 const EXCEPTIONS: &[(&str, &str)] = &[
-    ("functions/bnode01", "the evaluator gives BNODE(name) one node for the whole query, not one for each solution"),
+    (
+        "functions/bnode01",
+        "the evaluator gives BNODE(name) one node for the whole query, not one for each solution",
+    ),
     (
         "syntax-query/test_codepoint_escape_bad_02",
         "refused as unsafe_query, not syntax_error: stores disagree on such escapes",
@@ -26,11 +29,15 @@ const RS: &str = "http://www.w3.org/2001/sw/DataAccess/tests/result-set#";
 async fn queries_and_syntax() {
     let mut tests = manifest::entries(&corpus("w3c-sparql/sparql11/manifest-sparql11-query.ttl"));
     tests.extend(manifest::entries(&corpus("w3c-sparql/sparql11/json-res/manifest.ttl")));
-    let tables: String = tests.iter().enumerate().map(|(number, test)| dataset(number, test, "")).collect();
+    let tables: String =
+        tests.iter().enumerate().map(|(number, test)| dataset(number, test, "")).collect();
     let server = Server::start(&tables).await;
     let mut outcomes = BTreeMap::new();
     for (number, test) in tests.iter().enumerate() {
-        outcomes.insert(test.name(), run(&server, test, json!({ "dataset": format!("t{number}") })).await);
+        outcomes.insert(
+            test.name(),
+            run(&server, test, json!({ "dataset": format!("t{number}") })).await,
+        );
     }
     manifest::settle("SPARQL 1.1 query", &outcomes, 332, EXCEPTIONS);
 }
@@ -38,11 +45,11 @@ async fn queries_and_syntax() {
 /// The configuration of a test's own dataset.
 pub fn dataset(number: usize, test: &Node, settings: &str) -> String {
     let action = test.get(MF, "action").unwrap();
-    let default = action.all(QT, "data").into_iter().map(|file| format!("'{}'", file.path().display()));
-    let named = action
-        .all(QT, "graphData")
-        .into_iter()
-        .map(|file| format!("{{ path = '{}', graph = '{}' }}", file.path().display(), file.value()));
+    let default =
+        action.all(QT, "data").into_iter().map(|file| format!("'{}'", file.path().display()));
+    let named = action.all(QT, "graphData").into_iter().map(|file| {
+        format!("{{ path = '{}', graph = '{}' }}", file.path().display(), file.value())
+    });
     let files: Vec<_> = default.chain(named).collect();
     format!(
         "[datasets.t{number}]\nkind = 'embedded'\nunion_default_graph = false\nfunctions = ['http://example/', 'http://example.org/']\nfiles = [{}]\n{settings}\n",
@@ -57,7 +64,9 @@ pub async fn run(server: &Server, test: &Node, mut arguments: Value) -> Result<(
     let result = server.call("sparql_query", arguments).await;
     let passes = match test.kind().as_str() {
         // A query may be valid and use a function that nobody has.
-        "PositiveSyntaxTest11" => result["success"] == true || text(&result, "error").contains("custom function"),
+        "PositiveSyntaxTest11" => {
+            result["success"] == true || text(&result, "error").contains("custom function")
+        }
         "NegativeSyntaxTest11" => result["code"] == "syntax_error",
         _ if result["success"] == false => false,
         _ => {
@@ -81,7 +90,10 @@ pub fn compare(result: &Value, expected: &Node, ordered: bool) -> Result<(), Str
             || result_set(manifest::read_graph(&path)),
             |format| table(format, &std::fs::read(&path).unwrap()),
         );
-        (as_graph(table(QueryResultsFormat::Json, body.as_bytes()), ordered), as_graph(expected, ordered))
+        (
+            as_graph(table(QueryResultsFormat::Json, body.as_bytes()), ordered),
+            as_graph(expected, ordered),
+        )
     };
     let (actual, expected) = (rdf::canonical(&actual), rdf::canonical(&expected));
     if actual == expected { Ok(()) } else { Err(format!("gave {body}")) }
@@ -91,9 +103,16 @@ type Table = Vec<Vec<(String, Term)>>;
 
 fn table(format: QueryResultsFormat, bytes: &[u8]) -> Table {
     match QueryResultsParser::from_format(format).for_slice(bytes).unwrap() {
-        SliceQueryResultsParserOutput::Boolean(value) => vec![vec![("boolean".into(), Literal::from(value).into())]],
+        SliceQueryResultsParserOutput::Boolean(value) => {
+            vec![vec![("boolean".into(), Literal::from(value).into())]]
+        }
         SliceQueryResultsParserOutput::Solutions(rows) => rows
-            .map(|row| row.unwrap().iter().map(|(name, term)| (name.as_str().to_owned(), term.clone())).collect())
+            .map(|row| {
+                row.unwrap()
+                    .iter()
+                    .map(|(name, term)| (name.as_str().to_owned(), term.clone()))
+                    .collect()
+            })
             .collect(),
     }
 }
@@ -102,10 +121,14 @@ fn table(format: QueryResultsFormat, bytes: &[u8]) -> Table {
 fn result_set(graph: Graph) -> Table {
     let solution = NamedNode::new(format!("{RS}solution")).unwrap();
     let graph = std::sync::Arc::new(graph);
-    let rows =
-        graph.triples_for_predicate(&solution).map(|triple| Node { graph: graph.clone(), term: triple.object.into() });
+    let rows = graph
+        .triples_for_predicate(&solution)
+        .map(|triple| Node { graph: graph.clone(), term: triple.object.into() });
     let pair = |binding: &Node| {
-        (binding.get(RS, "variable").unwrap().value().to_owned(), binding.get(RS, "value").unwrap().term)
+        (
+            binding.get(RS, "variable").unwrap().value().to_owned(),
+            binding.get(RS, "value").unwrap().term,
+        )
     };
     rows.map(|row| row.all(RS, "binding").iter().map(pair).collect()).collect()
 }
@@ -115,9 +138,16 @@ fn as_graph(table: Table, ordered: bool) -> Graph {
     let mut graph = Graph::new();
     for (position, row) in table.into_iter().enumerate() {
         let node = BlankNode::default();
-        let position = ("-position".to_owned(), Literal::from(if ordered { position as i64 } else { 0 }).into());
+        let position = (
+            "-position".to_owned(),
+            Literal::from(if ordered { position as i64 } else { 0 }).into(),
+        );
         for (name, term) in row.into_iter().chain([position]) {
-            graph.insert(&Triple::new(node.clone(), NamedNode::new_unchecked(format!("urn:{name}")), term));
+            graph.insert(&Triple::new(
+                node.clone(),
+                NamedNode::new_unchecked(format!("urn:{name}")),
+                term,
+            ));
         }
     }
     graph

@@ -20,7 +20,10 @@ async fn run_suite(path: &str) -> BTreeMap<String, Result<(), String>> {
             format!("@base <{}> .\n{}", file.value(), std::fs::read_to_string(file.path()).unwrap())
         };
         let result = server
-            .call("validate_shacl", json!({ "data_graph": read("dataGraph"), "shapes_graph": read("shapesGraph") }))
+            .call(
+                "validate_shacl",
+                json!({ "data_graph": read("dataGraph"), "shapes_graph": read("shapesGraph") }),
+            )
             .await;
         outcomes.insert(test.name(), compare(&result, &test.get(MF, "result").unwrap()));
     }
@@ -43,14 +46,17 @@ fn compare(result: &Value, expected: &Node) -> Result<(), String> {
         ("sourceConstraintComponent", "component"),
         ("resultPath", "path"),
     ];
-    let shown = |node: Node| if node.term.is_blank_node() { "_".to_owned() } else { node.value().to_owned() };
+    let shown = |node: Node| {
+        if node.term.is_blank_node() { "_".to_owned() } else { node.value().to_owned() }
+    };
     let mut wanted: Vec<_> = expected
         .all(SH, "result")
         .iter()
         .map(|result| fields.map(|(property, _)| result.get(SH, property).map(shown)))
         .collect();
     let cell = |violation: &Value, field| {
-        let is_blank = |text: &str| text.starts_with("_:") || (field == "path" && text.contains('<'));
+        let is_blank =
+            |text: &str| text.starts_with("_:") || (field == "path" && text.contains('<'));
         violation[field].as_str().map(|text| if is_blank(text) { "_" } else { text }.to_owned())
     };
     let mut found: Vec<_> = result["violations"]
@@ -61,7 +67,9 @@ fn compare(result: &Value, expected: &Node) -> Result<(), String> {
         .collect();
     wanted.sort();
     found.sort();
-    let is_right = result["success"] == true && result["conforms"] == (conforms.value() == "true") && found == wanted;
+    let is_right = result["success"] == true
+        && result["conforms"] == (conforms.value() == "true")
+        && found == wanted;
     if is_right { Ok(()) } else { Err(format!("gave {result}")) }
 }
 

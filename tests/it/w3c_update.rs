@@ -21,8 +21,12 @@ const EXCEPTIONS: &[(&str, &str)] = &[
 
 /// A state's files, by the name of their graph. The default graph's is empty.
 fn files(state: &Node) -> Vec<(String, Node)> {
-    let named =
-        |data: Node| (data.get(rdfs::LABEL.as_str(), "").unwrap().value().to_owned(), data.get(UT, "graph").unwrap());
+    let named = |data: Node| {
+        (
+            data.get(rdfs::LABEL.as_str(), "").unwrap().value().to_owned(),
+            data.get(UT, "graph").unwrap(),
+        )
+    };
     state
         .all(UT, "data")
         .into_iter()
@@ -40,9 +44,11 @@ async fn updates_and_syntax() {
             true => format!("{:?}", file.path()),
             false => format!("{{ path = {:?}, graph = '{graph}' }}", file.path()),
         };
-        let files: Vec<_> = files(&test.get(MF, "action").unwrap()).into_iter().map(entry).collect();
+        let files: Vec<_> =
+            files(&test.get(MF, "action").unwrap()).into_iter().map(entry).collect();
         format!(
-            "[datasets.t{number}]\nkind = 'embedded'\nwritable = true\nunion_default_graph = false\nfiles = [{}]\n",
+            "[datasets.t{number}]\nkind = 'embedded'\nwritable = true\nunion_default_graph = \
+             false\nfiles = [{}]\n",
             files.join(", ")
         )
     };
@@ -57,11 +63,14 @@ async fn updates_and_syntax() {
 async fn run(server: &Server, dataset: &str, test: &Node) -> Result<(), String> {
     let action = test.get(MF, "action").unwrap();
     let update = action.get(UT, "request").unwrap_or(action).request();
-    let result = server.call("sparql_update", json!({ "dataset": dataset, "update": update })).await;
+    let result =
+        server.call("sparql_update", json!({ "dataset": dataset, "update": update })).await;
     let passes = match test.kind().as_str() {
         // A valid update may name a graph that is not there, or a URL that nothing allows.
         kind if kind.starts_with("Positive") => {
-            result["success"] == true || result["code"] == "not_found" || result["code"] == "url_not_allowed"
+            result["success"] == true
+                || result["code"] == "not_found"
+                || result["code"] == "url_not_allowed"
         }
         kind if kind.starts_with("Negative") => result["code"] == "syntax_error",
         _ if result["success"] == false => false,
@@ -71,7 +80,10 @@ async fn run(server: &Server, dataset: &str, test: &Node) -> Result<(), String> 
                 expected.entry(graph).or_default().extend(&manifest::read_graph(&file.path()));
             }
             let mut actual = BTreeMap::new();
-            let named = each(&server.ok("graph_list", json!({ "dataset": dataset })).await["graphs"], "uri");
+            let named = each(
+                &server.ok("graph_list", json!({ "dataset": dataset })).await["graphs"],
+                "uri",
+            );
             for graph in named.into_iter().chain([String::new()]) {
                 actual.insert(graph.clone(), server.graph(dataset, &graph).await);
             }

@@ -40,7 +40,10 @@ fn writes() -> [(&'static str, Value); 4] {
 async fn graphs_are_replaced_extended_and_deleted() {
     let server = writable("").await;
     let put = server.ok("graph_put", content(":a :p '05'^^xsd:int, _:x . _:x :q 1 .")).await;
-    assert_eq!((&put["triple_count"], &put["http_status"], &put["durable"]), (&json!(3), &json!(200), &json!(false)));
+    assert_eq!(
+        (&put["triple_count"], &put["http_status"], &put["durable"]),
+        (&json!(3), &json!(200), &json!(false))
+    );
     assert_eq!(server.ok("graph_post", content("_:x :q 2 .")).await["triples_added"], 1);
     let json_ld = json!({ "graph_uri": "urn:g", "rdf_format": "JSON-LD", "content": r#"{"@id":"urn:j","urn:p":"v","unmapped":1}"# });
     server.ok("graph_post", json_ld).await;
@@ -60,7 +63,11 @@ async fn a_dry_run_warns_of_what_may_surprise() {
     let store = Script::start(move |request, _| Reply::answer(&data, &request.query())).await;
     let servers = [writable("").await, store.server("writable = true").await];
     let misses = json!({ "update": "DELETE WHERE { ?s ?p ?o }", "dry_run": true });
-    assert_mentions(&servers[0].ok("sparql_update", misses).await, "warning", "only the default graph itself");
+    assert_mentions(
+        &servers[0].ok("sparql_update", misses).await,
+        "warning",
+        "only the default graph itself",
+    );
     for (pattern, warns) in [
         ("BIND(STRUUID() AS ?o)", [false, false]),
         ("BIND(1 AS ?o) FILTER(STRUUID() < '8')", [true, true]),
@@ -71,7 +78,8 @@ async fn a_dry_run_warns_of_what_may_surprise() {
     ] {
         for (server, warns) in servers.iter().zip(warns) {
             let update = format!("INSERT {{ <urn:a> <urn:b> ?o }} WHERE {{ {pattern} }}");
-            let result = server.ok("sparql_update", json!({ "update": update, "dry_run": true })).await;
+            let result =
+                server.ok("sparql_update", json!({ "update": update, "dry_run": true })).await;
             assert_eq!(result["warning"].is_string(), warns, "{pattern}");
         }
     }
@@ -79,13 +87,22 @@ async fn a_dry_run_warns_of_what_may_surprise() {
 
 #[tokio::test]
 async fn a_dry_run_shows_what_the_write_then_does() {
-    for ((tool, arguments), (added, removed)) in writes().into_iter().zip([(1, 1), (2, 1), (1, 0), (0, 2)]) {
+    for ((tool, arguments), (added, removed)) in
+        writes().into_iter().zip([(1, 1), (2, 1), (1, 0), (0, 2)])
+    {
         let server = writable("").await;
         let mut dry = arguments.clone();
         dry["dry_run"] = true.into();
         let shown = server.ok(tool, dry).await;
-        assert_eq!((&shown["added"], &shown["removed"]), (&json!(added), &json!(removed)), "{tool}");
-        assert_eq!(["added", "removed"].map(|side| shown["sample"][side].as_array().unwrap().len()), [added, removed]);
+        assert_eq!(
+            (&shown["added"], &shown["removed"]),
+            (&json!(added), &json!(removed)),
+            "{tool}"
+        );
+        assert_eq!(
+            ["added", "removed"].map(|side| shown["sample"][side].as_array().unwrap().len()),
+            [added, removed]
+        );
         rdf::assert_same(&server.graph("d", "").await, &turtle(OLD));
         let done = server.ok(tool, arguments).await;
         assert_eq!((&done["added"], &done["removed"]), (&shown["added"], &shown["removed"]));
@@ -114,9 +131,17 @@ async fn a_bad_write_changes_nothing() {
         ("too_large", "graph_put", content(&":a :p 1 .".repeat(300))),
         ("syntax_error", "sparql_update", json!({ "update": "DROP ALL ; INSERT DATA {" })),
         ("wrong_query_form", "sparql_update", json!({ "update": "SELECT * {}" })),
-        ("not_found", "sparql_update", json!({ "update": "DROP GRAPH <urn:g> ; DROP GRAPH <urn:absent>" })),
+        (
+            "not_found",
+            "sparql_update",
+            json!({ "update": "DROP GRAPH <urn:g> ; DROP GRAPH <urn:absent>" }),
+        ),
         ("not_found", "sparql_update", json!({ "update": "COPY <urn:typo> TO <urn:g>" })),
-        ("url_not_allowed", "sparql_update", json!({ "update": "DROP ALL ; LOAD <http://127.0.0.1:1/a.ttl>" })),
+        (
+            "url_not_allowed",
+            "sparql_update",
+            json!({ "update": "DROP ALL ; LOAD <http://127.0.0.1:1/a.ttl>" }),
+        ),
         (
             "service_not_allowed",
             "sparql_update",
@@ -132,22 +157,35 @@ async fn a_bad_write_changes_nothing() {
 async fn no_tool_changes_a_read_only_dataset() {
     let store = Script::always(Reply::new(200, "text/plain", "")).await;
     let config = format!(
-        "default_dataset = 'w'\n[datasets.r]\nkind = 'fuseki'\nurl = '{}'\n[datasets.w]\nkind = 'embedded'\nwritable = true",
+        "default_dataset = 'w'\n[datasets.r]\nkind = 'fuseki'\nurl = '{}'\n[datasets.w]\nkind = \
+         'embedded'\nwritable = true",
         store.url
     );
     let server = Server::start(&config).await;
     for (tool, mut arguments) in writes() {
-        assert_mentions(&server.fails("unknown_dataset", tool, arguments.clone()).await, "error", "must name");
+        assert_mentions(
+            &server.fails("unknown_dataset", tool, arguments.clone()).await,
+            "error",
+            "must name",
+        );
         arguments["dataset"] = "r".into();
-        assert_mentions(&server.fails("read_only", tool, arguments).await, "hint", "datasets.r.writable");
+        assert_mentions(
+            &server.fails("read_only", tool, arguments).await,
+            "hint",
+            "datasets.r.writable",
+        );
     }
     for tool in ["sparql_select", "sparql_ask", "sparql_construct", "sparql_query"] {
-        assert_eq!(server.call(tool, json!({ "dataset": "r", "query": "DROP ALL" })).await["success"], false);
+        assert_eq!(
+            server.call(tool, json!({ "dataset": "r", "query": "DROP ALL" })).await["success"],
+            false
+        );
     }
     assert!(store.requests().is_empty());
     let demo = Server::demo().await;
     assert!(demo.tools.iter().all(|tool| writes().iter().all(|(name, _)| tool.name != *name)));
-    demo.fails("read_only", "sparql_update", json!({ "dataset": "catalog", "update": "DROP ALL" })).await;
+    demo.fails("read_only", "sparql_update", json!({ "dataset": "catalog", "update": "DROP ALL" }))
+        .await;
 }
 
 #[tokio::test]
@@ -170,8 +208,13 @@ async fn documents_are_fetched_only_from_allowed_urls() {
         }
     })
     .await;
-    let server = writable(&format!("[fetch]\nallow = ['{}/ok/']\n[limits]\nmax_content_bytes = 5000", site.url)).await;
-    let from = |path: &str| json!({ "graph_uri": "urn:g", "source_url": format!("{}{path}", site.url) });
+    let server = writable(&format!(
+        "[fetch]\nallow = ['{}/ok/']\n[limits]\nmax_content_bytes = 5000",
+        site.url
+    ))
+    .await;
+    let from =
+        |path: &str| json!({ "graph_uri": "urn:g", "source_url": format!("{}{path}", site.url) });
     for (code, path) in [
         ("url_not_allowed", "/secret"),
         ("url_not_allowed", "/ok/%2e%2e/secret"),
@@ -188,7 +231,10 @@ async fn documents_are_fetched_only_from_allowed_urls() {
     assert!(site.requests().iter().all(|request| request.target != "/secret"));
     assert!(server.ok("graph_put", from("/ok/moved")).await["triple_count"].is_null());
     server.update(&format!("LOAD <{}/ok/data> INTO GRAPH <urn:h>", site.url)).await;
-    assert_eq!(server.column("SELECT ?g { GRAPH ?g { <urn:new> ?p 1 } } ORDER BY ?g").await, ["urn:g", "urn:h"]);
+    assert_eq!(
+        server.column("SELECT ?g { GRAPH ?g { <urn:new> ?p 1 } } ORDER BY ?g").await,
+        ["urn:g", "urn:h"]
+    );
 }
 
 #[tokio::test]
@@ -196,7 +242,11 @@ async fn a_long_load_reports_progress() {
     struct Listener(mpsc::UnboundedSender<ProgressNotificationParam>);
 
     impl ClientHandler for Listener {
-        async fn on_progress(&self, notice: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
+        async fn on_progress(
+            &self,
+            notice: ProgressNotificationParam,
+            _: NotificationContext<RoleClient>,
+        ) {
             let _ = self.0.send(notice);
         }
     }
@@ -206,8 +256,14 @@ async fn a_long_load_reports_progress() {
     let mut command = command();
     command.args(["--config", "config.toml"]).current_dir(folder.path());
     let (sender, mut notices) = mpsc::unbounded_channel();
-    let client = Listener(sender).serve(rmcp::transport::TokioChildProcess::new(command).unwrap()).await.unwrap();
-    let load = client.call_tool(Server::request("sparql_update", &json!({ "update": format!("LOAD <{}>", site.url) })));
+    let client = Listener(sender)
+        .serve(rmcp::transport::TokioChildProcess::new(command).unwrap())
+        .await
+        .unwrap();
+    let load = client.call_tool(Server::request(
+        "sparql_update",
+        &json!({ "update": format!("LOAD <{}>", site.url) }),
+    ));
     let (reply, ()) = tokio::join!(load, async {
         let (first, second) = (notices.recv().await.unwrap(), notices.recv().await.unwrap());
         assert!(second.progress > first.progress && second.message.is_some());
@@ -216,13 +272,16 @@ async fn a_long_load_reports_progress() {
     assert_eq!(reply.unwrap().is_error, Some(false));
 }
 
-/// Writers raise counters while readers check that none is below what was acknowledged when the read began.
+/// Writers raise counters while readers check that none is below what was acknowledged when the
+/// read began.
 pub async fn race(server: &Server, dataset: &str) {
     const ROUNDS: u64 = 40;
     let acknowledged = [AtomicU64::new(0), AtomicU64::new(0)];
     let writers = acknowledged.iter().enumerate().map(async |(writer, latest)| {
         for round in 1..=ROUNDS {
-            let update = format!("INSERT DATA {{ GRAPH <urn:race> {{ <urn:w{writer}> <urn:round> {round} }} }}");
+            let update = format!(
+                "INSERT DATA {{ GRAPH <urn:race> {{ <urn:w{writer}> <urn:round> {round} }} }}"
+            );
             server.ok("sparql_update", json!({ "dataset": dataset, "update": update })).await;
             latest.store(round, SeqCst);
             tokio::time::sleep(std::time::Duration::from_millis(round % 8)).await;
@@ -232,8 +291,11 @@ pub async fn race(server: &Server, dataset: &str) {
         let (writer, mut least) = (reader % 2, 0);
         while least < ROUNDS {
             least = acknowledged[writer].load(SeqCst);
-            let query = format!("SELECT ?n {{ GRAPH <urn:race> {{ <urn:w{writer}> <urn:round> ?n }} }}");
-            let seen = server.ok("sparql_select", json!({ "dataset": dataset, "query": query })).await["count"]
+            let query =
+                format!("SELECT ?n {{ GRAPH <urn:race> {{ <urn:w{writer}> <urn:round> ?n }} }}");
+            let seen = server
+                .ok("sparql_select", json!({ "dataset": dataset, "query": query }))
+                .await["count"]
                 .as_u64()
                 .unwrap();
             assert!(seen >= least, "{dataset}: read {seen} after write {least}");
@@ -249,11 +311,17 @@ async fn no_read_is_older_than_an_acknowledged_write() {
 
 #[tokio::test]
 async fn an_updates_where_sees_what_a_query_sees() {
-    let server = Server::embedded(":g { :root a :Part . :leaf a :Part ; :in :root . }", "writable = true").await;
+    let server =
+        Server::embedded(":g { :root a :Part . :leaf a :Part ; :in :root . }", "writable = true")
+            .await;
     let pattern = "{ GRAPH :g { ?part a :Part } FILTER NOT EXISTS { ?part :in ?whole } }";
-    assert_eq!(server.update(&format!("DELETE {{ ?part a :Part }} WHERE {pattern}")).await["removed"], 0);
     assert_eq!(
-        server.update(&format!("DELETE {{ GRAPH :g {{ ?part a :Part }} }} WHERE {pattern}")).await["removed"],
+        server.update(&format!("DELETE {{ ?part a :Part }} WHERE {pattern}")).await["removed"],
+        0
+    );
+    assert_eq!(
+        server.update(&format!("DELETE {{ GRAPH :g {{ ?part a :Part }} }} WHERE {pattern}")).await
+            ["removed"],
         1
     );
     assert_eq!(server.column("SELECT ?part { ?part a ?class }").await, ["http://example.org/leaf"]);
@@ -261,7 +329,8 @@ async fn an_updates_where_sees_what_a_query_sees() {
 
 #[tokio::test]
 async fn long_numbers_are_compared_exactly() {
-    let data = ":a :id 777000000000000000000001 . :b :id 777000000000000000000002 . :c :id 777000000000000000000003 .";
+    let data = ":a :id 777000000000000000000001 . :b :id 777000000000000000000002 . :c :id \
+                777000000000000000000003 .";
     for (filter, removed) in [
         ("?id = 777000000000000000000002", 1),
         ("?id > 777000000000000000000001", 2),
@@ -275,13 +344,25 @@ async fn long_numbers_are_compared_exactly() {
 
 #[tokio::test]
 async fn every_iri_argument_takes_a_known_prefix() {
-    let server = Server::embedded("", "writable = true\nprefixes = { ex = 'http://example.org/' }").await;
+    let server =
+        Server::embedded("", "writable = true\nprefixes = { ex = 'http://example.org/' }").await;
     for tool in ["graph_put", "graph_post"] {
-        server.ok(tool, json!({ "graph_uri": "ex:g", "content": "<http://example.org/a> <urn:p> 1 ." })).await;
+        server
+            .ok(
+                tool,
+                json!({ "graph_uri": "ex:g", "content": "<http://example.org/a> <urn:p> 1 ." }),
+            )
+            .await;
     }
-    assert_eq!(server.column("SELECT ?g { GRAPH ?g { ?s ?p ?o } }").await, ["http://example.org/g"]);
+    assert_eq!(
+        server.column("SELECT ?g { GRAPH ?g { ?s ?p ?o } }").await,
+        ["http://example.org/g"]
+    );
     assert_eq!(server.ok("graph_get", json!({ "graph_uri": "ex:g" })).await["triple_count"], 1);
-    assert_eq!(server.ok("sparql_describe", json!({ "resource_uri": "ex:a" })).await["triple_count"], 1);
+    assert_eq!(
+        server.ok("sparql_describe", json!({ "resource_uri": "ex:a" })).await["triple_count"],
+        1
+    );
     assert_eq!(server.ok("graph_delete", json!({ "graph_uri": "ex:g" })).await["removed"], 1);
 }
 
@@ -290,6 +371,11 @@ async fn each_statement_of_an_update_may_have_a_prologue() {
     let server = Server::embedded(":a :p 1 .", "writable = true").await;
     server.update("DELETE DATA { :a :p 1 } ; PREFIX : <urn:other:> INSERT DATA { :a :p 2 }").await;
     assert_eq!(server.column("SELECT ?s { ?s ?p ?o }").await, ["urn:other:a"]);
-    let unseparated = json!({ "update": "INSERT DATA { <urn:a> <urn:b> 1 }\nDELETE DATA { <urn:a> <urn:b> 2 }" });
-    assert_mentions(&server.fails("syntax_error", "sparql_update", unseparated).await, "hint", "`;`");
+    let unseparated =
+        json!({ "update": "INSERT DATA { <urn:a> <urn:b> 1 }\nDELETE DATA { <urn:a> <urn:b> 2 }" });
+    assert_mentions(
+        &server.fails("syntax_error", "sparql_update", unseparated).await,
+        "hint",
+        "`;`",
+    );
 }

@@ -20,9 +20,14 @@ impl Doctor<'_> {
         }
         for (name, tag) in &branch.languages {
             let select = |filter: &str| {
-                format!("SELECT {name} {} {{ {} FILTER(isLiteral({name}) {filter}) }}", self.from, joined(&patterns))
+                format!(
+                    "SELECT {name} {} {{ {} FILTER(isLiteral({name}) {filter}) }}",
+                    self.from,
+                    joined(&patterns)
+                )
             };
-            let in_language = format!("&& langMatches(LANG({name}), {})", Literal::from(tag.as_str()));
+            let in_language =
+                format!("&& langMatches(LANG({name}), {})", Literal::from(tag.as_str()));
             if first(self.call, &select(&in_language)).await?.is_none()
                 && let Some(Some(Term::Literal(found))) =
                     first(self.call, &select("")).await?.and_then(|row| row.into_iter().next())
@@ -37,18 +42,27 @@ impl Doctor<'_> {
         }
         for (name, given) in branch.compared.iter().take(4) {
             let select = |filter: &str| {
-                format!("SELECT {name} {} {{ {} FILTER(isLiteral({name}) {filter}) }}", self.from, joined(&patterns))
+                format!(
+                    "SELECT {name} {} {{ {} FILTER(isLiteral({name}) {filter}) }}",
+                    self.from,
+                    joined(&patterns)
+                )
             };
             let is_alike = format!(
-                "&& ((isNumeric({name}) && isNumeric({given})) || (LANG({name}) = LANG({given}) && (LANG({name}) != \"\" || DATATYPE({name}) = DATATYPE({given}))))"
+                "&& ((isNumeric({name}) && isNumeric({given})) || (LANG({name}) = LANG({given}) \
+                 && (LANG({name}) != \"\" || DATATYPE({name}) = DATATYPE({given}))))"
             );
             if !is_explained
                 && first(self.call, &select(&is_alike)).await?.is_none()
-                && let Some(Some(found)) = first(self.call, &select("")).await?.and_then(|row| row.into_iter().next())
+                && let Some(Some(found)) =
+                    first(self.call, &select("")).await?.and_then(|row| row.into_iter().next())
             {
                 self.report(
                     mismatch(given, &found),
-                    format!("{name} is compared with {given}, but its values are of another kind, such as {found}."),
+                    format!(
+                        "{name} is compared with {given}, but its values are of another kind, \
+                         such as {found}."
+                    ),
                     Some(found.to_string()),
                 );
                 is_explained = true;
@@ -57,7 +71,9 @@ impl Doctor<'_> {
         if !is_explained && !patterns.is_empty() && !branch.is_cut {
             self.report(
                 Kind::EmptyPattern,
-                "The triple patterns match. A FILTER, VALUES, MINUS, HAVING or OFFSET then removes every row.".into(),
+                "The triple patterns match. A FILTER, VALUES, MINUS, HAVING or OFFSET then \
+                 removes every row."
+                    .into(),
                 None,
             );
         }
@@ -81,10 +97,20 @@ impl Doctor<'_> {
             let apart: String = patterns[..length]
                 .iter()
                 .enumerate()
-                .map(|(number, pattern)| dialect.in_any_graph(&pattern.triple(), &format!("_g{number}")))
+                .map(|(number, pattern)| {
+                    dialect.in_any_graph(&pattern.triple(), &format!("_g{number}"))
+                })
                 .collect();
             if first(self.call, &format!("SELECT (1 AS ?_one) {{ {apart} }}")).await?.is_some() {
-                self.report(Kind::MissingGraph, format!("`{}` joins the patterns before it only across graphs. Give it a GRAPH clause with a variable of its own.", culprit.triple()), None);
+                self.report(
+                    Kind::MissingGraph,
+                    format!(
+                        "`{}` joins the patterns before it only across graphs. Give it a GRAPH \
+                         clause with a variable of its own.",
+                        culprit.triple()
+                    ),
+                    None,
+                );
                 return Ok(());
             }
         }
@@ -99,7 +125,9 @@ impl Doctor<'_> {
         for place in (0..length).rev() {
             let mut mended = patterns.to_vec();
             mended[place] = patterns[place].swapped();
-            if self.matches(&mended[..length]).await? && self.reversed(&patterns[place], &mended).await? {
+            if self.matches(&mended[..length]).await?
+                && self.reversed(&patterns[place], &mended).await?
+            {
                 self.causes.lock().retain(|cause| cause.kind != Kind::EmptyPattern);
                 break;
             }

@@ -11,8 +11,8 @@ use spargebra::algebra::{Expression, Function, GraphPattern, PropertyPathExpress
 use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern};
 
 /// The ways through a query's UNIONs that are looked at, and the patterns of each.
-const MOST_BRANCHES: usize = 4;
-const MOST_PATTERNS: usize = 24;
+const MAX_BRANCHES: usize = 4;
+const MAX_PATTERNS: usize = 24;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Pattern {
@@ -54,16 +54,24 @@ pub fn read(query: &Query) -> (String, Vec<Branch>) {
     | Query::Describe { pattern, .. }) = query;
     let mut found = branches(pattern, None);
     for branch in &mut found {
-        branch.is_cut = branch.patterns.len() > MOST_PATTERNS;
-        branch.patterns.truncate(MOST_PATTERNS);
+        branch.is_cut = branch.patterns.len() > MAX_PATTERNS;
+        branch.patterns.truncate(MAX_PATTERNS);
         let mut blank_nodes = IndexSet::new();
-        for end in branch.patterns.iter_mut().flat_map(|pattern| [&mut pattern.subject, &mut pattern.object]) {
+        for end in branch
+            .patterns
+            .iter_mut()
+            .flat_map(|pattern| [&mut pattern.subject, &mut pattern.object])
+        {
             match end {
                 TermPattern::Variable(name) if let Some(constant) = branch.constants.get(name) => {
                     *end = constant.clone().into()
                 }
                 TermPattern::BlankNode(node) => {
-                    *end = Variable::new_unchecked(format!("_b{}", blank_nodes.insert_full(node.clone()).0)).into()
+                    *end = Variable::new_unchecked(format!(
+                        "_b{}",
+                        blank_nodes.insert_full(node.clone()).0
+                    ))
+                    .into()
                 }
                 _ => {}
             }
@@ -83,9 +91,14 @@ fn branches(pattern: &GraphPattern, graph: Option<&NamedNodePattern>) -> Vec<Bra
     let only = |patterns| vec![Branch { patterns, ..Branch::default() }];
     let mut found = match pattern {
         P::Bgp { patterns } => only(
-            patterns.iter().map(|triple| of(&triple.subject, Verb::from(&triple.predicate), &triple.object)).collect(),
+            patterns
+                .iter()
+                .map(|triple| of(&triple.subject, Verb::from(&triple.predicate), &triple.object))
+                .collect(),
         ),
-        P::Path { subject, path, object } => only(vec![of(subject, Verb::Path(path.clone()), object)]),
+        P::Path { subject, path, object } => {
+            only(vec![of(subject, Verb::Path(path.clone()), object)])
+        }
         P::Join { left, right } | P::Lateral { left, right } => {
             let rights = branches(right, graph);
             branches(left, graph)
@@ -95,20 +108,31 @@ fn branches(pattern: &GraphPattern, graph: Option<&NamedNodePattern>) -> Vec<Bra
         }
         P::Union { left, right } => [branches(left, graph), branches(right, graph)].concat(),
         P::Graph { name, inner } => branches(inner, Some(name)),
-        P::Filter { expr, inner } => branches(inner, graph).into_iter().map(|branch| branch.filtered(expr)).collect(),
+        P::Filter { expr, inner } => {
+            branches(inner, graph).into_iter().map(|branch| branch.filtered(expr)).collect()
+        }
         P::Extend { inner, variable, expression } => branches(inner, graph)
             .into_iter()
             .map(|branch| {
-                branch.filtered(&Expression::SameTerm(Box::new(variable.clone().into()), Box::new(expression.clone())))
+                branch.filtered(&Expression::SameTerm(
+                    Box::new(variable.clone().into()),
+                    Box::new(expression.clone()),
+                ))
             })
             .collect(),
         P::Values { variables, bindings } => {
             let mut branch = Branch::default();
-            for (name, value) in bindings.iter().take(MOST_PATTERNS).flat_map(|row| variables.iter().zip(row)) {
+            for (name, value) in
+                bindings.iter().take(MAX_PATTERNS).flat_map(|row| variables.iter().zip(row))
+            {
                 match value.clone() {
-                    Some(value) if bindings.len() == 1 => _ = branch.constants.insert(name.clone(), value.into()),
+                    Some(value) if bindings.len() == 1 => {
+                        _ = branch.constants.insert(name.clone(), value.into())
+                    }
                     Some(GroundTerm::NamedNode(iri)) => branch.listed.push(iri),
-                    Some(GroundTerm::Literal(literal)) => branch.compared.push((name.clone(), literal)),
+                    Some(GroundTerm::Literal(literal)) => {
+                        branch.compared.push((name.clone(), literal))
+                    }
                     _ => {}
                 }
             }
@@ -136,7 +160,7 @@ fn branches(pattern: &GraphPattern, graph: Option<&NamedNodePattern>) -> Vec<Bra
         | P::Slice { inner, .. }
         | P::Group { inner, .. } => branches(inner, graph),
     };
-    found.truncate(MOST_BRANCHES);
+    found.truncate(MAX_BRANCHES);
     found
 }
 
@@ -144,7 +168,7 @@ impl Branch {
     fn and(mut self, mut other: Self) -> Self {
         self.set_apart(&other);
         other.set_apart(&self);
-        for pattern in other.patterns.into_iter().take(MOST_PATTERNS) {
+        for pattern in other.patterns.into_iter().take(MAX_PATTERNS) {
             self.patterns.extend((!self.patterns.contains(&pattern)).then_some(pattern));
         }
         self.constants.extend(other.constants);
@@ -157,16 +181,22 @@ impl Branch {
 
     /// Renames the hidden variables that `other` has too.
     fn set_apart(&mut self, other: &Self) {
-        for name in self
-            .hidden
-            .iter_mut()
-            .filter(|name| other.patterns.iter().flat_map(Pattern::variables).any(|used| used == *name))
-        {
-            let old =
-                std::mem::replace(name, Variable::new_unchecked(format!("{}_{}", name.as_str(), other.patterns.len())));
-            let ends = self.patterns.iter_mut().flat_map(|pattern| [&mut pattern.subject, &mut pattern.object]);
-            ends.filter(|end| **end == old.clone().into()).for_each(|end| *end = name.clone().into());
-            self.constants.remove(&old).map(|constant| self.constants.insert(name.clone(), constant));
+        for name in self.hidden.iter_mut().filter(|name| {
+            other.patterns.iter().flat_map(Pattern::variables).any(|used| used == *name)
+        }) {
+            let old = std::mem::replace(
+                name,
+                Variable::new_unchecked(format!("{}_{}", name.as_str(), other.patterns.len())),
+            );
+            let ends = self
+                .patterns
+                .iter_mut()
+                .flat_map(|pattern| [&mut pattern.subject, &mut pattern.object]);
+            ends.filter(|end| **end == old.clone().into())
+                .for_each(|end| *end = name.clone().into());
+            self.constants
+                .remove(&old)
+                .map(|constant| self.constants.insert(name.clone(), constant));
         }
     }
 
@@ -175,21 +205,31 @@ impl Branch {
         let (a, b) = match condition {
             E::And(a, b) => return self.filtered(a).filtered(b),
             E::Equal(a, b) | E::SameTerm(a, b) => (&**a, &**b),
-            E::FunctionCall(Function::LangMatches, arguments) if let [a, b] = arguments.as_slice() => (a, b),
+            E::FunctionCall(Function::LangMatches, arguments)
+                if let [a, b] = arguments.as_slice() =>
+            {
+                (a, b)
+            }
             E::Less(a, b) | E::LessOrEqual(a, b) | E::Greater(a, b) | E::GreaterOrEqual(a, b) => {
                 return self.comparing(a, b).comparing(b, a);
             }
-            E::In(a, list) => return list.iter().take(1).fold(self, |branch, b| branch.comparing(a, b)),
+            E::In(a, list) => {
+                return list.iter().take(1).fold(self, |branch, b| branch.comparing(a, b));
+            }
             _ => return self,
         };
         for pair in [(a, b), (b, a)] {
             match pair {
-                (E::Variable(name), E::NamedNode(iri)) => _ = self.constants.insert(name.clone(), iri.clone().into()),
+                (E::Variable(name), E::NamedNode(iri)) => {
+                    _ = self.constants.insert(name.clone(), iri.clone().into())
+                }
                 // Other literals are compared by value, which a pattern does not do.
                 (E::Variable(name), E::Literal(text)) if is_text(text) => {
                     _ = self.constants.insert(name.clone(), text.clone().into())
                 }
-                (E::FunctionCall(Function::Lang, of), E::Literal(tag)) if let [E::Variable(name)] = of.as_slice() => {
+                (E::FunctionCall(Function::Lang, of), E::Literal(tag))
+                    if let [E::Variable(name)] = of.as_slice() =>
+                {
                     self.languages.push((name.clone(), tag.value().into()))
                 }
                 _ => {}
@@ -205,12 +245,15 @@ impl Branch {
         self
     }
 
-    /// The patterns in the order of the query, except that each shares a variable with an earlier one where it can.
+    /// The patterns in the order of the query, except that each shares a variable with an earlier
+    /// one where it can.
     pub fn connected(&self) -> Vec<Pattern> {
         let (mut ordered, mut left) = (Vec::<Pattern>::new(), self.patterns.clone());
         while !left.is_empty() {
             let joins = |pattern: &Pattern| {
-                pattern.variables().any(|name| ordered.iter().flat_map(Pattern::variables).any(|known| known == name))
+                pattern.variables().any(|name| {
+                    ordered.iter().flat_map(Pattern::variables).any(|known| known == name)
+                })
             };
             ordered.push(left.remove(left.iter().position(joins).unwrap_or(0)));
         }
@@ -232,22 +275,25 @@ impl Pattern {
     }
 
     pub fn variables(&self) -> impl Iterator<Item = &Variable> {
-        let ends = [&self.subject, &self.object]
-            .into_iter()
-            .filter_map(|end| if let TermPattern::Variable(name) = end { Some(name) } else { None });
+        let ends = [&self.subject, &self.object].into_iter().filter_map(|end| {
+            if let TermPattern::Variable(name) = end { Some(name) } else { None }
+        });
         ends.chain(if let Verb::Variable(name) = &self.verb { Some(name) } else { None })
     }
 
     /// The predicates that could have made it match.
     pub fn predicates(&self) -> Vec<&NamedNode> {
-        let (mut found, mut pending) =
-            (Vec::new(), Vec::from_iter(if let Verb::Path(path) = &self.verb { Some(path) } else { None }));
+        let (mut found, mut pending) = (
+            Vec::new(),
+            Vec::from_iter(if let Verb::Path(path) = &self.verb { Some(path) } else { None }),
+        );
         while let Some(path) = pending.pop() {
             match path {
                 Path::NamedNode(iri) => found.push(iri),
-                Path::Reverse(inner) | Path::OneOrMore(inner) | Path::ZeroOrMore(inner) | Path::ZeroOrOne(inner) => {
-                    pending.push(inner)
-                }
+                Path::Reverse(inner)
+                | Path::OneOrMore(inner)
+                | Path::ZeroOrMore(inner)
+                | Path::ZeroOrOne(inner) => pending.push(inner),
                 Path::Sequence(a, b) | Path::Alternative(a, b) => pending.extend([&**b, &**a]),
                 Path::NegatedPropertySet(_) => {}
             }
@@ -263,9 +309,10 @@ impl Pattern {
         fn ends_at_class(path: &Path) -> bool {
             match path {
                 Path::NamedNode(iri) => [rdf::TYPE, rdfs::SUB_CLASS_OF].contains(&iri.as_ref()),
-                Path::Sequence(_, last) | Path::ZeroOrMore(last) | Path::OneOrMore(last) | Path::ZeroOrOne(last) => {
-                    ends_at_class(last)
-                }
+                Path::Sequence(_, last)
+                | Path::ZeroOrMore(last)
+                | Path::OneOrMore(last)
+                | Path::ZeroOrOne(last) => ends_at_class(last),
                 _ => false,
             }
         }

@@ -18,9 +18,9 @@ use crate::text::fold;
 
 /// How long other datasets may take, so that a hung one leaves time for the rest.
 const ELSEWHERE: Duration = Duration::from_millis(500);
-const MOST_ELSEWHERE: usize = 16;
+const MAX_ELSEWHERE: usize = 16;
 
-const MOST_CANDIDATES: usize = 5_000;
+const MAX_CANDIDATES: usize = 5_000;
 
 /// Below this likeness of names, a suggestion would mislead more often than help.
 const LEAST_LIKENESS: f64 = 0.6;
@@ -30,25 +30,31 @@ impl Doctor<'_> {
     pub(super) async fn unknown_terms(&self, pattern: &Pattern) -> Result<bool> {
         let mut any = false;
         // `a/rdfs:subClassOf*` is right on data without subclasses too.
-        for predicate in pattern
-            .predicates()
-            .into_iter()
-            .filter(|predicate| !(pattern.is_path() && **predicate == oxrdf::vocab::rdfs::SUB_CLASS_OF))
-        {
+        for predicate in pattern.predicates().into_iter().filter(|predicate| {
+            !(pattern.is_path() && **predicate == oxrdf::vocab::rdfs::SUB_CLASS_OF)
+        }) {
             any |= self.unknown(predicate, Kind::UnknownPredicate, None).await?;
         }
         let open = || TermPattern::from(Variable::new_unchecked("_term"));
         if let TermPattern::NamedNode(iri) = &pattern.subject {
-            any |= self.unknown_node(iri, Some(Pattern { subject: open(), ..pattern.clone() })).await?;
+            any |= self
+                .unknown_node(iri, Some(Pattern { subject: open(), ..pattern.clone() }))
+                .await?;
         }
         if let TermPattern::NamedNode(iri) = &pattern.object {
             let kind = if pattern.leads_to_class() { Kind::UnknownClass } else { Kind::UnknownIri };
-            any |= self.unknown(iri, kind, Some(Pattern { object: open(), ..pattern.clone() })).await?;
+            any |= self
+                .unknown(iri, kind, Some(Pattern { object: open(), ..pattern.clone() }))
+                .await?;
         }
         Ok(any)
     }
 
-    pub(super) async fn unknown_node(&self, iri: &NamedNode, place: Option<Pattern>) -> Result<bool> {
+    pub(super) async fn unknown_node(
+        &self,
+        iri: &NamedNode,
+        place: Option<Pattern>,
+    ) -> Result<bool> {
         self.unknown(iri, Kind::UnknownIri, place).await
     }
 
@@ -58,21 +64,30 @@ impl Doctor<'_> {
             return Ok(false);
         }
         let own = &self.call.dataset()?.name;
-        let others: Vec<_> = self.call.others().into_iter().take(MOST_ELSEWHERE).collect();
-        let held = join_all(others.iter().map(|other| tokio::time::timeout(ELSEWHERE, is_known_to_hold(other, iri))));
+        let others: Vec<_> = self.call.others().into_iter().take(MAX_ELSEWHERE).collect();
+        let held = join_all(
+            others
+                .iter()
+                .map(|other| tokio::time::timeout(ELSEWHERE, is_known_to_hold(other, iri))),
+        );
         let message = format!("No triple of `{own}` has {iri}.");
         // Reported at once, in case that time runs out.
         self.report(kind, message.clone(), None);
         let suggest = async {
-            let suggestion = nearest(iri.as_str(), &self.candidates(iri, kind, place).await.unwrap_or_default());
+            let suggestion =
+                nearest(iri.as_str(), &self.candidates(iri, kind, place).await.unwrap_or_default());
             self.report(kind, message.clone(), suggestion);
         };
         let look_elsewhere = async {
-            let holder = others.iter().zip(held.await).find(|(_, held)| matches!(held, Ok(Ok(true))));
+            let holder =
+                others.iter().zip(held.await).find(|(_, held)| matches!(held, Ok(Ok(true))));
             let name = holder.and_then(|(other, _)| other.dataset().ok())?.name.to_string();
             self.report(
                 Kind::OtherDataset,
-                format!("{iri} is not in `{own}`, but in `{name}`. Query that, or both with `datasets`."),
+                format!(
+                    "{iri} is not in `{own}`, but in `{name}`. Query that, or both with \
+                     `datasets`."
+                ),
                 Some(name),
             );
             Some(())
@@ -83,10 +98,18 @@ impl Doctor<'_> {
         Ok(true)
     }
 
-    async fn candidates(&self, iri: &NamedNode, kind: Kind, place: Option<Pattern>) -> Result<Vec<String>> {
-        let names = |terms: &[NamedNode]| terms.iter().map(|term| term.as_str().to_owned()).collect();
+    async fn candidates(
+        &self,
+        iri: &NamedNode,
+        kind: Kind,
+        place: Option<Pattern>,
+    ) -> Result<Vec<String>> {
+        let names =
+            |terms: &[NamedNode]| terms.iter().map(|term| term.as_str().to_owned()).collect();
         Ok(match kind {
-            Kind::UnknownPredicate => names(&vocabulary(&self.call.allowing_cache()).await?.predicates),
+            Kind::UnknownPredicate => {
+                names(&vocabulary(&self.call.allowing_cache()).await?.predicates)
+            }
             Kind::UnknownClass => names(&vocabulary(&self.call.allowing_cache()).await?.classes),
             _ => {
                 let mut found = search::similar(self.call, local_name(iri.as_str())).await;
@@ -95,7 +118,7 @@ impl Doctor<'_> {
                     "SELECT DISTINCT ?_term {}",
                     self.call.dataset()?.dialect().in_any_graph(&pattern, "_graph")
                 );
-                let page = self.call.select(&query, MOST_CANDIDATES).await?;
+                let page = self.call.select(&query, MAX_CANDIDATES).await?;
                 found.extend(
                     page.rows
                         .iter()
@@ -108,9 +131,10 @@ impl Doctor<'_> {
     }
 }
 
-/// The call did not name this dataset, so a remote store must not learn the IRI: only what is held here can tell.
+/// The call did not name this dataset, so a remote store must not learn the IRI: only what is held
+/// here can tell.
 async fn is_known_to_hold(call: &Call, iri: &NamedNode) -> Result<bool> {
-    if call.dataset()?.settings.is_embedded() {
+    if call.dataset()?.dialect().is_in_process {
         return occurs(call, iri).await;
     }
     Ok(is_known_to_use(call, iri) || search::is_indexed(call, iri).await)
@@ -121,7 +145,8 @@ fn nearest(iri: &str, candidates: &[String]) -> Option<String> {
     let name = fold(local_name(iri));
     let likeness = |candidate: &str| {
         let other = fold(local_name(candidate));
-        let (short, long) = if name.len() < other.len() { (&name, &other) } else { (&other, &name) };
+        let (short, long) =
+            if name.len() < other.len() { (&name, &other) } else { (&other, &name) };
         let spelling = 1.0 - strsim::osa_distance(&name, &other) as f64 / long.len().max(1) as f64;
         // `manager` for `hasManager`, and one slip in a very short name.
         let is_close = (short.len() >= 4 && long.contains(short.as_str()))

@@ -17,8 +17,8 @@ use crate::router::Call;
 use crate::text::{clip, nearest};
 
 /// Graphs to name, and classes to find labels for.
-const MOST_GRAPHS: usize = 20;
-const MOST_LABELLED: usize = 500;
+const MAX_GRAPHS: usize = 20;
+const MAX_LABELLED: usize = 500;
 
 const VANN: &str = "http://purl.org/vocab/vann/";
 
@@ -61,13 +61,18 @@ pub struct Property {
 pub async fn schema(call: &Call) -> Result<Arc<Schema>> {
     let counted = call.refreshed("schema", async |call| match count::count(&call).await {
         // Asking again at once would only burden the store.
-        Err(error) if matches!(error.code, Code::Timeout | Code::TooLarge | Code::StoreError) => Ok(None),
+        Err(error) if matches!(error.code, Code::Timeout | Code::TooLarge | Code::StoreError) => {
+            Ok(None)
+        }
         outcome => outcome.map(|schema| Some(Arc::new(schema))),
     });
     let Some(counted) = counted.await? else { return sample::sample(call).await.map(Arc::new) };
     match &*counted.value {
         Some(schema) if counted.is_expired => {
-            call.warn("These counts are older than `cache_ttl_s`, and are being made anew. `fresh` waits for them.");
+            call.warn(
+                "These counts are older than `cache_ttl_s`, and are being made anew. `fresh` \
+                 waits for them.",
+            );
             Ok(Arc::new(Schema { is_approximate: true, ..Schema::clone(schema) }))
         }
         Some(schema) => Ok(schema.clone()),
@@ -78,19 +83,26 @@ pub async fn schema(call: &Call) -> Result<Arc<Schema>> {
 /// The classes that a name means. A schema that is not whole may lack one that the store has.
 pub async fn classes_named(call: &Call, schema: &Schema, name: &str) -> Result<Vec<Class>> {
     let kind = Kind::new(name, &schema.prefixes);
-    let mut found: Vec<_> = schema.classes.iter().filter(|class| kind.covers(class.iri.as_str())).cloned().collect();
-    if let Some(iri) =
-        NamedNode::new(kind.as_str()).ok().filter(|_| found.is_empty() && (schema.is_approximate || schema.is_cut))
+    let mut found: Vec<_> =
+        schema.classes.iter().filter(|class| kind.covers(class.iri.as_str())).cloned().collect();
+    if let Some(iri) = NamedNode::new(kind.as_str())
+        .ok()
+        .filter(|_| found.is_empty() && (schema.is_approximate || schema.is_cut))
     {
         found.extend(Some(sample::class(call, iri).await?).filter(|class| class.instances > 0));
     }
     if !found.is_empty() {
         return Ok(found);
     }
-    let similar = nearest(local_name(kind.as_str()), schema.classes.iter().map(|class| local_name(class.iri.as_str())));
-    let hint =
-        similar.map_or("The dataset has no typed data.".into(), |similar| format!("The nearest class is {similar}."));
-    Err(Code::NotFound.error(format!("no class `{}` with instances was found", clip(name, 200)), hint))
+    let similar = nearest(
+        local_name(kind.as_str()),
+        schema.classes.iter().map(|class| local_name(class.iri.as_str())),
+    );
+    let hint = similar.map_or("The dataset has no typed data.".into(), |similar| {
+        format!("The nearest class is {similar}.")
+    });
+    Err(Code::NotFound
+        .error(format!("no class `{}` with instances was found", clip(name, 200)), hint))
 }
 
 impl Schema {
@@ -98,15 +110,27 @@ impl Schema {
     async fn finish(mut self, call: &Call, classes: HashMap<NamedNode, Class>) -> Result<Self> {
         self.classes = classes.into_values().filter(|class| class.instances > 0).collect();
         self.classes.sort_by(|a, b| b.instances.cmp(&a.instances).then_with(|| a.iri.cmp(&b.iri)));
-        self.classes.iter_mut().for_each(|class| _ = class.properties.remove(&rdf::TYPE.into_owned()));
-        let iris: Vec<_> = self.classes.iter().take(MOST_LABELLED).map(|class| class.iri.clone()).collect();
+        self.classes
+            .iter_mut()
+            .for_each(|class| _ = class.properties.remove(&rdf::TYPE.into_owned()));
+        let iris: Vec<_> =
+            self.classes.iter().take(MAX_LABELLED).map(|class| class.iri.clone()).collect();
         let dataset = call.dataset()?;
-        let declared =
-            format!("?v <{VANN}preferredNamespacePrefix> ?prefix ; <{VANN}preferredNamespaceUri> ?namespace");
-        let declared = format!("SELECT DISTINCT ?prefix ?namespace {}", dataset.dialect().in_any_graph(&declared, "g"));
-        let (mut labels, declared) = tokio::try_join!(labels(call, &iris), call.select(&declared, MOST_LABELLED))?;
+        let declared = format!(
+            "?v <{VANN}preferredNamespacePrefix> ?prefix ; <{VANN}preferredNamespaceUri> \
+             ?namespace"
+        );
+        let declared = format!(
+            "SELECT DISTINCT ?prefix ?namespace {}",
+            dataset.dialect().in_any_graph(&declared, "g")
+        );
+        let (mut labels, declared) =
+            tokio::try_join!(labels(call, &iris), call.select(&declared, MAX_LABELLED))?;
         self.classes.iter_mut().for_each(|class| class.label = labels.remove(&class.iri));
-        let pairs = declared.rows.iter().filter_map(|row| Some((lexical(row[0].as_ref()?), lexical(row[1].as_ref()?))));
+        let pairs = declared
+            .rows
+            .iter()
+            .filter_map(|row| Some((lexical(row[0].as_ref()?), lexical(row[1].as_ref()?))));
         self.prefixes = dataset.prefixes().clone().with_unused(pairs);
         Ok(self)
     }

@@ -14,9 +14,10 @@ use crate::router::Call;
 
 /// Entities in one query, and the texts and types that they may have in all.
 const BATCH: usize = 20;
-const MOST_ROWS: usize = 9_000;
+const MAX_ROWS: usize = 9_000;
 
-/// The best `limit` of the `candidates` that still match, with the labels and types that they have now.
+/// The best `limit` of the `candidates` that still match, with the labels and types that they have
+/// now.
 pub async fn confirm(
     call: &Call,
     candidates: &[Found],
@@ -25,10 +26,14 @@ pub async fn confirm(
     limit: usize,
 ) -> Result<Vec<Found>> {
     let dialect = call.dataset()?.dialect();
-    let mut predicates: Vec<_> = roles.keys().map(ToString::to_string).chain([rdf::TYPE.to_string()]).collect();
+    let mut predicates: Vec<_> =
+        roles.keys().map(ToString::to_string).chain([rdf::TYPE.to_string()]).collect();
     predicates.sort();
-    let iris: Vec<_> =
-        candidates.iter().map(|found| NamedNode::new_unchecked(&found.iri)).filter(is_nameable).collect();
+    let iris: Vec<_> = candidates
+        .iter()
+        .map(|found| NamedNode::new_unchecked(&found.iri))
+        .filter(is_nameable)
+        .collect();
     let weights = vec![1.0; wanted.words.len()];
     let mut confirmed = Vec::new();
     for batch in iris.chunks(BATCH) {
@@ -36,17 +41,24 @@ pub async fn confirm(
             break;
         }
         let subjects: Vec<_> = batch.iter().map(ToString::to_string).collect();
-        let pattern =
-            format!("VALUES ?s {{ {} }} ?s ?p ?o FILTER(?p IN ({}))", subjects.join(" "), predicates.join(", "));
+        let pattern = format!(
+            "VALUES ?s {{ {} }} ?s ?p ?o FILTER(?p IN ({}))",
+            subjects.join(" "),
+            predicates.join(", ")
+        );
         let page = call
-            .select(&format!("SELECT DISTINCT ?s ?p ?o {}", dialect.in_any_graph(&pattern, "g")), MOST_ROWS)
+            .select(
+                &format!("SELECT DISTINCT ?s ?p ?o {}", dialect.in_any_graph(&pattern, "g")),
+                MAX_ROWS,
+            )
             .await?;
         for iri in batch {
             let mut entity = Entity::new(iri.as_str());
             let mut types = Vec::new();
             let mut is_described = false;
             for row in &page.rows {
-                let [Some(Term::NamedNode(subject)), Some(Term::NamedNode(predicate)), Some(value)] = row.as_slice()
+                let [Some(Term::NamedNode(subject)), Some(Term::NamedNode(predicate)), Some(value)] =
+                    row.as_slice()
                 else {
                     continue;
                 };

@@ -9,14 +9,15 @@ use crate::rdf::{Prefixes, is_foreign, lexical, local_name};
 use crate::text::clip;
 
 /// What is kept of one text, and how many texts of one entity.
-const MOST_BYTES: usize = 500;
-const MOST_TEXTS: usize = 5_000;
+const MAX_BYTES: usize = 500;
+const MAX_TEXTS: usize = 5_000;
 
 const LABELS: &str = "rdfs:label skos:prefLabel foaf:name schema:name dct:title";
 /// The last words of predicates' names, as stems.
 const NAME_ENDINGS: [&str; 5] = ["label", "nam", "titl", "synonym", "alia"];
 const CODE_ENDINGS: [&str; 5] = ["id", "identifier", "cod", "symbol", "notation"];
-const DESCRIPTION_ENDINGS: [&str; 6] = ["comment", "description", "definition", "abstract", "summari", "not"];
+const DESCRIPTION_ENDINGS: [&str; 6] =
+    ["comment", "description", "definition", "abstract", "summari", "not"];
 
 /// What a text is to its entity, the most telling first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,8 +53,10 @@ impl Wanted {
 /// The predicates that hold labels by configuration or by convention.
 pub fn label_predicates(configured: &[Iri]) -> Vec<NamedNode> {
     let prefixes = Prefixes::default();
-    let all =
-        configured.iter().map(|iri| iri.0.clone()).chain(LABELS.split(' ').filter_map(|name| prefixes.expand(name)));
+    let all = configured
+        .iter()
+        .map(|iri| iri.0.clone())
+        .chain(LABELS.split(' ').filter_map(|name| prefixes.expand(name)));
     all.collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }
 
@@ -81,12 +84,12 @@ impl Entity {
 
     /// Tells whether the text is new.
     pub fn add(&mut self, role: Role, value: &Term) -> bool {
-        let entry = (role, is_foreign(value), clip(&lexical(value), MOST_BYTES).into());
+        let entry = (role, is_foreign(value), clip(&lexical(value), MAX_BYTES).into());
         let Err(place) = self.texts.binary_search(&entry) else { return false };
         // Most entities have one text or two.
         self.texts.reserve_exact(usize::from(self.texts.len() < 4));
         self.texts.insert(place, entry);
-        self.texts.truncate(MOST_TEXTS);
+        self.texts.truncate(MAX_TEXTS);
         true
     }
 
@@ -109,15 +112,22 @@ impl Entity {
             .chain([(if self.label().is_some() { 0.8 } else { 0.95 }, local)]);
         // `YouTube` is one word as well as two.
         texts.flat_map(|(weight, text): (f32, std::borrow::Cow<'_, str>)| {
-            let is_camel = text.chars().zip(text.chars().skip(1)).any(|(a, b)| a.is_lowercase() && b.is_uppercase());
-            is_camel.then(|| (weight, text.to_lowercase().into())).into_iter().chain([(weight, text)])
+            let is_camel = text
+                .chars()
+                .zip(text.chars().skip(1))
+                .any(|(a, b)| a.is_lowercase() && b.is_uppercase());
+            is_camel
+                .then(|| (weight, text.to_lowercase().into()))
+                .into_iter()
+                .chain([(weight, text)])
         })
     }
 
     pub fn document(&self, keys: Vec<String>) -> Document {
         let mut document = Document { keys, ..Document::default() };
         for (weight, text) in self.weighted() {
-            if weight > 0.0 { &mut document.primary } else { &mut document.secondary }.extend(stems(&text));
+            if weight > 0.0 { &mut document.primary } else { &mut document.secondary }
+                .extend(stems(&text));
             document.primary.extend(initials(&text).filter(|_| weight > 0.0));
         }
         // Ten translations of a name make it no better or worse a match.
@@ -126,13 +136,15 @@ impl Entity {
         document
     }
 
-    /// From 0 to about 1, and comparable between datasets. A name that has all the words and no others is best.
+    /// From 0 to about 1, and comparable between datasets. A name that has all the words and no
+    /// others is best.
     pub fn score(&self, Wanted { text: whole, words: wanted }: &Wanted, weights: &[f32]) -> f32 {
         let total: f32 = weights.iter().sum();
         let mut anywhere = vec![0.0_f32; wanted.len()];
         let best = self.weighted().map(|(weight, text)| {
             let found = stems(&text);
-            let is_initials = |word: &String| weight > 0.0 && initials(&text).as_ref() == Some(word);
+            let is_initials =
+                |word: &String| weight > 0.0 && initials(&text).as_ref() == Some(word);
             let fit = |word: &String| {
                 found
                     .iter()
@@ -141,12 +153,19 @@ impl Entity {
             };
             let fits: Vec<_> = wanted.iter().map(fit).collect();
             anywhere.iter_mut().zip(&fits).for_each(|(best, fit)| *best = best.max(*fit));
-            let covered = fits.iter().zip(weights).map(|(fit, weight)| fit * weight).sum::<f32>() / total;
-            let used = (fits.iter().filter(|fit| **fit > 0.0).count() as f32 / found.len().max(1) as f32).min(1.0);
+            let covered =
+                fits.iter().zip(weights).map(|(fit, weight)| fit * weight).sum::<f32>() / total;
+            let used = (fits.iter().filter(|fit| **fit > 0.0).count() as f32
+                / found.len().max(1) as f32)
+                .min(1.0);
             weight * covered * (0.7 + 0.3 * used)
-                + weight * 0.05 * (f32::from(found == *wanted) + f32::from(text.to_lowercase() == *whole))
+                + weight
+                    * 0.05
+                    * (f32::from(found == *wanted) + f32::from(text.to_lowercase() == *whole))
         });
         let best = best.fold(0.0, f32::max);
-        0.75 * best + 0.25 * anywhere.iter().zip(weights).map(|(fit, weight)| fit * weight).sum::<f32>() / total
+        0.75 * best
+            + 0.25 * anywhere.iter().zip(weights).map(|(fit, weight)| fit * weight).sum::<f32>()
+                / total
     }
 }

@@ -20,7 +20,7 @@ use crate::router::Call;
 const CANDIDATES: usize = 150;
 
 /// Predicates that are taken for names or descriptions, beside the labels.
-pub const MOST_PREDICATES: usize = 40;
+pub const MAX_PREDICATES: usize = 40;
 
 pub struct Index {
     entities: Vec<(Entity, Vec<u32>)>,
@@ -60,15 +60,20 @@ impl Index {
     /// Nothing if the labels do not fit `limits.max_copy_triples`.
     pub async fn build(call: Call) -> Result<Option<Self>> {
         let (dataset, most) = (call.dataset()?, call.limits().max_copy_triples);
-        let (labels, vocabulary) = (label_predicates(&dataset.settings.label_predicates), vocabulary(&call).await?);
+        let (labels, vocabulary) =
+            (label_predicates(&dataset.settings.label_predicates), vocabulary(&call).await?);
         let others = vocabulary.predicates.iter().filter(|predicate| !labels.contains(predicate));
-        let mut others: Vec<_> =
-            others.filter_map(|predicate| Some((predicate.clone(), Role::of(predicate, &labels)?))).collect();
-        let lacks_predicates = others.len() > MOST_PREDICATES;
+        let mut others: Vec<_> = others
+            .filter_map(|predicate| Some((predicate.clone(), Role::of(predicate, &labels)?)))
+            .collect();
+        let lacks_predicates = others.len() > MAX_PREDICATES;
         others.sort_by_key(|(_, role)| *role != Role::Name);
-        others.truncate(MOST_PREDICATES);
-        let roles: HashMap<_, _> =
-            labels.iter().filter_map(|label| Some((label.clone(), Role::of(label, &labels)?))).chain(others).collect();
+        others.truncate(MAX_PREDICATES);
+        let roles: HashMap<_, _> = labels
+            .iter()
+            .filter_map(|label| Some((label.clone(), Role::of(label, &labels)?)))
+            .chain(others)
+            .collect();
         let gather = async |select: &str, pattern: &str, most| match copy::gather::<Facts>(
             &call,
             "",
@@ -82,25 +87,34 @@ impl Index {
             outcome => outcome.map(Some),
         };
         let texts = async |wanted: fn(&Role) -> bool| {
-            let mut predicates: Vec<_> =
-                roles.iter().filter(|(_, role)| wanted(role)).map(|(predicate, _)| predicate).collect();
+            let mut predicates: Vec<_> = roles
+                .iter()
+                .filter(|(_, role)| wanted(role))
+                .map(|(predicate, _)| predicate)
+                .collect();
             predicates.sort();
-            let parts: Vec<_> =
-                predicates.iter().map(|predicate| format!("{{ ?s {predicate} ?o BIND({predicate} AS ?p) }}")).collect();
+            let parts: Vec<_> = predicates
+                .iter()
+                .map(|predicate| format!("{{ ?s {predicate} ?o BIND({predicate} AS ?p) }}"))
+                .collect();
             if parts.is_empty() {
                 Ok(Some(Facts::default()))
             } else {
                 gather("?s ?p ?o", &parts.join(" UNION "), most).await
             }
         };
-        let Some(facts) = texts(|role| matches!(role, Role::Label(_))).await? else { return Ok(None) };
+        let Some(facts) = texts(|role| matches!(role, Role::Label(_))).await? else {
+            return Ok(None);
+        };
         let (mut builder, count) = Builder::default().with(facts, roles.clone()).await?;
         if count > most {
             return Ok(None);
         }
         let mut lacks_texts = false;
-        for wanted in [|role: &Role| matches!(role, Role::Name | Role::Code), |role: &Role| *role == Role::Description]
-        {
+        for wanted in [
+            |role: &Role| matches!(role, Role::Name | Role::Code),
+            |role: &Role| *role == Role::Description,
+        ] {
             let facts = texts(wanted).await?;
             lacks_texts |= facts.is_none();
             builder = builder.with(facts.unwrap_or_default(), roles.clone()).await?.0;
@@ -108,7 +122,8 @@ impl Index {
         let types = gather("?s ?p ?o", "?s a ?o", most.saturating_mul(2)).await?;
         let lacks_types = types.is_none();
         builder = builder.with(types.unwrap_or_default(), HashMap::new()).await?.0;
-        // What has no label or type is known only by its IRI. Finding those reads every triple, so it is for stores that fit a copy.
+        // What has no label or type is known only by its IRI. Finding those reads every triple, so
+        // it is for stores that fit a copy.
         if call
             .count(&format!(
                 "SELECT ?s {} LIMIT {}",
@@ -118,7 +133,9 @@ impl Index {
             .await?
             <= most as u64
         {
-            let nodes = gather("DISTINCT ?s", "{ ?s ?p ?o } UNION { ?o ?p ?s } FILTER(isIRI(?s))", most).await?;
+            let nodes =
+                gather("DISTINCT ?s", "{ ?s ?p ?o } UNION { ?o ?p ?s } FILTER(isIRI(?s))", most)
+                    .await?;
             builder = builder.with(nodes.unwrap_or_default(), HashMap::new()).await?.0;
         }
         cpu::run(move || {
@@ -127,11 +144,14 @@ impl Index {
                 .iter()
                 .chain(&vocabulary.classes)
                 .for_each(|term| _ = builder.entity(term.as_str().into()));
-            let entities: Vec<_> =
-                builder.entities.into_iter().map(|(iri, (entity, types))| (entity.named(iri), types)).collect();
-            let text = TextIndex::build(
-                entities.iter().map(|(entity, types)| entity.document(types.iter().map(u32::to_string).collect())),
-            )?;
+            let entities: Vec<_> = builder
+                .entities
+                .into_iter()
+                .map(|(iri, (entity, types))| (entity.named(iri), types))
+                .collect();
+            let text = TextIndex::build(entities.iter().map(|(entity, types)| {
+                entity.document(types.iter().map(u32::to_string).collect())
+            }))?;
             Ok(Some(Self {
                 entities,
                 classes: builder.classes.into_keys().collect(),
@@ -175,13 +195,23 @@ impl Builder {
     }
 
     /// A value without a predicate is a type. Gives the number of new texts too.
-    async fn with(mut self, Facts(facts, predicates): Facts, roles: HashMap<NamedNode, Role>) -> Result<(Self, usize)> {
+    async fn with(
+        mut self,
+        Facts(facts, predicates): Facts,
+        roles: HashMap<NamedNode, Role>,
+    ) -> Result<(Self, usize)> {
         cpu::run(move || {
-            let role = |predicate: &Option<Term>| roles.get(&NamedNode::try_from(predicate.clone()?).ok()?).copied();
+            let role = |predicate: &Option<Term>| {
+                roles.get(&NamedNode::try_from(predicate.clone()?).ok()?).copied()
+            };
             let (mut roles, mut count) = (predicates.keys().map(role).collect::<Vec<_>>(), 0);
-            for (number, role) in roles.iter_mut().enumerate().filter(|(_, role)| **role == Some(Role::Code)) {
+            for (number, role) in
+                roles.iter_mut().enumerate().filter(|(_, role)| **role == Some(Role::Code))
+            {
                 let own = || facts.iter().filter(|fact| fact.1 as usize == number);
-                if 2 * own().map(|fact| &fact.2).collect::<HashSet<_>>().len() < own().collect::<HashSet<_>>().len() {
+                if 2 * own().map(|fact| &fact.2).collect::<HashSet<_>>().len()
+                    < own().collect::<HashSet<_>>().len()
+                {
                     *role = Some(Role::Description);
                 }
             }

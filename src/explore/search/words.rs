@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 /// No word of any language is longer, and an index would refuse one of many kilobytes.
-const MOST_LETTERS: usize = 60;
+const MAX_LETTERS: usize = 60;
 
 /// Lower case, without accents, and split at punctuation and in camelCase.
 pub fn words(text: &str) -> Vec<String> {
@@ -22,7 +22,7 @@ pub fn words(text: &str) -> Vec<String> {
         {
             words.push(String::new());
         }
-        if let Some(word) = words.last_mut().filter(|word| is_letter && word.len() < MOST_LETTERS) {
+        if let Some(word) = words.last_mut().filter(|word| is_letter && word.len() < MAX_LETTERS) {
             letter.to_lowercase().for_each(|letter| push_plain(word, letter));
         }
         previous = letter;
@@ -46,7 +46,8 @@ fn push_plain(word: &mut String, letter: char) {
     }
 }
 
-/// The words, each in a form that its English plural has too. A stronger stemmer would turn a typo into several.
+/// The words, each in a form that its English plural has too. A stronger stemmer would turn a typo
+/// into several.
 pub fn stems(text: &str) -> Vec<String> {
     let mut words = words(text);
     for word in &mut words {
@@ -62,7 +63,9 @@ pub fn stems(text: &str) -> Vec<String> {
 
 /// The first letters of a name such as `United States of America`.
 pub fn initials(name: &str) -> Option<String> {
-    let capitals = name.split([' ', '_']).filter_map(|word| word.chars().next().filter(|first| first.is_uppercase()));
+    let capitals = name
+        .split([' ', '_'])
+        .filter_map(|word| word.chars().next().filter(|first| first.is_uppercase()));
     Some(capitals.flat_map(char::to_lowercase).collect::<String>())
         .filter(|letters| (2..=5).contains(&letters.chars().count()))
 }
@@ -87,7 +90,11 @@ pub fn likeness(wanted: &str, found: &str) -> f32 {
         {
             // In a word of three letters or in a number, another sign mostly means another thing.
             (0.9 - 0.15 * distance as f32)
-                * if wanted.len() < 4 || wanted.contains(|letter: char| letter.is_ascii_digit()) { 0.7 } else { 1.0 }
+                * if wanted.len() < 4 || wanted.contains(|letter: char| letter.is_ascii_digit()) {
+                    0.7
+                } else {
+                    1.0
+                }
         }
         () if edits > 0 && found.starts_with(wanted) => 0.5,
         () => 0.0,

@@ -10,10 +10,10 @@ use spargebra::algebra::GraphTarget;
 use spargebra::term::GraphName as Destination;
 
 use super::Snapshot;
-use super::quads::DEFAULT_GRAPH;
 use crate::cpu;
 use crate::error::{Code, Result};
 use crate::fetch::Fetcher;
+use crate::graph::DEFAULT_GRAPH;
 use crate::progress::Progress;
 use crate::rdf::relabel;
 use crate::sparql::CheckedUpdate;
@@ -23,9 +23,14 @@ use crate::store::change::no_graph;
 type Documents = HashMap<NamedNode, Result<Arc<[Triple]>>>;
 
 impl Snapshot {
-    /// An update's WHERE sees what a query on this snapshot sees. A template without GRAPH, and ADD, COPY and MOVE, mean
-    /// the default graph itself.
-    pub async fn after(mut self, change: &Change, fetcher: &Fetcher, progress: &Progress) -> Result<Self> {
+    /// An update's WHERE sees what a query on this snapshot sees. A template without GRAPH, and
+    /// ADD, COPY and MOVE, mean the default graph itself.
+    pub async fn after(
+        mut self,
+        change: &Change,
+        fetcher: &Fetcher,
+        progress: &Progress,
+    ) -> Result<Self> {
         match change.clone() {
             Change::Update(update) => {
                 let mut documents = Documents::new();
@@ -33,11 +38,15 @@ impl Snapshot {
                     if !documents.contains_key(iri) {
                         documents.insert(
                             iri.clone(),
-                            fetcher.triples(&fetcher.allow(iri.as_str())?, None, progress).await.map(Arc::from),
+                            fetcher
+                                .triples(&fetcher.allow(iri.as_str())?, None, progress)
+                                .await
+                                .map(Arc::from),
                         );
                     }
                 }
-                cpu::run(move || cpu::metered(|| self.update(&update, &documents)).map(|()| self)).await
+                cpu::run(move || cpu::metered(|| self.update(&update, &documents)).map(|()| self))
+                    .await
             }
             Change::Fill { graph, content, replace } => {
                 let triples = content.fetch(fetcher, progress).await?;
@@ -61,7 +70,8 @@ impl Snapshot {
 
     /// An empty graph counts as missing, as it must on stores that keep none.
     pub fn holds_triples(&self, graph: &NamedNode) -> bool {
-        self.graph_id(graph).is_some_and(|id| self.quads.matching([None, None, None, Some(id)]).next().is_some())
+        self.graph_id(graph)
+            .is_some_and(|id| self.quads.matching([None, None, None, Some(id)]).next().is_some())
     }
 
     fn update(&mut self, update: &CheckedUpdate, documents: &Documents) -> Result<()> {
@@ -77,18 +87,30 @@ impl Snapshot {
             }
             let is_union = self.union_default_graph;
             self.union_default_graph &= statement.source.is_none();
-            statement.operations.iter().try_for_each(|operation| self.operate(operation, update, documents))?;
+            statement
+                .operations
+                .iter()
+                .try_for_each(|operation| self.operate(operation, update, documents))?;
             self.union_default_graph = is_union;
         }
         Ok(())
     }
 
-    fn operate(&mut self, operation: &Operation, update: &CheckedUpdate, documents: &Documents) -> Result<()> {
+    fn operate(
+        &mut self,
+        operation: &Operation,
+        update: &CheckedUpdate,
+        documents: &Documents,
+    ) -> Result<()> {
         match operation {
             Operation::InsertData { data } => {
                 let mut rename = fresh_labels();
                 for quad in data {
-                    let mut triple = Triple::new(quad.subject.clone(), quad.predicate.clone(), quad.object.clone());
+                    let mut triple = Triple::new(
+                        quad.subject.clone(),
+                        quad.predicate.clone(),
+                        quad.object.clone(),
+                    );
                     relabel(&mut triple, &mut rename);
                     self.quads.insert(triple.in_graph(graph_name(&quad.graph_name)));
                 }
@@ -127,12 +149,15 @@ impl Snapshot {
             }
             Operation::Load { silent, source, destination } => match documents.get(source) {
                 Some(Ok(triples)) => self.add(triples, &graph_name(destination)),
-                Some(Err(error)) if !silent || error.code == Code::UrlNotAllowed => return Err(error.clone()),
+                Some(Err(error)) if !silent || error.code == Code::UrlNotAllowed => {
+                    return Err(error.clone());
+                }
                 _ => {}
             },
             Operation::Create { silent, graph } => {
                 if self.graph_id(graph).is_some() && !silent {
-                    return Err(Code::InvalidArgument.error(format!("the graph {graph} exists"), "Use CREATE SILENT."));
+                    return Err(Code::InvalidArgument
+                        .error(format!("the graph {graph} exists"), "Use CREATE SILENT."));
                 }
                 let id = self.quads.intern(graph.clone().into());
                 self.quads.create_graph(id);
@@ -154,7 +179,9 @@ impl Snapshot {
     fn clear(&mut self, target: &GraphTarget, silent: bool, drop: bool) -> Result<()> {
         let graphs = match target {
             GraphTarget::NamedNode(graph) if silent => Vec::from_iter(self.graph_id(graph)),
-            GraphTarget::NamedNode(graph) => vec![self.graph_id(graph).ok_or_else(|| no_graph(graph))?],
+            GraphTarget::NamedNode(graph) => {
+                vec![self.graph_id(graph).ok_or_else(|| no_graph(graph))?]
+            }
             GraphTarget::DefaultGraph => vec![DEFAULT_GRAPH],
             GraphTarget::NamedGraphs => self.quads.named_graphs().collect(),
             GraphTarget::AllGraphs => self.quads.named_graphs().chain([DEFAULT_GRAPH]).collect(),

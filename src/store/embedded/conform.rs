@@ -7,14 +7,19 @@ use spargebra::algebra::{GraphPattern, PropertyPathExpression, QueryDataset};
 use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern};
 
 use super::Snapshot;
-use super::quads::{DEFAULT_GRAPH, Id};
 use crate::error::{Code, Error, Result};
+use crate::graph::{DEFAULT_GRAPH, Id};
 use crate::sparql::walk::{self, Visitor};
 
-/// Pattern nodes that writing a GRAPH clause out once for each graph may add: about a second of planning.
+/// Pattern nodes that writing a GRAPH clause out once for each graph may add: about a second of
+/// planning.
 const MAX_COPIED_NODES: usize = 50_000;
 
-pub fn correct(pattern: &mut GraphPattern, data: &Snapshot, from: Option<&QueryDataset>) -> Result<()> {
+pub fn correct(
+    pattern: &mut GraphPattern,
+    data: &Snapshot,
+    from: Option<&QueryDataset>,
+) -> Result<()> {
     let mut corrector = Corrector { data, from, graphs: Vec::new(), copied: 0, refusal: None };
     walk::pattern(pattern, &mut corrector);
     corrector.refusal.map_or(Ok(()), Err)
@@ -46,7 +51,9 @@ impl Visitor for Corrector<'_> {
                 path: PropertyPathExpression::ZeroOrMore(_) | PropertyPathExpression::ZeroOrOne(_),
                 object,
             } => self.zero_length(subject, object).or_else(|| self.zero_length(object, subject)),
-            GraphPattern::Graph { name: NamedNodePattern::Variable(name), inner } => self.for_each_graph(name, inner),
+            GraphPattern::Graph { name: NamedNodePattern::Variable(name), inner } => {
+                self.for_each_graph(name, inner)
+            }
             _ => None,
         };
         if let Some(corrected) = corrected {
@@ -63,12 +70,12 @@ impl Corrector<'_> {
             TermPattern::Literal(literal) => literal.clone().into(),
             _ => return None,
         };
-        let occurs = |pattern| self.data.quads.matching(pattern).any(|[.., graph]| self.is_active(graph));
-        let is_node = self
-            .data
-            .quads
-            .id(&super::originals::unwrap(term.clone().into()))
-            .is_some_and(|id| occurs([Some(id), None, None, None]) || occurs([None, None, Some(id), None]));
+        let occurs =
+            |pattern| self.data.quads.matching(pattern).any(|[.., graph]| self.is_active(graph));
+        let is_node =
+            self.data.quads.id(&super::originals::unwrap(term.clone().into())).is_some_and(|id| {
+                occurs([Some(id), None, None, None]) || occurs([None, None, Some(id), None])
+            });
         match end {
             _ if is_node => None,
             TermPattern::Variable(variable) => Some(binding(variable, term)),
@@ -80,7 +87,9 @@ impl Corrector<'_> {
     fn is_active(&self, graph: Id) -> bool {
         let is_named = |name| self.data.graph_id(name) == Some(graph);
         match (self.graphs.last(), self.from) {
-            (Some(NamedNodePattern::NamedNode(name)), _) => self.data.graph_id(name).is_none_or(|id| id == graph),
+            (Some(NamedNodePattern::NamedNode(name)), _) => {
+                self.data.graph_id(name).is_none_or(|id| id == graph)
+            }
             (Some(NamedNodePattern::Variable(_)), _) => graph != DEFAULT_GRAPH,
             (None, Some(from)) => from.default.iter().any(is_named),
             (None, None) if self.data.union_default_graph => self.data.is_in_union(graph),
@@ -90,20 +99,30 @@ impl Corrector<'_> {
 
     /// The evaluator moves a graph variable into the triple patterns, which is
     /// [not the same](https://www.w3.org/TR/sparql11-query/#defn_evalGraph) around a subquery, VALUES or MINUS.
-    fn for_each_graph(&mut self, name: &Variable, inner: &mut GraphPattern) -> Option<GraphPattern> {
-        let mut survey = Survey { name, nodes: 0, reads_data: false, has_values: false, is_misread: false };
+    fn for_each_graph(
+        &mut self,
+        name: &Variable,
+        inner: &mut GraphPattern,
+    ) -> Option<GraphPattern> {
+        let mut survey =
+            Survey { name, nodes: 0, reads_data: false, has_values: false, is_misread: false };
         walk::pattern(inner, &mut survey);
         if !survey.is_misread && (survey.reads_data || !survey.has_values) {
             return None;
         }
         let graphs: Vec<Term> = match self.from.and_then(|from| from.named.as_ref()) {
             Some(named) => named.iter().cloned().map(Term::from).collect(),
-            None => self.data.quads.named_graphs().map(|id| self.data.quads.term(id).clone()).collect(),
+            None => {
+                self.data.quads.named_graphs().map(|id| self.data.quads.term(id).clone()).collect()
+            }
         };
         self.copied += graphs.len() * survey.nodes;
         let branch = |graph: Term| match graph {
             Term::NamedNode(iri) if self.copied <= MAX_COPIED_NODES => {
-                let right = Box::new(GraphPattern::Graph { name: iri.clone().into(), inner: Box::new(inner.clone()) });
+                let right = Box::new(GraphPattern::Graph {
+                    name: iri.clone().into(),
+                    inner: Box::new(inner.clone()),
+                });
                 Some(GraphPattern::Join { left: Box::new(binding(name, iri.into())), right })
             }
             _ => None,
@@ -111,9 +130,11 @@ impl Corrector<'_> {
         let branches = graphs.into_iter().map(branch).collect::<Option<_>>();
         if branches.is_none() {
             let what = format!(
-                "a subquery inside GRAPH {name} cannot be evaluated over this many graphs, or over unnamed ones"
+                "a subquery inside GRAPH {name} cannot be evaluated over this many graphs, or \
+                 over unnamed ones"
             );
-            self.refusal = Some(Code::Unsupported.error(what, "Move the GRAPH clause inside the subquery."));
+            self.refusal =
+                Some(Code::Unsupported.error(what, "Move the GRAPH clause inside the subquery."));
         }
         branches.map(union)
     }
@@ -141,7 +162,9 @@ impl Visitor for Survey<'_> {
                 self.has_values = true;
                 self.is_misread |= variables.contains(self.name);
             }
-            GraphPattern::Minus { left, right } => self.is_misread |= in_scope(left).is_disjoint(&in_scope(right)),
+            GraphPattern::Minus { left, right } => {
+                self.is_misread |= in_scope(left).is_disjoint(&in_scope(right))
+            }
             _ => {}
         }
     }
@@ -160,7 +183,9 @@ fn binding(variable: &Variable, term: GroundTerm) -> GraphPattern {
 /// A balanced tree, because everything that walks it recurses.
 fn union(mut branches: Vec<GraphPattern>) -> GraphPattern {
     if branches.len() < 2 {
-        return branches.pop().unwrap_or(GraphPattern::Values { variables: Vec::new(), bindings: Vec::new() });
+        return branches
+            .pop()
+            .unwrap_or(GraphPattern::Values { variables: Vec::new(), bindings: Vec::new() });
     }
     let right = Box::new(union(branches.split_off(branches.len() / 2)));
     GraphPattern::Union { left: Box::new(union(branches)), right }

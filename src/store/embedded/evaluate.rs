@@ -12,11 +12,11 @@ use super::conform;
 
 use super::functions;
 use super::originals::LastLiteral;
-use super::quads::{DEFAULT_GRAPH, Id, Quads};
 use super::rewrite::Rewriter;
 use super::view::View;
 use crate::cpu;
 use crate::error::{Code, Error, Result};
+use crate::graph::{DEFAULT_GRAPH, Id, Quads};
 use crate::rdf::{Item, Sink};
 use crate::sparql::{Checked, Slice, walk};
 
@@ -30,7 +30,7 @@ pub struct Snapshot {
     /// Graphs that the union leaves out.
     pub hidden: Vec<Id>,
     /// What the store of which it is a copy does to literals.
-    pub stored_literals: crate::store::Literals,
+    pub stored_literals: crate::graph::Literals,
     /// It is a copy of a store that shows its default graph only together with its named graphs.
     pub has_opaque_default_graph: bool,
 }
@@ -53,8 +53,11 @@ impl Snapshot {
 
     /// Whether the union has this graph.
     pub fn is_in_union(&self, graph: Id) -> bool {
-        let is_merged = |name: &NamedNode| graph != DEFAULT_GRAPH && self.quads.term(graph).as_ref() == name.into();
-        !self.hidden.contains(&graph) && (self.merged.is_empty() || self.merged.iter().any(is_merged))
+        let is_merged = |name: &NamedNode| {
+            graph != DEFAULT_GRAPH && self.quads.term(graph).as_ref() == name.into()
+        };
+        !self.hidden.contains(&graph)
+            && (self.merged.is_empty() || self.merged.iter().any(is_merged))
     }
 
     /// The id of a named graph, if it exists.
@@ -70,7 +73,9 @@ impl Snapshot {
         let mut previous = None;
         let quads = is_known.then(|| self.quads.matching([s, p, o, None])).into_iter().flatten();
         quads
-            .filter(move |[s, p, o, g]| self.is_in_union(*g) && previous.replace([*s, *p, *o]) != Some([*s, *p, *o]))
+            .filter(move |[s, p, o, g]| {
+                self.is_in_union(*g) && previous.replace([*s, *p, *o]) != Some([*s, *p, *o])
+            })
             .filter_map(|[s, p, o, _]| {
                 let [s, p, o] = [s, p, o].map(|id| self.quads.term(id).clone());
                 Triple::from_terms(s, p, o).ok()
@@ -79,13 +84,20 @@ impl Snapshot {
 
     pub(super) fn answer(&self, query: &Checked, slice: Slice, sink: &mut dyn Sink) -> Result<()> {
         let algebra = query.algebra().ok_or_else(|| {
-            Code::Unsupported.error("vendor syntax cannot be evaluated on local data", "Write standard SPARQL.")
+            Code::Unsupported
+                .error("vendor syntax cannot be evaluated on local data", "Write standard SPARQL.")
         })?;
         self.feed(algebra.clone(), query.columns(), slice, sink)
     }
 
     /// Feeds a slice of the answer to `sink`, with a SELECT's `columns` in their order.
-    pub fn feed(&self, query: Query, columns: &[String], slice: Slice, sink: &mut dyn Sink) -> Result<()> {
+    pub fn feed(
+        &self,
+        query: Query,
+        columns: &[String],
+        slice: Slice,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         self.evaluate(query, |results| {
             match results {
                 QueryResults::Boolean(value) => drop(sink.accept(Item::Boolean(value))?),
@@ -95,12 +107,22 @@ impl Snapshot {
                 QueryResults::Solutions(solutions) => {
                     let places: Vec<_> = columns
                         .iter()
-                        .map(|name| solutions.variables().iter().position(|variable| variable.as_str() == name))
+                        .map(|name| {
+                            solutions
+                                .variables()
+                                .iter()
+                                .position(|variable| variable.as_str() == name)
+                        })
                         .collect();
                     let _ = sink.accept(Item::Columns(columns.to_vec()))?;
                     let rows = solutions.map(|solution| {
                         solution.map(|solution| {
-                            Item::Row(places.iter().map(|place| solution.get((*place)?).cloned()).collect())
+                            Item::Row(
+                                places
+                                    .iter()
+                                    .map(|place| solution.get((*place)?).cloned())
+                                    .collect(),
+                            )
                         })
                     });
                     feed(rows, slice, sink)?;
@@ -111,7 +133,11 @@ impl Snapshot {
     }
 
     /// Gives the results to `consume`, within the bound on an evaluation's memory.
-    pub fn evaluate<T>(&self, mut query: Query, consume: impl FnOnce(QueryResults<'_>) -> Result<T>) -> Result<T> {
+    pub fn evaluate<T>(
+        &self,
+        mut query: Query,
+        consume: impl FnOnce(QueryResults<'_>) -> Result<T>,
+    ) -> Result<T> {
         let from = query.dataset().cloned();
         let (evaluator, last_literal) = self.prepare(walk::root(&mut query), from.as_ref())?;
         let mut prepared = evaluator.prepare(&query);
@@ -124,14 +150,20 @@ impl Snapshot {
         pattern: &mut GraphPattern,
         from: Option<&QueryDataset>,
     ) -> Result<(QueryEvaluator, Option<LastLiteral>)> {
-        let needs_originals = Rewriter::rewrite(pattern, self.quads.has_long_numbers())?.needs_originals;
+        let needs_originals =
+            Rewriter::rewrite(pattern, self.quads.has_long_numbers())?.needs_originals;
         conform::correct(pattern, self, from)?;
         let last_literal = LastLiteral::default();
         Ok((functions::evaluator(&last_literal), needs_originals.then_some(last_literal)))
     }
 
-    /// Takes the default graph out of the evaluator's hands: it would repeat a triple for each graph that holds it.
-    pub(super) fn view(&self, dataset: &mut QueryDatasetSpecification, last_literal: Option<LastLiteral>) -> View<'_> {
+    /// Takes the default graph out of the evaluator's hands: it would repeat a triple for each
+    /// graph that holds it.
+    pub(super) fn view(
+        &self,
+        dataset: &mut QueryDatasetSpecification,
+        last_literal: Option<LastLiteral>,
+    ) -> View<'_> {
         let default_graphs = if dataset.is_default_dataset() && self.union_default_graph {
             self.merged_ids()
         } else {
@@ -139,7 +171,8 @@ impl Snapshot {
                 GraphName::NamedNode(iri) => self.quads.id(&Term::from(iri.clone())),
                 _ => Some(DEFAULT_GRAPH),
             };
-            let mut ids: Vec<_> = dataset.default_graph_graphs().unwrap_or_default().iter().filter_map(id).collect();
+            let mut ids: Vec<_> =
+                dataset.default_graph_graphs().unwrap_or_default().iter().filter_map(id).collect();
             ids.sort_unstable();
             Some(Rc::from(ids))
         };
@@ -169,7 +202,10 @@ impl From<QueryEvaluationError> for Error {
         match error {
             QueryEvaluationError::UnsupportedCustomFunction(_)
             | QueryEvaluationError::UnsupportedCustomFunctionArity { .. } => Code::Unsupported
-                .error(error.to_string(), "Local evaluation has the standard SPARQL functions and the XSD casts."),
+                .error(
+                    error.to_string(),
+                    "Local evaluation has the standard SPARQL functions and the XSD casts.",
+                ),
             _ => Code::StoreError.error(format!("evaluation failed: {error}"), "Change the query."),
         }
     }

@@ -1,5 +1,6 @@
-//! Integers and decimals with more digits than the evaluator holds. It takes them for literals of an unknown type, so
-//! where the data or the query has one, each operator that it could reach is replaced by a function of this file.
+//! Integers and decimals with more digits than the evaluator holds. It takes them for literals of
+//! an unknown type, so where the data or the query has one, each operator that it could reach is
+//! replaced by a function of this file.
 
 use std::cmp::Ordering;
 
@@ -12,14 +13,16 @@ use spargebra::algebra::{Expression, Function, GraphPattern};
 use spargebra::term::GroundTerm;
 use sparopt::algebra::Expression as Native;
 
-use super::numbers::{self, any_is_long, arithmetic, double, is_integer, is_long, term, value};
+use super::numbers::{self, any_is_long, arithmetic, double, is_integer, term, value};
 use super::originals::value_order;
 use crate::rdf::xsd;
+use crate::rdf::xsd::is_long_number;
 use crate::sparql::walk::{self, Visitor};
 
 /// Takes an operator's name, and then its operands.
 pub const APPLY: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:exact");
-pub const SORT_KEY: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:exact-sort-key");
+pub const SORT_KEY: NamedNodeRef<'_> =
+    NamedNodeRef::new_unchecked("urn:sparqlmux:function:exact-sort-key");
 pub const SUM: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:exact-sum");
 pub const AVG: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:exact-avg");
 
@@ -41,12 +44,14 @@ pub fn is_needed_by(pattern: &mut GraphPattern) -> bool {
         fn pattern(&mut self, pattern: &mut GraphPattern) {
             if let GraphPattern::Values { bindings, .. } = pattern {
                 let mut terms = bindings.iter().flatten().flatten();
-                self.0 |= terms.any(|term| matches!(term, GroundTerm::Literal(literal) if is_long(literal)));
+                self.0 |= terms.any(
+                    |term| matches!(term, GroundTerm::Literal(literal) if is_long_number(literal)),
+                );
             }
         }
 
         fn expression(&mut self, expression: &mut Expression) {
-            self.0 |= matches!(expression, Expression::Literal(literal) if is_long(literal));
+            self.0 |= matches!(expression, Expression::Literal(literal) if is_long_number(literal));
         }
     }
     let mut search = Search(false);
@@ -68,10 +73,16 @@ pub fn rewrite(expression: &mut Expression) {
         E::Subtract(..) => "-",
         E::UnaryMinus(_) => "negate",
         E::UnaryPlus(_) => "keep",
-        E::FunctionCall(Function::Custom(iri), _) if let Some(cast) = CASTS.iter().find(|cast| **cast == *iri) => {
+        E::FunctionCall(Function::Custom(iri), _)
+            if let Some(cast) = CASTS.iter().find(|cast| **cast == *iri) =>
+        {
             cast.as_str()
         }
-        E::FunctionCall(function, _) if let Some((name, _)) = FUNCTIONS.iter().find(|(_, own)| own == function) => name,
+        E::FunctionCall(function, _)
+            if let Some((name, _)) = FUNCTIONS.iter().find(|(_, own)| own == function) =>
+        {
+            name
+        }
         _ => return,
     };
     let operands = walk::operands(expression);
@@ -84,7 +95,9 @@ pub fn rewrite(expression: &mut Expression) {
         return;
     }
     let mut arguments = vec![E::from(Literal::from(name))];
-    arguments.extend(operands.into_iter().map(|operand| std::mem::replace(operand, Literal::from(0).into())));
+    arguments.extend(
+        operands.into_iter().map(|operand| std::mem::replace(operand, Literal::from(0).into())),
+    );
     *expression = E::FunctionCall(Function::Custom(APPLY.into()), arguments);
 }
 
@@ -94,7 +107,8 @@ pub fn apply(arguments: &[Term]) -> Option<Term> {
     let truth = |holds: bool| Some(Literal::from(holds).into());
     match (name, operands) {
         ("in", [wanted, members @ ..]) => {
-            let outcomes = members.iter().map(|member| compare("=", wanted, member)).collect::<Vec<_>>();
+            let outcomes =
+                members.iter().map(|member| compare("=", wanted, member)).collect::<Vec<_>>();
             if outcomes.contains(&Some(true)) {
                 truth(true)
             } else if outcomes.contains(&None) {
@@ -105,7 +119,9 @@ pub fn apply(arguments: &[Term]) -> Option<Term> {
         }
         ("=" | "<" | "<=" | ">" | ">=", [a, b]) => truth(compare(name, a, b)?),
         ("+", [a, b]) => add(a, b),
-        ("-", [a, b]) => arithmetic(a, b, |a, b| a - b, |a, b| a - b).or_else(|| native(name, operands)),
+        ("-", [a, b]) => {
+            arithmetic(a, b, |a, b| a - b, |a, b| a - b).or_else(|| native(name, operands))
+        }
         (_, [operand]) if any_is_long(operands) => unary(name, operand),
         (_, [operand]) => native(name, operands).or_else(|| unary(name, operand)),
         _ => None,
@@ -127,8 +143,13 @@ fn unary(name: &str, operand: &Term) -> Option<Term> {
     let Term::Literal(literal) = operand else { return None };
     // A cast reads a string as its own type.
     let number = match literal.datatype() {
-        datatype::STRING if name.starts_with(xsd::NAMESPACE) && name != datatype::BOOLEAN.as_str() => {
-            xsd::exact_value(&Literal::new_typed_literal(literal.value().trim(), NamedNodeRef::new_unchecked(name)))?
+        datatype::STRING
+            if name.starts_with(xsd::NAMESPACE) && name != datatype::BOOLEAN.as_str() =>
+        {
+            xsd::exact_value(&Literal::new_typed_literal(
+                literal.value().trim(),
+                NamedNodeRef::new_unchecked(name),
+            ))?
         }
         _ => xsd::exact_value(literal)?,
     };
@@ -165,12 +186,16 @@ fn native(name: &str, operands: &[Term]) -> Option<Term> {
         "negate" => Native::UnaryMinus(a),
         "keep" => Native::UnaryPlus(a),
         _ => {
-            let function = FUNCTIONS.iter().find(|(own, _)| *own == name).map(|(_, function)| function.clone());
+            let function = FUNCTIONS
+                .iter()
+                .find(|(own, _)| *own == name)
+                .map(|(_, function)| function.clone());
             let cast = || Function::Custom(NamedNodeRef::new_unchecked(name).into());
             Native::FunctionCall(function.unwrap_or_else(cast), vec![*a])
         }
     };
-    QueryEvaluator::new().evaluate_expression(&expression, variables.iter().zip(operands.iter().cloned()))
+    QueryEvaluator::new()
+        .evaluate_expression(&expression, variables.iter().zip(operands.iter().cloned()))
 }
 
 fn add(a: &Term, b: &Term) -> Option<Term> {
@@ -180,7 +205,9 @@ fn add(a: &Term, b: &Term) -> Option<Term> {
 /// For a number, a text that sorts as it does among numbers. Any other term is its own key.
 pub fn sort_key(arguments: &[Term]) -> Option<Term> {
     let term = arguments.first()?;
-    let Some(rough) = double(&Value::from(term.clone())).map(f64::from) else { return Some(term.clone()) };
+    let Some(rough) = double(&Value::from(term.clone())).map(f64::from) else {
+        return Some(term.clone());
+    };
     let Some(number) = value(term).or_else(|| BigDecimal::try_from(rough).ok()) else {
         return Some(Literal::from(if rough < 0.0 { "0" } else { "4" }).into());
     };
@@ -191,7 +218,10 @@ pub fn sort_key(arguments: &[Term]) -> Option<Term> {
         "2".to_owned()
     } else if number.is_negative() {
         // The complement reverses the order, and the last sign puts -1.2 after -1.25.
-        format!("1{}~", digits.bytes().map(|digit| char::from(b'9' - (digit - b'0'))).collect::<String>())
+        format!(
+            "1{}~",
+            digits.bytes().map(|digit| char::from(b'9' - (digit - b'0'))).collect::<String>()
+        )
     } else {
         format!("3{digits}")
     };

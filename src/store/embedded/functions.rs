@@ -14,18 +14,24 @@ use crate::rdf::{Regex, lexical, with_value, xsd};
 
 /// STR and DATATYPE of a variable, answered from the term as it is stored.
 pub const STR: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:str");
-pub const DATATYPE: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:datatype");
-/// A variable's term, MIN, MAX and STRDT, each wrapped to keep its form. Their results can only be bound.
-pub const ORIGINAL: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:original");
+pub const DATATYPE: NamedNodeRef<'_> =
+    NamedNodeRef::new_unchecked("urn:sparqlmux:function:datatype");
+/// A variable's term, MIN, MAX and STRDT, each wrapped to keep its form. Their results can only be
+/// bound.
+pub const ORIGINAL: NamedNodeRef<'_> =
+    NamedNodeRef::new_unchecked("urn:sparqlmux:function:original");
 pub const MIN: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:min");
 pub const MAX: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:max");
 pub const STRDT: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:strdt");
 /// Gives a number that is equal for terms that can be compared with each other.
-pub const SORT_CLASS: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:sort-class");
-/// The evaluator's own give no value for many valid arguments, and an update would then delete what it meant to change.
+pub const SORT_CLASS: NamedNodeRef<'_> =
+    NamedNodeRef::new_unchecked("urn:sparqlmux:function:sort-class");
+/// The evaluator's own give no value for many valid arguments, and an update would then delete what
+/// it meant to change.
 pub const REGEX: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:regex");
 pub const REPLACE: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:replace");
-pub const MULTIPLY: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:multiply");
+pub const MULTIPLY: NamedNodeRef<'_> =
+    NamedNodeRef::new_unchecked("urn:sparqlmux:function:multiply");
 pub const DIVIDE: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:function:divide");
 
 pub fn evaluator(last: &LastLiteral) -> QueryEvaluator {
@@ -43,7 +49,8 @@ pub fn evaluator(last: &LastLiteral) -> QueryEvaluator {
         .with_custom_function(
             STR.into(),
             of_original(|term| {
-                (term.is_named_node() || term.is_literal()).then(|| Literal::from(lexical(&term)).into())
+                (term.is_named_node() || term.is_literal())
+                    .then(|| Literal::from(lexical(&term)).into())
             }),
         )
         .with_custom_function(
@@ -58,7 +65,9 @@ pub fn evaluator(last: &LastLiteral) -> QueryEvaluator {
         .with_custom_aggregate_function(MAX.into(), extreme(Ordering::Greater))
         .with_custom_function(STRDT.into(), |arguments| match arguments {
             [Term::Literal(text), Term::NamedNode(iri)]
-                if text.datatype() == datatype::STRING && *iri != rdf::LANG_STRING && *iri != rdf::DIR_LANG_STRING =>
+                if text.datatype() == datatype::STRING
+                    && *iri != rdf::LANG_STRING
+                    && *iri != rdf::DIR_LANG_STRING =>
             {
                 Some(wrap(&Literal::new_typed_literal(text.value(), iri.clone()).into()).into())
             }
@@ -96,14 +105,20 @@ fn string(term: &Term) -> Option<&Literal> {
 }
 
 fn compiled(pattern: &Term, flags: &[Term]) -> Option<Arc<Regex>> {
-    Regex::new(string(pattern)?.value(), flags.first().map_or(Some(""), |flags| Some(string(flags)?.value()))?).ok()
+    Regex::new(
+        string(pattern)?.value(),
+        flags.first().map_or(Some(""), |flags| Some(string(flags)?.value()))?,
+    )
+    .ok()
 }
 
 fn regex(arguments: &[Term]) -> Option<Term> {
     let [text, pattern, flags @ ..] = arguments else { return None };
     Some(
         Literal::from(
-            compiled(pattern, flags)?.is_match(string(text)?.value()).unwrap_or_else(|error| cpu::fail(error)),
+            compiled(pattern, flags)?
+                .is_match(string(text)?.value())
+                .unwrap_or_else(|error| cpu::fail(error)),
         )
         .into(),
     )
@@ -114,8 +129,9 @@ fn replace(arguments: &[Term]) -> Option<Term> {
     let (text, replacement) = (string(text)?, string(replacement)?.value());
     // Nested calls multiply a string's length, with no checkpoint between them.
     cpu::reserve((text.value().len() + 1).saturating_mul(replacement.len()));
-    let replaced =
-        compiled(pattern, flags)?.replace(text.value(), replacement).unwrap_or_else(|error| cpu::fail(error))?;
+    let replaced = compiled(pattern, flags)?
+        .replace(text.value(), replacement)
+        .unwrap_or_else(|error| cpu::fail(error))?;
     Some(with_value(text, replaced).into())
 }
 

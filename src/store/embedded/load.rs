@@ -9,10 +9,10 @@ use oxrdf::{BlankNode, GraphName, NamedNode, Quad, Triple};
 use oxrdfio::RdfFormat;
 use url::Url;
 
-use super::quads::Quads;
 use crate::config::{Content, DataFile};
 use crate::error::{Code, Result};
 use crate::fetch::Contexts;
+use crate::graph::Quads;
 use crate::rdf::{Document, Prefixes, relabel};
 
 /// The content of some files.
@@ -37,7 +37,11 @@ impl FileNotes {
     }
 
     fn declare(&mut self, prefixes: Vec<(String, String)>) {
-        self.prefixes.extend(prefixes.into_iter().filter(|(name, namespace)| Prefixes::is_declarable(name, namespace)));
+        self.prefixes.extend(
+            prefixes
+                .into_iter()
+                .filter(|(name, namespace)| Prefixes::is_declarable(name, namespace)),
+        );
     }
 }
 
@@ -63,11 +67,15 @@ pub fn load(files: &[DataFile], contexts: &Contexts) -> Result<Files> {
     Ok(loader.files)
 }
 
-/// Reads a `persist` file, which is N-Quads whatever its name. That has no prefixes, so those of the `files` that it
-/// stands in for go on to hold, as far as they can still be read.
+/// Reads a `persist` file, which is N-Quads whatever its name. That has no prefixes, so those of
+/// the `files` that it stands in for go on to hold, as far as they can still be read.
 pub fn load_saved(path: &Path, files: &[DataFile], contexts: &Contexts) -> Result<Files> {
     let mut loader = Loader::default();
-    loader.read(&Document { format: Some(RdfFormat::NQuads), ..document(path, contexts) }, || open(path), None)?;
+    loader.read(
+        &Document { format: Some(RdfFormat::NQuads), ..document(path, contexts) },
+        || open(path),
+        None,
+    )?;
     for path in files.iter().filter_map(DataFile::path) {
         let prefixes = open(path).and_then(|file| document(path, contexts).opening_prefixes(file));
         loader.files.notes.declare(prefixes.unwrap_or_default());
@@ -79,16 +87,22 @@ fn document(path: &Path, contexts: &Contexts) -> Document {
     Document {
         format: None,
         name: path.display().to_string(),
-        base: std::path::absolute(path).ok().and_then(|path| Url::from_file_path(path).ok()).map(String::from),
+        base: std::path::absolute(path)
+            .ok()
+            .and_then(|path| Url::from_file_path(path).ok())
+            .map(String::from),
         contexts: Some(contexts.beside(path).into_loader()),
     }
 }
 
 fn open(path: &Path) -> Result<File> {
-    File::open(path).map_err(|cause| Code::NotFound.error(cause.to_string(), "Check the path and its permissions."))
+    File::open(path).map_err(|cause| {
+        Code::NotFound.error(cause.to_string(), "Check the path and its permissions.")
+    })
 }
 
-/// Blank nodes are numbered in order: two files never share one, and each start gives the same labels.
+/// Blank nodes are numbered in order: two files never share one, and each start gives the same
+/// labels.
 #[derive(Default, Clone)]
 struct Loader {
     files: Files,

@@ -1,16 +1,15 @@
-//! Arithmetic in which the evaluator gives up: `0 / 1.5`, `1 / 3 * 1.5`, and numbers that are too long for it.
+//! Arithmetic in which the evaluator gives up: `0 / 1.5`, `1 / 3 * 1.5`, and numbers that are too
+//! long for it.
 
 use bigdecimal::BigDecimal;
 use bigdecimal::num_bigint::BigInt;
 use oxrdf::vocab::xsd as datatype;
 use oxrdf::{Literal, Term};
-use oxsdatatypes::{Decimal, Double, Float, Integer};
+use oxsdatatypes::{Decimal, Double, Float};
 use spareval::ExpressionTerm as Value;
 
 use crate::rdf::xsd;
-
-/// A `Decimal` counts in units of 10⁻¹⁸.
-pub const FRACTION_DIGITS: usize = 18;
+use crate::rdf::xsd::{FRACTION_DIGITS, is_long_number};
 
 pub fn multiply(arguments: &[Term]) -> Option<Term> {
     if any_is_long(arguments) {
@@ -18,7 +17,9 @@ pub fn multiply(arguments: &[Term]) -> Option<Term> {
     }
     Some(
         match operands(arguments)? {
-            (Value::IntegerLiteral(a), Value::IntegerLiteral(b)) if let Some(product) = a.checked_mul(b) => {
+            (Value::IntegerLiteral(a), Value::IntegerLiteral(b))
+                if let Some(product) = a.checked_mul(b) =>
+            {
                 Value::IntegerLiteral(product)
             }
             (a, b) if let (Some(a), Some(b)) = (units(&a), units(&b)) => {
@@ -36,7 +37,9 @@ pub fn divide(arguments: &[Term]) -> Option<Term> {
     }
     Some(
         match operands(arguments)? {
-            (a, b) if let (Some(a), Some(b)) = (units(&a), units(&b)) => from_units((a * one()).checked_div(&b)?)?,
+            (a, b) if let (Some(a), Some(b)) = (units(&a), units(&b)) => {
+                from_units((a * one()).checked_div(&b)?)?
+            }
             (a, b) => floating(&a, &b, |a, b| a / b)?,
         }
         .into(),
@@ -56,7 +59,7 @@ pub fn double(value: &Value) -> Option<Double> {
         Value::DoubleLiteral(number) => Some(*number),
         Value::FloatLiteral(number) => Some((*number).into()),
         Value::OtherTypedLiteral { value, datatype } => {
-            let is_long = is_long(&Literal::new_typed_literal(value, datatype.clone()));
+            let is_long = is_long_number(&Literal::new_typed_literal(value, datatype.clone()));
             if is_long { value.parse().ok() } else { None }
         }
         _ => decimal(value).map(Into::into),
@@ -71,7 +74,11 @@ fn operands(arguments: &[Term]) -> Option<(Value, Value)> {
 pub fn floating(a: &Value, b: &Value, operation: fn(Double, Double) -> Double) -> Option<Value> {
     let result = operation(double(a)?, double(b)?);
     let is_double = [a, b].iter().any(|operand| matches!(operand, Value::DoubleLiteral(_)));
-    Some(if is_double { Value::DoubleLiteral(result) } else { Value::FloatLiteral(Float::from(result)) })
+    Some(if is_double {
+        Value::DoubleLiteral(result)
+    } else {
+        Value::FloatLiteral(Float::from(result))
+    })
 }
 
 fn one() -> BigInt {
@@ -86,21 +93,8 @@ fn from_units(units: BigInt) -> Option<Value> {
     Some(Value::DecimalLiteral(Decimal::from_be_bytes(i128::try_from(units).ok()?.to_be_bytes())))
 }
 
-pub fn is_long(literal: &Literal) -> bool {
-    let text = literal.value();
-    if text.len() <= FRACTION_DIGITS {
-        return false;
-    }
-    let is_refused = if literal.datatype() == datatype::DECIMAL {
-        text.parse::<Decimal>().is_err()
-    } else {
-        xsd::is_integer(literal.datatype().as_str()) && text.parse::<Integer>().is_err()
-    };
-    is_refused && xsd::is_well_formed(literal)
-}
-
 pub fn any_is_long(terms: &[Term]) -> bool {
-    terms.iter().any(|term| matches!(term, Term::Literal(literal) if is_long(literal)))
+    terms.iter().any(|term| matches!(term, Term::Literal(literal) if is_long_number(literal)))
 }
 
 /// The value of an integer or a decimal of any length.
@@ -120,7 +114,8 @@ fn divide_long(arguments: &[Term]) -> Option<Term> {
     let [a, b] = arguments else { return None };
     let quotient = |a: BigDecimal, b: BigDecimal| {
         let digits = a.fractional_digit_count().max(FRACTION_DIGITS as i64);
-        let (dividend, _) = a.with_scale(digits + b.fractional_digit_count()).into_bigint_and_exponent();
+        let (dividend, _) =
+            a.with_scale(digits + b.fractional_digit_count()).into_bigint_and_exponent();
         let (divisor, _) = b.into_bigint_and_exponent();
         Some(BigDecimal::new(dividend.checked_div(&divisor)?, digits))
     };

@@ -1,7 +1,8 @@
 //! Carries literals past the evaluator in the form in which they are stored.
 //!
-//! The evaluator turns a literal into its value before any function sees it, and back into canonical text
-//! afterwards. So `"05"^^xsd:int` would have the string `5`, and the MAX of `19.90` would not join with `19.90`.
+//! The evaluator turns a literal into its value before any function sees it, and back into
+//! canonical text afterwards. So `"05"^^xsd:int` would have the string `5`, and the MAX of `19.90`
+//! would not join with `19.90`.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -18,14 +19,17 @@ use super::numbers::{self, decimal, double};
 /// No valid IRI starts with this, because it holds a space.
 const WRAPPED: &str = "sparqlmux: ";
 
-/// The way in: the typed literal that the evaluator read last. A function of one variable finds its argument's original here.
+/// The way in: the typed literal that the evaluator read last. A function of one variable finds its
+/// argument's original here.
 #[derive(Clone, Default)]
 pub struct LastLiteral(Arc<Mutex<Option<Literal>>>);
 
 impl LastLiteral {
     pub fn record(&self, term: &Term) {
         *self.0.lock() = match term {
-            Term::Literal(literal) if literal.language().is_none() && literal.datatype() != xsd::STRING => {
+            Term::Literal(literal)
+                if literal.language().is_none() && literal.datatype() != xsd::STRING =>
+            {
                 Some(literal.clone())
             }
             _ => None,
@@ -37,7 +41,8 @@ impl LastLiteral {
     }
 }
 
-/// The way out: an IRI, which the evaluator leaves alone, that becomes `term` when it is bound to a variable.
+/// The way out: an IRI, which the evaluator leaves alone, that becomes `term` when it is bound to a
+/// variable.
 pub fn wrap(term: &Term) -> NamedNode {
     NamedNode::new_unchecked(format!("{WRAPPED}{term}"))
 }
@@ -53,7 +58,9 @@ pub fn as_constant(term: &Term) -> GroundTerm {
 
 pub fn unwrap(term: Term) -> Term {
     match &term {
-        Term::NamedNode(iri) => iri.as_str().strip_prefix(WRAPPED).and_then(|text| text.parse().ok()).unwrap_or(term),
+        Term::NamedNode(iri) => {
+            iri.as_str().strip_prefix(WRAPPED).and_then(|text| text.parse().ok()).unwrap_or(term)
+        }
         _ => term,
     }
 }
@@ -69,7 +76,11 @@ pub struct Extreme {
 impl AggregateFunctionAccumulator for Extreme {
     fn accumulate(&mut self, argument: Term) {
         let (term, value) = (self.last.original(&argument), Value::from(argument));
-        if self.best.as_ref().is_none_or(|best| compare((&value, &term), (&best.0, &best.1)) == self.better) {
+        if self
+            .best
+            .as_ref()
+            .is_none_or(|best| compare((&value, &term), (&best.0, &best.1)) == self.better)
+        {
             self.best = Some((value, term));
         }
     }
@@ -79,7 +90,8 @@ impl AggregateFunctionAccumulator for Extreme {
     }
 }
 
-/// A number that is equal for values that can be compared with each other, and orders those that cannot.
+/// A number that is equal for values that can be compared with each other, and orders those that
+/// cannot.
 pub fn sort_class(value: &Value) -> u8 {
     match value {
         Value::BlankNode(_) => 0,
@@ -91,9 +103,10 @@ pub fn sort_class(value: &Value) -> u8 {
         Value::TimeLiteral(_) => 7,
         _ if duration(value).is_some() => 8,
         Value::GYearLiteral(_) => 9,
-        Value::GYearMonthLiteral(_) | Value::GMonthLiteral(_) | Value::GMonthDayLiteral(_) | Value::GDayLiteral(_) => {
-            10
-        }
+        Value::GYearMonthLiteral(_)
+        | Value::GMonthLiteral(_)
+        | Value::GMonthDayLiteral(_)
+        | Value::GDayLiteral(_) => 10,
         Value::Triple(_) => 12,
         _ => 11,
     }
@@ -114,7 +127,8 @@ fn by_value(a: &Value, b: &Value) -> Option<Ordering> {
     match (a, b) {
         _ if let (Some(a), Some(b)) = (decimal(a), decimal(b)) => a.partial_cmp(&b),
         (Value::OtherTypedLiteral { .. }, _) | (_, Value::OtherTypedLiteral { .. })
-            if let (Some(a), Some(b)) = (numbers::value(&a.clone().into()), numbers::value(&b.clone().into())) =>
+            if let (Some(a), Some(b)) =
+                (numbers::value(&a.clone().into()), numbers::value(&b.clone().into())) =>
         {
             Some(a.cmp(&b))
         }

@@ -5,9 +5,9 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use super::quads::{Ids, Quads};
 use crate::error::{Code, Error, Result};
 use crate::fetch::real_path;
+use crate::graph::{Ids, Quads};
 use crate::rdf::Document;
 use crate::store::change::uncertain;
 
@@ -16,7 +16,8 @@ const MAX_LINE_BYTES: usize = 12 << 20;
 
 pub struct Persisted {
     path: PathBuf,
-    /// Beside the data, since the data's own file is replaced by each write. The system releases it when the process ends.
+    /// Beside the data, since the data's own file is replaced by each write. The system releases
+    /// it when the process ends.
     _lock: File,
 }
 
@@ -42,7 +43,9 @@ impl Persisted {
     /// Replaces the file, and calls `publish` at the moment at which the new one takes its place.
     pub fn save(&self, quads: &Quads, publish: impl FnOnce()) -> Result<()> {
         let temporary = beside(&self.path, ".tmp");
-        if let Err(cause) = self.write(quads, &temporary).and_then(|()| fs::rename(&temporary, &self.path)) {
+        if let Err(cause) =
+            self.write(quads, &temporary).and_then(|()| fs::rename(&temporary, &self.path))
+        {
             let _ = fs::remove_file(&temporary);
             return Err(failed(&self.path, &cause));
         }
@@ -60,7 +63,9 @@ impl Persisted {
             file.set_permissions(old.permissions())?;
         }
         let mut out = BufWriter::with_capacity(1 << 16, &file);
-        quads.matching([None; 4]).try_for_each(|ids| writeln!(out, "{} .", quads.statement(ids)))?;
+        quads
+            .matching([None; 4])
+            .try_for_each(|ids| writeln!(out, "{} .", quads.statement(ids)))?;
         out.flush()?;
         file.sync_all()
     }

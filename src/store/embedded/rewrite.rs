@@ -1,10 +1,12 @@
-//! Rewrites algebra, without changing its meaning, so that the evaluator is exact and can be stopped.
+//! Rewrites algebra, without changing its meaning, so that the evaluator is exact and can be
+//! stopped.
 
 use std::mem::take;
 
 use oxrdf::{Literal, NamedNodeRef, Variable};
 use spargebra::algebra::{
-    AggregateExpression, AggregateFunction, Expression, Function, GraphPattern, OrderExpression, PropertyPathExpression,
+    AggregateExpression, AggregateFunction, Expression, Function, GraphPattern, OrderExpression,
+    PropertyPathExpression,
 };
 use spargebra::term::TermPattern;
 
@@ -13,12 +15,13 @@ use crate::error::{Code, Error, Result};
 use crate::rdf::{Regex, xsd};
 use crate::sparql::walk::{self, Visitor};
 
-/// Planning cannot be interrupted, and its time grows with the fourth power of the patterns that one
-/// group joins. These bounds keep it to about a second.
+/// Planning cannot be interrupted, and its time grows with the fourth power of the patterns that
+/// one group joins. These bounds keep it to about a second.
 const MAX_JOINED: usize = 100;
 const MAX_PATTERNS: usize = 400;
 
-/// The planner copies the left side of IN for each member of its list. This bounds the nodes that result.
+/// The planner copies the left side of IN for each member of its list. This bounds the nodes that
+/// result.
 const MAX_EXPANDED: usize = 100_000;
 
 #[derive(Default)]
@@ -36,18 +39,26 @@ pub struct Rewriter {
 
 impl Rewriter {
     pub fn rewrite(pattern: &mut GraphPattern, data_has_long_numbers: bool) -> Result<Self> {
-        let mut rewriter =
-            Self { has_long_numbers: data_has_long_numbers || exact::is_needed_by(pattern), ..Self::default() };
+        let mut rewriter = Self {
+            has_long_numbers: data_has_long_numbers || exact::is_needed_by(pattern),
+            ..Self::default()
+        };
         walk::pattern(pattern, &mut rewriter);
         if rewriter.calls_service {
             return Err(Code::Unsupported.error(
                 "an update that is evaluated here cannot use SERVICE",
-                "Read the values with sparql_select, and pass them along in VALUES.",
+                "Read the values with a SELECT, and pass them along in VALUES.",
             ));
         }
-        if rewriter.most_joined > MAX_JOINED || rewriter.patterns > MAX_PATTERNS || rewriter.expanded > MAX_EXPANDED {
+        if rewriter.most_joined > MAX_JOINED
+            || rewriter.patterns > MAX_PATTERNS
+            || rewriter.expanded > MAX_EXPANDED
+        {
             return Err(Code::TooLarge.error(
-                format!("the query has over {MAX_JOINED} patterns in one group, over {MAX_PATTERNS} in all, or IN lists that are too long"),
+                format!(
+                    "the query has over {MAX_JOINED} patterns in one group, over {MAX_PATTERNS} \
+                     in all, or IN lists that are too long"
+                ),
                 "Put long lists of alternatives in VALUES, or split the query.",
             ));
         }
@@ -58,7 +69,11 @@ impl Rewriter {
     fn bind(&mut self, pattern: &mut GraphPattern, expression: Expression) -> Expression {
         self.hidden_variables += 1;
         let variable = Variable::new_unchecked(format!("-{}", self.hidden_variables));
-        *pattern = GraphPattern::Extend { inner: Box::new(take(pattern)), variable: variable.clone(), expression };
+        *pattern = GraphPattern::Extend {
+            inner: Box::new(take(pattern)),
+            variable: variable.clone(),
+            expression,
+        };
         variable.into()
     }
 
@@ -78,7 +93,8 @@ impl Rewriter {
                 return self.expression(expr);
             }
             (AggregateFunction::Sum | AggregateFunction::Avg, _) if self.has_long_numbers => {
-                let function = if *name == AggregateFunction::Sum { exact::SUM } else { exact::AVG };
+                let function =
+                    if *name == AggregateFunction::Sum { exact::SUM } else { exact::AVG };
                 *name = AggregateFunction::Custom(function.into());
                 return;
             }
@@ -96,17 +112,22 @@ impl Rewriter {
         (self.needs_originals, *distinct) = (true, false);
     }
 
-    /// The evaluator computes sort keys anew for each comparison, and compares unlike literals by their text.
-    /// Either can make its order inconsistent, on which sorting panics.
+    /// The evaluator computes sort keys anew for each comparison, and compares unlike literals by
+    /// their text. Either can make its order inconsistent, on which sorting panics.
     fn make_order_total(&mut self, inner: &mut GraphPattern, keys: &mut Vec<OrderExpression>) {
         for key in take(keys) {
             let (direction, key): (fn(_) -> _, _) = match key {
                 OrderExpression::Asc(key) => (OrderExpression::Asc, key),
                 OrderExpression::Desc(key) => (OrderExpression::Desc, key),
             };
-            let key = if matches!(key, Expression::Variable(_)) { key } else { self.bind(inner, key) };
+            let key =
+                if matches!(key, Expression::Variable(_)) { key } else { self.bind(inner, key) };
             let class = self.bind(inner, call(functions::SORT_CLASS, vec![key.clone()]));
-            let key = if self.has_long_numbers { self.bind(inner, call(exact::SORT_KEY, vec![key])) } else { key };
+            let key = if self.has_long_numbers {
+                self.bind(inner, call(exact::SORT_KEY, vec![key]))
+            } else {
+                key
+            };
             keys.extend([direction(class), direction(key)]);
         }
     }
@@ -145,11 +166,15 @@ impl Visitor for Rewriter {
         if let Expression::In(operand, list) = expression {
             let mut weight = Weight { nodes: 0, copies: 1 };
             walk::expression(operand, &mut weight);
-            self.expanded =
-                self.expanded.saturating_add(weight.nodes.saturating_mul(weight.copies).saturating_mul(list.len()));
+            self.expanded = self.expanded.saturating_add(
+                weight.nodes.saturating_mul(weight.copies).saturating_mul(list.len()),
+            );
         }
         let operands = |function, a: &mut Expression, b: &mut Expression| {
-            call(function, [a, b].map(|operand| std::mem::replace(operand, Literal::from(0).into())).into())
+            call(
+                function,
+                [a, b].map(|operand| std::mem::replace(operand, Literal::from(0).into())).into(),
+            )
         };
         match expression {
             Expression::Multiply(a, b) => *expression = operands(functions::MULTIPLY, a, b),
@@ -162,21 +187,33 @@ impl Visitor for Rewriter {
             (Function::Str | Function::Datatype, [Expression::Variable(_)]) => {
                 self.needs_originals = true;
                 *function = Function::Custom(
-                    if *function == Function::Str { functions::STR } else { functions::DATATYPE }.into(),
+                    if *function == Function::Str { functions::STR } else { functions::DATATYPE }
+                        .into(),
                 );
             }
-            (Function::Str, [Expression::Literal(literal)]) => *expression = Literal::from(literal.value()).into(),
+            (Function::Str, [Expression::Literal(literal)]) => {
+                *expression = Literal::from(literal.value()).into()
+            }
             (Function::Datatype, [Expression::Literal(literal)]) => {
                 *expression = literal.datatype().into_owned().into()
             }
-            (Function::Regex, [_, pattern, flags @ ..]) | (Function::Replace, [_, pattern, _, flags @ ..]) => {
+            (Function::Regex, [_, pattern, flags @ ..])
+            | (Function::Replace, [_, pattern, _, flags @ ..]) => {
                 // An error in a FILTER is only a row less, which nobody would notice.
-                if let (Expression::Literal(pattern), [] | [Expression::Literal(_)]) = (pattern, &*flags) {
-                    let flags = if let [Expression::Literal(flags)] = flags { flags.value() } else { "" };
+                if let (Expression::Literal(pattern), [] | [Expression::Literal(_)]) =
+                    (pattern, &*flags)
+                {
+                    let flags =
+                        if let [Expression::Literal(flags)] = flags { flags.value() } else { "" };
                     self.refusal = self.refusal.take().or(Regex::new(pattern.value(), flags).err());
                 }
                 *function = Function::Custom(
-                    if *function == Function::Regex { functions::REGEX } else { functions::REPLACE }.into(),
+                    if *function == Function::Regex {
+                        functions::REGEX
+                    } else {
+                        functions::REPLACE
+                    }
+                    .into(),
                 );
             }
             _ => {}
@@ -203,16 +240,21 @@ impl Visitor for Weight {
     }
 }
 
-/// Lets STRDT and the casts to derived integer types bind the literal that they name, not its canonical form.
+/// Lets STRDT and the casts to derived integer types bind the literal that they name, not its
+/// canonical form.
 fn keep_datatype(bound: &mut Expression) {
     match bound {
         Expression::FunctionCall(function @ Function::StrDt, _) => {
             *function = Function::Custom(functions::STRDT.into())
         }
-        Expression::FunctionCall(Function::Custom(iri), _) if xsd::is_derived_integer(iri.as_str()) => {
+        Expression::FunctionCall(Function::Custom(iri), _)
+            if xsd::is_derived_integer(iri.as_str()) =>
+        {
             let datatype = iri.clone().into();
-            *bound =
-                call(functions::STRDT, vec![Expression::FunctionCall(Function::Str, vec![bound.clone()]), datatype]);
+            *bound = call(
+                functions::STRDT,
+                vec![Expression::FunctionCall(Function::Str, vec![bound.clone()]), datatype],
+            );
         }
         _ => {}
     }
@@ -222,15 +264,16 @@ fn call(function: NamedNodeRef<'_>, arguments: Vec<Expression>) -> Expression {
     Expression::FunctionCall(Function::Custom(function.into()), arguments)
 }
 
-/// Whether it is certain that each of the pattern's rows holds a term. Joins do, once they are rewritten.
+/// Whether it is certain that each of the pattern's rows holds a term. Joins do, once they are
+/// rewritten.
 fn always_binds(pattern: &GraphPattern) -> bool {
     use GraphPattern as P;
     let is_variable = |term: &TermPattern| matches!(term, TermPattern::Variable(_));
     match pattern {
         P::Join { .. } | P::Lateral { .. } => true,
-        P::Bgp { patterns } => {
-            patterns.iter().any(|triple| is_variable(&triple.subject) || is_variable(&triple.object))
-        }
+        P::Bgp { patterns } => patterns
+            .iter()
+            .any(|triple| is_variable(&triple.subject) || is_variable(&triple.object)),
         P::Path { subject, object, .. } => is_variable(subject) || is_variable(object),
         P::Values { bindings, .. } => bindings.iter().all(|row| row.iter().any(Option::is_some)),
         P::Filter { inner, .. }
@@ -256,7 +299,9 @@ fn joined(pattern: &GraphPattern) -> usize {
         P::Path { path, .. } => steps(path),
         P::Join { left, right } => joined(left) + joined(right),
         P::Filter { inner, .. } | P::Graph { inner, .. } | P::Extend { inner, .. } => joined(inner),
-        P::LeftJoin { left, .. } | P::Minus { left, .. } | P::Lateral { left, .. } => joined(left) + 1,
+        P::LeftJoin { left, .. } | P::Minus { left, .. } | P::Lateral { left, .. } => {
+            joined(left) + 1
+        }
         _ => 1,
     }
 }

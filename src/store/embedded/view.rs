@@ -7,8 +7,8 @@ use oxrdf::Term;
 use spareval::{ExpressionTerm, InternalQuad, QueryableDataset};
 
 use super::originals::{self, LastLiteral};
-use super::quads::{DEFAULT_GRAPH, Id, Ids, Quads};
 use crate::cpu::checkpoint;
+use crate::graph::{DEFAULT_GRAPH, Id, Ids, Quads};
 
 pub struct View<'a> {
     pub quads: &'a Quads,
@@ -28,7 +28,8 @@ pub enum Node {
 }
 
 impl Clone for Node {
-    /// Copying terms is the one thing that all the evaluator's loops do, so this is where they can be stopped.
+    /// Copying terms is the one thing that all the evaluator's loops do, so this is where they can
+    /// be stopped.
     fn clone(&self) -> Self {
         checkpoint();
         match self {
@@ -71,9 +72,15 @@ impl<'a> View<'a> {
             if !in_default {
                 return (g != DEFAULT_GRAPH).then_some([s, p, o, g]);
             }
-            let is_merged =
-                merged.as_ref().map_or_else(|| !hidden.contains(&g), |graphs| graphs.binary_search(&g).is_ok());
-            (is_merged && previous.replace([s, p, o]) != Some([s, p, o])).then_some([s, p, o, DEFAULT_GRAPH])
+            let is_merged = merged
+                .as_ref()
+                .map_or_else(|| !hidden.contains(&g), |graphs| graphs.binary_search(&g).is_ok());
+            (is_merged && previous.replace([s, p, o]) != Some([s, p, o])).then_some([
+                s,
+                p,
+                o,
+                DEFAULT_GRAPH,
+            ])
         }))
     }
 }
@@ -89,15 +96,17 @@ impl<'a> QueryableDataset<'a> for View<'a> {
         object: Option<&Node>,
         graph_name: Option<Option<&Node>>,
     ) -> impl Iterator<Item = Result<InternalQuad<Node>, Infallible>> + use<'a> {
-        self.matches([subject, predicate, object], graph_name).into_iter().flatten().map(|[s, p, o, g]| {
-            let graph_name = (g != DEFAULT_GRAPH).then_some(Node::Stored(g));
-            Ok(InternalQuad {
-                subject: Node::Stored(s),
-                predicate: Node::Stored(p),
-                object: Node::Stored(o),
-                graph_name,
-            })
-        })
+        self.matches([subject, predicate, object], graph_name).into_iter().flatten().map(
+            |[s, p, o, g]| {
+                let graph_name = (g != DEFAULT_GRAPH).then_some(Node::Stored(g));
+                Ok(InternalQuad {
+                    subject: Node::Stored(s),
+                    predicate: Node::Stored(p),
+                    object: Node::Stored(o),
+                    graph_name,
+                })
+            },
+        )
     }
 
     fn internal_named_graphs(&self) -> impl Iterator<Item = Result<Node, Infallible>> + use<'a> {

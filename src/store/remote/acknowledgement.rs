@@ -1,4 +1,5 @@
-//! Reads the reply to a write. A status of 200 may be a sign-in page's, or may have been sent before the write failed.
+//! Reads the reply to a write. A status of 200 may be a sign-in page's, or may have been sent
+//! before the write failed.
 
 use reqwest::Response;
 use reqwest::header::CONTENT_TYPE;
@@ -12,14 +13,25 @@ use crate::text::one_line;
 
 /// What is kept of a long reply's end, where a failure is reported.
 const KEPT_BYTES: usize = 64 << 10;
-/// What the pages that stores answer a write with say, in lower case: Fuseki's, Blazegraph's and Virtuoso's.
-const CONFIRMATIONS: [&str; 6] =
-    ["update succeeded", "success triples", "success quads", "mutationcount", "-- done", "-- nothing to do"];
+/// What the pages that stores answer a write with say, in lower case: Fuseki's, Blazegraph's and
+/// Virtuoso's.
+const CONFIRMATIONS: [&str; 6] = [
+    "update succeeded",
+    "success triples",
+    "success quads",
+    "mutationcount",
+    "-- done",
+    "-- nothing to do",
+];
 
 /// Gives the HTTP status if the reply says that the write was made.
 pub async fn confirm(mut response: Response, client: &Client) -> Result<u16> {
     let status = response.status().as_u16();
-    let media_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let media_type = response
+        .headers()
+        .get(CONTENT_TYPE)
+        .and_then(|value| value.to_str().ok())
+        .unwrap_or_default();
     let is_html = media_type.to_ascii_lowercase().contains("html");
     let mut body = Vec::new();
     loop {
@@ -27,7 +39,10 @@ pub async fn confirm(mut response: Response, client: &Client) -> Result<u16> {
             Ok(Some(chunk)) => body.extend_from_slice(&chunk),
             Ok(None) => break,
             Err(cause) => {
-                let what = format!("the reply to the write broke off: {}", root_cause(&cause.without_url()));
+                let what = format!(
+                    "the reply to the write broke off: {}",
+                    root_cause(&cause.without_url())
+                );
                 return Err(Code::Unreachable.error(what, "Check the store."));
             }
         }
@@ -38,7 +53,7 @@ pub async fn confirm(mut response: Response, client: &Client) -> Result<u16> {
     } else {
         failure(&client.scrub(&String::from_utf8_lossy(&body)), is_html)
     };
-    failure.map_or(Ok(status), |error| Err(error.with("http_status", status)))
+    failure.map_or(Ok(status), |error| Err(error.with_http_status(status)))
 }
 
 fn failure(body: &str, is_html: bool) -> Option<Error> {
@@ -54,13 +69,18 @@ fn failure(body: &str, is_html: bool) -> Option<Error> {
         });
     }
     let start = body.trim_start().to_ascii_lowercase();
-    let is_page = (is_html && start.contains('<')) || start.starts_with("<html") || start.starts_with("<!doctype html");
+    let is_page = (is_html && start.contains('<'))
+        || start.starts_with("<html")
+        || start.starts_with("<!doctype html");
     let words = one_line(&without_tags(&start));
     if !is_page || CONFIRMATIONS.iter().any(|confirmation| words.contains(confirmation)) {
         return None;
     }
     Some(Code::StoreError.error(
-        format!("the reply is a web page that does not confirm the write, perhaps one to sign in: {}", reason(body)),
+        format!(
+            "the reply is a web page that does not confirm the write, perhaps one to sign in: {}",
+            reason(body)
+        ),
         "Check the dataset's `auth`, and that its URLs lead to the store itself.",
     ))
 }

@@ -5,8 +5,8 @@ use std::fmt::Write;
 
 use oxrdf::{Literal, NamedNode, NamedOrBlankNode, Term, Triple};
 
-/// Updates that insert the triples, about `size` at a time. A label names one node only within one request,
-/// so triples that blank nodes connect stay together.
+/// Updates that insert the triples, about `size` at a time. A label names one node only within one
+/// request, so triples that blank nodes connect stay together.
 pub fn insertions(graph: &NamedNode, triples: &[Triple], size: usize) -> Vec<String> {
     let mut groups = Groups((0..triples.len()).collect());
     let mut first_use = HashMap::new();
@@ -15,7 +15,8 @@ pub fn insertions(graph: &NamedNode, triples: &[Triple], size: usize) -> Vec<Str
             groups.join(index, *first_use.entry(label).or_insert(index));
         }
     }
-    let mut ordered: Vec<_> = (0..triples.len()).map(|index| (groups.root(index), &triples[index])).collect();
+    let mut ordered: Vec<_> =
+        (0..triples.len()).map(|index| (groups.root(index), &triples[index])).collect();
     ordered.sort_by_key(|(group, _)| *group);
 
     let mut batches: Vec<Vec<&Triple>> = Vec::new();

@@ -23,24 +23,31 @@ use crate::sparql::{Checked, Form};
 use crate::store::Read;
 use crate::text::{clip, one_line};
 
-/// A parser holds a row whole, and a few copies of its longest value. The parsers' own buffers end here too.
+/// A parser holds a row whole, and a few copies of its longest value. The parsers' own buffers end
+/// here too.
 const MAX_ITEM_BYTES: usize = 15 << 20;
 
-/// A parser scans an unfinished value again after each read, so past this size reads fill its buffer.
+/// A parser scans an unfinished value again after each read, so past this size reads fill its
+/// buffer.
 const LONG_ITEM_BYTES: usize = 256 << 10;
 
-/// What is gathered for the parser, and for how long. A reply that is whole by then is parsed in place.
+/// What is gathered for the parser, and for how long. A reply that is whole by then is parsed in
+/// place.
 const BATCH_BYTES: usize = 8 << 10;
 const BATCH_WAIT: Duration = Duration::from_millis(5);
 
 /// How much of a broken reply's end to quote: that is where stores append their error.
 const TAIL_BYTES: usize = 16 << 10;
-const MOST_TRAILING_CHUNKS: usize = 4;
+const MAX_TRAILING_CHUNKS: usize = 4;
 
 /// Gives the number of rows or triples read, unless the sink stopped the reading.
 pub async fn stream(response: Response, read: &Read, client: &Arc<Client>) -> Result<Option<u64>> {
-    let media_type =
-        response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or("none").to_owned();
+    let media_type = response
+        .headers()
+        .get(CONTENT_TYPE)
+        .and_then(|value| value.to_str().ok())
+        .unwrap_or("none")
+        .to_owned();
     let format = ReplyFormat::from_media_type(&media_type, read.query.form().gives_graph());
     let is_json = matches!(format, Some(ReplyFormat::Json));
     let base = if is_json { String::new() } else { response.url().origin().ascii_serialization() };
@@ -119,17 +126,27 @@ struct Parser {
 
 impl Parser {
     /// Blocks, if there is a `rest`.
-    fn parse(self, first: Bytes, rest: Option<mpsc::Receiver<io::Result<Bytes>>>) -> Result<Option<u64>> {
+    fn parse(
+        self,
+        first: Bytes,
+        rest: Option<mpsc::Receiver<io::Result<Bytes>>>,
+    ) -> Result<Option<u64>> {
         let Self { format, may_hide_cut, base, query, sink, client } = self;
         let (form, since_item) = (query.form(), Cell::new(0));
-        let mut body = Body { chunks: rest, current: first, tail: Vec::new(), since_item: &since_item };
+        let mut body =
+            Body { chunks: rest, current: first, tail: Vec::new(), since_item: &since_item };
         let format = format.map_err(|media_type| {
             let mut start = Vec::new();
             let _ = body.by_ref().take(TAIL_BYTES as u64).read_to_end(&mut start);
             let start = reason(&client.scrub(&String::from_utf8_lossy(&start)));
-            let message =
-                format!("the reply has the type {}, which is not a SPARQL result: {start}", clip(&media_type, 60));
-            Code::StoreError.error(message, "Check that the dataset's `url` and `kind` lead to a SPARQL endpoint.")
+            let message = format!(
+                "the reply has the type {}, which is not a SPARQL result: {start}",
+                clip(&media_type, 60)
+            );
+            Code::StoreError.error(
+                message,
+                "Check that the dataset's `url` and `kind` lead to a SPARQL endpoint.",
+            )
         })?;
         let mut sink = sink.lock();
         let mut adapter = Adapter { form, count: 0, boolean: None };
@@ -143,8 +160,10 @@ impl Parser {
                 sink.accept(Item::Boolean(adapter.boolean.unwrap_or(false))).map(|_| None)
             }
             Ok(Continue(())) if may_hide_cut => Err(Code::StoreError.error(
-                "the store sent a graph with no length and in no format that closes, so nothing shows that it is whole",
-                "Ask for the same with sparql_select, or have the store or its proxy send a Content-Length or chunks.",
+                "the store sent a graph with no length and in no format that closes, so nothing \
+                 shows that it is whole",
+                "Ask for the same with a SELECT, or have the store or its proxy send a \
+                 Content-Length or chunks.",
             )),
             Ok(Continue(())) => Ok(Some(adapter.count)),
             Err(ReplyError::Sink(error)) => Err(error),
@@ -152,7 +171,9 @@ impl Parser {
                 format!("one row of the reply is larger than {} MiB", MAX_ITEM_BYTES >> 20),
                 "Read its long values in parts with SUBSTR, or leave them out.",
             )),
-            Err(cause) => Err(broken(&client.scrub(&cause.to_string()), &client.scrub(&body.ending()))),
+            Err(cause) => {
+                Err(broken(&client.scrub(&cause.to_string()), &client.scrub(&body.ending())))
+            }
         }
     }
 }
@@ -162,12 +183,15 @@ fn broken(cause: &str, ending: &str) -> Error {
     let ending = one_line(ending);
     let ending = &ending[ending.ceil_char_boundary(ending.len().saturating_sub(400))..];
     if is_timeout {
-        return Code::Timeout
-            .error(format!("the store ran out of time while it answered, and ends: {ending}"), TIMEOUT_HINT);
+        return Code::Timeout.error(
+            format!("the store ran out of time while it answered, and ends: {ending}"),
+            TIMEOUT_HINT,
+        );
     }
     Code::StoreError.error(
         format!("the reply is broken ({}), and ends: {ending}", clip(cause, 200)),
-        "The store failed while it answered, so nothing of the answer is given. Make the query cheaper, or try again.",
+        "The store failed while it answered, so nothing of the answer is given. Make the query \
+         cheaper, or try again.",
     )
 }
 
@@ -184,19 +208,28 @@ impl Adapter {
         let item = match (self.form, item) {
             (Form::Ask, Item::Boolean(value)) => return Ok(self.boolean.replace(value).and(None)),
             // Some Virtuosos answer ASK with a table, which is empty for false.
-            (Form::Ask, Item::Columns(columns)) if columns.is_empty() || columns == ["__ASK_RETVAL"] => {
+            (Form::Ask, Item::Columns(columns))
+                if columns.is_empty() || columns == ["__ASK_RETVAL"] =>
+            {
                 return Ok(None);
             }
             (Form::Ask, Item::Row(row)) => {
-                let value = row.first().and_then(|term| truth(&lexical(term.as_ref()?))).ok_or_else(mismatch)?;
+                let value = row
+                    .first()
+                    .and_then(|term| truth(&lexical(term.as_ref()?)))
+                    .ok_or_else(mismatch)?;
                 return Ok(self.boolean.replace(value).and(None));
             }
             (Form::Select, columns @ Item::Columns(_)) => return Ok(Some(columns)),
             (Form::Select, row @ Item::Row(_)) => row,
             (Form::Construct | Form::Describe, triple @ Item::Triple(_)) => triple,
             // Virtuoso may answer CONSTRUCT with a table of three columns.
-            (Form::Construct | Form::Describe, Item::Columns(columns)) if columns.len() == 3 => return Ok(None),
-            (Form::Construct | Form::Describe, Item::Row(row)) => Item::Triple(row_as_triple(&row)?.into_owned()),
+            (Form::Construct | Form::Describe, Item::Columns(columns)) if columns.len() == 3 => {
+                return Ok(None);
+            }
+            (Form::Construct | Form::Describe, Item::Row(row)) => {
+                Item::Triple(row_as_triple(&row)?.into_owned())
+            }
             _ => return Err(mismatch()),
         };
         self.count += 1;
@@ -214,10 +247,17 @@ struct Body<'a> {
 }
 
 impl Body<'_> {
-    fn confirm_end(&mut self, flow: ControlFlow<()>, format: ReplyFormat) -> Result<ControlFlow<()>, ReplyError> {
+    fn confirm_end(
+        &mut self,
+        flow: ControlFlow<()>,
+        format: ReplyFormat,
+    ) -> Result<ControlFlow<()>, ReplyError> {
         // Fuseki's notice of a timeout is a comment to Turtle's parser.
         let is_notice = |line: &str| line.starts_with("##") && says_timeout(line);
-        if flow.is_continue() && format.is_open_ended() && String::from_utf8_lossy(&self.tail).lines().any(is_notice) {
+        if flow.is_continue()
+            && format.is_open_ended()
+            && String::from_utf8_lossy(&self.tail).lines().any(is_notice)
+        {
             return Err(ReplyError::Malformed("it ends with a notice".into()));
         }
         if let (Continue(()), Some(closing)) = (flow, format.closing()) {
@@ -225,7 +265,11 @@ impl Body<'_> {
             // A comment may follow the root element, and an empty root closes itself.
             let tail = self.tail.trim_ascii_end();
             let is_empty_root = tail.ends_with(b"/>")
-                && tail.windows(2).filter(|pair| pair[0] == b'<' && !b"?!".contains(&pair[1])).count() == 1;
+                && tail
+                    .windows(2)
+                    .filter(|pair| pair[0] == b'<' && !b"?!".contains(&pair[1]))
+                    .count()
+                    == 1;
             if !(tail.ends_with(closing.as_bytes()) || tail.ends_with(b"-->") || is_empty_root) {
                 return Err(ReplyError::Malformed("the document does not close".into()));
             }
@@ -235,10 +279,13 @@ impl Body<'_> {
 
     /// The last text of the reply, with what follows soon after the place where the parser gave up.
     fn ending(&mut self) -> String {
-        for _ in 0..MOST_TRAILING_CHUNKS {
+        for _ in 0..MAX_TRAILING_CHUNKS {
             let chunk = std::mem::take(&mut self.current);
             self.remember(&chunk);
-            let Some(Ok(next)) = self.chunks.as_mut().and_then(mpsc::Receiver::blocking_recv) else { break };
+            let Some(Ok(next)) = self.chunks.as_mut().and_then(mpsc::Receiver::blocking_recv)
+            else {
+                break;
+            };
             self.current = next;
         }
         String::from_utf8_lossy(&self.tail).into_owned()
@@ -259,7 +306,10 @@ impl io::Read for Body<'_> {
         let mut filled = 0;
         while filled < buffer.len() && (filled == 0 || self.since_item.get() > LONG_ITEM_BYTES) {
             if self.current.is_empty() {
-                let Some(chunk) = self.chunks.as_mut().and_then(mpsc::Receiver::blocking_recv) else { break };
+                let Some(chunk) = self.chunks.as_mut().and_then(mpsc::Receiver::blocking_recv)
+                else {
+                    break;
+                };
                 self.current = chunk?;
             }
             let len = self.current.len().min(buffer.len() - filled);

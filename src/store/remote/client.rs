@@ -11,7 +11,7 @@ use url::{Position, Url};
 
 use super::secrets::{Secrets, shown};
 use super::{digest, sigv4};
-use crate::config::{Auth, Credentials, DatasetConfig};
+use crate::config::{Auth, Credentials, RemoteConfig};
 use crate::error::{Code, Error, Result};
 use crate::fetch::{client_builder, root_cause};
 
@@ -38,13 +38,24 @@ pub struct Request {
 
 impl Request {
     pub fn without_body(method: Method, url: Url, accept: &'static str) -> Self {
-        Self { method, url, accept, may_be_compressed: true, content_type: String::new(), body: Bytes::new() }
+        Self {
+            method,
+            url,
+            accept,
+            may_be_compressed: true,
+            content_type: String::new(),
+            body: Bytes::new(),
+        }
     }
 
-    /// Tomcat reads a body that names no charset as Latin-1, and some servers refuse one that does. So it is named
-    /// only where the text needs it.
+    /// Tomcat reads a body that names no charset as Latin-1, and some servers refuse one that does.
+    /// So it is named only where the text needs it.
     pub fn with_body(self, media_type: &str, body: Bytes, is_ascii: bool) -> Self {
-        Self { content_type: format!("{media_type}{}", if is_ascii { "" } else { CHARSET }), body, ..self }
+        Self {
+            content_type: format!("{media_type}{}", if is_ascii { "" } else { CHARSET }),
+            body,
+            ..self
+        }
     }
 
     /// Where it goes, for a message.
@@ -58,23 +69,28 @@ impl Request {
 }
 
 impl Client {
-    pub fn new(urls: &[&Url], config: &DatasetConfig) -> Result<Self> {
-        let credentials = config.auth.as_ref().map(Auth::credentials).transpose().map_err(Error::internal)?;
+    pub fn new(urls: &[&Url], config: &RemoteConfig, timeout: Duration) -> Result<Self> {
+        let credentials =
+            config.auth.as_ref().map(Auth::credentials).transpose().map_err(Error::internal)?;
         // Two tries fit in the deadline, so that a silent host is `unreachable` and not `timeout`.
-        let connect_timeout = (config.timeout_s.0 / 3).min(Duration::from_secs(5));
-        let mut builder =
-            client_builder(urls, connect_timeout).default_headers(config.header_map().map_err(Error::internal)?);
+        let connect_timeout = (timeout / 3).min(Duration::from_secs(5));
+        let mut builder = client_builder(urls, connect_timeout)
+            .default_headers(config.header_map().map_err(Error::internal)?);
         let unusable = |why: String| {
-            Code::InvalidArgument
-                .error(format!("`ca_file` cannot be used: {why}"), "Give a file of certificates in PEM.")
+            Code::InvalidArgument.error(
+                format!("`ca_file` cannot be used: {why}"),
+                "Give a file of certificates in PEM.",
+            )
         };
         if let Some(file) = &config.ca_file {
-            let certificates =
-                Certificate::from_pem_bundle(file.text().as_bytes()).map_err(|cause| unusable(root_cause(&cause)))?;
+            let certificates = Certificate::from_pem_bundle(file.text().as_bytes())
+                .map_err(|cause| unusable(root_cause(&cause)))?;
             if certificates.is_empty() {
                 return Err(unusable("it holds no certificate".into()));
             }
-            builder = certificates.into_iter().fold(builder, reqwest::ClientBuilder::add_root_certificate);
+            builder = certificates
+                .into_iter()
+                .fold(builder, reqwest::ClientBuilder::add_root_certificate);
         }
         let http = builder.build().map_err(|cause| match config.ca_file {
             Some(_) => unusable(root_cause(&cause)),
@@ -109,7 +125,8 @@ impl Client {
     }
 
     fn build(&self, request: &Request) -> RequestBuilder {
-        let Request { method, url, accept, may_be_compressed, content_type, body } = request.clone();
+        let Request { method, url, accept, may_be_compressed, content_type, body } =
+            request.clone();
         let target = url[Position::BeforePath..Position::AfterQuery].to_owned();
         let mut builder = self.http.request(method.clone(), url).header(ACCEPT, accept);
         if !may_be_compressed {
@@ -117,21 +134,39 @@ impl Client {
         }
         if !body.is_empty() {
             // Never chunked: Virtuoso takes a chunked upload for an empty one.
-            builder = builder.header(CONTENT_TYPE, content_type).header(CONTENT_LENGTH, body.len()).body(body.clone());
+            builder = builder
+                .header(CONTENT_TYPE, content_type)
+                .header(CONTENT_LENGTH, body.len())
+                .body(body.clone());
         }
         match &self.credentials {
             None => builder,
             Some(Credentials::Sigv4(keys)) => {
-                let headers = sigv4::headers(keys, sigv4::NEPTUNE, request, SystemTime::now()).unwrap_or_default();
-                headers.into_iter().fold(builder, |builder, (name, value)| builder.header(name, value))
+                let headers = sigv4::headers(keys, sigv4::NEPTUNE, request, SystemTime::now())
+                    .unwrap_or_default();
+                headers
+                    .into_iter()
+                    .fold(builder, |builder, (name, value)| builder.header(name, value))
             }
-            Some(Credentials::Basic { username, password }) => builder.basic_auth(username, Some(password.expose())),
+            Some(Credentials::Basic { username, password }) => {
+                builder.basic_auth(username, Some(password.expose()))
+            }
             Some(Credentials::Bearer { token }) => builder.bearer_auth(token.expose()),
             Some(Credentials::Digest { username, password }) => {
                 let method = HttpMethod::from(method.as_str());
-                let context =
-                    AuthContext::new_with_method(username, password.expose(), target, Some(body.as_ref()), method);
-                match self.challenge.lock().as_mut().and_then(|challenge| challenge.respond(&context).ok()) {
+                let context = AuthContext::new_with_method(
+                    username,
+                    password.expose(),
+                    target,
+                    Some(body.as_ref()),
+                    method,
+                );
+                match self
+                    .challenge
+                    .lock()
+                    .as_mut()
+                    .and_then(|challenge| challenge.respond(&context).ok())
+                {
                     Some(answer) => builder.header(AUTHORIZATION, answer.to_header_string()),
                     None => builder,
                 }

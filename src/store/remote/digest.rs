@@ -4,7 +4,8 @@ use digest_auth::WwwAuthenticateHeader;
 use http_auth::{ChallengeParser, ChallengeRef};
 use reqwest::header::{HeaderMap, WWW_AUTHENTICATE};
 
-/// The first Digest challenge that can be answered. One header may hold several challenges, in any case.
+/// The first Digest challenge that can be answered. One header may hold several challenges, in any
+/// case.
 pub fn challenge(headers: &HeaderMap) -> Option<WwwAuthenticateHeader> {
     let lines = headers.get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
     lines
@@ -19,7 +20,9 @@ fn normalized(offer: &ChallengeRef<'_>) -> String {
     for (name, value) in &offer.params {
         let name = name.to_ascii_lowercase();
         let value = match name.as_str() {
-            "algorithm" | "charset" => value.as_escaped().to_ascii_uppercase().replace("-SESS", "-sess"),
+            "algorithm" | "charset" => {
+                value.as_escaped().to_ascii_uppercase().replace("-SESS", "-sess")
+            }
             "qop" => value.as_escaped().to_ascii_lowercase(),
             _ => value.as_escaped().to_owned(),
         };

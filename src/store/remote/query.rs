@@ -15,16 +15,16 @@ use crate::fetch::is_unframed;
 use crate::rdf::ReplyFormat;
 use crate::sparql::{Form, GraphUse};
 use crate::store::Read;
-use crate::store::Store;
 
 /// One kind of format for each query form: offered both, Virtuoso answers CONSTRUCT with a table.
-pub const ACCEPT_TABLE: &str = "application/sparql-results+json, application/sparql-results+xml;q=0.5";
+pub const ACCEPT_TABLE: &str =
+    "application/sparql-results+json, application/sparql-results+xml;q=0.5";
 const ACCEPT_GRAPH: &str = "application/n-triples, text/turtle;q=0.9, application/rdf+xml;q=0.5";
 /// The formats of graphs in which a cut shows.
-const ACCEPT_CLOSING_GRAPH: &str =
-    "application/rdf+xml, application/ld+json;q=0.9, application/n-triples;q=0.2, text/turtle;q=0.1";
+const ACCEPT_CLOSING_GRAPH: &str = "application/rdf+xml, application/ld+json;q=0.9, \
+                                    application/n-triples;q=0.2, text/turtle;q=0.1";
 /// Graphs that one request names. Past this its parameters would be larger than servers take.
-const MOST_NAMED_GRAPHS: usize = 1_000;
+const MAX_NAMED_GRAPHS: usize = 1_000;
 
 /// The [ways to send a request](https://www.w3.org/TR/sparql11-protocol/#query-operation).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,9 +68,15 @@ impl Remote {
         }
         if !read.exact_columns.is_empty() {
             let column = |number: &usize| {
-                format!("({} AS ?sparqlmux_digits_{number}) ", virtuoso::more_digits(&query.columns()[*number]))
+                format!(
+                    "({} AS ?sparqlmux_digits_{number}) ",
+                    virtuoso::more_digits(&query.columns()[*number])
+                )
             };
-            text = query.with_more_columns(&text, &read.exact_columns.iter().map(column).collect::<String>());
+            text = query.with_more_columns(
+                &text,
+                &read.exact_columns.iter().map(column).collect::<String>(),
+            );
         }
         if let Some(respell) = vendor.respell { respell(&text) } else { text }
     }
@@ -89,11 +95,17 @@ impl Remote {
         }
         let GraphChoice { default, named } = self.choose_graphs(graphs, read.deadline).await?;
         let default = default.into_iter().map(|graph| ("default-graph-uri", graph.into_string()));
-        Ok(default.chain(named.into_iter().map(|graph| ("named-graph-uri", graph.into_string()))).collect())
+        Ok(default
+            .chain(named.into_iter().map(|graph| ("named-graph-uri", graph.into_string())))
+            .collect())
     }
 
     /// A request that is given default graphs sees no named graph unless it is given those too.
-    pub(super) async fn choose_graphs(&self, graphs: &GraphUse, deadline: Instant) -> Result<GraphChoice> {
+    pub(super) async fn choose_graphs(
+        &self,
+        graphs: &GraphUse,
+        deadline: Instant,
+    ) -> Result<GraphChoice> {
         let default = match self.vendor().union {
             Union::Graphs(all) if self.dialect().is_made_union => {
                 all.iter().copied().map(NamedNode::new_unchecked).collect()
@@ -105,12 +117,16 @@ impl Remote {
         }
         let mut named = graphs.named.clone();
         if graphs.reads_any_named {
-            let query = format!("SELECT DISTINCT ?g {{ GRAPH ?g {{ ?s ?p ?o }} }} LIMIT {}", MOST_NAMED_GRAPHS + 1);
+            let query = format!(
+                "SELECT DISTINCT ?g {{ GRAPH ?g {{ ?s ?p ?o }} }} LIMIT {}",
+                MAX_NAMED_GRAPHS + 1
+            );
             let (_, answer) = Box::pin(self.own_query(query, deadline)).await?;
-            if answer.iris.len() > MOST_NAMED_GRAPHS {
+            if answer.iris.len() > MAX_NAMED_GRAPHS {
                 return Err(Code::TooLarge.error(
                     format!(
-                        "the request reads both the default graph and each of over {MOST_NAMED_GRAPHS} named graphs"
+                        "the request reads both the default graph and each of over \
+                         {MAX_NAMED_GRAPHS} named graphs"
                     ),
                     "Name the graphs, or put every pattern inside a GRAPH.",
                 ));
@@ -142,14 +158,19 @@ impl Remote {
         let is_partial = status == StatusCode::PARTIAL_CONTENT
             || response.headers().get("x-sql-state").is_some_and(|state| state == "S1TAT");
         let error = if is_partial {
-            Code::Timeout.error("the store ran out of time, and its partial answer may be wrong", fault::TIMEOUT_HINT)
+            Code::Timeout.error(
+                "the store ran out of time, and its partial answer may be wrong",
+                fault::TIMEOUT_HINT,
+            )
         } else if status == StatusCode::ACCEPTED {
-            Code::StoreError
-                .error("the store accepted the query, but gave no answer", "Check the dataset's `url` and `kind`.")
+            Code::StoreError.error(
+                "the store accepted the query, but gave no answer",
+                "Check the dataset's `url` and `kind`.",
+            )
         } else {
             return Ok(response);
         };
-        Err(error.with("http_status", status.as_u16()))
+        Err(error.with_http_status(status.as_u16()))
     }
 
     /// One attempt. If the store refuses the binding, another is tried, and kept if it works.
@@ -167,7 +188,8 @@ impl Remote {
             parameters.push(("timeout", left.div_ceil(unit.into()).max(1).to_string()));
         }
         let request = |binding| {
-            let operation = Operation { name: "query", media_type: "application/sparql-query", text };
+            let operation =
+                Operation { name: "query", media_type: "application/sparql-query", text };
             let request = operation.request(binding, &self.query_url, &parameters, accept);
             Request { may_be_compressed: accept != ACCEPT_CLOSING_GRAPH, ..request }
         };
@@ -187,9 +209,11 @@ impl Remote {
 
 /// The binding to try after a store has refused a form with this error.
 fn binding_after(refusal: &Error) -> Option<Binding> {
-    match refusal.http_status()? {
+    match refusal.http_status? {
         405 => Some(Binding::Get),
-        400 if refusal.message.contains("must not contain query parameters") => Some(Binding::Direct),
+        400 if refusal.message.contains("must not contain query parameters") => {
+            Some(Binding::Direct)
+        }
         _ => None,
     }
 }
@@ -215,8 +239,10 @@ impl Operation<'_> {
         let is_ascii = self.text.is_ascii() && parameters.iter().all(|(_, value)| value.is_ascii());
         match binding {
             Binding::Form => {
-                let form =
-                    Serializer::new(String::new()).append_pair(self.name, self.text).extend_pairs(parameters).finish();
+                let form = Serializer::new(String::new())
+                    .append_pair(self.name, self.text)
+                    .extend_pairs(parameters)
+                    .finish();
                 request.with_body(FORM, form.into(), is_ascii)
             }
             Binding::Direct => {
@@ -226,16 +252,23 @@ impl Operation<'_> {
                 request.with_body(self.media_type, self.text.to_owned().into(), is_ascii)
             }
             Binding::Get => {
-                request.url.query_pairs_mut().append_pair(self.name, self.text).extend_pairs(parameters);
+                request
+                    .url
+                    .query_pairs_mut()
+                    .append_pair(self.name, self.text)
+                    .extend_pairs(parameters);
                 Request { method: Method::GET, ..request }
             }
         }
     }
 }
 
-/// Whether the reply would look whole if it were cut: its format does not close, and only the connection's end ends it.
+/// Whether the reply would look whole if it were cut: its format does not close, and only the
+/// connection's end ends it.
 pub fn may_hide_cut(response: &Response) -> bool {
     let headers = response.headers();
-    let format = headers.get(CONTENT_TYPE).and_then(|value| ReplyFormat::from_media_type(value.to_str().ok()?, true));
+    let format = headers
+        .get(CONTENT_TYPE)
+        .and_then(|value| ReplyFormat::from_media_type(value.to_str().ok()?, true));
     is_unframed(response) && format.is_some_and(ReplyFormat::is_open_ended)
 }

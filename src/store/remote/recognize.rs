@@ -26,16 +26,28 @@ const HEADERS: [(&str, Kind); 4] = [
 ];
 
 pub fn by_headers(headers: &HeaderMap) -> Option<Kind> {
-    let text = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default().to_ascii_lowercase();
+    let text = |name| {
+        headers
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+    };
     if text("x-served-by").starts_with("wdqs") {
         return Some(Kind::Wikidata);
     }
     let server = text(SERVER.as_str());
     let by_server = SERVERS.iter().find(|(word, _)| server.contains(word));
-    by_server.or_else(|| HEADERS.iter().find(|(name, _)| headers.contains_key(*name))).map(|(_, kind)| *kind)
+    by_server
+        .or_else(|| HEADERS.iter().find(|(name, _)| headers.contains_key(*name)))
+        .map(|(_, kind)| *kind)
 }
 
 /// By the start of its answer to `ASK {}`, which Virtuoso spaces in a way of its own.
 pub fn by_answer(body: &[u8]) -> Kind {
-    if body.starts_with(br#"{  "head": { "link": [] }, "boolean": true}"#) { Kind::Virtuoso } else { Kind::Generic }
+    if body.starts_with(br#"{  "head": { "link": [] }, "boolean": true}"#) {
+        Kind::Virtuoso
+    } else {
+        Kind::Generic
+    }
 }

@@ -13,7 +13,8 @@ use crate::rdf::{Item, Sink};
 pub struct Repairing {
     pub sink: Arc<Mutex<dyn Sink>>,
     pub repair: fn(&mut Literal),
-    /// For each of these columns, in order, the rows end in one more that holds [`virtuoso::more_digits`].
+    /// For each of these columns, in order, the rows end in one more that holds
+    /// [`virtuoso::more_digits`].
     pub exact_columns: Vec<usize>,
 }
 
@@ -28,12 +29,17 @@ impl Repairing {
 impl Sink for Repairing {
     fn accept(&mut self, mut item: Item) -> Result<ControlFlow<()>> {
         match &mut item {
-            Item::Columns(columns) => columns.truncate(columns.len().saturating_sub(self.exact_columns.len())),
+            Item::Columns(columns) => {
+                columns.truncate(columns.len().saturating_sub(self.exact_columns.len()))
+            }
             Item::Row(row) => {
                 let digits = row.split_off(row.len().saturating_sub(self.exact_columns.len()));
                 for (column, more) in self.exact_columns.iter().zip(digits) {
                     if let Some(Some(term)) = row.get_mut(*column) {
-                        virtuoso::complete(term, &more.unwrap_or_else(|| Literal::from("").into()))?;
+                        virtuoso::complete(
+                            term,
+                            &more.unwrap_or_else(|| Literal::from("").into()),
+                        )?;
                     }
                 }
                 row.iter_mut().flatten().for_each(|term| self.term(term));

@@ -3,7 +3,7 @@
 use base64::Engine;
 use url::Url;
 
-use crate::config::{Credentials, DatasetConfig};
+use crate::config::{Credentials, RemoteConfig};
 
 /// A secret that is shorter is replaced only where it stands as a word of its own.
 const DISTINCT_BYTES: usize = 8;
@@ -12,7 +12,7 @@ const DISTINCT_BYTES: usize = 8;
 pub struct Secrets(Vec<String>);
 
 impl Secrets {
-    pub fn new(urls: &[&Url], credentials: Option<&Credentials>, config: &DatasetConfig) -> Self {
+    pub fn new(urls: &[&Url], credentials: Option<&Credentials>, config: &RemoteConfig) -> Self {
         let pairs = urls.iter().flat_map(|url| url.query_pairs());
         let mut secrets: Vec<_> =
             pairs.filter(|(key, _)| is_secret(key)).map(|(_, value)| value.into_owned()).collect();
@@ -23,10 +23,16 @@ impl Secrets {
         }
         match credentials {
             Some(Credentials::Basic { username, password }) => {
-                secrets.push(base64::prelude::BASE64_STANDARD.encode(format!("{username}:{}", password.expose())));
+                secrets.push(
+                    base64::prelude::BASE64_STANDARD
+                        .encode(format!("{username}:{}", password.expose())),
+                );
                 secrets.push(password.expose().to_owned());
             }
-            Some(Credentials::Digest { password: secret, .. } | Credentials::Bearer { token: secret }) => {
+            Some(
+                Credentials::Digest { password: secret, .. }
+                | Credentials::Bearer { token: secret },
+            ) => {
                 secrets.push(secret.expose().to_owned());
             }
             Some(Credentials::Sigv4(keys)) => {
@@ -50,8 +56,8 @@ fn without(text: &str, secret: &str) -> String {
     let mut copied = 0;
     for (start, _) in text.match_indices(secret) {
         let end = start + secret.len();
-        let is_in_word =
-            text[..start].ends_with(char::is_alphanumeric) || text[end..].starts_with(char::is_alphanumeric);
+        let is_in_word = text[..start].ends_with(char::is_alphanumeric)
+            || text[end..].starts_with(char::is_alphanumeric);
         if secret.len() >= DISTINCT_BYTES || !is_in_word {
             scrubbed += &text[copied..start];
             scrubbed += "***";
@@ -74,7 +80,8 @@ pub fn shown(url: &Url) -> String {
     shown.into()
 }
 
-/// Whether a parameter or a header of that name holds a secret. `api_key` and `apikey` do, and `keyspace` does not.
+/// Whether a parameter or a header of that name holds a secret. `api_key` and `apikey` do, and
+/// `keyspace` does not.
 fn is_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let is_in_name = [
@@ -91,5 +98,7 @@ fn is_secret(name: &str) -> bool {
     ];
     let ends_word = ["key", "pass", "auth", "sig"];
     is_in_name.iter().any(|part| name.contains(part))
-        || name.split(|c: char| !c.is_ascii_alphabetic()).any(|word| ends_word.iter().any(|end| word.ends_with(end)))
+        || name
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .any(|word| ends_word.iter().any(|end| word.ends_with(end)))
 }

@@ -12,13 +12,22 @@ use crate::config::AwsKeys;
 pub const NEPTUNE: &str = "neptune-db";
 
 /// The headers that sign a request. Without them the store refuses it, and says why.
-pub fn headers(keys: &AwsKeys, service: &str, request: &Request, time: SystemTime) -> Option<Vec<(String, String)>> {
+pub fn headers(
+    keys: &AwsKeys,
+    service: &str,
+    request: &Request,
+    time: SystemTime,
+) -> Option<Vec<(String, String)>> {
     let session = keys.session_token.as_ref().map(|token| token.expose().to_owned());
-    let identity = Credentials::new(keys.key_id.expose(), keys.secret.expose(), session, None, "environment").into();
-    let parameters = SigningParams::builder().identity(&identity).region(&keys.region).name(service).time(time);
+    let identity =
+        Credentials::new(keys.key_id.expose(), keys.secret.expose(), session, None, "environment")
+            .into();
+    let parameters =
+        SigningParams::builder().identity(&identity).region(&keys.region).name(service).time(time);
     let parameters = parameters.settings(SigningSettings::default()).build().ok()?.into();
-    let signed_headers =
-        (!request.body.is_empty()).then_some(("content-type", request.content_type.as_str())).into_iter();
+    let signed_headers = (!request.body.is_empty())
+        .then_some(("content-type", request.content_type.as_str()))
+        .into_iter();
     let signable = SignableRequest::new(
         request.method.as_str(),
         request.url.as_str(),
@@ -35,7 +44,8 @@ mod tests {
 
     use super::*;
 
-    /// Cases of AWS's Signature Version 4 test suite, with its example keys and its time, 2015-08-30T12:36:00Z.
+    /// Cases of AWS's Signature Version 4 test suite, with its example keys and its time,
+    /// 2015-08-30T12:36:00Z.
     #[test]
     fn signatures_are_the_published_ones() {
         let secret = "wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY".to_owned().into();
@@ -54,7 +64,12 @@ mod tests {
                 "",
                 "b97d918cfa904a5beff61c982a1b6f458b799221646efd99d3219ec94cdf2500",
             ),
-            ("POST", "", "Param1=value1", "ff11897932ad3f4e8b18135d722051e5ac45fc38421b1da7b9d196a0fe09473a"),
+            (
+                "POST",
+                "",
+                "Param1=value1",
+                "ff11897932ad3f4e8b18135d722051e5ac45fc38421b1da7b9d196a0fe09473a",
+            ),
         ] {
             let url = format!("https://example.amazonaws.com/{target}").parse().expect("a URL");
             let request = Request {
@@ -65,10 +80,17 @@ mod tests {
                 content_type: super::super::FORM.into(),
                 body: body.into(),
             };
-            let headers = headers(&keys, "service", &request, UNIX_EPOCH + Duration::from_secs(1_440_938_160))
-                .expect("a signature");
+            let headers = headers(
+                &keys,
+                "service",
+                &request,
+                UNIX_EPOCH + Duration::from_secs(1_440_938_160),
+            )
+            .expect("a signature");
             assert!(
-                headers.iter().any(|(name, value)| name == "authorization" && value.ends_with(signature)),
+                headers
+                    .iter()
+                    .any(|(name, value)| name == "authorization" && value.ends_with(signature)),
                 "{headers:?}"
             );
         }

@@ -5,10 +5,12 @@ use oxrdf::vocab::xsd;
 use url::Url;
 
 use super::virtuoso;
+use crate::config::RemoteConfig;
 use crate::config::{DatasetConfig, Kind};
+use crate::graph::Literals;
 use crate::sparql::respell;
 use crate::store::Dialect;
-use crate::store::dialect::{DefaultGraph, Literals, ValueLimits};
+use crate::store::dialect::{DefaultGraph, ValueLimits};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Vendor {
@@ -32,9 +34,11 @@ pub struct Vendor {
     pub atomic_updates: bool,
     /// A statement's WITH and USING also hold for those after it in the request.
     pub carries_datasets_over: bool,
-    /// A failed upload or LOAD is known to leave half of it behind, so each goes through a staging graph.
+    /// A failed upload or LOAD is known to leave half of it behind, so each goes through a staging
+    /// graph.
     pub stages_writes: bool,
-    /// It builds all of a CONSTRUCT's graph before it sends any, so reading less does not spare it the work.
+    /// It builds all of a CONSTRUCT's graph before it sends any, so reading less does not spare it
+    /// the work.
     pub builds_whole_graphs: bool,
     /// Respells what it would misread in a query or an update.
     pub respell: Option<fn(&str) -> String>,
@@ -136,7 +140,9 @@ const BLAZEGRAPH: Vendor = Vendor {
         ("hint", "http://www.bigdata.com/queryHints#"),
     ],
     local_services: &["http://www.bigdata.com/rdf/search#search"],
-    text_search: Some(|starts| format!("?label bds:search \"{}*\" ; bds:matchAllTerms \"true\"", starts.join("* "))),
+    text_search: Some(|starts| {
+        format!("?label bds:search \"{}*\" ; bds:matchAllTerms \"true\"", starts.join("* "))
+    }),
     ..TRANSACTIONAL
 };
 
@@ -193,7 +199,9 @@ impl Vendor {
                     // It refuses a wildcard after fewer than four letters.
                     let words: Vec<_> = starts
                         .iter()
-                        .map(|start| format!("'{start}{}'", if start.chars().count() < 4 { "" } else { "*" }))
+                        .map(|start| {
+                            format!("'{start}{}'", if start.chars().count() < 4 { "" } else { "*" })
+                        })
                         .collect();
                     format!("?label <bif:contains> \"{}\"", words.join(" AND "))
                 }),
@@ -271,10 +279,13 @@ impl Vendor {
     }
 
     /// The URLs for queries, updates and the Graph Store Protocol.
-    pub fn urls(&self, config: &DatasetConfig) -> [Option<Url>; 3] {
+    pub fn urls(&self, config: &RemoteConfig) -> [Option<Url>; 3] {
         // A dataset may itself be called `sparql`.
         let other_query_path = self.other_query_path.filter(|other| {
-            let base = config.url.as_ref().and_then(|url| url.path().trim_end_matches('/').strip_suffix(other));
+            let base = config
+                .url
+                .as_ref()
+                .and_then(|url| url.path().trim_end_matches('/').strip_suffix(other));
             base.is_some_and(|base| !base.is_empty())
         });
         let derive = |path: &str| {
@@ -282,8 +293,10 @@ impl Vendor {
             if !path.is_empty() {
                 // People paste the query URL as the base.
                 let base = url.path().trim_end_matches('/');
-                let known = [Some(self.query_path), self.authenticated_query_path, other_query_path];
-                let base = known.iter().find_map(|suffix| base.strip_suffix((*suffix)?)).unwrap_or(base);
+                let known =
+                    [Some(self.query_path), self.authenticated_query_path, other_query_path];
+                let base =
+                    known.iter().find_map(|suffix| base.strip_suffix((*suffix)?)).unwrap_or(base);
                 url.set_path(&format!("{base}{path}"));
             }
             Some(url)
@@ -299,15 +312,35 @@ impl Vendor {
         ]
     }
 
-    pub fn dialect(&self, url: &Url, config: &DatasetConfig) -> Dialect {
-        let lacks_named_graphs = config.named_graphs.map_or(self.lacks_named_graphs, |has_them| !has_them);
+    pub fn dialect(
+        &self,
+        kind: Kind,
+        url: &Url,
+        config: &DatasetConfig,
+        remote: &RemoteConfig,
+    ) -> Dialect {
+        let lacks_named_graphs =
+            remote.named_graphs.map_or(self.lacks_named_graphs, |has_them| !has_them);
         // The configured address, and the two that a Virtuoso has before it is told its own.
-        let origins =
-            [url.origin().ascii_serialization(), "http://localhost:8890".into(), "http://localuriqaserver".into()];
-        let own =
-            origins.iter().flat_map(|origin| self.system_graph_paths.iter().map(move |path| format!("{origin}{path}")));
+        let origins = [
+            url.origin().ascii_serialization(),
+            "http://localhost:8890".into(),
+            "http://localuriqaserver".into(),
+        ];
+        let own = origins.iter().flat_map(|origin| {
+            self.system_graph_paths.iter().map(move |path| format!("{origin}{path}"))
+        });
         Dialect {
-            default_graph: if lacks_named_graphs { DefaultGraph::Union } else { self.default_graph },
+            is_in_process: false,
+            calls_services: true,
+            checks_source_graphs: false,
+            may_cut_silently: kind == Kind::Generic,
+            misreads_updates: kind == Kind::Virtuoso && !lacks_named_graphs,
+            default_graph: if lacks_named_graphs {
+                DefaultGraph::Union
+            } else {
+                self.default_graph
+            },
             default_graphs: config.default_graphs.iter().map(|graph| graph.0.clone()).collect(),
             is_made_union: config.union_default_graph == Some(true),
             unites_whole_requests: matches!(self.union, Union::Parameters(..)),
@@ -317,7 +350,12 @@ impl Vendor {
             has_named_subqueries: self.has_named_subqueries,
             literals: self.literals,
             lacks_named_graphs,
-            system_graphs: self.system_graphs.iter().map(|iri| (*iri).to_owned()).chain(own).collect(),
+            system_graphs: self
+                .system_graphs
+                .iter()
+                .map(|iri| (*iri).to_owned())
+                .chain(own)
+                .collect(),
             repeatable_order: false,
             stable_labels: self.stable_labels,
             is_loose_with_types: self.is_loose_with_types,

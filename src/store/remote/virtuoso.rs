@@ -1,4 +1,5 @@
-//! What Virtuoso does to values, as measured on 7.2.5 and 7.2.16, and how that is undone or foreseen.
+//! What Virtuoso does to values, as measured on 7.2.5 and 7.2.16, and how that is undone or
+//! foreseen.
 
 use oxrdf::vocab::xsd as datatype;
 use oxrdf::{Literal, NamedNodeRef, Term};
@@ -22,8 +23,13 @@ const SECOND_DIGITS: usize = 6;
 /// The significant digits of a floating-point number in 7.2.5's results.
 const PRINTED_DIGITS: usize = 6;
 
-const DATES: [NamedNodeRef<'_>; 5] =
-    [datatype::DATE, datatype::DATE_TIME, datatype::DATE_TIME_STAMP, datatype::G_YEAR, datatype::G_YEAR_MONTH];
+const DATES: [NamedNodeRef<'_>; 5] = [
+    datatype::DATE,
+    datatype::DATE_TIME,
+    datatype::DATE_TIME_STAMP,
+    datatype::G_YEAR,
+    datatype::G_YEAR_MONTH,
+];
 
 const WKT: &str = "http://www.opengis.net/ont/geosparql#wktLiteral";
 /// The type that it gives to WKT, whose coordinates it then prints with fewer digits.
@@ -65,7 +71,10 @@ pub fn repair(literal: &mut Literal) {
         };
         if let Ok(duration) = written.parse::<Duration>() {
             let is_no_months = kind == datatype::YEAR_MONTH_DURATION && digits == "0";
-            *literal = Literal::new_typed_literal(if is_no_months { written } else { duration.to_string() }, kind);
+            *literal = Literal::new_typed_literal(
+                if is_no_months { written } else { duration.to_string() },
+                kind,
+            );
         }
     } else if DATES.contains(&kind)
         && text.starts_with('-')
@@ -75,14 +84,16 @@ pub fn repair(literal: &mut Literal) {
     }
 }
 
-/// An expression for the digits that SELECT leaves out of a variable's number: STR, which has 16 of the 17, and by how
-/// much the number differs from that.
+/// An expression for the digits that SELECT leaves out of a variable's number: STR, which has 16 of
+/// the 17, and by how much the number differs from that.
 pub fn more_digits(variable: &str) -> String {
-    let types = [datatype::DOUBLE, datatype::FLOAT, datatype::DURATION, datatype::DAY_TIME_DURATION];
+    let types =
+        [datatype::DOUBLE, datatype::FLOAT, datatype::DURATION, datatype::DAY_TIME_DURATION];
     let types = types.map(|iri| iri.to_string()).join(", ");
     let rest = format!("?{variable} - {}(STR(?{variable}))", datatype::DOUBLE);
     format!(
-        "IF(isNumeric(?{variable}) && DATATYPE(?{variable}) IN ({types}), CONCAT(STR(?{variable}), \" \", STR({rest})), \"\")"
+        "IF(isNumeric(?{variable}) && DATATYPE(?{variable}) IN ({types}), \
+         CONCAT(STR(?{variable}), \" \", STR({rest})), \"\")"
     )
 }
 
@@ -93,8 +104,12 @@ pub fn complete(term: &mut Term, more: &Term) -> Result<()> {
     let printed = literal.value();
     let mantissa = printed.split(['e', 'E']).next().unwrap_or(printed);
     let significant = mantissa.replace(['-', '.'], "").trim_matches('0').len();
-    // A number that is printed as a floating-point one has a point or an exponent. INF and a number of months do not.
-    if !is_roundable || !printed.contains(['.', 'e']) || printed.parse::<f64>().is_err() || significant > PRINTED_DIGITS
+    // A number that is printed as a floating-point one has a point or an exponent. INF and a number
+    // of months do not.
+    if !is_roundable
+        || !printed.contains(['.', 'e'])
+        || printed.parse::<f64>().is_err()
+        || significant > PRINTED_DIGITS
     {
         return Ok(());
     }
@@ -107,7 +122,8 @@ pub fn complete(term: &mut Term, more: &Term) -> Result<()> {
         _ => {
             return Err(Code::Unsupported.error(
                 format!("the store gives {literal} only rounded"),
-                "Leave that value out, or use a version of Virtuoso that prints all digits, such as 7.2.16.",
+                "Leave that value out, or use a version of Virtuoso that prints all digits, such \
+                 as 7.2.16.",
             ));
         }
     };
@@ -127,11 +143,16 @@ fn alters_upload(literal: &Literal) -> bool {
     if let Some(number) = xsd::exact_value(literal) {
         let number = number.normalized();
         let fraction = number.fractional_digit_count();
-        return fraction > FRACTION_DIGITS || number.digits() + fraction.min(0).unsigned_abs() > DIGITS;
+        return fraction > FRACTION_DIGITS
+            || number.digits() + fraction.min(0).unsigned_abs() > DIGITS;
     }
     if DATES.contains(&kind) || kind == datatype::TIME {
-        let fraction = literal.value().split_once('.').and_then(|(_, rest)| rest.split(['Z', '+', '-']).next());
-        let is_too_fine = fraction.is_some_and(|digits| digits.trim_end_matches('0').len() > SECOND_DIGITS);
+        let fraction = literal
+            .value()
+            .split_once('.')
+            .and_then(|(_, rest)| rest.split(['Z', '+', '-']).next());
+        let is_too_fine =
+            fraction.is_some_and(|digits| digits.trim_end_matches('0').len() > SECOND_DIGITS);
         return is_too_fine || !xsd::is_well_formed(literal);
     }
     // It makes 0 of `abc`, and 1 of `1.5`.
@@ -148,9 +169,11 @@ fn is_rounded_point(geometry: &str) -> bool {
 
 /// In an update, a float passes through a decimal.
 fn alters_update(literal: &Literal) -> bool {
-    let is_rounded = |number: f32| format!("{number:.*}", FRACTION_DIGITS as usize).parse() != Ok(number);
+    let is_rounded =
+        |number: f32| format!("{number:.*}", FRACTION_DIGITS as usize).parse() != Ok(number);
     let float = literal.value().parse::<f32>().ok().filter(|number| number.is_finite());
-    alters_upload(literal) || (literal.datatype() == datatype::FLOAT && float.is_some_and(is_rounded))
+    alters_upload(literal)
+        || (literal.datatype() == datatype::FLOAT && float.is_some_and(is_rounded))
 }
 
 /// A number with too many digits has become `INF`.

@@ -1,6 +1,7 @@
 //! Writes to a remote store, so that a failure leaves the old data wherever the store allows it.
 //!
-//! Whatever may fail half-way goes into a staging graph first, and reaches its target in one operation.
+//! Whatever may fail half-way goes into a staging graph first, and reaches its target in one
+//! operation.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +23,7 @@ use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::sparql::{CheckedUpdate, Edits};
 use crate::store::change::{is_uncertain, late, may_land_later, no_graph, no_triples, uncertain};
-use crate::store::{Change, Content, Store, Write};
+use crate::store::{Change, Content, Write};
 
 /// Jetty, which several stores run on, takes forms of 200 kB. Larger updates go as the body itself.
 const MAX_FORM_BYTES: usize = 50_000;
@@ -52,11 +53,14 @@ impl<'a> Writer<'a> {
             Change::Delete(graph) => writer.delete(graph).await,
         };
         let was_moving = matches!(write.change, Change::Fill { replace: true, .. });
-        let is_needed = |error: &Error| may_land_later(error) || (was_moving && is_uncertain(error));
+        let is_needed =
+            |error: &Error| may_land_later(error) || (was_moving && is_uncertain(error));
         let left = writer.clean_up(outcome.as_ref().is_err_and(is_needed)).await;
         outcome.map_err(|error| {
             left.iter().fold(error, |error, graph| {
-                error.map_message(|message| format!("{message}. The staging graph {graph} may remain"))
+                error.map_message(|message| {
+                    format!("{message}. The staging graph {graph} may remain")
+                })
             })
         })
     }
@@ -72,16 +76,21 @@ impl<'a> Writer<'a> {
         let mut status = 0;
         for (number, text) in self.texts(update, edits).iter().enumerate() {
             let outcome = self.commit(self.request(text, &parameters)?, is_single).await;
-            status =
-                outcome.map_err(|error| if number == 0 || is_uncertain(&error) { error } else { uncertain(error) })?;
+            status = outcome.map_err(|error| {
+                if number == 0 || is_uncertain(&error) { error } else { uncertain(error) }
+            })?;
         }
         Ok(status)
     }
 
-    /// Where a chain is not atomic, its LOADs run first, so that `DROP …; LOAD <missing> …` drops nothing.
+    /// Where a chain is not atomic, its LOADs run first, so that `DROP …; LOAD <missing> …` drops
+    /// nothing.
     async fn stage_loads(&mut self, update: &CheckedUpdate, edits: &mut Edits) -> Result<()> {
         for statement in &update.statements {
-            let [Operation::Load { silent, source, destination }] = statement.operations.as_slice() else { continue };
+            let [Operation::Load { silent, source, destination }] = statement.operations.as_slice()
+            else {
+                continue;
+            };
             let staging = self.stage();
             let loaded = match self.load(source, &staging).await {
                 Ok(()) => staging,
@@ -107,15 +116,16 @@ impl<'a> Writer<'a> {
                 let separator = update.statements[index - 1].span.end..statement.span.start;
                 edits.replace(separator, format!("{BREAK}{prologue}"));
             }
-            let is_given_dataset =
-                clause.graphs.depends_on_default() && !self.store.dialect().default_graphs.is_empty();
+            let is_given_dataset = clause.graphs.depends_on_default()
+                && !self.store.dialect().default_graphs.is_empty();
             has_dataset = clause.graphs.has_own_dataset || is_given_dataset;
         }
         let respell = vendor.respell.unwrap_or(str::to_owned);
         edits.apply(update.text()).split(BREAK).map(respell).collect()
     }
 
-    /// Has each WHERE see the default graph that a query sees: by USING clauses, or by the parameters that it gives.
+    /// Has each WHERE see the default graph that a query sees: by USING clauses, or by the
+    /// parameters that it gives.
     async fn choose_default_graph(
         &self,
         update: &CheckedUpdate,
@@ -123,7 +133,8 @@ impl<'a> Writer<'a> {
     ) -> Result<Vec<(&'static str, String)>> {
         let mut parameters = Vec::new();
         for statement in &update.statements {
-            let Some(clause) = statement.where_clause.as_ref().filter(|clause| clause.graphs.depends_on_default())
+            let Some(clause) =
+                statement.where_clause.as_ref().filter(|clause| clause.graphs.depends_on_default())
             else {
                 continue;
             };
@@ -132,7 +143,8 @@ impl<'a> Writer<'a> {
             {
                 parameters = vec![(parameter, String::new())];
             }
-            let GraphChoice { default, named } = self.store.choose_graphs(&clause.graphs, self.write.deadline).await?;
+            let GraphChoice { default, named } =
+                self.store.choose_graphs(&clause.graphs, self.write.deadline).await?;
             if clause.is_template && !default.is_empty() {
                 edits.insert(clause.keyword, format!("{} ", &update.text()[clause.group.clone()]));
             }
@@ -150,7 +162,8 @@ impl<'a> Writer<'a> {
         let staging = match content {
             Content::Url(url, _) => {
                 let source = NamedNode::new(url.as_str()).map_err(|cause| {
-                    Code::InvalidArgument.error(format!("the URL is not an IRI: {cause}"), "Percent-encode it.")
+                    Code::InvalidArgument
+                        .error(format!("the URL is not an IRI: {cause}"), "Percent-encode it.")
                 })?;
                 let staging = self.stage();
                 self.load(&source, &staging).await?;
@@ -163,7 +176,9 @@ impl<'a> Writer<'a> {
                 self.write.progress.report(format!("Sending {} triples", triples.len()));
                 if !self.store.vendor().stages_writes
                     && let [request] = self.uploads(graph, triples, replace).await?.as_slice()
-                    && (self.store.vendor().atomic_updates || self.store.graph_store_url.is_some() || !replace)
+                    && (self.store.vendor().atomic_updates
+                        || self.store.graph_store_url.is_some()
+                        || !replace)
                 {
                     return self.commit(request.clone(), true).await;
                 }
@@ -176,7 +191,10 @@ impl<'a> Writer<'a> {
         };
         let status = self
             .commit(
-                self.update_request(format!("{} {staging} TO {graph}", if replace { "MOVE" } else { "ADD" }))?,
+                self.update_request(format!(
+                    "{} {staging} TO {graph}",
+                    if replace { "MOVE" } else { "ADD" }
+                ))?,
                 true,
             )
             .await?;
@@ -199,7 +217,10 @@ impl<'a> Writer<'a> {
     }
 
     fn stage(&mut self) -> NamedNode {
-        let graph = NamedNode::new_unchecked(format!("urn:sparqlmux:staging:{}", BlankNode::default().as_str()));
+        let graph = NamedNode::new_unchecked(format!(
+            "urn:sparqlmux:staging:{}",
+            BlankNode::default().as_str()
+        ));
         self.staged.push(graph.clone());
         graph
     }
@@ -216,7 +237,12 @@ impl<'a> Writer<'a> {
     }
 
     /// The requests that put the triples into a graph.
-    async fn uploads(&self, graph: &NamedNode, triples: &Arc<[Triple]>, replace: bool) -> Result<Vec<Request>> {
+    async fn uploads(
+        &self,
+        graph: &NamedNode,
+        triples: &Arc<[Triple]>,
+        replace: bool,
+    ) -> Result<Vec<Request>> {
         let (target, triples) = (graph.clone(), triples.clone());
         if self.store.graph_store_url.is_some() {
             let respell = self.store.vendor().respell_upload;
@@ -228,22 +254,25 @@ impl<'a> Writer<'a> {
             )));
         }
         let size = if self.store.vendor().atomic_updates { usize::MAX } else { BATCH_TRIPLES };
-        let mut updates = cpu::run(move || Ok(batches::insertions(&target, &triples, size))).await?;
+        let mut updates =
+            cpu::run(move || Ok(batches::insertions(&target, &triples, size))).await?;
         if let Some(first) = updates.first_mut().filter(|_| replace) {
             first.insert_str(0, &format!("DROP SILENT GRAPH {graph} ;\n"));
         }
         updates.into_iter().map(|update| self.update_request(update)).collect()
     }
 
-    /// Gives the staging graphs that may remain. They are kept while the store may yet read them, and after a failed
-    /// MOVE, when one may be the only whole copy.
+    /// Gives the staging graphs that may remain. They are kept while the store may yet read them,
+    /// and after a failed MOVE, when one may be the only whole copy.
     async fn clean_up(&self, keep: bool) -> Vec<NamedNode> {
         let deadline = Instant::now() + CLEAN_UP;
         let mut left = Vec::new();
         for graph in &self.staged {
             let drop = async {
                 let request = self.update_request(format!("DROP SILENT GRAPH {graph}")).ok()?;
-                confirm(self.store.send(&request, deadline).await.ok()?, &self.store.client).await.ok()
+                confirm(self.store.send(&request, deadline).await.ok()?, &self.store.client)
+                    .await
+                    .ok()
             };
             if keep || timeout_at(deadline, drop).await.ok().flatten().is_none() {
                 tracing::warn!("the staging graph {graph} may remain");
@@ -253,8 +282,8 @@ impl<'a> Writer<'a> {
         left
     }
 
-    /// Sends a request that touches only a staging graph. It is waited for even if the caller has left,
-    /// because a store that goes on loading would fill the graph again after its removal.
+    /// Sends a request that touches only a staging graph. It is waited for even if the caller has
+    /// left, because a store that goes on loading would fill the graph again after its removal.
     async fn prepare(&self, request: Request) -> Result<()> {
         self.write.prepare(async { Ok(()) }).await?;
         self.exchange(&request).await.map(drop).map_err(|fault| fault.error)
@@ -267,23 +296,25 @@ impl<'a> Writer<'a> {
             let response = self.store.send(request, self.write.deadline).await?;
             confirm(response, &self.store.client).await.map_err(after_sending)
         };
-        timeout_at(self.write.deadline, exchange).await.unwrap_or_else(|_| Err(after_sending(late())))
+        timeout_at(self.write.deadline, exchange)
+            .await
+            .unwrap_or_else(|_| Err(after_sending(late())))
     }
 
-    /// Sends the request that changes the data, once. `is_single` tells that it is one operation, which even stores
-    /// without atomic chains refuse as a whole when they find fault with it.
+    /// Sends the request that changes the data, once. `is_single` tells that it is one operation,
+    /// which even stores without atomic chains refuse as a whole when they find fault with it.
     async fn commit(&self, request: Request, is_single: bool) -> Result<u16> {
         self.write.prepare(async { Ok(()) }).await?;
         let fault = match self.exchange(&request).await {
             Ok(status) => return Ok(status),
             Err(fault) => fault,
         };
-        let is_unchanged = match fault.error.http_status() {
+        let is_unchanged = match fault.error.http_status {
             _ if fault.unsent => true,
             _ if fault.error.code == Code::Timeout => false,
             Some(500..) if says_busy(&fault.error.message) => true,
-            // A server may redirect to a page after it has made the change. Virtuoso applies a write before it finds
-            // that it cannot answer in the format asked for.
+            // A server may redirect to a page after it has made the change. Virtuoso applies a
+            // write before it finds that it cannot answer in the format asked for.
             None | Some(200..=299 | 302 | 303 | 406 | 502 | 503) => false,
             Some(300..=399 | 401..=499) => true,
             Some(status) => self.store.vendor().atomic_updates || (status == 400 && is_single),
@@ -297,14 +328,24 @@ impl<'a> Writer<'a> {
 
     fn request(&self, update: &str, parameters: &[(&'static str, String)]) -> Result<Request> {
         let no_url = || {
-            Code::Unsupported
-                .error("this write needs an update URL", "Ask the operator to set the dataset's `update_url`.")
+            Code::Unsupported.error(
+                "this write needs an update URL",
+                "Ask the operator to set the dataset's `update_url`.",
+            )
         };
         let url = self.store.update_url.as_ref().ok_or_else(no_url)?;
         let refuses_form = *self.store.binding.lock() == Binding::Direct
             || (self.store.kind() == Kind::Qlever && url.query().is_some());
-        let binding = if refuses_form || update.len() > MAX_FORM_BYTES { Binding::Direct } else { Binding::Form };
-        let operation = query::Operation { name: "update", media_type: "application/sparql-update", text: update };
+        let binding = if refuses_form || update.len() > MAX_FORM_BYTES {
+            Binding::Direct
+        } else {
+            Binding::Form
+        };
+        let operation = query::Operation {
+            name: "update",
+            media_type: "application/sparql-update",
+            text: update,
+        };
         Ok(operation.request(binding, url, parameters, "*/*"))
     }
 

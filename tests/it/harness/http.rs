@@ -36,7 +36,9 @@ impl Site {
         }
         let mut command = command();
         command
-            .envs(PRINCIPALS.map(|name| (format!("TOKEN_{}", name.to_uppercase()), format!("secret-of-{name}"))))
+            .envs(PRINCIPALS.map(|name| {
+                (format!("TOKEN_{}", name.to_uppercase()), format!("secret-of-{name}"))
+            }))
             .env("RUST_LOG", "sparqlmux=trace");
         let mut process = command
             .args(["serve", "--http", "0", "--config", "config.toml"])
@@ -44,8 +46,10 @@ impl Site {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        let (mut lines, log) =
-            (BufReader::new(process.stderr.take().unwrap()).lines(), Arc::new(Mutex::new(String::new())));
+        let (mut lines, log) = (
+            BufReader::new(process.stderr.take().unwrap()).lines(),
+            Arc::new(Mutex::new(String::new())),
+        );
         let written = log.clone();
         tokio::spawn(async move {
             while let Ok(Some(line)) = lines.next_line().await {
@@ -56,8 +60,11 @@ impl Site {
             log.lock().contains("/mcp") || process.try_wait().unwrap().is_some()
         })
         .await;
-        let url =
-            log.lock().split_once("listening on ").and_then(|(_, rest)| rest.split("/mcp").next()).map(str::to_owned);
+        let url = log
+            .lock()
+            .split_once("listening on ")
+            .and_then(|(_, rest)| rest.split("/mcp").next())
+            .map(str::to_owned);
         let client = reqwest::Client::builder()
             .no_proxy()
             .pool_idle_timeout(std::time::Duration::from_secs(10))
@@ -79,30 +86,46 @@ impl Site {
         let seen = self.log().len();
         std::fs::write(self.folder.path().join("config.toml"), config).unwrap();
         self.signal("HUP");
-        eventually("the server read its configuration", async || self.log()[seen..].contains("its configuration"))
-            .await;
+        eventually("the server read its configuration", async || {
+            self.log()[seen..].contains("its configuration")
+        })
+        .await;
         self.log()[seen..].contains("has reloaded")
     }
 
     /// A request without a token.
     pub fn post(&self, method: &str, parameters: Value) -> RequestBuilder {
         let body = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": parameters });
-        let request =
-            self.client.post(format!("{}/mcp", self.url)).header("Accept", "application/json, text/event-stream");
+        let request = self
+            .client
+            .post(format!("{}/mcp", self.url))
+            .header("Accept", "application/json, text/event-stream");
         request.header("Content-Type", "application/json").body(body.to_string())
     }
 
     /// The whole JSON-RPC reply.
     pub async fn rpc(&self, who: &str, method: &str, parameters: Value) -> Value {
-        let response = self.post(method, parameters).bearer_auth(format!("secret-of-{who}")).send().await.unwrap();
+        let response = self
+            .post(method, parameters)
+            .bearer_auth(format!("secret-of-{who}"))
+            .send()
+            .await
+            .unwrap();
         serde_json::from_str(&response.error_for_status().unwrap().text().await.unwrap()).unwrap()
     }
 
     pub async fn call(&self, who: &str, tool: &str, arguments: Value) -> Value {
-        self.rpc(who, "tools/call", json!({ "name": tool, "arguments": arguments })).await["result"]["structuredContent"].take()
+        self.rpc(who, "tools/call", json!({ "name": tool, "arguments": arguments })).await["result"]
+            ["structuredContent"]
+            .take()
     }
 
     pub async fn get(&self, who: &str, path: &str) -> Response {
-        self.client.get(format!("{}{path}", self.url)).bearer_auth(format!("secret-of-{who}")).send().await.unwrap()
+        self.client
+            .get(format!("{}{path}", self.url))
+            .bearer_auth(format!("secret-of-{who}"))
+            .send()
+            .await
+            .unwrap()
     }
 }

@@ -20,8 +20,12 @@ pub struct Node {
 
 pub fn read_graph(path: &Path) -> Graph {
     let format = RdfFormat::from_extension(path.extension().unwrap().to_str().unwrap()).unwrap();
-    let parser = RdfParser::from_format(format).with_base_iri(Url::from_file_path(path).unwrap()).unwrap();
-    parser.for_slice(&std::fs::read(path).unwrap()).map(|quad| Triple::from(quad.unwrap())).collect()
+    let parser =
+        RdfParser::from_format(format).with_base_iri(Url::from_file_path(path).unwrap()).unwrap();
+    parser
+        .for_slice(&std::fs::read(path).unwrap())
+        .map(|quad| Triple::from(quad.unwrap()))
+        .collect()
 }
 
 /// The tests of a manifest and of those that it includes.
@@ -32,10 +36,16 @@ pub fn entries(path: &Path) -> Vec<Node> {
         let nodes = graph
             .triples_for_predicate(&property)
             .map(|triple| Node { graph: graph.clone(), term: triple.object.into() });
-        nodes.flat_map(|node| if node.term.is_blank_node() { node.list() } else { vec![node] }).collect::<Vec<_>>()
+        nodes
+            .flat_map(|node| if node.term.is_blank_node() { node.list() } else { vec![node] })
+            .collect::<Vec<_>>()
     };
     let included = values("include").into_iter().flat_map(|manifest| entries(&manifest.path()));
-    values("entries").into_iter().filter(|node| node.term != rdf::NIL.into()).chain(included).collect()
+    values("entries")
+        .into_iter()
+        .filter(|node| node.term != rdf::NIL.into())
+        .chain(included)
+        .collect()
 }
 
 impl Node {
@@ -51,7 +61,8 @@ impl Node {
     }
 
     pub fn list(&self) -> Vec<Self> {
-        let cells = std::iter::successors(Some(self.clone()), |cell| cell.get(rdf::REST.as_str(), ""));
+        let cells =
+            std::iter::successors(Some(self.clone()), |cell| cell.get(rdf::REST.as_str(), ""));
         cells.filter_map(|cell| cell.get(rdf::FIRST.as_str(), "")).collect()
     }
 
@@ -83,7 +94,11 @@ impl Node {
     /// The text of a query or update, with its own address as its base.
     pub fn request(&self) -> String {
         let text = std::fs::read_to_string(self.path()).unwrap();
-        if text.lines().any(|line| line.starts_with("BASE")) { text } else { format!("BASE <{}> {text}", self.value()) }
+        if text.lines().any(|line| line.starts_with("BASE")) {
+            text
+        } else {
+            format!("BASE <{}> {text}", self.value())
+        }
     }
 }
 
@@ -97,10 +112,13 @@ pub fn settle(
 ) {
     let is_exception = |name: &str| exceptions.iter().any(|(listed, _)| *listed == name);
     let failures = outcomes.iter().filter(|(name, _)| !is_exception(name));
-    let mut faults: Vec<_> =
-        failures.filter_map(|(name, outcome)| Some(format!("{name}: {:.700}", outcome.as_ref().err()?))).collect();
+    let mut faults: Vec<_> = failures
+        .filter_map(|(name, outcome)| Some(format!("{name}: {:.700}", outcome.as_ref().err()?)))
+        .collect();
     let stale = exceptions.iter().filter(|(name, _)| !matches!(outcomes.get(*name), Some(Err(_))));
-    faults.extend(stale.map(|(name, reason)| format!("{name} is listed as failing ({reason}), but does not")));
+    faults.extend(
+        stale.map(|(name, reason)| format!("{name} is listed as failing ({reason}), but does not")),
+    );
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
     assert_eq!(outcomes.len(), expected_total, "the suite has another size");
     println!("{suite}: {} of {}", outcomes.len() - exceptions.len(), outcomes.len());

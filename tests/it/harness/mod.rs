@@ -17,8 +17,12 @@ pub use server::{Server, command};
 
 /// A file of the public test data.
 pub fn corpus(path: &str) -> PathBuf {
-    let root = std::env::var("SPARQLMUX_CORPUS").expect("SPARQLMUX_CORPUS names the folder of public test data");
-    PathBuf::from(root).join(path).canonicalize().unwrap_or_else(|cause| panic!("{path} is not in the corpus: {cause}"))
+    let root = std::env::var("SPARQLMUX_CORPUS")
+        .expect("SPARQLMUX_CORPUS names the folder of public test data");
+    PathBuf::from(root)
+        .join(path)
+        .canonicalize()
+        .unwrap_or_else(|cause| panic!("{path} is not in the corpus: {cause}"))
 }
 
 /// Polls until `condition` holds.
@@ -40,7 +44,11 @@ pub fn text<'a>(result: &'a Value, field: &str) -> &'a str {
 #[track_caller]
 pub fn each(list: &Value, field: &str) -> Vec<String> {
     let show = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    list.as_array().unwrap_or_else(|| panic!("{list} is not a list")).iter().map(|item| show(&item[field])).collect()
+    list.as_array()
+        .unwrap_or_else(|| panic!("{list} is not a list"))
+        .iter()
+        .map(|item| show(&item[field]))
+        .collect()
 }
 
 #[track_caller]

@@ -13,16 +13,20 @@ pub fn free_port() -> u16 {
 
 /// A program that `.ci/stores` installs.
 pub fn installed(variable: &str) -> Command {
-    let mut command =
-        Command::new(std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set: run under .ci/stores")));
+    let mut command = Command::new(
+        std::env::var(variable)
+            .unwrap_or_else(|_| panic!("{variable} is not set: run under .ci/stores")),
+    );
     command.stdin(Stdio::null()).kill_on_drop(true);
     command
 }
 
 pub async fn listening(mut command: Command, port: u16) -> Child {
     let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    super::eventually("the server listens", async || tokio::net::TcpStream::connect(("127.0.0.1", port)).await.is_ok())
-        .await;
+    super::eventually("the server listens", async || {
+        tokio::net::TcpStream::connect(("127.0.0.1", port)).await.is_ok()
+    })
+    .await;
     child
 }
 
@@ -38,7 +42,11 @@ impl Oxigraph {
         command.args(["serve", "--bind", &format!("127.0.0.1:{port}")]);
         Self {
             _process: listening(command, port).await,
-            store: Store { name: name.into(), url: format!("http://127.0.0.1:{port}"), is_virtuoso: false },
+            store: Store {
+                name: name.into(),
+                url: format!("http://127.0.0.1:{port}"),
+                is_virtuoso: false,
+            },
         }
     }
 
@@ -54,7 +62,11 @@ impl Oxigraph {
 
 pub fn signal(process: u32, name: &str) {
     assert!(
-        std::process::Command::new("sh").args(["-c", &format!("kill -s {name} {process}")]).status().unwrap().success()
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -s {name} {process}")])
+            .status()
+            .unwrap()
+            .success()
     );
 }
 

@@ -12,7 +12,9 @@ pub const PREFIXES: &str = "@prefix : <http://example.org/> . @prefix xsd: <http
 #[track_caller]
 pub fn parse(format: RdfFormat, text: &str) -> Graph {
     let quads = RdfParser::from_format(format).for_slice(text);
-    quads.map(|quad| Triple::from(quad.unwrap_or_else(|cause| panic!("{cause} in {text:.2000}")))).collect()
+    quads
+        .map(|quad| Triple::from(quad.unwrap_or_else(|cause| panic!("{cause} in {text:.2000}"))))
+        .collect()
 }
 
 /// Turtle, which may use [`PREFIXES`].
@@ -28,8 +30,9 @@ pub fn dataset(text: &str) -> oxrdf::Dataset {
 
 /// The graph with canonical blank nodes, and numbers by value, because stores rewrite those.
 pub fn canonical(graph: &Graph) -> Graph {
-    let normal =
-        |triple: oxrdf::TripleRef<'_>| Triple::new(triple.subject, triple.predicate, by_value(triple.object.into()));
+    let normal = |triple: oxrdf::TripleRef<'_>| {
+        Triple::new(triple.subject, triple.predicate, by_value(triple.object.into()))
+    };
     let mut graph: Graph = graph.iter().map(normal).collect();
     graph.canonicalize(CanonicalizationAlgorithm::Unstable);
     graph
@@ -47,14 +50,21 @@ pub fn by_value(term: Term) -> Term {
             .map(|(_, word)| (*word).into()),
         _ => None,
     };
-    value.map_or_else(|| term.clone(), |value| Literal::new_typed_literal(value, literal.datatype()).into())
+    value.map_or_else(
+        || term.clone(),
+        |value| Literal::new_typed_literal(value, literal.datatype()).into(),
+    )
 }
 
 #[track_caller]
 pub fn assert_same(actual: &Graph, expected: &Graph) {
     let (actual, expected) = (canonical(actual), canonical(expected));
     let only = |a: &Graph, b: &Graph| {
-        a.iter().filter(|triple| !b.contains(*triple)).take(8).map(|triple| triple.to_string()).collect::<Vec<_>>()
+        a.iter()
+            .filter(|triple| !b.contains(*triple))
+            .take(8)
+            .map(|triple| triple.to_string())
+            .collect::<Vec<_>>()
     };
     assert!(
         actual == expected,

@@ -30,7 +30,9 @@ pub struct Request {
 
 impl Request {
     pub fn form(&self, name: &str) -> Option<String> {
-        url::form_urlencoded::parse(self.body.as_bytes()).find(|(key, _)| key == name).map(|(_, value)| value.into())
+        url::form_urlencoded::parse(self.body.as_bytes())
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.into())
     }
 
     pub fn query(&self) -> String {
@@ -61,7 +63,11 @@ pub enum Reply {
 
 impl Reply {
     pub fn new(status: u16, media_type: &str, body: impl ToString) -> Self {
-        Self::Whole { status, headers: vec![("Content-Type", media_type.into())], body: body.to_string() }
+        Self::Whole {
+            status,
+            headers: vec![("Content-Type", media_type.into())],
+            body: body.to_string(),
+        }
     }
 
     pub fn json(body: impl ToString) -> Self {
@@ -77,13 +83,17 @@ impl Reply {
 
     /// What a store that holds `data` would answer to a SELECT or an ASK.
     pub fn answer(data: &oxrdf::Dataset, query: &str) -> Self {
-        let (query, evaluator) = (spargebra::SparqlParser::new().parse_query(query).unwrap(), QueryEvaluator::new());
+        let (query, evaluator) =
+            (spargebra::SparqlParser::new().parse_query(query).unwrap(), QueryEvaluator::new());
         let serializer = QueryResultsSerializer::from_format(QueryResultsFormat::Json);
         let body = match evaluator.prepare(&query).execute(data).unwrap() {
-            QueryResults::Boolean(value) => serializer.serialize_boolean_to_writer(Vec::new(), value),
+            QueryResults::Boolean(value) => {
+                serializer.serialize_boolean_to_writer(Vec::new(), value)
+            }
             QueryResults::Solutions(rows) => {
-                let mut writer =
-                    serializer.serialize_solutions_to_writer(Vec::new(), rows.variables().to_vec()).unwrap();
+                let mut writer = serializer
+                    .serialize_solutions_to_writer(Vec::new(), rows.variables().to_vec())
+                    .unwrap();
                 rows.for_each(|row| writer.serialize(&row.unwrap()).unwrap());
                 writer.finish()
             }
@@ -173,7 +183,8 @@ impl Script {
     }
 
     pub async fn await_requests(&self, count: usize) {
-        super::eventually("the store got its requests", async || self.requests().len() >= count).await;
+        super::eventually("the store got its requests", async || self.requests().len() >= count)
+            .await;
     }
 }
 
@@ -206,8 +217,10 @@ async fn read_request(stream: &mut BufReader<TcpStream>) -> Option<Request> {
         stream.read_line(lines.last_mut()?).await.ok().filter(|read| *read > 0)?;
     }
     let pairs = lines[1..].iter().filter_map(|line| line.split_once(':'));
-    let headers: HashMap<_, _> = pairs.map(|(name, value)| (name.to_lowercase(), value.trim().to_owned())).collect();
-    let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+    let headers: HashMap<_, _> =
+        pairs.map(|(name, value)| (name.to_lowercase(), value.trim().to_owned())).collect();
+    let mut body =
+        vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
     stream.read_exact(&mut body).await.ok()?;
     let mut words = lines[0].split(' ').map(str::to_owned);
     Some(Request {
@@ -220,7 +233,11 @@ async fn read_request(stream: &mut BufReader<TcpStream>) -> Option<Request> {
 }
 
 /// Tells whether the connection can take another request.
-async fn write_reply(stream: &mut BufReader<TcpStream>, mut reply: Reply, shared: &Shared) -> std::io::Result<bool> {
+async fn write_reply(
+    stream: &mut BufReader<TcpStream>,
+    mut reply: Reply,
+    shared: &Shared,
+) -> std::io::Result<bool> {
     let left = || std::io::Error::other("the client left");
     if let Reply::Held(inner) = reply {
         let mut released = shared.released.subscribe();
@@ -231,10 +248,15 @@ async fn write_reply(stream: &mut BufReader<TcpStream>, mut reply: Reply, shared
     }
     match reply {
         Reply::Whole { status, headers, body } => {
-            let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+            let headers: String =
+                headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
             stream
                 .write_all(
-                    format!("HTTP/1.1 {status} X\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes(),
+                    format!(
+                        "HTTP/1.1 {status} X\r\n{headers}Content-Length: {}\r\n\r\n{body}",
+                        body.len()
+                    )
+                    .as_bytes(),
                 )
                 .await?;
             return Ok(true);
@@ -242,8 +264,11 @@ async fn write_reply(stream: &mut BufReader<TcpStream>, mut reply: Reply, shared
         Reply::Stream { media_type, head, piece, times } => {
             stream
                 .write_all(
-                    format!("HTTP/1.1 200 OK\r\nContent-Type: {media_type}\r\nConnection: close\r\n\r\n{head}")
-                        .as_bytes(),
+                    format!(
+                        "HTTP/1.1 200 OK\r\nContent-Type: {media_type}\r\nConnection: \
+                         close\r\n\r\n{head}"
+                    )
+                    .as_bytes(),
                 )
                 .await?;
             for _ in 0..times {

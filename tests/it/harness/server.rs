@@ -69,8 +69,10 @@ impl Server {
         let pid = process.id().unwrap();
         let client = ().serve(process).await.expect("the server starts");
         let tools = client.list_all_tools().await.unwrap();
-        let validator = |tool: &Tool| jsonschema::validator_for(&json!(tool.output_schema)).unwrap();
-        let validators = tools.iter().map(|tool| (tool.name.to_string(), validator(tool))).collect();
+        let validator =
+            |tool: &Tool| jsonschema::validator_for(&json!(tool.output_schema)).unwrap();
+        let validators =
+            tools.iter().map(|tool| (tool.name.to_string(), validator(tool))).collect();
         Self { client, tools, pid, folder, validators }
     }
 
@@ -83,21 +85,31 @@ impl Server {
     }
 
     pub fn request(tool: &str, arguments: &Value) -> CallToolRequestParams {
-        CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments.as_object().unwrap().clone())
+        CallToolRequestParams::new(tool.to_owned())
+            .with_arguments(arguments.as_object().unwrap().clone())
     }
 
     /// The result, whether it is a success or not.
     pub async fn call(&self, tool: &str, arguments: Value) -> Value {
-        let reply = self.client.call_tool(Self::request(tool, &arguments)).await.expect("the server replies");
+        let reply = self
+            .client
+            .call_tool(Self::request(tool, &arguments))
+            .await
+            .expect("the server replies");
         let result = reply.structured_content.unwrap();
         let text = &reply.content[0].as_text().unwrap().text;
         assert_eq!(*text, result.to_string());
         assert_eq!(reply.is_error, Some(result["success"] == false));
-        if let Some(fault) = self.validators.get(tool).and_then(|validator| validator.iter_errors(&result).next()) {
+        if let Some(fault) =
+            self.validators.get(tool).and_then(|validator| validator.iter_errors(&result).next())
+        {
             panic!("{tool} broke its output schema: {fault}");
         }
         if result["success"] == false {
-            assert!(!super::text(&result, "hint").is_empty() && result["retryable"].is_boolean(), "{result}");
+            assert!(
+                !super::text(&result, "hint").is_empty() && result["retryable"].is_boolean(),
+                "{result}"
+            );
         }
         result
     }
@@ -110,7 +122,13 @@ impl Server {
 
     pub async fn fails(&self, code: &str, tool: &str, arguments: Value) -> Value {
         let result = self.call(tool, arguments.clone()).await;
-        assert_eq!(result["code"], code, "{tool} {:.600} gave {:.900}", arguments.to_string(), result.to_string());
+        assert_eq!(
+            result["code"],
+            code,
+            "{tool} {:.600} gave {:.900}",
+            arguments.to_string(),
+            result.to_string()
+        );
         result
     }
 
@@ -119,12 +137,18 @@ impl Server {
     }
 
     pub async fn update(&self, update: &str) -> Value {
-        self.ok("sparql_update", json!({ "update": format!("PREFIX : <http://example.org/> {update}") })).await
+        self.ok(
+            "sparql_update",
+            json!({ "update": format!("PREFIX : <http://example.org/> {update}") }),
+        )
+        .await
     }
 
     /// A whole graph, through graph_get.
     pub async fn graph(&self, dataset: &str, graph: &str) -> oxrdf::Graph {
-        let result = self.ok("graph_get", json!({ "dataset": dataset, "graph_uri": graph, "limit": 5000 })).await;
+        let result = self
+            .ok("graph_get", json!({ "dataset": dataset, "graph_uri": graph, "limit": 5000 }))
+            .await;
         assert_eq!(result["has_more"], false);
         super::rdf::turtle(super::text(&result, "content"))
     }
@@ -151,7 +175,8 @@ impl Server {
 
     pub async fn health(&self, dataset: &str) -> String {
         let list = self.ok("dataset_list", json!({})).await;
-        let entry = list["datasets"].as_array().unwrap().iter().find(|entry| entry["name"] == dataset);
+        let entry =
+            list["datasets"].as_array().unwrap().iter().find(|entry| entry["name"] == dataset);
         super::text(entry.unwrap(), "health").to_owned()
     }
 

@@ -21,7 +21,7 @@ use super::discovery::{Discovery, METADATA};
 use super::jwks::Jwks;
 use super::{body, origin};
 use crate::endpoint::State;
-use crate::mcp::handler::Handler;
+use crate::mcp::Handler;
 use crate::router::{Caller, Event, Registry, Router};
 use crate::text::clip;
 
@@ -57,47 +57,63 @@ impl Site {
         let origin = request.headers().get(header::ORIGIN).cloned();
         let mut response = self.route(request, &registry).await;
         if let Some(origin) = origin {
-            let shown = [(header::ACCESS_CONTROL_EXPOSE_HEADERS, "WWW-Authenticate"), (header::VARY, "Origin")];
-            response.headers_mut().extend(shown.map(|(name, value)| (name, HeaderValue::from_static(value))));
+            let shown = [
+                (header::ACCESS_CONTROL_EXPOSE_HEADERS, "WWW-Authenticate"),
+                (header::VARY, "Origin"),
+            ];
+            response
+                .headers_mut()
+                .extend(shown.map(|(name, value)| (name, HeaderValue::from_static(value))));
             response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
         }
         response
     }
 
-    /// Why the request may not come from where it does. A page that has had its name pointed at this server has no
-    /// token, so where one is needed the Host does not matter.
+    /// Why the request may not come from where it does. A page that has had its name pointed at
+    /// this server has no token, so where one is needed the Host does not matter.
     fn objection(&self, request: &Request<Incoming>, registry: &Registry) -> Option<&'static str> {
         let settings = &registry.config.http;
         if !registry.requires_token && !origin::allows_host(request, settings, self.address.ip()) {
             return Some(
-                "This Host is not allowed. To serve others than this machine, the operator must configure principals.",
+                "This Host is not allowed. To serve others than this machine, the operator must \
+                 configure principals.",
             );
         }
         if !registry.requires_token && origin::is_forwarded(request) {
             return Some(
-                "This request came through a proxy. To serve others than this machine, the operator must configure principals.",
+                "This request came through a proxy. To serve others than this machine, the \
+                 operator must configure principals.",
             );
         }
         if !origin::allows_origin(request, settings) {
-            return Some("This Origin is not allowed. The operator can add it to `http.allowed_origins`.");
+            return Some(
+                "This Origin is not allowed. The operator can add it to `http.allowed_origins`.",
+            );
         }
         None
     }
 
     async fn route(&self, request: Request<Incoming>, registry: &Registry) -> Response {
-        let discovery = registry.config.http.oauth.as_ref().map(|oauth| Discovery::new(oauth, &request));
+        let discovery =
+            registry.config.http.oauth.as_ref().map(|oauth| Discovery::new(oauth, &request));
         let path = request.uri().path().trim_end_matches('/');
         let prefix = discovery.as_ref().map(Discovery::path_prefix).unwrap_or_default();
         let path = path.strip_prefix(&prefix).filter(|rest| rest.starts_with('/')).unwrap_or(path);
         if request.method() == Method::OPTIONS {
-            let asked =
-                request.headers().get(header::ACCESS_CONTROL_REQUEST_HEADERS).and_then(|names| names.to_str().ok());
+            let asked = request
+                .headers()
+                .get(header::ACCESS_CONTROL_REQUEST_HEADERS)
+                .and_then(|names| names.to_str().ok());
             let response = with_header(
                 reply(StatusCode::NO_CONTENT, "text/plain", String::new()),
                 header::ACCESS_CONTROL_ALLOW_METHODS,
                 "GET, POST",
             );
-            return with_header(response, header::ACCESS_CONTROL_ALLOW_HEADERS, asked.unwrap_or_default());
+            return with_header(
+                response,
+                header::ACCESS_CONTROL_ALLOW_HEADERS,
+                asked.unwrap_or_default(),
+            );
         }
         if path.starts_with(METADATA)
             && let Some(discovery) = &discovery
@@ -121,12 +137,21 @@ impl Site {
             "/status" => json_reply(StatusCode::OK, &status(registry, &caller).await),
             _ => {
                 let text = self.router.metrics.render(&registry.datasets_for(&caller)).await;
-                reply(StatusCode::OK, "application/openmetrics-text; version=1.0.0; charset=utf-8", text)
+                reply(
+                    StatusCode::OK,
+                    "application/openmetrics-text; version=1.0.0; charset=utf-8",
+                    text,
+                )
             }
         }
     }
 
-    async fn mcp(&self, request: Request<Incoming>, registry: &Registry, caller: Arc<Caller>) -> Response {
+    async fn mcp(
+        &self,
+        request: Request<Incoming>,
+        registry: &Registry,
+        caller: Arc<Caller>,
+    ) -> Response {
         let (head, incoming) = request.into_parts();
         let turn = if incoming.size_hint().upper().is_some_and(|bytes| bytes <= SMALL_BYTES) {
             None
@@ -136,7 +161,9 @@ impl Site {
         let most = registry.config.limits.max_message_bytes();
         let body = match body::read(incoming, most).await {
             Ok(body) => body,
-            Err((status, why)) => return with_header(refusal(status, why), header::CONNECTION, "close"),
+            Err((status, why)) => {
+                return with_header(refusal(status, why), header::CONNECTION, "close");
+            }
         };
         let _turn = turn.filter(|_| body.len() as u64 > SMALL_BYTES);
         let handler = Handler {
@@ -151,8 +178,11 @@ impl Site {
             .with_legacy_session_mode(false)
             .with_json_response(true)
             .with_max_request_body_bytes(most);
-        let service =
-            StreamableHttpService::new(move || Ok(handler.clone()), Arc::new(NeverSessionManager::default()), settings);
+        let service = StreamableHttpService::new(
+            move || Ok(handler.clone()),
+            Arc::new(NeverSessionManager::default()),
+            settings,
+        );
         service.handle(Request::from_parts(head, Full::new(body))).await
     }
 
@@ -162,7 +192,9 @@ impl Site {
         let status = match () {
             () if self.stopping.is_cancelled() => "stopping",
             () if datasets.iter().any(|dataset| dataset.is_loading()) => "loading",
-            () if !datasets.is_empty() && datasets.iter().all(|dataset| dataset.health() == State::Down) => {
+            () if !datasets.is_empty()
+                && datasets.iter().all(|dataset| dataset.health() == State::Down) =>
+            {
                 "all datasets are down"
             }
             () => return json_reply(StatusCode::OK, &json!({ "status": "ready" })),
@@ -201,10 +233,14 @@ fn challenge(
 ) -> Response {
     let (error, message) = match why {
         Refusal::NoToken => ("", "Send a token, as `Authorization: Bearer TOKEN`.".to_owned()),
-        Refusal::InvalidToken(reason) => (", error=\"invalid_token\"", format!("The token is not valid: {reason}.")),
+        Refusal::InvalidToken(reason) => {
+            (", error=\"invalid_token\"", format!("The token is not valid: {reason}."))
+        }
         Refusal::Stranger(subject) => {
-            let message =
-                format!("No principal has this token's subject, {:?}. The operator can add one.", clip(subject, 200));
+            let message = format!(
+                "No principal has this token's subject, {:?}. The operator can add one.",
+                clip(subject, 200)
+            );
             log_refusal(registry, request, StatusCode::FORBIDDEN, None, &message);
             return refusal(StatusCode::FORBIDDEN, &message);
         }
@@ -228,7 +264,13 @@ fn log_refusal(
     let path = clip(request.uri().path(), 200);
     tracing::warn!("refused a request for {path} with {status}: {reason}");
     let outcome = if status == StatusCode::UNAUTHORIZED { "unauthorized" } else { "forbidden" };
-    registry.record_event(&Event::Refusal { outcome, status: status.as_u16(), path: &path, principal, reason });
+    registry.record_event(&Event::Refusal {
+        outcome,
+        status: status.as_u16(),
+        path: &path,
+        principal,
+        reason,
+    });
 }
 
 fn refusal(status: StatusCode, why: &str) -> Response {

@@ -13,15 +13,20 @@ const GRACE: Duration = Duration::from_secs(10);
 const SLOWEST: f64 = 100_000.0;
 
 pub async fn read(mut body: Incoming, most: usize) -> Result<Bytes, (StatusCode, &'static str)> {
-    let too_large =
-        (StatusCode::PAYLOAD_TOO_LARGE, "The request is too large. The operator can raise `limits.max_content_bytes`.");
+    let too_large = (
+        StatusCode::PAYLOAD_TOO_LARGE,
+        "The request is too large. The operator can raise `limits.max_content_bytes`.",
+    );
     if body.size_hint().lower() > most as u64 {
         return Err(too_large);
     }
     let (mut bytes, started) = (Vec::new(), Instant::now());
     loop {
-        let frame =
-            timeout_at(started + GRACE + Duration::from_secs_f64(bytes.len() as f64 / SLOWEST), body.frame()).await;
+        let frame = timeout_at(
+            started + GRACE + Duration::from_secs_f64(bytes.len() as f64 / SLOWEST),
+            body.frame(),
+        )
+        .await;
         match frame.map_err(|_| (StatusCode::REQUEST_TIMEOUT, "The request arrived too slowly."))? {
             Some(Ok(frame)) => bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data)),
             Some(Err(_)) => return Err((StatusCode::BAD_REQUEST, "The request's body is broken.")),

@@ -4,12 +4,15 @@ use std::collections::HashSet;
 
 use oxrdf::Variable;
 use spargebra::GraphUpdateOperation as Operation;
-use spargebra::algebra::{AggregateExpression, AggregateFunction, Expression, Function, GraphPattern};
+use spargebra::algebra::{
+    AggregateExpression, AggregateFunction, Expression, Function, GraphPattern,
+};
 
 use crate::sparql::walk::{self, Visitor};
 
-/// A new UUID may name things, but not choose among them. A remote store also has an order of rows of its own.
-pub fn involves_chance(operation: &Operation, is_remote: bool) -> bool {
+/// A new UUID may name things, but not choose among them. A remote store also has an order of rows
+/// of its own.
+pub fn is_nondeterministic(operation: &Operation, is_remote: bool) -> bool {
     let Operation::DeleteInsert { pattern, .. } = operation else { return false };
     let mut survey = Survey { is_remote, minted: HashSet::new(), found: false };
     walk::pattern(&mut pattern.clone(), &mut survey);
@@ -25,12 +28,16 @@ struct Survey {
 
 impl Visitor for Survey {
     fn pattern(&mut self, pattern: &mut GraphPattern) {
-        let uses_uuid = walk::expressions(pattern).into_iter().any(|expression| self.uses_uuid(expression));
+        let uses_uuid =
+            walk::expressions(pattern).into_iter().any(|expression| self.uses_uuid(expression));
         match pattern {
-            GraphPattern::Extend { variable, .. } => self.minted.extend(uses_uuid.then(|| variable.clone())),
+            GraphPattern::Extend { variable, .. } => {
+                self.minted.extend(uses_uuid.then(|| variable.clone()))
+            }
             GraphPattern::Slice { inner, .. } => self.found |= self.is_remote && !is_ordered(inner),
             GraphPattern::Group { aggregates, .. } => {
-                self.found |= uses_uuid || (self.is_remote && aggregates.iter().any(|(_, own)| is_sample(own)));
+                self.found |= uses_uuid
+                    || (self.is_remote && aggregates.iter().any(|(_, own)| is_sample(own)));
             }
             _ => self.found |= uses_uuid,
         }
@@ -53,9 +60,9 @@ impl Survey {
 
 fn is_ordered(pattern: &GraphPattern) -> bool {
     match pattern {
-        GraphPattern::Distinct { inner } | GraphPattern::Reduced { inner } | GraphPattern::Project { inner, .. } => {
-            is_ordered(inner)
-        }
+        GraphPattern::Distinct { inner }
+        | GraphPattern::Reduced { inner }
+        | GraphPattern::Project { inner, .. } => is_ordered(inner),
         _ => matches!(pattern, GraphPattern::OrderBy { .. }),
     }
 }

@@ -17,11 +17,12 @@ const LIFETIME: Duration = Duration::from_secs(300);
 /// After this long without a fetch that succeeded, no key is trusted any more.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(3600);
 
-/// The least time between fetches. A token with an unknown key waits that out, so made-up ones cannot flood the issuer.
+/// The least time between fetches. A token with an unknown key waits that out, so made-up ones
+/// cannot flood the issuer.
 const PAUSE: Duration = Duration::from_secs(1);
 
 const TIMEOUT: Duration = Duration::from_secs(5);
-const MOST_BYTES: usize = 1 << 20;
+const MAX_BYTES: usize = 1 << 20;
 
 pub struct Key {
     id: Option<String>,
@@ -45,13 +46,16 @@ impl Jwks {
     /// The keys with this id, or without one all of them.
     pub async fn keys(self: &Arc<Self>, url: &Url, id: Option<&str>) -> Vec<Arc<Key>> {
         let find = || {
-            let fetched = self
-                .known
-                .lock()
-                .clone()
-                .filter(|fetched| fetched.url == *url && fetched.at.elapsed() < LONGEST_OUTAGE)?;
-            let keys: Vec<_> =
-                fetched.keys.iter().filter(|key| id.is_none() || key.id.as_deref() == id).cloned().collect();
+            let fetched =
+                self.known.lock().clone().filter(|fetched| {
+                    fetched.url == *url && fetched.at.elapsed() < LONGEST_OUTAGE
+                })?;
+            let keys: Vec<_> = fetched
+                .keys
+                .iter()
+                .filter(|key| id.is_none() || key.id.as_deref() == id)
+                .cloned()
+                .collect();
             (!keys.is_empty()).then_some((keys, fetched.at))
         };
         let (this, own_url) = (self.clone(), url.clone());
@@ -64,7 +68,8 @@ impl Jwks {
                 keys
             }
             None => {
-                // In a task, so that a client that leaves does not cut short a fetch that others wait for.
+                // In a task, so that a client that leaves does not cut short a fetch that others
+                // wait for.
                 let _ = tokio::spawn(refresh).await;
                 find().map(|(keys, _)| keys).unwrap_or_default()
             }
@@ -81,7 +86,9 @@ impl Jwks {
         }
         *tried = Some(Instant::now());
         match timeout(TIMEOUT, fetch(&url)).await.ok().flatten() {
-            Some(keys) => *self.known.lock() = Some(Arc::new(Fetched { url, at: Instant::now(), keys })),
+            Some(keys) => {
+                *self.known.lock() = Some(Arc::new(Fetched { url, at: Instant::now(), keys }))
+            }
             None => tracing::warn!("cannot read the keys at `http.oauth.jwks_url`"),
         }
     }
@@ -93,13 +100,20 @@ async fn fetch(url: &Url) -> Option<Vec<Arc<Key>>> {
         keys: Vec<serde_json::Value>,
     }
 
-    let mut response =
-        http_client(&[url], TIMEOUT).ok()?.get(url.clone()).send().await.ok()?.error_for_status().ok()?;
+    let mut response = http_client(&[url], TIMEOUT)
+        .ok()?
+        .get(url.clone())
+        .send()
+        .await
+        .ok()?
+        .error_for_status()
+        .ok()?;
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.ok().filter(|_| body.len() < MOST_BYTES)? {
+    while let Some(chunk) = response.chunk().await.ok().filter(|_| body.len() < MAX_BYTES)? {
         body.extend_from_slice(&chunk);
     }
-    // One key of a kind that is not known must not spoil the rest. A shared secret has no place in a public set.
+    // One key of a kind that is not known must not spoil the rest. A shared secret has no place in
+    // a public set.
     let signs = |jwk: &Jwk| {
         !matches!(jwk.algorithm, AlgorithmParameters::OctetKey(_))
             && jwk.common.public_key_use != Some(PublicKeyUse::Encryption)
@@ -111,7 +125,9 @@ async fn fetch(url: &Url) -> Option<Vec<Arc<Key>>> {
         .filter_map(|key| serde_json::from_value(key).ok())
         .filter(signs);
     Some(
-        keys.filter_map(|jwk| Some(Arc::new(Key { key: DecodingKey::from_jwk(&jwk).ok()?, id: jwk.common.key_id })))
-            .collect(),
+        keys.filter_map(|jwk| {
+            Some(Arc::new(Key { key: DecodingKey::from_jwk(&jwk).ok()?, id: jwk.common.key_id }))
+        })
+        .collect(),
     )
 }

@@ -11,9 +11,22 @@ use spareval::ExpressionTerm;
 
 use crate::cpu::checkpoint;
 use crate::rdf::{escape_iris, with_folded_tag};
-use crate::store::dialect::Literals;
 
-/// A term's place in the dictionary. Ids follow the order of arrival, so iteration order is repeatable.
+/// What a store does to the text of numbers, booleans and times.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Literals {
+    #[default]
+    AsGiven,
+    /// It may rewrite `1.50` to `1.5`.
+    Unknown,
+    /// It does, and makes each derived integer an `xsd:integer`.
+    Canonical,
+    /// It may, and cannot tell which integer type a number was written with.
+    UntypedIntegers,
+}
+
+/// A term's place in the dictionary. Ids follow the order of arrival, so iteration order is
+/// repeatable.
 pub type Id = u32;
 
 /// Subject, predicate, object and graph.
@@ -26,12 +39,19 @@ pub const DEFAULT_GRAPH: Id = Id::MAX;
 /// several graphs hold are adjacent, which makes their union cheap.
 const ORDERS: [[usize; 4]; 4] = [[0, 1, 2, 3], [1, 2, 0, 3], [2, 0, 1, 3], [3, 0, 1, 2]];
 
-/// Its collections are persistent: a clone is a snapshot that costs nothing, and no writer ever waits for a reader.
+/// What a quad takes in the indexes, and a term in the dictionary beside its text.
+const QUAD_BYTES: usize = 120;
+const TERM_BYTES: usize = 160;
+
+/// Its collections are persistent: a clone is a snapshot that costs nothing, and no writer ever
+/// waits for a reader.
 #[derive(Clone, Default)]
 pub struct Quads {
     terms: Vector<Arc<Term>>,
     ids: imbl::HashMap<Arc<Term>, Id>,
     indexes: [OrdSet<Ids>; 4],
+    /// The length of all the terms' texts.
+    text_bytes: usize,
     /// Named graphs, empty ones too.
     graphs: OrdSet<Id>,
     /// Quads removed since the dictionary was built. Their terms stay in it.
@@ -52,12 +72,16 @@ impl Quads {
     }
 
     pub fn id(&self, term: &Term) -> Option<Id> {
-        self.ids.get(term).or_else(|| self.ids.get(&with_folded_tag(term).or_else(|| self.rewritten(term))?)).copied()
+        self.ids
+            .get(term)
+            .or_else(|| self.ids.get(&with_folded_tag(term).or_else(|| self.rewritten(term))?))
+            .copied()
     }
 
     /// The form to which the store may rewrite a term.
     fn rewritten(&self, term: &Term) -> Option<Term> {
-        (self.literals != Literals::AsGiven && term.is_literal()).then(|| ExpressionTerm::from(term.clone()).into())
+        (self.literals != Literals::AsGiven && term.is_literal())
+            .then(|| ExpressionTerm::from(term.clone()).into())
     }
 
     /// The term with an id that this dataset gave out.
@@ -70,8 +94,14 @@ impl Quads {
             // Memory runs out long before four billion terms.
             let id = self.terms.len() as Id;
             let term = with_folded_tag(&term).unwrap_or(term);
-            self.has_long_numbers |= matches!(&term, Term::Literal(literal) if super::numbers::is_long(literal));
-            let term = Arc::new(self.rewritten(&term).filter(|_| self.literals == Literals::Canonical).unwrap_or(term));
+            self.has_long_numbers |=
+                matches!(&term, Term::Literal(literal) if crate::rdf::xsd::is_long_number(literal));
+            let term = Arc::new(
+                self.rewritten(&term)
+                    .filter(|_| self.literals == Literals::Canonical)
+                    .unwrap_or(term),
+            );
+            self.text_bytes += crate::rdf::lexical(&term).len();
             self.terms.push_back(term.clone());
             self.ids.insert(term, id);
             id
@@ -111,9 +141,12 @@ impl Quads {
 
     pub fn remove(&mut self, quad: Quad) {
         let graph = graph_term(quad.graph_name).map_or(Some(DEFAULT_GRAPH), |term| self.id(&term));
-        if let [Some(s), Some(p), Some(o), Some(g)] =
-            [self.id(&quad.subject.into()), self.id(&quad.predicate.into()), self.id(&quad.object), graph]
-        {
+        if let [Some(s), Some(p), Some(o), Some(g)] = [
+            self.id(&quad.subject.into()),
+            self.id(&quad.predicate.into()),
+            self.id(&quad.object),
+            graph,
+        ] {
             self.remove_ids([s, p, o, g]);
         }
     }
@@ -144,8 +177,9 @@ impl Quads {
     }
 
     /// The quads that came and went since `earlier`, from which this descends.
-    pub fn difference(&self, earlier: &Self) -> (Vec<Ids>, Vec<Ids>) {
-        let (mut added, mut removed) = (Vec::new(), Vec::new());
+    pub(super) fn difference(&self, earlier: &Self) -> (Vec<Ids>, Vec<Ids>) {
+        let mut added = Vec::new();
+        let mut removed = Vec::new();
         for change in earlier.indexes[0].diff(&self.indexes[0]) {
             match change {
                 DiffItem::Add(ids) => added.push(*ids),
@@ -155,14 +189,20 @@ impl Quads {
         (added, removed)
     }
 
+    /// An estimate of the memory that it takes, if it shares none with another.
+    pub fn bytes(&self) -> usize {
+        self.len() * QUAD_BYTES + self.terms.len() * TERM_BYTES + self.text_bytes
+    }
+
     /// The same data, with a new dictionary once most of the old one may be unused.
     pub fn compacted(self) -> Self {
         if self.removals <= self.len().max(10_000) {
             return self;
         }
         let mut compact = Self::default();
-        let copy =
-            |compact: &mut Self, id| if id == DEFAULT_GRAPH { id } else { compact.intern(self.term(id).clone()) };
+        let copy = |compact: &mut Self, id| {
+            if id == DEFAULT_GRAPH { id } else { compact.intern(self.term(id).clone()) }
+        };
         for ids in self.matching([None; 4]) {
             let ids = ids.map(|id| copy(&mut compact, id));
             compact.insert_ids(ids);
@@ -177,9 +217,16 @@ impl Quads {
     /// A quad in N-Quads, without the final dot.
     pub fn statement(&self, [s, p, o, g]: Ids) -> impl fmt::Display {
         fmt::from_fn(move |f| {
-            for (place, id) in [s, p, o, g].into_iter().filter(|id| *id != DEFAULT_GRAPH).enumerate() {
+            for (place, id) in
+                [s, p, o, g].into_iter().filter(|id| *id != DEFAULT_GRAPH).enumerate()
+            {
                 let term = self.term(id);
-                write!(f, "{}{}", if place == 0 { "" } else { " " }, escape_iris(term).as_ref().unwrap_or(term))?;
+                write!(
+                    f,
+                    "{}{}",
+                    if place == 0 { "" } else { " " },
+                    escape_iris(term).as_ref().unwrap_or(term)
+                )?;
             }
             Ok(())
         })
@@ -227,7 +274,9 @@ impl Quads {
 impl FromIterator<Triple> for Quads {
     fn from_iter<T: IntoIterator<Item = Triple>>(triples: T) -> Self {
         let mut quads = Self::default();
-        triples.into_iter().for_each(|triple| _ = quads.insert(triple.in_graph(GraphName::DefaultGraph)));
+        triples
+            .into_iter()
+            .for_each(|triple| _ = quads.insert(triple.in_graph(GraphName::DefaultGraph)));
         quads
     }
 }

@@ -18,8 +18,10 @@ pub struct Discovery<'a> {
 
 impl<'a> Discovery<'a> {
     pub fn new<B>(oauth: &'a OAuth, request: &Request<B>) -> Self {
-        let is_secure = request.headers().get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-        let host = request.headers().get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+        let is_secure =
+            request.headers().get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+        let host =
+            request.headers().get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
         let host = host.as_ref().map_or("localhost", Authority::as_str);
         Self { oauth, origin: format!("http{}://{host}", if is_secure { "s" } else { "" }) }
     }
@@ -34,7 +36,8 @@ impl<'a> Discovery<'a> {
     }
 
     pub fn metadata(&self) -> Value {
-        let resource = self.oauth.public_url().map_or_else(|| format!("{}/mcp", self.origin), str::to_owned);
+        let resource =
+            self.oauth.public_url().map_or_else(|| format!("{}/mcp", self.origin), str::to_owned);
         let mut metadata = json!({
             "resource": resource,
             "authorization_servers": [self.oauth.issuer],
@@ -46,10 +49,16 @@ impl<'a> Discovery<'a> {
         metadata
     }
 
-    /// The parameters that a challenge adds. The metadata is named under the prefix, since a proxy may pass on nothing else.
+    /// The parameters that a challenge adds. The metadata is named under the prefix, since a proxy
+    /// may pass on nothing else.
     pub fn challenge(&self) -> String {
-        let origin = self.oauth.resource.as_ref().map_or(self.origin.clone(), |url| url.origin().ascii_serialization());
-        let mut parameters = format!(", resource_metadata=\"{origin}{}{METADATA}/mcp\"", self.path_prefix());
+        let origin = self
+            .oauth
+            .resource
+            .as_ref()
+            .map_or(self.origin.clone(), |url| url.origin().ascii_serialization());
+        let mut parameters =
+            format!(", resource_metadata=\"{origin}{}{METADATA}/mcp\"", self.path_prefix());
         if !self.oauth.scopes.is_empty() {
             parameters += &format!(", scope=\"{}\"", self.oauth.scopes.join(" "));
         }

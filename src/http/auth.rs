@@ -26,18 +26,33 @@ pub enum Refusal {
     Stranger(String),
 }
 
-pub async fn authenticate(headers: &HeaderMap, registry: &Registry, jwks: &Arc<Jwks>) -> Result<Arc<Caller>, Refusal> {
+pub async fn authenticate(
+    headers: &HeaderMap,
+    registry: &Registry,
+    jwks: &Arc<Jwks>,
+) -> Result<Arc<Caller>, Refusal> {
     if !registry.requires_token {
         return Ok(registry.local.clone());
     }
     let given = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let token = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or(Refusal::NoToken)?.1.trim();
-    // Digests have one length, and every principal is compared, so the time tells nothing about a token.
+    let token = given
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .ok_or(Refusal::NoToken)?
+        .1
+        .trim();
+    // Digests have one length, and every principal is compared, so the time tells nothing about a
+    // token.
     let digest = Sha256::digest(token);
     let is_theirs = |caller: &&Arc<Caller>| {
-        caller.rights.token.as_ref().is_some_and(|own| Sha256::digest(own.expose()).ct_eq(&digest).into())
+        caller
+            .rights
+            .token
+            .as_ref()
+            .is_some_and(|own| Sha256::digest(own.expose()).ct_eq(&digest).into())
     };
-    if let Some(caller) = registry.principals.iter().filter(is_theirs).fold(None, |_, caller| Some(caller)) {
+    if let Some(caller) =
+        registry.principals.iter().filter(is_theirs).fold(None, |_, caller| Some(caller))
+    {
         return Ok(caller.clone());
     }
     let Some(oauth) = &registry.config.http.oauth else {
@@ -52,17 +67,19 @@ pub async fn authenticate(headers: &HeaderMap, registry: &Registry, jwks: &Arc<J
         .ok_or(Refusal::Stranger(subject))
 }
 
-/// The subject of an access token whose signature, issuer, audience and times are all right. Otherwise what is wrong.
+/// The subject of an access token whose signature, issuer, audience and times are all right.
+/// Otherwise what is wrong.
 async fn subject(token: &str, oauth: &OAuth, jwks: &Arc<Jwks>) -> Result<String, String> {
-    let header =
-        jsonwebtoken::decode_header(token).map_err(|_| "it is neither a principal's token nor a signed JWT")?;
+    let header = jsonwebtoken::decode_header(token)
+        .map_err(|_| "it is neither a principal's token nor a signed JWT")?;
     let mut validation = Validation::new(header.alg);
     validation.set_issuer(&[&oauth.issuer]);
     validation.set_audience(&[&oauth.audience]);
     validation.set_required_spec_claims(&["exp", "iss", "aud"]);
     (validation.leeway, validation.validate_nbf) = (LEEWAY, true);
     let keys = jwks.keys(&oauth.jwks_url, header.kid.as_deref()).await;
-    // The token names its algorithm, so it must not be able to have a public key taken for a shared secret.
+    // The token names its algorithm, so it must not be able to have a public key taken for a shared
+    // secret.
     let fitting = keys.iter().filter(|key| key.key.family() == header.alg.family());
     let mut why = "no key at `http.oauth.jwks_url` fits its `kid` and `alg`".to_owned();
     for key in fitting {
@@ -94,14 +111,19 @@ fn explain(fault: &ErrorKind) -> String {
     }
 }
 
-/// An ID token tells a client who has signed in. It is handed to browsers and kept in logs, and grants nothing.
+/// An ID token tells a client who has signed in. It is handed to browsers and kept in logs, and
+/// grants nothing.
 ///
 /// Few issuers use [`at+jwt`](https://www.rfc-editor.org/rfc/rfc9068#section-2.1), so the claims decide too.
 fn is_id_token(media_type: Option<&str>, claims: &Value, oauth: &OAuth) -> bool {
     let media_type = media_type.unwrap_or("jwt").to_ascii_lowercase();
     let media_type = media_type.trim_start_matches("application/");
     // Keycloak and Cognito say what a token is for.
-    let purpose = claims["typ"].as_str().or(claims["token_use"].as_str()).unwrap_or_default().to_ascii_lowercase();
+    let purpose = claims["typ"]
+        .as_str()
+        .or(claims["token_use"].as_str())
+        .unwrap_or_default()
+        .to_ascii_lowercase();
     if media_type == "at+jwt" || matches!(purpose.as_str(), "bearer" | "access") {
         return false;
     }

@@ -20,23 +20,29 @@ pub fn is_forwarded<B>(request: &Request<B>) -> bool {
         "cf-connecting-ip",
         "x-original-forwarded-for",
     ];
-    request.headers().keys().any(|name| name.as_str().starts_with("x-forwarded-") || names.contains(&name.as_str()))
+    request
+        .headers()
+        .keys()
+        .any(|name| name.as_str().starts_with("x-forwarded-") || names.contains(&name.as_str()))
 }
 
 /// Whether the request names one host, which is one of ours.
 pub fn allows_host<B>(request: &Request<B>, settings: &Http, listening: IpAddr) -> bool {
-    let given: Vec<_> =
-        request.headers().get_all(HOST).iter().map(|host| Authority::try_from(host.as_bytes())).collect();
+    let given: Vec<_> = request
+        .headers()
+        .get_all(HOST)
+        .iter()
+        .map(|host| Authority::try_from(host.as_bytes()))
+        .collect();
     let [Ok(authority)] = given.as_slice() else { return false };
     let host = authority.host().trim_matches(['[', ']']);
     let is_local = host.eq_ignore_ascii_case("localhost")
-        || host
-            .parse()
-            .is_ok_and(|address: IpAddr| address.is_loopback() || (address == listening && !address.is_unspecified()));
-    let is_listed = settings
-        .allowed_hosts
-        .iter()
-        .any(|allowed| [authority.as_str(), authority.host()].iter().any(|name| allowed.eq_ignore_ascii_case(name)));
+        || host.parse().is_ok_and(|address: IpAddr| {
+            address.is_loopback() || (address == listening && !address.is_unspecified())
+        });
+    let is_listed = settings.allowed_hosts.iter().any(|allowed| {
+        [authority.as_str(), authority.host()].iter().any(|name| allowed.eq_ignore_ascii_case(name))
+    });
     (is_local || is_listed) && !authority.as_str().contains('@')
 }
 

@@ -1,0 +1,176 @@
+//! The table `[datasets.NAME]` as it is written, with its defaults.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use url::Url;
+
+use super::{
+    Auth, Backend, DataFile, DatasetConfig, EmbeddedConfig, Iri, Kind, RemoteConfig, Seconds,
+    Secret,
+};
+use crate::namespaces::OPEN_METADATA;
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct DatasetKeys {
+    description: String,
+    /// `None` leaves it to the store's own replies.
+    kind: Option<Kind>,
+    url: Option<Url>,
+    query_url: Option<Url>,
+    update_url: Option<Url>,
+    graph_store_url: Option<Url>,
+    auth: Option<Auth>,
+    headers: BTreeMap<String, Secret>,
+    ca_file: Option<DataFile>,
+    named_graphs: Option<bool>,
+    default_graphs: Vec<Iri>,
+    enabled: bool,
+    writable: bool,
+    admin_only: bool,
+    timeout_s: Seconds,
+    cache_ttl_s: Seconds,
+    cache_mb: u32,
+    health_interval_s: Seconds,
+    prefixes: BTreeMap<String, String>,
+    functions: Vec<String>,
+    vendor_syntax: bool,
+    ontology: Vec<DataFile>,
+    rules: Vec<DataFile>,
+    examples: Vec<DataFile>,
+    shapes: Vec<DataFile>,
+    validate_writes: bool,
+    schema_graphs: Vec<Iri>,
+    entity_iri: String,
+    tag_predicates: Vec<Iri>,
+    tag_name_predicates: Vec<Iri>,
+    label_predicates: Vec<Iri>,
+    files: Vec<DataFile>,
+    persist: Option<PathBuf>,
+    union_default_graph: Option<bool>,
+}
+
+impl Default for DatasetKeys {
+    fn default() -> Self {
+        Self {
+            description: String::new(),
+            kind: None,
+            url: None,
+            query_url: None,
+            update_url: None,
+            graph_store_url: None,
+            auth: None,
+            headers: BTreeMap::new(),
+            ca_file: None,
+            named_graphs: None,
+            default_graphs: Vec::new(),
+            enabled: true,
+            writable: false,
+            admin_only: false,
+            timeout_s: Seconds::new(30),
+            cache_ttl_s: Seconds::new(60),
+            cache_mb: 64,
+            health_interval_s: Seconds::new(15),
+            prefixes: BTreeMap::new(),
+            functions: Vec::new(),
+            vendor_syntax: false,
+            ontology: Vec::new(),
+            rules: Vec::new(),
+            examples: Vec::new(),
+            shapes: Vec::new(),
+            validate_writes: false,
+            schema_graphs: Iri::all("https://open-metadata.org/graph/", &["ontology", "shapes"]),
+            entity_iri: "https://open-metadata.org/entity/{entityType}/{entityId}".into(),
+            tag_predicates: Iri::all(OPEN_METADATA, &["hasTag", "hasGlossaryTerm", "hasTier"]),
+            tag_name_predicates: Iri::all(OPEN_METADATA, &["tagFQN", "fullyQualifiedName"]),
+            label_predicates: vec![Iri(oxrdf::vocab::rdfs::LABEL.into())],
+            files: Vec::new(),
+            persist: None,
+            union_default_graph: None,
+        }
+    }
+}
+
+impl DatasetKeys {
+    /// The settings of a dataset with this backend, and no other key.
+    pub(super) fn defaults_for(backend: Backend) -> DatasetConfig {
+        Self::default().with_backend(backend)
+    }
+
+    /// Takes the keys that belong to a backend, and refuses those of the other one.
+    fn take_backend(&mut self) -> Result<Backend, &'static str> {
+        let remote = RemoteConfig {
+            kind: self.kind.take(),
+            url: self.url.take(),
+            query_url: self.query_url.take(),
+            update_url: self.update_url.take(),
+            graph_store_url: self.graph_store_url.take(),
+            auth: self.auth.take(),
+            headers: std::mem::take(&mut self.headers),
+            ca_file: self.ca_file.take(),
+            named_graphs: self.named_graphs.take(),
+        };
+        let embedded = EmbeddedConfig {
+            files: std::mem::take(&mut self.files),
+            persist: self.persist.take(),
+            persist_version: None,
+        };
+        if remote.kind != Some(Kind::Embedded) {
+            if self.enabled && embedded != EmbeddedConfig::default() {
+                return Err("`files` and `persist` need `kind = \"embedded\"`");
+            }
+            return Ok(Backend::Remote(Box::new(remote)));
+        }
+        if self.enabled && remote.named_graphs == Some(false) {
+            return Err("`named_graphs = false` is for remote stores that refuse GRAPH");
+        }
+        let others = RemoteConfig { kind: None, named_graphs: None, ..remote };
+        if self.enabled && others != RemoteConfig::default() {
+            return Err(
+                "an embedded dataset takes `files`, and no URL, `auth`, `headers` or `ca_file`",
+            );
+        }
+        Ok(Backend::Embedded(embedded))
+    }
+
+    fn with_backend(self, backend: Backend) -> DatasetConfig {
+        DatasetConfig {
+            backend,
+            is_outside: false,
+            description: self.description,
+            default_graphs: self.default_graphs,
+            enabled: self.enabled,
+            writable: self.writable,
+            admin_only: self.admin_only,
+            timeout_s: self.timeout_s,
+            cache_ttl_s: self.cache_ttl_s,
+            cache_mb: self.cache_mb,
+            health_interval_s: self.health_interval_s,
+            prefixes: self.prefixes,
+            functions: self.functions,
+            vendor_syntax: self.vendor_syntax,
+            ontology: self.ontology,
+            rules: self.rules,
+            examples: self.examples,
+            shapes: self.shapes,
+            validate_writes: self.validate_writes,
+            schema_graphs: self.schema_graphs,
+            entity_iri: self.entity_iri,
+            tag_predicates: self.tag_predicates,
+            tag_name_predicates: self.tag_name_predicates,
+            label_predicates: self.label_predicates,
+            union_default_graph: self.union_default_graph,
+        }
+    }
+}
+
+impl TryFrom<DatasetKeys> for DatasetConfig {
+    type Error = &'static str;
+
+    fn try_from(mut keys: DatasetKeys) -> Result<Self, Self::Error> {
+        let backend = keys.take_backend()?;
+        Ok(keys.with_backend(backend))
+    }
+}

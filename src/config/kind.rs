@@ -1,0 +1,23 @@
+//! The kinds of store that sparqlmux knows.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize, clap::ValueEnum, schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Generic,
+    Fuseki,
+    Oxigraph,
+    Virtuoso,
+    Graphdb,
+    Rdf4j,
+    Stardog,
+    Blazegraph,
+    Wikidata,
+    Qlever,
+    Neptune,
+    #[value(skip)]
+    Embedded,
+}

@@ -1,0 +1,17 @@
+//! Names the tool for each remedy, since the layers below know no tool.
+
+use crate::error::Remedy;
+
+/// The sentence that follows a hint.
+pub fn advice(remedy: Remedy) -> &'static str {
+    match remedy {
+        Remedy::ListDatasets => "dataset_list shows your datasets.",
+        Remedy::ListGraphs => "graph_list shows the graphs.",
+        Remedy::Search => "entity_search finds names.",
+        Remedy::Select => "sparql_select gives rows as they are stored, a page at a time.",
+        Remedy::Query => "sparql_query takes any query.",
+        Remedy::Update => "Updates go to sparql_update, on a dataset with `writable = true`.",
+        Remedy::Upload => "graph_post uploads RDF to a graph.",
+        Remedy::DeleteGraph => "To remove a graph, call graph_delete.",
+    }
+}
