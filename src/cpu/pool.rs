@@ -32,6 +32,21 @@ pub struct Reservation {
     bytes: usize,
 }
 
+/// A value with the reservation for the memory that it takes.
+#[derive(Debug)]
+pub struct Reserved<T> {
+    pub value: T,
+    pub reservation: Reservation,
+}
+
+impl<T> std::ops::Deref for Reserved<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
 impl Pool {
     pub fn new(limit: usize) -> Arc<Self> {
         Arc::new(Self { limit: limit.into(), used: 0.into(), evictable: Mutex::default() })
@@ -141,4 +156,60 @@ fn crowded_out(bytes: usize) -> Error {
     Code::TooLarge
         .error(message, format!("Try again when they have ended. {HINT}"))
         .with_retryable(true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Holder(Mutex<Option<Reservation>>);
+
+    impl Evictable for Holder {
+        fn evict(&self) {
+            self.0.lock().take();
+        }
+    }
+
+    fn evictable(pool: &Arc<Pool>, bytes: usize) -> Arc<Holder> {
+        let holder = Arc::new(Holder(Mutex::new(pool.reserve(bytes).ok())));
+        pool.add_evictable(Arc::<Holder>::downgrade(&holder));
+        holder
+    }
+
+    #[test]
+    fn a_request_for_more_than_half_is_refused_for_good() {
+        let error = Pool::new(1000).reserve(501).unwrap_err();
+        assert_eq!(error.code, Code::TooLarge);
+        assert!(!error.retryable);
+    }
+
+    #[test]
+    fn the_largest_are_refused_first() {
+        let pool = Pool::new(1000);
+        let mut large = pool.reserve(300).unwrap();
+        let _other = pool.reserve(300).unwrap();
+        assert!(large.resize(400).unwrap_err().retryable);
+        assert_eq!(large.bytes(), 300);
+        assert!(pool.reserve(100).is_ok());
+    }
+
+    #[test]
+    fn what_is_dropped_or_shrunk_is_given_back() {
+        let pool = Pool::new(1000);
+        let mut reservation = pool.reserve(500).unwrap();
+        reservation.resize(100).unwrap();
+        assert_eq!(pool.used(), 100);
+        drop(reservation);
+        assert_eq!(pool.used(), 0);
+    }
+
+    #[test]
+    fn only_as_much_is_evicted_as_is_needed_and_the_oldest_first() {
+        let pool = Pool::new(1000);
+        let older = evictable(&pool, 300);
+        let newer = evictable(&pool, 300);
+        assert!(pool.reserve(300).is_ok());
+        assert!(older.0.lock().is_none());
+        assert!(newer.0.lock().is_some());
+    }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared, WeakShared};
@@ -10,23 +11,39 @@ use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::cache::Key;
-use super::{Endpoint, Request, Ticket};
+use super::admission::Ticket;
+use super::cache::{Cache, Key};
+use super::gateway::Gateway;
+use super::generation::Generation;
+use super::page::PageFetch;
+use super::request::{CachePolicy, PageRequest};
 use crate::error::Result;
 use crate::rdf::Page;
 
-pub struct EndpointActor(pub Arc<Endpoint>);
+/// What the actor works with. All of it outlives a restart.
+#[derive(Clone)]
+pub struct EndpointActor {
+    pub gateway: Arc<Gateway>,
+    pub cache: Arc<Cache>,
+    pub generation: Generation,
+    /// Whether the store is probed even while nobody uses it.
+    pub is_probed: bool,
+}
 
 type Fetch = BoxFuture<'static, Result<Arc<Page>>>;
 
 pub enum Message {
-    /// `generation` is the one that the caller found.
-    Read { request: Request, generation: Option<u64>, reply: oneshot::Sender<Outcome> },
+    Read {
+        request: PageRequest,
+        /// Whether the caller found a generation, under which a page may be shared and kept.
+        has_generation: bool,
+        reply: oneshot::Sender<Decision>,
+    },
     /// A flight is over: with a page, or failed, or left by its last caller.
     Landed { key: Key, flight: u64, page: Option<Arc<Page>> },
 }
 
-pub enum Outcome {
+pub enum Decision {
     Cached(Arc<Page>),
     /// The callers that hold it drive it. It runs while any of them waits, and the last to leave
     /// drops the request.
@@ -35,16 +52,23 @@ pub enum Outcome {
 
 pub struct State {
     flights: HashMap<Key, Flight>,
-    started: u64,
+    flights_started: u64,
     _probing: AbortOnDropHandle<()>,
 }
 
+/// A read on its way to the store, which identical reads can join.
 struct Flight {
     number: u64,
     fetch: WeakShared<Fetch>,
     ticket: Ticket,
-    /// Until it has a slot, it stands in its own principal's queue, where nobody else should wait.
     is_admitted: Arc<AtomicBool>,
+}
+
+impl Flight {
+    /// Until it has a slot, it stands in its own principal's queue, where nobody else should wait.
+    fn join(&self, ticket: &Ticket) -> Option<Shared<Fetch>> {
+        if self.ticket == *ticket || self.is_admitted.load(Relaxed) { self.fetch.upgrade() } else { None }
+    }
 }
 
 impl Actor for EndpointActor {
@@ -53,39 +77,31 @@ impl Actor for EndpointActor {
     type Arguments = ();
 
     async fn pre_start(&self, _: ActorRef<Message>, (): ()) -> Result<State, ActorProcessingErr> {
-        self.0.cache.clear();
-        let endpoint = self.0.clone();
-        let probing = tokio::spawn(async move {
-            if !endpoint.is_probed {
-                return;
-            }
-            loop {
-                let _ = endpoint.ping().await;
-                endpoint.health.next_probe().await;
-            }
-        });
-        Ok(State { flights: HashMap::new(), started: 0, _probing: AbortOnDropHandle::new(probing) })
+        self.cache.clear();
+        let probing = AbortOnDropHandle::new(tokio::spawn(self.clone().probe()));
+        Ok(State { flights: HashMap::new(), flights_started: 0, _probing: probing })
     }
 
-    async fn handle(
-        &self,
-        myself: ActorRef<Message>,
-        message: Message,
-        state: &mut State,
-    ) -> Result<(), ActorProcessingErr> {
+    async fn handle(&self, myself: ActorRef<Message>, message: Message, state: &mut State) -> Result<(), ActorProcessingErr> {
         match message {
-            Message::Read { request, generation, reply } => {
-                let _ = reply.send(self.decide(myself, request, generation, state).await);
+            Message::Read { request, has_generation, reply } => {
+                let may_share = has_generation && request.cache != CachePolicy::Ignore && !request.query.is_volatile();
+                let decision = match self.generation.settled() {
+                    Some(generation) if may_share => self.decide(myself, request, generation, state).await,
+                    _ => Decision::Pending(fetch(self.gateway.clone(), request, Arc::default()).boxed().shared()),
+                };
+                let _ = reply.send(decision);
             }
-            // A `fresh` read replaces an older flight, whose page must not replace the newer one.
             Message::Landed { key, flight, page } => {
-                if state.flights.get(&key).is_some_and(|current| current.number == flight) {
-                    state.flights.remove(&key);
-                    if let Some(page) =
-                        page.filter(|_| self.0.generation.settled() == Some(key.generation))
-                    {
-                        self.0.cache.insert(key, page).await;
-                    }
+                // A `fresh` read replaces an older flight, whose page must not replace the newer one.
+                if state.flights.get(&key).is_none_or(|current| current.number != flight) {
+                    return Ok(());
+                }
+                state.flights.remove(&key);
+                if let Some(page) = page
+                    && self.generation.settled() == Some(key.generation)
+                {
+                    self.cache.insert(key, page).await;
                 }
             }
         }
@@ -94,54 +110,44 @@ impl Actor for EndpointActor {
 }
 
 impl EndpointActor {
-    async fn decide(
-        &self,
-        myself: ActorRef<Message>,
-        request: Request,
-        generation: Option<u64>,
-        state: &mut State,
-    ) -> Outcome {
-        let endpoint = self.0.clone();
-        let Some(generation) =
-            generation.and(endpoint.generation.settled()).filter(|_| !request.query.is_volatile())
-        else {
-            return Outcome::Pending(
-                async move { endpoint.fetch_page(&request, || {}).await }.boxed().shared(),
-            );
-        };
-        let key = endpoint.cache.key(generation, &request);
-        if !request.fresh {
-            if let Some(page) = endpoint.cache.get(&key).await {
-                return Outcome::Cached(page);
+    async fn probe(self) {
+        if !self.is_probed {
+            return;
+        }
+        loop {
+            let _ = self.gateway.ping().await;
+            self.gateway.health.next_probe().await;
+        }
+    }
+
+    async fn decide(&self, myself: ActorRef<Message>, request: PageRequest, generation: u64, state: &mut State) -> Decision {
+        let key = Key::new(generation, &request);
+        if request.cache == CachePolicy::Use {
+            if let Some(page) = self.cache.get(&key).await {
+                return Decision::Cached(page);
             }
-            let can_join = |flight: &&Flight| {
-                flight.ticket == request.ticket || flight.is_admitted.load(Relaxed)
-            };
-            if let Some(flight) =
-                state.flights.get(&key).filter(can_join).and_then(|flight| flight.fetch.upgrade())
-            {
-                return Outcome::Pending(flight);
+            if let Some(fetch) = state.flights.get(&key).and_then(|flight| flight.join(&request.ticket)) {
+                return Decision::Pending(fetch);
             }
         }
-        state.started += 1;
-        let mut landing =
-            Landing { actor: myself, key: key.clone(), flight: state.started, page: None };
-        let (ticket, is_admitted) = (request.ticket.clone(), Arc::new(AtomicBool::new(false)));
-        let admitted = is_admitted.clone();
-        let fetch = async move {
-            let outcome = endpoint.fetch_page(&request, || admitted.store(true, Relaxed)).await;
-            landing.page = outcome.as_ref().ok().cloned();
-            drop(landing);
-            outcome
-        };
-        let flight = fetch.boxed().shared();
-        state.flights.extend(
-            flight
-                .downgrade()
-                .map(|fetch| (key, Flight { number: state.started, fetch, ticket, is_admitted })),
-        );
-        Outcome::Pending(flight)
+        state.flights_started += 1;
+        let number = state.flights_started;
+        let ticket = request.ticket.clone();
+        let is_admitted = Arc::new(AtomicBool::new(false));
+        let landing = Landing { actor: myself, key: key.clone(), flight: number, page: None };
+        let fetch = fetch(self.gateway.clone(), request, is_admitted.clone());
+        let shared = fetch.inspect(move |outcome| landing.report(outcome)).boxed().shared();
+        if let Some(fetch) = shared.downgrade() {
+            state.flights.insert(key, Flight { number, fetch, ticket, is_admitted });
+        }
+        Decision::Pending(shared)
     }
+}
+
+async fn fetch(gateway: Arc<Gateway>, request: PageRequest, is_admitted: Arc<AtomicBool>) -> Result<Arc<Page>> {
+    let slot = gateway.admit(&request.ticket).await?;
+    is_admitted.store(true, Relaxed);
+    PageFetch { gateway: &gateway, slot, request: &request }.run().await
 }
 
 /// Reports a flight's end, however it ends, before any of its callers can ask again.
@@ -152,12 +158,15 @@ struct Landing {
     page: Option<Arc<Page>>,
 }
 
+impl Landing {
+    fn report(mut self, outcome: &Result<Arc<Page>>) {
+        self.page = outcome.as_ref().ok().cloned();
+    }
+}
+
 impl Drop for Landing {
     fn drop(&mut self) {
-        let _ = self.actor.cast(Message::Landed {
-            key: self.key.clone(),
-            flight: self.flight,
-            page: self.page.take(),
-        });
+        let landed = Message::Landed { key: self.key.clone(), flight: self.flight, page: self.page.take() };
+        let _ = self.actor.cast(landed);
     }
 }

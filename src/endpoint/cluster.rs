@@ -7,9 +7,9 @@
 use std::time::Duration;
 
 use oxrdf::BlankNode;
-use redis::aio::MultiplexedConnection;
-use redis::{Client, Cmd, ErrorKind, FromRedisValue, RedisError};
-use tokio::sync::Mutex;
+use parking_lot::Mutex;
+use redis::aio::{ConnectionManager, ConnectionManagerConfig};
+use redis::{Client, Cmd, ErrorKind, FromRedisValue, IntoConnectionInfo, ProtocolVersion, RedisError, RedisResult};
 use tokio::time::{Instant, timeout};
 
 use crate::config::Secret;
@@ -22,130 +22,139 @@ pub struct Cluster {
     link: Mutex<Link>,
 }
 
-#[derive(Default)]
 struct Link {
-    connection: Option<MultiplexedConnection>,
-    /// Connections made so far.
-    number: u64,
-    failed: Option<Instant>,
-    /// Why it last failed.
+    manager: ConnectionManager,
+    /// How often a command has failed. Each new connection follows such a failure.
+    failures: u64,
+    outage: Option<Outage>,
+}
+
+struct Outage {
+    last_failure: Instant,
+    /// Words that follow "Redis" in a message.
     cause: String,
 }
 
-/// It differs from the last whenever the data may. A new connection makes it differ too, because a
-/// Redis that has restarted from a snapshot may have gone back to an old token.
-pub type Stamp = (u64, String);
+/// A value that differs from the last whenever the data may.
+#[derive(PartialEq, Eq)]
+pub struct Stamp {
+    token: String,
+    /// A Redis that has restarted from a snapshot may have gone back to an old token, so a new
+    /// connection makes a new stamp.
+    failures: u64,
+}
 
 impl Cluster {
     /// Does not connect yet.
     pub fn new(url: &Secret) -> Result<Self, &'static str> {
-        let client = Client::open(url.expose())
-            .map_err(|_| "`cluster.redis_url` must be a URL such as redis://HOST:PORT/")?;
-        Ok(Self { client, link: Mutex::default() })
+        Self::open(url).map_err(|_| "`cluster.redis_url` must be a URL such as redis://HOST:PORT/")
     }
 
-    /// Nothing while Redis cannot be reached.
+    fn open(url: &Secret) -> RedisResult<Self> {
+        // With RESP3 the manager would reconnect without a failed command to show it.
+        let address = url.expose().into_connection_info()?;
+        let settings = address.redis_settings().clone().set_protocol(ProtocolVersion::RESP2);
+        let client = Client::open(address.set_redis_settings(settings))?;
+        let link = Link { manager: manager(&client)?, failures: 0, outage: None };
+        Ok(Self { client, link: Mutex::new(link) })
+    }
+
+    /// The dataset's stamp. `None` while Redis cannot be reached.
     pub async fn stamp(&self, dataset: &str) -> Option<Stamp> {
-        match self.send(redis::cmd("GET").arg(key(dataset)), false).await? {
-            (number, Some(token)) => Some((number, token)),
-            (_, None) => {
-                self.send::<()>(redis::cmd("SET").arg(key(dataset)).arg(token()).arg("NX"), false)
-                    .await?;
-                self.send(redis::cmd("GET").arg(key(dataset)), false).await
-            }
+        if self.recent_failure().is_some() {
+            return None;
         }
+        let get = redis::cmd("GET").arg(key(dataset)).clone();
+        let mut token: Option<String> = self.send(&get).await.ok()?;
+        if token.is_none() {
+            self.send::<()>(set_to_new_token(&key(dataset)).arg("NX")).await.ok()?;
+            token = self.send(&get).await.ok()?;
+        }
+        Some(Stamp { token: token?, failures: self.link.lock().failures })
     }
 
-    /// Fails with the reason if it does not take a write. A read-only replica answers a PING.
+    /// Fails, in words that follow "Redis", if it does not take a write. A read-only replica would
+    /// answer a PING.
     pub async fn check(&self) -> Result<(), String> {
-        match self.send::<()>(redis::cmd("SET").arg("sparqlmux:check").arg(token()), false).await {
-            Some(_) => Ok(()),
-            None => Err(self.link.lock().await.cause.clone()),
+        match self.recent_failure() {
+            Some(cause) => Err(cause),
+            None => self.send(&set_to_new_token("sparqlmux:check")).await,
         }
     }
 
-    /// Tells whether Redis took it.
+    /// Gives the dataset a new generation, and tells whether Redis took it.
     pub async fn advance(&self, dataset: &str) -> bool {
-        self.send::<()>(redis::cmd("SET").arg(key(dataset)).arg(token()), true).await.is_some()
+        self.send::<()>(&set_to_new_token(&key(dataset))).await.is_ok()
     }
 
-    /// Tries twice, since a connection that has been idle may have been closed.
-    async fn send<T: FromRedisValue>(&self, command: &Cmd, insists: bool) -> Option<(u64, T)> {
+    fn recent_failure(&self) -> Option<String> {
+        let link = self.link.lock();
+        let outage = link.outage.as_ref().filter(|outage| outage.last_failure.elapsed() <= PATIENCE)?;
+        Some(outage.cause.clone())
+    }
+
+    async fn send<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, String> {
+        let mut manager = self.link.lock().manager.clone();
         let attempts = async {
-            let mut cause = String::new();
-            for _ in 0..2 {
-                let (number, mut connection) = self.connect(insists).await?;
-                match command.query_async(&mut connection).await {
-                    Ok(value) => return Some(Ok((number, value))),
-                    Err(error) => cause = explain(&error),
+            match command.query_async(&mut manager).await {
+                // An idle connection may have been closed. The manager has begun another.
+                Err(error) if error.is_connection_dropped() => {
+                    self.link.lock().failures += 1;
+                    command.query_async(&mut manager).await
                 }
-                let mut link = self.link.lock().await;
-                if link.number == number {
-                    link.connection = None;
-                }
+                outcome => outcome,
             }
-            Some(Err(cause))
         };
-        match timeout(PATIENCE, attempts).await {
-            Ok(Some(Ok(answer))) => return Some(answer),
-            Ok(Some(Err(cause))) => self.link.lock().await.fail(cause),
-            Ok(None) => {}
-            Err(_) => self.link.lock().await.fail("is down: it does not answer".into()),
-        }
-        None
+        let cause = match timeout(PATIENCE, attempts).await {
+            Ok(Ok(value)) => {
+                self.link.lock().outage = None;
+                return Ok(value);
+            }
+            Ok(Err(error)) => explain(&error),
+            Err(_) => "is down: it does not answer".into(),
+        };
+        self.note_outage(cause.clone());
+        Err(cause)
     }
 
-    async fn connect(&self, insists: bool) -> Option<(u64, MultiplexedConnection)> {
-        let mut link = self.link.lock().await;
-        if link.connection.is_none()
-            && (insists || link.failed.is_none_or(|failed| failed.elapsed() > PATIENCE))
-        {
-            match self.client.get_multiplexed_async_connection().await {
-                Ok(connection) => {
-                    *link = Link {
-                        connection: Some(connection),
-                        number: link.number + 1,
-                        ..Link::default()
-                    }
-                }
-                Err(error) => link.fail(explain(&error)),
-            }
+    fn note_outage(&self, cause: String) {
+        let mut link = self.link.lock();
+        if link.outage.is_none() {
+            tracing::warn!("Redis {cause}, so reads bypass the cache");
         }
-        Some((link.number, link.connection.clone()?))
+        link.failures += 1;
+        link.outage = Some(Outage { last_failure: Instant::now(), cause });
+        // A manager stays with a server that has gone silent or become a replica.
+        if let Ok(manager) = manager(&self.client) {
+            link.manager = manager;
+        }
     }
 }
 
-impl Link {
-    fn fail(&mut self, cause: String) {
-        self.connection = None;
-        if self.failed.replace(Instant::now()).is_none() {
-            tracing::warn!("Redis {cause}, so reads bypass the cache");
-        }
-        self.cause = cause;
-    }
+/// It connects on first use, and makes no call wait for a second try.
+fn manager(client: &Client) -> RedisResult<ConnectionManager> {
+    let settings = ConnectionManagerConfig::new().set_number_of_retries(0);
+    ConnectionManager::new_lazy_with_config(client.clone(), settings)
 }
 
 /// What follows "Redis" in a message.
 fn explain(error: &RedisError) -> String {
-    match error.code() {
-        Some("READONLY") => {
-            "is a read-only replica; give `cluster.redis_url` the primary's address".into()
-        }
-        Some("NOAUTH") => "wants a password, which `cluster.redis_url` lacks".into(),
-        Some("NOPERM") => "denies the account of `cluster.redis_url` the keys `sparqlmux:*`".into(),
-        _ if error.kind() == ErrorKind::AuthenticationFailed
-            || error.code() == Some("WRONGPASS") =>
-        {
-            "refuses the password in `cluster.redis_url`".into()
-        }
-        _ => format!("is down: {error}"),
-    }
+    const WRONG_PASSWORD: &str = "refuses the password in `cluster.redis_url`";
+    let cause = match error.code() {
+        Some("READONLY") => "is a read-only replica; give `cluster.redis_url` the primary's address",
+        Some("NOAUTH") => "wants a password, which `cluster.redis_url` lacks",
+        Some("NOPERM") => "denies the account of `cluster.redis_url` the keys `sparqlmux:*`",
+        Some("WRONGPASS") => WRONG_PASSWORD,
+        _ if error.kind() == ErrorKind::AuthenticationFailed => WRONG_PASSWORD,
+        _ => return format!("is down: {error}"),
+    };
+    cause.into()
 }
 
 fn key(dataset: &str) -> String {
     format!("sparqlmux:generation:{dataset}")
 }
 
-fn token() -> String {
-    BlankNode::default().into_string()
+fn set_to_new_token(key: &str) -> Cmd {
+    redis::cmd("SET").arg(key).arg(BlankNode::default().as_str()).clone()
 }

@@ -10,39 +10,47 @@ use crate::error::{Code, Error, Result};
 
 /// However many calls fail, probes are at least this far apart.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
+/// A store that is down is probed at least this often.
+const INTERVAL_WHILE_DOWN: Duration = Duration::from_secs(2);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum State {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Health {
     Up,
     Down,
     Unknown,
 }
 
-pub struct Health {
-    /// When the latest evidence was gathered, and why the store is down if it is.
-    latest: Mutex<Option<(Instant, Option<Error>)>>,
+pub struct HealthCheck {
+    latest: Mutex<Option<Evidence>>,
     interval: Duration,
     suspicion: Notify,
 }
 
-impl Health {
+struct Evidence {
+    /// When the request was sent.
+    sent: Instant,
+    /// Why the store is down. `None` if it is up.
+    outage: Option<Error>,
+}
+
+impl HealthCheck {
     pub fn new(interval: Duration) -> Self {
         Self { latest: Mutex::new(None), interval, suspicion: Notify::new() }
     }
 
-    pub fn state(&self) -> State {
+    pub fn health(&self) -> Health {
         match &*self.latest.lock() {
-            None => State::Unknown,
-            Some((_, None)) => State::Up,
-            Some((_, Some(_))) => State::Down,
+            None => Health::Unknown,
+            Some(Evidence { outage: None, .. }) => Health::Up,
+            Some(Evidence { outage: Some(_), .. }) => Health::Down,
         }
     }
 
     /// Fails at once if the store is down, and has it probed, since somebody wants it.
-    pub fn check(&self) -> Result<()> {
-        let Some((_, Some(cause))) = self.latest.lock().clone() else { return Ok(()) };
-        self.suspect();
+    pub fn fail_if_down(&self) -> Result<()> {
+        let outage = self.latest.lock().as_ref().and_then(|latest| latest.outage.clone());
+        let Some(cause) = outage else { return Ok(()) };
+        self.probe_soon();
         if !cause.retryable {
             return Err(cause);
         }
@@ -50,31 +58,32 @@ impl Health {
         Err(Code::Unreachable.error(format!("the store is down: {cause}"), hint))
     }
 
-    /// Records the outcome of a request sent at `sent`, unless there is newer evidence.
+    /// Records the outcome of a request, unless there is newer evidence.
     pub fn record(&self, sent: Instant, failure: Option<&Error>) {
         let mut latest = self.latest.lock();
-        if latest.as_ref().is_some_and(|(at, _)| *at > sent) {
+        if latest.as_ref().is_some_and(|latest| latest.sent > sent) {
             return;
         }
-        let failure = failure.filter(|error| means_down(error));
-        if let (Some(cause), None | Some((_, None))) = (failure, &*latest) {
+        let was_down = latest.as_ref().is_some_and(|latest| latest.outage.is_some());
+        let outage = failure.filter(|error| means_down(error)).cloned();
+        if let Some(cause) = &outage
+            && !was_down
+        {
             tracing::warn!("a dataset is down: {cause}");
         }
-        *latest = Some((sent, failure.cloned()));
+        *latest = Some(Evidence { sent, outage });
     }
 
-    pub fn suspect(&self) {
+    pub fn probe_soon(&self) {
         self.suspicion.notify_one();
     }
 
-    /// Waits for the interval, which is shorter while the store is down, or for a reason to probe
-    /// sooner.
+    /// Waits for the interval, or for a reason to probe sooner.
     pub async fn next_probe(&self) {
-        let interval = if self.state() == State::Down {
-            self.interval.min(Duration::from_secs(2))
-        } else {
-            self.interval
-        };
+        let mut interval = self.interval;
+        if self.health() == Health::Down {
+            interval = interval.min(INTERVAL_WHILE_DOWN);
+        }
         let pause = SHORTEST_PAUSE.min(interval);
         sleep(pause).await;
         let _ = timeout(interval - pause, self.suspicion.notified()).await;

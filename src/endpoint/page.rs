@@ -4,113 +4,111 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Endpoint, Request};
+use super::admission::Slot;
+use super::gateway::Gateway;
+use super::request::PageRequest;
 use crate::cpu;
 use crate::error::{Code, Result};
 use crate::rdf::{Collector, Page, Shape, Sink, TableFormat, View};
 use crate::sparql::{Form, Slice};
-use crate::store::{Ending, Read, Snapshot};
+use crate::store::{Ending, Read};
 
-impl Endpoint {
-    pub(super) async fn fetch_page(
-        &self,
-        request: &Request,
-        on_admission: impl FnOnce(),
-    ) -> Result<Arc<Page>> {
-        let _slot = self.admit(&request.ticket).await?;
-        on_admission();
-        let Request { query, view, .. } = request;
-        let (mut page, ending) =
-            if view.paging.is_some() && query.may_tie() && !self.dialect().repeatable_order {
-                self.collect_in_total_order(request).await?
-            } else {
-                self.collect(request, *view, false).await?
-            };
-        if ending == Ending::Capped && !page.has_more {
-            // A store also reports its cap when the answer just reaches it.
-            let next = View {
-                shape: Shape::Terms,
-                offset: view.offset + page.count as u64,
-                limit: 0,
-                paging: None,
-                ..*view
-            };
-            if query.form() != Form::Select || self.collect(request, next, false).await?.0.has_more
-            {
-                (page.has_more, page.truncated) = (true, true);
-                page.warnings.push("The store stopped at its own limit on results.".into());
-            }
+/// The requests for one page, which share a slot.
+pub struct PageFetch<'a> {
+    pub gateway: &'a Gateway,
+    pub slot: Slot,
+    pub request: &'a PageRequest,
+}
+
+/// The order of the rows that the query's own ORDER BY leaves equal.
+#[derive(Clone, Copy, PartialEq)]
+enum Ties {
+    AsWritten,
+    Broken,
+}
+
+impl PageFetch<'_> {
+    pub async fn run(self) -> Result<Arc<Page>> {
+        let PageRequest { query, view, .. } = self.request;
+        let needs_total_order = view.paging.is_some() && query.may_tie() && !self.gateway.store.dialect().repeatable_order;
+        let (mut page, ending) = if needs_total_order {
+            self.collect_in_total_order().await?
+        } else {
+            self.collect(*view, Ties::AsWritten).await?
+        };
+        if ending == Ending::Capped && !page.has_more && self.goes_on_after(&page).await? {
+            page.has_more = true;
+            page.truncated = true;
+            page.warnings.push("The store stopped at its own limit on results.".into());
         }
         Ok(Arc::new(page))
     }
 
+    /// A store also reports its cap when the answer just reaches it.
+    async fn goes_on_after(&self, page: &Page) -> Result<bool> {
+        let PageRequest { query, view, .. } = self.request;
+        if query.form() != Form::Select {
+            return Ok(true);
+        }
+        let offset = view.offset + page.count as u64;
+        let next = View { shape: Shape::Terms, offset, limit: 0, paging: None, ..*view };
+        let (next_page, _) = self.collect(next, Ties::AsWritten).await?;
+        Ok(next_page.has_more)
+    }
+
     /// An answer that fits one page is asked for just as it was written. Any other needs its ties
     /// broken.
-    async fn collect_in_total_order(&self, request: &Request) -> Result<(Page, Ending)> {
-        let view = request.view;
+    async fn collect_in_total_order(&self) -> Result<(Page, Ending)> {
+        let view = self.request.view;
         let mut as_written = None;
         if view.offset == 0 {
-            let (page, ending) = self.collect(request, view, false).await?;
+            let (page, ending) = self.collect(view, Ties::AsWritten).await?;
             if !page.has_more && ending == Ending::Complete {
                 return Ok((page, ending));
             }
             as_written = Some((page, ending));
         }
-        match self.collect(request, view, true).await {
+        match self.collect(view, Ties::Broken).await {
             // Some columns cannot be sorted. Should ties then fall differently on the next page,
             // its overlap shows that.
             Err(error) if error.code == Code::StoreError => match as_written {
                 Some(collected) => Ok(collected),
-                None => self.collect(request, view, false).await,
+                None => self.collect(view, Ties::AsWritten).await,
             },
             outcome => outcome,
         }
     }
 
     /// If the store may have rounded a number of the page, it is asked again for all the digits.
-    async fn collect(
-        &self,
-        request: &Request,
-        view: View,
-        break_ties: bool,
-    ) -> Result<(Page, Ending)> {
-        let (page, ending) = self.collect_once(request, view, break_ties, Vec::new()).await?;
-        let may_be_rounded = self.dialect().rounds_numbers
-            && request.copy.is_none()
+    async fn collect(&self, view: View, ties: Ties) -> Result<(Page, Ending)> {
+        let (page, ending) = self.collect_once(view, ties, Vec::new()).await?;
+        let may_be_rounded = self.gateway.store.dialect().rounds_numbers
+            && self.request.copy.is_none()
             && !page.roundable_columns.is_empty();
-        if !may_be_rounded || page.columns != request.query.columns() || page.columns.is_empty() {
+        if !may_be_rounded || page.columns != self.request.query.columns() || page.columns.is_empty() {
             return Ok((page, ending));
         }
-        self.collect_once(request, view, break_ties, page.roundable_columns.into_iter().collect())
-            .await
+        self.collect_once(view, ties, page.roundable_columns.into_iter().collect()).await
     }
 
-    async fn collect_once(
-        &self,
-        request: &Request,
-        view: View,
-        break_ties: bool,
-        exact_columns: Vec<usize>,
-    ) -> Result<(Page, Ending)> {
-        let mut prefixes = request.prefixes.clone();
+    async fn collect_once(&self, view: View, ties: Ties, exact_columns: Vec<usize>) -> Result<(Page, Ending)> {
+        let PageRequest { query, copy, deadline, .. } = self.request;
+        let mut prefixes = self.request.prefixes.clone();
         if matches!(view.shape, Shape::Graph(_) | Shape::Table(TableFormat::Compact)) {
-            prefixes = prefixes.with(request.query.prefixes().iter().cloned());
+            prefixes = prefixes.with(query.prefixes().iter().cloned());
         }
         let collector = Arc::new(Mutex::new(Collector::new(view, prefixes)));
         let (offset, limit) = view.rows_to_read();
-        let slice = Slice { offset, limit: Some(limit), break_ties };
         let read = Read {
-            query: request.query.clone(),
-            slice,
+            query: query.clone(),
+            slice: Slice { offset, limit: Some(limit), break_ties: ties == Ties::Broken },
             exact_columns,
             sink: collector.clone(),
-            deadline: request.deadline,
+            deadline: *deadline,
         };
-        let ending = match &request.copy {
-            Some(copy) => Snapshot::clone(&copy.snapshot).read(read).await?,
-            None => self.observed(self.store.read(read)).await?,
-        };
+        let ending = self.gateway.read(&self.slot, read, copy.as_ref()).await?;
         let is_brief = collector.lock().is_quick();
-        Ok((cpu::run_unless(is_brief, move || collector.lock().finish()).await?, ending))
+        let page = cpu::run_unless(is_brief, move || collector.lock().finish()).await?;
+        Ok((page, ending))
     }
 }

@@ -18,6 +18,7 @@ mod source;
 mod stand_ins;
 mod statements;
 mod subjects;
+mod template;
 #[cfg(test)]
 mod tests;
 mod update;
@@ -31,4 +32,6 @@ pub use outline::Form;
 pub use paging::Slice;
 pub use policy::{DATASET_SCHEME, Policy};
 pub use printer::{Printer, Select};
+pub(crate) use template::sparql;
+pub use template::{Parameter, Sparql};
 pub use update::{CheckedUpdate, Statement, Target, WhereClause, adds_to, removes_from};

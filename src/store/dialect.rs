@@ -1,7 +1,8 @@
 //! What a store can do, and what those who write queries for it need to know.
 
-use oxrdf::{Literal, NamedNode};
+use oxrdf::{Literal, NamedNode, Variable};
 
+use crate::sparql::{Sparql, sparql};
 use crate::graph::Literals;
 
 #[derive(Debug, Clone, Default)]
@@ -68,10 +69,10 @@ pub enum DefaultGraph {
 
 /// Graphs that a pattern is not to match in.
 #[derive(Debug, Default)]
-pub struct Excluded<'a> {
-    pub graphs: Vec<&'a str>,
-    /// And all whose IRIs start with this.
-    pub under: Option<&'a str>,
+pub struct Excluded {
+    pub graphs: Vec<NamedNode>,
+    /// The start of the IRIs of further ones.
+    pub under: Option<&'static str>,
 }
 
 /// For a store that cannot hold every value.
@@ -113,62 +114,63 @@ impl Dialect {
     }
 
     /// A group that matches `pattern` in whichever one graph holds it, system graphs aside.
-    /// A match may repeat, and may bind the variable `?graph`.
-    pub fn in_any_graph(&self, pattern: &str, graph: &str) -> String {
-        match self.default_graph {
-            _ if !self.default_graphs.is_empty() => format!("{{ {pattern} }}"),
-            DefaultGraph::Union => format!("{{ {pattern} }}"),
-            DefaultGraph::Absent => self.in_named_graph(pattern, graph),
-            DefaultGraph::Unknown => {
-                format!("{{ {{ {pattern} }} UNION {} }}", self.in_named_graph(pattern, graph))
-            }
+    /// A match may repeat, and may bind the variable that is named `graph`.
+    pub fn in_any_graph(&self, pattern: &Sparql, graph: &str) -> Sparql {
+        if !self.default_graphs.is_empty() || self.default_graph == DefaultGraph::Union {
+            return sparql!("{ $pattern }", pattern);
         }
+        let named = self.in_named_graph(pattern, graph);
+        if self.default_graph == DefaultGraph::Absent {
+            return named;
+        }
+        sparql!("{ { $pattern } UNION $named }", pattern, named)
     }
 
     /// Like [`Self::in_any_graph`], but not in the graphs `excluded`, even where the default graph
     /// shows them.
-    pub fn in_any_graph_but(&self, excluded: &Excluded<'_>, pattern: &str, graph: &str) -> String {
-        if (excluded.graphs.is_empty() && excluded.under.is_none())
-            || self.lacks_named_graphs
-            || !self.default_graphs.is_empty()
-        {
+    pub fn in_any_graph_but(&self, excluded: &Excluded, pattern: &Sparql, graph: &str) -> Sparql {
+        let excludes_nothing = excluded.graphs.is_empty() && excluded.under.is_none();
+        if excludes_nothing || self.lacks_named_graphs || !self.default_graphs.is_empty() {
             return self.in_any_graph(pattern, graph);
         }
         let named = self.in_named_graph_but(excluded, pattern, graph);
         if self.default_graph == DefaultGraph::Absent {
             return named;
         }
-        let mut filters: String = excluded
-            .graphs
-            .iter()
-            .map(|iri| format!("FILTER NOT EXISTS {{ GRAPH <{iri}> {{ {pattern} }} }} "))
-            .collect();
-        if let Some(start) = excluded.under {
-            let is_under = format!("STRSTARTS(STR(?{graph}_), {})", Literal::from(start));
-            filters += &format!(
-                "FILTER NOT EXISTS {{ GRAPH ?{graph}_ {{ {pattern} }} FILTER({is_under}) }} "
-            );
+        let mut filters = Vec::new();
+        for iri in &excluded.graphs {
+            filters.push(sparql!("FILTER NOT EXISTS { GRAPH $iri { $pattern } }", iri, pattern));
         }
-        format!("{{ {{ {pattern} {filters}}} UNION {named} }}")
+        if let Some(start) = excluded.under {
+            filters.push(sparql!(
+                "FILTER NOT EXISTS { GRAPH $other { $pattern } FILTER(STRSTARTS(STR($other), $start)) }",
+                other = Variable::new_unchecked(format!("{graph}_")),
+                pattern,
+                start = Literal::from(start),
+            ));
+        }
+        sparql!("{ { $pattern $filters } UNION $named }", pattern, filters, named)
     }
 
-    /// A group that matches `pattern` in each of the users' named graphs, as the variable `?graph`.
-    pub fn in_named_graph(&self, pattern: &str, graph: &str) -> String {
+    /// A group that matches `pattern` in each of the users' named graphs, and binds that to the
+    /// variable named `graph`.
+    pub fn in_named_graph(&self, pattern: &Sparql, graph: &str) -> Sparql {
         self.in_named_graph_but(&Excluded::default(), pattern, graph)
     }
 
-    fn in_named_graph_but(&self, excluded: &Excluded<'_>, pattern: &str, graph: &str) -> String {
-        let hidden =
-            self.system_graphs.iter().map(String::as_str).chain(excluded.graphs.iter().copied());
-        let hidden: Vec<_> = hidden.map(|iri| format!("<{iri}>")).collect();
-        let mut filter = if hidden.is_empty() {
-            String::new()
-        } else {
-            format!("FILTER(?{graph} NOT IN ({})) ", hidden.join(", "))
-        };
-        if let Some(start) = excluded.under {
-            filter += &format!("FILTER(!STRSTARTS(STR(?{graph}), {})) ", Literal::from(start));
+    fn in_named_graph_but(&self, excluded: &Excluded, pattern: &Sparql, graph: &str) -> Sparql {
+        let graph = Variable::new_unchecked(graph);
+        let mut hidden: Vec<_> = self.system_graphs.iter().map(NamedNode::new_unchecked).collect();
+        hidden.extend_from_slice(&excluded.graphs);
+        let mut parts = vec![sparql!("GRAPH $graph { $pattern }", graph, pattern)];
+        if !hidden.is_empty() {
+            let hidden = Sparql::join(hidden, ", ");
+            parts.push(sparql!("FILTER($graph NOT IN ($hidden))", graph, hidden));
         }
-        format!("{{ GRAPH ?{graph} {{ {pattern} }} {filter}}}")
+        if let Some(start) = excluded.under {
+            let start = Literal::from(start);
+            parts.push(sparql!("FILTER(!STRSTARTS(STR($graph), $start))", graph, start));
+        }
+        sparql!("{ $parts }", parts)
     }
 }

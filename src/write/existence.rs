@@ -12,25 +12,27 @@ use spargebra::GraphUpdateOperation as Operation;
 use spargebra::algebra::GraphTarget;
 use spargebra::term::GraphName;
 
-use crate::copy;
+use super::preview::{Extent, preview};
+use crate::dataset::Reader;
+
 use crate::error::{Code, Result};
-use crate::router::Call;
-use crate::sparql::{CheckedUpdate, Edits, Statement, Target, adds_to, removes_from};
-use crate::store::{Change, DefaultGraph, no_graph};
+
+use crate::sparql::{CheckedUpdate, Edits, Statement, Target, adds_to, removes_from, sparql};
+use crate::store::{Change, no_graph};
 
 /// What stands in for a statement that is left out.
 const NO_OPERATION: &str = "DROP SILENT GRAPH <urn:sparqlmux:none>";
 
 /// Gives the update without its silent copies of nothing, and on Virtuoso with each DROP and CREATE
 /// silent.
-pub async fn settle(call: &Call, mut update: Arc<CheckedUpdate>) -> Result<Arc<CheckedUpdate>> {
-    let fails_midway = call.dataset()?.dialect().default_graph == DefaultGraph::Absent;
+pub async fn settle(reader: &Reader, mut update: Arc<CheckedUpdate>) -> Result<Arc<CheckedUpdate>> {
+    let fails_midway = reader.dialect().misreads_updates;
     for index in 0..update.statements.len() {
         let statement = &update.statements[index];
         let mut edits = Edits::default();
         match (&statement.source, statement.operations.as_slice()) {
             (Some(GraphName::NamedNode(source)), _)
-                if !holds_triples(call, &update, index, source).await? =>
+                if !holds_triples(reader, &update, index, source).await? =>
             {
                 if !statement.silent {
                     return Err(no_graph(source));
@@ -40,13 +42,13 @@ pub async fn settle(call: &Call, mut update: Arc<CheckedUpdate>) -> Result<Arc<C
             (None, [Operation::Drop { graph: GraphTarget::NamedNode(graph), silent: false }])
                 if fails_midway =>
             {
-                if !holds_triples(call, &update, index, graph).await? {
+                if !holds_triples(reader, &update, index, graph).await? {
                     return Err(no_graph(graph));
                 }
                 edits.insert(statement.after_keyword, " SILENT");
             }
             (None, [Operation::Create { graph, silent: false }]) if fails_midway => {
-                if holds_triples(call, &update, index, graph).await? {
+                if holds_triples(reader, &update, index, graph).await? {
                     return Err(Code::InvalidArgument
                         .error(format!("the graph {graph} exists"), "Use CREATE SILENT."));
                 }
@@ -55,7 +57,7 @@ pub async fn settle(call: &Call, mut update: Arc<CheckedUpdate>) -> Result<Arc<C
             _ => {}
         }
         if !edits.is_empty() {
-            update = call.check_edited_update(&edits.apply(update.text())).await?;
+            update = reader.dataset.guard.check_update(&edits.apply(update.text())).await?;
         }
     }
     Ok(update)
@@ -63,7 +65,7 @@ pub async fn settle(call: &Call, mut update: Arc<CheckedUpdate>) -> Result<Arc<C
 
 /// Whether `graph` will hold a triple when the statement at `index` begins.
 async fn holds_triples(
-    call: &Call,
+    reader: &Reader,
     update: &CheckedUpdate,
     index: usize,
     graph: &NamedNode,
@@ -74,8 +76,8 @@ async fn holds_triples(
     // The last statement that is sure to leave it filled or empty; or else the store, as it is now.
     let held = loop {
         let Some(statement) = earlier.next() else {
-            let ask = format!("ASK {{ GRAPH {graph} {{ ?s ?p ?o }} }}");
-            break call.quietly().afresh().select(&ask, 1).await?.boolean;
+            let ask = sparql!("ASK { GRAPH $graph { ?s ?p ?o } }", graph);
+break reader.quietly().bypass_cache().ask(&ask).await?;
         };
         if let Some(holds) = leaves_filled(statement, graph) {
             break holds;
@@ -88,17 +90,13 @@ async fn holds_triples(
     if (held && !may_lose) || (!held && !may_gain) {
         return Ok(held);
     }
-    let _worker = call.worker().await?;
+    let _worker = reader.context.caller.worker(vec![reader.dataset.name.clone()]).await?;
     let before = Change::Update(Arc::new(update.first_statements(index)));
-    let preview =
-        copy::preview(&call.quietly(), &before, false).await.map_err(|error| match error.code {
-            Code::TooLarge => error.with_hint(format!(
-                "What {graph} holds depends on the statements before the one that uses it. Send \
-                 those first, in a call of their own."
-            )),
-            _ => error,
-        })?;
-    Ok(preview.after.holds_triples(graph))
+    match preview(&reader.quietly(), &before, Extent::NamedGraphs).await {
+Ok(preview) => Ok(preview.after.holds_triples(graph)),
+Err(error) if error.code == Code::TooLarge => Err(error.with_hint(format!("What {graph} holds depends on the statements before the one that uses it. Send those first, in a call of their own."))),
+Err(error) => Err(error),
+}
 }
 
 /// Whether the statement leaves triples in `graph`, if that is sure whatever the data is. An

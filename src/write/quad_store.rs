@@ -6,6 +6,7 @@ use spargebra::GraphUpdateOperation as Operation;
 use spargebra::algebra::QueryDataset;
 use spargebra::term::{GroundQuadPattern, GroundTermPattern, NamedNodePattern, QuadPattern};
 
+use crate::error::Remedy;
 use crate::error::{Code, Result};
 use crate::sparql::{CheckedUpdate, Edits, Statement, Target, WhereClause, adds_to};
 use crate::store::Dialect;
@@ -21,13 +22,8 @@ pub fn rewrite(update: &CheckedUpdate, dialect: &Dialect) -> Result<Option<Strin
     for statement in &update.statements {
         let targets = statement.targets();
         if targets.contains(&Target::All) || targets.contains(&Target::AllNamed) {
-            return Err(Code::Unsupported.error(
-                format!(
-                    "this store cannot {} all graphs at once, since its own are among them",
-                    statement.name
-                ),
-                "Call graph_list, and name each graph.",
-            ));
+            let message = format!("this store cannot {} all graphs at once, since its own are among them", statement.name);
+return Err(Code::Unsupported.error(message, "Name each graph.").with_remedy(Remedy::ListGraphs));
         }
         // Given several graphs, 7.2.5 leaves the literals that have a language or a datatype of the
         // user's.

@@ -9,71 +9,67 @@ use oxsdatatypes::Duration;
 use spargebra::GraphUpdateOperation as Operation;
 use spargebra::term::{GraphName, TermPattern};
 
+use crate::sparql::sparql;
+use crate::dataset::Reader;
 use crate::cpu;
-use crate::error::{Code, Error, Result};
-use crate::rdf::{self, truth, xsd};
-use crate::router::Call;
+use crate::error::{Code, Error, Remedy, Result};
+use crate::rdf::{truth, xsd};
+
 use crate::store::{Change, Content, ValueLimits};
 use crate::text::clip;
 
 /// Durations that one query tries.
 const BATCH: usize = 500;
 
-pub async fn check(call: &Call, change: &Change) -> Result<()> {
-    let dataset = call.dataset()?;
-    let Some(ValueLimits { alters_upload, alters_update, duration_in_upload, .. }) =
-        dataset.dialect().value_limits
-    else {
-        return Ok(());
-    };
-    let has_graph_store = dataset.urls().graph_store.is_some();
+pub async fn check(reader: &Reader, change: &Change) -> Result<()> {
+    let Some(limits) = reader.dialect().value_limits else { return Ok(()) };
+    let is_upload = reader.dataset.urls().graph_store.is_some() && matches!(change, Change::Fill { .. });
     let change = change.clone();
-    let durations = cpu::run(move || {
-        let is_upload = has_graph_store && matches!(change, Change::Fill { .. });
-        let mut seen = Seen::new(if is_upload { alters_upload } else { alters_update });
-        match &change {
-            Change::Fill { content: Content::Triples(triples), .. } => {
-                for triple in triples.iter() {
-                    seen.add(&triple.subject, &triple.predicate, &triple.object, None)?;
-                }
-            }
-            Change::Update(update) => {
-                update
-                    .operations()
-                    .try_for_each(|operation| check_operation(operation, &mut seen))?;
-            }
-            Change::Fill { .. } | Change::Delete(_) => {}
-        }
-        let as_sent = |given: Literal| {
-            if is_upload { duration_in_upload(&given).unwrap_or(given) } else { given }
-        };
-        Ok(Vec::from_iter(seen.durations.into_iter().map(as_sent)))
-    });
-    for batch in durations.await?.chunks(BATCH) {
-        try_durations(call, batch).await?;
+    let durations = cpu::run(move || check_values(&change, limits, is_upload)).await?;
+    for batch in durations.chunks(BATCH) {
+        try_durations(reader, batch).await?;
     }
     Ok(())
 }
 
+/// Gives the change's durations as the store will be sent them, since only it can judge those.
+fn check_values(change: &Change, limits: ValueLimits, is_upload: bool) -> Result<Vec<Literal>> {
+    let mut seen = Seen::new(if is_upload { limits.alters_upload } else { limits.alters_update });
+    match change {
+        Change::Fill { content: Content::Triples(triples), .. } => {
+            for triple in triples.iter() {
+                seen.add(&triple.subject, &triple.predicate, &triple.object, None)?;
+            }
+        }
+        Change::Update(update) => {
+            for operation in update.operations() {
+                check_operation(operation, &mut seen)?;
+            }
+        }
+        Change::Fill { .. } | Change::Delete(_) => {}
+    }
+    let durations = seen.durations.into_iter();
+    if !is_upload {
+        return Ok(durations.collect());
+    }
+    Ok(durations.map(|given| (limits.duration_in_upload)(&given).unwrap_or(given)).collect())
+}
+
 /// Versions differ in which durations they misread, so the store is asked to repeat each.
-async fn try_durations(call: &Call, durations: &[Literal]) -> Result<()> {
-    let row = |(number, literal): (usize, &Literal)| {
-        format!("({number} {} {}) ", Literal::from(literal.value()), literal.datatype())
-    };
-    let rows: String = durations.iter().enumerate().map(row).collect();
-    let query = format!(
-        "SELECT ?number (STRDT(?text, ?type) AS ?value) {{ VALUES (?number ?text ?type) {{ \
-         {rows}}} }}"
-    );
-    for row in &call.quietly().select(&query, durations.len()).await?.rows {
-        let Some(sent) = durations.get(rdf::number(Some(row), 0)? as usize) else { continue };
-        let repeated = row[1].as_ref().map(rdf::lexical).unwrap_or_default();
-        let is_equal = sent
-            .value()
-            .parse::<Duration>()
-            .is_ok_and(|length| repeated.parse().ok() == Some(length));
+async fn try_durations(reader: &Reader, durations: &[Literal]) -> Result<()> {
+    let mut rows = Vec::new();
+    for (number, duration) in durations.iter().enumerate() {
+        let text = Literal::from(duration.value());
+        rows.push(sparql!("($number $text $datatype)", number, text, datatype = duration.datatype()));
+    }
+    let query = sparql!("SELECT ?number (STRDT(?text, ?type) AS ?value) { VALUES (?number ?text ?type) { $rows } }", rows);
+    let repeats = reader.quietly().rows::<(u64, Option<String>)>(&query, durations.len()).await?;
+    for (number, repeated) in repeats.items {
+        let Some(sent) = durations.get(number as usize) else { continue };
+        let repeated = repeated.unwrap_or_default();
+        let is_equal = sent.value().parse::<Duration>().is_ok_and(|length| repeated.parse().ok() == Some(length));
         if repeated != sent.value() && !is_equal {
-            return Err(altered(sent).with_hint("Send it by graph_post, or write it as a string."));
+            return Err(altered(sent).with_hint("Upload it, or write it as a string.").with_remedy(Remedy::Upload));
         }
     }
     Ok(())
@@ -93,17 +89,21 @@ fn check_operation<'a>(operation: &'a Operation, seen: &mut Seen<'a>) -> Result<
     // A statement between two insertions may have removed the first.
     seen.numbers.clear();
     match operation {
-        Operation::InsertData { data } => data.iter().try_for_each(|quad| {
-            seen.add(&quad.subject, &quad.predicate, &quad.object, Some(&quad.graph_name))
-        }),
-        Operation::DeleteInsert { insert, .. } => {
-            insert.iter().try_for_each(|quad| match &quad.object {
-                TermPattern::Literal(literal) => seen.check(literal),
-                _ => Ok(()),
-            })
+        Operation::InsertData { data } => {
+            for quad in data {
+                seen.add(&quad.subject, &quad.predicate, &quad.object, Some(&quad.graph_name))?;
+            }
         }
-        _ => Ok(()),
+        Operation::DeleteInsert { insert, .. } => {
+            for quad in insert {
+                if let TermPattern::Literal(literal) = &quad.object {
+                    seen.check(literal)?;
+                }
+            }
+        }
+        _ => {}
     }
+    Ok(())
 }
 
 /// A graph, a subject, a predicate, and a number or a date as text.
@@ -169,5 +169,6 @@ fn number(literal: &Literal) -> Option<String> {
 fn start_of_period(literal: &Literal) -> Option<String> {
     let kinds = [datatype::G_YEAR, datatype::G_YEAR_MONTH, datatype::DATE, datatype::DATE_TIME];
     let start = literal.value().trim_end_matches("T00:00:00").trim_end_matches("-01");
-    kinds.contains(&literal.datatype()).then(|| format!("from {start}"))
+    if !kinds.contains(&literal.datatype()) { return None; }
+Some(format!("from {start}"))
 }

@@ -33,6 +33,8 @@ pub struct Snapshot {
     pub stored_literals: crate::graph::Literals,
     /// It is a copy of a store that shows its default graph only together with its named graphs.
     pub has_opaque_default_graph: bool,
+    /// The memory of a copy. `None` for an embedded dataset's own data, which is not counted.
+    pub reservation: Option<Arc<cpu::Reservation>>,
 }
 
 impl Snapshot {

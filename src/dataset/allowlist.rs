@@ -1,0 +1,97 @@
+//! What one call may reach.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use super::handle::Dataset;
+use super::paging::{Cursor, Memory};
+use super::set::Datasets;
+use crate::access::{Caller, Right};
+use crate::config::Limits;
+use crate::error::Result;
+use crate::fetch::Fetcher;
+use crate::graph::Quads;
+use crate::sparql::{Checked, DATASET_SCHEME};
+
+/// The datasets that a caller may read, the outside services that SERVICE may name, and the URLs
+/// that may be fetched. It gives no way to write.
+#[derive(Clone)]
+pub struct Allowlist {
+    datasets: Arc<Datasets>,
+    caller: Arc<Caller>,
+}
+
+impl Allowlist {
+    pub fn new(datasets: Arc<Datasets>, caller: Arc<Caller>) -> Self {
+        Self { datasets, caller }
+    }
+
+    /// The dataset with this name, or without one the caller's default.
+    pub fn dataset(&self, name: Option<&str>) -> Result<Arc<Dataset>> {
+        self.datasets.resolve(name, Right::Read, &self.caller)
+    }
+
+    /// The datasets, by name.
+    pub fn datasets(&self) -> impl Iterator<Item = &Arc<Dataset>> {
+        self.datasets.permitted(&self.caller, Right::Read)
+    }
+
+    /// Whether any dataset is enabled, for this caller or another.
+    pub fn is_any_enabled(&self) -> bool {
+        !self.datasets.enabled.is_empty()
+    }
+
+    /// Whether a write by this caller would be let through.
+    pub fn may_write(&self, dataset: &Dataset) -> bool {
+        dataset.settings.writable && self.caller.may(Right::Write, &dataset.name, &dataset.settings)
+    }
+
+    /// The target of a SERVICE. `None` if that is a part of some store.
+    pub fn service(&self, iri: &str) -> Result<Option<Arc<Dataset>>> {
+        let Some(name) = iri.strip_prefix(DATASET_SCHEME) else {
+            return Ok(self.datasets.outside.get(iri).cloned());
+        };
+        self.dataset(Some(name)).map(Some).map_err(|error| {
+            let hint = error.hint.replace("Set `dataset` to", "After `SERVICE <dataset:`, name");
+            error.with_hint(hint)
+        })
+    }
+
+    /// The `members` that a query runs on, and then the targets of its SERVICE blocks.
+    pub fn sources(&self, members: &[Arc<Dataset>], query: &Checked) -> Vec<Arc<Dataset>> {
+        let services = query.services().iter().filter_map(|iri| self.service(iri).ok()?);
+        members.iter().cloned().chain(services).collect()
+    }
+
+    /// The place of the page at `offset` in the answer to a query on `members`.
+    pub async fn cursor(&self, members: &[Arc<Dataset>], query: &Checked, offset: u64, memory: Memory) -> Cursor {
+        let mut hasher = DefaultHasher::new();
+        (&self.caller.name, query.text()).hash(&mut hasher);
+        let mut stable_labels = true;
+        for dataset in self.sources(members, query) {
+            dataset.name.hash(&mut hasher);
+            stable_labels &= dataset.dialect().stable_labels;
+        }
+        let key = if query.is_volatile() { None } else { Some(hasher.finish()) };
+        self.datasets.bookmarks.cursor(key, offset, memory, stable_labels).await
+    }
+
+    /// While no dataset is enabled: the `ontology` of each that the caller could read.
+    pub fn offline_ontologies(&self) -> Result<Vec<Quads>> {
+        let mut ontologies = Vec::new();
+        for (name, quads) in &self.datasets.offline_ontologies {
+            if self.caller.may(Right::Read, name, &self.datasets.config.datasets[name]) {
+                ontologies.push(quads.clone()?);
+            }
+        }
+        Ok(ontologies)
+    }
+
+    pub fn fetcher(&self) -> &Arc<Fetcher> {
+        &self.datasets.fetcher
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.datasets.config.limits
+    }
+}

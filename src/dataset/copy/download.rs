@@ -1,0 +1,149 @@
+//! Copies a remote store's graphs.
+
+use std::sync::Arc;
+
+use oxrdf::vocab::xsd;
+use oxrdf::{GraphName, Literal, NamedNode, Term};
+
+use super::gather::{Gather, Selection, gather, too_large};
+use crate::cpu::{self, Reserved};
+use crate::dataset::reader::Reader;
+use crate::error::Result;
+use crate::graph::{DEFAULT_GRAPH, Ids, Quads};
+use crate::rdf::{Row, row_as_triple, truth};
+use crate::sparql::{Sparql, sparql};
+use crate::store::{DefaultGraph, Dialect, Snapshot};
+
+/// Which graphs to copy.
+#[derive(Debug, Clone)]
+pub enum Scope {
+    /// Those that tools look in: all the users' graphs, or else `default_graphs` and the schema
+    /// graphs.
+    Data,
+    /// All that an update can reach.
+    Store { with_system_graphs: bool },
+    /// These named graphs, and with `default` the default graph.
+    Graphs { named: Vec<NamedNode>, default: bool },
+}
+
+pub async fn download(reader: &Reader, scope: &Scope) -> Result<Snapshot> {
+    let dialect = reader.dialect();
+    let max_triples = reader.limits().max_copy_triples;
+    let scope = match scope {
+        Scope::Data if !dialect.default_graphs.is_empty() => {
+            let named = [dialect.default_graphs.clone(), reader.schema_graphs().graphs].concat();
+            Scope::Graphs { named, default: false }
+        }
+        scope => scope.clone(),
+    };
+    // An update's template means the stored default graph, so a copy for updates keeps that apart
+    // from the union.
+    let source = match scope {
+        Scope::Store { .. } => &reader.on_stored_default_graph(),
+        _ => reader,
+    };
+    let Reserved { value: mut quads, reservation } = matching(source, &pattern(dialect, &scope), max_triples).await?;
+
+    let is_of_some_graphs = matches!(scope, Scope::Graphs { .. });
+    let mirrored = if is_of_some_graphs { Vec::new() } else { shown_in_default_graph(reader, &quads).await? };
+    let has_opaque_default_graph =
+        dialect.default_graph == DefaultGraph::Absent || !mirrored.is_empty() || !dialect.default_graphs.is_empty();
+    let is_union = has_opaque_default_graph || (dialect.is_made_union && !is_of_some_graphs);
+    let quads = cpu::run(move || {
+        for ids in mirrored {
+            quads.remove_ids(ids);
+        }
+        Ok(quads)
+    })
+    .await?;
+    if quads.len() > max_triples {
+        return Err(too_large(max_triples));
+    }
+    Ok(Snapshot {
+        merged: dialect.default_graphs.as_slice().into(),
+        has_opaque_default_graph,
+        stored_literals: dialect.literals,
+        reservation: Some(Arc::new(reservation)),
+        ..Snapshot::new(quads, is_union)
+    })
+}
+
+/// The statements that `pattern` binds to `?s ?p ?o` and perhaps `?g`.
+pub async fn matching(reader: &Reader, pattern: &Sparql, max_triples: usize) -> Result<Reserved<Quads>> {
+    let selection = Selection { columns: sparql!("?s ?p ?o ?g"), distinct: false, pattern };
+    gather(reader, &selection, max_triples).await
+}
+
+fn pattern(dialect: &Dialect, scope: &Scope) -> Sparql {
+    let triple = sparql!("?s ?p ?o");
+    if dialect.lacks_named_graphs {
+        return triple;
+    }
+    let has_default = dialect.default_graph != DefaultGraph::Absent && dialect.default_graphs.is_empty();
+    match scope {
+        Scope::Data | Scope::Store { .. } if has_default => sparql!("{ ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } }"),
+        Scope::Store { with_system_graphs: true } => sparql!("GRAPH ?g { ?s ?p ?o }"),
+        Scope::Data | Scope::Store { .. } => dialect.in_named_graph(&triple, "g"),
+        Scope::Graphs { named, default } => {
+            let in_graph = |graph| sparql!("GRAPH $graph { ?s ?p ?o } BIND($graph AS ?g)", graph);
+            let mut parts: Vec<_> = named.iter().map(in_graph).collect();
+            if *default && has_default {
+                parts.push(triple);
+            }
+            if parts.is_empty() {
+                return sparql!("GRAPH <urn:sparqlmux:none> { ?s ?p ?o }");
+            }
+            Sparql::union(parts)
+        }
+    }
+}
+
+/// The quads of the default graph that are there only because it is the union of the named graphs.
+async fn shown_in_default_graph(reader: &Reader, quads: &Quads) -> Result<Vec<Ids>> {
+    let quads = quads.clone();
+    let mirrored = cpu::run(move || Ok(mirrored(&quads).unwrap_or_default())).await?;
+    // A backup of the default graph looks the same as a union, so the store is asked.
+    if !mirrored.is_empty()
+        && let Some(store) = reader.dataset.remote()
+        && store.claims_union(reader.context.deadline.instant()).await == Some(false)
+    {
+        return Ok(Vec::new());
+    }
+    Ok(mirrored)
+}
+
+/// The named graphs' triples as the default graph shows them. `None` unless it shows them all.
+fn mirrored(quads: &Quads) -> Option<Vec<Ids>> {
+    let named = quads.matching([None; 4]).filter(|ids| ids[3] != DEFAULT_GRAPH);
+    named.map(|[s, p, o, _]| quads.matching([s, p, o, DEFAULT_GRAPH].map(Some)).next()).collect()
+}
+
+impl Gather for Quads {
+    const KEEPS_BLANK_NODES: bool = true;
+
+    fn add(&mut self, mut row: Row) -> Result<()> {
+        row.iter_mut().flatten().for_each(tidy);
+        let graph = match row.get(3).cloned().flatten() {
+            Some(Term::NamedNode(iri)) => iri.into(),
+            Some(Term::BlankNode(node)) => node.into(),
+            _ => GraphName::DefaultGraph,
+        };
+        self.insert(row_as_triple(&row)?.into_owned().in_graph(graph));
+        Ok(())
+    }
+
+    fn bytes(&self) -> usize {
+        Self::bytes(self)
+    }
+}
+
+/// Undoes what stores do to terms. Virtuoso gives `true` back as `1`, which no shape or query would
+/// match.
+pub fn tidy(term: &mut Term) {
+    if let Term::Literal(literal) = term
+        && literal.datatype() == xsd::BOOLEAN
+        && let Some(value) = truth(literal.value())
+    {
+        *literal = Literal::from(value);
+    }
+}

@@ -1,0 +1,118 @@
+//! Puts text through the guard under one dataset's policy.
+
+use std::sync::{Arc, OnceLock};
+
+use tokio::sync::Semaphore;
+
+use super::inputs::Inputs;
+use crate::config::{Config, DatasetConfig, DatasetName};
+use crate::cpu;
+use crate::error::{Error, Result};
+use crate::rdf::Prefixes;
+use crate::sparql::{Checked, CheckedUpdate, Policy};
+use crate::store::Store;
+
+/// Query text whose checks are remembered. A syntax tree takes some twenty times its text.
+const REMEMBERED_BYTES: usize = 512 << 10;
+const MAX_REMEMBERED_QUERY_BYTES: usize = REMEMBERED_BYTES / 16;
+
+pub struct Guard {
+    /// The policy until the store's kind and its files' prefixes are known.
+    first_policy: Arc<Policy>,
+    final_policy: OnceLock<Arc<Policy>>,
+    checked: moka::future::Cache<String, Arc<Checked>>,
+    /// Bounds the threads that parse for this dataset.
+    parsers: Arc<Semaphore>,
+}
+
+impl Guard {
+    pub(super) fn new(first_policy: Policy, config: &Config) -> Self {
+        let checked = moka::future::Cache::builder()
+            .max_capacity(REMEMBERED_BYTES as u64)
+            .weigher(|text: &String, _| text.len() as u32)
+            .build();
+        Self {
+            first_policy: Arc::new(first_policy),
+            final_policy: OnceLock::new(),
+            checked,
+            parsers: Arc::new(Semaphore::new(config.limits.concurrent)),
+        }
+    }
+
+    pub(super) fn is_final(&self) -> bool {
+        self.final_policy.get().is_some()
+    }
+
+    pub(super) fn make_final(&self, policy: impl FnOnce() -> Policy) {
+        self.final_policy.get_or_init(|| Arc::new(policy()));
+    }
+
+    pub fn policy(&self) -> &Arc<Policy> {
+        self.final_policy.get().unwrap_or(&self.first_policy)
+    }
+
+    pub async fn check_query(&self, text: &str) -> Result<Arc<Checked>> {
+        if let Some(query) = self.checked.get(text).await {
+            return Ok(query);
+        }
+        let is_final = self.is_final();
+        let query = Arc::new(self.check_query_by(self.policy().clone(), text).await?);
+        if is_final && text.len() < MAX_REMEMBERED_QUERY_BYTES {
+            self.checked.insert(text.to_owned(), query.clone()).await;
+        }
+        Ok(query)
+    }
+
+    /// Checks a query under any policy, and does not remember it.
+    pub async fn check_query_by(&self, policy: Arc<Policy>, text: &str) -> Result<Checked> {
+        self.parse(policy, text, Checked::new).await
+    }
+
+    pub async fn check_update(&self, text: &str) -> Result<Arc<CheckedUpdate>> {
+        self.parse(self.policy().clone(), text, CheckedUpdate::new).await.map(Arc::new)
+    }
+
+    async fn parse<T: Send + 'static>(&self, policy: Arc<Policy>, text: &str, check: fn(&str, &Policy) -> Result<T>) -> Result<T> {
+        let permit = self.parsers.clone().acquire_owned().await.map_err(Error::internal)?;
+        let text = text.to_owned();
+        cpu::run(move || {
+            let _permit = permit;
+            check(&text, &policy)
+        })
+        .await
+    }
+}
+
+/// A dataset's policy, by what is known of its store now.
+///
+/// Of prefixes with one name, the configured one counts most. Then come those of the data's files,
+/// those of the ontology and the shapes, the vendor's, and last the well-known ones.
+pub(super) fn policy(name: &DatasetName, settings: &DatasetConfig, inputs: &Inputs, store: &Store, allowed_services: &[String]) -> Policy {
+    let dialect = store.dialect();
+    let data_notes = store.as_embedded().and_then(|store| store.notes()).unwrap_or_default();
+    let prefixes = Prefixes::default()
+        .with(dialect.prefixes.iter().copied())
+        .with_agreed(inputs.ontology.notes.prefixes().chain(inputs.shapes.notes.prefixes()))
+        .with_agreed(data_notes.prefixes())
+        .with(settings.prefixes.clone());
+    let functions = if settings.is_outside {
+        // What an outside service is sent has passed the guard of the dataset that was asked.
+        vec!["*".into()]
+    } else {
+        concat(dialect.functions, &settings.functions)
+    };
+    Policy {
+        dataset: name.to_string(),
+        prefixes,
+        services: concat(dialect.local_services, allowed_services),
+        functions,
+        vendor_syntax: settings.vendor_syntax,
+        named_subqueries: dialect.has_named_subqueries,
+        is_local: dialect.is_in_process,
+        ..Policy::default()
+    }
+}
+
+fn concat(vendors: &[&str], configured: &[String]) -> Vec<String> {
+    vendors.iter().map(|iri| (*iri).to_owned()).chain(configured.iter().cloned()).collect()
+}

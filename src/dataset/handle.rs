@@ -1,0 +1,278 @@
+//! One dataset: its settings, its guard, its endpoint and what has been derived from it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use super::counts::Counts;
+use super::guard::{Guard, policy};
+use super::inputs::Inputs;
+use super::slots::Slots;
+use crate::config::{Config, DataFile, DatasetConfig, DatasetName, Kind};
+use crate::context::Elapsed;
+use crate::cpu::Pool;
+use crate::endpoint::{CacheStats, Cluster, Endpoint, Health, Load, Sharing};
+use crate::error::{Code, Error, Result};
+use crate::fetch::Contexts;
+use crate::rdf::Prefixes;
+use crate::store::{Dialect, Embedded, Remote, Store, Urls};
+
+pub(super) const UNSAVED_HINT: &str = "Export them to a file. Then restart, or reload once without the dataset.";
+
+pub struct Dataset {
+    pub name: DatasetName,
+    pub settings: DatasetConfig,
+    pub is_default: bool,
+    pub inputs: Arc<Inputs>,
+    pub guard: Guard,
+    /// Two blank nodes with one label are the same node only if they have this in common too.
+    pub label_scope: u64,
+    pub(super) counts: Counts,
+    pub(super) indexes: Arc<Slots>,
+    /// Validated writes take turns.
+    pub(super) write_turn: Arc<Mutex<()>>,
+    /// It has the data of the dataset that it replaced in a reload.
+    pub(super) has_kept_data: bool,
+    /// It is shared with the datasets of other configurations that have the same endpoint.
+    lease: Arc<Lease>,
+    config: Arc<Config>,
+}
+
+/// Stops an endpoint's actor when no dataset uses the endpoint any more.
+struct Lease(Arc<Endpoint>);
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.0.retire();
+    }
+}
+
+/// What the datasets of one configuration are opened with.
+pub(super) struct Environment {
+    pub config: Arc<Config>,
+    pub contexts: Contexts,
+    pub cluster: Option<Arc<Cluster>>,
+}
+
+impl Dataset {
+    /// Keeps as much of its `predecessor` as the new settings allow: its caches, or else its data.
+    pub(super) fn open(name: &DatasetName, settings: &DatasetConfig, inputs: Arc<Inputs>, environment: &Environment, predecessor: Option<&Self>) -> Result<Self> {
+        let config = &environment.config;
+        let unchanged = predecessor.filter(|old| old.can_serve(settings, config));
+        let kept_store = match unchanged {
+            Some(old) => Some(old.endpoint().store().clone()),
+            None => predecessor.map(|old| old.store_for(settings)).transpose()?.flatten(),
+        };
+        let has_kept_data = kept_store.is_some();
+        let store = match kept_store {
+            Some(store) => store,
+            None => Store::open(settings, environment.contexts.clone())?,
+        };
+        let guard = Guard::new(policy(name, settings, &inputs, &store, &config.service.allow), config);
+        let (lease, indexes) = match unchanged {
+            Some(old) => (old.lease.clone(), old.indexes.clone()),
+            None => {
+                let endpoint = new_endpoint(name, settings, store, environment, predecessor);
+                (Arc::new(Lease(Arc::new(endpoint))), Arc::new(Slots::new(Pool::shared().clone())))
+            }
+        };
+        Ok(Self {
+            name: name.clone(),
+            settings: settings.clone(),
+            is_default: config.default_dataset.as_ref() == Some(name),
+            inputs,
+            guard,
+            label_scope: match predecessor {
+                Some(old) if has_kept_data => old.label_scope,
+                _ => label_scope(name, settings),
+            },
+            counts: Counts::default(),
+            indexes,
+            write_turn: predecessor.map(|old| old.write_turn.clone()).unwrap_or_default(),
+            has_kept_data,
+            lease,
+            config: config.clone(),
+        })
+    }
+
+    /// Whether its endpoint, with all that is cached and derived, holds for a new configuration.
+    fn can_serve(&self, settings: &DatasetConfig, config: &Config) -> bool {
+        let old = &self.config.limits;
+        let new = &config.limits;
+        self.settings.answers_like(settings)
+            && old.concurrent == new.concurrent
+            && old.concurrent_per_principal == new.concurrent_per_principal
+            && old.queue_wait_s == new.queue_wait_s
+            && old.max_copy_triples == new.max_copy_triples
+            && old.max_memory_bytes() == new.max_memory_bytes()
+            && self.config.cluster.redis_url == config.cluster.redis_url
+            && !self.has_failed_to_load()
+    }
+
+    /// Its embedded data under new settings. `None` if those mean other data, and an error if that
+    /// would lose writes.
+    fn store_for(&self, settings: &DatasetConfig) -> Result<Option<Store>> {
+        if let Some(store) = self.embedded().and_then(|store| store.reconfigured(settings)) {
+            return Ok(Some(Store::Embedded(Arc::new(store))));
+        }
+        if self.has_unsaved_writes() {
+            let message = "it holds writes that exist only in memory, and a new `kind`, `files` or \
+                           `persist` would discard them";
+            return Err(Code::InvalidArgument.error(message, UNSAVED_HINT));
+        }
+        Ok(None)
+    }
+
+    /// Waits until it can take the place of a dataset that works, and fails if its files do not load.
+    pub(super) async fn wait_to_replace(&self, old: &Self) -> Result<()> {
+        if let Some(store) = self.embedded()
+            && !old.is_loading()
+            && !old.has_failed_to_load()
+        {
+            store.snapshot().await?;
+        }
+        Ok(())
+    }
+
+    /// Waits for what its dialect and its prefixes depend on. Every use of the dataset starts with
+    /// this.
+    pub async fn prepare(&self) {
+        if self.guard.is_final() {
+            return;
+        }
+        Box::pin(self.endpoint().learn_about_store()).await;
+        let store = self.endpoint().store();
+        if store.is_known() {
+            let services = &self.config.service.allow;
+            self.guard.make_final(|| policy(&self.name, &self.settings, &self.inputs, store, services));
+        }
+    }
+
+    /// The error of a call on it that ran out of time. The store is probed, since it may be down.
+    pub fn timed_out(&self, Elapsed(timeout): Elapsed) -> Error {
+        let message = format!("no answer within {timeout:?}");
+        if self.is_loading() {
+            return Code::Timeout.error(format!("{message}: its files are still loading"), "Try again shortly.");
+        }
+        self.endpoint().probe_soon();
+        let hint = format!("Make the request more selective, or ask the operator to raise `datasets.{}.timeout_s`.", self.name);
+        Code::Timeout.error(message, hint)
+    }
+
+    pub fn prefixes(&self) -> &Prefixes {
+        &self.guard.policy().prefixes
+    }
+
+    pub fn dialect(&self) -> &Dialect {
+        self.endpoint().store().dialect()
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.endpoint().store().kind()
+    }
+
+    /// Whether it is known, without asking, to hold no triple.
+    pub fn is_empty(&self) -> bool {
+        self.embedded().and_then(Embedded::size) == Some(0)
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.embedded().is_some_and(Embedded::is_loading)
+    }
+
+    /// What is flawed or missing in its files.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.is_empty() {
+            warnings.push("the dataset is empty".to_owned());
+        }
+        if let Some(notes) = self.embedded().and_then(Embedded::notes) {
+            warnings.extend_from_slice(&notes.warnings);
+        }
+        warnings.extend(self.inputs.warnings());
+        warnings
+    }
+
+    pub fn urls(&self) -> Urls {
+        self.remote().map(Remote::urls).unwrap_or_default()
+    }
+
+    /// After a 404: an address near the configured one that answers queries, with the kind of
+    /// store there.
+    pub async fn find_address(&self) -> Option<(String, Kind)> {
+        let deadline = Instant::now() + self.settings.timeout_s.0;
+        tokio::time::timeout_at(deadline, self.remote()?.find_address(deadline)).await.ok()?
+    }
+
+    /// Asks the store whether it is there. It waits for an embedded dataset's files, however long
+    /// they take.
+    pub async fn ping(&self) -> Result<u16> {
+        self.endpoint().ping().await
+    }
+
+    pub fn load(&self) -> Load {
+        self.endpoint().load()
+    }
+
+    pub fn health(&self) -> Health {
+        self.endpoint().health()
+    }
+
+    pub async fn cache_stats(&self) -> CacheStats {
+        self.endpoint().cache_stats().await
+    }
+
+    pub(super) fn has_unsaved_writes(&self) -> bool {
+        self.embedded().is_some_and(Embedded::has_unsaved_writes)
+    }
+
+    fn has_failed_to_load(&self) -> bool {
+        self.embedded().is_some_and(Embedded::has_failed)
+    }
+
+    // These three can write, and so stay inside this folder.
+
+    pub(super) fn endpoint(&self) -> &Arc<Endpoint> {
+        &self.lease.0
+    }
+
+    pub(super) fn embedded(&self) -> Option<&Embedded> {
+        self.endpoint().store().as_embedded()
+    }
+
+    pub(super) fn remote(&self) -> Option<&Remote> {
+        self.endpoint().store().as_remote()
+    }
+}
+
+fn new_endpoint(name: &DatasetName, settings: &DatasetConfig, store: Store, environment: &Environment, predecessor: Option<&Dataset>) -> Endpoint {
+    // Data in this process is each replica's own.
+    let is_shared = !store.dialect().is_in_process && !settings.is_outside;
+    let sharing = match &environment.cluster {
+        Some(cluster) if is_shared => Some(Sharing { cluster: cluster.clone(), dataset: name.clone() }),
+        _ => None,
+    };
+    let generation = predecessor.map(|old| old.endpoint().generation().clone()).unwrap_or_default();
+    Endpoint::new(name.clone(), store, settings, &environment.config.limits, generation.with_sharing(sharing))
+}
+
+/// Embedded data is labelled as it loads, so the labels hold only for these versions of these files.
+fn label_scope(name: &DatasetName, settings: &DatasetConfig) -> u64 {
+    let url = settings.remote().and_then(|remote| remote.url.as_ref());
+    let query_url = settings.remote().and_then(|remote| remote.query_url.as_ref());
+    let saved = settings.persist().and_then(|path| Some((path, modified(path)?)));
+    let mut hasher = DefaultHasher::new();
+    (name, url, query_url, saved).hash(&mut hasher);
+    for path in settings.files().iter().filter_map(DataFile::path) {
+        (path, modified(path)).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}

@@ -1,0 +1,34 @@
+//! The configured datasets, and the way to read one.
+//!
+//! The router owns the [`Datasets`]. It gives a call an [`Allowlist`] and a [`Reader`], which is
+//! all that the layers above need in order to read.
+
+mod allowlist;
+pub mod copy;
+mod counts;
+mod guard;
+mod handle;
+pub mod index;
+mod inputs;
+mod paging;
+mod reader;
+mod reload;
+mod rows;
+mod set;
+mod slots;
+mod stored;
+#[cfg(test)]
+pub mod testing;
+mod write_access;
+
+pub use crate::endpoint::{CachePolicy, CacheStats, Health, LocalCopy};
+pub use allowlist::Allowlist;
+pub use handle::Dataset;
+pub use index::Index;
+pub use inputs::{Compiled, Inputs};
+pub use paging::{Memory, Trail, Window, Windowed};
+pub use reader::{Answer, Frozen, JoinReport, Reader, Source, Tally};
+pub use rows::{FromRow, Rows};
+pub use set::Datasets;
+pub use slots::Derived;
+pub use write_access::WriteAccess;

@@ -1,0 +1,185 @@
+//! The only way from the layers above to a store's data.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+
+use super::allowlist::Allowlist;
+use super::handle::Dataset;
+use super::paging::{Trail, Window};
+use crate::config::{DatasetConfig, DatasetName, Limits};
+use crate::context::Context;
+use crate::endpoint::{CachePolicy, Ticket};
+use crate::error::Result;
+use crate::rdf::{Budget, Page, Resume, Shape, Sink, View};
+use crate::sparql::{Checked, Slice, Sparql};
+use crate::store::{Dialect, Ending, Excluded, Snapshot};
+
+/// One dataset as one call reads it: with the caller's allowlist, slots and cache policy.
+#[derive(Clone)]
+pub struct Reader {
+    /// The dataset whose settings, prefixes and guard apply. For a union it is the first member.
+    pub dataset: Arc<Dataset>,
+    pub allowlist: Allowlist,
+    pub context: Context,
+    pub(super) source: Arc<dyn Source>,
+    pub(super) cache: CachePolicy,
+    pub(super) ticket: Ticket,
+    /// Its own queries see the store's default graph, whatever the configuration makes of it.
+    sees_stored_default: bool,
+}
+
+/// What answers a reader's queries: its dataset's store, a copy of that, or a join of several.
+#[async_trait]
+pub trait Source: Send + Sync {
+    /// `None` if it is the dialect of the reader's dataset.
+    fn dialect(&self) -> Option<&Dialect> {
+        None
+    }
+
+    /// One page of the answer. If the view is for paging, the page joins up with the one before.
+    async fn read(&self, reader: &Reader, query: Arc<Checked>, view: View) -> Result<Answer>;
+
+    /// Feeds an answer of any size to `sink`, past the cache. Numbers in a column `?o` are exact.
+    async fn stream(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending>;
+
+    /// The data itself. `None` unless it is in this process.
+    async fn snapshot(&self) -> Result<Option<Snapshot>>;
+
+    /// What to build a derived index from.
+    async fn freeze(self: Arc<Self>, reader: &Reader) -> Result<Frozen>;
+}
+
+/// A source that holds as still as it can while an index is built from it.
+pub struct Frozen {
+    pub source: Arc<dyn Source>,
+    /// The dataset's generation that it shows. Without one, the index is not kept.
+    pub generation: Option<u64>,
+}
+
+pub struct Answer {
+    pub page: Arc<Page>,
+    /// What the next page needs. `None` if there can be none.
+    pub trail: Option<Trail>,
+    /// `None` unless sparqlmux joined the answer from several.
+    pub join: Option<JoinReport>,
+}
+
+pub struct JoinReport {
+    pub sources: Vec<Tally>,
+    /// A pattern that no source has a match for.
+    pub unmatched: Option<String>,
+}
+
+/// What a join asked of one source.
+pub struct Tally {
+    pub dataset: DatasetName,
+    pub requests: usize,
+    pub rows: usize,
+}
+
+impl Reader {
+    /// The dataset must have come from the allowlist.
+    pub fn new(dataset: Arc<Dataset>, allowlist: Allowlist, context: Context, cache: CachePolicy) -> Self
+    {
+        let caller = &context.caller;
+        let ticket = if caller.is_configured { Ticket::Principal(caller.name.clone()) } else { Ticket::Sole };
+        Self { source: dataset.clone(), dataset, allowlist, context, cache, ticket, sees_stored_default: false }
+    }
+
+    /// A reader of another dataset of the allowlist, for the same call.
+    pub fn of(&self, dataset: Arc<Dataset>) -> Self {
+        Self { source: dataset.clone(), dataset, ..self.clone() }
+    }
+
+    /// The same reader, with its queries answered by `source`.
+    pub fn through(&self, source: Arc<dyn Source>) -> Self {
+        Self { source, ..self.clone() }
+    }
+
+    pub fn with_context(&self, context: Context) -> Self {
+        Self { context, ..self.clone() }
+    }
+
+    /// The same reader, for reads that the call's reply does not speak of.
+    pub fn quietly(&self) -> Self {
+        self.with_context(self.context.quiet())
+    }
+
+    pub fn bypass_cache(&self) -> Self {
+        Self { cache: CachePolicy::Refresh, ..self.clone() }
+    }
+
+    pub fn allow_cache(&self) -> Self {
+        Self { cache: CachePolicy::Use, ..self.clone() }
+    }
+
+    /// The same reader, with fresh reads of the default graph as it is stored.
+    pub(super) fn on_stored_default_graph(&self) -> Self {
+        Self { sees_stored_default: true, ..self.bypass_cache() }
+    }
+
+    pub fn settings(&self) -> &DatasetConfig {
+        &self.dataset.settings
+    }
+
+    pub fn limits(&self) -> &Limits {
+        self.allowlist.limits()
+    }
+
+    pub fn dialect(&self) -> &Dialect {
+        self.source.dialect().unwrap_or_else(|| self.dataset.dialect())
+    }
+
+    /// The graphs that hold no data.
+    pub fn schema_graphs(&self) -> Excluded {
+        let graphs = self.settings().schema_graphs.iter().map(|graph| graph.0.clone()).collect();
+        Excluded { graphs, under: None }
+    }
+
+    /// A group that matches `pattern` in any graph but the schema graphs. A match may repeat, and
+    /// may bind the variable that is named `graph`.
+    pub fn in_data(&self, pattern: &Sparql, graph: &str) -> Sparql {
+        self.dialect().in_any_graph_but(&self.schema_graphs(), pattern, graph)
+    }
+
+    /// Puts one of sparqlmux's own queries through the guard.
+    pub async fn check(&self, query: &Sparql) -> Result<Arc<Checked>> {
+        let guard = &self.dataset.guard;
+        if !self.sees_stored_default {
+            return guard.check_query(query.as_str()).await;
+        }
+        let mut query = guard.check_query_by(guard.policy().clone(), query.as_str()).await?;
+        query.use_stored_default_graph();
+        Ok(Arc::new(query))
+    }
+
+    /// What the budget and `limits.max_rows` allow of an answer. With a window, the caller can page.
+    pub fn view(&self, shape: Shape, budget: Budget, window: Option<Window>) -> View {
+        let Window { offset, limit } = window.unwrap_or_default();
+        let max_rows = self.limits().max_rows;
+        let limit = limit.map_or(max_rows, |limit| limit.min(max_rows as u64) as usize);
+        View { shape, budget, offset, limit, paging: window.map(|_| Resume::default()) }
+    }
+
+    pub async fn read(&self, query: Arc<Checked>, view: View) -> Result<Answer> {
+        let answer = self.source.read(self, query, view).await?;
+        // Whoever works on rows says in their own words that there were more.
+        if view.shape != Shape::Terms || view.paging.is_some() {
+            self.context.warn_all(&answer.page.warnings);
+        }
+        Ok(answer)
+    }
+
+    /// See [`Source::stream`].
+    pub async fn stream(&self, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+        self.context.note_read(false);
+        self.source.stream(self, query, slice, sink).await
+    }
+
+    /// The data itself. `None` unless it is in this process.
+    pub async fn snapshot(&self) -> Result<Option<Snapshot>> {
+        self.source.snapshot().await
+    }
+}

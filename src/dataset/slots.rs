@@ -1,0 +1,288 @@
+//! Keeps a dataset's derived indexes, one of each type, for a generation and a lifetime.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, Shared};
+use parking_lot::Mutex;
+use tokio::time::{Instant, timeout_at};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::cpu::{Evictable, Pool, Reserved};
+use crate::endpoint::Step;
+use crate::error::{Code, Error, Result};
+use crate::graph::Delta;
+use crate::store::Dialect;
+
+/// How long an index that all its callers left waits for the next one, however short its lifetime
+/// is. Otherwise a build that takes longer than a call would never be used.
+const UNCLAIMED_LIFETIME: Duration = Duration::from_secs(120);
+/// An index that is refreshed in the background is kept for at least this many times as long as it
+/// took to build.
+const REST_FACTOR: u32 = 10;
+
+/// A derived index. Its memory is reserved until its last user drops it.
+pub type Derived<T> = Arc<Reserved<T>>;
+
+/// A build, which gives the index and the age of what it was built from.
+pub type Build<T> = BoxFuture<'static, Result<(T, Duration)>>;
+
+pub struct Slots {
+    pool: Arc<Pool>,
+    slots: Mutex<HashMap<TypeId, Arc<dyn AnySlot>>>,
+}
+
+/// How to measure and update the indexes of one type.
+pub struct Upkeep<T> {
+    pub bytes: fn(&T) -> usize,
+    pub after: fn(&T, &Delta, &Dialect) -> Option<T>,
+}
+
+/// What will do for a caller.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    /// `None` if the build serves this caller alone.
+    pub generation: Option<u64>,
+    /// `None` if the index is to be built anew, unless that is under way.
+    pub max_age: Option<Duration>,
+    /// How long after a build's start to give up on it. Such a caller takes an expired index too.
+    pub patience: Option<Duration>,
+}
+
+pub struct Obtained<T> {
+    pub outcome: Result<Derived<T>>,
+    /// `None` if the caller had to wait for it.
+    pub age: Option<Duration>,
+}
+
+/// A write whose effect is known.
+pub struct KnownWrite<'a> {
+    pub step: Step,
+    pub delta: &'a Delta,
+    pub dialect: &'a Dialect,
+}
+
+impl Slots {
+    pub fn new(pool: Arc<Pool>) -> Self {
+        Self { pool, slots: Mutex::default() }
+    }
+
+    /// The index of type `T`, from `build` if there is none that will do. `None` if the caller's
+    /// patience ran out. A build goes on when its callers leave, until a newer one replaces it.
+    pub async fn get<T: Send + Sync + 'static>(&self, needs: Needs, upkeep: Upkeep<T>, build: impl FnOnce() -> Build<T>) -> Option<Obtained<T>> {
+        let entry = self.slot(upkeep).entry_for(needs, build);
+        let at_hand = entry.state.lock().built.clone();
+        let obtained = match (at_hand, needs.patience) {
+            (Some(built), _) => Obtained { outcome: built.outcome, age: Some(built.since.elapsed()) },
+            (None, None) => Obtained { outcome: entry.build.await, age: None },
+            (None, Some(patience)) => {
+                Obtained { outcome: timeout_at(entry.started + patience, entry.build).await.ok()?, age: None }
+            }
+        };
+        if let Some(built) = &mut entry.state.lock().built {
+            built.is_claimed = true;
+        }
+        Some(obtained)
+    }
+
+    /// The index that has been built for this generation, however long ago.
+    pub fn peek<T: Send + Sync + 'static>(&self, generation: u64) -> Option<Derived<T>> {
+        let slot: Arc<dyn Any + Send + Sync> = self.slots.lock().get(&TypeId::of::<T>())?.clone();
+        slot.downcast::<Slot<T>>().ok()?.built_for(generation)?.outcome.ok()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots.lock().values().all(|slot| slot.is_empty())
+    }
+
+    /// Carries each index that can take the write's delta into the next generation, and frees those
+    /// that are then not of the `current` one. Blocks.
+    pub fn after_write(&self, write: Option<&KnownWrite<'_>>, current: Option<u64>) {
+        let slots: Vec<_> = self.slots.lock().values().cloned().collect();
+        for slot in slots {
+            if let Some(write) = write {
+                slot.clone().update(write);
+            }
+            slot.clear_unless(current);
+        }
+    }
+
+    fn slot<T: Send + Sync + 'static>(&self, upkeep: Upkeep<T>) -> Arc<Slot<T>> {
+        let new = || Arc::new(Slot { pool: self.pool.clone(), upkeep, entry: Mutex::new(None) }) as _;
+        let slot: Arc<dyn Any + Send + Sync> = self.slots.lock().entry(TypeId::of::<T>()).or_insert_with(new).clone();
+        slot.downcast().expect("a slot is kept under the type of its index")
+    }
+}
+
+trait AnySlot: Any + Send + Sync {
+    fn is_empty(&self) -> bool;
+    fn update(self: Arc<Self>, write: &KnownWrite<'_>);
+    fn clear_unless(&self, generation: Option<u64>);
+}
+
+struct Slot<T> {
+    pool: Arc<Pool>,
+    upkeep: Upkeep<T>,
+    entry: Mutex<Option<Arc<Entry<T>>>>,
+}
+
+struct Entry<T> {
+    generation: u64,
+    started: Instant,
+    /// Dropping the last handle on it ends the build.
+    build: Shared<BoxFuture<'static, Result<Derived<T>>>>,
+    state: Arc<Mutex<State<T>>>,
+}
+
+struct State<T> {
+    is_building: bool,
+    /// The build's result, or until it has one the result that it will replace.
+    built: Option<Built<T>>,
+}
+
+struct Built<T> {
+    /// An error is one that the same data would give again.
+    outcome: Result<Derived<T>>,
+    /// It is earlier than the build's end by the age of what the index was built from.
+    since: Instant,
+    took: Duration,
+    is_claimed: bool,
+}
+
+impl<T> Clone for Built<T> {
+    fn clone(&self) -> Self {
+        Self { outcome: self.outcome.clone(), ..*self }
+    }
+}
+
+impl<T: Send + Sync + 'static> Slot<T> {
+    fn entry_for(self: Arc<Self>, needs: Needs, build: impl FnOnce() -> Build<T>) -> Arc<Entry<T>> {
+        let mut current = self.entry.lock();
+        let mut expired = None;
+        if let Some(entry) = &*current
+            && Some(entry.generation) == needs.generation
+            && let Some(max_age) = needs.max_age
+        {
+            let takes_expired = needs.patience.is_some() && !max_age.is_zero();
+            let state = entry.state.lock();
+            if state.serves(max_age, takes_expired) {
+                return entry.clone();
+            }
+            if takes_expired {
+                expired = state.built.clone();
+            }
+        }
+        let entry = Arc::new(self.clone().start(needs.generation.unwrap_or_default(), expired, build()));
+        let is_newest = current.as_ref().is_none_or(|current| current.generation <= entry.generation);
+        if needs.generation.is_some() && is_newest {
+            *current = Some(entry.clone());
+        }
+        entry
+    }
+
+    fn start(self: Arc<Self>, generation: u64, expired: Option<Built<T>>, build: Build<T>) -> Entry<T> {
+        let state = Arc::new(Mutex::new(State { is_building: true, built: expired }));
+        let started = Instant::now();
+        let task_state = state.clone();
+        // The slot owns the task, which must therefore not own the slot.
+        let slot = Arc::downgrade(&self);
+        let task = tokio::spawn(async move {
+            let outcome = AssertUnwindSafe(build).catch_unwind().await;
+            let outcome = outcome.unwrap_or_else(|_| Err(Error::internal("a build panicked")));
+            let age = outcome.as_ref().map_or(Duration::ZERO, |(_, age)| *age);
+            let slot = slot.upgrade().ok_or_else(|| Error::internal("the dataset is gone"))?;
+            let outcome = outcome.and_then(|(index, _)| slot.reserve(index));
+            let mut built = None;
+            if outcome.as_ref().err().is_none_or(would_recur) {
+                built = Some(Built { outcome: outcome.clone(), since: Instant::now() - age, took: started.elapsed(), is_claimed: false });
+            }
+            *task_state.lock() = State { is_building: false, built };
+            slot.pool.add_evictable(Arc::<Self>::downgrade(&slot));
+            outcome
+        });
+        let task = AbortOnDropHandle::new(task);
+        let build = async { task.await.map_err(Error::internal)? }.boxed().shared();
+        Entry { generation, started, build, state }
+    }
+
+    fn reserve(&self, index: T) -> Result<Derived<T>> {
+        let reservation = self.pool.reserve((self.upkeep.bytes)(&index))?;
+        Ok(Arc::new(Reserved { value: index, reservation }))
+    }
+
+    fn built_for(&self, generation: u64) -> Option<Built<T>> {
+        let entry = self.entry.lock().clone().filter(|entry| entry.generation == generation)?;
+        entry.state.lock().built.clone()
+    }
+
+    fn updated(&self, write: &KnownWrite<'_>) -> Option<Entry<T>> {
+        let built = self.built_for(write.step.before)?;
+        let index = (self.upkeep.after)(built.outcome.as_ref().ok()?, write.delta, write.dialect)?;
+        let outcome = Ok(self.reserve(index).ok()?);
+        let state = State { is_building: false, built: Some(Built { outcome: outcome.clone(), ..built }) };
+        Some(Entry {
+            generation: write.step.after,
+            started: Instant::now(),
+            build: std::future::ready(outcome).boxed().shared(),
+            state: Arc::new(Mutex::new(state)),
+        })
+    }
+}
+
+fn would_recur(error: &Error) -> bool {
+    error.code == Code::TooLarge && !error.retryable
+}
+
+impl<T> State<T> {
+    fn serves(&self, max_age: Duration, takes_expired: bool) -> bool {
+        if self.is_building {
+            return true;
+        }
+        let Some(built) = &self.built else { return false };
+        let lifetime = if !built.is_claimed {
+            max_age.max(UNCLAIMED_LIFETIME)
+        } else if takes_expired {
+            max_age.max(built.took * REST_FACTOR)
+        } else {
+            max_age
+        };
+        built.since.elapsed() < lifetime
+    }
+}
+
+impl<T: Send + Sync + 'static> AnySlot for Slot<T> {
+    fn is_empty(&self) -> bool {
+        self.entry.lock().is_none()
+    }
+
+    fn update(self: Arc<Self>, write: &KnownWrite<'_>) {
+        let Some(updated) = self.updated(write) else { return };
+        let mut current = self.entry.lock();
+        if current.as_ref().is_none_or(|current| current.generation < updated.generation) {
+            *current = Some(Arc::new(updated));
+            self.pool.add_evictable(Arc::<Self>::downgrade(&self));
+        }
+    }
+
+    fn clear_unless(&self, generation: Option<u64>) {
+        let outdated = self.entry.lock().take_if(|entry| Some(entry.generation) != generation);
+        // Freeing a large index takes time, and needs no lock.
+        drop(outdated);
+    }
+}
+
+impl<T: Send + Sync + 'static> Evictable for Slot<T> {
+    fn evict(&self) {
+        let mut current = self.entry.lock();
+        let Some(entry) = current.clone() else { return };
+        let mut state = entry.state.lock();
+        state.built = None;
+        if !state.is_building {
+            *current = None;
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The sources that go through one dataset's endpoint: its store, and local copies of its data.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+
+use super::handle::Dataset;
+use super::paging::Memory;
+use super::reader::{Answer, Frozen, Reader, Source};
+use crate::endpoint::{CachePolicy, LocalCopy, PageRequest};
+use crate::error::Result;
+use crate::rdf::{Page, Shape, Sink, View};
+use crate::sparql::{Checked, Slice};
+use crate::store::{Ending, Read, Snapshot};
+
+/// The store itself.
+#[async_trait]
+impl Source for Dataset {
+    async fn read(&self, reader: &Reader, query: Arc<Checked>, view: View) -> Result<Answer> {
+        read(reader, query, view, None).await
+    }
+
+    async fn stream(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+        stream(reader, query, slice, sink, None).await
+    }
+
+    async fn snapshot(&self) -> Result<Option<Snapshot>> {
+        match self.embedded() {
+            Some(store) => store.snapshot().await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    async fn freeze(self: Arc<Self>, _: &Reader) -> Result<Frozen> {
+        let generations = self.endpoint().generation();
+        let mut generation = generations.current().await;
+        let Some(snapshot) = self.snapshot().await? else { return Ok(Frozen { source: self, generation }) };
+        if generations.settled() != generation {
+            generation = None;
+        }
+        Ok(Frozen { source: Arc::new(Pinned { copy: LocalCopy::new(snapshot), generation }), generation })
+    }
+}
+
+/// A copy with more than the store has, as inference makes it. Indexes are of the store's data.
+#[async_trait]
+impl Source for LocalCopy {
+    async fn read(&self, reader: &Reader, query: Arc<Checked>, view: View) -> Result<Answer> {
+        read(reader, query, view, Some(self)).await
+    }
+
+    async fn stream(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+        stream(reader, query, slice, sink, Some(self)).await
+    }
+
+    async fn snapshot(&self) -> Result<Option<Snapshot>> {
+        Ok(Some(Snapshot::clone(&self.snapshot)))
+    }
+
+    async fn freeze(self: Arc<Self>, reader: &Reader) -> Result<Frozen> {
+        reader.dataset.clone().freeze(reader).await
+    }
+}
+
+/// An embedded dataset as it was at one moment, whatever is written meanwhile.
+struct Pinned {
+    copy: LocalCopy,
+    generation: Option<u64>,
+}
+
+#[async_trait]
+impl Source for Pinned {
+    /// Nobody else will ask this copy anything, so its answers are not cached.
+    async fn read(&self, reader: &Reader, query: Arc<Checked>, view: View) -> Result<Answer> {
+        let page = fetch(reader, query, view, Some(&self.copy), CachePolicy::Ignore).await?;
+        Ok(Answer { page, trail: None, join: None })
+    }
+
+    async fn stream(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+        self.copy.stream(reader, query, slice, sink).await
+    }
+
+    async fn snapshot(&self) -> Result<Option<Snapshot>> {
+        self.copy.snapshot().await
+    }
+
+    async fn freeze(self: Arc<Self>, _: &Reader) -> Result<Frozen> {
+        Ok(Frozen { generation: self.generation, source: self })
+    }
+}
+
+async fn read(reader: &Reader, query: Arc<Checked>, view: View, copy: Option<&LocalCopy>) -> Result<Answer> {
+    if view.paging.is_none() {
+        let page = fetch(reader, query, view, copy, reader.cache).await?;
+        return Ok(Answer { page, trail: None, join: None });
+    }
+    let dialect = reader.dialect();
+    let memory = if dialect.is_in_process { Memory::AllRows } else { Memory::LastRows };
+    let members = std::slice::from_ref(&reader.dataset);
+    let cursor = reader.allowlist.cursor(members, &query, view.offset, memory).await;
+    if !dialect.repeatable_order {
+        cursor.warn_if_untied(&query, &reader.context);
+    }
+    let view = View { paging: Some(cursor.resume()), ..view };
+    let mut page = fetch(reader, query.clone(), view, copy, reader.cache).await?;
+    // The cached page may be older than the one before it.
+    if cursor.confirm(&page.overlap).is_err() && reader.cache == CachePolicy::Use {
+        page = fetch(reader, query, view, copy, CachePolicy::Refresh).await?;
+    }
+    cursor.confirm(&page.overlap)?;
+    // Rows to work on may yet be cut by the byte budget.
+    let mut trail = None;
+    if page.has_more || view.shape == Shape::Terms {
+        trail = Some(cursor.into_trail(0, page.fingerprints.clone()));
+    }
+    Ok(Answer { page, trail, join: None })
+}
+
+async fn fetch(reader: &Reader, query: Arc<Checked>, view: View, copy: Option<&LocalCopy>, cache: CachePolicy) -> Result<Arc<Page>> {
+    let request = PageRequest {
+        query,
+        view,
+        prefixes: reader.dataset.prefixes().clone(),
+        cache,
+        ticket: reader.ticket.clone(),
+        copy: copy.cloned(),
+        deadline: reader.context.deadline.instant(),
+    };
+    let fetched = reader.dataset.endpoint().read(request).await?;
+    reader.context.note_read(fetched.cached);
+    Ok(fetched.page)
+}
+
+async fn stream(reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>, copy: Option<&LocalCopy>) -> Result<Ending> {
+    let mut exact_columns = Vec::new();
+    if reader.dialect().rounds_numbers {
+        exact_columns.extend(query.columns().iter().position(|name| name == "o"));
+    }
+    let read = Read { query, slice, exact_columns, sink, deadline: reader.context.deadline.instant() };
+    reader.dataset.endpoint().stream(read, &reader.ticket, copy).await
+}

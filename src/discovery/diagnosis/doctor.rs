@@ -1,0 +1,74 @@
+//! Sends a diagnosis's probes, and keeps what they have shown.
+
+use parking_lot::Mutex;
+use spargebra::algebra::QueryDataset;
+use spargebra::term::TermPattern;
+
+use super::cause::Cause;
+use super::patterns::{Pattern, Verb};
+use crate::dataset::{FromRow, Reader};
+use crate::error::Result;
+use crate::sparql::{Sparql, sparql};
+
+pub struct Doctor {
+    pub reader: Reader,
+    /// The query's FROM clauses.
+    from: Option<QueryDataset>,
+    /// They are kept here, so that those found in time remain when the time runs out.
+    causes: Mutex<Vec<Cause>>,
+}
+
+impl Doctor {
+    pub fn new(reader: Reader, from: Option<QueryDataset>) -> Self {
+        Self { reader, from, causes: Mutex::default() }
+    }
+
+    /// Whether the patterns have a match together.
+    pub async fn matches(&self, patterns: &[Pattern]) -> Result<bool> {
+        let has_literal_subject = |pattern: &Pattern| matches!(pattern.subject, TermPattern::Literal(_)) && !pattern.is_path();
+        if patterns.iter().any(has_literal_subject) {
+            return Ok(false);
+        }
+        Ok(self.first::<()>(&sparql!("(1 AS ?_one)"), &group(patterns)).await?.is_some())
+    }
+
+    /// The first row of a pattern, in the graphs that the query looks in.
+    pub async fn first<T: FromRow>(&self, columns: &Sparql, pattern: &Sparql) -> Result<Option<T>> {
+        self.reader.first(&sparql!("SELECT $columns $from { $pattern }", columns, from = self.from, pattern)).await
+    }
+
+    /// Adds a cause, in place of any with the same message.
+    pub fn report(&self, cause: Cause) {
+        let mut causes = self.causes.lock();
+        match causes.iter_mut().find(|known| known.message == cause.message) {
+            Some(known) => *known = cause,
+            None => causes.push(cause),
+        }
+    }
+
+    pub fn withdraw(&self, is_outdated: impl Fn(&Cause) -> bool) {
+        self.causes.lock().retain(|cause| !is_outdated(cause));
+    }
+
+    pub fn into_causes(self) -> Vec<Cause> {
+        self.causes.into_inner()
+    }
+}
+
+/// A pattern without its GRAPH.
+pub fn triple(pattern: &Pattern) -> Sparql {
+    let Pattern { subject, object, .. } = pattern;
+    match &pattern.verb {
+        Verb::Path(path) => sparql!("$subject $path $object", subject, path, object),
+        Verb::Variable(name) => sparql!("$subject $name $object", subject, name, object),
+    }
+}
+
+/// The patterns, each in its GRAPH.
+pub fn group(patterns: &[Pattern]) -> Sparql {
+    let statement = |pattern: &Pattern| match &pattern.graph {
+        Some(graph) => sparql!("GRAPH $graph { $triple } .", graph, triple = triple(pattern)),
+        None => sparql!("$triple .", triple = triple(pattern)),
+    };
+    Sparql::join(patterns.iter().map(statement), " ")
+}

@@ -1,0 +1,25 @@
+//! Looks around a dataset without a query from the caller.
+
+mod class_name;
+mod describe;
+mod diagnosis;
+mod examples;
+mod export;
+mod graphs;
+mod labels;
+mod neighborhood;
+mod ontology;
+pub mod schema;
+mod search;
+mod vocabulary;
+
+pub use class_name::ClassName;
+pub use describe::{describe, exists, outgoing};
+pub use diagnosis::{Cause, CauseKind, diagnose};
+pub use examples::{Example, examples};
+pub use export::{Destination, export};
+pub use graphs::{list_graphs, triples_query};
+pub use labels::{labels, types};
+pub use neighborhood::{Direction, Edge, neighborhood};
+pub use ontology::{offline_ontology, ontology};
+pub use search::{Found, search};

@@ -1,0 +1,139 @@
+//! Finds entities, classes and properties by name.
+
+mod build;
+mod confirm;
+mod entity;
+mod found;
+mod index;
+mod scan;
+#[cfg(test)]
+mod tests;
+pub(super) mod text_index;
+pub(super) mod words;
+
+use oxrdf::NamedNode;
+
+use super::class_name::ClassName;
+use super::labels::types;
+use crate::cpu;
+use crate::dataset::Reader;
+use crate::dataset::index::{Refreshed, at_hand, refreshed};
+use crate::error::{Code, Error, Result};
+use crate::rdf::lexical;
+use crate::text::clip;
+use build::MAX_PREDICATES;
+use entity::Wanted;
+pub use found::Found;
+use index::SearchIndex;
+
+/// A longer text is no name, and each word costs a search of the dictionary.
+const MAX_WORDS: usize = 24;
+
+/// Matches in no order.
+struct Candidates {
+    found: Vec<Found>,
+    /// They have their types, and are all of the class that was asked for.
+    has_types: bool,
+}
+
+/// The best matches first.
+pub async fn search(reader: &Reader, text: &str, class: Option<&str>, limit: usize) -> Result<Vec<Found>> {
+    let class = class.map(|name| ClassName::new(name, reader.dataset.prefixes()));
+    if !(1..=MAX_WORDS).contains(&Wanted::new(text).words.len()) {
+        let message = format!("`text` must have 1 to {MAX_WORDS} words");
+        return Err(Code::InvalidArgument.error(message, "Give a name, or a few words of one."));
+    }
+    let Candidates { mut found, has_types } = match refreshed(reader).await {
+        Ok(Some(index)) => from_index(reader, index, text, class.clone(), limit).await?,
+        Ok(None) => from_store(reader, text, "is still being indexed").await?,
+        Err(error) if only_keeps_from_indexing(&error) => {
+            from_store(reader, text, &format!("has no index, as {error}")).await?
+        }
+        Err(error) => return Err(error),
+    };
+    found.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.iri.cmp(&b.iri)));
+    if !has_types {
+        if class.is_none() {
+            found.truncate(limit);
+        }
+        add_types(reader, &mut found).await?;
+        if let Some(class) = &class {
+            found.retain(|found| found.types.iter().any(|own| class.covers(own)));
+        }
+    }
+    if found.is_empty() && class.is_some() {
+        warn(reader, "has no match of that `type`. It must be an entity's own class, not one above it.");
+    }
+    found.truncate(limit);
+    Ok(found)
+}
+
+/// Whether the data is too large to copy, or kept changing while it was copied.
+fn only_keeps_from_indexing(error: &Error) -> bool {
+    error.code == Code::TooLarge || (error.code == Code::StoreError && error.retryable)
+}
+
+async fn from_index(reader: &Reader, Refreshed { index, is_expired }: Refreshed<SearchIndex>, text: &str, class: Option<ClassName>, limit: usize) -> Result<Candidates> {
+    if index.gaps.texts {
+        warn(reader, "has more names or descriptions than `limits.max_copy_triples`, so not all were searched.");
+    }
+    if index.gaps.predicates {
+        let warning = format!(
+            "has names and descriptions under more than {MAX_PREDICATES} predicates, so not all were \
+             searched. The operator can add one to `label_predicates`."
+        );
+        warn(reader, &warning);
+    }
+    let searched = index.clone();
+    let wanted = Wanted::new(text);
+    let mut found = cpu::run(move || searched.search(&wanted, class.as_ref())).await?;
+    if !is_expired {
+        return Ok(Candidates { found, has_types: !index.gaps.types });
+    }
+    found.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let enough = if index.gaps.types { usize::MAX } else { limit };
+    found = confirm::confirm(reader, &found, &index.roles, &Wanted::new(text), enough).await?;
+    if found.is_empty() {
+        // The index lacks what has been added since.
+        found = scan::scan(reader, text).await?;
+    }
+    Ok(Candidates { found, has_types: false })
+}
+
+async fn from_store(reader: &Reader, text: &str, reason: &str) -> Result<Candidates> {
+    let warning = format!(
+        "{reason}, so the store was searched instead: only for labels, with no allowance for typos \
+         or accents, and perhaps not all of them."
+    );
+    warn(reader, &warning);
+    Ok(Candidates { found: scan::scan(reader, text).await?, has_types: false })
+}
+
+async fn add_types(reader: &Reader, found: &mut [Found]) -> Result<()> {
+    let iris: Vec<_> = found.iter().map(|found| NamedNode::new_unchecked(&found.iri)).collect();
+    let types = types(reader, &iris).await?;
+    for (found, iri) in found.iter_mut().zip(&iris) {
+        found.types = types.get(iri).into_iter().flatten().map(|class| lexical(class).into_owned()).collect();
+    }
+    Ok(())
+}
+
+/// One call may search several datasets, so a warning starts with this one's name.
+fn warn(reader: &Reader, rest: &str) {
+    reader.context.warn(format!("`{}` {rest}", reader.dataset.name));
+}
+
+/// Whether the dataset has been indexed, and had the IRI then. It sends no request.
+pub(super) async fn is_indexed(reader: &Reader, iri: &NamedNode) -> bool {
+    let Some(index) = at_hand::<SearchIndex>(reader) else { return false };
+    let iri = iri.clone();
+    cpu::run(move || Ok(index.has(iri.as_str()))).await.unwrap_or(false)
+}
+
+/// IRIs whose names are like `text`, if the dataset has been indexed. It sends no request.
+pub(super) async fn similar(reader: &Reader, text: &str) -> Vec<String> {
+    let Some(index) = at_hand::<SearchIndex>(reader) else { return Vec::new() };
+    let wanted = Wanted::new(&clip(text, 100));
+    let found = cpu::run(move || index.search(&wanted, None)).await.unwrap_or_default();
+    found.into_iter().map(|found| found.iri).collect()
+}

@@ -1,0 +1,139 @@
+//! The commit path.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::adapt::adapt;
+use super::operations::operations;
+use super::preview::{Extent, Preview, preview};
+use crate::context::Context;
+use crate::dataset::{Allowlist, CachePolicy, Datasets, Reader, WriteAccess};
+use crate::error::{Code, Result};
+use crate::graph::Delta;
+use crate::shacl::{self, Finding};
+use crate::store::{Change, Content, Written};
+use crate::cpu;
+
+// These are the deadlines of writes, unless the dataset's `timeout_s` is longer.
+const UPDATE_TIMEOUT: Duration = Duration::from_secs(60);
+const GRAPH_TIMEOUT: Duration = Duration::from_secs(120);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// Gives out writers, and nothing else of the datasets that it holds.
+pub struct Gate(Arc<Datasets>);
+
+/// One dataset as one call writes it. There is none before the caller's right has been checked.
+pub struct Writer {
+    reader: Reader,
+    access: WriteAccess,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Commit,
+    DryRun,
+}
+
+pub enum Outcome {
+    Written(Written),
+    /// What the change would do. Nothing was changed.
+    DryRun(Delta),
+    /// The violations that the change would add. Nothing was changed.
+    Invalid(Vec<Finding>),
+}
+
+impl Gate {
+    pub fn new(datasets: Arc<Datasets>) -> Self {
+        Self(datasets)
+    }
+
+    /// A writer of the dataset with this name, if the caller has the right.
+    pub fn writer(&self, name: Option<&str>, context: Context) -> Result<Writer> {
+        let access = self.0.write_access(name, &context.caller)?;
+        let allowlist = Allowlist::new(self.0.clone(), context.caller.clone());
+        let reader = Reader::new(access.dataset().clone(), allowlist, context, CachePolicy::Use);
+        Ok(Writer { reader, access })
+    }
+}
+
+impl Writer {
+    pub fn reader(&self) -> &Reader {
+        &self.reader
+    }
+
+    /// Refuses early what [`Self::apply`] would refuse.
+    pub fn fail_if_read_only(&self) -> Result<()> {
+        self.access.fail_if_read_only()
+    }
+
+    /// Puts a caller's update through the guard.
+    pub async fn check_update(&self, text: &str) -> Result<Change> {
+        let update = self.reader.dataset.guard.check_update(text).await?;
+        for iri in update.loads() {
+            self.reader.allowlist.fetcher().allow(iri.as_str())?;
+        }
+        self.reader.context.warn_of_added_prefixes(&update.added_prefixes);
+        Ok(Change::Update(update))
+    }
+
+    pub async fn apply(&self, mut change: Change, mode: Mode) -> Result<Outcome> {
+        let reader = &self.reader;
+        let context = &reader.context;
+        context.note_operations(operations(&change));
+        context.deadline.extend(timeout(&change));
+        let is_validated = reader.settings().validate_writes;
+        if is_validated && let Change::Fill { content, .. } = &mut change {
+            // What is written must be what was validated, and a second fetch could differ.
+            self.fail_if_read_only()?;
+            *content = Content::Triples(content.fetch(reader.allowlist.fetcher(), &context.progress).await?);
+        }
+
+        let turn = self.access.turn().await?;
+        let change = adapt(reader, change).await?;
+        if is_validated || mode == Mode::DryRun {
+            let _worker = context.caller.worker(vec![reader.dataset.name.clone()]).await?;
+            let extent = if is_validated { Extent::WholeDataset } else { Extent::NamedGraphs };
+            let preview = preview(&reader.quietly(), &change, extent).await?;
+            if is_validated {
+                let violations = self.added_violations(&preview).await?;
+                if !violations.is_empty() {
+                    return Ok(Outcome::Invalid(violations));
+                }
+            }
+            if mode == Mode::DryRun {
+                return self.dry_run(preview).await;
+            }
+        }
+        self.access.send(reader, change, turn).await.map(Outcome::Written)
+    }
+
+    async fn added_violations(&self, preview: &Preview) -> Result<Vec<Finding>> {
+        if preview.may_differ {
+            let message = "its writes are validated, and this one may come out differently when it is made";
+            let hint = "Leave out RAND, SAMPLE and choices by UUID, give a LIMIT an ORDER BY, and in \
+                        place of LOAD upload the document by its `source_url`.";
+            return Err(Code::Unsupported.error(message, hint).with_remedy(crate::error::Remedy::Upload));
+        }
+        shacl::added_violations(&self.reader, preview.before.clone(), preview.after.clone()).await
+    }
+
+    async fn dry_run(&self, Preview { before, after, may_differ }: Preview) -> Result<Outcome> {
+        if may_differ {
+            self.reader.context.warn(
+                "The real write may differ: it leaves a choice to chance or to the store, or the \
+                 store will fetch the document itself.",
+            );
+        }
+        cpu::run(move || Ok(Outcome::DryRun(Delta::between(&before.quads, after.quads)))).await
+    }
+}
+
+fn timeout(change: &Change) -> Duration {
+    if change.loads() {
+        return LOAD_TIMEOUT;
+    }
+    match change {
+        Change::Update(_) => UPDATE_TIMEOUT,
+        Change::Fill { .. } | Change::Delete(_) => GRAPH_TIMEOUT,
+    }
+}
