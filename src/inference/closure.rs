@@ -1,42 +1,48 @@
 //! A dataset that inferred triples are added to.
 
+use oxrdf::Term;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Code, Result};
 use crate::graph::{DEFAULT_GRAPH, Id, Quads};
 
+/// A triple, as the ids of its subject, predicate and object.
 pub type Fact = [Id; 3];
 
 pub struct Closure {
+    /// The asserted quads, and those inferred so far.
     pub quads: Quads,
     asserted: Quads,
-    /// Facts that rules gave, new or not. Most are given many times, and this is faster to ask
-    /// than an index.
-    given: FxHashSet<Fact>,
-    /// The graphs that describe a subject.
-    homes: FxHashMap<Id, Box<[Id]>>,
+    /// The facts that rules have derived, new or not. Most are derived many times, and this is
+    /// faster to ask than an index.
+    derived: FxHashSet<Fact>,
+    /// For each subject of a derived fact, the graphs that its facts go into.
+    graphs_by_subject: FxHashMap<Id, Box<[Id]>>,
     /// Facts with a blank node as their predicate. OWL reasons with them, but they are not RDF.
-    unwritable: Vec<Fact>,
+    generalized: Vec<Fact>,
+    /// How many more triples it may gain.
     room: usize,
+    /// Describes the first contradiction that was found.
     pub contradiction: Option<String>,
 }
 
 impl Closure {
-    /// It may gain `room` triples.
-    pub fn new(quads: Quads, room: usize) -> Self {
+    /// A closure of `quads` that may gain `max_inferred` triples.
+    pub fn new(quads: Quads, max_inferred: usize) -> Self {
         Self {
             asserted: quads.clone(),
             quads,
-            given: FxHashSet::default(),
-            homes: FxHashMap::default(),
-            unwritable: Vec::new(),
-            room,
+            derived: FxHashSet::default(),
+            graphs_by_subject: FxHashMap::default(),
+            generalized: Vec::new(),
+            room: max_inferred,
             contradiction: None,
         }
     }
 
     /// The matching facts of the union of all graphs, each once.
     pub fn matching(&self, [s, p, o]: [Option<Id>; 3]) -> impl Iterator<Item = Fact> + '_ {
+        // The indexes give the quads of one triple in a row.
         let mut previous = None;
         self.quads
             .matching([s, p, o, None])
@@ -44,40 +50,68 @@ impl Closure {
             .filter(move |fact| previous.replace(*fact) != Some(*fact))
     }
 
-    pub fn was_given(&self, fact: &Fact) -> bool {
-        self.given.contains(fact)
+    pub fn was_derived(&self, fact: &Fact) -> bool {
+        self.derived.contains(fact)
     }
 
-    /// Puts a fact into each graph that describes its subject, or else into the default graph.
-    /// Tells whether it is new.
-    pub fn add(&mut self, fact @ [s, p, o]: Fact) -> Result<bool> {
-        let (subject, predicate) = (self.quads.term(s), self.quads.term(p));
-        let is_resource = |term: &oxrdf::Term| term.is_named_node() || term.is_blank_node();
-        if !is_resource(subject) || !is_resource(predicate) || !self.given.insert(fact) {
+    /// Puts a fact into each graph that describes its subject, or else into the default graph, and
+    /// tells whether the fact is new. Fails if there is no room for it.
+    pub fn add(&mut self, fact: Fact) -> Result<bool> {
+        let [s, p, o] = fact;
+        let predicate = self.quads.term(p);
+        if !is_resource(self.quads.term(s)) || !is_resource(predicate) {
             return Ok(false);
         }
-        // One that some graph asserts still belongs in the subject's other graphs.
+        if !self.derived.insert(fact) {
+            return Ok(false);
+        }
+        let is_generalized = predicate.is_blank_node();
         let is_new = self.asserted.matching([Some(s), Some(p), Some(o), None]).next().is_none();
-        self.room = self.room.checked_sub(is_new.into()).ok_or_else(|| {
-            Code::TooLarge.error(
-                "the rules give more triples than a copy may gain",
-                "Check the rules, or ask the operator to raise `limits.max_copy_triples`.",
-            )
-        })?;
-        self.unwritable.extend(predicate.is_blank_node().then_some(fact));
-        let homes = self.homes.entry(s).or_insert_with(|| {
-            let graphs: FxHashSet<_> =
-                self.asserted.matching([Some(s), None, None, None]).map(|ids| ids[3]).collect();
-            if graphs.is_empty() { [DEFAULT_GRAPH].into() } else { graphs.into_iter().collect() }
-        });
-        homes.iter().for_each(|graph| _ = self.quads.insert_ids([s, p, o, *graph]));
+        if is_new {
+            self.take_room()?;
+        }
+        if is_generalized {
+            self.generalized.push(fact);
+        }
+        // A fact that some graph asserts still belongs in the subject's other graphs.
+        let graphs = self.graphs_by_subject.entry(s);
+        for &graph in graphs.or_insert_with(|| graphs_for(s, &self.asserted)).iter() {
+            self.quads.insert_ids([s, p, o, graph]);
+        }
         Ok(is_new)
     }
 
+    fn take_room(&mut self) -> Result<()> {
+        if self.room == 0 {
+            let message = "the rules give more triples than a copy may gain";
+            let hint = "Check the rules, or ask the operator to raise `limits.max_copy_triples`.";
+            return Err(Code::TooLarge.error(message, hint));
+        }
+        self.room -= 1;
+        Ok(())
+    }
+
+    /// The asserted and inferred quads, without the facts that are not RDF.
     pub fn finish(mut self) -> Quads {
-        for [s, p, o] in self.unwritable {
-            self.homes[&s].iter().for_each(|graph| self.quads.remove_ids([s, p, o, *graph]));
+        for [s, p, o] in self.generalized {
+            for &graph in &self.graphs_by_subject[&s] {
+                self.quads.remove_ids([s, p, o, graph]);
+            }
         }
         self.quads
     }
+}
+
+fn is_resource(term: &Term) -> bool {
+    term.is_named_node() || term.is_blank_node()
+}
+
+/// The graphs that describe a subject, or the default graph if none does.
+fn graphs_for(subject: Id, asserted: &Quads) -> Box<[Id]> {
+    let quads = asserted.matching([Some(subject), None, None, None]);
+    let graphs: FxHashSet<Id> = quads.map(|[.., graph]| graph).collect();
+    if graphs.is_empty() {
+        return Box::new([DEFAULT_GRAPH]);
+    }
+    graphs.into_iter().collect()
 }

@@ -1,5 +1,4 @@
-//! A dataset's own rules: CONSTRUCT queries, run in [strata](super::strata) until none of them adds
-//! anything.
+//! A dataset's own rules: CONSTRUCT queries, run in [strata](super::strata) until none adds more.
 
 use std::collections::HashSet;
 
@@ -7,12 +6,13 @@ use oxrdf::{NamedNode, Term};
 use spareval::QueryResults;
 use spargebra::Query;
 use spargebra::algebra::{GraphPattern, PropertyPathExpression as Path};
-use spargebra::term::{NamedNodePattern, TermPattern};
+use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 
 use super::closure::Closure;
-use super::strata::{Dependencies, stratify};
+use super::dependencies::Dependencies;
+use super::strata::stratify;
 use crate::config::DataFile;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::rdf::Prefixes;
 use crate::sparql::walk::{self, Visitor};
 use crate::sparql::{Checked, Policy};
@@ -22,138 +22,170 @@ use crate::store::Snapshot;
 /// there, so they end.
 const MAX_ROUNDS: usize = 200;
 
+/// The rules of one dataset.
 pub struct Rules {
-    all: Vec<Rule>,
-    /// The rules' numbers, in the order in which the groups run.
+    all: Vec<CustomRule>,
+    /// The rules' numbers, in groups that run in this order.
     strata: Vec<Vec<usize>>,
 }
 
-struct Rule {
+impl Rules {
+    /// Reads one rule from each file. Fails if one is not a CONSTRUCT that can end, or if no order
+    /// of the rules is right. Blocks, and needs a deep stack.
+    pub fn read(files: &[DataFile], prefixes: Prefixes) -> Result<Self> {
+        let policy = Policy { prefixes, ..Policy::default() };
+        let mut all = Vec::new();
+        for file in files {
+            let rule = CustomRule::read(file, &policy);
+            all.push(rule.map_err(|error| in_rule(&file.name(), error))?);
+        }
+        let dependencies: Vec<_> =
+            all.iter().map(|rule| Dependencies::of(&rule.name, &rule.query)).collect();
+        let strata = stratify(&dependencies)?;
+        Ok(Self { all, strata })
+    }
+
+    /// Adds all that follows by the rules to the closure.
+    pub(super) fn apply(&self, closure: &mut Closure) -> Result<()> {
+        for stratum in &self.strata {
+            saturate(stratum.iter().map(|number| &self.all[*number]), closure)?;
+        }
+        Ok(())
+    }
+}
+
+/// A rule of the stratum that is being run.
+struct Scheduled<'a> {
+    rule: &'a CustomRule,
+    /// It has not run since what it reads last grew.
+    is_due: bool,
+    rounds: usize,
+}
+
+/// Runs the rules in turn until none of them adds anything.
+fn saturate<'a>(rules: impl Iterator<Item = &'a CustomRule>, closure: &mut Closure) -> Result<()> {
+    let mut schedule: Vec<_> =
+        rules.map(|rule| Scheduled { rule, is_due: true, rounds: 0 }).collect();
+    loop {
+        let due = schedule.iter_mut().filter(|scheduled| scheduled.is_due);
+        let Some(next) = due.min_by_key(|scheduled| scheduled.rounds) else { return Ok(()) };
+        let rule = next.rule;
+        let grown = rule.apply(closure).map_err(|error| in_rule(&rule.name, error))?;
+        next.is_due = false;
+        next.rounds += 1;
+        if rule.survey.computes_terms && !grown.is_empty() && next.rounds > MAX_ROUNDS {
+            return Err(does_not_end(&rule.name));
+        }
+        for scheduled in &mut schedule {
+            if grown.iter().any(|predicate| scheduled.rule.survey.reads(predicate)) {
+                scheduled.is_due = true;
+            }
+        }
+    }
+}
+
+fn in_rule(name: &str, error: Error) -> Error {
+    error.context(format!("the rule `{name}`"))
+}
+
+fn does_not_end(name: &str) -> Error {
+    let message = format!(
+        "the rule `{name}` was stopped, since it still added triples after {MAX_ROUNDS} rounds"
+    );
+    Code::Unsupported.error(message, "The operator should bound what it computes with a FILTER.")
+}
+
+struct CustomRule {
     name: String,
     query: Query,
     survey: Survey,
 }
 
-impl Rules {
-    /// Blocks, and needs a deep stack.
-    pub fn read(files: &[DataFile], prefixes: Prefixes) -> Result<Self> {
-        let policy = Policy { prefixes, ..Policy::default() };
-        let read = |file: &DataFile| {
-            Rule::read(file, &policy)
-                .map_err(|error| error.context(format!("the rule `{}`", file.name())))
-        };
-        let all = files.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let strata = stratify(
-            &all.iter().map(|rule| Dependencies::of(&rule.name, &rule.query)).collect::<Vec<_>>(),
-        )?;
-        Ok(Self { all, strata })
-    }
-
-    pub(super) fn apply(&self, closure: &mut Closure) -> Result<()> {
-        for stratum in &self.strata {
-            Self::saturate(
-                &stratum.iter().map(|number| &self.all[*number]).collect::<Vec<_>>(),
-                closure,
-            )?;
-        }
-        Ok(())
-    }
-
-    fn saturate(rules: &[&Rule], closure: &mut Closure) -> Result<()> {
-        let mut is_due = vec![true; rules.len()];
-        let mut rounds = vec![0; rules.len()];
-        while let Some(number) =
-            (0..rules.len()).filter(|number| is_due[*number]).min_by_key(|number| rounds[*number])
-        {
-            let rule = rules[number];
-            let changed = rule
-                .apply(closure)
-                .map_err(|error| error.context(format!("the rule `{}`", rule.name)))?;
-            is_due[number] = false;
-            rounds[number] += 1;
-            if rule.survey.computes && !changed.is_empty() && rounds[number] > MAX_ROUNDS {
-                return Err(Code::Unsupported.error(
-                    format!(
-                        "the rule `{}` was stopped, since it still added triples after \
-                         {MAX_ROUNDS} rounds",
-                        rule.name
-                    ),
-                    "The operator should bound what it computes with a FILTER.",
-                ));
-            }
-            for (other, is_due) in rules.iter().zip(&mut is_due) {
-                *is_due |= changed.iter().any(|predicate| {
-                    other.survey.reads_any || other.survey.reads.contains(predicate)
-                });
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Rule {
+impl CustomRule {
     fn read(file: &DataFile, policy: &Policy) -> Result<Self> {
         let checked = Checked::new(file.text(), policy)?;
         let Some(query @ Query::Construct { template, .. }) = checked.algebra() else {
-            return Err(Code::WrongQueryForm.error(
-                "it is not a CONSTRUCT",
-                "Write each rule as one CONSTRUCT query in a file of its own.",
-            ));
+            let hint = "Write each rule as one CONSTRUCT query in a file of its own.";
+            return Err(Code::WrongQueryForm.error("it is not a CONSTRUCT", hint));
         };
-        let is_blank = |term: &TermPattern| matches!(term, TermPattern::BlankNode(_));
-        if checked.is_volatile()
-            || template.iter().any(|triple| is_blank(&triple.subject) || is_blank(&triple.object))
-        {
-            return Err(Code::InvalidArgument.error(
-                "it makes something new each time that it runs (a blank node, UUID, RAND or NOW), \
-                 so it cannot end",
-                "Name new nodes after what they come from, with BIND(IRI(CONCAT(…)) AS ?node).",
-            ));
+        if checked.is_volatile() || template.iter().any(has_blank_node) {
+            let message = "it makes something new each time that it runs (a blank node, UUID, RAND \
+                           or NOW), so it cannot end";
+            let hint =
+                "Name new nodes after what they come from, with BIND(IRI(CONCAT(…)) AS ?node).";
+            return Err(Code::InvalidArgument.error(message, hint));
         }
-        let (mut query, mut survey) = (query.clone(), Survey::default());
+        let mut query = query.clone();
+        let mut survey = Survey::default();
         walk::pattern(walk::root(&mut query), &mut survey);
         Ok(Self { name: file.name(), query, survey })
     }
 
-    /// Gives the predicates of what it added.
+    /// Runs the rule once, and gives the predicates of the triples that it added.
     fn apply(&self, closure: &mut Closure) -> Result<HashSet<NamedNode>> {
-        let mut predicates = HashSet::new();
-        Snapshot::new(closure.quads.clone(), true).evaluate(self.query.clone(), |results| {
+        let snapshot = Snapshot::new(closure.quads.clone(), true);
+        let mut predicate_ids = HashSet::new();
+        snapshot.evaluate(self.query.clone(), |results| {
             let QueryResults::Graph(triples) = results else { return Ok(()) };
             for triple in triples {
-                let fact = closure.quads.intern_triple(triple?);
+                let fact @ [_, predicate, _] = closure.quads.intern_triple(triple?);
                 if closure.add(fact)? {
-                    predicates.insert(fact[1]);
+                    predicate_ids.insert(predicate);
                 }
             }
             Ok(())
         })?;
-        Ok(predicates
-            .into_iter()
-            .filter_map(|id| Term::try_into(closure.quads.term(id).clone()).ok())
-            .collect())
+        let mut predicates = HashSet::new();
+        for id in predicate_ids {
+            if let Term::NamedNode(iri) = closure.quads.term(id) {
+                predicates.insert(iri.clone());
+            }
+        }
+        Ok(predicates)
     }
 }
 
-/// What a rule's pattern depends on, so that it is run again only when that has grown.
+fn has_blank_node(triple: &TriplePattern) -> bool {
+    matches!(triple.subject, TermPattern::BlankNode(_))
+        || matches!(triple.object, TermPattern::BlankNode(_))
+}
+
+/// What a rule's pattern reads, so that it is run again only when that has grown.
 #[derive(Default)]
 struct Survey {
-    reads: HashSet<NamedNode>,
-    reads_any: bool,
-    computes: bool,
+    predicates: HashSet<NamedNode>,
+    reads_any_predicate: bool,
+    /// It may give terms that are not in the data, so it may never end.
+    computes_terms: bool,
 }
 
 impl Survey {
-    fn path(&mut self, path: &Path) {
+    fn reads(&self, predicate: &NamedNode) -> bool {
+        self.reads_any_predicate || self.predicates.contains(predicate)
+    }
+
+    fn add_predicate(&mut self, predicate: &NamedNodePattern) {
+        match predicate {
+            NamedNodePattern::NamedNode(iri) => {
+                self.predicates.insert(iri.clone());
+            }
+            NamedNodePattern::Variable(_) => self.reads_any_predicate = true,
+        }
+    }
+
+    fn add_path(&mut self, path: &Path) {
         match path {
-            Path::NamedNode(iri) => _ = self.reads.insert(iri.clone()),
-            Path::Reverse(inner) | Path::OneOrMore(inner) => self.path(inner),
+            Path::NamedNode(iri) => {
+                self.predicates.insert(iri.clone());
+            }
+            Path::Reverse(inner) | Path::OneOrMore(inner) => self.add_path(inner),
             Path::Sequence(a, b) | Path::Alternative(a, b) => {
-                [a, b].into_iter().for_each(|inner| self.path(inner))
+                self.add_path(a);
+                self.add_path(b);
             }
             // A path of length zero matches each node of the graph.
             Path::ZeroOrMore(_) | Path::ZeroOrOne(_) | Path::NegatedPropertySet(_) => {
-                self.reads_any = true
+                self.reads_any_predicate = true;
             }
         }
     }
@@ -164,14 +196,11 @@ impl Visitor for Survey {
         match pattern {
             GraphPattern::Bgp { patterns } => {
                 for triple in patterns {
-                    match &triple.predicate {
-                        NamedNodePattern::NamedNode(iri) => _ = self.reads.insert(iri.clone()),
-                        NamedNodePattern::Variable(_) => self.reads_any = true,
-                    }
+                    self.add_predicate(&triple.predicate);
                 }
             }
-            GraphPattern::Path { path, .. } => self.path(path),
-            GraphPattern::Extend { .. } | GraphPattern::Group { .. } => self.computes = true,
+            GraphPattern::Path { path, .. } => self.add_path(path),
+            GraphPattern::Extend { .. } | GraphPattern::Group { .. } => self.computes_terms = true,
             _ => {}
         }
     }

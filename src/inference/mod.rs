@@ -2,10 +2,13 @@
 
 mod closure;
 mod custom;
+mod dependencies;
 mod engine;
+mod matching;
 mod rule;
 mod strata;
 mod tables;
+mod template;
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! The core constraints that rudof misjudges. [`super::vocabulary`] says how.
+//! The core constraints that rudof misjudges. [`super::vocabulary::PARAMETERS`] says how.
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
@@ -9,161 +9,198 @@ use oxrdf::{NamedNode, Term};
 use super::data::Data;
 use super::graph::Node;
 use super::path::Path;
-use super::report::Finding;
-use super::shapes::Shape;
-use super::vocabulary::{Parameter, component};
+use super::report::{Finding, SourceShape};
+use super::vocabulary::Parameter;
+use crate::cpu;
 use crate::error::Result;
 use crate::rdf::{Regex, lexical};
 use crate::store::value_order;
 
+/// A core constraint that is evaluated here.
 pub struct Constraint {
     test: Test,
     component: NamedNode,
-    message: String,
+    default_message: String,
 }
 
+/// Whether a value's order, against a bound or another value, is the required one.
+type Comparison = fn(Ordering) -> bool;
+
+/// What the value nodes of one focus node must satisfy.
 enum Test {
-    Datatype(Term),
-    /// How a value must compare with the bound, or with each value of the property.
-    Range(Term, fn(Ordering) -> bool),
-    Before(Term, fn(Ordering) -> bool),
-    Length(usize, fn(Ordering) -> bool),
-    Pattern(Arc<Regex>),
-    LanguageIn(Vec<String>),
-    In(HashSet<Term>),
+    EachValue(ValueTest),
     HasValue(Term),
+    /// Each value compares so with each value of the property.
+    Compares(Term, Comparison),
+    /// The values are those of the property.
     Equals(Term),
+    /// The values have only these properties.
     Closed(HashSet<Term>),
 }
 
+/// What one value node must satisfy, whatever the others are.
+enum ValueTest {
+    Datatype(Term),
+    Range(Term, Comparison),
+    Length(usize, Comparison),
+    Pattern(Arc<Regex>),
+    /// Language ranges, in lower case.
+    LanguageIn(Vec<String>),
+    In(HashSet<Term>),
+}
+
 impl Constraint {
+    /// The constraint that `shape` makes by giving `parameter` this value. `None` for a parameter
+    /// that only modifies another, such as `sh:flags`.
     pub fn read(shape: Node<'_>, parameter: &Parameter, value: Node<'_>) -> Result<Option<Self>> {
-        let length = || value.text().parse().unwrap_or(usize::MAX);
+        let range = |comparison| Test::EachValue(ValueTest::Range(value.into(), comparison));
+        let length = |comparison| {
+            let bound = value.text().parse().unwrap_or(usize::MAX);
+            Test::EachValue(ValueTest::Length(bound, comparison))
+        };
         let test = match parameter.name {
-            "datatype" => Test::Datatype(value.into()),
-            "minInclusive" => Test::Range(value.into(), Ordering::is_ge),
-            "maxInclusive" => Test::Range(value.into(), Ordering::is_le),
-            "minExclusive" => Test::Range(value.into(), Ordering::is_gt),
-            "maxExclusive" => Test::Range(value.into(), Ordering::is_lt),
-            "lessThan" => Test::Before(value.into(), Ordering::is_lt),
-            "lessThanOrEquals" => Test::Before(value.into(), Ordering::is_le),
-            "minLength" => Test::Length(length(), Ordering::is_ge),
-            "maxLength" => Test::Length(length(), Ordering::is_le),
-            "pattern" => Test::Pattern(
-                Regex::new(&value.text(), &shape.one("flags")?.map(Node::text).unwrap_or_default())
-                    .map_err(|error| shape.ill_formed(error))?,
-            ),
-            "languageIn" => Test::LanguageIn(
-                value.list()?.into_iter().map(|range| range.text().to_lowercase()).collect(),
-            ),
-            "in" => Test::In(value.list()?.into_iter().map(Into::into).collect()),
-            "hasValue" => Test::HasValue(value.into()),
-            "equals" => Test::Equals(value.into()),
-            "closed" => {
-                let ignored = shape
-                    .one("ignoredProperties")?
-                    .map(Node::list)
-                    .transpose()?
-                    .unwrap_or_default();
-                let declared =
-                    shape.all("property").into_iter().flat_map(|property| property.all("path"));
-                Test::Closed(declared.chain(ignored).map(Into::into).collect())
+            "datatype" => Test::EachValue(ValueTest::Datatype(value.into())),
+            "minInclusive" => range(Ordering::is_ge),
+            "maxInclusive" => range(Ordering::is_le),
+            "minExclusive" => range(Ordering::is_gt),
+            "maxExclusive" => range(Ordering::is_lt),
+            "minLength" => length(Ordering::is_ge),
+            "maxLength" => length(Ordering::is_le),
+            "pattern" => Test::EachValue(ValueTest::Pattern(read_pattern(shape, value)?)),
+            "languageIn" => {
+                let ranges = value.list()?.into_iter().map(|range| range.text().to_lowercase());
+                Test::EachValue(ValueTest::LanguageIn(ranges.collect()))
             }
+            "in" => {
+                let members = value.list()?.into_iter().map(Term::from);
+                Test::EachValue(ValueTest::In(members.collect()))
+            }
+            "hasValue" => Test::HasValue(value.into()),
+            "lessThan" => Test::Compares(value.into(), Ordering::is_lt),
+            "lessThanOrEquals" => Test::Compares(value.into(), Ordering::is_le),
+            "equals" => Test::Equals(value.into()),
+            "closed" => Test::Closed(allowed_properties(shape)?),
             _ => return Ok(None),
         };
-        Ok(Some(Self {
-            test,
-            component: component(parameter.name),
-            message: parameter.message.replace("{}", &value.show()),
-        }))
+        let default_message = parameter.default_message(&value.show());
+        Ok(Some(Self { test, component: parameter.component(), default_message }))
     }
 
+    /// The findings for one focus node, whose value nodes are `values`.
     pub fn check(
         &self,
-        shape: &Shape,
+        shape: &SourceShape,
         data: &Data,
         focus: &Term,
         values: &[&Term],
     ) -> Vec<Finding> {
         let finding = |value: Option<&Term>| {
-            Finding::new(
-                shape,
-                self.component.clone(),
-                focus.clone(),
-                value.cloned(),
-                &self.message,
-            )
+            let component = self.component.clone();
+            shape.finding(component, focus.clone(), value.cloned(), &self.default_message)
         };
-        let each_unless = |holds: &dyn Fn(&Term) -> bool| {
-            values.iter().filter(|value| !holds(value)).map(|value| finding(Some(value))).collect()
-        };
+        let mut findings = Vec::new();
         match &self.test {
-            Test::Datatype(datatype) => each_unless(
-                &|value| matches!((value, datatype), (Term::Literal(literal), Term::NamedNode(datatype)) if data.has_datatype(literal, datatype)),
-            ),
-            Test::Range(bound, holds) => {
-                each_unless(&|value| value_order(value, bound).is_some_and(holds))
+            Test::EachValue(test) => {
+                for value in values {
+                    if !test.accepts(value, data) {
+                        findings.push(finding(Some(value)));
+                    }
+                }
             }
-            Test::Length(bound, holds) => each_unless(&|value| {
-                (value.is_named_node() || value.is_literal())
-                    && holds(lexical(value).chars().count().cmp(bound))
-            }),
-            Test::Pattern(regex) => each_unless(&|value| {
-                (value.is_named_node() || value.is_literal())
-                    && regex
-                        .is_match(&lexical(value))
-                        .unwrap_or_else(|error| crate::cpu::fail(error))
-            }),
-            Test::LanguageIn(ranges) => each_unless(&|value| {
-                let language =
-                    if let Term::Literal(literal) = value { literal.language() } else { None };
-                let is_within = |tag: &str, range: &str| {
-                    range == "*"
-                        || tag
-                            .strip_prefix(range)
-                            .is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-                };
-                language.is_some_and(|tag| {
-                    ranges.iter().any(|range| is_within(&tag.to_lowercase(), range))
-                })
-            }),
-            Test::In(members) => each_unless(&|value| {
-                members.contains(value)
-                    || members.iter().any(|member| data.is_respelling(value, member))
-            }),
             Test::HasValue(wanted) => {
-                let is_there = values
-                    .iter()
-                    .any(|value| *value == wanted || data.is_respelling(value, wanted));
-                if is_there { Vec::new() } else { vec![finding(None)] }
+                let is_wanted = |value: &Term| value == wanted || data.is_respelling(value, wanted);
+                if !values.iter().copied().any(is_wanted) {
+                    findings.push(finding(None));
+                }
             }
-            Test::Before(property, holds) => {
-                let others = data.objects(focus, property);
-                others
-                    .iter()
-                    .flat_map(|other| {
-                        each_unless(&|value| value_order(value, other).is_some_and(holds))
-                    })
-                    .collect()
+            Test::Compares(property, comparison) => {
+                for other in data.objects(focus, property) {
+                    for value in values {
+                        if !value_order(value, &other).is_some_and(comparison) {
+                            findings.push(finding(Some(value)));
+                        }
+                    }
+                }
             }
             Test::Equals(property) => {
                 let others = data.objects(focus, property);
-                let (values, others): (HashSet<&Term>, HashSet<&Term>) =
-                    (values.iter().copied().collect(), others.iter().collect());
-                values.symmetric_difference(&others).map(|value| finding(Some(value))).collect()
+                let others: HashSet<&Term> = others.iter().collect();
+                let values: HashSet<&Term> = values.iter().copied().collect();
+                for value in values.symmetric_difference(&others) {
+                    findings.push(finding(Some(value)));
+                }
             }
             Test::Closed(allowed) => {
-                let triples =
-                    values.iter().flat_map(|value| data.matching(Some(value), None, None));
-                let stray =
-                    triples.filter(|triple| !allowed.contains(&triple.predicate.clone().into()));
-                stray
-                    .map(|triple| Finding {
-                        path: Some(Path::Predicate(triple.predicate)),
-                        ..finding(Some(&triple.object))
-                    })
-                    .collect()
+                for value in values {
+                    for triple in data.matching(Some(value), None, None) {
+                        if !allowed.contains(&triple.predicate.clone().into()) {
+                            let path = Some(Path::Predicate(triple.predicate));
+                            findings.push(Finding { path, ..finding(Some(&triple.object)) });
+                        }
+                    }
+                }
+            }
+        }
+        findings
+    }
+}
+
+impl ValueTest {
+    fn accepts(&self, value: &Term, data: &Data) -> bool {
+        match self {
+            Self::Datatype(datatype) => match (value, datatype) {
+                (Term::Literal(literal), Term::NamedNode(iri)) => data.has_datatype(literal, iri),
+                _ => false,
+            },
+            Self::Range(bound, comparison) => value_order(value, bound).is_some_and(comparison),
+            Self::Length(bound, comparison) => {
+                has_text(value) && comparison(lexical(value).chars().count().cmp(bound))
+            }
+            Self::Pattern(regex) => {
+                has_text(value)
+                    && regex.is_match(&lexical(value)).unwrap_or_else(|error| cpu::fail(error))
+            }
+            Self::LanguageIn(ranges) => {
+                let Term::Literal(literal) = value else { return false };
+                let Some(tag) = literal.language() else { return false };
+                let tag = tag.to_lowercase();
+                ranges.iter().any(|range| language_matches(&tag, range))
+            }
+            Self::In(members) => {
+                members.contains(value)
+                    || members.iter().any(|member| data.is_respelling(value, member))
             }
         }
     }
+}
+
+fn read_pattern(shape: Node<'_>, pattern: Node<'_>) -> Result<Arc<Regex>> {
+    let flags = shape.one("flags")?.map(Node::text).unwrap_or_default();
+    Regex::new(&pattern.text(), &flags).map_err(|error| shape.ill_formed(error))
+}
+
+/// The properties that a [closed](https://www.w3.org/TR/shacl/#ClosedConstraintComponent) shape
+/// declares or ignores.
+fn allowed_properties(shape: Node<'_>) -> Result<HashSet<Term>> {
+    let mut allowed = HashSet::new();
+    for property in shape.all("property") {
+        allowed.extend(property.all("path").into_iter().map(Term::from));
+    }
+    if let Some(ignored) = shape.one("ignoredProperties")? {
+        allowed.extend(ignored.list()?.into_iter().map(Term::from));
+    }
+    Ok(allowed)
+}
+
+/// Whether SPARQL's `STR` is defined for the term.
+fn has_text(term: &Term) -> bool {
+    term.is_named_node() || term.is_literal()
+}
+
+/// SPARQL's `langMatches`, for a tag and a range in lower case.
+fn language_matches(tag: &str, range: &str) -> bool {
+    if range == "*" {
+        return true;
+    }
+    tag.strip_prefix(range).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }

@@ -11,61 +11,53 @@ use prefixmap::error::PrefixMapError;
 use rudof_iri::IriS;
 use rudof_rdf::rdf_core::{Matcher, NeighsRDF, Rdf};
 
-use super::shapes::Shapes;
-use super::sparql::SHAPES_GRAPH;
 use crate::graph::Literals;
 use crate::rdf::xsd;
 use crate::store::{Snapshot, value_order};
 
-/// A subject, a predicate and an object, each of which may be open.
+/// A triple pattern: subject, predicate and object. `None` matches any term.
 pub type Lookup = [Option<Term>; 3];
 
+/// The data graph: the union of a snapshot's graphs, except for its hidden ones.
 pub struct Data {
     snapshot: Snapshot,
-    /// Every lookup that was made, where the snapshot holds only a part of the graph.
+    /// Every lookup that was made. `None` if the snapshot holds the whole graph.
     lookups: Option<RefCell<HashSet<Lookup>>>,
 }
 
 impl Data {
-    /// The union of the snapshot's graphs, but for its hidden ones.
-    pub fn new(mut snapshot: Snapshot, shapes: &Shapes) -> Self {
+    /// The whole data graph.
+    pub fn complete(mut snapshot: Snapshot) -> Self {
         snapshot.union_default_graph = true;
-        if shapes.all.iter().flat_map(|shape| &shape.queries).any(|query| query.reads_shapes()) {
-            shapes.graph.iter().for_each(|triple| {
-                _ = snapshot.quads.insert(triple.in_graph(SHAPES_GRAPH).into_owned())
-            });
-            snapshot.hidden.push(snapshot.quads.intern(SHAPES_GRAPH.into()));
-        }
         Self { snapshot, lookups: None }
     }
 
-    /// A part of the graph. A verdict on it stands only if [`Self::into_lookups`] are all within
-    /// that part.
-    pub fn partial(mut snapshot: Snapshot) -> Self {
-        snapshot.union_default_graph = true;
-        Self { snapshot, lookups: Some(RefCell::default()) }
+    /// A part of the data graph. A verdict on it stands only if [`Self::into_lookups`] are all
+    /// within that part.
+    pub fn partial(snapshot: Snapshot) -> Self {
+        Self { lookups: Some(RefCell::default()), ..Self::complete(snapshot) }
+    }
+
+    /// The lookups that were made in a [partial](Self::partial) graph.
+    pub fn into_lookups(self) -> HashSet<Lookup> {
+        self.lookups.unwrap_or_default().into_inner()
     }
 
     /// Whether the literal is a well-formed one of the datatype. Where the store has forgotten
-    /// which integer type a number had, it is of each that holds its value.
+    /// which integer type a number had, the number is of each type that holds its value.
     pub fn has_datatype(&self, literal: &Literal, datatype: &NamedNode) -> bool {
-        let are_integers =
-            xsd::is_integer(datatype.as_str()) && xsd::is_integer(literal.datatype().as_str());
-        if are_integers
-            && matches!(
-                self.snapshot.stored_literals,
-                Literals::UntypedIntegers | Literals::Canonical
-            )
+        let stored_literals = self.snapshot.stored_literals;
+        if matches!(stored_literals, Literals::UntypedIntegers | Literals::Canonical)
+            && xsd::is_integer(datatype.as_str())
+            && xsd::is_integer(literal.datatype().as_str())
         {
-            return xsd::is_well_formed(&Literal::new_typed_literal(
-                literal.value(),
-                datatype.clone(),
-            ));
+            let retyped = Literal::new_typed_literal(literal.value(), datatype.clone());
+            return xsd::is_well_formed(&retyped);
         }
         literal.datatype() == *datatype && xsd::is_well_formed(literal)
     }
 
-    /// Whether a value may be a shape's literal, as the store has respelt it.
+    /// Whether `value` may be a shape's literal `wanted`, as the store has respelt it.
     pub fn is_respelling(&self, value: &Term, wanted: &Term) -> bool {
         let (Term::Literal(stored), Term::Literal(literal)) = (value, wanted) else { return false };
         self.snapshot.stored_literals != Literals::AsGiven
@@ -73,13 +65,9 @@ impl Data {
             && value_order(value, wanted).is_some_and(|order| order.is_eq())
     }
 
-    pub fn into_lookups(self) -> HashSet<Lookup> {
-        self.lookups.unwrap_or_default().into_inner()
-    }
-
-    /// The data for a query, which may look at any of it.
-    pub fn whole(&self) -> &Snapshot {
-        self.note([None; 3]);
+    /// The snapshot to run a query on. That counts as a lookup of every triple.
+    pub fn for_query(&self) -> &Snapshot {
+        self.record_lookup([None; 3]);
         &self.snapshot
     }
 
@@ -90,23 +78,24 @@ impl Data {
         object: Option<&Term>,
     ) -> impl Iterator<Item = Triple> + use<'_> {
         let pattern = [subject, predicate, object];
+        // No part of the graph has a literal as a subject, so there would be nothing to fetch.
         if !subject.is_some_and(Term::is_literal) {
-            self.note(pattern);
+            self.record_lookup(pattern);
         }
         self.snapshot.triples(pattern)
     }
 
     pub fn objects(&self, subject: &Term, predicate: &Term) -> Vec<Term> {
-        self.matching(Some(subject), Some(predicate), None).map(|triple| triple.object).collect()
+        let triples = self.matching(Some(subject), Some(predicate), None);
+        triples.map(|triple| triple.object).collect()
     }
 
     pub fn subjects(&self, predicate: &Term, object: &Term) -> Vec<Term> {
-        self.matching(None, Some(predicate), Some(object))
-            .map(|triple| triple.subject.into())
-            .collect()
+        let triples = self.matching(None, Some(predicate), Some(object));
+        triples.map(|triple| triple.subject.into()).collect()
     }
 
-    fn note(&self, pattern: [Option<&Term>; 3]) {
+    fn record_lookup(&self, pattern: [Option<&Term>; 3]) {
         crate::cpu::checkpoint();
         if let Some(lookups) = &self.lookups {
             lookups.borrow_mut().insert(pattern.map(|term| term.cloned()));
@@ -166,8 +155,8 @@ impl NeighsRDF for Data {
         P: Matcher<NamedNode>,
         O: Matcher<Term>,
     {
-        let (subject, predicate) =
-            (subject.value().cloned().map(Term::from), predicate.value().cloned().map(Term::from));
+        let subject = subject.value().cloned().map(Term::from);
+        let predicate = predicate.value().cloned().map(Term::from);
         Ok(self.matching(subject.as_ref(), predicate.as_ref(), object.value()))
     }
 }

@@ -1,8 +1,7 @@
 //! Drives rudof one focus node at a time, on the caller's thread, so that validation can be stopped
 //! and bounded.
 
-use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use oxrdf::Term;
@@ -18,170 +17,173 @@ use rudof_shacl::validator::engine::{Engine, NodeExprState, Retention, Validate}
 use rudof_shacl::validator::nodes::{FocusNodes, ValueNodes};
 use rudof_shacl::validator::report::{ValidationOutcome, ValidationResult};
 
+use super::compile::{shape_name, shape_number};
 use super::data::Data;
+use super::recursion::{NodeAndShape, Recursion};
 use super::report::Finding;
-use super::shapes::{Shape, Shapes};
+use super::shape::Shape;
+use super::shapes::Shapes;
 use super::vocabulary::SH;
 use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::text::clip;
 
-/// Shapes within shapes, as recursive shapes follow the data. The stack of a worker holds this
-/// many.
-const MAX_NESTED: usize = 20_000;
+type RudofResult<T> = Result<T, ValidationError>;
 
-/// A node and a shape.
-type Pair = (Object, ShapeLabelIdx);
-type Outcome<T = ValidationOutcome> = Result<T, ValidationError>;
+/// A focus node, and the shape to validate it against.
+pub struct Check {
+    pub shape_number: usize,
+    pub focus: Term,
+}
 
-/// Validates each node against the shape with the number beside it.
-///
-/// In a cycle, a node is assumed to conform until that is refuted. Verdicts that rested on a
-/// refuted assumption are wrong, so the run is repeated without it. That ends at the greatest fixed
-/// point.
-pub fn run(shapes: &Arc<Shapes>, data: &Data, work: &[(usize, Term)]) -> Result<Vec<Finding>> {
-    let mut refuted = HashSet::new();
+/// The findings of all the checks. They are run again for as long as a run refutes one of the
+/// assumptions that [`Recursion`] makes.
+pub fn run(shapes: &Arc<Shapes>, data: &Data, checks: &[Check]) -> Result<Vec<Finding>> {
+    let mut recursion = Recursion::new();
     loop {
-        let mut run = Run::new(shapes.clone(), refuted.clone());
-        let findings = cpu::metered(|| {
-            work.iter()
-                .map(|(shape, node)| run.validate(data, *shape, node))
-                .collect::<Result<Vec<_>>>()
-        })?;
-        if run.refuted.len() == refuted.len() {
-            return Ok(findings.into_iter().flatten().collect());
+        let refuted_before = recursion.refuted_count();
+        let mut run = Run::new(shapes.clone(), recursion);
+        let findings = cpu::metered(|| run.validate(data, checks))?;
+        if run.recursion.refuted_count() == refuted_before {
+            return Ok(findings);
         }
-        refuted = run.refuted;
+        recursion = run.recursion.restarted();
     }
 }
 
+/// One pass over the checks. rudof calls back into it for each constraint.
 struct Run {
     shapes: Arc<Shapes>,
-    verdicts: HashMap<Pair, ValidationOutcome>,
-    under_way: HashSet<Pair>,
-    assumed: RefCell<HashSet<Pair>>,
-    refuted: HashSet<Pair>,
-    /// The answer for the cycle that was found last.
-    last_cycle: Cell<RecursionSemantics>,
-    /// Our own constraints' findings. rudof carries only their numbers, because it would rewrite
-    /// their terms.
-    findings: Vec<Finding>,
-    /// rudof reads an error in a nested shape as a verdict, so errors are kept here.
+    recursion: Recursion,
+    /// The verdicts of the shapes that are shared.
+    verdicts: HashMap<NodeAndShape, ValidationOutcome>,
+    /// The findings of our own constraints. rudof would rewrite their terms, so it carries only
+    /// their numbers, each as a blank node in the place of the constraint component.
+    own_findings: Vec<Finding>,
+    /// The first error. It is kept here because rudof reads one in a nested shape as a verdict.
     failure: Option<Error>,
     expressions: NodeExprState,
 }
 
 impl Run {
-    fn new(shapes: Arc<Shapes>, refuted: HashSet<Pair>) -> Self {
+    fn new(shapes: Arc<Shapes>, recursion: Recursion) -> Self {
         Self {
             shapes,
-            refuted,
+            recursion,
             verdicts: HashMap::new(),
-            under_way: HashSet::new(),
-            assumed: RefCell::default(),
-            last_cycle: Cell::new(RecursionSemantics::Gfp),
-            findings: Vec::new(),
+            own_findings: Vec::new(),
             failure: None,
             expressions: NodeExprState::default(),
         }
     }
 
-    fn validate(&mut self, data: &Data, number: usize, node: &Term) -> Result<Vec<Finding>> {
+    fn validate(&mut self, data: &Data, checks: &[Check]) -> Result<Vec<Finding>> {
         let shapes = self.shapes.clone();
-        let shape = shapes
-            .compiled
-            .get_shape(&Object::iri(Shapes::name(number).into()))
-            .ok_or_else(|| Error::internal("rudof lost a shape"))?;
-        let outcome = shape.validate(
-            data,
-            self,
-            Some(&FocusNodes::single(node.clone())),
-            Some(shape),
-            &shapes.compiled,
-        );
-        self.failure.take().map_or(Ok(()), Err)?;
-        outcome
-            .map_err(|cause| failed(&cause))?
-            .violations()
-            .iter()
-            .filter_map(|result| self.finding(result).transpose())
-            .collect()
+        let mut findings = Vec::new();
+        for check in checks {
+            let name = Object::iri(shape_name(check.shape_number).into());
+            let Some(shape) = shapes.compiled.get_shape(&name) else {
+                return Err(Error::internal("rudof lost a shape"));
+            };
+            let focus = FocusNodes::single(check.focus.clone());
+            let outcome = shape.validate(data, self, Some(&focus), Some(shape), &shapes.compiled);
+            if let Some(failure) = self.failure.take() {
+                return Err(failure);
+            }
+            for result in outcome.map_err(validation_failed)?.violations() {
+                if let Some(finding) = self.finding(result)? {
+                    findings.push(finding);
+                }
+            }
+        }
+        Ok(findings)
     }
 
+    /// The finding that a result of rudof's stands for. `None` for a refuted assumption, whose
+    /// cause is reported where it arose.
     fn finding(&self, result: &ValidationResult) -> Result<Option<Finding>> {
         let component = match result.constraint_component() {
-            Object::BlankNode(number) => {
-                return Ok(number
-                    .parse()
-                    .ok()
-                    .and_then(|number: usize| self.findings.get(number))
-                    .cloned());
-            }
+            Object::BlankNode(label) => return Ok(self.own_finding(label).cloned()),
             Object::Iri(iri) if iri.as_str().starts_with(SH) => oxrdf::NamedNode::from(iri.clone()),
-            // A refuted assumption, whose cause is reported where it arose.
             _ => return Ok(None),
         };
         let shape = self.shape(result.source())?;
         let message = shape.default_messages.get(&component).map_or("", String::as_str);
-        Ok(Some(Finding::new(
-            shape,
-            component,
-            result.focus_node().clone().into(),
-            result.value().cloned().map(Into::into),
-            message,
-        )))
+        let focus = result.focus_node().clone().into();
+        let value = result.value().cloned().map(Term::from);
+        Ok(Some(shape.source.finding(component, focus, value, message)))
     }
 
+    fn own_finding(&self, label: &str) -> Option<&Finding> {
+        let number: usize = label.parse().ok()?;
+        self.own_findings.get(number)
+    }
+
+    /// The shape that rudof knows by this name.
     fn shape(&self, name: Option<&Object>) -> Result<&Shape> {
-        let shape = name.and_then(|name| {
-            if let Object::Iri(iri) = name { self.shapes.named(iri.as_str()) } else { None }
-        });
-        shape.ok_or_else(|| Error::internal("rudof names a shape that it was not given"))
+        if let Some(Object::Iri(iri)) = name
+            && let Some(number) = shape_number(iri.as_str())
+            && let Some(shape) = self.shapes.all.get(number)
+        {
+            return Ok(shape);
+        }
+        Err(Error::internal("rudof names a shape that it was not given"))
     }
 
-    fn own_constraints(
+    fn evaluate_own_constraints(
         &mut self,
         data: &Data,
-        name: &Object,
+        shape_name: &Object,
         nodes: &ValueNodes<Data>,
     ) -> Result<ValidationOutcome> {
         let mut outcome = ValidationOutcome::new();
         for (focus, values) in nodes.iter() {
-            let (shape, values) = (self.shape(Some(name))?, values.iter().collect::<Vec<_>>());
-            if let Some(fault) = &shape.fault {
-                return Err(fault.clone());
-            }
-            let mut found: Vec<_> = shape
-                .constraints
-                .iter()
-                .flat_map(|constraint| constraint.check(shape, data, focus, &values))
-                .collect();
-            for query in &shape.queries {
-                found.extend(query.check(shape, data, focus, &values)?);
-            }
-            for finding in found {
-                let focus = Object::try_from(focus.clone()).map_err(|cause| failed(&cause))?;
-                outcome.push_violation(ValidationResult::new(
-                    focus,
-                    Object::bnode(self.findings.len().to_string()),
-                    Severity::Violation,
-                ));
-                self.findings.push(finding);
+            let shape = self.shape(Some(shape_name))?;
+            let values: Vec<_> = values.iter().collect();
+            for finding in shape.check_own_constraints(data, focus, &values)? {
+                let focus = Object::try_from(focus.clone()).map_err(validation_failed)?;
+                let number = Object::bnode(self.own_findings.len().to_string());
+                outcome.push_violation(ValidationResult::new(focus, number, Severity::Violation));
+                self.own_findings.push(finding);
             }
         }
         Ok(outcome)
     }
+
+    /// Keeps the error for [`Self::validate`], and gives rudof an empty outcome to go on with.
+    fn fail(&mut self, error: Error) -> ValidationOutcome {
+        self.failure.get_or_insert(error);
+        ValidationOutcome::new()
+    }
 }
 
-fn failed(cause: &impl ToString) -> Error {
-    Code::Unsupported.error(
-        format!("validation failed: {}", clip(&cause.to_string(), 400)),
-        "Nothing was judged. Correct the term or shape that this names.",
-    )
+/// rudof's own code for a constraint. Fails for one that rudof should not have been given.
+fn native_validator(component: &IRComponent) -> Result<&dyn NativeValidator<Data>> {
+    match component {
+        IRComponent::Class(validator) => Ok(validator),
+        IRComponent::NodeKind(validator) => Ok(validator),
+        IRComponent::MinCount(validator) => Ok(validator),
+        IRComponent::MaxCount(validator) => Ok(validator),
+        IRComponent::UniqueLang(validator) => Ok(validator),
+        IRComponent::Disjoint(validator) => Ok(validator),
+        IRComponent::Not(validator) => Ok(validator),
+        IRComponent::And(validator) => Ok(validator),
+        IRComponent::Or(validator) => Ok(validator),
+        IRComponent::Xone(validator) => Ok(validator),
+        IRComponent::Node(validator) => Ok(validator),
+        IRComponent::QualifiedValueShape(validator) => Ok(validator),
+        other => Err(Error::internal(format!("rudof was not given {other}"))),
+    }
+}
+
+fn validation_failed(cause: impl ToString) -> Error {
+    let message = format!("validation failed: {}", clip(&cause.to_string(), 400));
+    let hint = "Nothing was judged. Correct the term or shape that this names.";
+    Code::Unsupported.error(message, hint)
 }
 
 /// rudof is given no targets, so it has no reason to ask for their nodes.
-fn no_targets() -> Outcome<FocusNodes<Data>> {
+fn no_targets() -> RudofResult<FocusNodes<Data>> {
     Err(ValidationError::TargetClassNotIri)
 }
 
@@ -195,42 +197,25 @@ impl Engine<Data> for Run {
         source: Option<&IRShape>,
         path: Option<&SHACLPath>,
         schema: &IRSchema,
-    ) -> Outcome {
+    ) -> RudofResult<ValidationOutcome> {
         cpu::checkpoint();
-        let validator: Result<&dyn NativeValidator<Data>> = match component {
-            _ if let Some(failure) = &self.failure => Err(failure.clone()),
-            _ if self.under_way.len() > MAX_NESTED => Err(Code::TooLarge.error(
-                format!("a recursive shape follows the data more than {MAX_NESTED} steps deep"),
-                "Use sh:class in place of sh:node, with a shape that targets the class.",
-            )),
-            IRComponent::HasValue(_) => match self.own_constraints(data, shape.id(), nodes) {
-                Ok(outcome) => return Ok(outcome),
-                Err(error) => Err(error),
-            },
-            IRComponent::Class(it) => Ok(it),
-            IRComponent::NodeKind(it) => Ok(it),
-            IRComponent::MinCount(it) => Ok(it),
-            IRComponent::MaxCount(it) => Ok(it),
-
-            IRComponent::UniqueLang(it) => Ok(it),
-            IRComponent::Disjoint(it) => Ok(it),
-            IRComponent::Not(it) => Ok(it),
-            IRComponent::And(it) => Ok(it),
-            IRComponent::Or(it) => Ok(it),
-            IRComponent::Xone(it) => Ok(it),
-            IRComponent::Node(it) => Ok(it),
-            IRComponent::QualifiedValueShape(it) => Ok(it),
-            other => Err(Error::internal(format!("rudof was not given {other}"))),
+        if self.failure.is_some() {
+            return Ok(ValidationOutcome::new());
+        }
+        if let Err(error) = self.recursion.check_depth() {
+            return Ok(self.fail(error));
+        }
+        // The reader gives a shape a `sh:hasValue` in place of all of our own constraints.
+        let outcome = if let IRComponent::HasValue(_) = component {
+            self.evaluate_own_constraints(data, shape.id(), nodes)
+        } else {
+            native_validator(component).and_then(|validator| {
+                validator
+                    .validate_native(component, shape, data, self, nodes, source, path, schema)
+                    .map_err(validation_failed)
+            })
         };
-        let outcome = validator.and_then(|validator| {
-            validator
-                .validate_native(component, shape, data, self, nodes, source, path, schema)
-                .map_err(|cause| failed(&cause))
-        });
-        Ok(outcome.unwrap_or_else(|error| {
-            self.failure.get_or_insert(error);
-            ValidationOutcome::new()
-        }))
+        Ok(outcome.unwrap_or_else(|error| self.fail(error)))
     }
 
     fn record_validation(
@@ -240,8 +225,8 @@ impl Engine<Data> for Run {
         outcome: ValidationOutcome,
     ) {
         let pair = (node, shape);
-        if !outcome.conforms() && self.assumed.get_mut().contains(&pair) {
-            self.refuted.insert(pair.clone());
+        if !outcome.conforms() {
+            self.recursion.record_violation(&pair);
         }
         let name = self.shapes.compiled.get_shape_from_idx(&shape).map(IRShape::id);
         if self.shape(name).is_ok_and(|shape| shape.is_shared) {
@@ -258,29 +243,19 @@ impl Engine<Data> for Run {
     }
 
     fn is_in_chain(&self, node: &Object, shape: ShapeLabelIdx) -> bool {
-        let pair = (node.clone(), shape);
-        let is_cycle = self.under_way.contains(&pair);
-        if is_cycle {
-            self.last_cycle.set(if self.refuted.contains(&pair) {
-                RecursionSemantics::Lfp
-            } else {
-                RecursionSemantics::Gfp
-            });
-            self.assumed.borrow_mut().insert(pair);
-        }
-        is_cycle
+        self.recursion.detect_cycle((node.clone(), shape))
     }
 
     fn recursion_semantics(&self) -> RecursionSemantics {
-        self.last_cycle.get()
+        self.recursion.last_cycle()
     }
 
     fn chain_enter(&mut self, node: Object, shape: ShapeLabelIdx) {
-        self.under_way.insert((node, shape));
+        self.recursion.enter((node, shape));
     }
 
     fn chain_exit(&mut self, node: &Object, shape: ShapeLabelIdx) {
-        self.under_way.remove(&(node.clone(), shape));
+        self.recursion.exit(&(node.clone(), shape));
     }
 
     fn retention(&self) -> Retention {
@@ -292,26 +267,26 @@ impl Engine<Data> for Run {
     }
 
     fn fork(&self) -> Box<dyn Engine<Data>> {
-        Box::new(Self::new(self.shapes.clone(), self.refuted.clone()))
+        Box::new(Self::new(self.shapes.clone(), self.recursion.restarted()))
     }
 
-    fn target_node(&self, _: &Data, _: &Object) -> Outcome<FocusNodes<Data>> {
+    fn target_node(&self, _: &Data, _: &Object) -> RudofResult<FocusNodes<Data>> {
         no_targets()
     }
 
-    fn target_class(&self, _: &Data, _: &Object) -> Outcome<FocusNodes<Data>> {
+    fn target_class(&self, _: &Data, _: &Object) -> RudofResult<FocusNodes<Data>> {
         no_targets()
     }
 
-    fn target_subject_of(&self, _: &Data, _: &IriS) -> Outcome<FocusNodes<Data>> {
+    fn target_subject_of(&self, _: &Data, _: &IriS) -> RudofResult<FocusNodes<Data>> {
         no_targets()
     }
 
-    fn target_object_of(&self, _: &Data, _: &IriS) -> Outcome<FocusNodes<Data>> {
+    fn target_object_of(&self, _: &Data, _: &IriS) -> RudofResult<FocusNodes<Data>> {
         no_targets()
     }
 
-    fn implicit_target_class(&self, _: &Data, _: &Object) -> Outcome<FocusNodes<Data>> {
+    fn implicit_target_class(&self, _: &Data, _: &Object) -> RudofResult<FocusNodes<Data>> {
         no_targets()
     }
 }

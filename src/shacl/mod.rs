@@ -4,6 +4,8 @@
 //! not know, so the shapes are first read here, strictly, and the constraints that it skips or
 //! misjudges are evaluated here too.
 
+mod compile;
+mod components;
 mod constraints;
 mod data;
 mod dataset;
@@ -12,8 +14,12 @@ mod graph;
 mod hierarchy;
 mod neighbours;
 mod path;
-mod prebound;
+mod prebinding;
+mod query_constraints;
+mod reader;
+mod recursion;
 mod report;
+mod shape;
 mod shapes;
 mod sparql;
 mod targets;
@@ -22,7 +28,7 @@ mod vocabulary;
 
 use std::sync::Arc;
 
-use oxrdf::{Graph, Term, Triple};
+use oxrdf::{Graph, Term};
 
 use crate::error::Result;
 use crate::graph::Quads;
@@ -30,41 +36,48 @@ use crate::rdf::{Parsed, with_folded_tag};
 use crate::store::Snapshot;
 use data::Data;
 pub use dataset::{added_violations, validate_dataset};
+use engine::Check;
 pub use report::{Finding, Report};
 use shapes::Shapes;
 
-/// Validates one graph against another. Blocks.
+/// Validates a data graph against a shapes graph. Blocks.
 pub fn validate_graph(data: Quads, shapes: Parsed) -> Result<Report> {
     let prefixes = shapes.remarks.prefixes.clone();
-    // The data has its language tags in lower case.
-    let fold = |triple: Triple| Triple {
-        object: with_folded_tag(&triple.object).unwrap_or(triple.object),
-        ..triple
-    };
-    let shapes =
-        Arc::new(Shapes::read(Graph::from_iter(shapes.into_union().map(fold)), &prefixes)?);
-    validate(&shapes, &Data::new(Snapshot::new(data, true), &shapes), None)
+    let mut graph = Graph::new();
+    for mut triple in shapes.into_union() {
+        // The data has its language tags in lower case.
+        if let Some(folded) = with_folded_tag(&triple.object) {
+            triple.object = folded;
+        }
+        graph.insert(&triple);
+    }
+    let shapes = Arc::new(Shapes::read(graph, &prefixes)?);
+    let data = Data::new(Snapshot::new(data, true), &shapes);
+    validate(&shapes, &data, None)
 }
 
-/// Validates every target, or only the node `only`. Blocks.
+/// Validates every focus node, or only the node `only`. Blocks.
 fn validate(shapes: &Arc<Shapes>, data: &Data, only: Option<&Term>) -> Result<Report> {
-    let mut work = Vec::new();
-    for (number, shape) in shapes.all.iter().enumerate().filter(|(_, shape)| !shape.deactivated) {
-        work.extend(
-            targets::focus_nodes(&shape.targets, data, only)?
-                .into_iter()
-                .map(|node| (number, node)),
-        );
+    let mut checks = Vec::new();
+    for (shape_number, shape) in shapes.all.iter().enumerate() {
+        for focus in targets::focus_nodes(&shape.targets, data, only)? {
+            checks.push(Check { shape_number, focus });
+        }
     }
-    let mut report = Report::new(engine::run(shapes, data, &work)?, shapes.warnings.clone());
-    if work.is_empty() {
-        report.warnings.push(match only {
-            _ if !shapes.has_targets() => "No shape has a target, so nothing was checked.".into(),
-            Some(_) => "No shape targets this entity, so nothing was checked.".into(),
-            None => "No shape's target is in the data, so nothing was checked. Compare their \
-                     namespaces."
-                .into(),
-        });
+    let findings = engine::run(shapes, data, &checks)?;
+    let mut warnings = shapes.warnings.clone();
+    if checks.is_empty() {
+        warnings.push(why_nothing_was_checked(shapes, only).into());
     }
-    Ok(report)
+    Ok(Report::new(findings, warnings))
+}
+
+fn why_nothing_was_checked(shapes: &Shapes, only: Option<&Term>) -> &'static str {
+    if !shapes.has_targets() {
+        "No shape has a target, so nothing was checked."
+    } else if only.is_some() {
+        "No shape targets this entity, so nothing was checked."
+    } else {
+        "No shape's target is in the data, so nothing was checked. Compare their namespaces."
+    }
 }

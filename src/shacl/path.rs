@@ -9,17 +9,15 @@ use super::graph::Node;
 use super::vocabulary::sh;
 use crate::error::Result;
 
-/// Far more than anybody writes. It stops a path that contains itself, or that doubles at each
-/// level.
-const MAX_STEPS: usize = 500;
+/// The parts that one path may have, which is far more than anybody writes. It stops a path that
+/// contains itself, or that doubles at each level.
+const MAX_PARTS: usize = 500;
 
-/// Each operator's property, and what SPARQL writes before and after its operand.
-type Operator = (&'static str, &'static str, &'static str);
 const OPERATORS: [Operator; 4] = [
-    ("inversePath", "^", ""),
-    ("zeroOrMorePath", "", "*"),
-    ("oneOrMorePath", "", "+"),
-    ("zeroOrOnePath", "", "?"),
+    Operator { property: "inversePath", prefix: "^", suffix: "" },
+    Operator { property: "zeroOrMorePath", prefix: "", suffix: "*" },
+    Operator { property: "oneOrMorePath", prefix: "", suffix: "+" },
+    Operator { property: "zeroOrOnePath", prefix: "", suffix: "?" },
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -30,80 +28,118 @@ pub enum Path {
     Unary(Operator, Box<Path>),
 }
 
+/// An operator on one path: its SHACL property, and what SPARQL writes around the operand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Operator {
+    property: &'static str,
+    prefix: &'static str,
+    suffix: &'static str,
+}
+
 impl Path {
+    /// Reads the path that `node` stands for. Fails if it is ill-formed or too long.
     pub fn read(node: Node<'_>) -> Result<Self> {
-        Self::read_within(node, &mut { MAX_STEPS })
+        PathReader { parts_left: MAX_PARTS }.path(node)
     }
 
-    fn read_within(node: Node<'_>, steps: &mut usize) -> Result<Self> {
-        *steps = steps
-            .checked_sub(1)
-            .ok_or_else(|| node.ill_formed("the path contains itself, or is too long"))?;
-        let mut members = |list: Node<'_>| match list.list()? {
-            members if members.is_empty() => Err(node.ill_formed("the path has an empty list")),
-            members => members.into_iter().map(|member| Self::read_within(member, steps)).collect(),
-        };
-        match node.term {
-            TermRef::NamedNode(iri) if iri != rdf::NIL => return Ok(Self::Predicate(iri.into())),
-            _ if !node.objects(rdf::FIRST).is_empty() => return members(node).map(Self::Sequence),
-            _ if let Some(list) = node.one("alternativePath")? => {
-                return members(list).map(Self::Alternative);
+    /// Adds the path's triples to `out`, and gives its node.
+    pub fn write(&self, out: &mut Vec<Triple>) -> Term {
+        match self {
+            Self::Predicate(iri) => iri.clone().into(),
+            // SHACL wants two members or more.
+            Self::Sequence(paths) | Self::Alternative(paths) if paths.len() == 1 => {
+                paths[0].write(out)
             }
-            _ => {}
+            Self::Sequence(paths) => write_paths(paths, out),
+            Self::Alternative(paths) => {
+                let list = write_paths(paths, out);
+                write_operation("alternativePath", list, out)
+            }
+            Self::Unary(operator, path) => {
+                let operand = path.write(out);
+                write_operation(operator.property, operand, out)
+            }
+        }
+    }
+}
+
+struct PathReader {
+    parts_left: usize,
+}
+
+impl PathReader {
+    fn path(&mut self, node: Node<'_>) -> Result<Path> {
+        if self.parts_left == 0 {
+            return Err(node.ill_formed("the path contains itself, or is too long"));
+        }
+        self.parts_left -= 1;
+        if let TermRef::NamedNode(iri) = node.term
+            && iri != rdf::NIL
+        {
+            return Ok(Path::Predicate(iri.into()));
+        }
+        if node.is_list() {
+            return Ok(Path::Sequence(self.members(node, node)?));
+        }
+        if let Some(list) = node.one("alternativePath")? {
+            return Ok(Path::Alternative(self.members(node, list)?));
         }
         for operator in OPERATORS {
-            if let Some(operand) = node.one(operator.0)? {
-                return Ok(Self::Unary(operator, Box::new(Self::read_within(operand, steps)?)));
+            if let Some(operand) = node.one(operator.property)? {
+                return Ok(Path::Unary(operator, Box::new(self.path(operand)?)));
             }
         }
         Err(node.ill_formed("expected a property path"))
     }
 
-    /// Adds the path's triples to `out`, and gives its node.
-    pub fn write(&self, out: &mut Vec<Triple>) -> Term {
-        let list = |paths: &[Self], out: &mut Vec<Triple>| {
-            write_list(paths.iter().map(|path| path.write(out)).collect(), out)
-        };
-        let (property, operand) = match self {
-            Self::Predicate(iri) => return iri.clone().into(),
-            Self::Sequence(paths) | Self::Alternative(paths) if let [only] = paths.as_slice() => {
-                return only.write(out);
-            }
-            Self::Sequence(paths) => return list(paths, out),
-            Self::Alternative(paths) => ("alternativePath", list(paths, out)),
-            Self::Unary((property, ..), path) => (*property, path.write(out)),
-        };
-        let node = BlankNode::default();
-        out.push(Triple::new(node.clone(), sh(property), operand));
-        node.into()
+    fn members(&mut self, path: Node<'_>, list: Node<'_>) -> Result<Vec<Path>> {
+        let members = list.list()?;
+        if members.is_empty() {
+            return Err(path.ill_formed("the path has an empty list"));
+        }
+        members.into_iter().map(|member| self.path(member)).collect()
     }
 }
 
-pub fn write_list(members: Vec<Term>, out: &mut Vec<Triple>) -> Term {
-    members.into_iter().rev().fold(rdf::NIL.into(), |rest, member| {
-        let cell = BlankNode::default();
-        out.extend([
-            Triple::new(cell.clone(), rdf::FIRST, member),
-            Triple::new(cell.clone(), rdf::REST, rest),
-        ]);
-        cell.into()
-    })
+fn write_operation(property: &str, operand: Term, out: &mut Vec<Triple>) -> Term {
+    let node = BlankNode::default();
+    out.push(Triple::new(node.clone(), sh(property), operand));
+    node.into()
 }
 
-/// In SPARQL's syntax.
+fn write_paths(paths: &[Path], out: &mut Vec<Triple>) -> Term {
+    let members = paths.iter().map(|path| path.write(out)).collect();
+    write_list(members, out)
+}
+
+/// Adds the triples of an RDF list to `out`, and gives its head.
+pub fn write_list(members: Vec<Term>, out: &mut Vec<Triple>) -> Term {
+    let mut head = Term::from(rdf::NIL);
+    for member in members.into_iter().rev() {
+        let cell = BlankNode::default();
+        out.push(Triple::new(cell.clone(), rdf::FIRST, member));
+        out.push(Triple::new(cell.clone(), rdf::REST, head));
+        head = cell.into();
+    }
+    head
+}
+
+/// Writes the path in SPARQL's syntax.
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let join = |paths: &[Self], sign| {
-            paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(sign)
-        };
         match self {
             Self::Predicate(iri) => iri.fmt(f),
-            Self::Sequence(paths) => write!(f, "({})", join(paths, "/")),
-            Self::Alternative(paths) => write!(f, "({})", join(paths, "|")),
-            Self::Unary((_, before, after), path) if matches!(**path, Self::Unary(..)) => {
-                write!(f, "{before}({path}){after}")
-            }
-            Self::Unary((_, before, after), path) => write!(f, "{before}{path}{after}"),
+            Self::Sequence(paths) => write!(f, "({})", joined(paths, "/")),
+            Self::Alternative(paths) => write!(f, "({})", joined(paths, "|")),
+            Self::Unary(Operator { prefix, suffix, .. }, operand) => match **operand {
+                Self::Unary(..) => write!(f, "{prefix}({operand}){suffix}"),
+                _ => write!(f, "{prefix}{operand}{suffix}"),
+            },
         }
     }
+}
+
+fn joined(paths: &[Path], separator: &str) -> String {
+    let texts: Vec<_> = paths.iter().map(Path::to_string).collect();
+    texts.join(separator)
 }

@@ -1,13 +1,13 @@
-//! What validation found.
+//! The [validation report](https://www.w3.org/TR/shacl/#validation-report).
 
 use oxrdf::vocab::rdf;
 use oxrdf::{BlankNode, Literal, NamedNode, Term, Triple};
 
 use super::path::Path;
-use super::shapes::Shape;
 use super::vocabulary::sh;
-use crate::rdf::lexical;
+use crate::rdf::{is_foreign, lexical};
 
+/// What validation found.
 pub struct Report {
     /// Violations first, then by focus node.
     pub findings: Vec<Finding>,
@@ -23,93 +23,37 @@ pub struct Finding {
     pub severity: NamedNode,
     pub component: NamedNode,
     pub(super) shape: Term,
-    /// The `sh:sparql` node, if it came from one.
+    /// The value of `sh:sparql` that it came from. `None` for any other constraint.
     pub(super) constraint: Option<Term>,
     pub(super) messages: Vec<Literal>,
 }
 
-impl Finding {
-    pub(super) fn new(
-        shape: &Shape,
-        component: NamedNode,
-        focus: Term,
-        value: Option<Term>,
-        default_message: &str,
-    ) -> Self {
-        let messages = if shape.messages.is_empty() {
-            vec![default_message.into()]
-        } else {
-            shape.messages.clone()
-        };
-        Self {
-            focus,
-            path: shape.path.clone(),
-            value,
-            severity: shape.severity.clone(),
-            component,
-            shape: shape.id.clone(),
-            constraint: None,
-            messages,
-        }
-    }
+/// What a finding takes from the shape that it came from.
+pub struct SourceShape {
+    pub id: Term,
+    /// `None` for a node shape.
+    pub path: Option<Path>,
+    pub severity: NamedNode,
+    pub messages: Vec<Literal>,
+}
 
-    pub fn is_violation(&self) -> bool {
-        self.severity == sh("Violation")
-    }
-
-    /// One message: in English or in no language, if there is such a one.
-    pub fn message(&self) -> &str {
-        self.messages
-            .iter()
-            .min_by_key(|message| crate::rdf::is_foreign(*message))
-            .map_or("", Literal::value)
-    }
-
-    /// A predicate's IRI, or any other path in SPARQL's syntax.
-    pub fn path(&self) -> Option<String> {
-        self.path.as_ref().map(|path| {
-            if let Path::Predicate(iri) = path { iri.as_str().to_owned() } else { path.to_string() }
-        })
-    }
-
-    fn write(&self, node: &BlankNode, out: &mut Vec<Triple>) {
-        let mut of_path = Vec::new();
-        let properties = [
-            ("resultSeverity", Some(self.severity.clone().into())),
-            ("focusNode", Some(self.focus.clone())),
-            ("resultPath", self.path.as_ref().map(|path| path.write(&mut of_path))),
-            ("value", self.value.clone()),
-            ("sourceConstraintComponent", Some(self.component.clone().into())),
-            ("sourceShape", Some(self.shape.clone())),
-            ("sourceConstraint", self.constraint.clone()),
-        ];
-        let messages =
-            self.messages.iter().map(|message| ("resultMessage", Some(message.clone().into())));
-        out.push(Triple::new(node.clone(), rdf::TYPE, sh("ValidationResult")));
-        out.extend(
-            properties.into_iter().chain(messages).filter_map(|(property, value)| {
-                Some(Triple::new(node.clone(), sh(property), value?))
-            }),
-        );
-        out.append(&mut of_path);
-    }
+/// The order of the findings in a report.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SortKey {
+    is_less_than_violation: bool,
+    focus: String,
+    path: Option<String>,
+    component: NamedNode,
+    value: Option<String>,
 }
 
 impl Report {
     pub(super) fn new(mut findings: Vec<Finding>, warnings: Vec<String>) -> Self {
-        findings.sort_by_cached_key(|finding| {
-            let value = finding.value.as_ref().map(ToString::to_string);
-            (
-                !finding.is_violation(),
-                lexical(&finding.focus).into_owned(),
-                finding.path(),
-                finding.component.clone(),
-                value,
-            )
-        });
+        findings.sort_by_cached_key(Finding::sort_key);
         Self { findings, warnings }
     }
 
+    /// Whether there is no finding, of any severity.
     pub fn conforms(&self) -> bool {
         self.findings.is_empty()
     }
@@ -127,5 +71,88 @@ impl Report {
             finding.write(&node, &mut out);
         }
         out
+    }
+}
+
+impl Finding {
+    pub fn is_violation(&self) -> bool {
+        self.severity == sh("Violation")
+    }
+
+    /// One of its messages: in English or in no language, if there is such a one.
+    pub fn message(&self) -> &str {
+        let preferred = self.messages.iter().min_by_key(|message| is_foreign(*message));
+        preferred.map_or("", Literal::value)
+    }
+
+    /// A predicate's IRI, or any other path in SPARQL's syntax. `None` if it has no path.
+    pub fn path(&self) -> Option<String> {
+        match self.path.as_ref()? {
+            Path::Predicate(iri) => Some(iri.as_str().to_owned()),
+            path => Some(path.to_string()),
+        }
+    }
+
+    fn sort_key(&self) -> SortKey {
+        SortKey {
+            is_less_than_violation: !self.is_violation(),
+            focus: lexical(&self.focus).into_owned(),
+            path: self.path(),
+            component: self.component.clone(),
+            value: self.value.as_ref().map(Term::to_string),
+        }
+    }
+
+    /// Adds the triples that describe the finding as `node` to `out`.
+    fn write(&self, node: &BlankNode, out: &mut Vec<Triple>) {
+        out.push(Triple::new(node.clone(), rdf::TYPE, sh("ValidationResult")));
+        let mut add = |property: &str, value: Term| {
+            out.push(Triple::new(node.clone(), sh(property), value));
+        };
+        // The path's own triples come last, so that those of the finding stay together.
+        let mut path_triples = Vec::new();
+        add("resultSeverity", self.severity.clone().into());
+        add("focusNode", self.focus.clone());
+        if let Some(path) = &self.path {
+            add("resultPath", path.write(&mut path_triples));
+        }
+        if let Some(value) = &self.value {
+            add("value", value.clone());
+        }
+        add("sourceConstraintComponent", self.component.clone().into());
+        add("sourceShape", self.shape.clone());
+        if let Some(constraint) = &self.constraint {
+            add("sourceConstraint", constraint.clone());
+        }
+        for message in &self.messages {
+            add("resultMessage", message.clone().into());
+        }
+        out.append(&mut path_triples);
+    }
+}
+
+impl SourceShape {
+    /// A finding of this shape. It has `default_message` if the shape has no message of its own.
+    pub fn finding(
+        &self,
+        component: NamedNode,
+        focus: Term,
+        value: Option<Term>,
+        default_message: &str,
+    ) -> Finding {
+        let mut messages = self.messages.clone();
+        if messages.is_empty() {
+            messages = vec![default_message.into()];
+        }
+        Finding {
+            focus,
+            path: self.path.clone(),
+            value,
+            severity: self.severity.clone(),
+            component,
+            shape: self.id.clone(),
+            constraint: None,
+            messages,
+        }
     }
 }

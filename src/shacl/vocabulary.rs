@@ -3,25 +3,43 @@
 use oxrdf::NamedNode;
 
 pub use crate::namespaces::SH;
+use Occurs::{Many, Once};
+use ValueType::{Any, Count, Flag, Iri, List, Literal, Shape, ShapeList};
 
+/// The namespace of DASH, a widely used extension of SHACL.
+pub const DASH: &str = "http://datashapes.org/dash#";
+
+/// The IRI with this local name in SHACL's namespace.
 pub fn sh(local: &str) -> NamedNode {
     NamedNode::new_unchecked(format!("{SH}{local}"))
 }
 
-/// The types that make a node a shape, even if it has no SHACL property. The last two make it a
-/// class too.
+/// The types that make a node a shape, even if it has no SHACL property.
 pub fn shape_types() -> [NamedNode; 4] {
-    [
-        sh("NodeShape"),
-        sh("PropertyShape"),
-        sh("ShapeClass"),
-        NamedNode::new_unchecked(format!("{DASH}ShapeClass")),
-    ]
+    let [shape_class, dash_shape_class] = shape_class_types();
+    [sh("NodeShape"), sh("PropertyShape"), shape_class, dash_shape_class]
+}
+
+/// The types that make a node both a shape and a class.
+pub fn shape_class_types() -> [NamedNode; 2] {
+    [sh("ShapeClass"), NamedNode::new_unchecked(format!("{DASH}ShapeClass"))]
+}
+
+/// A parameter of a core constraint component, such as `sh:minCount`.
+pub struct Parameter {
+    /// Its local name in SHACL's namespace.
+    pub name: &'static str,
+    pub value_type: ValueType,
+    pub occurs: Occurs,
+    pub evaluator: Evaluator,
+    /// The message of its results, where the shape has none. `{}` stands for the parameter's value.
+    /// It is empty for a parameter that has no results of its own.
+    message: &'static str,
 }
 
 /// What a parameter's values must be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Value {
+pub enum ValueType {
     Any,
     Iri,
     Literal,
@@ -32,84 +50,108 @@ pub enum Value {
     ShapeList,
 }
 
-pub struct Parameter {
-    pub name: &'static str,
-    pub value: Value,
-    pub repeats: bool,
-    /// Otherwise [`super::constraints`] evaluates it.
-    pub by_rudof: bool,
-    /// The message of its results, where the shape has none. `{}` stands for the parameter's
-    /// value.
-    pub message: &'static str,
+/// How many values one shape may give a parameter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Occurs {
+    Once,
+    Many,
+}
+
+/// Who evaluates a parameter's constraints.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Evaluator {
+    Rudof,
+    /// The code in `constraints.rs`.
+    Own,
+}
+
+impl Parameter {
+    /// The constraint component that the parameter belongs to.
+    pub fn component(&self) -> NamedNode {
+        let (initial, rest) = self.name.split_at(1);
+        sh(&format!("{}{rest}ConstraintComponent", initial.to_ascii_uppercase()))
+    }
+
+    /// Whether only a property shape may have it.
+    pub fn needs_path(&self) -> bool {
+        matches!(self.name, "minCount" | "maxCount" | "uniqueLang")
+    }
+
+    pub fn has_results(&self) -> bool {
+        !self.message.is_empty()
+    }
+
+    /// The message of its results, where the shape has none and gives it `value`.
+    pub fn default_message(&self, value: &str) -> String {
+        self.message.replace("{}", value)
+    }
 }
 
 const fn rudof(
     name: &'static str,
-    value: Value,
-    repeats: bool,
+    value_type: ValueType,
+    occurs: Occurs,
     message: &'static str,
 ) -> Parameter {
-    Parameter { name, value, repeats, by_rudof: true, message }
+    Parameter { name, value_type, occurs, evaluator: Evaluator::Rudof, message }
 }
 
-const fn own(name: &'static str, value: Value, repeats: bool, message: &'static str) -> Parameter {
-    Parameter { name, value, repeats, by_rudof: false, message }
+const fn own(
+    name: &'static str,
+    value_type: ValueType,
+    occurs: Occurs,
+    message: &'static str,
+) -> Parameter {
+    Parameter { name, value_type, occurs, evaluator: Evaluator::Own, message }
 }
 
+/// The parameters of the [core constraint components][core]. The comments say why rudof is not
+/// given those that are evaluated here.
+///
+/// [core]: https://www.w3.org/TR/shacl/#core-components
 pub const PARAMETERS: &[Parameter] = &[
-    rudof("class", Value::Iri, true, "Expected an instance of {}"),
-    rudof("nodeKind", Value::Iri, false, "Expected a node of kind {}"),
-    rudof("minCount", Value::Count, false, "Expected at least {} value(s)"),
-    rudof("maxCount", Value::Count, false, "Expected at most {} value(s)"),
-    rudof("uniqueLang", Value::Flag, false, "Expected at most one value in each language"),
-    rudof("disjoint", Value::Iri, true, "Expected no value in common with {}"),
-    rudof("not", Value::Shape, true, "Expected a node that does not conform to {}"),
-    rudof("and", Value::ShapeList, true, "Expected a node that conforms to all of {}"),
-    rudof("or", Value::ShapeList, true, "Expected a node that conforms to one or more of {}"),
-    rudof("xone", Value::ShapeList, true, "Expected a node that conforms to exactly one of {}"),
-    rudof("node", Value::Shape, true, "Expected a node that conforms to {}"),
-    rudof("property", Value::Shape, true, ""),
-    rudof("qualifiedValueShape", Value::Shape, false, ""),
-    rudof(
-        "qualifiedMinCount",
-        Value::Count,
-        false,
-        "Expected at least {} value(s) of the qualified shape",
-    ),
-    rudof(
-        "qualifiedMaxCount",
-        Value::Count,
-        false,
-        "Expected at most {} value(s) of the qualified shape",
-    ),
-    rudof("qualifiedValueShapesDisjoint", Value::Flag, false, ""),
+    rudof("class", Iri, Many, "Expected an instance of {}"),
+    rudof("nodeKind", Iri, Once, "Expected a node of kind {}"),
+    rudof("minCount", Count, Once, "Expected at least {} value(s)"),
+    rudof("maxCount", Count, Once, "Expected at most {} value(s)"),
+    rudof("uniqueLang", Flag, Once, "Expected at most one value in each language"),
+    rudof("disjoint", Iri, Many, "Expected no value in common with {}"),
+    rudof("not", Shape, Many, "Expected a node that does not conform to {}"),
+    rudof("and", ShapeList, Many, "Expected a node that conforms to all of {}"),
+    rudof("or", ShapeList, Many, "Expected a node that conforms to one or more of {}"),
+    rudof("xone", ShapeList, Many, "Expected a node that conforms to exactly one of {}"),
+    rudof("node", Shape, Many, "Expected a node that conforms to {}"),
+    rudof("property", Shape, Many, ""),
+    rudof("qualifiedValueShape", Shape, Once, ""),
+    rudof("qualifiedMinCount", Count, Once, "Expected at least {} value(s) of the qualified shape"),
+    rudof("qualifiedMaxCount", Count, Once, "Expected at most {} value(s) of the qualified shape"),
+    rudof("qualifiedValueShapesDisjoint", Flag, Once, ""),
     // rudof passes ill-formed dates, and compares dates and durations as text.
-    own("datatype", Value::Iri, false, "Expected a well-formed literal of type {}"),
-    own("minInclusive", Value::Literal, false, "Expected {} or more"),
-    own("maxInclusive", Value::Literal, false, "Expected {} or less"),
-    own("minExclusive", Value::Literal, false, "Expected more than {}"),
-    own("maxExclusive", Value::Literal, false, "Expected less than {}"),
-    own("lessThan", Value::Iri, true, "Expected less than each value of {}"),
-    own("lessThanOrEquals", Value::Iri, true, "Expected no more than each value of {}"),
+    own("datatype", Iri, Once, "Expected a well-formed literal of type {}"),
+    own("minInclusive", Literal, Once, "Expected {} or more"),
+    own("maxInclusive", Literal, Once, "Expected {} or less"),
+    own("minExclusive", Literal, Once, "Expected more than {}"),
+    own("maxExclusive", Literal, Once, "Expected less than {}"),
+    own("lessThan", Iri, Many, "Expected less than each value of {}"),
+    own("lessThanOrEquals", Iri, Many, "Expected no more than each value of {}"),
     // It refuses `\w{1,20}` as too large, and does not know the range `*`.
-    own("pattern", Value::Literal, true, "Expected a match of the pattern {}"),
-    own("flags", Value::Literal, false, ""),
-    own("languageIn", Value::List, false, "Expected one of the languages {}"),
+    own("pattern", Literal, Many, "Expected a match of the pattern {}"),
+    own("flags", Literal, Once, ""),
+    own("languageIn", List, Once, "Expected one of the languages {}"),
     // It counts bytes, not characters.
-    own("minLength", Value::Count, false, "Expected at least {} character(s)"),
-    own("maxLength", Value::Count, false, "Expected at most {} character(s)"),
+    own("minLength", Count, Once, "Expected at least {} character(s)"),
+    own("maxLength", Count, Once, "Expected at most {} character(s)"),
     // It rewrites booleans and times in the shapes, but not in the data.
-    own("in", Value::List, false, "Expected one of {}"),
-    own("hasValue", Value::Any, true, "Expected the value {}"),
-    // It skips a literal focus node, and closes a property shape's focus node instead of its
-    // values.
-    own("equals", Value::Iri, true, "Expected the same values as {}"),
-    own("closed", Value::Flag, false, "The shape is closed, and does not have this property"),
-    own("ignoredProperties", Value::List, false, ""),
+    own("in", List, Once, "Expected one of {}"),
+    own("hasValue", Any, Many, "Expected the value {}"),
+    // It skips a literal focus node, and closes a property shape's focus node, not its values.
+    own("equals", Iri, Many, "Expected the same values as {}"),
+    own("closed", Flag, Once, "The shape is closed, and does not have this property"),
+    own("ignoredProperties", List, Once, ""),
 ];
 
 /// The other properties of a shape that bear on the verdict.
-pub const OTHERS: &[&str] = &[
+pub const OTHER_EVALUATED: &[&str] = &[
     "path",
     "severity",
     "deactivated",
@@ -121,7 +163,8 @@ pub const OTHERS: &[&str] = &[
     "targetSubjectsOf",
 ];
 
-/// Those that do not. Rules add triples, which validation by itself never does.
+/// The properties of a shape that do not bear on the verdict. `sh:rule` is one, since rules add
+/// triples, which validation by itself never does.
 pub const ANNOTATIONS: &[&str] = &[
     "message",
     "name",
@@ -137,8 +180,8 @@ pub const ANNOTATIONS: &[&str] = &[
     "rule",
 ];
 
-/// Constraints and targets of SHACL-JS, the Advanced Features and SHACL 1.2, which are not
-/// evaluated.
+/// Constraints and targets that are not evaluated: those of SHACL-JS, of the Advanced Features and
+/// of SHACL 1.2.
 pub const UNSUPPORTED: &[&str] = &[
     "js",
     "expression",
@@ -159,11 +202,11 @@ pub const UNSUPPORTED: &[&str] = &[
     "targetWhere",
 ];
 
+/// The values that `sh:nodeKind` may have.
 pub const NODE_KINDS: [&str; 6] =
     ["IRI", "BlankNode", "Literal", "BlankNodeOrIRI", "BlankNodeOrLiteral", "IRIOrLiteral"];
 
 /// DASH's constraints, which shapes often use without carrying their definitions.
-pub const DASH: &str = "http://datashapes.org/dash#";
 pub const DASH_PARAMETERS: &[&str] = &[
     "closedByTypes",
     "coExistsWith",
@@ -179,9 +222,3 @@ pub const DASH_PARAMETERS: &[&str] = &[
     "uniqueValueForClass",
     "uriStart",
 ];
-
-/// The component that a core parameter belongs to.
-pub fn component(parameter: &str) -> NamedNode {
-    let (first, rest) = parameter.split_at(1);
-    sh(&format!("{}{rest}ConstraintComponent", first.to_ascii_uppercase()))
-}

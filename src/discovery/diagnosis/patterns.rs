@@ -5,15 +5,19 @@ use std::fmt;
 
 use indexmap::IndexSet;
 use oxrdf::vocab::{rdf, rdfs, xsd};
-use oxrdf::{Literal, NamedNode, Term, Variable};
+use oxrdf::{Literal, NamedNode, NamedNodeRef, Term, Variable};
 use spargebra::Query;
 use spargebra::algebra::{Expression, Function, GraphPattern, PropertyPathExpression as Path};
 use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern};
 
-/// The ways through a query's UNIONs that are looked at, and the patterns of each.
+/// How many ways through a query's UNIONs are looked at.
 const MAX_BRANCHES: usize = 4;
+/// How many patterns of one branch are looked at.
 const MAX_PATTERNS: usize = 24;
+/// How many rows of one VALUES are looked at.
+const MAX_ROWS: usize = 24;
 
+/// A triple pattern or a path pattern, with the GRAPH that it stands in.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Pattern {
     pub subject: TermPattern,
@@ -22,13 +26,14 @@ pub struct Pattern {
     pub graph: Option<NamedNodePattern>,
 }
 
+/// What stands between a subject and an object. A single predicate is a path too.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Verb {
     Path(Path),
     Variable(Variable),
 }
 
-/// Patterns that must all match.
+/// One way through a query's UNIONs: patterns that must all match.
 #[derive(Debug, Clone, Default)]
 pub struct Branch {
     pub patterns: Vec<Pattern>,
@@ -52,124 +57,123 @@ pub fn read(query: &Query) -> (String, Vec<Branch>) {
     | Query::Construct { pattern, .. }
     | Query::Ask { pattern, .. }
     | Query::Describe { pattern, .. }) = query;
-    let mut found = branches(pattern, None);
-    for branch in &mut found {
+    let mut branches = branches_of(pattern, None);
+    for branch in &mut branches {
         branch.is_cut = branch.patterns.len() > MAX_PATTERNS;
         branch.patterns.truncate(MAX_PATTERNS);
-        let mut blank_nodes = IndexSet::new();
-        for end in branch
-            .patterns
-            .iter_mut()
-            .flat_map(|pattern| [&mut pattern.subject, &mut pattern.object])
-        {
-            match end {
-                TermPattern::Variable(name) if let Some(constant) = branch.constants.get(name) => {
-                    *end = constant.clone().into()
-                }
-                TermPattern::BlankNode(node) => {
-                    *end = Variable::new_unchecked(format!(
-                        "_b{}",
-                        blank_nodes.insert_full(node.clone()).0
-                    ))
-                    .into()
-                }
-                _ => {}
-            }
-        }
+        branch.substitute_ends();
     }
-    (query.dataset().map(ToString::to_string).unwrap_or_default(), found)
+    let from_clauses = query.dataset().map(ToString::to_string).unwrap_or_default();
+    (from_clauses, branches)
 }
 
-fn branches(pattern: &GraphPattern, graph: Option<&NamedNodePattern>) -> Vec<Branch> {
-    use GraphPattern as P;
-    let of = |subject: &TermPattern, verb, object: &TermPattern| Pattern {
+/// The branches of a pattern that stands in `graph`. What need not match is left out: the right
+/// side of an OPTIONAL or a MINUS. So is a SERVICE, which another store matches.
+fn branches_of(pattern: &GraphPattern, graph: Option<&NamedNodePattern>) -> Vec<Branch> {
+    let in_graph = |subject: &TermPattern, verb: Verb, object: &TermPattern| Pattern {
         subject: subject.clone(),
         verb,
         object: object.clone(),
         graph: graph.cloned(),
     };
-    let only = |patterns| vec![Branch { patterns, ..Branch::default() }];
-    let mut found = match pattern {
-        P::Bgp { patterns } => only(
-            patterns
-                .iter()
-                .map(|triple| of(&triple.subject, Verb::from(&triple.predicate), &triple.object))
-                .collect(),
-        ),
-        P::Path { subject, path, object } => {
-            only(vec![of(subject, Verb::Path(path.clone()), object)])
-        }
-        P::Join { left, right } | P::Lateral { left, right } => {
-            let rights = branches(right, graph);
-            branches(left, graph)
-                .iter()
-                .flat_map(|left| rights.iter().map(|right| left.clone().and(right.clone())))
-                .collect()
-        }
-        P::Union { left, right } => [branches(left, graph), branches(right, graph)].concat(),
-        P::Graph { name, inner } => branches(inner, Some(name)),
-        P::Filter { expr, inner } => {
-            branches(inner, graph).into_iter().map(|branch| branch.filtered(expr)).collect()
-        }
-        P::Extend { inner, variable, expression } => branches(inner, graph)
-            .into_iter()
-            .map(|branch| {
-                branch.filtered(&Expression::SameTerm(
-                    Box::new(variable.clone().into()),
-                    Box::new(expression.clone()),
-                ))
-            })
-            .collect(),
-        P::Values { variables, bindings } => {
+    let mut branches = match pattern {
+        GraphPattern::Bgp { patterns } => {
             let mut branch = Branch::default();
-            for (name, value) in
-                bindings.iter().take(MAX_PATTERNS).flat_map(|row| variables.iter().zip(row))
-            {
-                match value.clone() {
-                    Some(value) if bindings.len() == 1 => {
-                        _ = branch.constants.insert(name.clone(), value.into())
-                    }
-                    Some(GroundTerm::NamedNode(iri)) => branch.listed.push(iri),
-                    Some(GroundTerm::Literal(literal)) => {
-                        branch.compared.push((name.clone(), literal))
-                    }
-                    _ => {}
-                }
+            for triple in patterns {
+                let verb = Verb::from(&triple.predicate);
+                branch.patterns.push(in_graph(&triple.subject, verb, &triple.object));
             }
             vec![branch]
         }
-        P::Service { .. } => only(Vec::new()),
-        P::Project { inner, variables } => {
-            let hide = |branch: Branch| Branch {
-                hidden: branch
-                    .patterns
-                    .iter()
-                    .flat_map(Pattern::variables)
-                    .filter(|name| !variables.contains(name))
-                    .cloned()
-                    .collect(),
-                ..branch
-            };
-            branches(inner, graph).into_iter().map(hide).collect()
+        GraphPattern::Path { subject, path, object } => {
+            let patterns = vec![in_graph(subject, Verb::Path(path.clone()), object)];
+            vec![Branch { patterns, ..Branch::default() }]
         }
-        P::LeftJoin { left: inner, .. }
-        | P::Minus { left: inner, .. }
-        | P::OrderBy { inner, .. }
-        | P::Distinct { inner }
-        | P::Reduced { inner }
-        | P::Slice { inner, .. }
-        | P::Group { inner, .. } => branches(inner, graph),
+        GraphPattern::Values { variables, bindings } => {
+            vec![Branch::of_values(variables, bindings)]
+        }
+        GraphPattern::Service { .. } => vec![Branch::default()],
+        GraphPattern::Join { left, right } | GraphPattern::Lateral { left, right } => {
+            join_each(&branches_of(left, graph), &branches_of(right, graph))
+        }
+        GraphPattern::Union { left, right } => {
+            [branches_of(left, graph), branches_of(right, graph)].concat()
+        }
+        GraphPattern::Graph { name, inner } => branches_of(inner, Some(name)),
+        GraphPattern::LeftJoin { left: inner, .. }
+        | GraphPattern::Minus { left: inner, .. }
+        | GraphPattern::Filter { inner, .. }
+        | GraphPattern::Extend { inner, .. }
+        | GraphPattern::Project { inner, .. }
+        | GraphPattern::OrderBy { inner, .. }
+        | GraphPattern::Distinct { inner }
+        | GraphPattern::Reduced { inner }
+        | GraphPattern::Slice { inner, .. }
+        | GraphPattern::Group { inner, .. } => branches_of(inner, graph),
     };
-    found.truncate(MAX_BRANCHES);
-    found
+    branches.truncate(MAX_BRANCHES);
+    for branch in &mut branches {
+        match pattern {
+            GraphPattern::Filter { expr, .. } => branch.add_filter(expr),
+            GraphPattern::Extend { variable, expression, .. } => {
+                branch.add_equality(&variable.clone().into(), expression);
+            }
+            GraphPattern::Project { variables, .. } => branch.hide_all_but(variables),
+            _ => {}
+        }
+    }
+    branches
+}
+
+fn join_each(lefts: &[Branch], rights: &[Branch]) -> Vec<Branch> {
+    let mut joined = Vec::new();
+    for left in lefts {
+        for right in rights {
+            joined.push(left.clone().join(right.clone()));
+        }
+    }
+    joined
 }
 
 impl Branch {
-    fn and(mut self, mut other: Self) -> Self {
-        self.set_apart(&other);
-        other.set_apart(&self);
+    /// The patterns in the order of the query, except that each shares a variable with an earlier
+    /// one where it can.
+    pub fn connected(&self) -> Vec<Pattern> {
+        let mut ordered = Vec::new();
+        let mut remaining = self.patterns.clone();
+        while !remaining.is_empty() {
+            let is_connected =
+                |pattern: &Pattern| pattern.variables().any(|variable| uses(&ordered, variable));
+            let next = remaining.iter().position(is_connected).unwrap_or(0);
+            ordered.push(remaining.remove(next));
+        }
+        ordered
+    }
+
+    fn of_values(variables: &[Variable], rows: &[Vec<Option<GroundTerm>>]) -> Self {
+        let mut branch = Self::default();
+        for row in rows.iter().take(MAX_ROWS) {
+            for (variable, value) in variables.iter().cloned().zip(row.iter().cloned()) {
+                match value {
+                    Some(value) if rows.len() == 1 => {
+                        branch.constants.insert(variable, value.into());
+                    }
+                    Some(GroundTerm::NamedNode(iri)) => branch.listed.push(iri),
+                    Some(GroundTerm::Literal(literal)) => branch.compared.push((variable, literal)),
+                    _ => {}
+                }
+            }
+        }
+        branch
+    }
+
+    fn join(mut self, mut other: Self) -> Self {
+        self.rename_hidden_apart_from(&other);
+        other.rename_hidden_apart_from(&self);
         for pattern in other.patterns.into_iter().take(MAX_PATTERNS) {
-            self.patterns.extend((!self.patterns.contains(&pattern)).then_some(pattern));
+            if !self.patterns.contains(&pattern) {
+                self.patterns.push(pattern);
+            }
         }
         self.constants.extend(other.constants);
         self.listed.extend(other.listed);
@@ -179,85 +183,115 @@ impl Branch {
         self
     }
 
-    /// Renames the hidden variables that `other` has too.
-    fn set_apart(&mut self, other: &Self) {
-        for name in self.hidden.iter_mut().filter(|name| {
-            other.patterns.iter().flat_map(Pattern::variables).any(|used| used == *name)
-        }) {
-            let old = std::mem::replace(
-                name,
-                Variable::new_unchecked(format!("{}_{}", name.as_str(), other.patterns.len())),
-            );
-            let ends = self
-                .patterns
-                .iter_mut()
-                .flat_map(|pattern| [&mut pattern.subject, &mut pattern.object]);
-            ends.filter(|end| **end == old.clone().into())
-                .for_each(|end| *end = name.clone().into());
-            self.constants
-                .remove(&old)
-                .map(|constant| self.constants.insert(name.clone(), constant));
+    /// Renames the hidden variables whose names `other` uses too, since they do not join with it.
+    fn rename_hidden_apart_from(&mut self, other: &Self) {
+        for hidden in &mut self.hidden {
+            if !uses(&other.patterns, hidden) {
+                continue;
+            }
+            let renamed = format!("{}_{}", hidden.as_str(), other.patterns.len());
+            let renamed = Variable::new_unchecked(renamed);
+            for end in self.patterns.iter_mut().flat_map(Pattern::ends_mut) {
+                if as_variable(end) == Some(hidden) {
+                    *end = renamed.clone().into();
+                }
+            }
+            if let Some(constant) = self.constants.remove(hidden) {
+                self.constants.insert(renamed.clone(), constant);
+            }
+            *hidden = renamed;
         }
     }
 
-    fn filtered(mut self, condition: &Expression) -> Self {
-        use Expression as E;
-        let (a, b) = match condition {
-            E::And(a, b) => return self.filtered(a).filtered(b),
-            E::Equal(a, b) | E::SameTerm(a, b) => (&**a, &**b),
-            E::FunctionCall(Function::LangMatches, arguments)
-                if let [a, b] = arguments.as_slice() =>
-            {
-                (a, b)
+    fn hide_all_but(&mut self, selected: &[Variable]) {
+        let variables = self.patterns.iter().flat_map(Pattern::variables);
+        self.hidden = variables.filter(|variable| !selected.contains(variable)).cloned().collect();
+    }
+
+    /// Notes what a condition says about single variables.
+    fn add_filter(&mut self, condition: &Expression) {
+        match condition {
+            Expression::And(a, b) => {
+                self.add_filter(a);
+                self.add_filter(b);
             }
-            E::Less(a, b) | E::LessOrEqual(a, b) | E::Greater(a, b) | E::GreaterOrEqual(a, b) => {
-                return self.comparing(a, b).comparing(b, a);
+            Expression::Equal(a, b) | Expression::SameTerm(a, b) => self.add_equality(a, b),
+            Expression::FunctionCall(Function::LangMatches, arguments) => {
+                if let [a, b] = arguments.as_slice() {
+                    self.add_equality(a, b);
+                }
             }
-            E::In(a, list) => {
-                return list.iter().take(1).fold(self, |branch, b| branch.comparing(a, b));
+            Expression::Less(a, b)
+            | Expression::LessOrEqual(a, b)
+            | Expression::Greater(a, b)
+            | Expression::GreaterOrEqual(a, b) => {
+                self.add_comparison(a, b);
+                self.add_comparison(b, a);
             }
-            _ => return self,
-        };
-        for pair in [(a, b), (b, a)] {
-            match pair {
-                (E::Variable(name), E::NamedNode(iri)) => {
-                    _ = self.constants.insert(name.clone(), iri.clone().into())
+            Expression::In(a, list) => {
+                if let Some(first) = list.first() {
+                    self.add_comparison(a, first);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn add_equality(&mut self, a: &Expression, b: &Expression) {
+        for sides in [(a, b), (b, a)] {
+            match sides {
+                (Expression::Variable(variable), Expression::NamedNode(iri)) => {
+                    self.constants.insert(variable.clone(), iri.clone().into());
                 }
                 // Other literals are compared by value, which a pattern does not do.
-                (E::Variable(name), E::Literal(text)) if is_text(text) => {
-                    _ = self.constants.insert(name.clone(), text.clone().into())
+                (Expression::Variable(variable), Expression::Literal(text)) if is_text(text) => {
+                    self.constants.insert(variable.clone(), text.clone().into());
                 }
-                (E::FunctionCall(Function::Lang, of), E::Literal(tag))
-                    if let [E::Variable(name)] = of.as_slice() =>
-                {
-                    self.languages.push((name.clone(), tag.value().into()))
+                (Expression::FunctionCall(Function::Lang, arguments), Expression::Literal(tag)) => {
+                    if let [Expression::Variable(variable)] = arguments.as_slice() {
+                        self.languages.push((variable.clone(), tag.value().into()));
+                    }
                 }
                 _ => {}
             }
         }
-        self
     }
 
-    fn comparing(mut self, a: &Expression, b: &Expression) -> Self {
-        if let (Expression::Variable(name), Expression::Literal(literal)) = (a, b) {
-            self.compared.push((name.clone(), literal.clone()));
+    fn add_comparison(&mut self, a: &Expression, b: &Expression) {
+        if let (Expression::Variable(variable), Expression::Literal(literal)) = (a, b) {
+            self.compared.push((variable.clone(), literal.clone()));
         }
-        self
     }
 
-    /// The patterns in the order of the query, except that each shares a variable with an earlier
-    /// one where it can.
-    pub fn connected(&self) -> Vec<Pattern> {
-        let (mut ordered, mut left) = (Vec::<Pattern>::new(), self.patterns.clone());
-        while !left.is_empty() {
-            let joins = |pattern: &Pattern| {
-                pattern.variables().any(|name| {
-                    ordered.iter().flat_map(Pattern::variables).any(|known| known == name)
-                })
-            };
-            ordered.push(left.remove(left.iter().position(joins).unwrap_or(0)));
+    /// In subjects and objects, puts constants in the place of their variables, and variables in
+    /// the place of blank nodes.
+    fn substitute_ends(&mut self) {
+        let mut blank_nodes = IndexSet::new();
+        for end in self.patterns.iter_mut().flat_map(Pattern::ends_mut) {
+            match end {
+                TermPattern::Variable(variable) => {
+                    if let Some(constant) = self.constants.get(variable) {
+                        *end = constant.clone().into();
+                    }
+                }
+                TermPattern::BlankNode(node) => {
+                    let (number, _) = blank_nodes.insert_full(node.clone());
+                    *end = Variable::new_unchecked(format!("_b{number}")).into();
+                }
+                _ => {}
+            }
         }
-        ordered
+    }
+}
+
+fn uses(patterns: &[Pattern], variable: &Variable) -> bool {
+    patterns.iter().flat_map(Pattern::variables).any(|used| used == variable)
+}
+
+fn as_variable(term: &TermPattern) -> Option<&Variable> {
+    match term {
+        TermPattern::Variable(variable) => Some(variable),
+        _ => None,
     }
 }
 
@@ -266,62 +300,75 @@ fn is_text(literal: &Literal) -> bool {
 }
 
 impl Pattern {
+    /// The pattern with its subject and object exchanged.
     pub fn swapped(&self) -> Self {
         Self { subject: self.object.clone(), object: self.subject.clone(), ..self.clone() }
     }
 
-    pub fn is(&self, predicate: oxrdf::NamedNodeRef<'_>) -> bool {
+    /// Whether its verb is just this predicate.
+    pub fn is(&self, predicate: NamedNodeRef<'_>) -> bool {
         matches!(&self.verb, Verb::Path(Path::NamedNode(iri)) if *iri == predicate)
     }
 
-    pub fn variables(&self) -> impl Iterator<Item = &Variable> {
-        let ends = [&self.subject, &self.object].into_iter().filter_map(|end| {
-            if let TermPattern::Variable(name) = end { Some(name) } else { None }
-        });
-        ends.chain(if let Verb::Variable(name) = &self.verb { Some(name) } else { None })
-    }
-
-    /// The predicates that could have made it match.
-    pub fn predicates(&self) -> Vec<&NamedNode> {
-        let (mut found, mut pending) = (
-            Vec::new(),
-            Vec::from_iter(if let Verb::Path(path) = &self.verb { Some(path) } else { None }),
-        );
-        while let Some(path) = pending.pop() {
-            match path {
-                Path::NamedNode(iri) => found.push(iri),
-                Path::Reverse(inner)
-                | Path::OneOrMore(inner)
-                | Path::ZeroOrMore(inner)
-                | Path::ZeroOrOne(inner) => pending.push(inner),
-                Path::Sequence(a, b) | Path::Alternative(a, b) => pending.extend([&**b, &**a]),
-                Path::NegatedPropertySet(_) => {}
-            }
-        }
-        found
-    }
-
+    /// Whether its verb is a path other than a single predicate.
     pub fn is_path(&self) -> bool {
         matches!(&self.verb, Verb::Path(path) if !matches!(path, Path::NamedNode(_)))
     }
 
+    /// Whether its object is a class, going by the last step of its verb.
     pub fn leads_to_class(&self) -> bool {
-        fn ends_at_class(path: &Path) -> bool {
-            match path {
-                Path::NamedNode(iri) => [rdf::TYPE, rdfs::SUB_CLASS_OF].contains(&iri.as_ref()),
-                Path::Sequence(_, last)
-                | Path::ZeroOrMore(last)
-                | Path::OneOrMore(last)
-                | Path::ZeroOrOne(last) => ends_at_class(last),
-                _ => false,
-            }
-        }
         matches!(&self.verb, Verb::Path(path) if ends_at_class(path))
     }
 
-    /// Without its GRAPH.
+    /// The variables among its subject, object and verb, in that order.
+    pub fn variables(&self) -> impl Iterator<Item = &Variable> {
+        let verb = match &self.verb {
+            Verb::Variable(variable) => Some(variable),
+            Verb::Path(_) => None,
+        };
+        [as_variable(&self.subject), as_variable(&self.object), verb].into_iter().flatten()
+    }
+
+    /// The predicates that could have made it match, as they are written from left to right.
+    pub fn predicates(&self) -> Vec<&NamedNode> {
+        let Verb::Path(path) = &self.verb else { return Vec::new() };
+        let mut predicates = Vec::new();
+        let mut pending = vec![path];
+        while let Some(path) = pending.pop() {
+            match path {
+                Path::NamedNode(iri) => predicates.push(iri),
+                Path::Reverse(inner)
+                | Path::OneOrMore(inner)
+                | Path::ZeroOrMore(inner)
+                | Path::ZeroOrOne(inner) => pending.push(inner),
+                Path::Sequence(left, right) | Path::Alternative(left, right) => {
+                    pending.push(right);
+                    pending.push(left);
+                }
+                Path::NegatedPropertySet(_) => {}
+            }
+        }
+        predicates
+    }
+
+    /// The pattern as SPARQL, without its GRAPH.
     pub fn triple(&self) -> String {
-        Self { graph: None, ..self.clone() }.to_string()
+        format!("{} {} {}", self.subject, self.verb, self.object)
+    }
+
+    fn ends_mut(&mut self) -> [&mut TermPattern; 2] {
+        [&mut self.subject, &mut self.object]
+    }
+}
+
+fn ends_at_class(path: &Path) -> bool {
+    match path {
+        Path::NamedNode(iri) => *iri == rdf::TYPE || *iri == rdfs::SUB_CLASS_OF,
+        Path::Sequence(_, last)
+        | Path::ZeroOrMore(last)
+        | Path::OneOrMore(last)
+        | Path::ZeroOrOne(last) => ends_at_class(last),
+        _ => false,
     }
 }
 
@@ -334,15 +381,20 @@ impl From<&NamedNodePattern> for Verb {
     }
 }
 
+impl fmt::Display for Verb {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) => path.fmt(f),
+            Self::Variable(variable) => variable.fmt(f),
+        }
+    }
+}
+
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let verb: &dyn fmt::Display = match &self.verb {
-            Verb::Path(path) => path,
-            Verb::Variable(name) => name,
-        };
         match &self.graph {
-            Some(graph) => write!(f, "GRAPH {graph} {{ {} {verb} {} }}", self.subject, self.object),
-            None => write!(f, "{} {verb} {}", self.subject, self.object),
+            Some(graph) => write!(f, "GRAPH {graph} {{ {} }}", self.triple()),
+            None => f.write_str(&self.triple()),
         }
     }
 }

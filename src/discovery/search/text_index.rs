@@ -1,163 +1,219 @@
 //! A full-text index in memory, on tantivy. Everything here blocks.
 
+use std::cmp::Ordering;
+
 use tantivy::collector::TopDocs;
 use tantivy::directory::RamDirectory;
-use tantivy::query::{
-    BooleanQuery, BoostQuery, ConstScoreQuery, FuzzyTermQuery, Occur, Query, TermQuery,
-};
+use tantivy::query::{BooleanQuery, BoostQuery, ConstScoreQuery, FuzzyTermQuery, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{
-    Index, ReloadPolicy, Searcher, SingleSegmentIndexWriter, TantivyDocument, TantivyError, Term,
+    Index, InvertedIndexReader, ReloadPolicy, Searcher, SingleSegmentIndexWriter, TantivyDocument,
+    TantivyError, Term,
 };
 
-use super::words::{forgiven, likeness};
+use super::words::{likeness, max_edits};
 use crate::error::{Error, Result};
 
 /// How much a word of the secondary text counts, beside one of the primary.
-const SECONDARY: f32 = 0.25;
+const SECONDARY_BOOST: f32 = 0.25;
 
-/// Of the index's words that are like one of the query, how many are looked at, and how many are
-/// searched for.
+/// How many of the index's words one fuzzy search looks at.
 const MAX_SEEN: usize = 500;
+/// How many of the index's words are searched for, in each field, for one word of the query.
 const MAX_ALTERNATIVES: usize = 8;
 
-/// It only sizes the writer's first tables. One segment takes everything, so documents keep their
-/// numbers.
+/// The size of the writer's first tables, which is no limit. One segment takes everything, so
+/// documents keep their numbers.
 const WRITER_BYTES: usize = 15_000_000;
 
-const FIELDS: [&str; 3] = ["primary", "secondary", "keys"];
+/// Whether swapping two neighbouring letters counts as one edit.
+const TRANSPOSITION_COSTS_ONE: bool = true;
 
-pub struct TextIndex(Searcher);
+pub struct TextIndex {
+    searcher: Searcher,
+    fields: Fields,
+}
+
+/// tantivy's handles for the parts of a [`Document`].
+struct Fields {
+    primary: Field,
+    secondary: Field,
+    keys: Field,
+}
 
 /// Words as the caller splits them, and keys to filter by.
 #[derive(Default)]
 pub struct Document {
     pub primary: Vec<String>,
+    /// Words that count for less.
     pub secondary: Vec<String>,
     pub keys: Vec<String>,
 }
 
+/// What a search found.
 pub struct Hits {
     /// Documents by their place in the input, best first.
     pub documents: Vec<usize>,
-    /// For each word of the query, how much it tells.
+    /// For each word of the query, how much it tells. A rare word tells more.
     pub weights: Vec<f32>,
+}
+
+/// A word of the index that may stand for a word of the query.
+#[derive(PartialEq)]
+struct Alternative {
+    word: String,
+    likeness: f32,
+    document_count: u32,
 }
 
 impl TextIndex {
     pub fn build(documents: impl Iterator<Item = Document>) -> Result<Self> {
-        let mut schema = Schema::builder();
         let indexing = TextFieldIndexing::default()
             .set_tokenizer("whitespace")
             .set_index_option(IndexRecordOption::WithFreqs);
-        let fields = FIELDS.map(|name| {
-            schema
-                .add_text_field(name, TextOptions::default().set_indexing_options(indexing.clone()))
-        });
+        let options = TextOptions::default().set_indexing_options(indexing);
+        let mut schema = Schema::builder();
+        let fields = Fields {
+            primary: schema.add_text_field("primary", options.clone()),
+            secondary: schema.add_text_field("secondary", options.clone()),
+            keys: schema.add_text_field("keys", options),
+        };
         let mut writer: SingleSegmentIndexWriter = Index::builder()
             .schema(schema.build())
             .single_segment_index_writer(RamDirectory::create(), WRITER_BYTES)?;
         for Document { primary, secondary, keys } in documents {
             crate::cpu::checkpoint();
             let mut document = TantivyDocument::new();
-            fields
-                .iter()
-                .zip([primary, secondary, keys])
-                .for_each(|(field, words)| document.add_text(*field, words.join(" ")));
+            document.add_text(fields.primary, primary.join(" "));
+            document.add_text(fields.secondary, secondary.join(" "));
+            document.add_text(fields.keys, keys.join(" "));
             writer.add_document(document)?;
         }
-        Ok(Self(
-            writer
-                .finalize()?
-                .reader_builder()
-                .reload_policy(ReloadPolicy::Manual)
-                .try_into()?
-                .searcher(),
-        ))
+        let index = writer.finalize()?;
+        let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
+        Ok(Self { searcher: reader.searcher(), fields })
     }
 
-    /// The documents that have any of the words, or words like them, and one of the `keys` if any
-    /// are given.
+    /// An estimate of the memory that the index holds: the size of its files, which are in memory.
+    pub fn bytes(&self) -> usize {
+        // It can fail only in reading a file.
+        let Ok(usage) = self.searcher.space_usage() else { return 0 };
+        usage.total().get_bytes() as usize
+    }
+
+    /// The best `limit` documents that have any of the words, or words like them, and one of the
+    /// `keys` if any are given.
     pub fn search(&self, words: &[String], keys: &[String], limit: usize) -> Result<Hits> {
-        let [primary, secondary, key] = [0, 1, 2].map(Field::from_field_id);
-        let term = |field, text: &str| {
-            TermQuery::new(Term::from_field_text(field, text), IndexRecordOption::WithFreqs)
-        };
-        let (mut any, mut weights) = (Vec::<Box<dyn Query>>::new(), Vec::new());
+        let mut clauses = Vec::new();
+        let mut weights = Vec::new();
         for word in words {
-            let mut weight = None;
-            for (field, boost) in [(primary, 1.0), (secondary, SECONDARY)] {
-                let alike = self.alike(field, word)?;
-                let Some(best) = alike.first().map(|(.., documents)| self.rarity(*documents))
-                else {
-                    continue;
-                };
-                weight.get_or_insert(best);
-                // A rare misspelling in the data must not outweigh the word itself.
-                for (text, likeness, documents) in alike {
-                    any.push(Box::new(BoostQuery::new(
-                        Box::new(term(field, &text)),
-                        boost * likeness * best / self.rarity(documents),
-                    )));
-                }
-            }
-            weights.push(weight.unwrap_or(1.0));
+            let primary = self.add_clauses(self.fields.primary, 1.0, word, &mut clauses)?;
+            let secondary =
+                self.add_clauses(self.fields.secondary, SECONDARY_BOOST, word, &mut clauses)?;
+            weights.push(primary.or(secondary).unwrap_or(1.0));
         }
-        let mut query = BooleanQuery::union(any);
+        let mut query = BooleanQuery::union(clauses);
         if !keys.is_empty() {
-            let keys = BooleanQuery::union(
-                keys.iter().map(|text| Box::new(term(key, text)) as _).collect(),
-            );
-            query = BooleanQuery::new(vec![
-                (Occur::Must, Box::new(query)),
-                (Occur::Must, Box::new(ConstScoreQuery::new(Box::new(keys), 0.0))),
-            ]);
+            query = BooleanQuery::intersection(vec![Box::new(query), self.has_any_key(keys)]);
         }
-        let found = self.0.search(&query, &TopDocs::with_limit(limit).order_by_score())?;
-        Ok(Hits {
-            documents: found.into_iter().map(|(_, address)| address.doc_id as usize).collect(),
-            weights,
-        })
+        let best = self.searcher.search(&query, &TopDocs::with_limit(limit).order_by_score())?;
+        let documents = best.into_iter().map(|(_, address)| address.doc_id as usize).collect();
+        Ok(Hits { documents, weights })
     }
 
-    /// The field's words that are most like `word`, with their likeness and their number of
-    /// documents.
-    fn alike(&self, field: Field, word: &str) -> Result<Vec<(String, f32, u32)>> {
-        let Some(segment) = self.0.segment_readers().first() else { return Ok(Vec::new()) };
-        let (index, term) = (segment.inverted_index(field)?, Term::from_field_text(field, word));
-        let exact = index.doc_freq(&term).map_err(Error::internal)?;
-        let mut found = Vec::from_iter((exact > 0).then(|| (word.to_owned(), 1.0, exact)));
-        // Wider searches cost more, so they are made only when the narrower ones find nothing.
-        let searches = [(1, false), (0, true), (2, false)]
-            .into_iter()
-            .filter(|(edits, _)| forgiven(word) >= 1.max(*edits));
-        for (edits, is_prefix) in searches {
-            if edits == 2 && !found.is_empty() {
-                break;
-            }
-            let query = if is_prefix { FuzzyTermQuery::new_prefix } else { FuzzyTermQuery::new }(
-                term.clone(),
-                edits,
-                true,
-            );
-            let mut stream =
-                index.terms().search(query.automaton()?).into_stream().map_err(Error::internal)?;
-            for _ in 0..MAX_SEEN {
-                let Some((text, info)) = stream.next() else { break };
-                let text = String::from_utf8_lossy(text).into_owned();
-                found.push((text.clone(), likeness(word, &text), info.doc_freq));
-            }
+    /// Adds a clause for each of the field's words that may stand for `word`, and gives the rarity
+    /// of the best of them. `None` if there is no such word.
+    fn add_clauses(
+        &self,
+        field: Field,
+        field_boost: f32,
+        word: &str,
+        clauses: &mut Vec<Box<dyn Query>>,
+    ) -> Result<Option<f32>> {
+        let alternatives = self.alternatives(field, word)?;
+        let Some(best) = alternatives.first() else { return Ok(None) };
+        let best_rarity = self.rarity(best);
+        for alternative in &alternatives {
+            // Each is scored as if it were as rare as the best, because a rare misspelling in the
+            // data must not outweigh the word itself.
+            let boost = field_boost * alternative.likeness * best_rarity / self.rarity(alternative);
+            clauses.push(Box::new(BoostQuery::new(term_query(field, &alternative.word), boost)));
         }
-        found.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.2.cmp(&a.2)).then_with(|| a.0.cmp(&b.0)));
+        Ok(Some(best_rarity))
+    }
+
+    /// A filter, which adds nothing to a document's score.
+    fn has_any_key(&self, keys: &[String]) -> Box<dyn Query> {
+        let clauses = keys.iter().map(|key| term_query(self.fields.keys, key)).collect();
+        Box::new(ConstScoreQuery::new(Box::new(BooleanQuery::union(clauses)), 0.0))
+    }
+
+    /// The field's words that are most like `word`, best first.
+    fn alternatives(&self, field: Field, word: &str) -> Result<Vec<Alternative>> {
+        let Some(segment) = self.searcher.segment_readers().first() else { return Ok(Vec::new()) };
+        let index = segment.inverted_index(field)?;
+        let term = Term::from_field_text(field, word);
+        let mut found = Vec::new();
+        let document_count = index.doc_freq(&term).map_err(Error::internal)?;
+        if document_count > 0 {
+            found.push(Alternative { word: word.to_owned(), likeness: 1.0, document_count });
+        }
+        if max_edits(word) >= 1 {
+            let one_edit = FuzzyTermQuery::new(term.clone(), 1, TRANSPOSITION_COSTS_ONE);
+            let prefix = FuzzyTermQuery::new_prefix(term.clone(), 0, TRANSPOSITION_COSTS_ONE);
+            add_matches(&index, &one_edit, word, &mut found)?;
+            add_matches(&index, &prefix, word, &mut found)?;
+        }
+        // The widest search costs the most, so it is made only when the others find nothing.
+        if max_edits(word) >= 2 && found.is_empty() {
+            let two_edits = FuzzyTermQuery::new(term, 2, TRANSPOSITION_COSTS_ONE);
+            add_matches(&index, &two_edits, word, &mut found)?;
+        }
+        found.sort_by(Alternative::best_first);
         found.dedup();
         found.truncate(MAX_ALTERNATIVES);
         Ok(found)
     }
 
     /// BM25's inverse document frequency.
-    fn rarity(&self, documents: u32) -> f32 {
-        (1.0 + (self.0.num_docs() as f32 - documents as f32 + 0.5) / (documents as f32 + 0.5)).ln()
+    fn rarity(&self, alternative: &Alternative) -> f32 {
+        let all = self.searcher.num_docs() as f32;
+        let with_word = alternative.document_count as f32;
+        (1.0 + (all - with_word + 0.5) / (with_word + 0.5)).ln()
     }
+}
+
+impl Alternative {
+    /// Orders by likeness, then by how common the word is, then by the word itself.
+    fn best_first(a: &Self, b: &Self) -> Ordering {
+        b.likeness
+            .total_cmp(&a.likeness)
+            .then(b.document_count.cmp(&a.document_count))
+            .then_with(|| a.word.cmp(&b.word))
+    }
+}
+
+fn term_query(field: Field, word: &str) -> Box<dyn Query> {
+    let term = Term::from_field_text(field, word);
+    Box::new(TermQuery::new(term, IndexRecordOption::WithFreqs))
+}
+
+/// Adds the index's words that match a fuzzy query for `wanted` to `found`.
+fn add_matches(
+    index: &InvertedIndexReader,
+    query: &FuzzyTermQuery,
+    wanted: &str,
+    found: &mut Vec<Alternative>,
+) -> Result<()> {
+    let search = index.terms().search(query.automaton()?);
+    let mut matches = search.into_stream().map_err(Error::internal)?;
+    for _ in 0..MAX_SEEN {
+        let Some((bytes, info)) = matches.next() else { break };
+        let word = String::from_utf8_lossy(bytes).into_owned();
+        let likeness = likeness(wanted, &word);
+        found.push(Alternative { word, likeness, document_count: info.doc_freq });
+    }
+    Ok(())
 }
 
 impl From<TantivyError> for Error {
