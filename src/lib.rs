@@ -3,14 +3,11 @@
 //! The product is the `sparqlmux` binary, and this library exposes only what that binary needs.
 //! `docs/architecture.md` has the code map.
 
-mod cli;
-mod config;
-mod copy;
-mod cpu;
+mod access; mod catalog; mod cli; mod config; mod context; mod cpu; mod dataset; mod discovery;
 mod encoding;
 mod endpoint;
 mod error;
-mod explore;
+
 mod federation;
 mod fetch;
 mod graph;

@@ -21,5 +21,5 @@ pub use export::{Destination, export};
 pub use graphs::{list_graphs, triples_query};
 pub use labels::{labels, types};
 pub use neighborhood::{Direction, Edge, neighborhood};
-pub use ontology::{offline_ontology, ontology};
+pub use ontology::{Ontology, offline_ontology, ontology};
 pub use search::{Found, search};

@@ -260,8 +260,8 @@ impl Scope<'_> {
                         Code::StoreError | Code::Unreachable | Code::Timeout | Code::Busy
                     ) =>
             {
-                self.run.call.note_read(false);
-                self.run.call.warn(format!(
+                self.run.reader.context.note_read(false);
+                self.run.reader.context.warn(format!(
                     "A SERVICE SILENT was skipped, so the answer may be partial: {error}."
                 ));
                 *pattern = GraphPattern::default();

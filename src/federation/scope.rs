@@ -20,7 +20,7 @@ use super::source::{MANY, Source};
 use super::{Run, path, survey};
 use crate::error::{Code, Error, Result};
 use crate::graph::{Id, Quads};
-use crate::sparql::{Printer, walk};
+use crate::sparql::{Printer, Sparql, walk};
 use crate::store::Snapshot;
 
 pub struct Scope<'a> {
@@ -44,7 +44,7 @@ impl<'a> Scope<'a> {
             run,
             sources,
             from,
-            until: run.call.deadline(),
+            until: run.reader.context.deadline.instant(),
             quads: RefCell::default(),
             objects: RefCell::default(),
         }
@@ -56,7 +56,7 @@ impl<'a> Scope<'a> {
         let NamedNodePattern::NamedNode(iri) = name else {
             return Err(Error::internal("the guard passed SERVICE with a variable"));
         };
-        let call = self.run.call.on_service(iri.as_str())?.ok_or_else(|| {
+        let service = self.run.reader.allowlist.service(iri.as_str())?.ok_or_else(|| {
             Code::Unsupported.error(
                 format!("SERVICE {iri} is a part of a store, and cannot be joined by itself"),
                 "Put it, with the patterns that it belongs to, inside SERVICE <dataset:NAME> { }.",
@@ -67,7 +67,7 @@ impl<'a> Scope<'a> {
         } else {
             self.until
         };
-        Ok(Self { until, ..Self::new(self.run, vec![self.run.source(call)?], String::new()) })
+        Ok(Self { until, ..Self::new(self.run, vec![self.run.source(&service)], String::new()) })
     }
 
     pub fn is_union(&self) -> bool {
@@ -126,10 +126,11 @@ impl<'a> Scope<'a> {
         printer: &mut Printer,
         number: usize,
     ) -> String {
-        let (dialect, triple) = (&source.dialect, printer.triple(triple));
+        let dialect = &source.dialect;
+let triple = Sparql::printed(printer.triple(triple));
         match graph {
             Some(NamedNodePattern::Variable(name)) => {
-                dialect.in_named_graph(&triple, &printer.variable(name)[1..])
+                dialect.in_named_graph(&triple, &printer.variable(name)[1..]).to_string()
             }
             Some(NamedNodePattern::NamedNode(iri)) => format!("GRAPH {iri} {{ {triple} }} "),
             // Its default graph has its system graphs in it.
@@ -137,7 +138,7 @@ impl<'a> Scope<'a> {
                 && self.from.is_empty()
                 && self.is_union() =>
             {
-                dialect.in_named_graph(&triple, &format!("g{number}"))
+                dialect.in_named_graph(&triple, &format!("g{number}")).to_string()
             }
             None => format!("{triple} . "),
         }
@@ -211,7 +212,7 @@ impl<'a> Scope<'a> {
         let columns: Vec<Variable> = survey::in_scope(pattern);
         let pattern =
             GraphPattern::Project { inner: Box::new(pattern.clone()), variables: columns.clone() };
-        let most = self.run.call.limits().max_join_rows();
+        let most = self.run.reader.limits().max_join_rows();
         let rows = self.snapshot().evaluate(
             Query::Select { dataset: None, pattern, base_iri: None },
             |results| {

@@ -7,19 +7,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use oxrdf::{BlankNode, Term};
-use schemars::JsonSchema;
-use serde::Serialize;
+
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
 use super::Run;
 use super::domain::Table;
 
-use crate::copy::tidy;
+use crate::dataset::copy::tidy;
+use crate::dataset::{Dataset, Reader, Tally};
 use crate::error::{Code, Error, Result};
 use crate::rdf::{Page, number};
-use crate::router::Call;
-use crate::sparql::{Printer, Select};
+
+use crate::sparql::{Printer, Select, Sparql};
 use crate::store::Dialect;
 use crate::text::{clip, one_line};
 
@@ -30,22 +30,16 @@ pub const MANY: u64 = 10_000;
 /// `queue_wait_s` runs.
 const AT_ONCE: usize = 3;
 
-/// All the replies of one join, in memory.
-const MAX_BYTES: usize = 512 << 20;
+/// One reply may take this fraction of `limits.max_memory_mb`. A larger answer is read in pages.
+const REPLY_SHARE: usize = 8;
 
 /// A source times out this long before the call does, so that the error can name it.
 const MARGIN: Duration = Duration::from_millis(50);
 
-#[derive(Serialize, JsonSchema)]
-pub struct Tally {
-    dataset: String,
-    requests: usize,
-    rows: usize,
-}
+
 
 pub struct Source {
-    call: Call,
-    pub name: String,
+    reader: Reader, pub name: String,
     pub dialect: Dialect,
     pub is_outside: bool,
     /// Nothing is known about it, so it may cut an answer without a sign.
@@ -61,15 +55,10 @@ pub struct Source {
 }
 
 impl Run {
-    pub(super) fn source(&self, call: Call) -> Result<Rc<Source>> {
-        let (dataset, mut sources) = (call.dataset()?, self.sources.borrow_mut());
-        if let Some(known) = sources
-            .iter()
-            .find(|source| source.call.dataset().is_ok_and(|known| std::ptr::eq(known, dataset)))
-        {
-            return Ok(known.clone());
-        }
-        let source = Rc::new(Source {
+    pub(super) fn source(&self, dataset: &Arc<Dataset>) -> Rc<Source> {
+let mut sources = self.sources.borrow_mut();
+if let Some(known) = sources.iter().find(|source| Arc::ptr_eq(&source.reader.dataset, dataset)) { return known.clone(); }
+let source = Rc::new(Source {
             name: dataset.name.to_string(),
             dialect: dataset.dialect().clone(),
             is_outside: dataset.settings.is_outside,
@@ -81,10 +70,7 @@ impl Run {
             had_blank_nodes: Cell::new(false),
             outage: RefCell::default(),
             counts: RefCell::default(),
-            call,
-        });
-        sources.push(source.clone());
-        Ok(source)
+            reader: self.reader.of(dataset.clone()), }); sources.push(source.clone()); source
     }
 }
 
@@ -100,7 +86,7 @@ pub struct Request<'a> {
 
 impl Source {
     pub fn tally(&self) -> Tally {
-        Tally { dataset: self.name.clone(), requests: self.requests.get(), rows: self.rows.get() }
+        Tally { dataset: self.reader.dataset.name.clone(), requests: self.requests.get(), rows: self.rows.get() }
     }
 
     pub fn owns(&self, node: &BlankNode) -> bool {
@@ -110,16 +96,10 @@ impl Source {
     /// Learns how many matches a pattern has, up to [`MANY`].
     pub async fn count(&self, key: &str, query: &str, until: Instant) -> Result<()> {
         if !self.counts.borrow().contains_key(key) {
-            let count = self
-                .call
-                .remembered(query, async {
-                    number(
-                        self.page(&self.call.quietly(), query, 0, 1, until).await?.rows.first(),
-                        0,
-                    )
-                })
-                .await?;
-            self.counts.borrow_mut().insert(key.into(), count);
+            let query = Sparql::printed(query.to_owned());
+let ask = async { number(self.page(&self.reader.quietly(), &query, 0, 1, until).await?.rows.first(), 0) };
+let count = self.reader.remembered_count(&query, ask).await?;
+self.counts.borrow_mut().insert(key.into(), count);
         }
         Ok(())
     }
@@ -127,52 +107,45 @@ impl Source {
     /// The whole answer, or an error.
     pub async fn select(&self, run: &Run, request: Request<'_>) -> Result<Table> {
         let Request { mut select, printer, from, until, shown } = request;
-        let most = run.call.limits().max_join_rows();
-        let too_large = || {
-            Code::TooLarge.error(
-                format!(
-                    "the join needs more than {most} rows or {} MiB, most lately for `{}` from \
-                     `{}`",
-                    MAX_BYTES >> 20,
-                    clip(&one_line(&shown()), 300),
-                    self.name
-                ),
-                "Narrow that pattern, with a constant, a FILTER or a join to a small pattern. The \
-                 operator can raise `limits.max_join_rows`.",
-            )
-        };
-        let text = |select: &Select| {
-            format!("{}{}", run.prologue, printer.borrow_mut().query(select, from))
+        let most = run.reader.limits().max_join_rows();
+        let too_large = |need: &str, key: &str| {
+let message = format!("{need}, most lately for `{}` from `{}`", clip(&one_line(&shown()), 300), self.name);
+let hint = format!("Narrow that pattern, with a constant, a FILTER or a join to a small pattern. The operator can raise `limits.{key}`.");
+Code::TooLarge.error(message, hint)
+};
+let too_many_rows = || too_large(&format!("the join needs more than {most} rows"), "max_join_rows");
+let text = |select: &Select| {
+            Sparql::printed(format!("{}{}", run.prologue, printer.borrow_mut().query(select, from)))
         };
         let room = || most.saturating_sub(run.rows.get());
-        let first = self.page(&self.call, &text(&select), 0, room(), until).await?;
+        let first = self.page(&self.reader, &text(&select), 0, room(), until).await?;
         let is_round = first.count > 0
             && (first.count.is_multiple_of(50)
                 || (first.count >= 64 && first.count.is_power_of_two()));
         let mut is_cut = first.has_more || first.truncated;
         if !is_cut && self.may_cut && is_round && select.limit != Some(first.count) {
-            is_cut = self.page(&self.call, &text(&select), first.count, 1, until).await?.count > 0;
+            is_cut = self.page(&self.reader, &text(&select), first.count, 1, until).await?.count > 0;
         }
         let mut table = Table { columns: select.columns.clone(), rows: Vec::new() };
         let mut take = |page: &Page| {
             run.rows.set(run.rows.get() + page.count);
-            run.bytes.set(run.bytes.get() + page.byte_count);
-            if run.rows.get() > most || run.bytes.get() > MAX_BYTES {
-                return Err(too_large());
-            }
+            if run.rows.get() > most { return Err(too_many_rows()); }
+let mut memory = run.memory.borrow_mut();
+let bytes = memory.bytes() + page.byte_count;
+memory.resize(bytes).map_err(|cause| too_large(&cause.message, "max_memory_mb").with_retryable(cause.retryable))?;
             self.add(run, page, &mut table)
         };
         if !is_cut {
             return take(&first).map(|()| table);
         }
         if first.count >= room() {
-            return Err(too_large());
+            return Err(too_many_rows());
         }
         select.order += &printer.borrow_mut().variables(&select.columns);
         let mut offset = 0;
         loop {
             let page =
-                self.page(&self.call, &text(&select), offset, first.count.max(1), until).await?;
+                self.page(&self.reader, &text(&select), offset, first.count.max(1), until).await?;
             if page.count == 0 {
                 return Ok(table);
             }
@@ -224,18 +197,18 @@ impl Source {
 
     async fn page(
         &self,
-        call: &Call,
-        query: &str,
+        reader: &Reader, query: &Sparql,
         offset: usize,
         limit: usize,
         until: Instant,
     ) -> Result<Arc<Page>> {
-        let own_time = Instant::now() + call.dataset()?.settings.timeout_s.0;
+        let own_time = Instant::now() + reader.settings().timeout_s.0;
         let ask = async {
             let _turn = self.turns.acquire().await.map_err(Error::internal)?;
             self.outage.borrow().clone().map_or(Ok(()), Err)?;
             self.requests.set(self.requests.get() + 1);
-            call.select_much(query, offset as u64, limit, MAX_BYTES / 2).await
+            let max_bytes = reader.limits().max_memory_bytes() / REPLY_SHARE;
+reader.page(query, offset as u64, limit, max_bytes).await
         };
         let late = || {
             Code::Timeout.error(

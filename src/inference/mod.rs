@@ -1,6 +1,7 @@
 //! Inference, on a local copy that is never written back.
 
 mod closure;
+mod copy;
 mod custom;
 mod dependencies;
 mod engine;
@@ -9,151 +10,76 @@ mod rule;
 mod strata;
 mod tables;
 mod template;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
-use crate::endpoint::LocalCopy;
+use crate::config::Limits;
+use crate::cpu;
+use crate::dataset::{Reader, index};
 use crate::error::{Code, Result};
-use crate::graph::{DEFAULT_GRAPH, Quads};
-use crate::rdf::{Choice, choice};
-use crate::router::Call;
-use crate::store::Snapshot;
-use crate::{copy, cpu};
+use crate::graph::Quads;
 use closure::Closure;
+use copy::{Custom, Inferred, Owl, Rdfs, Regime, max_inferred};
 pub use custom::Rules;
-
-/// Inferred triples that a copy may gain, for each that it may hold.
-const GROWTH: usize = 5;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Level {
     #[default]
     None,
     Rdfs,
+    /// [OWL 2 RL](https://www.w3.org/TR/owl2-profiles/#OWL_2_RL).
     Owl,
+    /// The dataset's `rules`.
     Custom,
 }
 
-choice!(Level {
-    Self::None => ["none"],
-    Self::Rdfs => ["rdfs"],
-    Self::Owl => ["owl", "owlrl", "owl2rl"],
-    Self::Custom => ["custom", "rules"],
-});
-
-struct Inferred {
-    copy: LocalCopy,
-    contradiction: Option<String>,
+/// A reader of the dataset with what follows from it. If the dataset is too large for that, it is a
+/// plain one, and the call gets a warning.
+pub async fn with_inference(reader: &Reader, level: Level) -> Result<Reader> {
+    match level {
+        Level::None => Ok(reader.clone()),
+        Level::Rdfs => through_copy::<Rdfs>(reader).await,
+        Level::Owl => through_copy::<Owl>(reader).await,
+        Level::Custom if reader.settings().rules.is_empty() => {
+            let name = &reader.dataset.name;
+            let hint = format!("Use another level, or ask the operator to set `datasets.{name}.rules`.");
+            Err(Code::Unsupported.error("it has no rules for `inferenceLevel` custom", hint))
+        }
+        Level::Custom => through_copy::<Custom>(reader).await,
+    }
 }
 
-/// The dataset with what follows from it. One that is too large for that gives `None`, and the call
-/// a warning.
-pub async fn inferred(call: &Call, level: Level) -> Result<Option<LocalCopy>> {
-    let dataset = call.dataset()?;
-    if level == Level::None {
-        return Ok(None);
-    }
-    if level == Level::Custom && dataset.settings.rules.is_empty() {
-        return Err(Code::Unsupported.error(
-            "it has no rules for `inferenceLevel` custom",
-            format!(
-                "Use another level, or ask the operator to set `datasets.{}.rules`.",
-                dataset.name
-            ),
-        ));
-    }
+async fn through_copy<R: Regime>(reader: &Reader) -> Result<Reader> {
+    let context = &reader.context;
     // It ends just before the call does, so that the error can say what was waited for.
-    let patience = call.time_left().mul_f32(0.98);
-    let built =
-        tokio::time::timeout(patience, call.derived(level.name(), move |call| build(call, level)))
-            .await;
-    let late = |_| {
-        Code::Timeout.error(
-            "the copy that inference needs is not ready",
-            "Building goes on, so ask again shortly.",
-        )
-    };
-    match &*built.map_err(late)?? {
-        Ok(Inferred { copy, contradiction }) => {
-            if let Some(text) = contradiction {
-                call.warn(format!("The data contradicts its ontology: {text}."));
+    let patience = context.deadline.time_left().mul_f32(0.98);
+    match tokio::time::timeout(patience, index::current::<Inferred<R>>(reader)).await {
+        Ok(Ok(inferred)) => {
+            if let Some(text) = &inferred.contradiction {
+                context.warn(format!("The data contradicts its ontology: {text}."));
             }
-            Ok(Some(copy.clone()))
+            Ok(reader.through(Arc::new(inferred.copy.clone())))
         }
-        Err(error) if error.code == Code::TooLarge => {
-            call.warn(format!(
-                "Inference was not applied, and the results are plain: {error}. {}",
-                error.hint
-            ));
-            Ok(None)
+        Ok(Err(error)) if error.code == Code::TooLarge && !error.retryable => {
+            context.warn(format!("Inference was not applied, and the results are plain: {error}. {}", error.hint));
+            Ok(reader.clone())
         }
-        Err(error) => Err(error.clone()),
+        Ok(Err(error)) => Err(error),
+        Err(_) => {
+            let message = "the copy that inference needs is not ready";
+            Err(Code::Timeout.error(message, "Building goes on, so ask again shortly."))
+        }
     }
-}
-
-/// The inner error is one that the same data would give again, so it is kept like a result.
-async fn build(call: Call, level: Level) -> Result<Result<Inferred>> {
-    let snapshot = match copy::cached(&call).await {
-        Ok(snapshot) => snapshot,
-        Err(error) if error.code == Code::TooLarge => return Ok(Err(error)),
-        Err(error) => return Err(error),
-    };
-    let (dataset, most) = (call.dataset()?, most_inferred(&call));
-    let (ontology, rules, prefixes) = (
-        dataset.inputs.ontology.quads.clone(),
-        dataset.settings.rules.clone(),
-        dataset.prefixes().clone(),
-    );
-    let schema_graphs: Vec<_> = dataset
-        .settings
-        .schema_graphs
-        .iter()
-        .filter_map(|graph| snapshot.graph_id(&graph.0))
-        .collect();
-    let outcome = cpu::run(move || {
-        let mut quads = snapshot.quads.clone();
-        // What `default_graphs` leaves out is not the dataset's.
-        for graph in snapshot.quads.named_graphs().chain([DEFAULT_GRAPH]) {
-            if !snapshot.is_in_union(graph) && !schema_graphs.contains(&graph) {
-                quads.clear_graph(graph, true);
-            }
-        }
-        let mut closure = Closure::new(with_ontology(quads, ontology), most);
-        cpu::metered(|| match level {
-            Level::Custom => Rules::read(&rules, prefixes)?.apply(&mut closure),
-            Level::Owl => engine::saturate(&mut closure, &[tables::RDFS, tables::OWL_RL]),
-            _ => engine::saturate(&mut closure, &[tables::RDFS]),
-        })?;
-        let contradiction = closure.contradiction.take();
-        Ok(Inferred {
-            copy: LocalCopy::new(Arc::new(Snapshot::new(closure.finish(), true))),
-            contradiction,
-        })
-    });
-    Ok(outcome.await)
 }
 
 /// A graph with what RDFS says follows from it.
-pub async fn with_rdfs(call: &Call, quads: Quads) -> Result<Quads> {
-    let mut closure = Closure::new(quads, most_inferred(call));
+pub async fn with_rdfs(quads: Quads, limits: &Limits) -> Result<Quads> {
+    let mut closure = Closure::new(quads, max_inferred(limits));
     cpu::run(move || {
-        cpu::metered(|| engine::saturate(&mut closure, &[tables::RDFS])).map(|()| closure.finish())
+        cpu::metered(|| engine::saturate(&mut closure, &[tables::RDFS]))?;
+        Ok(closure.finish())
     })
     .await
-}
-
-fn most_inferred(call: &Call) -> usize {
-    call.limits().max_copy_triples.saturating_mul(GROWTH)
-}
-
-fn with_ontology(mut quads: Quads, ontology: Quads) -> Quads {
-    for mut triple in Snapshot::new(ontology, true).triples([None; 3]) {
-        // Files and datasets number their blank nodes alike.
-        crate::rdf::relabel(&mut triple, &mut |node| {
-            oxrdf::BlankNode::new_unchecked(format!("ontology-{}", node.as_str()))
-        });
-        let [s, p, o] = quads.intern_triple(triple);
-        quads.insert_ids([s, p, o, DEFAULT_GRAPH]);
-    }
-    quads
 }

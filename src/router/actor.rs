@@ -1,112 +1,76 @@
-//! The router actor. It gives each call a task, and keeps the endpoint actors alive.
+//! The router actor. It owns the registry, dispatches each call, and keeps the endpoint actors
+//! alive. No handler waits for a store or parses a query.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
-use ractor::{Actor, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
-use tokio::sync::oneshot;
-use tokio::time::Instant;
+use ractor::{Actor, ActorProcessingErr, ActorRef, SupervisionEvent};
+use tokio::sync::{oneshot, watch};
 
-use super::Reply;
-use super::run::{Order, run};
-use crate::config::DatasetName;
-use crate::endpoint::Endpoint;
-
-/// The pause before a restart doubles from the first value up to the second. An actor that outlives
-/// the second starts afresh.
-const FIRST_BACK_OFF: Duration = Duration::from_millis(10);
-const LONGEST_BACK_OFF: Duration = Duration::from_secs(5);
+use super::dispatch::{PendingCall, dispatch};
+use super::registry::Registry;
+use super::supervisor::{Child, Supervisor};
+use crate::cpu::Pool;
 
 pub struct RouterActor;
 
 pub enum Message {
-    Call {
-        order: Box<Order>,
-        reply: oneshot::Sender<Reply>,
-    },
-    /// Starts an actor for an endpoint, unless it has had one.
-    Supervise {
-        name: DatasetName,
-        endpoint: Arc<Endpoint>,
-    },
+    Call(Box<PendingCall>),
+    /// Puts a registry in force.
+    Swap { registry: Arc<Registry>, done: oneshot::Sender<()> },
+    /// An endpoint actor's pause before its restart is over.
     Restart(Child),
 }
 
-pub struct Child {
-    name: DatasetName,
-    endpoint: Arc<Endpoint>,
-    started: Instant,
-    back_off: Duration,
+pub struct State {
+    /// The front doors may look at it, and only the actor changes it.
+    registry: watch::Sender<Arc<Registry>>,
+    supervisor: Supervisor<Message>,
 }
-
-type Children = HashMap<ActorId, Child>;
 
 impl Actor for RouterActor {
     type Msg = Message;
-    type State = Children;
-    type Arguments = ();
+    type State = State;
+    type Arguments = watch::Sender<Arc<Registry>>;
 
-    async fn pre_start(
-        &self,
-        _: ActorRef<Message>,
-        (): (),
-    ) -> Result<Children, ActorProcessingErr> {
-        Ok(Children::new())
+    async fn pre_start(&self, myself: ActorRef<Message>, registry: Self::Arguments) -> Result<State, ActorProcessingErr> {
+        Ok(State { registry, supervisor: Supervisor::new(myself, Message::Restart) })
     }
 
-    async fn handle(
-        &self,
-        myself: ActorRef<Message>,
-        message: Message,
-        children: &mut Children,
-    ) -> Result<(), ActorProcessingErr> {
-        let child = match message {
-            Message::Call { order, mut reply } => {
-                tokio::spawn(async move {
-                    if let Some(outcome) = run(*order, reply.closed()).await {
-                        let _ = reply.send(outcome);
-                    }
-                });
-                return Ok(());
+    async fn post_start(&self, _: ActorRef<Message>, state: &mut State) -> Result<(), ActorProcessingErr> {
+        let first = state.registry.borrow().clone();
+        state.start_up(&first).await;
+        Ok(())
+    }
+
+    async fn handle(&self, _: ActorRef<Message>, message: Message, state: &mut State) -> Result<(), ActorProcessingErr> {
+        match message {
+            Message::Call(call) => dispatch(&state.registry.borrow(), *call),
+            Message::Swap { registry, done } => {
+                state.start_up(&registry).await;
+                state.registry.send_replace(registry);
+                let _ = done.send(());
             }
-            Message::Supervise { endpoint, .. } if endpoint.was_started() => return Ok(()),
-            Message::Supervise { name, endpoint } => {
-                Child { name, endpoint, started: Instant::now(), back_off: FIRST_BACK_OFF }
-            }
-            Message::Restart(child) => Child { started: Instant::now(), ..child },
-        };
-        match child.endpoint.spawn(myself.get_cell()).await {
-            Ok(actor) => drop(children.insert(actor.get_id(), child)),
-            Err(_) => restart(&myself, child),
+            Message::Restart(child) => state.supervisor.start(child).await,
         }
         Ok(())
     }
 
-    async fn handle_supervisor_evt(
-        &self,
-        myself: ActorRef<Message>,
-        event: SupervisionEvent,
-        children: &mut Children,
-    ) -> Result<(), ActorProcessingErr> {
-        if let SupervisionEvent::ActorTerminated(actor, ..)
-        | SupervisionEvent::ActorFailed(actor, _) = event
-            && let Some(child) = children.remove(&actor.get_id())
-        {
-            restart(&myself, child);
+    async fn handle_supervisor_evt(&self, _: ActorRef<Message>, event: SupervisionEvent, state: &mut State) -> Result<(), ActorProcessingErr> {
+        if let SupervisionEvent::ActorTerminated(actor, ..) | SupervisionEvent::ActorFailed(actor, _) = event {
+            state.supervisor.note_stopped(actor.get_id());
         }
         Ok(())
     }
 }
 
-fn restart(router: &ActorRef<Message>, child: Child) {
-    if child.endpoint.is_retired() {
-        return;
+impl State {
+    /// Sizes the memory pool for a registry, and starts the endpoint actors that it has added.
+    async fn start_up(&mut self, registry: &Registry) {
+        Pool::shared().set_limit(registry.config.limits.max_memory_bytes());
+        for endpoint in registry.datasets.endpoints() {
+            if !endpoint.was_started() {
+                self.supervisor.start(Child::new(endpoint.clone())).await;
+            }
+        }
     }
-    let pause =
-        if child.started.elapsed() > LONGEST_BACK_OFF { FIRST_BACK_OFF } else { child.back_off };
-    tracing::error!(dataset = %child.name, "the endpoint actor stopped, and restarts in {pause:?}");
-    router.send_after(pause, move || {
-        Message::Restart(Child { back_off: (pause * 2).min(LONGEST_BACK_OFF), ..child })
-    });
 }

@@ -1,5 +1,6 @@
 //! The audit log: one line of JSON for each call, each refused request and each reload.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -9,17 +10,17 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::config::ConfigError;
-use crate::sparql::Target;
-use crate::store::Change;
-use crate::text::clip;
+use crate::config::{ConfigError, DatasetName};
+use crate::context::Operation;
+use crate::error::{Code, WriteOutcome};
+use crate::text::{bare_url, clip};
 
-const QUERY_BYTES: usize = 20_000;
-const ARGUMENT_BYTES: usize = 300;
+const MAX_QUERY_BYTES: usize = 20_000;
+const MAX_ARGUMENT_BYTES: usize = 300;
 const MAX_ARGUMENTS: usize = 12;
-
-/// Arguments that are data, not a description of the call.
-const BULK: [&str; 3] = ["content", "data_graph", "shapes_graph"];
+/// Arguments that have a field of their own in the log, or that are data and no description of the
+/// call.
+const UNLISTED_ARGUMENTS: [&str; 6] = ["query", "update", "dataset", "content", "data_graph", "shapes_graph"];
 
 pub struct Audit {
     path: PathBuf,
@@ -37,154 +38,127 @@ struct Log {
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event<'a> {
     /// An HTTP request that was turned away for its token, its host or its origin.
-    Refusal {
-        outcome: &'a str,
-        status: u16,
-        path: &'a str,
-        principal: Option<&'a str>,
-        reason: &'a str,
-    },
-    Reload {
-        outcome: &'a str,
-        reason: Option<&'a str>,
-    },
+    Refusal { outcome: Refusal, status: u16, path: &'a str, principal: Option<&'a str>, reason: &'a str },
+    Reload { outcome: Reload, reason: Option<&'a str> },
 }
 
-/// One step of a write. A long update's text is cut in the log, but the list of these is whole.
-#[derive(Debug, Serialize)]
-pub struct Operation {
-    operation: String,
-    /// The graphs that it may change.
-    graphs: Vec<String>,
-    /// The graph that ADD, COPY or MOVE reads.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    source: Option<String>,
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    Unauthorized,
+    Forbidden,
 }
 
-impl Operation {
-    pub fn all_of(change: &Change) -> Vec<Self> {
-        let (name, graph) = match change {
-            Change::Fill { graph, replace: true, .. } => ("PUT", graph),
-            Change::Fill { graph, replace: false, .. } => ("POST", graph),
-            Change::Delete(graph) => ("DROP", graph),
-            Change::Update(update) => {
-                let steps = update.statements.iter().map(|statement| Self {
-                    operation: statement.name.clone(),
-                    graphs: statement.targets().iter().map(ToString::to_string).collect(),
-                    source: statement
-                        .source
-                        .as_ref()
-                        .map(|source| Target::from(source).to_string()),
-                });
-                return steps.collect();
-            }
-        };
-        vec![Self { operation: name.into(), graphs: vec![graph.as_str().to_owned()], source: None }]
-    }
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reload {
+    Ok,
+    Refused,
 }
 
 /// What became of a call.
 #[derive(Default)]
 pub struct Ending {
-    pub dataset: Option<String>,
-    /// The code of its error, or `cancelled`. `None` if it succeeded.
-    pub error: Option<String>,
-    pub sources: Vec<Value>,
+    pub dataset: Option<DatasetName>,
+    pub outcome: CallOutcome,
+    pub sources: Vec<DatasetName>,
     pub operations: Vec<Operation>,
-    /// Of a write that failed: `unchanged` or `unknown`.
-    pub write_outcome: Option<String>,
+    /// `None` unless a write failed.
+    pub write_outcome: Option<WriteOutcome>,
     /// The caller did not wait for the reply.
     pub caller_left: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum CallOutcome {
+    Ok,
+    Failed(Code),
+    #[default]
+    Cancelled,
+}
+
+impl fmt::Display for CallOutcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ok => f.write_str("ok"),
+            Self::Failed(code) => code.fmt(f),
+            Self::Cancelled => f.write_str("cancelled"),
+        }
+    }
 }
 
 /// What a call asked for, noted before its arguments are used up.
 pub struct Asked {
     tool: String,
-    dataset: Value,
-    query: Value,
+    dataset: Option<String>,
+    query: Option<String>,
     arguments: Map<String, Value>,
 }
 
 impl Asked {
     pub fn new(tool: &str, given: &Map<String, Value>) -> Self {
-        let short = |value: &Value, bytes| {
-            value.as_str().map_or_else(
-                || clip(&value.to_string(), bytes).into_owned(),
-                |text| clip(text, bytes).into_owned(),
-            )
-        };
-        let first = |names: [&str; 2], bytes| {
-            names
-                .iter()
-                .find_map(|name| given.get(*name).filter(|value| !value.is_null()))
-                .map(|value| short(value, bytes))
-                .into()
-        };
-        let others = given.iter().filter(|(name, _)| {
-            !["query", "update", "dataset"].contains(&name.as_str())
-                && !BULK.contains(&name.as_str())
-        });
-        let shown = |(name, value): (&String, &Value)| {
-            // A URL may be signed, or hold a password.
-            let url = value.as_str().filter(|_| name == "source_url").map(|url| {
-                url::Url::parse(url.trim())
-                    .map(|url| crate::text::bare_url(&url))
-                    .unwrap_or_default()
-            });
-            (
-                clip(name, 40).into_owned(),
-                url.unwrap_or_else(|| short(value, ARGUMENT_BYTES)).into(),
-            )
-        };
+        let first = |names: [&str; 2]| names.into_iter().filter_map(|name| given.get(name)).find(|value| !value.is_null());
+        let listed = given.iter().filter(|(name, _)| !UNLISTED_ARGUMENTS.contains(&name.as_str()));
+        let mut arguments = Map::new();
+        for (name, value) in listed.take(MAX_ARGUMENTS) {
+            arguments.insert(clip(name, 40).into_owned(), shown_argument(name, value).into());
+        }
         Self {
             tool: clip(tool, 60).into(),
-            dataset: first(["dataset", "datasets"], ARGUMENT_BYTES),
-            query: first(["query", "update"], QUERY_BYTES),
-            arguments: others.take(MAX_ARGUMENTS).map(shown).collect(),
+            dataset: first(["dataset", "datasets"]).map(|value| shortened(value, MAX_ARGUMENT_BYTES)),
+            query: first(["query", "update"]).map(|value| shortened(value, MAX_QUERY_BYTES)),
+            arguments,
         }
+    }
+}
+
+fn shown_argument(name: &str, value: &Value) -> String {
+    match (name, value) {
+        // A URL may be signed, or hold a password.
+        ("source_url", Value::String(url)) => url::Url::parse(url.trim()).map(|url| bare_url(&url)).unwrap_or_default(),
+        _ => shortened(value, MAX_ARGUMENT_BYTES),
+    }
+}
+
+fn shortened(value: &Value, max_bytes: usize) -> String {
+    match value {
+        Value::String(text) => clip(text, max_bytes).into_owned(),
+        other => clip(&other.to_string(), max_bytes).into_owned(),
     }
 }
 
 impl Audit {
     pub fn open(path: &Path) -> Result<Self, ConfigError> {
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file = options.create(true).append(true).open(path);
-        file.map(|file| Self {
-            path: path.into(),
-            log: Mutex::new(Log { file, is_torn: ends_mid_line(path) }),
-        })
-        .map_err(|cause| {
-            ConfigError(format!("cannot open `http.audit_log`, `{}`: {cause}", path.display()))
-        })
+        Ok(Self { path: path.into(), log: Mutex::new(Log::open(path)?) })
     }
 
+    /// Goes on in whatever file the path names now.
     pub fn reopen(&self) {
-        match Self::open(&self.path) {
-            Ok(new) => *self.log.lock() = new.log.into_inner(),
+        match Log::open(&self.path) {
+            Ok(log) => *self.log.lock() = log,
             Err(cause) => tracing::error!("{cause}"),
         }
     }
 
     /// The line is in the file before the caller has its reply.
-    pub fn record(&self, principal: &str, asked: Asked, ending: &Ending, duration: Duration) {
+    pub fn record_call(&self, principal: &str, asked: Asked, ending: &Ending, duration: Duration) {
+        let sources: Vec<_> = ending.sources.iter().map(DatasetName::as_str).collect();
         let mut line = json!({
             "time": now(),
             "event": "call",
             "principal": principal,
             "tool": asked.tool,
-            "dataset": ending.dataset.as_deref().map_or(asked.dataset, Into::into),
-            "sources": ending.sources,
+            "dataset": ending.dataset.as_ref().map(DatasetName::as_str).or(asked.dataset.as_deref()),
+            "sources": sources,
             "query": asked.query,
             "arguments": asked.arguments,
-            "outcome": ending.error.as_deref().unwrap_or("ok"),
+            "outcome": ending.outcome.to_string(),
             "duration_ms": (duration.as_secs_f64() * 1e4).round() / 10.0,
         });
         if !ending.operations.is_empty() {
             line["operations"] = json!(ending.operations);
         }
-        if let Some(outcome) = &ending.write_outcome {
+        if let Some(outcome) = ending.write_outcome {
             line["write_outcome"] = json!(outcome);
         }
         if ending.caller_left {
@@ -214,18 +188,31 @@ impl Audit {
     }
 }
 
+impl Log {
+    fn open(path: &Path) -> Result<Self, ConfigError> {
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        match options.create(true).append(true).open(path) {
+            Ok(file) => Ok(Self { file, is_torn: ends_mid_line(path) }),
+            Err(cause) => Err(ConfigError(format!("cannot open `http.audit_log`, `{}`: {cause}", path.display()))),
+        }
+    }
+}
+
 fn now() -> String {
     oxsdatatypes::DateTime::now().to_string()
 }
 
 fn ends_mid_line(path: &Path) -> bool {
-    let last_byte = || -> io::Result<u8> {
-        let mut file = File::open(path)?;
-        let mut byte = [0];
-        file.seek(SeekFrom::End(-1))?;
-        file.read_exact(&mut byte)?;
-        Ok(byte[0])
-    };
     // The log may be a pipe or a terminal, which has no last byte.
-    path.is_file() && last_byte().is_ok_and(|byte| byte != b'\n')
+    path.is_file() && last_byte(path).is_ok_and(|byte| byte != b'\n')
+}
+
+fn last_byte(path: &Path) -> io::Result<u8> {
+    let mut file = File::open(path)?;
+    let mut byte = [0];
+    file.seek(SeekFrom::End(-1))?;
+    file.read_exact(&mut byte)?;
+    Ok(byte[0])
 }

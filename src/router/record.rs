@@ -1,41 +1,53 @@
 //! Counts and logs a call, however it ends.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Map, Value};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
+use tracing::Span;
 
-use super::audit::{Asked, Ending};
+use super::audit::{Asked, CallOutcome, Ending};
 use super::metrics::Metrics;
-use super::{Caller, Registry, Reply, Transport};
+use super::registry::{Registry, Transport};
+use crate::access::Caller;
+use crate::error::{Error, WriteOutcome};
+use crate::text::clip;
 
-/// It goes with the call's task, which outlives its caller if it has begun to write. Dropping it
-/// does the recording.
-pub(super) struct Record {
-    pub registry: Arc<Registry>,
+/// It goes with the call's task, which outlives its caller if it has begun to write. Dropping it does
+/// the recording.
+pub struct Record {
     pub caller: Arc<Caller>,
     pub tool: String,
+    pub span: Span,
     pub ending: Ending,
     /// A stop waits for this.
     pub permit: Option<OwnedSemaphorePermit>,
+    registry: Arc<Registry>,
     metrics: Arc<Metrics>,
+    /// `None` without an audit log.
     asked: Option<Asked>,
     started: Instant,
 }
 
 impl Record {
-    pub fn new(
-        registry: Arc<Registry>,
-        metrics: Arc<Metrics>,
-        caller: Arc<Caller>,
-        tool: &str,
-        arguments: &Map<String, Value>,
-    ) -> Self {
+    pub fn new(registry: Arc<Registry>, metrics: Arc<Metrics>, caller: Arc<Caller>, tool: &str, arguments: &Map<String, Value>) -> Self {
+        static CALLS: AtomicU64 = AtomicU64::new(1);
+        let span = tracing::debug_span!(
+            parent: None,
+            "call",
+            id = CALLS.fetch_add(1, Ordering::Relaxed),
+            tool = &*clip(tool, 60),
+            principal = &*caller.name,
+            dataset = tracing::field::Empty,
+        );
+        tracing::debug!(parent: &span, "began");
         Self {
             asked: registry.audit.as_ref().map(|_| Asked::new(tool, arguments)),
-            ending: Ending { error: Some("cancelled".into()), ..Ending::default() },
             tool: tool.to_owned(),
+            span,
+            ending: Ending::default(),
             permit: None,
             started: Instant::now(),
             registry,
@@ -44,35 +56,33 @@ impl Record {
         }
     }
 
-    pub fn finish(mut self, reply: &Reply) {
-        let field = |name| {
-            if reply.is_error { reply.value[name].as_str().map(str::to_owned) } else { None }
+    /// Records the call as ended, with or without an error. Otherwise it counts as cancelled.
+    pub fn finish(mut self, error: Option<&Error>) {
+        let ending = &mut self.ending;
+        ending.write_outcome = error.and_then(|error| error.outcome);
+        let was_called_off = ending.caller_left && ending.write_outcome == Some(WriteOutcome::Unchanged);
+        ending.outcome = match error {
+            None => CallOutcome::Ok,
+            Some(_) if was_called_off => CallOutcome::Cancelled,
+            Some(error) => CallOutcome::Failed(error.code),
         };
-        self.ending.error = field("code");
-        self.ending.write_outcome = field("outcome");
-        if self.ending.caller_left && self.ending.write_outcome.as_deref() == Some("unchanged") {
-            self.ending.error = Some("cancelled".into());
-        }
-        let sources = reply.value["sources"].as_array().into_iter().flatten();
-        self.ending.sources = sources.map(|source| source["dataset"].clone()).collect();
     }
 }
 
 impl Drop for Record {
     fn drop(&mut self) {
-        let duration = self.started.elapsed();
-        // Only HTTP has a way to read them.
+        let elapsed = self.started.elapsed();
+        let Ending { dataset, outcome, .. } = &self.ending;
+        tracing::debug!(parent: &self.span, %outcome, ?elapsed, "ended");
+        // Only HTTP has a way to read the metrics.
         if self.registry.transport != Transport::Local {
             let tool = if self.registry.knows(&self.tool) { &self.tool } else { "unknown" };
-            self.metrics.record(
-                tool,
-                self.ending.dataset.as_deref(),
-                self.ending.error.as_deref(),
-                duration,
-            );
+            self.metrics.record(tool, dataset.as_ref(), *outcome, elapsed);
         }
-        if let (Some(audit), Some(asked)) = (&self.registry.audit, self.asked.take()) {
-            audit.record(&self.caller.name, asked, &self.ending, duration);
+        if let Some(audit) = &self.registry.audit
+            && let Some(asked) = self.asked.take()
+        {
+            audit.record_call(&self.caller.name, asked, &self.ending, elapsed);
         }
     }
 }

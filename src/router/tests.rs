@@ -4,7 +4,10 @@ use serde::Deserialize;
 use serde_json::{Map, json};
 
 use super::*;
+use crate::dataset::{Reader, testing};
 use crate::error::Result;
+use crate::sparql::sparql;
+use crate::tools::kit::{About, Request, Tool};
 
 struct Panics;
 
@@ -14,16 +17,16 @@ struct Where {
 }
 
 impl Tool for Panics {
-    const NAME: &str = "panics";
-    const TITLE: &str = "";
-    const DESCRIPTION: &str = "";
-    const ACCESS: Access = Access::Read;
-
+    type Target = Reader;
     type Arguments = Where;
     type Output = Map<String, Value>;
 
-    async fn run(call: &Call, Where { on_worker }: Where) -> Result<Self::Output> {
-        call.select("SELECT * { ?s ?p ?o }", 1).await?;
+    fn about(&self) -> About {
+        About::new("panics", "", "")
+    }
+
+    async fn run(&self, _: &Request, reader: Reader, Where { on_worker }: Where) -> Result<Self::Output> {
+        reader.has_rows(&sparql!("SELECT * { ?s ?p ?o }")).await?;
         assert!(on_worker, "a panic in the call's task");
         crate::cpu::run(|| panic!("a panic on a worker")).await
     }
@@ -32,36 +35,67 @@ impl Tool for Panics {
 struct Counts;
 
 impl Tool for Counts {
-    const NAME: &str = "counts";
-    const TITLE: &str = "";
-    const DESCRIPTION: &str = "";
-    const ACCESS: Access = Access::Read;
-
+    type Target = Reader;
     type Arguments = Map<String, Value>;
     type Output = Value;
 
-    async fn run(call: &Call, _: Self::Arguments) -> Result<Value> {
-        Ok(json!({ "count": call.select("SELECT * { ?s ?p ?o }", 10).await?.count }))
+    fn about(&self) -> About {
+        About::new("counts", "", "")
+    }
+
+    async fn run(&self, _: &Request, reader: Reader, _: Self::Arguments) -> Result<Value> {
+        Ok(json!({ "count": reader.count(&sparql!("SELECT * { ?s ?p ?o }")).await? }))
+    }
+}
+
+/// A tool that ignores its budget. It is named at run time, as a saved query would be.
+struct Floods {
+    name: String,
+    effect: Effect,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct Flood {
+    bytes: usize,
+    #[serde(default)]
+    fails: bool,
+}
+
+impl Tool for Floods {
+    type Target = ();
+    type Arguments = Flood;
+    type Output = Value;
+
+    fn about(&self) -> About {
+        About::new(self.name.clone(), "", "").with_payload().with_effect(self.effect)
+    }
+
+    async fn run(&self, _: &Request, (): (), Flood { bytes, fails }: Flood) -> Result<Value> {
+        let payload = "x".repeat(bytes);
+        if fails {
+            return Err(Code::StoreError.error(&payload, "Try less.").with("payload", payload));
+        }
+        Ok(json!({ "payload": payload, "added": 1 }))
     }
 }
 
 /// A router over one triple, whose file is gone once it has loaded.
 async fn router() -> Router {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, "<urn:a> <urn:b> <urn:c> .").unwrap();
-    let config = Config::load(&crate::config::Source::Data(vec![file.path().into()])).unwrap();
-    let router =
-        Router::start(config, vec![Entry::of::<Panics>(), Entry::of::<Counts>()], Transport::Local)
-            .await
-            .unwrap();
-    assert_eq!(
-        router
-            .call(&router.registry().local, "counts", Map::new(), Progress::default())
-            .await
-            .value["count"],
-        1
-    );
+    let (config, _folder) = testing::config(&[("d", ":a :b :c .")], "");
+    let tools = vec![
+        Entry::new(Panics),
+        Entry::new(Counts),
+        Entry::new(Floods { name: "reads".into(), effect: Effect::None }),
+        Entry::new(Floods { name: "writes".into(), effect: Effect::Appends }),
+    ];
+    let router = Router::start(config, tools, Transport::Local).await.unwrap();
+    assert_eq!(call(&router, "counts", json!({})).await.value["count"], 1);
     router
+}
+
+async fn call(router: &Router, tool: &str, arguments: Value) -> Reply {
+    let arguments = serde_json::from_value(arguments).unwrap();
+    router.call(&router.registry().local, tool, arguments, Progress::default()).await
 }
 
 #[tokio::test]
@@ -70,10 +104,7 @@ async fn a_killed_endpoint_actor_comes_back_with_its_data() {
     for _ in 0..4 {
         let [actor] = router.actor.get_children().try_into().unwrap();
         actor.kill_and_wait(None).await.unwrap();
-        let reply = router
-            .call(&router.registry().local, "counts", Map::new(), Progress::default())
-            .await
-            .value;
+        let reply = call(&router, "counts", json!({})).await.value;
         assert_eq!((&reply["count"], &reply["cached"]), (&json!(1), &json!(false)), "{reply}");
     }
 }
@@ -82,20 +113,37 @@ async fn a_killed_endpoint_actor_comes_back_with_its_data() {
 async fn a_panic_answers_its_own_call_only() {
     let router = router().await;
     for on_worker in [false, true] {
-        let arguments = Map::from_iter([("on_worker".to_owned(), on_worker.into())]);
-        assert_eq!(
-            router
-                .call(&router.registry().local, "panics", arguments, Progress::default())
-                .await
-                .value["code"],
-            "internal"
-        );
-        assert_eq!(
-            router
-                .call(&router.registry().local, "counts", Map::new(), Progress::default())
-                .await
-                .value["count"],
-            1
-        );
+        assert_eq!(call(&router, "panics", json!({ "on_worker": on_worker })).await.value["code"], "internal");
+        assert_eq!(call(&router, "counts", json!({})).await.value["count"], 1);
     }
+}
+
+#[tokio::test]
+async fn a_result_within_the_budget_passes_whole() {
+    let reply = call(&router().await, "reads", json!({ "bytes": 80_000 })).await;
+    assert_eq!(reply.value["payload"].as_str().unwrap().len(), 80_000);
+}
+
+#[tokio::test]
+async fn a_read_that_returns_too_much_is_refused() {
+    let router = router().await;
+    for arguments in [json!({ "bytes": 100_001 }), json!({ "bytes": 10_000, "maxBytes": 1024 })] {
+        let reply = call(&router, "reads", arguments).await;
+        assert_eq!(reply.error, Some(Code::TooLarge));
+        assert!(reply.text.len() < 1024, "{}", reply.text);
+    }
+}
+
+#[tokio::test]
+async fn a_write_that_returns_too_much_succeeds_without_its_payload() {
+    let reply = call(&router().await, "writes", json!({ "bytes": 300_000 })).await;
+    assert_eq!(reply.value, json!({ "success": true, "added": 1, "truncated": true }));
+}
+
+#[tokio::test]
+async fn an_error_that_says_too_much_keeps_its_code() {
+    let router = router().await;
+    let reply = call(&router, "reads", json!({ "bytes": 300_000, "fails": true })).await;
+    assert_eq!(reply.value["code"], "store_error");
+    assert!(reply.text.len() <= router.registry().max_reply_bytes());
 }

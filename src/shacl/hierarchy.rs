@@ -4,10 +4,10 @@
 use oxrdf::vocab::rdfs;
 use oxrdf::{NamedNode, NamedNodeRef, Term, Triple};
 
-use crate::copy;
+use crate::dataset::{Index, Reader, copy};
 use crate::error::Result;
 use crate::graph::Quads;
-use crate::router::{Call, Dataset};
+use crate::sparql::{Sparql, sparql};
 use crate::store::Snapshot;
 
 /// The graph that holds them beside the data.
@@ -21,21 +21,11 @@ pub struct DataGraph {
 }
 
 impl DataGraph {
-    pub fn new(dataset: &Dataset) -> Self {
+    pub fn new(reader: &Reader) -> Self {
         Self {
-            ontology: dataset.inputs.ontology.quads.clone(),
-            schema_graphs: dataset
-                .settings
-                .schema_graphs
-                .iter()
-                .map(|graph| graph.0.clone())
-                .collect(),
-            system_graphs: dataset
-                .dialect()
-                .system_graphs
-                .iter()
-                .map(NamedNode::new_unchecked)
-                .collect(),
+            ontology: reader.dataset.inputs.ontology.quads.clone(),
+            schema_graphs: reader.schema_graphs().graphs,
+            system_graphs: reader.dialect().system_graphs.iter().map(NamedNode::new_unchecked).collect(),
         }
     }
 
@@ -44,10 +34,8 @@ impl DataGraph {
     pub fn of(&self, mut snapshot: Snapshot) -> Snapshot {
         let mut found = axioms(&Snapshot::new(self.ontology.clone(), true));
         if !self.schema_graphs.is_empty() {
-            found.extend(axioms(&Snapshot {
-                merged: self.schema_graphs.as_slice().into(),
-                ..Snapshot::new(snapshot.quads.clone(), true)
-            }));
+            let merged = self.schema_graphs.as_slice().into();
+            found.extend(axioms(&Snapshot { merged, ..Snapshot::new(snapshot.quads.clone(), true) }));
         }
         for axiom in found {
             snapshot.quads.insert(axiom.in_graph(GRAPH));
@@ -55,37 +43,37 @@ impl DataGraph {
         if !snapshot.merged.is_empty() {
             snapshot.merged = snapshot.merged.iter().cloned().chain([GRAPH.into()]).collect();
         }
-        snapshot.hidden = self
-            .schema_graphs
-            .iter()
-            .chain(&self.system_graphs)
-            .filter_map(|graph| snapshot.graph_id(graph))
-            .collect();
+        let hidden = self.schema_graphs.iter().chain(&self.system_graphs);
+        snapshot.hidden = hidden.filter_map(|graph| snapshot.graph_id(graph)).collect();
         snapshot
     }
 }
 
 /// The axioms for a remote store of which only a part is copied.
-pub async fn of_remote(call: &Call) -> Result<Quads> {
-    let dataset = call.dataset()?;
-    let mut quads: Quads =
-        axioms(&Snapshot::new(dataset.inputs.ontology.quads.clone(), true)).into_iter().collect();
-    if dataset.dialect().lacks_named_graphs || dataset.settings.schema_graphs.is_empty() {
-        return Ok(quads);
+pub struct Hierarchy(pub Quads);
+
+impl Index for Hierarchy {
+    const NAME: &'static str = "hierarchy";
+
+    async fn build(reader: &Reader) -> Result<Self> {
+        let mut found = axioms(&Snapshot::new(reader.dataset.inputs.ontology.quads.clone(), true));
+        let graphs = reader.schema_graphs().graphs;
+        if !reader.dialect().lacks_named_graphs && !graphs.is_empty() {
+            let in_graph = |graph| sparql!("GRAPH $graph { ?s rdfs:subClassOf ?o }", graph);
+            let in_any = Sparql::union(graphs.iter().map(in_graph));
+            let pattern = sparql!("$in_any BIND(rdfs:subClassOf AS ?p)", in_any);
+            let stored = copy::matching(reader, &pattern, reader.limits().max_copy_triples).await?;
+            found.extend(axioms(&Snapshot::new(stored.value, true)));
+        }
+        Ok(Self(found.into_iter().collect()))
     }
-    let in_graph = |graph: &crate::config::Iri| {
-        format!("{{ GRAPH {} {{ ?s {} ?o }} }}", graph.0, rdfs::SUB_CLASS_OF)
-    };
-    let graphs: Vec<_> = dataset.settings.schema_graphs.iter().map(in_graph).collect();
-    let pattern = format!("{} BIND({} AS ?p)", graphs.join(" UNION "), rdfs::SUB_CLASS_OF);
-    let stored = copy::matching(call, "", &pattern, call.limits().max_copy_triples).await?;
-    for axiom in axioms(&Snapshot::new(stored, true)) {
-        quads.insert(axiom.in_graph(oxrdf::GraphName::DefaultGraph));
+
+    fn bytes(&self) -> usize {
+        self.0.bytes()
     }
-    Ok(quads)
 }
 
-/// Those between named classes. A restriction is the class of no instance.
+/// The axioms between named classes. A restriction is the class of no instance.
 fn axioms(snapshot: &Snapshot) -> Vec<Triple> {
     let all = snapshot.triples([None, Some(&Term::from(rdfs::SUB_CLASS_OF)), None]);
     all.filter(|axiom| axiom.subject.is_named_node() && axiom.object.is_named_node()).collect()

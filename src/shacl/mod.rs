@@ -13,7 +13,7 @@ mod engine;
 mod graph;
 mod hierarchy;
 mod neighbours;
-mod path;
+mod origin; mod path;
 mod prebinding;
 mod query_constraints;
 mod reader;
@@ -23,8 +23,10 @@ mod shape;
 mod shapes;
 mod sparql;
 mod targets;
+#[cfg(test)]
+mod tests;
 mod unknown;
-mod vocabulary;
+mod vocabulary; mod write;
 
 use std::sync::Arc;
 
@@ -35,7 +37,9 @@ use crate::graph::Quads;
 use crate::rdf::{Parsed, with_folded_tag};
 use crate::store::Snapshot;
 use data::Data;
-pub use dataset::{added_violations, validate_dataset};
+pub use dataset::validate_dataset;
+pub use origin::compile_shape_files;
+pub use write::added_violations;
 use engine::Check;
 pub use report::{Finding, Report};
 use shapes::Shapes;
@@ -52,7 +56,7 @@ pub fn validate_graph(data: Quads, shapes: Parsed) -> Result<Report> {
         graph.insert(&triple);
     }
     let shapes = Arc::new(Shapes::read(graph, &prefixes)?);
-    let data = Data::new(Snapshot::new(data, true), &shapes);
+    let data = shapes.data(Snapshot::new(data, true));
     validate(&shapes, &data, None)
 }
 

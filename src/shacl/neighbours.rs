@@ -3,161 +3,161 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use oxrdf::{BlankNode, GraphName, NamedNode, Term, Triple};
+use oxrdf::{BlankNode, GraphName, NamedNode, NamedOrBlankNode, Term, Triple};
 
 use super::data::{Data, Lookup};
+use super::hierarchy::Hierarchy;
 use super::report::Report;
 use super::shapes::Shapes;
-use crate::copy::tidy;
+use crate::dataset::copy::tidy;
+use crate::dataset::{Reader, index};
 use crate::error::Result;
 use crate::graph::Quads;
-use crate::rdf::{is_nameable, relabel, row_as_triple};
-use crate::router::Call;
+use crate::rdf::{Row, is_nameable, relabel, row_as_triple};
+use crate::sparql::sparql;
 use crate::store::Snapshot;
-use crate::{cpu, explore};
+use crate::{cpu, discovery};
 
-/// Each round follows the shapes one step further. Past these bounds, a copy of everything is the
-/// cheaper way.
+// Each round follows the shapes one step further. Past these bounds, a copy of everything is the
+// cheaper way.
 const MAX_ROUNDS: usize = 30;
 const MAX_QUERIES: usize = 200;
 const MAX_ROWS: usize = 50_000;
+/// Nodes in one query.
 const BATCH: usize = 500;
 
 /// Validates, fetches what the validation looked for, and repeats until it looks for nothing new.
-/// That last run is the one that the whole graph would give. Gives nothing where only the whole
-/// graph will do.
-pub async fn validate(
-    call: &Call,
-    shapes: &Arc<Shapes>,
-    entity: &NamedNode,
-) -> Result<Option<Report>> {
-    let hierarchy =
-        call.derived("hierarchy", async |call| super::hierarchy::of_remote(&call).await).await?;
-    let stored_literals = call.dataset()?.dialect().literals;
-    let mut part =
-        Part { call, quads: Quads::clone(&hierarchy), known: HashSet::new(), queries: 0 };
+/// That last run is the one that the whole graph would give. `None` where only the whole graph will
+/// do.
+pub async fn validate(reader: &Reader, shapes: &Arc<Shapes>, entity: &NamedNode) -> Result<Option<Report>> {
+    let hierarchy = index::current::<Hierarchy>(reader).await?;
+    let stored_literals = reader.dialect().literals;
+    let mut part = Part { reader, quads: hierarchy.0.clone(), fetched: HashSet::new(), with_blank_nodes: HashSet::new(), queries: 0 };
     for _ in 0..MAX_ROUNDS {
-        let (shapes, entity, quads) =
-            (shapes.clone(), Term::from(entity.clone()), part.quads.clone());
-        let (report, lookups) = cpu::run(move || {
-            let data = Data::partial(Snapshot { stored_literals, ..Snapshot::new(quads, true) });
-            Ok((super::validate(&shapes, &data, Some(&entity)), data.into_lookups()))
+        let shapes = shapes.clone();
+        let entity = Term::from(entity.clone());
+        let snapshot = Snapshot { stored_literals, ..Snapshot::new(part.quads.clone(), true) };
+        let (report, mut lookups) = cpu::run(move || {
+            let data = Data::partial(snapshot);
+            let report = super::validate(&shapes, &data, Some(&entity));
+            Ok((report, data.into_lookups()))
         })
         .await?;
-        let missing: Vec<_> = lookups.into_iter().filter(|lookup| !part.holds(lookup)).collect();
-        if missing.is_empty() {
+        lookups.retain(|lookup| !part.holds(lookup));
+        if lookups.is_empty() {
             return report.map(Some);
         }
-        if !part.fetch(missing).await? {
+        if !part.fetch(lookups).await? {
             break;
         }
     }
     Ok(None)
 }
 
+/// The part of the data that has been fetched.
 struct Part<'a> {
-    call: &'a Call,
+    reader: &'a Reader,
     quads: Quads,
-    known: HashSet<Lookup>,
+    fetched: HashSet<Lookup>,
+    /// The subjects whose blank nodes have been fetched.
+    with_blank_nodes: HashSet<NamedNode>,
     queries: usize,
+}
+
+/// The end of a triple that a lookup names.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum End {
+    Subject,
+    Object,
 }
 
 impl Part<'_> {
     fn holds(&self, lookup: &Lookup) -> bool {
-        self.known.contains(lookup) || self.known.contains(&[lookup[0].clone(), None, None])
+        self.fetched.contains(lookup) || self.fetched.contains(&[lookup[0].clone(), None, None])
     }
 
     /// Tells whether all of it could be fetched.
-    async fn fetch(&mut self, missing: Vec<Lookup>) -> Result<bool> {
+    async fn fetch(&mut self, missing: HashSet<Lookup>) -> Result<bool> {
         let mut groups = HashMap::<_, Vec<_>>::new();
         for lookup in missing {
             // A query can name no blank node, and stores match literals by value.
-            match &lookup {
-                [Some(Term::NamedNode(subject)), predicate, _] if is_nameable(subject) => {
-                    groups.entry(("s", predicate.clone())).or_default().push(subject.to_string())
-                }
-                [None, predicate, Some(Term::NamedNode(object))] if is_nameable(object) => {
-                    groups.entry(("o", predicate.clone())).or_default().push(object.to_string())
-                }
+            let (end, node) = match &lookup {
+                [Some(Term::NamedNode(node)), _, _] if is_nameable(node) => (End::Subject, node),
+                [None, _, Some(Term::NamedNode(node))] if is_nameable(node) => (End::Object, node),
                 _ => return Ok(false),
-            }
-            self.known.insert(lookup);
+            };
+            groups.entry((end, lookup[1].clone())).or_default().push(node.clone());
+            self.fetched.insert(lookup);
         }
         for ((end, predicate), mut nodes) in groups {
             nodes.sort();
-            for nodes in nodes.chunks(BATCH) {
-                let pattern = format!(
-                    "?s {} ?o",
-                    predicate.as_ref().map_or("?p".into(), ToString::to_string)
-                );
-                let data = self
-                    .call
-                    .dataset()?
-                    .in_data(&format!("VALUES ?{end} {{ {} }} {pattern}", nodes.join(" ")), "g");
-                let page =
-                    self.call.select(&format!("SELECT DISTINCT ?s ?p ?o {data}"), MAX_ROWS).await?;
-                let triple = |mut row: crate::rdf::Row| {
-                    row[1] = predicate.clone().or(row[1].take());
-                    row_as_triple(&row).map(Triple::from)
-                };
-                let triples = page.rows.iter().cloned().map(triple).collect::<Result<Vec<_>>>()?;
-                self.queries += 1;
-                if page.has_more
-                    || page.truncated
-                    || self.queries > MAX_QUERIES
-                    || !self.add(triples).await?
-                {
+            for batch in nodes.chunks(BATCH) {
+                let Some(triples) = self.select(end, predicate.as_ref(), batch).await? else { return Ok(false) };
+                if !self.add(triples).await? {
                     return Ok(false);
                 }
             }
         }
-        Ok(self.quads.len() <= self.call.limits().max_copy_triples)
+        Ok(self.quads.len() <= self.reader.limits().max_copy_triples)
     }
 
-    /// A blank node's triples can only be had in the same reply as the triple that leads to it.
+    /// The triples with one of the nodes at this end. `None` if there are too many.
+    async fn select(&mut self, end: End, predicate: Option<&Term>, nodes: &[NamedNode]) -> Result<Option<Vec<Triple>>> {
+        let values = match end {
+            End::Subject => sparql!("VALUES ?s { $nodes }", nodes),
+            End::Object => sparql!("VALUES ?o { $nodes }", nodes),
+        };
+        let pattern = match predicate {
+            Some(predicate) => sparql!("$values ?s $predicate ?o", values, predicate),
+            None => sparql!("$values ?s ?p ?o", values),
+        };
+        let query = sparql!("SELECT DISTINCT ?s ?p ?o $pattern", pattern = self.reader.in_data(&pattern, "g"));
+        let rows = self.reader.rows::<Row>(&query, MAX_ROWS).await?;
+        self.queries += 1;
+        if rows.has_more || rows.truncated || self.queries > MAX_QUERIES {
+            return Ok(None);
+        }
+        let mut triples = Vec::new();
+        for mut row in rows.items {
+            if let Some(predicate) = predicate {
+                row[1] = Some(predicate.clone());
+            }
+            triples.push(row_as_triple(&row)?.into_owned());
+        }
+        Ok(Some(triples))
+    }
+
+    /// Tells whether all their blank nodes could be fetched. A blank node's triples can only be had
+    /// in the same reply as the triple that leads to it.
     async fn add(&mut self, triples: Vec<Triple>) -> Result<bool> {
-        let (to_blank, plain): (Vec<_>, Vec<_>) =
-            triples.into_iter().partition(|triple| triple.object.is_blank_node());
-        if plain.iter().any(|triple| triple.subject.is_blank_node()) {
+        if triples.iter().any(|triple| triple.subject.is_blank_node()) {
             return Ok(false);
         }
+        let (to_blank, plain): (Vec<_>, Vec<_>) = triples.into_iter().partition(|triple| triple.object.is_blank_node());
         self.insert(plain);
         for triple in to_blank {
-            let Term::NamedNode(subject) = triple.subject.into() else { return Ok(false) };
-            let blank_objects =
-                [Some(subject.clone().into()), None, Some(BlankNode::new_unchecked("any").into())];
-            if !self.known.insert(blank_objects) {
-                continue;
+            if let NamedOrBlankNode::NamedNode(subject) = triple.subject
+                && self.with_blank_nodes.insert(subject.clone())
+            {
+                let mut description = discovery::outgoing(self.reader, &subject).await?;
+                self.queries += 1;
+                if !description.is_whole || self.queries > MAX_QUERIES {
+                    return Ok(false);
+                }
+                description.triples.retain(|triple| triple.subject.is_blank_node() || triple.object.is_blank_node());
+                self.insert(description.triples);
             }
-            let description = explore::outgoing(self.call, &subject).await?;
-            self.queries += 1;
-            if !description.is_whole || self.queries > MAX_QUERIES {
-                return Ok(false);
-            }
-            self.insert(
-                description
-                    .triples
-                    .into_iter()
-                    .filter(|triple| {
-                        triple.subject.is_blank_node() || triple.object.is_blank_node()
-                    })
-                    .collect(),
-            );
         }
         Ok(true)
     }
 
     fn insert(&mut self, triples: Vec<Triple>) {
-        let scope = if self.call.dataset().is_ok_and(|dataset| dataset.dialect().stable_labels) {
-            0
-        } else {
-            self.queries
-        };
+        let label_scope = if self.reader.dialect().stable_labels { 0 } else { self.queries };
         for mut triple in triples {
             tidy(&mut triple.object);
             relabel(&mut triple, &mut |node| {
-                let node = BlankNode::new_unchecked(format!("r{scope}-{}", node.as_str()));
-                self.known.insert([Some(node.clone().into()), None, None]);
+                let node = BlankNode::new_unchecked(format!("r{label_scope}-{}", node.as_str()));
+                self.fetched.insert([Some(node.clone().into()), None, None]);
                 node
             });
             self.quads.insert(triple.in_graph(GraphName::DefaultGraph));

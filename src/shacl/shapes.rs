@@ -84,18 +84,17 @@ impl Shapes {
     }
 }
 
-// This constructor is here because constraints read `Data`, which therefore cannot know `Shapes`.
-impl Data {
-    /// The whole data graph, to be validated against `shapes`. If one of their queries reads
-    /// `$shapesGraph`, it finds the shapes in a hidden graph.
-    pub fn new(mut snapshot: Snapshot, shapes: &Shapes) -> Self {
-        if shapes.is_read_by_a_query() {
-            for triple in &shapes.graph {
+impl Shapes {
+    /// The whole data graph, to be validated against these shapes. If one of their queries reads
+    /// `$shapesGraph`, it finds them in a hidden graph.
+    pub fn data(&self, mut snapshot: Snapshot) -> Data {
+        if self.is_read_by_a_query() {
+            for triple in &self.graph {
                 snapshot.quads.insert(triple.in_graph(SHAPES_GRAPH).into_owned());
             }
             snapshot.hidden.push(snapshot.quads.intern(SHAPES_GRAPH.into()));
         }
-        Self::complete(snapshot)
+        Data::complete(snapshot)
     }
 }
 

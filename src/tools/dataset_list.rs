@@ -1,11 +1,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Extent, fit_list};
+use super::shared::fields::{Extent, fit_list};
 use crate::config::Kind;
-use crate::endpoint::{CacheStats, State};
+use super::shared::status::{CacheStats, Health};
 use crate::error::Result;
-use crate::router::{Access, Call, Tool};
+use super::kit::{About, Request, Tool};
 
 /// For each dataset. `sparqlmux check` shows them all.
 const MAX_WARNINGS: usize = 12;
@@ -29,7 +29,7 @@ struct Listed {
     kind: Kind,
     writable: bool,
     default: bool,
-    health: State,
+    health: Health,
     cache: CacheStats,
     /// What is flawed or missing in its files.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -37,31 +37,31 @@ struct Listed {
 }
 
 impl Tool for DatasetList {
-    const NAME: &str = "dataset_list";
-    const TITLE: &str = "List datasets";
-    const DESCRIPTION: &str = "Lists the datasets, with what each holds, its health and whether \
-                               it is writable. Start here: other tools take one of these names as \
-                               `dataset`.";
-    const ACCESS: Access = Access::None;
-    const HAS_PAYLOAD: bool = true;
 
+    type Target = ();
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, _: Arguments) -> Result<Output> {
+    fn about(&self) -> About {
+let description = "Lists the datasets, with what each holds, its health and whether it is writable. Start here: other tools take one of these names as `dataset`.";
+let about = About::new("dataset_list", "List datasets", description).with_payload();
+About { is_open_world: false, ..about }
+}
+
+    async fn run(&self, request: &Request, (): (), _: Arguments) -> Result<Output> {
         let mut datasets = Vec::new();
-        for dataset in call.datasets() {
+        for dataset in request.allowlist.datasets() {
             datasets.push(Listed {
                 name: dataset.name.to_string(),
                 description: dataset.settings.description.clone(),
                 kind: dataset.kind(),
-                writable: dataset.settings.writable && call.caller().may(Access::Write, &dataset),
+                writable: request.allowlist.may_write(dataset),
                 default: dataset.is_default,
-                health: dataset.health(),
-                cache: dataset.cache_stats().await,
+                health: dataset.health().into(),
+                cache: dataset.cache_stats().await.into(),
                 warnings: dataset.warnings().into_iter().take(MAX_WARNINGS).collect(),
             });
         }
-        Ok(Output { extent: fit_list(call, &mut datasets)?, datasets })
+        Ok(Output { extent: fit_list(request.budget, &mut datasets)?, datasets })
     }
 }

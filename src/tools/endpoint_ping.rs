@@ -1,10 +1,12 @@
+use std::sync::Arc;
 use std::time::Instant;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Result};
-use crate::router::{Access, Call, Tool};
+use super::kit::{About, Request, Tool};
+use crate::dataset::{Dataset};
 
 pub struct EndpointPing;
 
@@ -22,27 +24,26 @@ pub struct Output {
 }
 
 impl Tool for EndpointPing {
-    const NAME: &str = "endpoint_ping";
-    const TITLE: &str = "Ping a dataset";
-    const DESCRIPTION: &str =
-        "Checks now whether a dataset's store answers, and gives its URLs and response time.";
-    const ACCESS: Access = Access::Read;
-    const NEEDS_DIALECT: bool = false;
 
+    type Target = Arc<Dataset>;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, _: Arguments) -> Result<Output> {
-        let urls = call.dataset()?.urls();
+    fn about(&self) -> About {
+let description = "Checks now whether a dataset's store answers, and gives its URLs and response time.";
+About::new("endpoint_ping", "Ping a dataset", description)
+}
+
+    async fn run(&self, request: &Request, dataset: Arc<Dataset>, _: Arguments) -> Result<Output> {
+        request.context.note_read(false);
+let urls = dataset.urls();
         let started = Instant::now();
-        let outcome = call.ping().await;
-        let http_status =
-            outcome.as_ref().map_or_else(|error| error.http_status, |status| Some(*status));
-        let output = Output {
-            reachable: http_status.is_some()
-                && !outcome.as_ref().is_err_and(|error| error.code == Code::Unreachable),
-            http_status,
-            response_ms: (started.elapsed().as_secs_f64() * 1e4).round() / 10.0,
+        let outcome = dataset.ping().await;
+let (reachable, http_status) = match &outcome {
+Ok(status) => (true, Some(*status)),
+Err(error) => (error.http_status.is_some() && error.code != Code::Unreachable, error.http_status),
+};
+let output = Output { reachable, http_status, response_ms: (started.elapsed().as_secs_f64() * 1e4).round() / 10.0,
             query_url: urls.query,
             update_url: urls.update,
             graph_store_url: urls.graph_store,

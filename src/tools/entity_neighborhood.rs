@@ -1,14 +1,20 @@
+use std::collections::HashMap;
+
 use oxrdf::{NamedNode, Term};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::entity::Entity;
-use super::fields::{Extent, cut_list, fit_graph};
-use crate::error::{Code, Result};
-use crate::explore;
+use super::shared::entity::{self, Entity};
+use super::shared::fields::{Extent, cut_list, echo, fit_graph};
+use crate::error::Result;
+use crate::discovery::{self, Direction};
 use crate::rdf::{GraphFormat, lexical};
-use crate::router::{Access, Call, Tool};
+use super::kit::{About, Request, Tool};
+use crate::dataset::{Reader};
 use crate::text::clip;
+
+/// How much of a label or a literal an edge shows. `triples` has them whole.
+const MAX_TEXT_BYTES: usize = 200;
 
 pub struct EntityNeighborhood;
 
@@ -44,79 +50,77 @@ struct Edge {
 }
 
 impl Tool for EntityNeighborhood {
-    const NAME: &str = "entity_neighborhood";
-    const TITLE: &str = "Walk from an entity";
-    const DESCRIPTION: &str = "Returns what lies within depth hops of an entity, in both \
-                               directions, as Turtle, and lists its direct edges with their \
-                               labels.";
-    const ACCESS: Access = Access::Read;
-    const HAS_PAYLOAD: bool = true;
 
+    type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { entity, depth, limit }: Arguments) -> Result<Output> {
-        let entity = entity.iri(call)?.ok_or_else(|| {
-            Code::InvalidArgument
-                .error("no entity was named", "Give `entityUri`, or `entityId` and `entityType`.")
-        })?;
-        let (depth, limit) =
-            (depth.unwrap_or(2).clamp(1, 3) as usize, limit.unwrap_or(200).clamp(1, 2000) as usize);
-        let found = explore::neighborhood(call, &entity, depth, limit).await?;
+    fn about(&self) -> About {
+let description = "Returns what lies within depth hops of an entity, in both directions, as Turtle, and lists its direct edges with their labels.";
+About::new("entity_neighborhood", "Walk from an entity", description).with_payload()
+}
+
+    async fn run(&self, request: &Request, reader: Reader, Arguments { entity, depth, limit }: Arguments) -> Result<Output> {
+        let entity = entity.iri(&reader.dataset)?.ok_or_else(|| entity::invalid("no entity was named"))?;
+let depth = depth.unwrap_or(2).clamp(1, 3) as usize;
+let limit = limit.unwrap_or(200).clamp(1, 2000) as usize;
+let found = discovery::neighborhood(&reader, &entity, depth, limit).await?;
         if found.triples.is_empty() {
-            call.warn(
+            request.warn(
                 "No triple has this IRI as its subject or object. entity_search finds an entity \
                  by its name.",
             );
         }
         if !found.is_whole {
-            call.warn(
+            request.warn(
                 "Some branches have more paths than their share of `limit`. A smaller `depth` \
                  gives each a larger share.",
             );
         }
-        let iri = |term: &Term| NamedNode::try_from(term.clone()).ok();
-        let labels = explore::labels(
-            call,
-            &found.edges.iter().filter_map(|(.., neighbor)| iri(neighbor)).collect::<Vec<_>>(),
-        )
-        .await?;
-        let edge = |(is_outgoing, predicate, neighbor): (bool, NamedNode, Term)| Edge {
-            direction: if is_outgoing { "outgoing" } else { "incoming" },
-            predicate: predicate.into_string(),
-            neighbor_label: iri(&neighbor)
-                .and_then(|iri| labels.get(&iri))
-                .map(|label| clip(label, 200).into_owned()),
-            // `triples` has a long literal whole.
-            neighbor: clip(
-                &lexical(&neighbor),
-                if neighbor.is_literal() { 200 } else { usize::MAX },
-            )
-            .into_owned(),
-        };
-        let mut edges = found.edges.into_iter().map(edge).collect();
-        let room = call.budget().at_most(call.budget().bytes * 2 / 5);
-        let of_edges = cut_list(room, &mut edges)?;
-        let page = fit_graph(
-            &call.sharing(of_edges.byte_count.min(room.bytes)).beside(entity.as_str().len()),
-            found.triples,
-            GraphFormat::Turtle,
-        )
-        .await?;
-        if of_edges.truncated || page.has_more {
-            call.warn("Some edges or triples did not fit the byte budget.");
+        let neighbors: Vec<_> = found.edges.iter().filter_map(|edge| edge.neighbor.clone().try_into().ok()).collect();
+let labels = discovery::labels(&reader, &neighbors).await?;
+let mut edges = found.edges.into_iter().map(|edge| Edge::new(edge, &labels)).collect();
+
+// The edges get up to two fifths of the budget, and the triples the rest.
+let entity_uri = echo(entity.as_str());
+let budget = request.budget;
+let room_for_edges = budget.bytes * 2 / 5;
+let of_edges = cut_list(budget.at_most(room_for_edges), &mut edges)?;
+let spent = of_edges.byte_count.min(room_for_edges);
+let rest = budget.at_most(budget.bytes - spent).reserve_envelope_bytes(spent + entity_uri.len());
+let prefixes = reader.dataset.prefixes().clone();
+let page = fit_graph(request, rest, found.triples, GraphFormat::Turtle, prefixes).await?;
+if of_edges.truncated || page.has_more {
+            request.warn("Some edges or triples did not fit the byte budget.");
         }
         let extent = Extent {
             truncated: !found.is_whole || of_edges.truncated || page.truncated || page.has_more,
             byte_count: page.byte_count,
         };
         Ok(Output {
-            entity_uri: entity.into_string(),
+            entity_uri,
             depth,
             limit,
             triples: page.text,
             edges,
             extent,
         })
+    }
+}
+
+impl Edge {
+    fn new(edge: discovery::Edge, labels: &HashMap<NamedNode, String>) -> Self {
+        let direction = match edge.direction {
+            Direction::Outgoing => "outgoing",
+            Direction::Incoming => "incoming",
+        };
+        let mut neighbor = lexical(&edge.neighbor).into_owned();
+        let mut neighbor_label = None;
+        match &edge.neighbor {
+            Term::NamedNode(iri) => neighbor_label = labels.get(iri).map(|label| clip(label, MAX_TEXT_BYTES).into_owned()),
+            Term::Literal(_) => neighbor = clip(&neighbor, MAX_TEXT_BYTES).into_owned(),
+            _ => {}
+        }
+        Self { direction, predicate: edge.predicate.into_string(), neighbor, neighbor_label }
     }
 }

@@ -2,10 +2,11 @@ use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Extent, fit_list};
+use crate::dataset::Reader;
+use super::shared::fields::{Extent, fit_list};
 use crate::error::Result;
-use crate::explore::{self, Found};
-use crate::router::{Access, Call, Tool};
+use crate::discovery::{self, Found};
+use super::kit::{About, Request, Tool, EachDataset};
 
 pub struct EntitySearch;
 
@@ -15,7 +16,7 @@ pub struct Arguments {
     text: String,
     /// Only instances of this class.
     #[serde(rename = "type")]
-    kind: Option<String>,
+    class: Option<String>,
     /// At most 100. Default: 10.
     #[schemars(range(min = 1))]
     limit: Option<usize>,
@@ -37,44 +38,41 @@ struct Match {
 }
 
 impl Tool for EntitySearch {
-    const NAME: &str = "entity_search";
-    const TITLE: &str = "Find an IRI by name";
-    const DESCRIPTION: &str = "Finds entities, classes and properties by name or description, \
-                               best first; typos and plurals are forgiven. Never guess an IRI: \
-                               search for it. dataset may be * for all.";
-    const ACCESS: Access = Access::ReadAnyOrAll;
-    const HAS_PAYLOAD: bool = true;
 
+    type Target = EachDataset;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { text, kind, limit }: Arguments) -> Result<Output> {
-        let (calls, limit) = (call.each_dataset(), limit.unwrap_or(10).min(100));
-        let outcomes = join_all(
-            calls
-                .iter()
-                .map(|call| call.in_time(explore::search(call, &text, kind.as_deref(), limit))),
-        )
-        .await;
-        if let Some(Err(error)) = outcomes.first().filter(|_| outcomes.iter().all(Result::is_err)) {
-            return Err(error.clone());
-        }
-        let mut found = Vec::new();
-        for (one, outcome) in calls.iter().zip(outcomes) {
-            let name = &one.dataset()?.name;
-            match outcome {
-                Ok(matches) => found.extend(matches.into_iter().map(|found| (found, name))),
-                Err(error) => call.warn(format!("`{name}` was not searched: {error}.")),
-            }
-        }
-        found.sort_by(|a, b| b.0.score.total_cmp(&a.0.score));
-        let shown = |(Found { iri, label, types, .. }, name): (Found, &_)| Match {
-            uri: iri,
-            label,
-            types,
-            dataset: ToString::to_string(name),
-        };
-        let mut results = found.into_iter().take(limit).map(shown).collect();
-        Ok(Output { extent: fit_list(call, &mut results)?, results })
+    fn about(&self) -> About {
+let description = "Finds entities, classes and properties by name or description, best first; typos and plurals are forgiven. Never guess an IRI: search for it. dataset may be * for all.";
+About::new("entity_search", "Find an IRI by name", description).with_payload()
+}
+
+    async fn run(&self, request: &Request, EachDataset(readers): EachDataset, Arguments { text, class, limit }: Arguments) -> Result<Output> {
+        let limit = limit.unwrap_or(10).min(100);
+let outcomes = join_all(readers.iter().map(|reader| search(reader, &text, class.as_deref(), limit))).await;
+if let Some(Err(error)) = outcomes.first() && outcomes.iter().all(Result::is_err) { return Err(error.clone()); }
+let mut all = Vec::new();
+for (reader, outcome) in readers.iter().zip(outcomes) {
+let dataset = &reader.dataset.name;
+match outcome {
+Ok(found) => all.extend(found.into_iter().map(|found| (found, dataset))),
+Err(error) => request.warn(format!("`{dataset}` was not searched: {error}.")),
+}}
+all.sort_by(|(a, _), (b, _)| b.score.total_cmp(&a.score));
+let mut results = Vec::new();
+for (Found { iri, label, types, .. }, dataset) in all.into_iter().take(limit) {
+results.push(Match { uri: iri, label, types, dataset: dataset.to_string() });
+}
+Ok(Output { extent: fit_list(request.budget, &mut results)?, results })
     }
+}
+
+/// Searches one dataset, within that dataset's own deadline.
+async fn search(reader: &Reader, text: &str, class: Option<&str>, limit: usize) -> Result<Vec<Found>> {
+    let search = async {
+        reader.dataset.prepare().await;
+        discovery::search(reader, text, class, limit).await
+    };
+    reader.context.deadline.limit(search).await.map_err(|elapsed| reader.dataset.timed_out(elapsed))?
 }

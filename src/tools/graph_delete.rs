@@ -1,10 +1,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::writing::{self, Outcome};
+use super::shared::fields::echo;
+use super::shared::writing::{self, Outcome};
 use crate::error::Result;
-use crate::router::{Access, Call, Effect, Iri, Tool};
-use crate::store::Change;
+use super::kit::{About, Request, Tool, Effect, Iri};
+use crate::write::Writer;
+use crate::write::Change;
 
 pub struct GraphDelete;
 
@@ -25,18 +27,20 @@ pub struct Output {
 }
 
 impl Tool for GraphDelete {
-    const NAME: &str = "graph_delete";
-    const TITLE: &str = "Delete a graph";
-    const DESCRIPTION: &str = "Deletes a named graph with all its triples. This cannot be undone.";
-    const ACCESS: Access = Access::Write;
-    const EFFECT: Effect = Effect::Replaces;
 
+    type Target = Writer;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { graph_uri, dry_run }: Arguments) -> Result<Output> {
-        let graph = graph_uri.resolve(call, "graph_uri")?;
-        let outcome = writing::apply(call, Change::Delete(graph.clone()), dry_run).await?;
-        Ok(Output { graph_uri: graph.into_string(), outcome })
+    fn about(&self) -> About {
+let description = "Deletes a named graph with all its triples. This cannot be undone.";
+About::new("graph_delete", "Delete a graph", description).with_effect(Effect::Replaces)
+}
+
+    async fn run(&self, request: &Request, writer: Writer, Arguments { graph_uri, dry_run }: Arguments) -> Result<Output> {
+        let graph = graph_uri.resolve(&writer.reader().dataset, "graph_uri")?;
+let graph_uri = echo(graph.as_str());
+let outcome = writing::apply(request, &writer, Change::Delete(graph), dry_run).await?;
+Ok(Output { graph_uri, outcome })
     }
 }

@@ -1,10 +1,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Extent, Paging, fit_list};
+use super::shared::fields::{Extent, Paging, fit_list};
 use crate::error::Result;
-use crate::explore;
-use crate::router::{Access, Call, Tool, Window};
+use crate::discovery;
+use super::kit::{About, Request, Tool};
+use crate::dataset::{Window, Reader};
 
 pub struct GraphList;
 
@@ -34,24 +35,23 @@ struct Graph {
 }
 
 impl Tool for GraphList {
-    const NAME: &str = "graph_list";
-    const TITLE: &str = "List named graphs";
-    const DESCRIPTION: &str = "Lists a dataset's named graphs by IRI, with their sizes. The \
-                               default graph and the store's system graphs are not listed.";
-    const ACCESS: Access = Access::Read;
-    const HAS_PAYLOAD: bool = true;
 
+    type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { limit, offset }: Arguments) -> Result<Output> {
-        let (graphs, has_more) = explore::list_graphs(call, Window { offset, limit }).await?;
-        let mut graphs =
-            graphs.into_iter().map(|(uri, triple_count)| Graph { uri, triple_count }).collect();
-        let extent = fit_list(call, &mut graphs)?;
-        let paging =
-            Paging::new(call, Window { offset, limit }, graphs.len(), has_more || extent.truncated)
-                .await;
-        Ok(Output { count: graphs.len(), graphs, paging, extent })
+    fn about(&self) -> About {
+let description = "Lists a dataset's named graphs by IRI, with their sizes. The default graph and the store's system graphs are not listed.";
+About::new("graph_list", "List named graphs", description).with_payload()
+}
+
+    async fn run(&self, request: &Request, reader: Reader, Arguments { limit, offset }: Arguments) -> Result<Output> {
+        let window = Window { offset, limit };
+let listed = discovery::list_graphs(&reader, window).await?;
+let mut graphs = listed.items.into_iter().map(|(uri, triple_count)| Graph { uri, triple_count }).collect();
+let extent = fit_list(request.budget, &mut graphs)?;
+let has_more = listed.has_more || extent.truncated;
+let paging = Paging::new(request, window, graphs.len(), has_more, listed.trail).await;
+Ok(Output { count: graphs.len(), graphs, paging, extent })
     }
 }

@@ -1,9 +1,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::writing::{Filling, Outcome};
+use super::shared::writing::Outcome; use super::shared::filling::{Filled, Filling};
 use crate::error::Result;
-use crate::router::{Access, Call, Effect, Tool};
+use super::kit::{About, Request, Tool, Effect};
+use crate::write::Writer;
 
 pub struct GraphPost;
 
@@ -18,19 +19,18 @@ pub struct Output {
 }
 
 impl Tool for GraphPost {
-    const NAME: &str = "graph_post";
-    const TITLE: &str = "Add to a graph";
-    const DESCRIPTION: &str = "Adds the given RDF to a named graph, and creates the graph if need \
-                               be. Nothing is removed.";
-    const ACCESS: Access = Access::Write;
-    const EFFECT: Effect = Effect::Appends;
 
+    type Target = Writer;
     type Arguments = Filling;
     type Output = Output;
 
-    async fn run(call: &Call, filling: Filling) -> Result<Output> {
-        let graph_uri = filling.graph(call)?.into_string();
-        let (outcome, triples_added) = filling.apply(call, false).await?;
-        Ok(Output { graph_uri, triples_added, outcome })
+    fn about(&self) -> About {
+let description = "Adds the given RDF to a named graph, and creates the graph if need be. Nothing is removed.";
+About::new("graph_post", "Add to a graph", description).with_effect(Effect::Appends)
+}
+
+    async fn run(&self, request: &Request, writer: Writer, filling: Filling) -> Result<Output> {
+        let Filled { graph_uri, triples, outcome } = filling.apply(request, &writer, false).await?;
+Ok(Output { graph_uri, triples_added: triples, outcome })
     }
 }

@@ -1,9 +1,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::writing::{Filling, Outcome};
+use super::shared::writing::Outcome; use super::shared::filling::{Filled, Filling};
 use crate::error::Result;
-use crate::router::{Access, Call, Effect, Tool};
+use super::kit::{About, Request, Tool, Effect};
+use crate::write::Writer;
 
 pub struct GraphPut;
 
@@ -17,20 +18,18 @@ pub struct Output {
 }
 
 impl Tool for GraphPut {
-    const NAME: &str = "graph_put";
-    const TITLE: &str = "Replace a graph";
-    const DESCRIPTION: &str = "Replaces all of a named graph with the given RDF, or creates it. \
-                               Bad or empty RDF changes nothing. To keep what the graph holds, \
-                               use graph_post.";
-    const ACCESS: Access = Access::Write;
-    const EFFECT: Effect = Effect::Replaces;
 
+    type Target = Writer;
     type Arguments = Filling;
     type Output = Output;
 
-    async fn run(call: &Call, filling: Filling) -> Result<Output> {
-        let graph_uri = filling.graph(call)?.into_string();
-        let (outcome, triple_count) = filling.apply(call, true).await?;
-        Ok(Output { graph_uri, triple_count, outcome })
+    fn about(&self) -> About {
+let description = "Replaces all of a named graph with the given RDF, or creates it. Bad or empty RDF changes nothing. To keep what the graph holds, use graph_post.";
+About::new("graph_put", "Replace a graph", description).with_effect(Effect::Replaces)
+}
+
+    async fn run(&self, request: &Request, writer: Writer, filling: Filling) -> Result<Output> {
+        let Filled { graph_uri, triples, outcome } = filling.apply(request, &writer, true).await?;
+Ok(Output { graph_uri, triple_count: triples, outcome })
     }
 }

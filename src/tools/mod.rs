@@ -1,23 +1,24 @@
 //! One file for each tool: its arguments, its result, its description and a few lines of glue.
+//!
+//! `kit/` has what a tool is made with, and `shared/` the arguments and result fields that several
+//! have. The types that go over the wire are all here.
 
 mod dataset_list;
 mod dataset_schema;
 mod endpoint_ping;
-mod entity;
 mod entity_neighborhood;
 mod entity_search;
-mod fields;
 mod find_by_tag;
 mod graph_delete;
 mod graph_get;
 mod graph_list;
 mod graph_post;
 mod graph_put;
+pub mod kit;
 mod ontology_describe;
 mod query_examples;
-mod querying;
-mod remedies;
 mod shacl_validate;
+mod shared;
 mod sparql_ask;
 mod sparql_construct;
 mod sparql_describe;
@@ -25,34 +26,34 @@ mod sparql_query;
 mod sparql_select;
 mod sparql_update;
 mod validate_shacl;
-mod writing;
 
-use crate::router::Entry;
-pub use remedies::advice;
+use kit::Entry;
+pub use shared::remedies::with_advice;
+pub use shared::status::{CacheStats, Health};
 
 /// Every tool, in the order in which clients list them.
 pub fn all() -> Vec<Entry> {
     vec![
-        Entry::of::<dataset_list::DatasetList>(),
-        Entry::of::<dataset_schema::DatasetSchema>(),
-        Entry::of::<entity_search::EntitySearch>(),
-        Entry::of::<query_examples::QueryExamples>(),
-        Entry::of::<endpoint_ping::EndpointPing>(),
-        Entry::of::<sparql_select::SparqlSelect>(),
-        Entry::of::<sparql_ask::SparqlAsk>(),
-        Entry::of::<sparql_construct::SparqlConstruct>(),
-        Entry::of::<sparql_describe::SparqlDescribe>(),
-        Entry::of::<sparql_query::SparqlQuery>(),
-        Entry::of::<graph_list::GraphList>(),
-        Entry::of::<graph_get::GraphGet>(),
-        Entry::of::<ontology_describe::OntologyDescribe>(),
-        Entry::of::<entity_neighborhood::EntityNeighborhood>(),
-        Entry::of::<find_by_tag::FindByTag>(),
-        Entry::of::<sparql_update::SparqlUpdate>(),
-        Entry::of::<graph_put::GraphPut>(),
-        Entry::of::<graph_post::GraphPost>(),
-        Entry::of::<graph_delete::GraphDelete>(),
-        Entry::of::<validate_shacl::ValidateShacl>(),
-        Entry::of::<shacl_validate::ShaclValidate>(),
+        Entry::new(dataset_list::DatasetList),
+        Entry::new(dataset_schema::DatasetSchema),
+        Entry::new(entity_search::EntitySearch),
+        Entry::new(query_examples::QueryExamples),
+        Entry::new(endpoint_ping::EndpointPing),
+        Entry::new(sparql_select::SparqlSelect),
+        Entry::new(sparql_ask::SparqlAsk),
+        Entry::new(sparql_construct::SparqlConstruct),
+        Entry::new(sparql_describe::SparqlDescribe),
+        Entry::new(sparql_query::SparqlQuery),
+        Entry::new(graph_list::GraphList),
+        Entry::new(graph_get::GraphGet),
+        Entry::new(ontology_describe::OntologyDescribe),
+        Entry::new(entity_neighborhood::EntityNeighborhood),
+        Entry::new(find_by_tag::FindByTag),
+        Entry::new(sparql_update::SparqlUpdate),
+        Entry::new(graph_put::GraphPut),
+        Entry::new(graph_post::GraphPost),
+        Entry::new(graph_delete::GraphDelete),
+        Entry::new(validate_shacl::ValidateShacl),
+        Entry::new(shacl_validate::ShaclValidate),
     ]
 }

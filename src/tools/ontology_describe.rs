@@ -1,11 +1,16 @@
+use oxrdf::Triple;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Extent, Format, fit_graph};
+use crate::context::Context;
+use crate::rdf::Prefixes;
+use super::shared::fields::{Extent, Format, echo, fit_graph};
 use crate::error::Result;
-use crate::router::{Access, Call, Tool};
+use super::kit::{About, Request, Tool};
+use crate::dataset::{Reader};
 use crate::text::clip;
-use crate::{cpu, explore};
+use crate::cpu;
+use crate::discovery::{self, Ontology};
 
 pub struct OntologyDescribe;
 
@@ -30,42 +35,34 @@ pub struct Output {
 }
 
 impl Tool for OntologyDescribe {
-    const NAME: &str = "ontology_describe";
-    const TITLE: &str = "Read the ontology";
-    const DESCRIPTION: &str = "Returns the declared classes and properties as RDF, or with \
-                               resource just one of them. A class comes with the properties that \
-                               apply to it.";
-    const ACCESS: Access = Access::ReadIfAny;
-    const HAS_PAYLOAD: bool = true;
-    const ALIASES: &[(&str, &str)] = &[("term", "resource")];
 
+    type Target = Option<Reader>;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { resource, format }: Arguments) -> Result<Output> {
-        let (ontology, prefixes, notes) =
-            (explore::ontology(call).await?, call.prefixes(), call.clone());
-        let (resource, triples) = cpu::run(move || {
-            let Some(name) = resource else { return Ok((None, ontology.whole())) };
-            Ok(match ontology.resolve(&name, &prefixes) {
-                Ok(iri) => (Some(iri.as_str().to_owned()), ontology.describe(&iri)),
-                Err(similar) => {
-                    similar.inspect(|iri| {
-                        notes.warn(format!(
-                            "The ontology has no such term. The nearest is <{}>.",
-                            clip(iri, 200)
-                        ))
-                    });
-                    (Some(clip(&name, 200).into_owned()), Vec::new())
-                }
-            })
-        })
-        .await?;
-        if triples.is_empty() {
-            call.warn("No declaration was found. dataset_schema shows what the data itself uses.");
+    fn about(&self) -> About {
+let description = "Returns the declared classes and properties as RDF, or with resource just one of them. A class comes with the properties that apply to it.";
+let about = About::new("ontology_describe", "Read the ontology", description).with_payload();
+About { aliases: &[("term", "resource")], ..about }
+}
+
+    async fn run(&self, request: &Request, reader: Option<Reader>, Arguments { resource, format }: Arguments) -> Result<Output> {
+        let (ontology, prefixes) = match &reader {
+Some(reader) => (discovery::ontology(reader).await?, reader.dataset.prefixes().clone()),
+None => (discovery::offline_ontology(&request.allowlist).await?, Prefixes::default()),
+};
+let context = request.context.clone();
+let known_prefixes = prefixes.clone();
+let (resource, triples) = cpu::run(move || {
+let Some(name) = resource else { return Ok((None, ontology.whole())) };
+let (resource, triples) = describe(&ontology, &name, &known_prefixes, &context);
+Ok((Some(resource), triples))
+}).await?;
+if triples.is_empty() {
+            request.warn("No declaration was found. dataset_schema shows what the data itself uses.");
         }
-        let page = fit_graph(call, triples, format.0).await?;
-        let extent = Extent::of_whole(call, &page, "Ask for one class at a time, with `resource`.");
+        let page = fit_graph(request, request.budget, triples, format.0, prefixes).await?;
+        let extent = Extent::of_whole(request, &page, "Ask for one class at a time, with `resource`.");
         let scope = if resource.is_some() { "describe" } else { "full-ontology" };
         Ok(Output {
             scope,
@@ -76,4 +73,15 @@ impl Tool for OntologyDescribe {
             extent,
         })
     }
+}
+
+/// The term that a name means, with its triples. An unknown name has none. Blocks.
+fn describe(ontology: &Ontology, name: &str, prefixes: &Prefixes, context: &Context) -> (String, Vec<Triple>) {
+    if let Some(iri) = ontology.resolve(name, prefixes) {
+        return (echo(iri.as_str()), ontology.describe(&iri));
+    }
+    if let Some(similar) = ontology.nearest(name) {
+        context.warn(format!("The ontology has no such term. The nearest is <{}>.", clip(similar.as_str(), 200)));
+    }
+    (clip(name, 200).into_owned(), Vec::new())
 }

@@ -1,10 +1,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Extent, fit_list};
+use super::shared::fields::{Extent, fit_list};
 use crate::error::Result;
-use crate::explore::{self, Example};
-use crate::router::{Access, Call, Tool};
+use crate::discovery::{self, Example};
+use super::kit::{About, Request, Tool};
+use crate::dataset::{Reader};
 
 pub struct QueryExamples;
 
@@ -31,22 +32,22 @@ struct Shown {
 }
 
 impl Tool for QueryExamples {
-    const NAME: &str = "query_examples";
-    const TITLE: &str = "Find example queries";
-    const DESCRIPTION: &str = "Returns the dataset's example queries that are closest to a \
-                               question, best first. Adapt one rather than start from nothing.";
-    const ACCESS: Access = Access::Read;
-    const HAS_PAYLOAD: bool = true;
 
+    type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { question, limit }: Arguments) -> Result<Output> {
-        let found = explore::examples(call, &question, limit.unwrap_or(5).min(50)).await?;
+    fn about(&self) -> About {
+let description = "Returns the dataset's example queries that are closest to a question, best first. Adapt one rather than start from nothing.";
+About::new("query_examples", "Find example queries", description).with_payload()
+}
+
+    async fn run(&self, request: &Request, reader: Reader, Arguments { question, limit }: Arguments) -> Result<Output> {
+        let found = discovery::examples(&reader, &question, limit.unwrap_or(5).min(50)).await?;
         let mut examples = found
             .into_iter()
             .map(|Example { question, query, .. }| Shown { question, query })
             .collect();
-        Ok(Output { extent: fit_list(call, &mut examples)?, examples })
+        Ok(Output { extent: fit_list(request.budget, &mut examples)?, examples })
     }
 }

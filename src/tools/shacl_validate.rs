@@ -1,10 +1,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::entity::Entity;
-use super::fields::{Extent, Format};
+use crate::dataset::Dataset;
+use super::shared::violations::too_many_for;
+use super::shared::entity::Entity;
+use super::shared::fields::{Extent, Format, echo};
 use crate::error::{Code, Result};
-use crate::router::{Access, Call, Tool};
+use super::kit::{About, Request, Tool};
+use crate::dataset::{Reader};
 use crate::{cpu, shacl};
 
 pub struct ShaclValidate;
@@ -36,22 +39,20 @@ pub struct Output {
 }
 
 impl Tool for ShaclValidate {
-    const NAME: &str = "shacl_validate";
-    const TITLE: &str = "Validate stored data";
-    const DESCRIPTION: &str = "Validates one entity, or with fullGraph the whole dataset, against \
-                               the dataset's SHACL shapes. conforms and violationCount are whole \
-                               even if the report is cut.";
-    const ACCESS: Access = Access::Read;
-    const HAS_PAYLOAD: bool = true;
 
+    type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(
-        call: &Call,
+    fn about(&self) -> About {
+let description = "Validates one entity, or with fullGraph the whole dataset, against the dataset's SHACL shapes. conforms and violationCount are whole even if the report is cut.";
+About::new("shacl_validate", "Validate stored data", description).with_payload()
+}
+
+    async fn run(&self, request: &Request, reader: Reader,
         Arguments { entity, full_graph, format }: Arguments,
     ) -> Result<Output> {
-        let entity = entity.iri(call)?;
+        let entity = entity.iri(&reader.dataset)?;
         if entity.is_none() && !full_graph {
             return Err(Code::InvalidArgument.error(
                 "nothing to validate was named",
@@ -59,20 +60,17 @@ impl Tool for ShaclValidate {
             ));
         }
         if entity.is_some() && full_graph {
-            call.warn("An entity was named, so `fullGraph` was ignored.");
+            request.warn("An entity was named, so `fullGraph` was ignored.");
         }
-        let _worker = call.worker().await?;
-        let report = shacl::validate_dataset(call, entity.as_ref()).await?;
-        report.warnings.iter().for_each(|warning| call.warn(warning));
-        let entity_uri = entity.map(|entity| entity.into_string());
-        let (budget, prefixes) = (
-            call.budget().reserve_envelope_bytes(entity_uri.as_ref().map_or(0, String::len)),
-            call.dataset()?.prefixes().clone(),
-        );
-        cpu::run(move || {
-            // No result is written in fewer than a hundred bytes.
-            let candidates = report.findings.len().min(budget.bytes / 100 + 1);
-            let fitted = budget.fit(candidates, |count| {
+        let _worker = request.context.caller.worker(vec![reader.dataset.name.clone()]).await?;
+        let report = shacl::validate_dataset(&reader, entity.as_ref()).await?;
+        request.context.warn_all(&report.warnings);
+let entity_uri = entity.map(|entity| echo(entity.as_str()));
+let budget = request.budget.reserve_envelope_bytes(entity_uri.as_ref().map_or(0, String::len));
+let prefixes = reader.dataset.prefixes().clone();
+cpu::run(move || {
+let candidates = report.findings.len().min(too_many_for(budget));
+let fitted = budget.fit(candidates, |count| {
                 format
                     .0
                     .write(report.triples(count).iter().map(|triple| triple.as_ref()), &prefixes)
@@ -93,4 +91,6 @@ impl Tool for ShaclValidate {
         })
         .await
     }
+
+fn accept(&self, dataset: &Dataset) -> Result<()> { shacl::compile_shape_files(dataset); Ok(()) }
 }

@@ -1,10 +1,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::querying::{Account, answer};
+use super::shared::querying::{Account, Answered, answer, check};
 use crate::error::Result;
 use crate::rdf::Shape;
-use crate::router::{Access, Call, Text, Tool};
+use super::kit::{About, Request, Tool, Text, Queried};
 use crate::sparql::Form;
 
 pub struct SparqlAsk;
@@ -23,17 +23,19 @@ pub struct Output {
 }
 
 impl Tool for SparqlAsk {
-    const NAME: &str = "sparql_ask";
-    const TITLE: &str = "Run an ASK query";
-    const DESCRIPTION: &str = "Runs a SPARQL ASK and returns whether its pattern matches.";
-    const ACCESS: Access = Access::Query;
 
+    type Target = Queried;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, arguments: Arguments) -> Result<Output> {
-        let query = call.check(&arguments.query, &[Form::Ask]).await?;
-        let (page, account) = answer(call, &query, Shape::Terms, None).await?;
+    fn about(&self) -> About {
+let description = "Runs a SPARQL ASK and returns whether its pattern matches.";
+About::new("sparql_ask", "Run an ASK query", description)
+}
+
+    async fn run(&self, request: &Request, queried: Queried, arguments: Arguments) -> Result<Output> {
+        let query = check(&queried,&arguments.query, &[Form::Ask]).await?;
+        let Answered { page, account, .. } = answer(request, queried, &query, Shape::Terms, None).await?;
         Ok(Output { result: page.boolean, account })
     }
 }

@@ -1,11 +1,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Extent, fit_graph};
+use super::shared::fields::{Extent, echo, fit_graph};
 use crate::error::Result;
-use crate::explore;
+use crate::discovery;
 use crate::rdf::GraphFormat;
-use crate::router::{Access, Call, Iri, Tool};
+use super::kit::{About, Request, Tool, Iri};
+use crate::dataset::{Reader};
 
 pub struct SparqlDescribe;
 
@@ -28,32 +29,35 @@ pub struct Output {
 }
 
 impl Tool for SparqlDescribe {
-    const NAME: &str = "sparql_describe";
-    const TITLE: &str = "Describe a resource";
-    const DESCRIPTION: &str = "Returns what any graph says about one IRI: its own triples and its \
-                               blank nodes first, then the triples that point to it.";
-    const ACCESS: Access = Access::Read;
-    const HAS_PAYLOAD: bool = true;
 
+    type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { resource_uri, rdf_format }: Arguments) -> Result<Output> {
-        let resource = resource_uri.resolve(call, "resource_uri")?;
-        let description = explore::describe(call, &resource).await?;
+    fn about(&self) -> About {
+let description = "Returns what any graph says about one IRI: its own triples and its blank nodes first, then the triples that point to it.";
+About::new("sparql_describe", "Describe a resource", description).with_payload()
+}
+
+    async fn run(&self, request: &Request, reader: Reader, Arguments { resource_uri, rdf_format }: Arguments) -> Result<Output> {
+        let resource = resource_uri.resolve(&reader.dataset, "resource_uri")?;
+        let description = discovery::describe(&reader, &resource).await?;
         if description.triples.is_empty() {
-            call.warn(
+            request.warn(
                 "No triple has this IRI as its subject or object. entity_search finds an entity \
                  by its name.",
             );
         }
-        let mut page = fit_graph(call, description.triples, rdf_format).await?;
+        let resource_uri = echo(resource.as_str());
+let budget = request.budget.reserve_envelope_bytes(resource_uri.len());
+let prefixes = reader.dataset.prefixes().clone();
+let mut page = fit_graph(request, budget, description.triples, rdf_format, prefixes).await?;
         page.has_more |= !description.is_whole;
-        let extent = Extent::of_whole(call, &page, "Ask for the rest with sparql_select.");
+        let extent = Extent::of_whole(request, &page, "Ask for the rest with sparql_select.");
         Ok(Output {
             description: page.text,
             rdf_format,
-            resource_uri: resource.into_string(),
+            resource_uri,
             triple_count: page.count,
             extent,
         })

@@ -1,12 +1,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::Extent;
-use super::querying::{Account, answer};
+use crate::sparql::Form;
+use super::shared::fields::Extent;
+use super::shared::querying::{Account, Answered, answer, check};
 use crate::error::{Code, Result};
 use crate::inference::{self, Level, Rules};
 use crate::rdf::{Choice, GraphFormat, Shape, TableFormat, choice};
-use crate::router::{Access, Call, Dataset, Text, Tool};
+use super::kit::{About, Request, Tool, Text, Queried};
+use crate::dataset::{Dataset};
 
 pub struct SparqlQuery;
 
@@ -21,6 +23,13 @@ pub struct Arguments {
     #[serde(default)]
     inference_level: Level,
 }
+
+choice!(Level {
+    Self::None => ["none"],
+    Self::Rdfs => ["rdfs"],
+    Self::Owl => ["owl", "owlrl", "owl2rl"],
+    Self::Custom => ["custom", "rules"],
+});
 
 #[derive(Clone, Copy, PartialEq)]
 struct Format(Shape);
@@ -50,52 +59,30 @@ pub struct Output {
 }
 
 impl Tool for SparqlQuery {
-    const NAME: &str = "sparql_query";
-    const TITLE: &str = "Run any read query";
-    const DESCRIPTION: &str = "Runs any read-only SPARQL query and returns the result as text in \
-                               a standard format, which keeps datatypes and language tags. With \
-                               inferenceLevel it also sees what follows from the ontology or the \
-                               rules.";
-    const ACCESS: Access = Access::Query;
-    const HAS_PAYLOAD: bool = true;
 
+    type Target = Queried;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, arguments: Arguments) -> Result<Output> {
-        let query = call.check(&arguments.query, &[]).await?;
-        let form = query.form();
-        let usual = Format(if form.gives_graph() {
-            Shape::Graph(GraphFormat::Turtle)
-        } else {
-            Shape::Table(TableFormat::Json)
-        });
-        let format = match arguments.format {
-            Some(asked) if matches!(asked.0, Shape::Graph(_)) == form.gives_graph() => asked,
-            Some(asked) => {
-                call.warn(format!(
-                    "The answer to {form} cannot be written as {}, so it is {}.",
-                    asked.name(),
-                    usual.name()
-                ));
-                usual
-            }
-            None => usual,
-        };
-        let inferred = match arguments.inference_level {
-            Level::None => None,
-            _ if call.is_union() || !query.is_self_contained() => {
-                return Err(Code::Unsupported.error(
-                    "inference cannot be used with `datasets`, SERVICE, extension functions or \
-                     vendor syntax",
-                    "Leave out `inferenceLevel`, and write what should follow into the query, \
-                     such as `a/rdfs:subClassOf*`.",
-                ));
-            }
-            level => inference::inferred(call, level).await?,
-        };
-        let (page, account) = answer(&call.on_copy(inferred), &query, format.0, None).await?;
-        let extent = Extent::of_whole(call, &page, "Narrow the query, or page with sparql_select.");
+    fn about(&self) -> About {
+let description = "Runs any read-only SPARQL query and returns the result as text in a standard format, which keeps datatypes and language tags. With inferenceLevel it also sees what follows from the ontology or the rules.";
+About::new("sparql_query", "Run any read query", description).with_payload()
+}
+
+    async fn run(&self, request: &Request, mut queried: Queried, arguments: Arguments) -> Result<Output> {
+        let query = check(&queried, &arguments.query, &[]).await?;
+let form = query.form();
+let format = Format::for_answer(form, arguments.format, request);
+if arguments.inference_level != Level::None {
+if !queried.union.is_empty() || !query.is_self_contained() {
+let message = "inference cannot be used with `datasets`, SERVICE, extension functions or vendor syntax";
+let hint = "Leave out `inferenceLevel`, and write what should follow into the query, such as `a/rdfs:subClassOf*`.";
+return Err(Code::Unsupported.error(message, hint));
+}
+queried.reader = inference::with_inference(&queried.reader, arguments.inference_level).await?;
+}
+let Answered { page, account, .. } = answer(request, queried, &query, format.0, None).await?;
+let extent = Extent::of_whole(request, &page, "Narrow the query, or page with sparql_select.");
         Ok(Output {
             format,
             query_type: form.to_string(),
@@ -105,7 +92,20 @@ impl Tool for SparqlQuery {
         })
     }
 
-    fn check(dataset: &Dataset) -> Result<()> {
+    fn accept(&self, dataset: &Dataset) -> Result<()> {
         Rules::read(&dataset.settings.rules, dataset.prefixes().clone()).map(drop)
+    }
+}
+
+impl Format {
+    /// The format that was asked for, unless it cannot hold the answer to this form of query.
+    fn for_answer(form: Form, asked: Option<Self>, request: &Request) -> Self {
+        let usual = if form.gives_graph() { Self(Shape::Graph(GraphFormat::Turtle)) } else { Self(Shape::Table(TableFormat::Json)) };
+        let Some(asked) = asked else { return usual };
+        if matches!(asked.0, Shape::Graph(_)) == form.gives_graph() {
+            return asked;
+        }
+        request.warn(format!("The answer to {form} cannot be written as {}, so it is {}.", asked.name(), usual.name()));
+        usual
     }
 }

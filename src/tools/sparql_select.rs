@@ -2,11 +2,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fields::{Extent, Paging};
-use super::querying::{Account, answer};
+use super::shared::fields::{Extent, Paging};
+use super::shared::querying::{Account, Answered, answer, check};
 use crate::error::Result;
 use crate::rdf::Shape;
-use crate::router::{Access, Call, Text, Tool, Window};
+use super::kit::{About, Request, Tool, Text, Queried};
+use crate::dataset::{Window};
 use crate::sparql::Form;
 
 pub struct SparqlSelect;
@@ -38,22 +39,21 @@ pub struct Output {
 }
 
 impl Tool for SparqlSelect {
-    const NAME: &str = "sparql_select";
-    const TITLE: &str = "Run a SELECT query";
-    const DESCRIPTION: &str = "Runs a SPARQL SELECT and returns rows of plain strings. While \
-                               has_more is true, call again with offset = next_offset. SERVICE \
-                               <dataset:NAME> { … } joins another dataset.";
-    const ACCESS: Access = Access::Query;
-    const HAS_PAYLOAD: bool = true;
 
+    type Target = Queried;
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, Arguments { query, limit, offset }: Arguments) -> Result<Output> {
-        let query = call.check(&query, &[Form::Select]).await?;
+    fn about(&self) -> About {
+let description = "Runs a SPARQL SELECT and returns rows of plain strings. While has_more is true, call again with offset = next_offset. SERVICE <dataset:NAME> { … } joins another dataset.";
+About::new("sparql_select", "Run a SELECT query", description).with_payload()
+}
+
+    async fn run(&self, request: &Request, queried: Queried, Arguments { query, limit, offset }: Arguments) -> Result<Output> {
+        let query = check(&queried,&query, &[Form::Select]).await?;
         let window = Window { offset, limit };
-        let (page, account) = answer(call, &query, Shape::Objects, Some(window)).await?;
-        let paging = Paging::new(call, window, page.count, page.has_more).await;
+        let Answered { page, account, trail } = answer(request, queried, &query, Shape::Objects, Some(window)).await?;
+        let paging = Paging::new(request, window, page.count, page.has_more, trail).await;
         Ok(Output {
             columns: page.columns.clone(),
             rows: page.objects(),

@@ -1,10 +1,11 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::writing::{self, Outcome};
+use super::shared::writing::{self, Outcome};
 use crate::error::Result;
-use crate::router::{Access, Call, Effect, Text, Tool};
-use crate::store::Change;
+use super::kit::{About, Request, Tool, Effect, Text};
+use crate::write::Writer;
+
 
 pub struct SparqlUpdate;
 
@@ -18,18 +19,19 @@ pub struct Arguments {
 }
 
 impl Tool for SparqlUpdate {
-    const NAME: &str = "sparql_update";
-    const TITLE: &str = "Run an update";
-    const DESCRIPTION: &str = "Runs any SPARQL 1.1 Update on a writable dataset. Try one that \
-                               deletes with dry_run first: that counts and samples what it would \
-                               add and remove.";
-    const ACCESS: Access = Access::Write;
-    const EFFECT: Effect = Effect::Anything;
 
+    type Target = Writer;
     type Arguments = Arguments;
     type Output = Outcome;
 
-    async fn run(call: &Call, Arguments { update, dry_run }: Arguments) -> Result<Outcome> {
-        writing::apply(call, Change::Update(call.check_update(&update).await?), dry_run).await
+    fn about(&self) -> About {
+let description = "Runs any SPARQL 1.1 Update on a writable dataset. Try one that deletes with dry_run first: that counts and samples what it would add and remove.";
+About::new("sparql_update", "Run an update", description).with_effect(Effect::Anything)
+}
+
+    async fn run(&self, request: &Request, writer: Writer, Arguments { update, dry_run }: Arguments) -> Result<Outcome> {
+        request.check_content_size(&update)?;
+let change = writer.check_update(&update).await?;
+writing::apply(request, &writer, change, dry_run).await
     }
 }

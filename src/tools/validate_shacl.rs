@@ -3,11 +3,11 @@ use oxrdfio::RdfFormat;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Extent, Violation, violations};
+use super::shared::fields::Extent; use super::shared::violations::{Violation, violations};
 use crate::error::{Error, Result};
 use crate::fetch::Contexts;
 use crate::rdf::{Document, GraphFormat, Parsed, choice};
-use crate::router::{Access, Call, Text, Tool};
+use super::kit::{About, Request, Tool, Text};
 use crate::{cpu, inference, shacl};
 
 /// Relative IRIs mean the same in the data and in the shapes.
@@ -86,39 +86,35 @@ pub struct Output {
 }
 
 impl Tool for ValidateShacl {
-    const NAME: &str = "validate_shacl";
-    const TITLE: &str = "Validate RDF text";
-    const DESCRIPTION: &str = "Validates RDF text against SHACL shapes, SPARQL constraints \
-                               included, and lists the violations. It uses no dataset; for stored \
-                               data, call shacl_validate.";
-    const ACCESS: Access = Access::None;
-    const HAS_PAYLOAD: bool = true;
-    const IS_OPEN_WORLD: bool = true;
 
+    type Target = ();
     type Arguments = Arguments;
     type Output = Output;
 
-    async fn run(call: &Call, arguments: Arguments) -> Result<Output> {
-        let _worker = call.worker().await?;
-        let data = inline(call, arguments.data_graph, arguments.data_format)
-            .await
-            .map_err(|error| error.context("`data_graph`"))?;
-        let shapes =
-            shapes(call, arguments.shapes_graph, arguments.shapes_source, arguments.shapes_format)
-                .await;
-        let shapes = shapes.map_err(|error| error.context("`shapes_graph`"))?;
-        for (name, document) in [("`data_graph`", &data), ("`shapes_graph`", &shapes)] {
+    fn about(&self) -> About {
+let description = "Validates RDF text against SHACL shapes, SPARQL constraints included, and lists the violations. It uses no dataset; for stored data, call shacl_validate.";
+About::new("validate_shacl", "Validate RDF text", description).with_payload()
+}
+
+    async fn run(&self, request: &Request, (): (), arguments: Arguments) -> Result<Output> {
+        let Arguments { data_graph, shapes_graph, shapes_source, data_format, shapes_format, inference } = arguments;
+let _worker = request.context.caller.worker(Vec::new()).await?;
+let data = inline(request, data_graph, data_format).await;
+let data = data.map_err(|error| error.context("`data_graph`"))?;
+let shapes = shapes(request, shapes_graph, shapes_source, shapes_format).await;
+let shapes = shapes.map_err(|error| error.context("`shapes_graph`"))?;
+for (name, document) in [("`data_graph`", &data), ("`shapes_graph`", &shapes)] {
             for flaw in document.remarks.flaws.describe(name) {
-                call.warn(format!("{flaw}."));
+                request.warn(format!("{flaw}."));
             }
         }
         let mut data = cpu::run(move || Ok(data.into_union().collect())).await?;
-        if arguments.inference == Inference::Rdfs {
-            data = inference::with_rdfs(call, data).await?;
+        if inference == Inference::Rdfs {
+            data = inference::with_rdfs(data, request.allowlist.limits()).await?;
         }
         let report = cpu::run(move || shacl::validate_graph(data, shapes)).await?;
-        report.warnings.iter().for_each(|warning| call.warn(warning));
-        let (violations, extent) = violations(call.budget(), &report.findings)?;
+        request.context.warn_all(&report.warnings);
+        let (violations, extent) = violations(request.budget, &report.findings)?;
         Ok(Output {
             conforms: report.conforms(),
             violations,
@@ -132,49 +128,42 @@ impl Tool for ValidateShacl {
     }
 }
 
-async fn inline(call: &Call, text: Text, format: Option<Format>) -> Result<Parsed> {
-    call.check_content_size(&text)?;
-    let document = Document {
-        format: format.map(Into::into),
-        name: String::new(),
-        base: Some(BASE.into()),
-        contexts: Some(Contexts::new(call.fetcher()).into_loader()),
+async fn inline(request: &Request, text: Text, format: Option<Format>) -> Result<Parsed> {
+request.check_content_size(&text)?;
+let document = Document { format: format.map(Into::into), name: String::new(), base: Some(BASE.into()), contexts: Some(Contexts::new(request.allowlist.fetcher()).into_loader()),
     };
     cpu::run(move || document.inline(&text)).await
 }
 
-async fn shapes(call: &Call, text: Text, source: Source, format: Option<Format>) -> Result<Parsed> {
-    let name = text.trim().to_owned();
-    // RDF in any format has one of these characters, and few paths do.
-    let is_name = !name.contains(['\n', '<', '{', '"', '@'])
-        && !name.ends_with(" .")
-        && !name.starts_with(['#', '[']);
-    let is_url = name
-        .split_once("://")
-        .is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphabetic()))
-        && !name.contains(char::is_whitespace);
+async fn shapes(request: &Request, text: Text, source: Source, format: Option<Format>) -> Result<Parsed> {
+    let fetcher = request.allowlist.fetcher();
+    let name = text.trim();
+    let source = if source == Source::Auto { Source::of(name) } else { source };
     match source {
-        Source::Url | Source::Auto if is_url || source == Source::Url => {
-            call.fetcher()
-                .document(&call.fetcher().allow(&name)?, format.map(Into::into), call.progress())
-                .await
+        Source::Auto | Source::Inline => inline(request, text, format).await,
+        Source::Url => {
+            let url = fetcher.allow(name)?;
+            fetcher.document(&url, format.map(Into::into), &request.context.progress).await
         }
-        Source::File | Source::Auto if is_name || source == Source::File => {
-            let files = call.files();
-            let most = call.limits().max_document_bytes();
-            let contexts = Some(
-                Contexts::new(call.fetcher())
-                    .beside_in_root(files.clone(), &name, BASE)
-                    .into_loader(),
-            );
-            let document = Document {
-                format: format.map(Into::into),
-                name,
-                base: Some(BASE.into()),
-                contexts,
-            };
-            cpu::run(move || document.parse(files.open(&document.name)?, most)).await
+        Source::File => {
+            let files = request.files();
+            let max_bytes = request.allowlist.limits().max_document_bytes();
+            let contexts = Contexts::new(fetcher).beside_in_root(files.clone(), name, BASE);
+            let document = Document { format: format.map(Into::into), name: name.to_owned(), base: Some(BASE.into()), contexts: Some(contexts.into_loader()) };
+            cpu::run(move || document.parse(files.open(&document.name)?, max_bytes)).await
         }
-        _ => inline(call, text, format).await,
+    }
+}
+
+impl Source {
+    /// What a text looks like.
+    fn of(text: &str) -> Self {
+        let has_scheme = text.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphabetic()));
+        if has_scheme && !text.contains(char::is_whitespace) {
+            return Self::Url;
+        }
+        // RDF in any format has one of these characters, and few paths do.
+        let is_rdf = text.contains(['\n', '<', '{', '"', '@']) || text.ends_with(" .") || text.starts_with(['#', '[']);
+        if is_rdf { Self::Inline } else { Self::File }
     }
 }

@@ -51,7 +51,7 @@ pub async fn diagnose(reader: &Reader, query: &Arc<Checked>) -> Vec<Cause> {
 
 async fn examine_query(doctor: &Doctor, query: Arc<Checked>) -> Result<()> {
     let branches = cpu::run(move || match query.algebra() {
-        Some(algebra) if !query.asks_for_nothing() => Ok(patterns::read(algebra).1),
+        Some(algebra) if !query.asks_for_nothing() => Ok(patterns::read(algebra)),
         _ => Ok(Vec::new()),
     });
     for branch in branches.await? {

@@ -51,8 +51,8 @@ pub struct Branch {
     hidden: Vec<Variable>,
 }
 
-/// The query's FROM clauses, and its branches. Needs a deep stack.
-pub fn read(query: &Query) -> (String, Vec<Branch>) {
+/// The query's branches. Needs a deep stack.
+pub fn read(query: &Query) -> Vec<Branch> {
     let (Query::Select { pattern, .. }
     | Query::Construct { pattern, .. }
     | Query::Ask { pattern, .. }
@@ -63,8 +63,7 @@ pub fn read(query: &Query) -> (String, Vec<Branch>) {
         branch.patterns.truncate(MAX_PATTERNS);
         branch.substitute_ends();
     }
-    let from_clauses = query.dataset().map(ToString::to_string).unwrap_or_default();
-    (from_clauses, branches)
+    branches
 }
 
 /// The branches of a pattern that stands in `graph`. What need not match is left out: the right
@@ -351,10 +350,7 @@ impl Pattern {
         predicates
     }
 
-    /// The pattern as SPARQL, without its GRAPH.
-    pub fn triple(&self) -> String {
-        format!("{} {} {}", self.subject, self.verb, self.object)
-    }
+    
 
     fn ends_mut(&mut self) -> [&mut TermPattern; 2] {
         [&mut self.subject, &mut self.object]

@@ -1,5 +1,8 @@
 //! Keeps a dataset's derived indexes, one of each type, for a generation and a lifetime.
 
+#[cfg(test)]
+mod tests;
+
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
@@ -195,7 +198,12 @@ impl<T: Send + Sync + 'static> Slot<T> {
             let outcome = outcome.unwrap_or_else(|_| Err(Error::internal("a build panicked")));
             let age = outcome.as_ref().map_or(Duration::ZERO, |(_, age)| *age);
             let slot = slot.upgrade().ok_or_else(|| Error::internal("the dataset is gone"))?;
-            let outcome = outcome.and_then(|(index, _)| slot.reserve(index));
+            let outcome = outcome.and_then(|(index, _)| {
+    // The index that it replaces must not count against it.
+    let replaced = task_state.lock().built.take();
+    drop(replaced);
+    slot.reserve(index)
+});
             let mut built = None;
             if outcome.as_ref().err().is_none_or(would_recur) {
                 built = Some(Built { outcome: outcome.clone(), since: Instant::now() - age, took: started.elapsed(), is_claimed: false });

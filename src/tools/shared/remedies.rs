@@ -2,8 +2,15 @@
 
 use crate::error::Remedy;
 
-/// The sentence that follows a hint.
-pub fn advice(remedy: Remedy) -> &'static str {
+/// The text, followed by a sentence that names the tool for the remedy, if there is one.
+pub fn with_advice(text: &str, remedy: Option<Remedy>) -> String {
+    match remedy {
+        Some(remedy) => format!("{text} {}", advice(remedy)),
+        None => text.to_owned(),
+    }
+}
+
+fn advice(remedy: Remedy) -> &'static str {
     match remedy {
         Remedy::ListDatasets => "dataset_list shows your datasets.",
         Remedy::ListGraphs => "graph_list shows the graphs.",

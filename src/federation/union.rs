@@ -1,0 +1,111 @@
+//! Several datasets as the source of one reader.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::evaluate;
+use crate::cpu;
+use crate::dataset::{Answer, Dataset, Frozen, JoinReport, Memory, Reader, Source};
+use crate::error::{Error, Result};
+use crate::rdf::{Collector, Sink, View};
+use crate::sparql::{Checked, Slice};
+use crate::store::{Dialect, Ending, Snapshot};
+
+/// The union of some datasets. SERVICE may add any other that the reader's allowlist has.
+struct Union {
+    members: Vec<Arc<Dataset>>,
+    dialect: Dialect,
+}
+
+/// A reader of the union of `members`, for the same call.
+pub fn union(reader: &Reader, members: Vec<Arc<Dataset>>) -> Reader {
+    reader.through(Arc::new(Union { members, dialect: Dialect::default() }))
+}
+
+/// Whether a query on one dataset has a SERVICE that its store cannot be left to call.
+pub fn is_join(query: &Checked, dialect: &Dialect) -> bool {
+    query.names_datasets() || (!query.services().is_empty() && !dialect.calls_services)
+}
+
+#[async_trait]
+impl Source for Union {
+    fn dialect(&self) -> Option<&Dialect> {
+        Some(&self.dialect)
+    }
+
+    async fn read(&self, reader: &Reader, query: Arc<Checked>, mut view: View) -> Result<Answer> {
+        self.prepare_services(reader, &query).await?;
+        let cursor = reader.allowlist.cursor(&self.members, &query, view.offset, Memory::AllRows).await;
+        cursor.warn_if_untied(&query, &reader.context);
+        if view.paging.is_some() {
+            view.paging = Some(cursor.resume());
+        }
+        let prefixes = reader.dataset.prefixes().clone().with(query.prefixes().iter().cloned());
+        let mut collector = Collector::new(view, prefixes);
+        // Without ORDER BY the rows come in another order for each LIMIT, so those of earlier pages
+        // are picked out.
+        if !query.is_ordered()
+            && let Some(delivered) = cursor.all_earlier()
+        {
+            collector = collector.skipping(delivered.iter().copied());
+        }
+        let collector = Arc::new(Mutex::new(collector));
+        let (offset, limit) = view.rows_to_read();
+        let slice = Slice { offset, limit: Some(limit), break_ties: view.paging.is_some() };
+        let report = self.feed(reader, query, slice, collector.clone()).await?;
+        let is_brief = collector.lock().is_quick();
+        let page = cpu::run_unless(is_brief, move || collector.lock().finish()).await?;
+        cursor.confirm(&page.overlap)?;
+        let trail = cursor.into_trail(0, page.fingerprints.clone());
+        Ok(Answer { page: Arc::new(page), trail: Some(trail), join: Some(report) })
+    }
+
+    async fn stream(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+        self.prepare_services(reader, &query).await?;
+        self.feed(reader, query, slice, sink).await?;
+        Ok(Ending::Complete)
+    }
+
+    async fn snapshot(&self) -> Result<Option<Snapshot>> {
+        Ok(None)
+    }
+
+    /// A union that one call has put together has no generation, so nothing is kept for it.
+    async fn freeze(self: Arc<Self>, _: &Reader) -> Result<Frozen> {
+        Ok(Frozen { source: self, generation: None })
+    }
+}
+
+impl Union {
+    /// SILENT must not hide that a dataset is not there, or not the caller's to read.
+    async fn prepare_services(&self, reader: &Reader, query: &Checked) -> Result<()> {
+        for iri in query.services() {
+            if let Some(service) = reader.allowlist.service(iri)? {
+                service.prepare().await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn feed(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<JoinReport> {
+        let sources = reader.allowlist.sources(&self.members, &query);
+        let names = sources.iter().map(|dataset| dataset.name.clone()).collect();
+        let worker = reader.context.caller.worker(names).await?;
+        let reader = reader.clone();
+        let members = self.members.clone();
+        let runtime = tokio::runtime::Handle::current();
+        let abandoned = CancellationToken::new();
+        let _abandon = abandoned.clone().drop_guard();
+        // The planner recurses as deep as the query does, so it needs a worker's stack.
+        cpu::run(move || {
+            let _worker = worker;
+            let join = evaluate(reader, &members, &query, slice, &sink);
+            let outcome = runtime.block_on(abandoned.run_until_cancelled(join));
+            outcome.unwrap_or_else(|| Err(Error::internal("the join was abandoned")))
+        })
+        .await
+    }
+}

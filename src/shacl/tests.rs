@@ -1,0 +1,56 @@
+use super::*;
+use crate::dataset::testing::{Fixture, iri};
+use crate::error::Code;
+
+const SHAPES: &str = ":PersonShape a sh:NodeShape ; sh:targetClass :Person ;
+    sh:property [ sh:path :name ; sh:minCount 1 ] .";
+
+async fn people(data: &str) -> Fixture {
+    Fixture::new(&format!("{SHAPES} {data}")).await
+}
+
+fn focus_nodes(findings: &[Finding]) -> Vec<Term> {
+    findings.iter().map(|finding| finding.focus.clone()).collect()
+}
+
+#[tokio::test]
+async fn a_dataset_is_validated_against_the_shapes_in_it() {
+    let fixture = people(":named a :Person ; :name 'x' . GRAPH :g { :nameless a :Person }").await;
+    let report = validate_dataset(&fixture.reader(), None).await.unwrap();
+    assert_eq!(focus_nodes(&report.findings), [iri("nameless").into()]);
+}
+
+#[tokio::test]
+async fn one_entity_is_judged_alone() {
+    let fixture = people(":named a :Person ; :name 'x' . :nameless a :Person .").await;
+    let report = validate_dataset(&fixture.reader(), Some(&iri("named"))).await.unwrap();
+    assert!(report.conforms());
+}
+
+#[tokio::test]
+async fn data_without_shapes_does_not_conform_by_default() {
+    let fixture = Fixture::new(":a a :Person .").await;
+    let error = validate_dataset(&fixture.reader(), None).await.err().unwrap();
+    assert_eq!(error.code, Code::NotFound);
+}
+
+async fn added_by(fixture: &Fixture, update: &str) -> Vec<Term> {
+    let reader = fixture.reader();
+    let before = reader.snapshot().await.unwrap().unwrap();
+    fixture.update(update).await;
+    let after = reader.snapshot().await.unwrap().unwrap();
+    focus_nodes(&added_violations(&reader, before, after).await.unwrap())
+}
+
+#[tokio::test]
+async fn a_write_answers_only_for_the_violations_that_it_adds() {
+    let fixture = people(":old a :Person .").await;
+    assert_eq!(added_by(&fixture, "INSERT DATA { :new a :Person }").await, [iri("new").into()]);
+}
+
+#[tokio::test]
+async fn a_write_cannot_escape_the_shapes_by_removing_them() {
+    let fixture = people("").await;
+    let update = "DELETE WHERE { ?s sh:minCount ?n } ; INSERT DATA { :new a :Person }";
+    assert_eq!(added_by(&fixture, update).await, [iri("new").into()]);
+}

@@ -1,0 +1,110 @@
+//! A tool as the registry holds it, with its types erased.
+
+use std::sync::{Arc, OnceLock};
+
+use futures_util::future::BoxFuture;
+use serde_json::{Map, Value};
+
+use super::request::Request;
+use super::target::{Scope, Target};
+use super::tool::{About, Tool};
+use super::{arguments, schema};
+use crate::dataset::{Allowlist, Dataset};
+use crate::error::{Error, Result};
+
+type Object = Map<String, Value>;
+
+/// A call of a tool that has not begun.
+pub type Work = BoxFuture<'static, Result<Value>>;
+
+pub struct Entry {
+    pub about: About,
+    tool: Arc<dyn AnyTool>,
+    /// The schemas are made on first use, which keeps the start quick.
+    input_schema: OnceLock<Arc<Object>>,
+    output_schema: OnceLock<Arc<Object>>,
+}
+
+impl Entry {
+    pub fn new(tool: impl Tool) -> Self {
+        Self { about: tool.about(), tool: Arc::new(tool), input_schema: OnceLock::new(), output_schema: OnceLock::new() }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.about.name
+    }
+
+    pub fn input_schema(&self) -> &Arc<Object> {
+        self.input_schema.get_or_init(|| Arc::new(self.tool.input_schema(&self.about)))
+    }
+
+    pub fn output_schema(&self) -> &Arc<Object> {
+        self.output_schema.get_or_init(|| Arc::new(self.tool.output_schema()))
+    }
+
+    /// Whether a caller with this allowlist has any use for it.
+    pub fn is_available(&self, allowlist: &Allowlist) -> bool {
+        self.tool.is_available(allowlist)
+    }
+
+    /// See [`Tool::accept`].
+    pub fn accept(&self, dataset: &Dataset) -> Result<()> {
+        self.tool.accept(dataset)
+    }
+
+    /// Checks the arguments' names, and gives them the types of the tool's schema.
+    pub fn tidy(&self, given: Object) -> Result<Object> {
+        arguments::tidy(&self.about, self.input_schema(), given)
+    }
+
+    /// Extracts the tool's target, and takes the rest of the arguments for the tool.
+    pub fn bind(&self, scope: &mut Scope, request: Request) -> Result<Work> {
+        self.tool.clone().bind(scope, request)
+    }
+
+    /// Adds what every error of this tool says.
+    pub fn failed(&self, error: Error) -> Error {
+        self.tool.failed(error)
+    }
+}
+
+trait AnyTool: Send + Sync {
+    fn input_schema(&self, about: &About) -> Object;
+    fn output_schema(&self) -> Object;
+    fn is_available(&self, allowlist: &Allowlist) -> bool;
+    fn accept(&self, dataset: &Dataset) -> Result<()>;
+    fn bind(self: Arc<Self>, scope: &mut Scope, request: Request) -> Result<Work>;
+    fn failed(&self, error: Error) -> Error;
+}
+
+impl<T: Tool> AnyTool for T {
+    fn input_schema(&self, about: &About) -> Object {
+        schema::input::<T::Arguments>(T::Target::ARGUMENTS, about.has_payload)
+    }
+
+    fn output_schema(&self) -> Object {
+        schema::output::<T::Output>()
+    }
+
+    fn is_available(&self, allowlist: &Allowlist) -> bool {
+        T::Target::is_available(allowlist)
+    }
+
+    fn accept(&self, dataset: &Dataset) -> Result<()> {
+        Tool::accept(self, dataset)
+    }
+
+    fn bind(self: Arc<Self>, scope: &mut Scope, request: Request) -> Result<Work> {
+        let target = T::Target::extract(scope)?;
+        let arguments = std::mem::take(&mut scope.arguments);
+        Ok(Box::pin(async move {
+            target.prepare().await;
+            let output = self.run(&request, target, arguments::typed(arguments)?).await?;
+            T::to_json(output).map_err(Error::internal)
+        }))
+    }
+
+    fn failed(&self, error: Error) -> Error {
+        <T as Tool>::failed(T::Target::failed(error))
+    }
+}

@@ -1,0 +1,48 @@
+//! What the router hands a tool beside its target.
+
+use std::sync::Arc;
+
+use crate::context::Context;
+use crate::dataset::Allowlist;
+use crate::error::{Code, Result};
+use crate::fetch::FileRoot;
+use crate::rdf::Budget;
+
+pub struct Request {
+    pub context: Context,
+    pub allowlist: Allowlist,
+    /// The room for the result's payload.
+    pub budget: Budget,
+    /// The caller gave `maxBytes`.
+    pub has_own_budget: bool,
+    pub file_root: Arc<FileRoot>,
+    /// Callers have folders of their own under the root.
+    pub shares_files: bool,
+}
+
+impl Request {
+    pub fn warn(&self, warning: impl Into<String>) {
+        self.context.warn(warning);
+    }
+
+    /// The files that the caller may name.
+    pub fn files(&self) -> FileRoot {
+        if !self.shares_files {
+            return FileRoot::clone(&self.file_root);
+        }
+        let caller = &self.context.caller;
+        let principal = if caller.is_configured { Some(&*caller.name) } else { None };
+        self.file_root.shared(principal, caller.rights.may_read_all())
+    }
+
+    /// Refuses inline RDF or an update that is too long.
+    pub fn check_content_size(&self, text: &str) -> Result<()> {
+        let limit = self.allowlist.limits().max_content_bytes;
+        if text.len() <= limit {
+            return Ok(());
+        }
+        let message = format!("the text has {} bytes, and the limit is {limit}", text.len());
+        let hint = "Send it in parts, or ask the operator to raise `limits.max_content_bytes`.";
+        Err(Code::TooLarge.error(message, hint))
+    }
+}

@@ -1,0 +1,91 @@
+//! What a tool is.
+
+use std::borrow::Cow;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::request::Request;
+use super::target::Target;
+use crate::dataset::Dataset;
+use crate::error::{Error, Result};
+
+/// A tool is a value, so one type may stand for many that are known only at run time.
+pub trait Tool: Send + Sync + 'static {
+    /// What it works on. That decides its rights, and adds arguments such as `dataset`.
+    type Target: Target;
+    /// Its own arguments. Their doc comments are what the model reads.
+    type Arguments: DeserializeOwned + JsonSchema + Send;
+    /// Its own result fields. The router adds those that all tools share.
+    type Output: Serialize + JsonSchema;
+
+    fn about(&self) -> About;
+
+    fn run(&self, request: &Request, target: Self::Target, arguments: Self::Arguments) -> impl Future<Output = Result<Self::Output>> + Send;
+
+    /// Prepares a dataset's inputs as a configuration is accepted, and refuses those with which the
+    /// tool could not work. Blocks.
+    fn accept(&self, _: &Dataset) -> Result<()> {
+        Ok(())
+    }
+
+    /// A tool with a large payload can move it, where serde would copy it.
+    fn to_json(output: Self::Output) -> serde_json::Result<Value> {
+        serde_json::to_value(output)
+    }
+
+    /// Adds the result fields that the tool's errors have too.
+    fn failed(error: Error) -> Error {
+        error
+    }
+}
+
+/// What clients are told of a tool.
+pub struct About {
+    pub name: Cow<'static, str>,
+    pub title: Cow<'static, str>,
+    pub description: Cow<'static, str>,
+    pub effect: Effect,
+    /// Its result has a payload, so it takes `maxBytes`.
+    pub has_payload: bool,
+    /// It may reach something outside the process.
+    pub is_open_world: bool,
+    /// Other names of its arguments, each with the listed one.
+    pub aliases: &'static [(&'static str, &'static str)],
+}
+
+/// What a tool may change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    None,
+    /// It adds, and adds again when it is repeated.
+    Appends,
+    /// It replaces or removes, and leaves the same when it is repeated.
+    Replaces,
+    Anything,
+}
+
+impl About {
+    /// A tool that changes nothing, has no payload, and may reach a store.
+    pub fn new(name: impl Into<Cow<'static, str>>, title: impl Into<Cow<'static, str>>, description: impl Into<Cow<'static, str>>) -> Self {
+        Self {
+            name: name.into(),
+            title: title.into(),
+            description: description.into(),
+            effect: Effect::None,
+            has_payload: false,
+            is_open_world: true,
+            aliases: &[],
+        }
+    }
+
+    pub fn with_payload(self) -> Self {
+        Self { has_payload: true, ..self }
+    }
+
+    pub fn with_effect(self, effect: Effect) -> Self {
+        Self { effect, ..self }
+    }
+}

@@ -1,0 +1,11 @@
+//! The arguments, result fields and glue that several tools have.
+
+pub mod diagnosis;
+pub mod entity;
+pub mod fields;
+pub mod filling;
+pub mod querying;
+pub mod remedies;
+pub mod status;
+pub mod violations;
+pub mod writing;
