@@ -27,3 +27,12 @@ mod write;
 
 pub use cli::run;
 pub use cpu::MeteredAllocator;
+
+/// What the `micro` benchmark measures. It is not part of the library's interface.
+#[doc(hidden)]
+pub mod benchmarked {
+    pub use crate::rdf::{
+        Budget, Collector, Item, Prefixes, ReplyFormat, Row, Shape, Sink, TableFormat, View,
+    };
+    pub use crate::sparql::{Checked, Policy};
+}

@@ -19,6 +19,7 @@ const TURN: usize = 4;
 const STARTS: usize = 9;
 const TOOL: &str = "sparql_select";
 
+/// The servers that are compared, and the store behind them all.
 struct Field {
     folder: TempDir,
     store: Oxigraph,
@@ -27,73 +28,104 @@ struct Field {
     peers: Vec<(Peer, Client)>,
 }
 
-pub fn run() {
-    let (folder, store) = (TempDir::new().unwrap(), Oxigraph::ck25());
-    let config = store.dataset("d") + "cache_ttl_s = 3600";
-    let ours = RefCell::new(Client::start(sparqlmux(folder.path(), &config)));
-    let start = |peer: Peer| (peer.start(&store.query_url()), peer);
-    let peers = peers::all().into_iter().map(start).map(|(client, peer)| (peer, client)).collect();
-    let mut field = Field { folder, store, config, ours, peers };
+/// The rows of the first table, before the peers'.
+const OWN_CONTESTANTS: [&str; 7] = [
+    "sparqlmux, cached",
+    "sparqlmux, `fresh`",
+    "The floor",
+    "sparqlmux over HTTP, cached",
+    "sparqlmux over HTTP, `fresh`",
+    "The floor over HTTP",
+    "The store, directly",
+];
 
-    let [few, many] = [10, 500].map(|rows| field.calls(rows));
-    let times = [
-        (10, "cold", &few[0]),
-        (10, "warm", &few[TURN - 1]),
-        (500, "cold", &many[0]),
-        (500, "warm", &many[TURN - 1]),
+/// A column of the first table.
+struct Column<'a> {
+    rows: usize,
+    /// Whether the processor's caches were cold or warm.
+    state: &'static str,
+    /// In the order of [`OWN_CONTESTANTS`], and then the peers'.
+    medians: &'a [f64],
+}
+
+pub fn run() {
+    let mut field = Field::start();
+    let few = field.calls(10);
+    let many = field.calls(500);
+    let columns = [
+        Column { rows: 10, state: "cold", medians: &few[0] },
+        Column { rows: 10, state: "warm", medians: &few[TURN - 1] },
+        Column { rows: 500, state: "cold", medians: &many[0] },
+        Column { rows: 500, state: "warm", medians: &many[TURN - 1] },
     ];
     let starts = field.starts();
     let peaks: Vec<_> = field.peers.iter().map(|(_, client)| client.peak()).collect();
     let peak = field.ours.borrow().peak();
+    let peer_names: Vec<_> = field.peers.iter().map(|(peer, _)| peer.name.as_str()).collect();
 
-    let own =
-        ["sparqlmux, cached", "sparqlmux, `fresh`", "The floor", "sparqlmux over HTTP, cached"];
-    let more = ["sparqlmux over HTTP, `fresh`", "The floor over HTTP", "The store, directly"];
-    let names =
-        own.into_iter().chain(more).chain(field.peers.iter().map(|(peer, _)| peer.name.as_str()));
     header(&["Median, ms", "10 rows, cold", "warm", "500 rows, cold", "warm"]);
-    for (place, name) in names.enumerate() {
-        println!(
-            "| {name} | {} |",
-            times.map(|(.., times)| format!("{:.2}", times[place])).join(" | ")
-        );
+    for (place, name) in OWN_CONTESTANTS.iter().chain(&peer_names).enumerate() {
+        let cells = columns.each_ref().map(|column| format!("{:.2}", column.medians[place]));
+        println!("| {name} | {} |", cells.join(" | "));
     }
     println!();
     header(&["Server", "Start to first answer, ms", "Peak memory, MB"]);
     println!("| sparqlmux | {:.1} | {peak:.1} |", starts[0]);
-    for ((peer, _), (start, peak)) in field.peers.iter().zip(starts[1..].iter().zip(&peaks)) {
-        println!("| {} | {start:.1} | {peak:.1} |", peer.name);
+    for (place, name) in peer_names.iter().enumerate() {
+        println!("| {name} | {:.1} | {:.1} |", starts[1 + place], peaks[place]);
     }
     println!();
     header(&["Work", "Best peer ÷ ours", "Target", "Ours ÷ floor", "Over HTTP", "Target"]);
-    for (rows, state, times) in times {
-        let targets = if rows == 10 { [20.0, 6.0, 1.25] } else { [8.0, 4.0, 1.5] };
-        let [cached, fresh, floor, http_cached, http_fresh, http_floor, store, ref peers @ ..] =
-            times[..]
-        else {
-            unreachable!()
-        };
-        let line = |work, ours: f64, over_http: f64, store, faster, slower| {
-            let ratios =
-                (least(peers) / ours, ours / (floor + store), over_http / (http_floor + store));
-            println!(
-                "| {rows} rows, {work}, {state} | {:.1} | ≥ {faster} | {:.2} | {:.2} | ≤ {slower} \
-                 |",
-                ratios.0, ratios.1, ratios.2
-            );
-        };
-        line("cached", cached, http_cached, 0.0, targets[0], 1.25);
-        line("`fresh`", fresh, http_fresh, store, targets[1], targets[2]);
+    for column in &columns {
+        print_ratios(column);
     }
     println!("| Start to first answer | {:.1} | ≥ 20 | | | |", least(&starts[1..]) / starts[0]);
     println!("| Peak memory | {:.1} | ≥ 2 | | | |", least(&peaks) / peak);
 }
 
+/// Prints how our cached and fresh calls compare with the best peer and with the floor.
+fn print_ratios(&Column { rows, state, medians }: &Column<'_>) {
+    let [cached, fresh, floor, http_cached, http_fresh, http_floor, store, ref peers @ ..] =
+        *medians
+    else {
+        unreachable!()
+    };
+    let print = |work, ours: f64, ours_over_http: f64, store, min_speedup, max_overhead| {
+        let speedup = least(peers) / ours;
+        let overhead = ours / (floor + store);
+        let http_overhead = ours_over_http / (http_floor + store);
+        println!(
+            "| {rows} rows, {work}, {state} | {speedup:.1} | ≥ {min_speedup} | {overhead:.2} | \
+             {http_overhead:.2} | ≤ {max_overhead} |"
+        );
+    };
+    let [cached_speedup, fresh_speedup, fresh_overhead] =
+        if rows == 10 { [20.0, 6.0, 1.25] } else { [8.0, 4.0, 1.5] };
+    print("cached", cached, http_cached, 0.0, cached_speedup, 1.25);
+    print("`fresh`", fresh, http_fresh, store, fresh_speedup, fresh_overhead);
+}
+
 impl Field {
+    fn start() -> Self {
+        let folder = TempDir::new().unwrap();
+        let store = Oxigraph::ck25();
+        let config = store.dataset("d") + "cache_ttl_s = 3600";
+        let ours = RefCell::new(Client::start(sparqlmux(folder.path(), &config)));
+        let mut peers = Vec::new();
+        for peer in peers::all() {
+            let client = peer.start(&store.query_url());
+            peers.push((peer, client));
+        }
+        Self { folder, store, config, ours, peers }
+    }
+
     /// For each call of a turn, the medians in the order of the first table.
     fn calls(&mut self, rows: usize) -> Vec<Vec<f64>> {
-        let (query, folder, endpoint) = (select(rows), self.folder.path(), self.store.query_url());
-        let (cached, fresh) = (json!({ "query": query }), json!({ "query": query, "fresh": true }));
+        let query = select(rows);
+        let folder = self.folder.path();
+        let endpoint = self.store.query_url();
+        let cached = json!({ "query": query });
+        let fresh = json!({ "query": query, "fresh": true });
         let server = Listener::start(sparqlmux(folder, &self.config), "--http");
         let http = RefCell::new(server.connect());
         http.borrow_mut().call(TOOL, &cached);
@@ -127,9 +159,11 @@ impl Field {
 
     /// Ours first.
     fn starts(&self) -> Vec<f64> {
-        let (query, endpoint) = (select(10), self.store.query_url());
+        let query = select(10);
+        let endpoint = self.store.query_url();
         let mut contestants: Vec<Contestant<'_>> = vec![Box::new(|| {
-            let (command, started) = (sparqlmux(self.folder.path(), &self.config), Instant::now());
+            let command = sparqlmux(self.folder.path(), &self.config);
+            let started = Instant::now();
             let mut client = Client::start(command);
             client.call(TOOL, &json!({ "query": query }));
             started.elapsed()

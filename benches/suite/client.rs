@@ -47,10 +47,8 @@ impl Client {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let (input, output) = (
-            process.stdin.take().unwrap(),
-            BufReader::with_capacity(1 << 18, process.stdout.take().unwrap()),
-        );
+        let input = process.stdin.take().unwrap();
+        let output = BufReader::with_capacity(1 << 18, process.stdout.take().unwrap());
         let mut client = Self { process: Process(process), input, output, last_id: 0 };
         let name = json!({ "name": "bench", "version": "0" });
         client.request(

@@ -10,8 +10,10 @@ const TABLE_TRIPLES: usize = 65;
 /// chains of four tables.
 pub fn catalog(folder: &Path, triples: usize) -> String {
     let mut text = String::from(
-        "@prefix om: <https://open-metadata.org/ontology/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> . @prefix : <urn:bench:> .\n\
-         :pii om:tagFQN 'PII.Sensitive' . :restricted om:tagFQN 'Access.Restricted' . :s0 om:hasTag :restricted .\n",
+        "@prefix om: <https://open-metadata.org/ontology/> . \
+         @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> . @prefix : <urn:bench:> .\n\
+         :pii om:tagFQN 'PII.Sensitive' . :restricted om:tagFQN 'Access.Restricted' . \
+         :s0 om:hasTag :restricted .\n",
     );
     for table in 0..triples / TABLE_TRIPLES {
         let schema = table % 20;

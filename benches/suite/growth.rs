@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use oxrdf::vocab::rdfs::LABEL;
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -30,7 +31,8 @@ fn loaded(folder: &TempDir, file: &str, settings: &str) -> Client {
 }
 
 pub fn datasets() {
-    let (folder, store) = (TempDir::new().unwrap(), Oxigraph::ck25());
+    let folder = TempDir::new().unwrap();
+    let store = Oxigraph::ck25();
     header(&[
         "Datasets",
         "Start to first answer, ms",
@@ -42,20 +44,18 @@ pub fn datasets() {
         let config: String =
             (0..count).map(|number| store.dataset(&format!("d{number}"))).collect();
         let ask = |client: &mut Client, number: usize| {
-            client
-                .call(
-                    "sparql_select",
-                    &json!({ "dataset": format!("d{}", number % count), "query": select(10) }),
-                )
-                .1
+            let dataset = format!("d{}", number % count);
+            client.call("sparql_select", &json!({ "dataset": dataset, "query": select(10) })).1
         };
         let start = || {
-            let (command, started) = (sparqlmux(folder.path(), &config), Instant::now());
+            let command = sparqlmux(folder.path(), &config);
+            let started = Instant::now();
             let mut client = Client::start(command);
             ask(&mut client, 0);
             (started.elapsed(), client)
         };
-        let (first, mut client) = (median((0..9).map(|_| start().0)), start().1);
+        let first = median((0..9).map(|_| start().0));
+        let mut client = start().1;
         let cached = median((0..2_000).map(|number| ask(&mut client, number)).skip(count));
         let list = median((0..100).map(|_| client.call("dataset_list", &json!({})).1));
         println!("| {count} | {first:.1} | {cached:.3} | {list:.2} | {:.0} |", client.peak());
@@ -79,7 +79,8 @@ pub fn bulk() {
     {
         let file = data::catalog(folder.path(), size);
         let store = is_remote.then(|| Oxigraph::holding(&folder.path().join(&file)));
-        let (kind, began) = (if is_remote { "Oxigraph" } else { "embedded" }, Instant::now());
+        let kind = if is_remote { "Oxigraph" } else { "embedded" };
+        let began = Instant::now();
         let mut client = match &store {
             Some(store) => started(&folder, &store.dataset("d")),
             None => loaded(&folder, &file, ""),
@@ -127,20 +128,10 @@ pub fn inference() {
             };
             let (first, build) = ask(level, "ASK {}");
             assert!(first["warning"].is_null(), "{first}");
-            let count = ask(level, "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }").0["body"]
-                .as_str()
-                .unwrap()
-                .lines()
-                .nth(1)
-                .unwrap()
-                .to_owned();
+            let (counted, _) = ask(level, "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }");
+            let count = counted["body"].as_str().unwrap().lines().nth(1).unwrap();
             let mut ratio = |tables: fn(usize) -> usize| {
-                let query = |round| {
-                    format!(
-                        "SELECT ?c {{ <urn:bench:t{}> <https://open-metadata.org/ontology/hasColumn> ?c }}",
-                        tables(round)
-                    )
-                };
+                let query = |round| columns_query(tables(round));
                 // Each side has queries of its own, since the guard remembers what it has checked.
                 let (inferred, plain): (Vec<_>, Vec<_>) = (0..500)
                     .map(|round| {
@@ -149,7 +140,8 @@ pub fn inference() {
                     .unzip();
                 median(inferred) / median(plain)
             };
-            let (repeated, new) = (ratio(|_| 0), ratio(|round| round));
+            let repeated = ratio(|_| 0);
+            let new = ratio(|round| round);
             println!(
                 "| {size} | {level} | {count} | {:.2} | {:.0} | {repeated:.2} | {new:.2} |",
                 build.as_secs_f64(),
@@ -159,22 +151,20 @@ pub fn inference() {
     }
 }
 
+fn columns_query(table: usize) -> String {
+    let has_column = "<https://open-metadata.org/ontology/hasColumn>";
+    format!("SELECT ?c {{ <urn:bench:t{table}> {has_column} ?c }}")
+}
+
 pub fn persist() {
     header(&["Triples", "One write, ms"]);
     for size in [10_000].into_iter().chain(SIZES) {
         let folder = TempDir::new().unwrap();
-        let mut client = loaded(
-            &folder,
-            &data::catalog(folder.path(), size),
-            "writable = true\npersist = 'd.nq'",
-        );
+        let file = data::catalog(folder.path(), size);
+        let mut client = loaded(&folder, &file, "writable = true\npersist = 'd.nq'");
         let write = |number| {
-            client
-                .call(
-                    "sparql_update",
-                    &json!({ "update": format!("INSERT DATA {{ <urn:a> <urn:b> {number} }}") }),
-                )
-                .1
+            let update = format!("INSERT DATA {{ <urn:a> <urn:b> {number} }}");
+            client.call("sparql_update", &json!({ "update": update })).1
         };
         println!("| {size} | {:.0} |", median((0..9).map(write)));
     }
@@ -185,17 +175,13 @@ pub fn search() {
     header(&["Labels", "Index, s", "Memory for it at peak, MB", "Text", "Median, ms", "p95, ms"]);
     for size in SIZES {
         let labels = data::labels(size);
-        let triple = |(number, label)| {
-            format!(
-                "<urn:bench:e{number}> a <urn:bench:C{}> ; <http://www.w3.org/2000/01/rdf-schema#label> '{label}' .\n",
-                number % 20
-            )
-        };
-        std::fs::write(
-            folder.path().join("labels.ttl"),
-            labels.iter().enumerate().map(triple).collect::<String>(),
-        )
-        .unwrap();
+        let mut turtle = String::new();
+        for (number, label) in labels.iter().enumerate() {
+            let class = number % 20;
+            turtle +=
+                &format!("<urn:bench:e{number}> a <urn:bench:C{class}> ; {LABEL} '{label}' .\n");
+        }
+        std::fs::write(folder.path().join("labels.ttl"), turtle).unwrap();
         let mut client = loaded(&folder, "labels.ttl", "");
         let before = client.peak();
         let (first, build) = client.call("entity_search", &json!({ "text": "warm" }));

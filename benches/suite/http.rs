@@ -28,7 +28,9 @@ impl Connection {
         let request = [head.as_bytes(), body].concat();
         let started = Instant::now();
         self.stream.get_mut().write_all(&request).unwrap();
-        let (status, mut length, mut is_chunked) = (self.line(), 0, false);
+        let status = self.line();
+        let mut length = 0;
+        let mut is_chunked = false;
         while let Some((name, value)) = self.line().to_ascii_lowercase().split_once(':') {
             is_chunked |= name == "transfer-encoding";
             if name == "content-length" {

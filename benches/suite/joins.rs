@@ -21,18 +21,18 @@ pub fn run() {
     let client = RefCell::new(Client::start(sparqlmux(folder.path(), &config)));
     let cases: Vec<Value> =
         serde_json::from_slice(&std::fs::read(ck25("queries.json")).unwrap()).unwrap();
-    let (mut whole, mut split) = (Vec::new(), Vec::new());
+    let mut whole = Vec::new();
+    let mut split = Vec::new();
     for case in &cases {
         let tool = if case["result"].is_boolean() { "sparql_ask" } else { "sparql_select" };
         // Oxigraph lacks this cast, which a join evaluates locally.
         let query = case["query"].as_str().unwrap();
         let for_store = query.replace("xsd:int(", "xsd:integer(");
-        let (one, all) = (
-            json!({ "query": for_store, "dataset": "whole" }),
-            json!({ "query": query, "datasets": PARTS }),
-        );
+        let one = json!({ "query": for_store, "dataset": "whole" });
+        let all = json!({ "query": query, "datasets": PARTS });
         let ask = |arguments: &Value| client.borrow_mut().call(tool, arguments);
-        let (expected, joined) = (ask(&one).0, ask(&all).0);
+        let expected = ask(&one).0;
+        let joined = ask(&all).0;
         let same = |field| expected[field] == joined[field];
         assert!(
             same("result") && same("has_more") && (same("count") || joined["has_more"] == true),

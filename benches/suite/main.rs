@@ -17,32 +17,24 @@ mod peers;
 mod store;
 mod traffic;
 
-/// The library's pure modules, compiled a second time, so that they need not be public.
-#[path = "../../src"]
-#[allow(unused, clippy::wrong_self_convention, reason = "only a part of them is measured")]
-mod library {
-    pub mod cpu;
-    pub mod encoding;
-    pub mod error;
-    pub mod namespaces;
-    pub mod rdf;
-    pub mod sparql;
-    pub mod text;
+struct Benchmark {
+    name: &'static str,
+    /// It needs what `.ci/stores` installs.
+    needs_stores: bool,
+    run: fn(),
 }
-use library::{cpu, encoding, error, namespaces, rdf, sparql, text};
 
-/// Its name, whether it needs `.ci/stores`, and itself.
-const BENCHMARKS: &[(&str, bool, fn())] = &[
-    ("calls", true, calls::run),
-    ("throughput", true, traffic::throughput),
-    ("mix", true, traffic::mix),
-    ("joins", true, joins::run),
-    ("datasets", true, growth::datasets),
-    ("bulk", true, growth::bulk),
-    ("inference", false, growth::inference),
-    ("persist", false, growth::persist),
-    ("search", false, growth::search),
-    ("micro", false, micro::run),
+const BENCHMARKS: &[Benchmark] = &[
+    Benchmark { name: "calls", needs_stores: true, run: calls::run },
+    Benchmark { name: "throughput", needs_stores: true, run: traffic::throughput },
+    Benchmark { name: "mix", needs_stores: true, run: traffic::mix },
+    Benchmark { name: "joins", needs_stores: true, run: joins::run },
+    Benchmark { name: "datasets", needs_stores: true, run: growth::datasets },
+    Benchmark { name: "bulk", needs_stores: true, run: growth::bulk },
+    Benchmark { name: "inference", needs_stores: false, run: growth::inference },
+    Benchmark { name: "persist", needs_stores: false, run: growth::persist },
+    Benchmark { name: "search", needs_stores: false, run: growth::search },
+    Benchmark { name: "micro", needs_stores: false, run: micro::run },
 ];
 
 fn main() {
@@ -50,13 +42,13 @@ fn main() {
         return;
     }
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let names: Vec<_> = BENCHMARKS.iter().map(|(name, ..)| *name).collect();
+    let names: Vec<_> = BENCHMARKS.iter().map(|benchmark| benchmark.name).collect();
     assert!(
         wanted.iter().all(|name| names.contains(&name.as_str())),
         "the benchmarks are: {}",
         names.join(", ")
     );
-    for (name, needs_stores, run) in BENCHMARKS {
+    for Benchmark { name, needs_stores, run } in BENCHMARKS {
         if !wanted.is_empty() && !wanted.iter().any(|wanted| wanted == name) {
             continue;
         }

@@ -15,12 +15,15 @@ pub fn interleaved(rounds: usize, contestants: &mut [Contestant<'_>]) -> Vec<f64
 /// For each call of a turn, each contestant's median. A round gives each a turn, in a new order, so
 /// that none always follows a heavy one. A tenth as many rounds come first, to warm up.
 pub fn in_turns(rounds: usize, calls: usize, contestants: &mut [Contestant<'_>]) -> Vec<Vec<f64>> {
-    let (mut times, mut random) = (vec![vec![Vec::new(); contestants.len()]; calls], Random(1));
+    let mut times = vec![vec![Vec::new(); contestants.len()]; calls];
+    let mut random = Random(1);
     for _ in 0..rounds + rounds / 10 {
         let mut waiting: Vec<_> = (0..contestants.len()).collect();
         while !waiting.is_empty() {
             let next = waiting.swap_remove(random.below(waiting.len()));
-            times.iter_mut().for_each(|times| times[next].push(contestants[next]()));
+            for times_of_call in &mut times {
+                times_of_call[next].push(contestants[next]());
+            }
         }
     }
     let medians = |times: Vec<Vec<_>>| {

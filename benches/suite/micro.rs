@@ -10,14 +10,16 @@ use sparesults::{
     QueryResultsFormat, QueryResultsParser, QueryResultsSerializer, ReaderQueryResultsParserOutput,
 };
 use spargebra::SparqlParser;
+use sparqlmux::benchmarked::{
+    Budget, Checked, Collector, Item, Policy, Prefixes, ReplyFormat, Row, Shape, Sink, TableFormat,
+    View,
+};
 
 use crate::measure::{Contestant, header, interleaved};
-use crate::rdf::{
-    Budget, Collector, Item, Prefixes, ReplyFormat, Row, Shape, Sink, TableFormat, View,
-};
-use crate::sparql::{Checked, Policy};
 
 const ROUNDS: usize = 500;
+/// A budget in which all the rows fit.
+const AMPLE_BYTES: usize = 80_000;
 const COLUMNS: [&str; 2] = ["product", "name"];
 
 const QUERY: &str = "PREFIX ex: <https://example.org/>
@@ -29,55 +31,61 @@ SELECT ?team (COUNT(DISTINCT ?table) AS ?tables) {
 
 pub fn run() {
     header(&["Work", "µs", "Beside", "µs", "Ratio"]);
-    let policy = Policy::default();
     let values: String =
         (0..1_000).map(|number| format!("<https://example.org/{number}> ")).collect();
-    let long = format!("SELECT * {{ VALUES ?s {{ {values} }} ?s ?p ?o }}");
-    for (name, query) in [("The guard, a typical query", QUERY), ("The guard, 1,000 VALUES", &long)]
-    {
-        let guard = || Checked::new(query, &policy).unwrap();
-        compare(name, guard, "spargebra's parser", || {
-            SparqlParser::new().parse_query(query).unwrap()
-        });
-    }
+    guard("The guard, a typical query", QUERY);
+    guard("The guard, 1,000 VALUES", &format!("SELECT * {{ VALUES ?s {{ {values} }} ?s ?p ?o }}"));
 
     let rows: Vec<Row> = (0..500).map(row).collect();
-    let reply = serialize(rows.clone());
+    read("Reading 500 rows of JSON", &serialize(rows.clone()));
+
+    let json = Shape::Table(TableFormat::Json);
+    write("Writing 500 rows as objects", &rows, Shape::Objects, AMPLE_BYTES);
+    write("Writing 500 rows as JSON results", &rows, json, AMPLE_BYTES);
+    write("The same, cut at 30 kB", &rows, json, 30_000);
+}
+
+fn guard(name: &str, query: &str) {
+    let policy = Policy::default();
+    let ours = || Checked::new(query, &policy).unwrap();
+    let bare = || SparqlParser::new().parse_query(query).unwrap();
+    compare(name, ours, "spargebra's parser", bare);
+}
+
+fn read(name: &str, reply: &[u8]) {
     let discard = |item| {
         black_box(item);
         Ok(Continue(()))
     };
-    let read = || ReplyFormat::Json.read(&reply[..], "", &[], &mut { discard }).unwrap();
-    compare("Reading 500 rows of JSON", read, "sparesults' parser", || {
-        match QueryResultsParser::from_format(QueryResultsFormat::Json)
-            .for_reader(&reply[..])
-            .unwrap()
-        {
+    let ours = || ReplyFormat::Json.read(reply, "", &[], &mut { discard }).unwrap();
+    let bare = || {
+        let parser = QueryResultsParser::from_format(QueryResultsFormat::Json);
+        match parser.for_reader(reply).unwrap() {
             ReaderQueryResultsParserOutput::Solutions(rows) => rows.map(Result::unwrap).count(),
             ReaderQueryResultsParserOutput::Boolean(_) => unreachable!(),
         }
-    });
-
-    let json = Shape::Table(TableFormat::Json);
-    for (name, shape, bytes) in [
-        ("Writing 500 rows as objects", Shape::Objects, 80_000),
-        ("Writing 500 rows as JSON results", json, 80_000),
-        ("The same, cut at 30 kB", json, 30_000),
-    ] {
-        let view =
-            View { shape, budget: Budget::internal(bytes), offset: 0, limit: 5_000, paging: None };
-        let write = || {
-            let mut collector = Collector::new(view, Prefixes::default());
-            let _ = collector.accept(Item::Columns(COLUMNS.map(String::from).into())).unwrap();
-            rows.iter()
-                .find(|row| collector.accept(Item::Row(Row::clone(row))).unwrap().is_break());
-            collector.finish().unwrap()
-        };
-        assert_eq!(write().truncated, bytes < 80_000);
-        compare(name, write, "sparesults' serializer", || serialize(rows.clone()));
-    }
+    };
+    compare(name, ours, "sparesults' parser", bare);
 }
 
+fn write(name: &str, rows: &[Row], shape: Shape, max_bytes: usize) {
+    let budget = Budget::internal(max_bytes);
+    let view = View { shape, budget, offset: 0, limit: 5_000, paging: None };
+    let ours = || {
+        let mut collector = Collector::new(view, Prefixes::default());
+        let _ = collector.accept(Item::Columns(COLUMNS.map(String::from).into())).unwrap();
+        for row in rows {
+            if collector.accept(Item::Row(row.clone())).unwrap().is_break() {
+                break;
+            }
+        }
+        collector.finish().unwrap()
+    };
+    assert_eq!(ours().truncated, max_bytes < AMPLE_BYTES);
+    compare(name, ours, "sparesults' serializer", || serialize(rows.to_vec()));
+}
+
+/// Prints a row of the table, with each side's median in microseconds.
 fn compare<A, B>(name: &str, ours: impl Fn() -> A, other_name: &str, other: impl Fn() -> B) {
     fn timed<'a, T>(work: impl Fn() -> T + 'a) -> Contestant<'a> {
         Box::new(move || {
@@ -87,7 +95,8 @@ fn compare<A, B>(name: &str, ours: impl Fn() -> A, other_name: &str, other: impl
         })
     }
     let medians = interleaved(ROUNDS, &mut [timed(ours), timed(other)]);
-    let (ours, other) = (medians[0] * 1000.0, medians[1] * 1000.0);
+    let ours = medians[0] * 1000.0;
+    let other = medians[1] * 1000.0;
     println!("| {name} | {ours:.0} | {other_name} | {other:.0} | {:.2} |", ours / other);
 }
 

@@ -16,7 +16,8 @@ const TURN: Duration = Duration::from_secs(2);
 const TURNS: usize = 3;
 
 pub fn throughput() {
-    let (folder, store) = (TempDir::new().unwrap(), Oxigraph::ck25());
+    let folder = TempDir::new().unwrap();
+    let store = Oxigraph::ck25();
     let ours = Listener::start(
         sparqlmux(folder.path(), &(store.dataset("d") + "cache_ttl_s = 3600")),
         "--http",
@@ -34,7 +35,8 @@ pub fn throughput() {
             let (_, server, times) = &mut samples[turn % 2];
             let end = Instant::now() + TURN;
             let client = || {
-                let (mut client, mut times) = (server.connect(), Vec::new());
+                let mut client = server.connect();
+                let mut times = Vec::new();
                 while Instant::now() < end {
                     let (reply, time) = client.send("sparql_select", &arguments);
                     assert!(reply == expected, "{}", String::from_utf8_lossy(&reply));
@@ -61,6 +63,15 @@ pub fn throughput() {
 const CALLS: usize = 10_000;
 const QUERIES: usize = 200;
 
+/// A server with its cache on or off, and what its reads took.
+struct Side {
+    name: &'static str,
+    client: Client,
+    _store: Oxigraph,
+    times: Vec<Duration>,
+    hits: usize,
+}
+
 pub fn mix() {
     let folder = TempDir::new().unwrap();
     header(&["Writes", "Cache", "Hit rate", "Median read, ms", "Mean read, ms"]);
@@ -69,18 +80,18 @@ pub fn mix() {
         let mut sides = [("on", 60), ("off", 0)].map(|(name, ttl)| {
             let store = Oxigraph::ck25();
             let config = format!("{}writable = true\ncache_ttl_s = {ttl}", store.dataset("d"));
-            (name, Client::start(sparqlmux(folder.path(), &config)), store, Vec::new(), 0)
+            let client = Client::start(sparqlmux(folder.path(), &config));
+            Side { name, client, _store: store, times: Vec::new(), hits: 0 }
         });
         let mut random = Random(1);
         for number in 0..CALLS {
-            let (writes, rank) = (random.below(100) < percent, random.skewed(QUERIES));
+            let writes = random.below(100) < percent;
+            let rank = random.skewed(QUERIES);
             let query = format!("{} OFFSET {rank}", select([10, 50, 1, 100][rank % 4]));
-            for (_, client, _, times, hits) in &mut sides {
+            for Side { client, times, hits, .. } in &mut sides {
                 if writes {
-                    client.call(
-                        "sparql_update",
-                        &json!({ "update": format!("INSERT DATA {{ <urn:a> <urn:b> {number} }}") }),
-                    );
+                    let update = format!("INSERT DATA {{ <urn:a> <urn:b> {number} }}");
+                    client.call("sparql_update", &json!({ "update": update }));
                     continue;
                 }
                 let (result, time) = client.call("sparql_select", &json!({ "query": query }));
@@ -88,7 +99,7 @@ pub fn mix() {
                 times.push(time);
             }
         }
-        for (name, _, _, times, hits) in sides {
+        for Side { name, times, hits, .. } in sides {
             let mean = times.iter().sum::<Duration>().as_secs_f64() * 1000.0 / times.len() as f64;
             let rate = 100.0 * hits as f64 / times.len() as f64;
             println!("| {percent}% | {name} | {rate:.0}% | {:.2} | {mean:.2} |", median(times));

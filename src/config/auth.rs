@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use url::Url;
 
@@ -50,20 +51,23 @@ pub struct AwsKeys {
 pub struct Secret(String);
 
 impl Secret {
-    /// The value of the environment variable that the setting `key` names.
+    /// The value of an environment variable. `None` if it is unset or blank.
+    fn from_environment(variable: &str) -> Option<Self> {
+        std::env::var(variable).ok().filter(|secret| !secret.trim().is_empty()).map(Self)
+    }
+
+    /// The value of the environment variable that the setting `key` names. Fails if it is unset or
+    /// blank.
     pub(super) fn read(key: &str, variable: &str) -> Result<Self, String> {
-        std::env::var(variable)
-            .ok()
-            .filter(|secret| !secret.trim().is_empty())
-            .map(Self)
-            .ok_or_else(|| {
-                // The variable's name is left out in case the secret itself was written there.
-                if variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')) {
-                    format!("`{key}` names the environment variable {variable}, which is not set")
-                } else {
-                    format!("`{key}` must name an environment variable that is set")
-                }
-            })
+        if let Some(secret) = Self::from_environment(variable) {
+            return Ok(secret);
+        }
+        // What does not look like a variable's name is left out, since it may be the secret itself.
+        if variable.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')) {
+            Err(format!("`{key}` names the environment variable {variable}, which is not set"))
+        } else {
+            Err(format!("`{key}` must name an environment variable that is set"))
+        }
     }
 
     pub(super) fn trimmed(self) -> Self {
@@ -88,49 +92,59 @@ impl fmt::Debug for Secret {
 }
 
 impl Auth {
+    /// Reads the secrets. Fails if a key or a variable that the scheme needs is missing.
     pub fn credentials(&self) -> Result<Credentials, String> {
-        let username = || self.username.clone().ok_or("`auth` needs a `username`");
-        let password = || {
-            self.password_env
-                .as_ref()
-                .map_or(Ok(self.password.clone()), |name| Secret::read("auth.password_env", name))
-        };
         Ok(match self.r#type {
-            Scheme::Basic => Credentials::Basic { username: username()?, password: password()? },
-            Scheme::Digest => Credentials::Digest { username: username()?, password: password()? },
-            Scheme::Bearer => {
-                let variable =
-                    self.token_env.as_ref().ok_or("bearer `auth` needs a `token_env`")?;
-                Credentials::Bearer { token: Secret::read("auth.token_env", variable)?.trimmed() }
+            Scheme::Basic => {
+                Credentials::Basic { username: self.username()?, password: self.password()? }
             }
-            Scheme::Sigv4 => {
-                let read = |variable| {
-                    Secret::read("auth", variable).map_err(|_| {
-                        format!("sigv4 `auth` needs the environment variable {variable}")
-                    })
-                };
-                let region = self.region.clone().ok_or("sigv4 `auth` needs a `region`")?;
-                Credentials::Sigv4(AwsKeys {
-                    region,
-                    key_id: read("AWS_ACCESS_KEY_ID")?,
-                    secret: read("AWS_SECRET_ACCESS_KEY")?,
-                    session_token: read("AWS_SESSION_TOKEN").ok(),
-                })
+            Scheme::Digest => {
+                Credentials::Digest { username: self.username()?, password: self.password()? }
             }
+            Scheme::Bearer => Credentials::Bearer { token: self.token()? },
+            Scheme::Sigv4 => Credentials::Sigv4(self.aws_keys()?),
         })
     }
 
-    /// Moves `user:password@` out of a URL, which is shown to callers.
+    fn username(&self) -> Result<String, &'static str> {
+        self.username.clone().ok_or("`auth` needs a `username`")
+    }
+
+    fn password(&self) -> Result<Secret, String> {
+        match &self.password_env {
+            Some(variable) => Secret::read("auth.password_env", variable),
+            None => Ok(self.password.clone()),
+        }
+    }
+
+    fn token(&self) -> Result<Secret, String> {
+        let variable = self.token_env.as_ref().ok_or("bearer `auth` needs a `token_env`")?;
+        Ok(Secret::read("auth.token_env", variable)?.trimmed())
+    }
+
+    fn aws_keys(&self) -> Result<AwsKeys, String> {
+        let required = |variable| {
+            Secret::from_environment(variable)
+                .ok_or_else(|| format!("sigv4 `auth` needs the environment variable {variable}"))
+        };
+        Ok(AwsKeys {
+            region: self.region.clone().ok_or("sigv4 `auth` needs a `region`")?,
+            key_id: required("AWS_ACCESS_KEY_ID")?,
+            secret: required("AWS_SECRET_ACCESS_KEY")?,
+            session_token: Secret::from_environment("AWS_SESSION_TOKEN"),
+        })
+    }
+
+    /// Moves `user:password@` out of a URL, which is shown to callers. `None` if it has neither.
     pub(super) fn take_from(url: &mut Url) -> Option<Self> {
         if url.username().is_empty() && url.password().is_none() {
             return None;
         }
-        let decode = |text: &str| {
-            percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
-        };
-        let (username, password) =
-            (decode(url.username()), decode(url.password().unwrap_or_default()));
-        url.set_password(None).and(url.set_username("")).ok()?;
+        let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let username = decode(url.username());
+        let password = decode(url.password().unwrap_or_default());
+        url.set_password(None).ok()?;
+        url.set_username("").ok()?;
         Some(Self {
             r#type: Scheme::Basic,
             username: Some(username),

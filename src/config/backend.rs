@@ -1,13 +1,9 @@
 //! Where a dataset's data is: in a store that is reached over HTTP, or in this process.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use url::Url;
-
-use super::auth::{Auth, Secret};
 use super::data_file::{DataFile, Version};
-use super::kind::Kind;
+use super::remote::RemoteConfig;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Backend {
@@ -15,25 +11,14 @@ pub enum Backend {
     Embedded(EmbeddedConfig),
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct RemoteConfig {
-    /// `None` leaves it to the store's own replies.
-    pub kind: Option<Kind>,
-    pub url: Option<Url>,
-    pub query_url: Option<Url>,
-    pub update_url: Option<Url>,
-    pub graph_store_url: Option<Url>,
-    pub auth: Option<Auth>,
-    pub headers: BTreeMap<String, Secret>,
-    pub ca_file: Option<DataFile>,
-    pub named_graphs: Option<bool>,
-}
-
+/// The settings of a store in this process.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct EmbeddedConfig {
+    /// The files that its data is loaded from, unless the `persist` file exists.
     pub files: Vec<DataFile>,
+    /// The N-Quads file that keeps its writes.
     pub persist: Option<PathBuf>,
-    /// The version of a `persist` file that only another process writes.
+    /// The version of the `persist` file, if only another process writes it.
     pub(super) persist_version: Option<Version>,
 }
 

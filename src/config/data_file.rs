@@ -1,4 +1,4 @@
-//! RDF files and IRIs in the configuration.
+//! The files that the configuration names.
 
 use std::fmt;
 #[cfg(unix)]
@@ -10,56 +10,21 @@ use std::time::SystemTime;
 use oxrdf::NamedNode;
 use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
+use walkdir::{DirEntry, WalkDir};
 
-/// An absolute IRI.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Iri(pub NamedNode);
+use super::iri::Iri;
+use super::paths;
+use super::text_file::read_text;
 
-impl Iri {
-    pub(super) fn all(namespace: &str, names: &[&str]) -> Vec<Self> {
-        names
-            .iter()
-            .map(|name| Self(NamedNode::new_unchecked(format!("{namespace}{name}"))))
-            .collect()
-    }
-}
-
-impl TryFrom<String> for Iri {
-    type Error = String;
-
-    fn try_from(iri: String) -> Result<Self, String> {
-        NamedNode::new(&iri)
-            .map(Self)
-            .map_err(|cause| format!("`{iri}` is not an absolute IRI: {cause}"))
-    }
-}
-
-/// A file that the operator supplies and, if it is RDF, the graph that its triples go to.
+/// A file that the operator supplies.
 #[derive(Debug, Clone, PartialEq)]
 pub struct DataFile {
     pub content: Content,
+    /// The named graph that its triples go to, if it is RDF and the configuration names one.
     pub graph: Option<NamedNode>,
-    pub(super) version: Option<Version>,
+    version: Option<Version>,
     /// Its text when the configuration was read, if it is one of the small files that are held.
-    held: Option<Arc<str>>,
-}
-
-/// A file's size and times when the configuration was read, by which a reload sees that it has
-/// changed.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Version(u64, SystemTime, (i64, i64));
-
-impl Version {
-    pub(super) fn of(path: &Path) -> Option<Self> {
-        let file = path.metadata().ok()?;
-        // A copy or a build may set the time of modification, but not this one.
-        #[cfg(unix)]
-        let changed = (file.ctime(), file.ctime_nsec());
-        #[cfg(not(unix))]
-        let changed = (0, 0);
-        Some(Self(file.len(), file.modified().ok()?, changed))
-    }
+    held_text: Option<Arc<str>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -68,23 +33,63 @@ pub enum Content {
     BuiltIn { name: &'static str, text: &'static str },
 }
 
+/// A file's size and times when the configuration was read. A reload compares them to see whether
+/// the file has changed.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Version {
+    bytes: u64,
+    modified: SystemTime,
+    /// The seconds and nanoseconds of its `ctime`. A copy or a build may set the time of
+    /// modification, but not this one.
+    #[cfg(unix)]
+    status_changed: (i64, i64),
+}
+
+impl Version {
+    /// `None` if the file cannot be examined.
+    pub(super) fn of(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok()?;
+        Some(Self {
+            bytes: metadata.len(),
+            modified: metadata.modified().ok()?,
+            #[cfg(unix)]
+            status_changed: (metadata.ctime(), metadata.ctime_nsec()),
+        })
+    }
+}
+
 impl DataFile {
-    pub(super) fn new(content: Content, graph: Option<NamedNode>) -> Self {
-        Self { content, graph, version: None, held: None }
+    fn new(content: Content, graph: Option<NamedNode>) -> Self {
+        Self { content, graph, version: None, held_text: None }
     }
 
-    pub(super) fn anchor(&mut self, folder: &Path) {
-        if let Content::Path(path) = &mut self.content {
-            *path = super::paths::anchor(folder, path);
+    pub(super) fn built_in(name: &'static str, text: &'static str) -> Self {
+        Self::new(Content::BuiltIn { name, text }, None)
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> String {
+        match &self.content {
+            Content::Path(path) => path.display().to_string(),
+            Content::BuiltIn { name, .. } => (*name).to_owned(),
         }
     }
 
-    /// Reads the file now, so that a later edit cannot change a configuration that is in force.
-    pub(super) fn hold(&mut self) -> Result<(), String> {
-        if let Some(path) = self.path() {
-            self.held = Some(super::read_text(path).map_err(|cause| cause.0)?.into());
+    /// `None` for a file that is compiled in.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.content {
+            Content::Path(path) => Some(path),
+            Content::BuiltIn { .. } => None,
         }
-        Ok(())
+    }
+
+    /// The text of a rule, an example query, a context or a certificate. It is empty for other
+    /// files on disk, which are not held.
+    pub fn text(&self) -> &str {
+        match &self.content {
+            Content::Path(_) => self.held_text.as_deref().unwrap_or_default(),
+            Content::BuiltIn { text, .. } => text,
+        }
     }
 
     /// Whether its name says that it holds a SPARQL query.
@@ -93,73 +98,69 @@ impl DataFile {
         name.ends_with(".rq") || name.ends_with(".sparql")
     }
 
-    pub(super) fn note_version(&mut self) {
-        self.version = self.path().and_then(Version::of);
-    }
-
-    /// Whether the configuration says the same of both, whatever they hold.
+    /// Whether both have the same path and graph, whatever they hold.
     pub fn is_named_like(&self, other: &Self) -> bool {
         self.content == other.content && self.graph == other.graph
     }
 
-    /// The files, with each folder replaced by its files that have one of the `extensions`, at any
-    /// depth and in order.
-    pub(super) fn expand_folders(files: &[Self], extensions: &[&str]) -> Result<Vec<Self>, String> {
-        let mut expanded = Vec::new();
-        for file in files {
-            let Some(folder) = file.path().filter(|path| path.is_dir()) else {
-                expanded.push(file.clone());
-                continue;
-            };
-            let before = expanded.len();
-            let is_visible = |entry: &walkdir::DirEntry| {
-                entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
-            };
-            for entry in walkdir::WalkDir::new(folder)
-                .sort_by_file_name()
-                .into_iter()
-                .filter_entry(is_visible)
-            {
-                let path = entry.map_err(|cause| cause.to_string())?.into_path();
-                if path.extension().is_some_and(|end| {
-                    extensions.iter().any(|known| end.eq_ignore_ascii_case(known))
-                }) {
-                    expanded.push(path.into());
-                }
-            }
-            if expanded.len() == before {
-                return Err(format!(
-                    "`{}` holds no .{} file",
-                    folder.display(),
-                    extensions.join(" or .")
-                ));
-            }
-        }
-        Ok(expanded)
-    }
-
-    pub fn name(&self) -> String {
-        match &self.content {
-            Content::Path(path) => path.display().to_string(),
-            Content::BuiltIn { name, .. } => (*name).to_owned(),
+    /// Makes a relative path start at `folder`.
+    pub(super) fn anchor(&mut self, folder: &Path) {
+        if let Content::Path(path) = &mut self.content {
+            *path = paths::anchor(folder, path);
         }
     }
 
-    /// The text of a rule, an example query, a context or a certificate. Other files are not held,
-    /// and have none.
-    pub fn text(&self) -> &str {
-        match &self.content {
-            Content::Path(_) => self.held.as_deref().unwrap_or_default(),
-            Content::BuiltIn { text, .. } => text,
+    /// Reads the file now, so that a later edit cannot change a configuration that is in force.
+    pub(super) fn hold_text(&mut self) -> Result<(), String> {
+        if let Some(path) = self.path() {
+            let text = read_text(path).map_err(|error| error.0)?;
+            self.held_text = Some(text.into());
         }
+        Ok(())
     }
 
-    pub fn path(&self) -> Option<&Path> {
-        match &self.content {
-            Content::Path(path) => Some(path),
-            Content::BuiltIn { .. } => None,
+    pub(super) fn note_version(&mut self) {
+        self.version = self.path().and_then(Version::of);
+    }
+}
+
+/// The `entries`, with each folder replaced by its files that have one of the `extensions`. Fails
+/// if a folder has none.
+pub(super) fn expand_folders(
+    entries: &[DataFile],
+    extensions: &[&str],
+) -> Result<Vec<DataFile>, String> {
+    let mut files = Vec::new();
+    for entry in entries {
+        match entry.path() {
+            Some(folder) if folder.is_dir() => files.extend(files_in(folder, extensions)?),
+            _ => files.push(entry.clone()),
         }
     }
+    Ok(files)
+}
+
+/// The files at any depth that have one of the `extensions` and are not hidden, sorted by name.
+fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<DataFile>, String> {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
+        let path = entry.map_err(|cause| cause.to_string())?.into_path();
+        if let Some(extension) = path.extension()
+            && extensions.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted))
+        {
+            files.push(path.into());
+        }
+    }
+    if files.is_empty() {
+        let extensions = extensions.join(" or .");
+        return Err(format!("`{}` holds no .{extensions} file", folder.display()));
+    }
+    Ok(files)
+}
+
+/// The folder that was named counts as visible, whatever its name.
+fn is_visible(entry: &DirEntry) -> bool {
+    entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
 }
 
 impl From<PathBuf> for DataFile {

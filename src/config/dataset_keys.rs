@@ -6,17 +6,22 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use url::Url;
 
-use super::{
-    Auth, Backend, DataFile, DatasetConfig, EmbeddedConfig, Iri, Kind, RemoteConfig, Seconds,
-    Secret,
-};
+use super::auth::{Auth, Secret};
+use super::backend::{Backend, EmbeddedConfig};
+use super::data_file::DataFile;
+use super::dataset::DatasetConfig;
+use super::dataset_name::DatasetName;
+use super::iri::Iri;
+use super::kind::Kind;
+use super::remote::RemoteConfig;
+use super::seconds::Seconds;
 use crate::namespaces::OPEN_METADATA;
 
-#[derive(Deserialize)]
+/// The keys of both backends, side by side. [`DatasetConfig`] and [`Backend`] say what each means.
+#[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct DatasetKeys {
     description: String,
-    /// `None` leaves it to the store's own replies.
     kind: Option<Kind>,
     url: Option<Url>,
     query_url: Option<Url>,
@@ -81,10 +86,13 @@ impl Default for DatasetKeys {
             examples: Vec::new(),
             shapes: Vec::new(),
             validate_writes: false,
-            schema_graphs: Iri::all("https://open-metadata.org/graph/", &["ontology", "shapes"]),
+            schema_graphs: Iri::each_in(
+                "https://open-metadata.org/graph/",
+                &["ontology", "shapes"],
+            ),
             entity_iri: "https://open-metadata.org/entity/{entityType}/{entityId}".into(),
-            tag_predicates: Iri::all(OPEN_METADATA, &["hasTag", "hasGlossaryTerm", "hasTier"]),
-            tag_name_predicates: Iri::all(OPEN_METADATA, &["tagFQN", "fullyQualifiedName"]),
+            tag_predicates: Iri::each_in(OPEN_METADATA, &["hasTag", "hasGlossaryTerm", "hasTier"]),
+            tag_name_predicates: Iri::each_in(OPEN_METADATA, &["tagFQN", "fullyQualifiedName"]),
             label_predicates: vec![Iri(oxrdf::vocab::rdfs::LABEL.into())],
             files: Vec::new(),
             persist: None,
@@ -94,12 +102,8 @@ impl Default for DatasetKeys {
 }
 
 impl DatasetKeys {
-    /// The settings of a dataset with this backend, and no other key.
-    pub(super) fn defaults_for(backend: Backend) -> DatasetConfig {
-        Self::default().with_backend(backend)
-    }
-
-    /// Takes the keys that belong to a backend, and refuses those of the other one.
+    /// Takes the keys that belong to the backend that `kind` chooses. Fails if the dataset is
+    /// enabled and has keys of the other one.
     fn take_backend(&mut self) -> Result<Backend, &'static str> {
         let remote = RemoteConfig {
             kind: self.kind.take(),
@@ -123,14 +127,8 @@ impl DatasetKeys {
             }
             return Ok(Backend::Remote(Box::new(remote)));
         }
-        if self.enabled && remote.named_graphs == Some(false) {
-            return Err("`named_graphs = false` is for remote stores that refuse GRAPH");
-        }
-        let others = RemoteConfig { kind: None, named_graphs: None, ..remote };
-        if self.enabled && others != RemoteConfig::default() {
-            return Err(
-                "an embedded dataset takes `files`, and no URL, `auth`, `headers` or `ca_file`",
-            );
+        if self.enabled {
+            refuse_remote_keys(remote)?;
         }
         Ok(Backend::Embedded(embedded))
     }
@@ -166,11 +164,42 @@ impl DatasetKeys {
     }
 }
 
+/// Fails if an embedded dataset has `remote` keys that it cannot honour.
+fn refuse_remote_keys(remote: RemoteConfig) -> Result<(), &'static str> {
+    let named_graphs = remote.named_graphs;
+    let connection = RemoteConfig { kind: None, named_graphs: None, ..remote };
+    if connection != RemoteConfig::default() {
+        return Err(
+            "an embedded dataset takes `files`, and no URL, `auth`, `headers` or `ca_file`",
+        );
+    }
+    if named_graphs == Some(false) {
+        return Err("`named_graphs = false` is for remote stores that refuse GRAPH");
+    }
+    Ok(())
+}
+
 impl TryFrom<DatasetKeys> for DatasetConfig {
     type Error = &'static str;
 
     fn try_from(mut keys: DatasetKeys) -> Result<Self, Self::Error> {
         let backend = keys.take_backend()?;
         Ok(keys.with_backend(backend))
+    }
+}
+
+impl DatasetConfig {
+    /// An entry of `service.allow` as a dataset, with the default for every other key. `None`
+    /// unless it is an http(s) URL without a fragment.
+    pub fn outside(iri: &str) -> Option<(DatasetName, Self)> {
+        let url = Url::parse(iri).ok()?;
+        if !matches!(url.scheme(), "http" | "https") || url.fragment().is_some() {
+            return None;
+        }
+        let name = DatasetName::of_outside_service(&url);
+        let remote = RemoteConfig { query_url: Some(url), ..RemoteConfig::default() };
+        let mut dataset = DatasetKeys::default().with_backend(Backend::Remote(Box::new(remote)));
+        dataset.is_outside = true;
+        Some((name, dataset))
     }
 }

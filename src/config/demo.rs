@@ -1,15 +1,22 @@
-//! What is compiled in: the two datasets that are served when nothing is configured, and the
-//! starter rules.
+//! The two datasets that are served when nothing is configured.
 
-use super::{Config, Content, DataFile};
+use std::collections::BTreeMap;
+
 use oxrdf::NamedNode;
+
+use super::backend::Backend;
+use super::built_in::built_in;
+use super::data_file::DataFile;
+use super::dataset::DatasetConfig;
+use super::dataset_name::DatasetName;
 
 pub const SETTINGS: &str = r#"
 default_dataset = "catalog"
 
 [datasets.catalog]
 kind = "embedded"
-description = "Demo: a web shop's data catalogue, with tables, columns, lineage, tags and a glossary. Its owners are in `people`."
+description = """Demo: a web shop's data catalogue, with tables, columns, lineage, tags and a \
+    glossary. Its owners are in `people`."""
 rules = ["builtin:openmetadata"]
 
 [datasets.people]
@@ -17,56 +24,32 @@ kind = "embedded"
 description = "Demo: the teams and accounts that own the assets in `catalog`."
 "#;
 
-macro_rules! built_in {
-    ($name:literal) => {
-        Content::BuiltIn { name: $name, text: include_str!(concat!("../../", $name)) }
-    };
-}
-
-/// Gives the demo's datasets their content, which is compiled in.
-pub fn fill(config: &mut Config) {
-    let in_graph = |content, name| {
-        DataFile::new(
-            content,
-            Some(NamedNode::new_unchecked(format!("https://open-metadata.org/graph/{name}"))),
-        )
-    };
-    if let Some(catalog) = config.datasets.get_mut("catalog") {
-        catalog.examples.push(DataFile::new(built_in!("demo/examples/catalog.ttl"), None));
-        add_files(
-            catalog,
-            [
-                in_graph(built_in!("demo/catalog.ttl"), "knowledge"),
-                in_graph(built_in!("demo/ontology.ttl"), "ontology"),
-                in_graph(built_in!("demo/shapes.ttl"), "shapes"),
-            ],
-        );
+/// Gives the datasets of [`SETTINGS`] their data and examples, which are compiled in.
+pub fn add_content(datasets: &mut BTreeMap<DatasetName, DatasetConfig>) {
+    if let Some(catalog) = datasets.get_mut("catalog") {
+        catalog.examples.push(built_in!("demo/examples/catalog.ttl"));
+        add_file(catalog, in_graph("knowledge", built_in!("demo/catalog.ttl")));
+        add_file(catalog, in_graph("ontology", demo_ontology()));
+        add_file(catalog, in_graph("shapes", built_in!("demo/shapes.ttl")));
     }
-    if let Some(people) = config.datasets.get_mut("people") {
-        people.examples.push(DataFile::new(built_in!("demo/examples/people.rq"), None));
-        add_files(people, [DataFile::new(built_in!("demo/people.ttl"), None)]);
-    }
-}
-
-fn add_files(dataset: &mut super::DatasetConfig, files: impl IntoIterator<Item = DataFile>) {
-    if let super::Backend::Embedded(embedded) = &mut dataset.backend {
-        embedded.files.extend(files);
+    if let Some(people) = datasets.get_mut("people") {
+        people.examples.push(built_in!("demo/examples/people.rq"));
+        add_file(people, built_in!("demo/people.ttl"));
     }
 }
 
 pub fn demo_ontology() -> DataFile {
-    DataFile::new(built_in!("demo/ontology.ttl"), None)
+    built_in!("demo/ontology.ttl")
 }
 
-/// An entry of `rules`, or the starter rules if it is their name.
-pub fn with_starter_rules(entry: DataFile) -> Vec<DataFile> {
-    if entry.name() != "builtin:openmetadata" {
-        return vec![entry];
+/// The file, to be loaded into OpenMetadata's graph of this name.
+fn in_graph(name: &str, mut file: DataFile) -> DataFile {
+    file.graph = Some(NamedNode::new_unchecked(format!("https://open-metadata.org/graph/{name}")));
+    file
+}
+
+fn add_file(dataset: &mut DatasetConfig, file: DataFile) {
+    if let Backend::Embedded(embedded) = &mut dataset.backend {
+        embedded.files.push(file);
     }
-    let rules = [
-        built_in!("rules/openmetadata/lineage.rq"),
-        built_in!("rules/openmetadata/pii.rq"),
-        built_in!("rules/openmetadata/tags.rq"),
-    ];
-    rules.map(|content| DataFile::new(content, None)).into()
 }

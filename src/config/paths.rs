@@ -1,7 +1,7 @@
 //! Paths as people write them.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 /// The path with a leading `~` replaced by the home folder. No shell has done that for a
 /// configuration file, or for the arguments that an MCP client starts a server with.
@@ -23,24 +23,27 @@ pub(super) fn anchor(folder: &Path, path: &Path) -> PathBuf {
 /// that it kept there is moved to where the path now leads.
 pub(super) fn anchor_persisted(folder: &Path, path: &Path) -> Result<PathBuf, String> {
     let target = anchor(folder, path);
-    let literal = folder.join(path);
-    if !path.starts_with("~") || literal == target || !literal.is_file() {
+    let old_place = folder.join(path);
+    if !path.starts_with("~") || old_place == target || !old_place.is_file() {
         return Ok(target);
     }
-    let cannot_move = |why: String| {
-        format!(
-            "its data is in `{}`, but `persist` means `{}`, {why}",
-            literal.display(),
-            target.display()
-        )
-    };
+    let conflict = format!(
+        "its data is in `{}`, but `persist` means `{}`",
+        old_place.display(),
+        target.display()
+    );
     if target.exists() {
-        return Err(cannot_move("which exists too. Remove the one that is not wanted".into()));
+        return Err(format!("{conflict}, which exists too. Remove the one that is not wanted"));
     }
-    let moved = target
-        .parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| fs::rename(&literal, &target));
-    moved.map_err(|cause| cannot_move(format!("and moving it failed ({cause}). Move it there")))?;
+    if let Err(cause) = move_file(&old_place, &target) {
+        return Err(format!("{conflict}, and moving it failed ({cause}). Move it there"));
+    }
     Ok(target)
+}
+
+fn move_file(from: &Path, to: &Path) -> io::Result<()> {
+    if let Some(folder) = to.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    fs::rename(from, to)
 }

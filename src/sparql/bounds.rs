@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::lexer::{Kind, Token};
 use super::names::Names;
 use super::source::Source;
+use super::token::{Token, TokenKind};
 use crate::error::{Code, Result};
 
 /// Generated queries reach about 20 levels.
@@ -19,158 +19,211 @@ const MAX_REREADS: u64 = 500_000;
 /// The parser looks each variable up in a list.
 const MAX_VARIABLES: usize = 2_000;
 
-/// `;` and `,` make the parser copy the subject and the predicate. This bounds the copies, in
-/// bytes.
+/// The parser copies the subject at each `;`, and the predicate too at each `,`.
 const MAX_COPIED_BYTES: usize = 256 << 20;
 
 const OPERATORS: [&str; 12] = ["{", "(", "||", "&&", "+", "-", "*", "/", "|", "!", "^", "?"];
 
-/// A bracket that is open.
-struct Level<'a> {
-    opener: &'a Token<'a>,
-    /// How many times the parser may read each token inside.
-    passes: u64,
-    /// The block holds only terms, which the parser keeps in a flat list.
-    is_data: bool,
-    /// The totals where the current statement, or its part after `;`, began.
-    part_start: Totals,
-    /// No less than the statement's subject, and than its current predicate, once those are known.
-    subject: Option<Totals>,
-    predicate: Option<Totals>,
+/// Fails at the first token that passes a bound. It also checks that brackets pair up, which the
+/// parser reports far from the cause.
+pub fn check(source: &Source<'_>, names: &Names<'_>) -> Result<()> {
+    let mut work = ParserWork::default();
+    for (index, token) in source.tokens.iter().enumerate() {
+        work.count_token(token, names.iri_at(index));
+        if token.opens_bracket() {
+            work.open_bracket(token, parse_attempts(source, index));
+        } else if token.closes_bracket() {
+            check_partner(source, token, work.open_brackets.pop())?;
+        }
+        work.count_copies(token);
+        if let Some((what, hint)) = work.excess() {
+            return Err(source.error(Code::TooLarge, token.start, what, hint));
+        }
+    }
+    if let Some(OpenBracket { opener, .. }) = work.open_brackets.last() {
+        let what = format!("this `{}` is never closed", opener.text);
+        let hint = format!("Add the missing `{}`.", closer_of(opener));
+        return Err(source.syntax_error(opener.start, what, hint));
+    }
+    Ok(())
 }
 
+/// An upper bound on what the tokens so far cost the parser.
+#[derive(Default)]
+struct ParserWork<'a> {
+    /// Innermost last.
+    open_brackets: Vec<OpenBracket<'a>>,
+    read: Size,
+    copied: Size,
+    rereads: u64,
+    variables: HashSet<&'a str>,
+    /// A VALUES or DATA has been read, and its `{` has not.
+    expects_data_block: bool,
+}
+
+impl<'a> ParserWork<'a> {
+    /// How many times the parser may read the next token.
+    fn passes(&self) -> u64 {
+        self.open_brackets.last().map_or(1, |bracket| bracket.passes)
+    }
+
+    fn is_in_data_block(&self) -> bool {
+        self.open_brackets.last().is_some_and(|bracket| bracket.is_data_block)
+    }
+
+    /// `iri` is what the token expands to, if it is a name.
+    fn count_token(&mut self, token: &Token<'a>, iri: Option<&str>) {
+        self.rereads = self.rereads.saturating_add(self.passes() - 1);
+        self.read.bytes += size_of::<String>() + iri.unwrap_or(token.text).len();
+        let is_signed = token.kind == TokenKind::Number && token.text.starts_with(['+', '-']);
+        // No operator is valid in a data block, so the parser stops at the first.
+        if (token.is_any(&OPERATORS) || is_signed) && !self.is_in_data_block() {
+            self.read.operators += 1;
+        }
+        if token.kind == TokenKind::Variable {
+            self.variables.insert(token.text);
+        }
+        if token.is_any(&["VALUES", "DATA"]) {
+            self.expects_data_block = true;
+        }
+    }
+
+    fn open_bracket(&mut self, opener: &'a Token<'a>, parse_attempts: u64) {
+        let mut is_data_block = self.is_in_data_block();
+        if !is_data_block && opener.is("{") {
+            is_data_block = std::mem::take(&mut self.expects_data_block);
+        }
+        self.open_brackets.push(OpenBracket {
+            opener,
+            passes: self.passes().saturating_mul(parse_attempts),
+            is_data_block,
+            part_start: self.read,
+            subject: None,
+            predicate: None,
+        });
+    }
+
+    fn count_copies(&mut self, token: &Token<'_>) {
+        if let Some(bracket) = self.open_brackets.last_mut() {
+            let copied = bracket.copied_at(token, self.read);
+            self.copied.bytes += copied.bytes;
+            self.copied.operators += copied.operators;
+        }
+    }
+
+    /// The message and the hint for a bound that has been passed. `None` within all bounds.
+    fn excess(&self) -> Option<(String, &'static str)> {
+        if self.open_brackets.len() > MAX_DEPTH {
+            let what = format!("brackets are nested more than {MAX_DEPTH} deep");
+            return Some((what, "Flatten the request."));
+        }
+        if self.rereads > MAX_REREADS {
+            let what = "calls such as REPLACE, SUBSTR and REGEX are nested too deeply";
+            return Some((what.into(), "Give inner results a name with BIND."));
+        }
+        if self.read.operators + self.copied.operators > MAX_OPERATORS {
+            let what = format!("more than {MAX_OPERATORS} operators and brackets");
+            return Some((what, "Put long lists of alternatives in VALUES, or split the request."));
+        }
+        if self.variables.len() > MAX_VARIABLES {
+            return Some((format!("more than {MAX_VARIABLES} variables"), "Split the request."));
+        }
+        if self.copied.bytes > MAX_COPIED_BYTES {
+            let what = "the statements are too long once `;` and `,` are written out";
+            return Some((what.into(), "Split the request."));
+        }
+        None
+    }
+}
+
+/// The size of a run of tokens.
 #[derive(Clone, Copy, Default)]
-struct Totals {
+struct Size {
     bytes: usize,
     operators: usize,
 }
 
-impl Level<'_> {
-    /// What the parser copies at this token.
-    fn copies(&mut self, token: &Token<'_>, seen: Totals) -> Totals {
-        let part = Totals {
-            bytes: seen.bytes - self.part_start.bytes,
-            operators: seen.operators - self.part_start.operators,
+struct OpenBracket<'a> {
+    opener: &'a Token<'a>,
+    /// How many times the parser may read each token inside.
+    passes: u64,
+    /// It holds only terms, which the parser keeps in a flat list.
+    is_data_block: bool,
+    /// What had been read when the current statement, or its part after `;`, began.
+    part_start: Size,
+    /// No less than the current statement's subject. `None` before its first `;` or `,`.
+    subject: Option<Size>,
+    /// No less than the current predicate. `None` before its first `,`.
+    predicate: Option<Size>,
+}
+
+impl OpenBracket<'_> {
+    /// What the parser copies at `token`. `read` is the size of the text up to and including it.
+    fn copied_at(&mut self, token: &Token<'_>, read: Size) -> Size {
+        if token.kind != TokenKind::Punctuation || self.opener.is("(") {
+            return Size::default();
+        }
+        let part = Size {
+            bytes: read.bytes - self.part_start.bytes,
+            operators: read.operators - self.part_start.operators,
         };
         match token.text {
-            _ if token.kind != Kind::Punctuation || self.opener.is("(") => Totals::default(),
             "." | "}" => {
-                (self.part_start, self.subject, self.predicate) = (seen, None, None);
-                Totals::default()
+                self.part_start = read;
+                self.subject = None;
+                self.predicate = None;
+                Size::default()
             }
             ";" => {
-                (self.part_start, self.predicate) = (seen, None);
-                Totals { operators: 0, ..*self.subject.get_or_insert(part) }
+                self.part_start = read;
+                self.predicate = None;
+                let subject = self.subject.get_or_insert(part);
+                Size { bytes: subject.bytes, operators: 0 }
             }
             "," => {
-                let predicate = *self.predicate.get_or_insert(part);
-                Totals {
-                    bytes: predicate.bytes + self.subject.get_or_insert(part).bytes,
-                    ..predicate
-                }
+                let subject = self.subject.get_or_insert(part);
+                let predicate = self.predicate.get_or_insert(part);
+                Size { bytes: subject.bytes + predicate.bytes, operators: predicate.operators }
             }
-            _ => Totals::default(),
+            _ => Size::default(),
         }
     }
-}
-
-/// Also checks that brackets pair up, which the parser reports far from the cause.
-pub fn check(source: &Source<'_>, names: &Names<'_>) -> Result<()> {
-    let mut levels: Vec<Level<'_>> = Vec::new();
-    let (mut seen, mut copied) = (Totals::default(), Totals::default());
-    let (mut variables, mut rereads, mut data_follows) = (HashSet::new(), 0_u64, false);
-    for (index, token) in source.tokens.iter().enumerate() {
-        let (passes, in_data) =
-            levels.last().map_or((1, false), |level| (level.passes, level.is_data));
-        rereads = rereads.saturating_add(passes - 1);
-        let is_signed = token.kind == Kind::Number && token.text.starts_with(['+', '-']);
-        // No operator is valid in a data block, so the parser stops at the first.
-        seen.operators += usize::from((token.is_any(&OPERATORS) || is_signed) && !in_data);
-        seen.bytes += size_of::<String>() + names.get(index).unwrap_or(token.text).len();
-        variables.extend((token.kind == Kind::Variable).then_some(token.text));
-        data_follows |= token.is_any(&["VALUES", "DATA"]);
-        if token.opens() {
-            let is_data = in_data || (token.is("{") && std::mem::take(&mut data_follows));
-            let passes = passes.saturating_mul(attempts(source, index));
-            levels.push(Level {
-                opener: token,
-                passes,
-                is_data,
-                part_start: seen,
-                subject: None,
-                predicate: None,
-            });
-        } else if token.closes() {
-            close(source, token, levels.pop())?;
-        }
-        if let Some(copies) = levels.last_mut().map(|level| level.copies(token, seen)) {
-            copied = Totals {
-                bytes: copied.bytes + copies.bytes,
-                operators: copied.operators + copies.operators,
-            };
-        }
-        let (what, hint) = if levels.len() > MAX_DEPTH {
-            (format!("brackets are nested more than {MAX_DEPTH} deep"), "Flatten the request.")
-        } else if rereads > MAX_REREADS {
-            (
-                "calls such as REPLACE, SUBSTR and REGEX are nested too deeply".into(),
-                "Give inner results a name with BIND.",
-            )
-        } else if seen.operators + copied.operators > MAX_OPERATORS {
-            (
-                format!("more than {MAX_OPERATORS} operators and brackets"),
-                "Put long lists of alternatives in VALUES, or split the request.",
-            )
-        } else if variables.len() > MAX_VARIABLES {
-            (format!("more than {MAX_VARIABLES} variables"), "Split the request.")
-        } else if copied.bytes > MAX_COPIED_BYTES {
-            (
-                "the statements are too long once `;` and `,` are written out".into(),
-                "Split the request.",
-            )
-        } else {
-            continue;
-        };
-        return Err(source.error(Code::TooLarge, token.start, what, hint));
-    }
-    match levels.pop() {
-        Some(Level { opener, .. }) => {
-            let what = format!("this `{}` is never closed", opener.text);
-            Err(source.syntax_error(
-                opener.start,
-                what,
-                format!("Add the missing `{}`.", closer(opener)),
-            ))
-        }
-        None => Ok(()),
-    }
-}
-
-fn close(source: &Source<'_>, token: &Token<'_>, level: Option<Level<'_>>) -> Result<()> {
-    let what = match level {
-        Some(level) if closer(level.opener) == token.text => return Ok(()),
-        Some(level) => format!("expected `{}` first", closer(level.opener)),
-        None => format!("this `{}` closes nothing", token.text),
-    };
-    Err(source.syntax_error(token.start, what, "Check that every bracket has its partner."))
 }
 
 /// How many rules of spargebra's grammar may try the bracket at `index`, each from its start.
-fn attempts(source: &Source<'_>, index: usize) -> u64 {
-    let callee = source.before(index, 1);
-    let by_rule = match callee {
-        _ if source.tokens[index].is_any(&["<<", "<<(", "{|"]) => 3,
-        _ if !source.tokens[index].is("(") => 1,
-        Some(callee) if callee.is("GROUP_CONCAT") => 4,
-        Some(callee) if callee.is_any(&["REPLACE", "SUBSTR", "REGEX"]) => 2,
-        Some(callee) if callee.is_name() => 3,
-        _ => 1,
+fn parse_attempts(source: &Source<'_>, index: usize) -> u64 {
+    let opener = &source.tokens[index];
+    let attempts = if opener.is_any(&["<<", "<<(", "{|"]) {
+        3
+    } else if opener.is("(") {
+        match source.before(index, 1) {
+            Some(callee) if callee.is("GROUP_CONCAT") => 4,
+            Some(callee) if callee.is_any(&["REPLACE", "SUBSTR", "REGEX"]) => 2,
+            Some(callee) if callee.is_name() => 3,
+            _ => 1,
+        }
+    } else {
+        1
     };
-    let negated = (1..=3).filter_map(|back| source.before(index, back)).any(|token| token.is("!"));
-    by_rule * if negated { 2 } else { 1 }
+    let is_negated = source.follows_within(index, 3, "!");
+    if is_negated { 2 * attempts } else { attempts }
 }
 
-fn closer(opener: &Token<'_>) -> &'static str {
+/// Fails unless `closer` closes the `innermost` open bracket.
+fn check_partner(
+    source: &Source<'_>,
+    closer: &Token<'_>,
+    innermost: Option<OpenBracket<'_>>,
+) -> Result<()> {
+    let what = match innermost.map(|bracket| closer_of(bracket.opener)) {
+        Some(expected) if expected == closer.text => return Ok(()),
+        Some(expected) => format!("expected `{expected}` first"),
+        None => format!("this `{}` closes nothing", closer.text),
+    };
+    Err(source.syntax_error(closer.start, what, "Check that every bracket has its partner."))
+}
+
+fn closer_of(opener: &Token<'_>) -> &'static str {
     match opener.text {
         "{" => "}",
         "(" => ")",

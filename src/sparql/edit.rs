@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-/// Replacements of byte ranges that do not overlap. Those at one place keep the order in which they
-/// were made.
+/// Replacements of byte ranges that do not overlap. Insertions at one place keep their order.
 #[derive(Default)]
 pub struct Edits(Vec<(Range<usize>, String)>);
 
@@ -20,15 +19,16 @@ impl Edits {
         self.0.is_empty()
     }
 
+    /// The `text` with every change made.
     pub fn apply(mut self, text: &str) -> String {
         self.0.sort_by_key(|(range, _)| (range.start, range.end));
         let mut edited = String::with_capacity(text.len());
-        let mut copied = 0;
+        let mut copied_up_to = 0;
         for (range, replacement) in self.0 {
-            edited += &text[copied..range.start];
+            edited += &text[copied_up_to..range.start];
             edited += &replacement;
-            copied = range.end;
+            copied_up_to = range.end;
         }
-        edited + &text[copied..]
+        edited + &text[copied_up_to..]
     }
 }

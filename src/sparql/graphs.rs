@@ -9,6 +9,7 @@ use super::names::Names;
 use super::source::Source;
 use super::walk::{self, Visitor};
 
+/// The graphs that a query or an update's pattern reads.
 #[derive(Debug, Default, Clone)]
 pub struct GraphUse {
     /// It has a triple pattern outside any GRAPH.
@@ -28,22 +29,23 @@ impl GraphUse {
         survey.found
     }
 
-    /// For vendor syntax, which is taken to read the default graph.
+    /// Reads it from the tokens of vendor syntax, which is taken to read the default graph.
     pub(super) fn of_unparsed(source: &Source<'_>, names: &Names<'_>) -> Self {
         let mut found = Self { reads_default: true, ..Self::default() };
         for (index, token) in source.tokens.iter().enumerate() {
             found.has_own_dataset |= token.is("FROM");
             if token.is("GRAPH") {
-                match names.get(index + 1) {
-                    Some(iri) => _ = found.named.insert(NamedNode::new_unchecked(iri)),
-                    None => found.reads_any_named = true,
+                if let Some(iri) = names.iri_at(index + 1) {
+                    found.named.insert(NamedNode::new_unchecked(iri));
+                } else {
+                    found.reads_any_named = true;
                 }
             }
         }
         found
     }
 
-    /// Whether it matters to it what the dataset's default graph is.
+    /// Whether its answer depends on what the dataset's default graph is.
     pub fn depends_on_default(&self) -> bool {
         self.reads_default && !self.has_own_dataset
     }
@@ -56,28 +58,29 @@ impl GraphUse {
 #[derive(Default)]
 struct Survey {
     found: GraphUse,
-    /// The GRAPH and SERVICE blocks around the pattern.
+    /// How many GRAPH and SERVICE blocks are around the pattern.
     depth: usize,
 }
 
 impl Visitor for Survey {
     fn enter(&mut self, pattern: &GraphPattern) {
-        self.depth += usize::from(matches!(
-            pattern,
-            GraphPattern::Graph { .. } | GraphPattern::Service { .. }
-        ));
+        if matches!(pattern, GraphPattern::Graph { .. } | GraphPattern::Service { .. }) {
+            self.depth += 1;
+        }
     }
 
     fn pattern(&mut self, pattern: &mut GraphPattern) {
         match pattern {
-            GraphPattern::Bgp { patterns } => {
-                self.found.reads_default |= self.depth == 0 && !patterns.is_empty()
+            GraphPattern::Bgp { patterns } if patterns.is_empty() => {}
+            GraphPattern::Bgp { .. } | GraphPattern::Path { .. } if self.depth == 0 => {
+                self.found.reads_default = true;
             }
-            GraphPattern::Path { .. } => self.found.reads_default |= self.depth == 0,
             GraphPattern::Graph { name, .. } => {
                 self.depth -= 1;
                 match name {
-                    NamedNodePattern::NamedNode(iri) => _ = self.found.named.insert(iri.clone()),
+                    NamedNodePattern::NamedNode(iri) => {
+                        self.found.named.insert(iri.clone());
+                    }
                     NamedNodePattern::Variable(_) => self.found.reads_any_named = true,
                 }
             }

@@ -1,21 +1,19 @@
-//! The only way to make a request that a store will take.
+//! The guard for queries: the only way to make one that a store will take.
 
 use std::collections::HashMap;
 
 use spargebra::Query;
-use spargebra::algebra::{Expression, Function, GraphPattern};
-use spargebra::term::NamedNodePattern;
 
 use super::graphs::GraphUse;
-use super::lexer::{Kind, tokenize};
+use super::inspect::{Findings, inspect};
+use super::lexer::tokenize;
 use super::names::Names;
 use super::outline::{Form, Outline};
-use super::policy::Policy;
+use super::policy::{DATASET_SCHEME, Policy};
 use super::source::Source;
-use super::walk::{self, Visitor};
-use super::{bounds, parse, screen};
+use super::token::TokenKind;
+use super::{parse, screen, walk};
 use crate::error::{Error, Result};
-use crate::rdf::xsd;
 
 /// A query that only reads, and reaches nothing that its dataset's [`Policy`] forbids.
 #[derive(Debug)]
@@ -26,60 +24,44 @@ pub struct Checked {
     columns: Vec<String>,
     prefixes: Vec<(String, String)>,
     added_prefixes: Vec<String>,
-    traits: Traits,
-}
-
-/// What the parser's reading finds out about a pattern.
-#[derive(Debug, Default)]
-pub(super) struct Traits {
-    volatile: bool,
-    needs_store: bool,
-    services: Vec<String>,
-    pub graphs: GraphUse,
+    findings: Findings,
 }
 
 impl Checked {
-    /// Needs a deep stack: call it through `cpu::run`.
+    /// Checks a query. It needs a deep stack: call it through `cpu::run`.
     pub fn new(text: &str, policy: &Policy) -> Result<Self> {
         let source = tokenize(text)?;
         screen::refuse_updates(&source)?;
-        let names = screened(&source, policy)?;
+        let names = screen::check(&source, policy)?;
+
+        let added_prefixes = names.added_declarations();
         let text = names.repair(&source);
-        let outline = if names.added.is_empty() {
+        let outline = if added_prefixes.is_empty() {
             Outline::of(&source)
         } else {
             Outline::of(&tokenize(&text)?)
         };
-        let (algebra, traits) = match parse::query(&source, &names) {
-            Ok(mut query) => {
-                let mut traits = inspect(walk::root(&mut query), policy)?;
-                traits.graphs.has_own_dataset = query.dataset().is_some();
-                traits.graphs.reads_default |= matches!(query, Query::Describe { .. });
-                (Some(query), traits)
-            }
-            Err(_) if admits_unparsed(&source, policy) && outline.is_some() => {
-                screen::check_unparsed(&source, &names, policy)?;
-                let graphs = GraphUse::of_unparsed(&source, &names);
-                (None, Traits { volatile: true, needs_store: true, services: Vec::new(), graphs })
-            }
+
+        let mut algebra = match parse::query(&source, &names) {
+            Ok(query) => Some(query),
+            Err(_) if admits_unparsed(&source, policy) && outline.is_some() => None,
             Err(error) => return Err(error),
         };
-        let outline =
-            outline.ok_or_else(|| Error::internal("a query that parses has no outline"))?;
-        let in_force =
-            names.declared.iter().chain(names.added.iter().map(|(name, iri)| (name, iri)));
-        let mut prefixes: Vec<_> =
-            in_force.map(|(name, iri)| ((*name).to_owned(), iri.clone())).collect();
-        prefixes.retain(|(_, namespace)| oxiri::Iri::parse(namespace.as_str()).is_ok());
-        prefixes.sort();
+        let findings = match &mut algebra {
+            Some(query) => inspect_query(query, policy)?,
+            None => inspect_unparsed(&source, &names, policy)?,
+        };
+        let Some(outline) = outline else {
+            return Err(Error::internal("a query that parses has no outline"));
+        };
         Ok(Self {
             columns: algebra.as_ref().map(|query| columns(query, &source)).unwrap_or_default(),
-            added_prefixes: names.declarations_added(),
+            prefixes: names.prefixes(),
             text,
             outline,
             algebra,
-            prefixes,
-            traits,
+            added_prefixes,
+            findings,
         })
     }
 
@@ -92,7 +74,7 @@ impl Checked {
         self.outline.form
     }
 
-    /// Nothing for vendor syntax.
+    /// The parsed query. `None` for vendor syntax.
     pub fn algebra(&self) -> Option<&Query> {
         self.algebra.as_ref()
     }
@@ -102,6 +84,7 @@ impl Checked {
         &self.columns
     }
 
+    /// Each prefix that [`Self::text`] declares, with its namespace, sorted by name.
     pub fn prefixes(&self) -> &[(String, String)] {
         &self.prefixes
     }
@@ -113,92 +96,57 @@ impl Checked {
 
     /// Whether the same data may give another answer next time.
     pub fn is_volatile(&self) -> bool {
-        self.traits.volatile
+        self.findings.is_volatile
     }
 
     /// The targets of its SERVICE blocks.
     pub fn services(&self) -> &[String] {
-        &self.traits.services
+        &self.findings.services
     }
 
     pub fn graphs(&self) -> &GraphUse {
-        &self.traits.graphs
+        &self.findings.graphs
     }
 
-    /// Keeps the dataset's choice of a default graph from it, as FROM does.
+    /// Exempts it from the default graph that the dataset is configured with, as a FROM would.
     pub fn use_stored_default_graph(&mut self) {
-        self.traits.graphs.has_own_dataset = true;
+        self.findings.graphs.has_own_dataset = true;
     }
 
+    /// Whether it has a `SERVICE <dataset:NAME>`.
     pub fn names_datasets(&self) -> bool {
-        self.services().iter().any(|iri| iri.starts_with(super::DATASET_SCHEME))
+        self.services().iter().any(|iri| iri.starts_with(DATASET_SCHEME))
     }
 
     /// Whether it is standard SPARQL without SERVICE, so that a copy of the data can answer it.
     pub fn is_self_contained(&self) -> bool {
-        !self.traits.needs_store
+        !self.findings.needs_store
     }
 }
 
+/// Whether the policy lets this text through even if it does not parse.
 fn admits_unparsed(source: &Source<'_>, policy: &Policy) -> bool {
     policy.vendor_syntax
         || (policy.named_subqueries
-            && source.tokens.iter().any(|token| token.kind == Kind::SubqueryName))
+            && source.tokens.iter().any(|token| token.kind == TokenKind::SubqueryName))
 }
 
-/// The lexer's reading.
-pub(super) fn screened<'a>(source: &Source<'a>, policy: &Policy) -> Result<Names<'a>> {
-    let names = Names::resolve(source, policy)?;
-    bounds::check(source, &names)?;
-    screen::check(source, &names, policy)?;
-    Ok(names)
+fn inspect_query(query: &mut Query, policy: &Policy) -> Result<Findings> {
+    let mut findings = inspect(walk::root(query), policy)?;
+    findings.graphs.has_own_dataset = query.dataset().is_some();
+    findings.graphs.reads_default |= matches!(query, Query::Describe { .. });
+    Ok(findings)
 }
 
-/// The parser's reading.
-pub(super) fn inspect(pattern: &mut GraphPattern, policy: &Policy) -> Result<Traits> {
-    let traits = Traits { graphs: GraphUse::of(pattern), ..Traits::default() };
-    let mut inspector = Inspector { policy, traits, refusal: None };
-    walk::pattern(pattern, &mut inspector);
-    inspector.refusal.map_or(Ok(inspector.traits), Err)
-}
-
-struct Inspector<'a> {
-    policy: &'a Policy,
-    traits: Traits,
-    refusal: Option<Error>,
-}
-
-impl Visitor for Inspector<'_> {
-    fn pattern(&mut self, pattern: &mut GraphPattern) {
-        if let GraphPattern::Service { name, .. } = pattern {
-            self.traits.needs_store = true;
-            let target = match name {
-                NamedNodePattern::NamedNode(iri) => iri.as_str(),
-                NamedNodePattern::Variable(_) => "?",
-            };
-            self.traits.services.push(target.into());
-            self.refusal = self.refusal.take().or(self.policy.check_service(target).err());
-        }
-    }
-
-    fn expression(&mut self, expression: &mut Expression) {
-        let Expression::FunctionCall(function, _) = expression else { return };
-        match function {
-            Function::Now
-            | Function::Rand
-            | Function::Uuid
-            | Function::StrUuid
-            | Function::BNode => self.traits.volatile = true,
-            Function::Custom(iri) => {
-                // Nothing says whether an extension function reads the clock.
-                self.traits.volatile |= !xsd::is_datatype(iri.as_str());
-                self.traits.needs_store |= !xsd::is_datatype(iri.as_str());
-                self.refusal =
-                    self.refusal.take().or(self.policy.check_function(iri.as_str()).err());
-            }
-            _ => {}
-        }
-    }
+/// Vendor syntax has no algebra, so its tokens are screened more strictly instead.
+fn inspect_unparsed(source: &Source<'_>, names: &Names<'_>, policy: &Policy) -> Result<Findings> {
+    screen::check_unparsed(source, names, policy)?;
+    Ok(Findings {
+        is_volatile: true,
+        needs_store: true,
+        services: Vec::new(),
+        graphs: GraphUse::of_unparsed(source, names),
+    })
 }
 
 fn columns(query: &Query, source: &Source<'_>) -> Vec<String> {
@@ -206,12 +154,19 @@ fn columns(query: &Query, source: &Source<'_>) -> Vec<String> {
     let mut columns = Vec::new();
     pattern.on_in_scope_variable(|variable| columns.push(variable.as_str().to_owned()));
     // The parser sorts the variables of `SELECT *`, and users expect them as they wrote them.
-    let mut after_select = source.tokens.iter().skip_while(|token| !token.is("SELECT"));
-    if after_select.find(|token| token.kind != Kind::Word).is_some_and(|token| token.is("*")) {
-        let variables = source.tokens.iter().rev().filter(|token| token.kind == Kind::Variable);
-        let first_use: HashMap<_, _> =
-            variables.map(|token| (&token.text[1..], token.start)).collect();
+    if is_select_star(source) {
+        let mut first_use = HashMap::new();
+        for token in &source.tokens {
+            if let Some(name) = token.variable_name() {
+                first_use.entry(name).or_insert(token.start);
+            }
+        }
         columns.sort_by_key(|name| first_use.get(name.as_str()).copied());
     }
     columns
+}
+
+fn is_select_star(source: &Source<'_>) -> bool {
+    let mut clause = source.tokens.iter().skip_while(|token| !token.is("SELECT"));
+    clause.find(|token| token.kind != TokenKind::Word).is_some_and(|token| token.is("*"))
 }

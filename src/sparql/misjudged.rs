@@ -5,23 +5,15 @@ use spargebra::algebra::{Expression, Function, GraphPattern};
 
 use super::walk::{self, Visitor};
 
-/// What goes wrong with this operator, and how to say the same in another way.
+/// What Virtuoso gets wrong in the expression's outermost operator, and how to say the same in
+/// another way. `None` if it gets that operator right.
 pub fn fault_of(expression: &Expression) -> Option<&'static str> {
     use Expression as E;
-    let is_literal = |operand: &E| matches!(operand, E::Literal(_));
-    let has_fraction = |operand: &E| {
-        let datatype = match operand {
-            E::Literal(literal) => literal.datatype(),
-            E::FunctionCall(Function::Custom(cast), _) => cast.as_ref(),
-            _ => return false,
-        };
-        [xsd::DECIMAL, xsd::DOUBLE, xsd::FLOAT].contains(&datatype)
-    };
     match expression {
-        E::SameTerm(a, b) if is_literal(a) || is_literal(b) => {
+        E::SameTerm(a, b) if matches!(**a, E::Literal(_)) || matches!(**b, E::Literal(_)) => {
             Some("It misjudges sameTerm with a literal. Use `=`.")
         }
-        E::Divide(a, b) if !has_fraction(a) && !has_fraction(b) => Some(
+        E::Divide(a, b) if !has_fractional_type(a) && !has_fractional_type(b) => Some(
             "It drops the fraction of a quotient of integers. Make one operand a decimal, as in \
              `?n / 2.0`.",
         ),
@@ -34,15 +26,29 @@ pub fn fault_of(expression: &Expression) -> Option<&'static str> {
     }
 }
 
-/// The first fault in a pattern.
+/// The first fault in any of a pattern's expressions.
 pub(super) fn fault_in(pattern: &mut GraphPattern) -> Option<&'static str> {
-    struct Search(Option<&'static str>);
-    impl Visitor for Search {
+    struct FirstFault(Option<&'static str>);
+
+    impl Visitor for FirstFault {
         fn expression(&mut self, expression: &mut Expression) {
-            self.0 = self.0.or(fault_of(expression));
+            if self.0.is_none() {
+                self.0 = fault_of(expression);
+            }
         }
     }
-    let mut search = Search(None);
-    walk::pattern(pattern, &mut search);
-    search.0
+
+    let mut first = FirstFault(None);
+    walk::pattern(pattern, &mut first);
+    first.0
+}
+
+/// Whether the operand is a literal of a type with fractions, or a cast to one.
+fn has_fractional_type(operand: &Expression) -> bool {
+    let datatype = match operand {
+        Expression::Literal(literal) => literal.datatype(),
+        Expression::FunctionCall(Function::Custom(cast), _) => cast.as_ref(),
+        _ => return false,
+    };
+    [xsd::DECIMAL, xsd::DOUBLE, xsd::FLOAT].contains(&datatype)
 }

@@ -1,9 +1,16 @@
 //! Everything about SPARQL text. Pure: no I/O and no async.
+//!
+//! The guard ([`Checked`] and [`CheckedUpdate`]) reads a request twice, and both readings must
+//! pass. The first is of its tokens: `lexer`, `names`, `bounds` and `screen`. The second is of its
+//! algebra: `parse` and `inspect`.
 
+mod aliased_copy;
 mod bounds;
 mod edit;
 mod graphs;
 mod guard;
+mod inspect;
+mod keywords;
 mod lexer;
 pub mod misjudged;
 mod names;
@@ -16,22 +23,30 @@ pub mod respell;
 mod screen;
 mod source;
 mod stand_ins;
-mod statements;
+mod statement;
 mod subjects;
 mod template;
+mod syntax_errors;
+mod target;
+mod terminals;
 #[cfg(test)]
 mod tests;
+mod token;
+mod unchecked;
 mod update;
+mod update_outline;
 pub mod walk;
 
 pub use edit::Edits;
 pub use graphs::GraphUse;
 pub use guard::Checked;
-pub use names::{named_datasets, with_declarations};
 pub use outline::Form;
 pub use paging::Slice;
 pub use policy::{DATASET_SCHEME, Policy};
 pub use printer::{Printer, Select};
 pub(crate) use template::sparql;
 pub use template::{Parameter, Sparql};
-pub use update::{CheckedUpdate, Statement, Target, WhereClause, adds_to, removes_from};
+pub use statement::{Statement, WhereClause};
+pub use target::{Target, adds_to, removes_from};
+pub use unchecked::{named_datasets, with_declarations};
+pub use update::CheckedUpdate;

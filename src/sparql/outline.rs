@@ -3,9 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::lexer::{Kind, Token};
 use super::source::Source;
+use super::token::{Token, TokenKind};
 
+/// A [query form](https://www.w3.org/TR/sparql11-query/#QueryForms).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     Select,
@@ -15,100 +16,130 @@ pub enum Form {
 }
 
 impl Form {
-    const ALL: [(&str, Self); 4] = [
-        ("SELECT", Self::Select),
-        ("ASK", Self::Ask),
-        ("CONSTRUCT", Self::Construct),
-        ("DESCRIBE", Self::Describe),
-    ];
+    const ALL: [Self; 4] = [Self::Select, Self::Ask, Self::Construct, Self::Describe];
 
     pub fn gives_graph(self) -> bool {
         matches!(self, Self::Construct | Self::Describe)
+    }
+
+    fn keyword(self) -> &'static str {
+        match self {
+            Self::Select => "SELECT",
+            Self::Ask => "ASK",
+            Self::Construct => "CONSTRUCT",
+            Self::Describe => "DESCRIBE",
+        }
     }
 }
 
 impl fmt::Display for Form {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            Self::ALL.iter().find(|(_, form)| form == self).map_or("", |(keyword, _)| keyword),
-        )
+        f.write_str(self.keyword())
     }
 }
 
-/// Positions are byte offsets into the text.
+/// A query's form and outermost solution modifiers. Positions are byte offsets into its text.
 #[derive(Debug)]
 pub struct Outline {
     pub form: Form,
     /// Where the prologue ends and the form's keyword starts.
-    pub body: usize,
+    pub body_start: usize,
     /// The query's own LIMIT and OFFSET, or the empty range where they would stand.
     pub slice: Range<usize>,
     pub limit: Option<u64>,
     pub offset: u64,
-    /// With an ORDER BY: the variables that are sort keys by themselves.
+    /// The variables that are sort keys by themselves. `None` without an ORDER BY.
     pub sort_keys: Option<Vec<String>>,
     /// Where the last token ends. Only comments follow.
     pub end: usize,
 }
 
 impl Outline {
-    /// Gives nothing for text that is not a query, or whose modifiers are out of order.
+    /// `None` for text that is not a query, or whose modifiers are out of order.
     pub fn of(source: &Source<'_>) -> Option<Self> {
-        let mut depth = 0_usize;
-        let outer = |(_, token): &(usize, &Token<'_>)| {
-            depth = token.nest(depth);
-            depth == 0 && token.kind == Kind::Word
-        };
-        let keywords: Vec<_> = source.tokens.iter().enumerate().filter(outer).collect();
-        let find =
-            |keyword| keywords.iter().find(|(_, token)| token.is(keyword)).map(|(index, _)| *index);
-        let (start, form) = Form::ALL
-            .iter()
-            .filter_map(|(keyword, form)| Some((find(keyword)?, *form)))
-            .min_by_key(|(at, _)| *at)?;
+        let tokens = &source.tokens;
+        let outer_words = outer_words(tokens);
+        let find = |keyword| outer_words.iter().copied().find(|&index| tokens[index].is(keyword));
+        let (form_index, form) = Form::ALL
+            .into_iter()
+            .filter_map(|form| Some((find(form.keyword())?, form)))
+            .min_by_key(|(index, _)| *index)?;
 
-        let tail = find("VALUES").unwrap_or(source.tokens.len());
-        let first = [find("LIMIT"), find("OFFSET")].into_iter().flatten().min().unwrap_or(tail);
-        let (mut limit, mut offset) = (None, None);
-        for clause in source.tokens.get(first..tail)?.chunks(2) {
-            let slot = match clause[0] {
-                keyword if keyword.is("LIMIT") => &mut limit,
-                keyword if keyword.is("OFFSET") => &mut offset,
-                _ => return None,
-            };
-            if slot.replace(clause.get(1)?.text.parse().ok()?).is_some() {
-                return None;
-            }
-        }
-        if first <= start {
+        // Only a VALUES clause may follow LIMIT and OFFSET.
+        let slice_end = find("VALUES").unwrap_or(tokens.len());
+        let slice_keywords = [find("LIMIT"), find("OFFSET")];
+        let slice_start = slice_keywords.into_iter().flatten().min().unwrap_or(slice_end);
+        if slice_start <= form_index {
             return None;
         }
+        let LimitOffset { limit, offset } = LimitOffset::read(tokens.get(slice_start..slice_end)?)?;
+        let order_by = find("ORDER").map(|start| tokens.get(start..slice_start).unwrap_or(&[]));
         Some(Self {
             form,
-            body: source.tokens[start].start,
-            slice: source.before(first, 1)?.end()..source.before(tail, 1)?.end(),
+            body_start: tokens[form_index].start,
+            slice: source.before(slice_start, 1)?.end()..source.before(slice_end, 1)?.end(),
             limit,
             offset: offset.unwrap_or(0),
-            sort_keys: find("ORDER")
-                .map(|order| sort_keys(source.tokens.get(order..first).unwrap_or_default())),
-            end: source.tokens.last()?.end(),
+            sort_keys: order_by.map(sort_keys),
+            end: tokens.last()?.end(),
         })
     }
 }
 
-fn sort_keys(mut clause: &[Token<'_>]) -> Vec<String> {
-    let (mut keys, mut depth) = (Vec::new(), 0_usize);
-    while let [token, rest @ ..] = clause {
-        let key = match rest {
-            _ if depth > 0 => None,
-            [_, key, close, ..] if token.is_any(&["ASC", "DESC"]) && close.is(")") => Some(key),
-            _ => Some(token),
+/// [`LimitOffsetClauses`](https://www.w3.org/TR/sparql11-query/#rLimitOffsetClauses)
+#[derive(Default)]
+struct LimitOffset {
+    limit: Option<u64>,
+    offset: Option<u64>,
+}
+
+impl LimitOffset {
+    /// `None` unless the tokens are at most one LIMIT and one OFFSET, each with its number.
+    fn read(tokens: &[Token<'_>]) -> Option<Self> {
+        let mut clauses = Self::default();
+        for clause in tokens.chunks(2) {
+            let [keyword, number] = clause else { return None };
+            let number = number.text.parse().ok()?;
+            if keyword.is("LIMIT") && clauses.limit.is_none() {
+                clauses.limit = Some(number);
+            } else if keyword.is("OFFSET") && clauses.offset.is_none() {
+                clauses.offset = Some(number);
+            } else {
+                return None;
+            }
+        }
+        Some(clauses)
+    }
+}
+
+/// The indexes of the words that stand outside every bracket.
+fn outer_words(tokens: &[Token<'_>]) -> Vec<usize> {
+    let mut indexes = Vec::new();
+    let mut depth = 0;
+    for (index, token) in tokens.iter().enumerate() {
+        depth = token.depth_after(depth);
+        if depth == 0 && token.kind == TokenKind::Word {
+            indexes.push(index);
+        }
+    }
+    indexes
+}
+
+/// The variables that an ORDER BY has as `?x`, `ASC(?x)` or `DESC(?x)`.
+fn sort_keys(order_by: &[Token<'_>]) -> Vec<String> {
+    let mut keys = Vec::new();
+    let mut depth = 0;
+    for (index, token) in order_by.iter().enumerate() {
+        let key = match &order_by[index + 1..] {
+            [_, key, closer, ..] if token.is_any(&["ASC", "DESC"]) && closer.is(")") => key,
+            _ => token,
         };
-        keys.extend(
-            key.filter(|key| key.kind == Kind::Variable).map(|key| key.text[1..].to_owned()),
-        );
-        depth = token.nest(depth);
-        clause = rest;
+        if depth == 0
+            && let Some(name) = key.variable_name()
+        {
+            keys.push(name.to_owned());
+        }
+        depth = token.depth_after(depth);
     }
     keys
 }

@@ -10,6 +10,9 @@ use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 use super::guard::Checked;
 use super::outline::Form;
 
+/// Stores read LIMIT and OFFSET as signed 64-bit numbers, and add them.
+const MAX_LIMIT_OR_OFFSET: u64 = i64::MAX as u64 / 2;
+
 /// A part of a query's own results.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Slice {
@@ -20,44 +23,42 @@ pub struct Slice {
     pub break_ties: bool,
 }
 
-/// Stores read LIMIT and OFFSET as signed 64-bit numbers, and add them.
-const LARGEST: u64 = i64::MAX as u64 / 2;
-
 impl Checked {
-    /// The text that gives `slice` of a SELECT.
+    /// The text that gives `slice` of a SELECT. Any other form's text stays as it is.
     ///
-    /// A store with a `sort_limit` cannot skip and keep more sorted rows than that in one step.
+    /// A store with a `sort_limit` cannot skip and keep more sorted rows than that in one step, so
+    /// past it the rows are sorted in a subquery and sliced outside.
     pub fn sliced(&self, slice: Slice, sort_limit: Option<u64>) -> Cow<'_, str> {
-        let (text, outline) = (self.text(), &self.outline);
-        // Under a bare aggregate, Virtuoso applies the outer LIMIT to a limited subquery, and so
-        // miscounts.
+        let text = self.text();
+        let outline = &self.outline;
+        // Under a bare aggregate, Virtuoso miscounts: it applies the outer LIMIT to a limited
+        // subquery.
         if outline.form != Form::Select || (slice.offset == 0 && self.has_one_row()) {
             return text.into();
         }
         let remaining = outline.limit.map(|own| own.saturating_sub(slice.offset));
         let limit = [remaining, slice.limit].into_iter().flatten().min();
-        let offset = outline.offset.saturating_add(slice.offset).min(LARGEST);
-        let ties: String = self
-            .tie_breakers()
-            .filter(|_| slice.break_ties)
-            .map(|name| format!(" ?{name}"))
-            .collect();
-        if (limit, offset) == (outline.limit, outline.offset) && ties.is_empty() {
+        let offset = outline.offset.saturating_add(slice.offset).min(MAX_LIMIT_OR_OFFSET);
+        let mut more_keys = String::new();
+        if slice.break_ties {
+            more_keys = self.tie_breakers().map(|name| format!(" ?{name}")).collect();
+        }
+        if limit == outline.limit && offset == outline.offset && more_keys.is_empty() {
             return text.into();
         }
-        let mut window =
-            limit.map(|limit| format!(" LIMIT {}", limit.min(LARGEST))).unwrap_or_default();
-        if offset > 0 {
-            window += &format!(" OFFSET {offset}");
-        }
-        let (prologue, body) = (&text[..outline.body], &text[outline.body..outline.slice.start]);
-        let reach = offset.saturating_add(limit.unwrap_or(0));
-        if self.is_ordered() && sort_limit.is_some_and(|most| reach > most) {
+
+        let clauses = limit_and_offset(limit.map(|limit| limit.min(MAX_LIMIT_OR_OFFSET)), offset);
+        let prologue = &text[..outline.body_start];
+        let body = &text[outline.body_start..outline.slice.start];
+        let rows_to_sort = offset.saturating_add(limit.unwrap_or(0));
+        if self.is_ordered() && sort_limit.is_some_and(|max_rows| rows_to_sort > max_rows) {
             let values = &text[outline.slice.end..outline.end];
-            return format!("{prologue}SELECT * WHERE {{ {{ {body}{ties}{values} }} }}{window}")
-                .into();
+            format!("{prologue}SELECT * WHERE {{ {{ {body}{more_keys}{values} }} }}{clauses}")
+                .into()
+        } else {
+            let rest = &text[outline.slice.end..];
+            format!("{prologue}{body}{more_keys}{clauses} {rest}").into()
         }
-        format!("{prologue}{body}{ties}{window} {}", &text[outline.slice.end..]).into()
     }
 
     /// The text of a CONSTRUCT with a LIMIT that leaves it at least `triples` triples, if it has
@@ -70,34 +71,54 @@ impl Checked {
         {
             return None;
         }
-        let offset =
-            if outline.offset > 0 { format!(" OFFSET {}", outline.offset) } else { String::new() };
-        let text = self.text();
-        Some(format!(
-            "{} LIMIT {triples}{offset} {}",
-            &text[..outline.slice.start],
-            &text[outline.slice.end..]
-        ))
+        let before = &self.text()[..outline.slice.start];
+        let clauses = limit_and_offset(Some(triples), outline.offset);
+        let after = &self.text()[outline.slice.end..];
+        Some(format!("{before}{clauses} {after}"))
     }
 
-    /// `sliced`, which is one of [`Self::sliced`]'s texts, inside a SELECT of its columns and then
-    /// `more`.
+    /// Wraps `sliced`, a text from [`Self::sliced`], in a SELECT of its columns and then `more`.
     pub fn with_more_columns(&self, sliced: &str, more: &str) -> String {
-        let (prologue, body) = sliced.split_at(self.outline.body);
+        let (prologue, body) = sliced.split_at(self.outline.body_start);
         let columns: String = self.columns().iter().map(|name| format!("?{name} ")).collect();
         format!("{prologue}SELECT {columns}{more} WHERE {{ {{ {body}\n}} }}")
+    }
+
+    /// Whether its LIMIT is zero.
+    pub fn asks_for_nothing(&self) -> bool {
+        self.outline.limit == Some(0)
+    }
+
+    /// Whether it has an ORDER BY outside any subquery.
+    pub fn is_ordered(&self) -> bool {
+        self.outline.sort_keys.is_some()
+    }
+
+    /// Whether two different rows may be equal under the query's ORDER BY.
+    pub fn may_tie(&self) -> bool {
+        self.tie_breakers().next().is_some()
+    }
+
+    /// The columns that are not sort keys. A query without an ORDER BY has none.
+    fn tie_breakers(&self) -> impl Iterator<Item = &String> {
+        let keys = self.outline.sort_keys.as_ref();
+        self.columns().iter().filter(move |column| keys.is_some_and(|keys| !keys.contains(column)))
     }
 
     /// Whether the query aggregates without GROUP BY.
     fn has_one_row(&self) -> bool {
         use GraphPattern as P;
         let Some(Query::Select { pattern, .. }) = self.algebra() else { return false };
-        let (mut pattern, mut projections) = (pattern, 0);
+        let mut pattern = pattern;
+        // A second projection would be a subquery's.
+        let mut has_passed_projection = false;
         loop {
-            projections += usize::from(matches!(pattern, P::Project { .. }));
             pattern = match pattern {
                 P::Group { variables, .. } => return variables.is_empty(),
-                P::Project { inner, .. } if projections == 1 => inner,
+                P::Project { inner, .. } if !has_passed_projection => {
+                    has_passed_projection = true;
+                    inner
+                }
                 P::Slice { inner, .. }
                 | P::Distinct { inner }
                 | P::Reduced { inner }
@@ -108,68 +129,81 @@ impl Checked {
             };
         }
     }
-
-    /// Whether its LIMIT is zero.
-    pub fn asks_for_nothing(&self) -> bool {
-        self.outline.limit == Some(0)
-    }
-
-    pub fn is_ordered(&self) -> bool {
-        self.outline.sort_keys.is_some()
-    }
-
-    /// Whether two different rows may be equal under the query's ORDER BY.
-    pub fn may_tie(&self) -> bool {
-        self.tie_breakers().next().is_some()
-    }
-
-    fn tie_breakers(&self) -> impl Iterator<Item = &String> {
-        let keys = self.outline.sort_keys.as_ref();
-        self.columns().iter().filter(move |column| keys.is_some_and(|keys| !keys.contains(column)))
-    }
 }
 
-/// Whether no two solutions give the same triples: the pattern has only triple patterns and
-/// filters, so its solutions differ in some variable, and one triple of the template is valid for
-/// each and shows that difference.
+/// The LIMIT and OFFSET clauses that are needed, each after a space.
+fn limit_and_offset(limit: Option<u64>, offset: u64) -> String {
+    let mut clauses = String::new();
+    if let Some(limit) = limit {
+        clauses += &format!(" LIMIT {limit}");
+    }
+    if offset > 0 {
+        clauses += &format!(" OFFSET {offset}");
+    }
+    clauses
+}
+
+/// A triple pattern's subject, predicate and object.
+type Terms = [TermPattern; 3];
+
+const SUBJECT: usize = 0;
+const PREDICATE: usize = 1;
+const OBJECT: usize = 2;
+
+fn terms_of(triple: &TriplePattern) -> Terms {
+    [triple.subject.clone(), triple.predicate.clone().into(), triple.object.clone()]
+}
+
+/// Whether each solution is sure to give a triple that no other gives.
+///
+/// A pattern of only triple patterns and filters has solutions that differ in some variable. It is
+/// then enough that one triple of the template has every variable, and is valid for each solution.
 fn gives_triple_for_each_solution(template: &[TriplePattern], pattern: &GraphPattern) -> bool {
+    let Some(matched) = plain_triple_patterns(pattern) else { return false };
+    let unknowns: HashSet<_> = matched
+        .iter()
+        .flatten()
+        .filter(|term| !matches!(term, TermPattern::NamedNode(_) | TermPattern::Literal(_)))
+        .collect();
+    template.iter().map(terms_of).any(|triple| {
+        let is_valid = (SUBJECT..=OBJECT).all(|at| is_always_valid(&triple[at], at, &matched));
+        is_valid && unknowns.iter().all(|unknown| triple.contains(unknown))
+    })
+}
+
+/// The triple patterns that every solution matches. `None` if the pattern has anything but those,
+/// filters, fixed graphs and solution modifiers.
+fn plain_triple_patterns(pattern: &GraphPattern) -> Option<Vec<Terms>> {
     use GraphPattern as P;
-    let mut matched = Vec::new();
+    let mut triples = Vec::new();
     let mut pending = vec![pattern];
     while let Some(pattern) = pending.pop() {
         match pattern {
-            P::Bgp { patterns } => matched.extend(patterns),
+            P::Bgp { patterns } => triples.extend(patterns.iter().map(terms_of)),
             P::Join { left, right } => pending.extend([&**left, right]),
             P::Graph { name: NamedNodePattern::NamedNode(_), inner }
             | P::Filter { inner, .. }
             | P::OrderBy { inner, .. }
             | P::Project { inner, .. }
             | P::Slice { inner, .. } => pending.push(inner),
-            _ => return false,
+            _ => return None,
         }
     }
-    let places = |triple: &TriplePattern| {
-        [triple.subject.clone(), triple.predicate.clone().into(), triple.object.clone()]
-    };
-    let is_constant =
-        |place: &TermPattern| matches!(place, TermPattern::NamedNode(_) | TermPattern::Literal(_));
-    let open: HashSet<_> = matched
-        .iter()
-        .flat_map(|triple| places(triple))
-        .filter(|place| !is_constant(place))
-        .collect();
-    // A variable that has stood in a place, or in the predicate's, is bound to what may stand
-    // there.
-    let is_valid_at = |place: &TermPattern, position: usize| match place {
+    Some(triples)
+}
+
+/// Whether a template's `term` may stand at `position` for every solution of the `matched` triples.
+fn is_always_valid(term: &TermPattern, position: usize, matched: &[Terms]) -> bool {
+    match term {
         TermPattern::NamedNode(_) => true,
-        TermPattern::Literal(_) => position == 2,
-        TermPattern::Variable(_) => matched.iter().map(|triple| places(triple)).any(|own| {
-            own[1] == *place || own[position] == *place || (position == 2 && own[0] == *place)
+        TermPattern::Literal(_) => position == OBJECT,
+        // What has matched at a position may stand there. A predicate may stand anywhere, and a
+        // subject may be an object.
+        TermPattern::Variable(_) => matched.iter().any(|triple| {
+            triple[position] == *term
+                || triple[PREDICATE] == *term
+                || (position == OBJECT && triple[SUBJECT] == *term)
         }),
         TermPattern::BlankNode(_) | TermPattern::Triple(_) => false,
-    };
-    template.iter().map(places).any(|own| {
-        own.iter().enumerate().all(|(position, place)| is_valid_at(place, position))
-            && open.iter().all(|place| own.contains(place))
-    })
+    }
 }

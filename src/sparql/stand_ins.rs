@@ -1,6 +1,7 @@
-//! Terms that the parser would refuse or change: flawed IRIs and language tags, which the data may
-//! hold, and tags with capitals. It is given a stand-in for each, and the algebra gets the term
-//! itself back.
+//! Stand-ins for terms that the parser would refuse or change.
+//!
+//! Those are flawed IRIs and language tags, which the data may hold, and tags with capitals. The
+//! parser is given a stand-in for each, and the algebra gets the term itself back.
 
 use indexmap::IndexSet;
 use oxrdf::{Literal, NamedNode};
@@ -18,167 +19,192 @@ const IRI_STAND_IN: &str = "urn:sparqlmux:stand-in:";
 const TAG_STAND_IN: &str = "x-stand-in-";
 
 #[derive(Default)]
-pub struct StandIns(IndexSet<String>);
+pub struct StandIns {
+    /// The IRIs and tags that were replaced. A stand-in ends in the index of its original.
+    originals: IndexSet<String>,
+}
+
+/// The case in which a language tag is restored.
+#[derive(Clone, Copy)]
+enum TagCase {
+    /// For a pattern that is matched against a store's data.
+    AsWritten,
+    /// For evaluation, which compares tags in lower case.
+    Lower,
+}
 
 impl StandIns {
     /// What to give the parser for an IRI.
-    pub fn iri(&mut self, iri: &str) -> String {
+    pub fn for_iri(&mut self, iri: &str) -> String {
         if oxiri::Iri::parse(iri).is_ok() && !iri.starts_with(IRI_STAND_IN) {
             return iri.to_owned();
         }
-        format!("{IRI_STAND_IN}{}", self.0.insert_full(iri.to_owned()).0)
+        let (index, _) = self.originals.insert_full(iri.to_owned());
+        format!("{IRI_STAND_IN}{index}")
     }
 
     /// What to give the parser for a language tag, which may end in a base direction.
-    pub fn tag(&mut self, written: &str) -> String {
+    pub fn for_language_tag(&mut self, written: &str) -> String {
         let (tag, direction) = written.split_at(written.find("--").unwrap_or(written.len()));
-        let is_kept = oxilangtag::LanguageTag::parse(tag).is_ok()
-            && !tag.contains(|c: char| c.is_ascii_uppercase());
-        let is_token = tag.starts_with(|c: char| c.is_ascii_alphabetic()) && !tag.ends_with('-');
-        if (is_kept && !tag.starts_with(TAG_STAND_IN)) || !is_token {
+        let survives_parser = oxilangtag::LanguageTag::parse(tag).is_ok()
+            && !tag.contains(|c: char| c.is_ascii_uppercase())
+            && !tag.starts_with(TAG_STAND_IN);
+        // What the grammar itself forbids is left for the parser to refuse.
+        let fits_grammar =
+            tag.starts_with(|c: char| c.is_ascii_alphabetic()) && !tag.ends_with('-');
+        if survives_parser || !fits_grammar {
             return written.to_owned();
         }
-        format!("{TAG_STAND_IN}{}{direction}", self.0.insert_full(tag.to_owned()).0)
+        let (index, _) = self.originals.insert_full(tag.to_owned());
+        format!("{TAG_STAND_IN}{index}{direction}")
     }
 
+    /// Puts the originals back in a query.
     pub fn restore_query(&self, query: &mut Query) {
-        if self.0.is_empty() {
+        if self.originals.is_empty() {
             return;
         }
         if let Query::Construct { template, .. } = query {
             for triple in template {
-                self.triple(triple);
+                self.restore_triple(triple);
             }
         }
         let (Query::Select { dataset, .. }
         | Query::Construct { dataset, .. }
         | Query::Describe { dataset, .. }
         | Query::Ask { dataset, .. }) = query;
-        self.dataset(dataset);
+        self.restore_dataset(dataset);
         walk::pattern(walk::root(query), &mut &*self);
     }
 
-    /// What an update inserts has no stand-ins, so the parser holds it to the standard.
+    /// Puts the originals back in an operation. What it inserts has no stand-ins, so that the
+    /// parser holds that to the standard.
     pub fn restore_operation(&self, operation: &mut Operation) {
+        if self.originals.is_empty() {
+            return;
+        }
         match operation {
-            _ if self.0.is_empty() => {}
             Operation::DeleteData { data } => {
                 for quad in data {
-                    self.named_node(&mut quad.subject);
-                    self.named_node(&mut quad.predicate);
-                    self.ground_term(&mut quad.object);
+                    self.restore_named_node(&mut quad.subject);
+                    self.restore_named_node(&mut quad.predicate);
+                    self.restore_ground_term(&mut quad.object);
                     if let GraphName::NamedNode(iri) = &mut quad.graph_name {
-                        self.named_node(iri);
+                        self.restore_named_node(iri);
                     }
                 }
             }
             Operation::DeleteInsert { delete, using, pattern, .. } => {
                 for quad in delete {
-                    self.ground_pattern(&mut quad.subject);
-                    self.name(&mut quad.predicate);
-                    self.ground_pattern(&mut quad.object);
+                    self.restore_ground_pattern(&mut quad.subject);
+                    self.restore_name(&mut quad.predicate);
+                    self.restore_ground_pattern(&mut quad.object);
                     if let GraphNamePattern::NamedNode(iri) = &mut quad.graph_name {
-                        self.named_node(iri);
+                        self.restore_named_node(iri);
                     }
                 }
-                self.dataset(using);
+                self.restore_dataset(using);
                 walk::pattern(pattern, &mut &*self);
             }
             _ => {}
         }
     }
 
-    fn original(&self, stand_in: &str, start: &str) -> Option<&str> {
-        self.0.get_index(stand_in.strip_prefix(start)?.parse().ok()?).map(String::as_str)
+    /// What `text` stands in for. `None` unless it is a stand-in that starts with `marker`.
+    fn original(&self, text: &str, marker: &str) -> Option<&str> {
+        let index = text.strip_prefix(marker)?.parse().ok()?;
+        self.originals.get_index(index).map(String::as_str)
     }
 
-    fn named_node(&self, iri: &mut NamedNode) {
+    fn restore_named_node(&self, iri: &mut NamedNode) {
         if let Some(original) = self.original(iri.as_str(), IRI_STAND_IN) {
             *iri = NamedNode::new_unchecked(original);
         }
     }
 
-    /// A tag keeps its case only where it is matched against a store's data. Evaluation compares
-    /// tags in lower case.
-    fn literal(&self, literal: &mut Literal, keeps_case: bool) {
+    fn restore_literal(&self, literal: &mut Literal, case: TagCase) {
         if let Some(tag) = literal.language().and_then(|tag| self.original(tag, TAG_STAND_IN)) {
-            *literal = with_tag(
-                literal,
-                &if keeps_case { tag.to_owned() } else { tag.to_ascii_lowercase() },
-            );
+            *literal = match case {
+                TagCase::AsWritten => with_tag(literal, tag),
+                TagCase::Lower => with_tag(literal, &tag.to_ascii_lowercase()),
+            };
         } else if let Some(datatype) = self.original(literal.datatype().as_str(), IRI_STAND_IN) {
             *literal =
                 Literal::new_typed_literal(literal.value(), NamedNode::new_unchecked(datatype));
         }
     }
 
-    fn dataset(&self, dataset: &mut Option<QueryDataset>) {
+    fn restore_dataset(&self, dataset: &mut Option<QueryDataset>) {
         if let Some(QueryDataset { default, named }) = dataset {
             for iri in default.iter_mut().chain(named.iter_mut().flatten()) {
-                self.named_node(iri);
+                self.restore_named_node(iri);
             }
         }
     }
 
-    fn name(&self, name: &mut NamedNodePattern) {
+    fn restore_name(&self, name: &mut NamedNodePattern) {
         if let NamedNodePattern::NamedNode(iri) = name {
-            self.named_node(iri);
+            self.restore_named_node(iri);
         }
     }
 
-    fn triple(&self, triple: &mut TriplePattern) {
-        self.term(&mut triple.subject);
-        self.name(&mut triple.predicate);
-        self.term(&mut triple.object);
+    fn restore_triple(&self, triple: &mut TriplePattern) {
+        self.restore_term(&mut triple.subject);
+        self.restore_name(&mut triple.predicate);
+        self.restore_term(&mut triple.object);
     }
 
-    fn term(&self, term: &mut TermPattern) {
+    fn restore_term(&self, term: &mut TermPattern) {
         match term {
-            TermPattern::NamedNode(iri) => self.named_node(iri),
-            TermPattern::Literal(literal) => self.literal(literal, true),
-            TermPattern::Triple(triple) => self.triple(triple),
+            TermPattern::NamedNode(iri) => self.restore_named_node(iri),
+            TermPattern::Literal(literal) => self.restore_literal(literal, TagCase::AsWritten),
+            TermPattern::Triple(triple) => self.restore_triple(triple),
             TermPattern::BlankNode(_) | TermPattern::Variable(_) => {}
         }
     }
 
-    fn ground_term(&self, term: &mut GroundTerm) {
+    fn restore_ground_term(&self, term: &mut GroundTerm) {
         match term {
-            GroundTerm::NamedNode(iri) => self.named_node(iri),
-            GroundTerm::Literal(literal) => self.literal(literal, false),
+            GroundTerm::NamedNode(iri) => self.restore_named_node(iri),
+            GroundTerm::Literal(literal) => self.restore_literal(literal, TagCase::Lower),
             GroundTerm::Triple(triple) => {
-                self.named_node(&mut triple.subject);
-                self.named_node(&mut triple.predicate);
-                self.ground_term(&mut triple.object);
+                self.restore_named_node(&mut triple.subject);
+                self.restore_named_node(&mut triple.predicate);
+                self.restore_ground_term(&mut triple.object);
             }
         }
     }
 
-    fn ground_pattern(&self, term: &mut GroundTermPattern) {
+    fn restore_ground_pattern(&self, term: &mut GroundTermPattern) {
         match term {
-            GroundTermPattern::NamedNode(iri) => self.named_node(iri),
-            GroundTermPattern::Literal(literal) => self.literal(literal, false),
+            GroundTermPattern::NamedNode(iri) => self.restore_named_node(iri),
+            GroundTermPattern::Literal(literal) => self.restore_literal(literal, TagCase::Lower),
             GroundTermPattern::Triple(triple) => {
-                self.ground_pattern(&mut triple.subject);
-                self.name(&mut triple.predicate);
-                self.ground_pattern(&mut triple.object);
+                self.restore_ground_pattern(&mut triple.subject);
+                self.restore_name(&mut triple.predicate);
+                self.restore_ground_pattern(&mut triple.object);
             }
             GroundTermPattern::Variable(_) => {}
         }
     }
 
-    fn path(&self, path: &mut Path) {
+    fn restore_path(&self, path: &mut Path) {
         match path {
-            Path::NamedNode(iri) => self.named_node(iri),
-            Path::NegatedPropertySet(iris) => iris.iter_mut().for_each(|iri| self.named_node(iri)),
+            Path::NamedNode(iri) => self.restore_named_node(iri),
+            Path::NegatedPropertySet(iris) => {
+                for iri in iris {
+                    self.restore_named_node(iri);
+                }
+            }
             Path::Reverse(inner)
             | Path::ZeroOrMore(inner)
             | Path::OneOrMore(inner)
             | Path::ZeroOrOne(inner) => {
-                self.path(inner);
+                self.restore_path(inner);
             }
             Path::Sequence(a, b) | Path::Alternative(a, b) => {
-                self.path(a);
-                self.path(b);
+                self.restore_path(a);
+                self.restore_path(b);
             }
         }
     }
@@ -188,18 +214,22 @@ impl Visitor for &StandIns {
     fn pattern(&mut self, pattern: &mut GraphPattern) {
         match pattern {
             GraphPattern::Bgp { patterns } => {
-                patterns.iter_mut().for_each(|triple| self.triple(triple))
+                for triple in patterns {
+                    self.restore_triple(triple);
+                }
             }
             GraphPattern::Path { subject, path, object } => {
-                self.term(subject);
-                self.path(path);
-                self.term(object);
+                self.restore_term(subject);
+                self.restore_path(path);
+                self.restore_term(object);
             }
             GraphPattern::Graph { name, .. } | GraphPattern::Service { name, .. } => {
-                self.name(name)
+                self.restore_name(name)
             }
             GraphPattern::Values { bindings, .. } => {
-                bindings.iter_mut().flatten().flatten().for_each(|term| self.ground_term(term));
+                for term in bindings.iter_mut().flatten().flatten() {
+                    self.restore_ground_term(term);
+                }
             }
             _ => {}
         }
@@ -207,8 +237,8 @@ impl Visitor for &StandIns {
 
     fn expression(&mut self, expression: &mut Expression) {
         match expression {
-            Expression::NamedNode(iri) => self.named_node(iri),
-            Expression::Literal(literal) => self.literal(literal, false),
+            Expression::NamedNode(iri) => self.restore_named_node(iri),
+            Expression::Literal(literal) => self.restore_literal(literal, TagCase::Lower),
             _ => {}
         }
     }

@@ -4,12 +4,17 @@ use spargebra::Query;
 use spargebra::algebra::{AggregateExpression, Expression, GraphPattern, OrderExpression};
 
 pub trait Visitor {
-    /// Before its children.
+    /// Sees a pattern before its children.
     fn enter(&mut self, _: &GraphPattern) {}
+
+    /// Sees a pattern after its children and its expressions.
     fn pattern(&mut self, _: &mut GraphPattern) {}
+
+    /// Sees an expression after its operands.
     fn expression(&mut self, _: &mut Expression) {}
 }
 
+/// A query's outermost pattern.
 pub fn root(query: &mut Query) -> &mut GraphPattern {
     match query {
         Query::Select { pattern, .. }
@@ -19,21 +24,30 @@ pub fn root(query: &mut Query) -> &mut GraphPattern {
     }
 }
 
+/// Visits a pattern and everything in it.
 pub fn pattern(node: &mut GraphPattern, visitor: &mut impl Visitor) {
     visitor.enter(node);
-    children(node).into_iter().for_each(|inner| pattern(inner, visitor));
-    expressions(node).into_iter().for_each(|own| expression(own, visitor));
+    for child in children(node) {
+        pattern(child, visitor);
+    }
+    for own in expressions(node) {
+        expression(own, visitor);
+    }
     visitor.pattern(node);
 }
 
+/// Visits an expression and everything in it.
 pub fn expression(node: &mut Expression, visitor: &mut impl Visitor) {
-    match node {
-        Expression::Exists(inner) => pattern(inner, visitor),
-        _ => operands(node).into_iter().for_each(|operand| expression(operand, visitor)),
+    if let Expression::Exists(inner) = node {
+        pattern(inner, visitor);
+    }
+    for operand in operands(node) {
+        expression(operand, visitor);
     }
     visitor.expression(node);
 }
 
+/// The patterns directly inside a pattern, without those of its EXISTS.
 pub fn children(node: &mut GraphPattern) -> Vec<&mut GraphPattern> {
     use GraphPattern as P;
     match node {
@@ -56,7 +70,7 @@ pub fn children(node: &mut GraphPattern) -> Vec<&mut GraphPattern> {
     }
 }
 
-/// A pattern's own expressions.
+/// A pattern's own expressions, without those of its children.
 pub fn expressions(node: &mut GraphPattern) -> Vec<&mut Expression> {
     use GraphPattern as P;
     match node {
@@ -71,18 +85,16 @@ pub fn expressions(node: &mut GraphPattern) -> Vec<&mut Expression> {
             .collect(),
         P::Group { aggregates, .. } => aggregates
             .iter_mut()
-            .filter_map(|(_, aggregate)| {
-                if let AggregateExpression::FunctionCall { expr, .. } = aggregate {
-                    Some(expr)
-                } else {
-                    None
-                }
+            .filter_map(|(_, aggregate)| match aggregate {
+                AggregateExpression::FunctionCall { expr, .. } => Some(expr),
+                AggregateExpression::CountSolutions { .. } => None,
             })
             .collect(),
         _ => Vec::new(),
     }
 }
 
+/// The expressions directly inside an expression. An EXISTS has none.
 pub fn operands(node: &mut Expression) -> Vec<&mut Expression> {
     use Expression as E;
     match node {

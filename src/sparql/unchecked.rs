@@ -1,0 +1,34 @@
+//! What can be read from the names in a query that has not passed the guard yet.
+
+use std::collections::HashMap;
+
+use super::lexer::tokenize;
+use super::names::Names;
+use super::policy::{DATASET_SCHEME, Policy};
+use crate::rdf::Prefixes;
+
+/// The query with declarations for those of the `prefixes` that it uses without one. A query that
+/// cannot be read comes back as it is.
+pub fn with_declarations(query: &str, prefixes: &HashMap<String, String>) -> String {
+    let prefixes = Prefixes::default().with(prefixes.clone());
+    let policy = Policy { prefixes, ..Policy::default() };
+    let Ok(names) = tokenize(query).and_then(|source| Names::resolve(&source, &policy)) else {
+        return query.to_owned();
+    };
+    let mut lines = names.added_declarations();
+    lines.push(query.to_owned());
+    lines.join("\n")
+}
+
+/// The datasets that a query's SERVICE blocks name. It is empty if the query cannot be read, which
+/// the guard will then report.
+pub fn named_datasets(query: &str) -> Vec<String> {
+    let policy = Policy { is_local: true, ..Policy::default() };
+    let Ok(source) = tokenize(query) else { return Vec::new() };
+    let Ok(names) = Names::resolve(&source, &policy) else { return Vec::new() };
+    (0..source.tokens.len())
+        .filter(|&index| source.is_service_target(index))
+        .filter_map(|index| names.iri_at(index)?.strip_prefix(DATASET_SCHEME))
+        .map(str::to_owned)
+        .collect()
+}
