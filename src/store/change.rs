@@ -7,13 +7,13 @@ use oxrdfio::RdfFormat;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use crate::error::{Code, Error, Result};
-use crate::error::{Remedy, WriteOutcome};
+use crate::error::{Code, Error, Remedy, Result, WriteOutcome};
 use crate::fetch::{Allowed, Fetcher};
 use crate::graph::Delta;
 use crate::progress::Progress;
 use crate::sparql::CheckedUpdate;
 
+/// A change to a store's data.
 #[derive(Clone)]
 pub enum Change {
     Update(Arc<CheckedUpdate>),
@@ -23,16 +23,12 @@ pub enum Change {
         content: Content,
         replace: bool,
     },
+    /// Removes a graph.
     Delete(NamedNode),
 }
 
-#[derive(Clone)]
-pub enum Content {
-    Triples(Arc<[Triple]>),
-    Url(Allowed, Option<RdfFormat>),
-}
-
 impl Change {
+    /// Whether it takes triples from a URL.
     pub fn loads(&self) -> bool {
         match self {
             Self::Update(update) => update.loads().next().is_some(),
@@ -42,12 +38,22 @@ impl Change {
     }
 }
 
+/// What a graph is filled with.
+#[derive(Clone)]
+pub enum Content {
+    Triples(Arc<[Triple]>),
+    /// A document, and its format if the caller named one.
+    Url(Allowed, Option<RdfFormat>),
+}
+
 impl Content {
+    /// Content of these triples. Fails if there are none.
     pub fn triples(triples: Vec<Triple>) -> Result<Self> {
         at_least_one(triples).map(Self::Triples)
     }
 
-    /// The triples, fetched by us if they are behind a URL.
+    /// The triples, which sparqlmux fetches itself if they are behind a URL. Fails if the document
+    /// cannot be read or holds none.
     pub async fn fetch(&self, fetcher: &Fetcher, progress: &Progress) -> Result<Arc<[Triple]>> {
         match self {
             Self::Triples(triples) => Ok(triples.clone()),
@@ -61,6 +67,8 @@ fn at_least_one(triples: Vec<Triple>) -> Result<Arc<[Triple]>> {
     if triples.is_empty() { Err(no_triples()) } else { Ok(triples.into()) }
 }
 
+/// A change, with what a store needs to make it.
+///
 /// A write is never dropped half-way. It watches its own deadline and cancellation, at the points
 /// where it can stop.
 pub struct Write {
@@ -72,22 +80,29 @@ pub struct Write {
 }
 
 impl Write {
-    /// Runs a step that leaves the dataset as it was, unless time runs out or the caller leaves.
+    /// Runs a step that leaves the dataset as it was. Fails, and drops the step, if time runs out
+    /// or the caller leaves.
     pub(super) async fn prepare<T>(&self, step: impl Future<Output = Result<T>>) -> Result<T> {
+        // A timeout alone would let a step that never waits run after the deadline.
         if Instant::now() >= self.deadline {
             self.cancelled.cancel();
         }
-        let outcome = timeout_at(self.deadline, self.cancelled.run_until_cancelled(step))
-            .await
-            .ok()
-            .flatten();
-        outcome.unwrap_or_else(|| Err(late()))
+        match timeout_at(self.deadline, self.cancelled.run_until_cancelled(step)).await {
+            Ok(Some(outcome)) => outcome,
+            Ok(None) | Err(_) => Err(late()),
+        }
+    }
+
+    /// Fails if time has run out or the caller has left.
+    pub(super) async fn check_still_wanted(&self) -> Result<()> {
+        self.prepare(async { Ok(()) }).await
     }
 }
 
+/// What a store says of a write that it has made.
 pub struct Written {
     pub http_status: u16,
-    /// Embedded datasets only: whether the write is on disk.
+    /// Whether the write is on disk. `None` unless the dataset is embedded.
     pub durable: Option<bool>,
     /// What changed, where that is known.
     pub delta: Option<Arc<Delta>>,
@@ -98,10 +113,12 @@ pub struct Written {
 /// Marks a write's error that may have left the dataset changed.
 pub(super) fn uncertain(error: Error) -> Error {
     let hint = format!("Read the data before you send the write again. {}", error.hint);
-    let error = error.map_message(|message| {
-        format!("{message}. The write may have been applied, in whole or in part")
-    });
-    error.with_outcome(WriteOutcome::Unknown).with_hint(hint).with_retryable(false)
+    let caveat = "The write may have been applied, in whole or in part";
+    error
+        .map_message(|message| format!("{message}. {caveat}"))
+        .with_outcome(WriteOutcome::Unknown)
+        .with_hint(hint)
+        .with_retryable(false)
 }
 
 pub(super) fn is_uncertain(error: &Error) -> bool {
@@ -111,11 +128,12 @@ pub(super) fn is_uncertain(error: &Error) -> bool {
 /// Whether the store may still be at work on a write that has failed: it gave no answer, or only a
 /// gateway or a queue did.
 pub fn may_land_later(error: &Error) -> bool {
-    is_uncertain(error)
-        && (error.code != Code::StoreError || matches!(error.http_status, Some(202 | 502 | 503)))
+    let is_store_verdict =
+        error.code == Code::StoreError && !matches!(error.http_status, Some(202 | 502 | 503));
+    is_uncertain(error) && !is_store_verdict
 }
 
-/// Says of a write's error that nothing changed, unless it is marked [`uncertain`].
+/// Says of a write's error that nothing changed, unless it already has an outcome.
 pub fn with_outcome(error: Error) -> Error {
     if error.outcome.is_some() {
         return error;
@@ -125,21 +143,22 @@ pub fn with_outcome(error: Error) -> Error {
         .with_outcome(WriteOutcome::Unchanged)
 }
 
+/// The error for content that is empty.
 pub(super) fn no_triples() -> Error {
     Code::InvalidArgument
         .error("the content holds no triples", "Check the content.")
         .with_remedy(Remedy::DeleteGraph)
 }
 
+/// The error for a graph that is missing.
 pub fn no_graph(graph: &NamedNode) -> Error {
     Code::NotFound
         .error(format!("there is no graph {graph}"), "Check its IRI.")
         .with_remedy(Remedy::ListGraphs)
 }
 
+/// The error for a write that ran out of time, or whose caller left.
 pub(super) fn late() -> Error {
-    Code::Timeout.error(
-        "the write did not finish in time",
-        "Write less at a time, or ask the operator to raise the dataset's `timeout_s`.",
-    )
+    let hint = "Write less at a time, or ask the operator to raise the dataset's `timeout_s`.";
+    Code::Timeout.error("the write did not finish in time", hint)
 }

@@ -1,5 +1,4 @@
-//! GraphDB's limits on a repository. Past them it ends an answer early, and by default does not say
-//! so.
+//! GraphDB's limits on a repository. Past them it ends an answer early, by default without a sign.
 
 use std::time::Duration;
 
@@ -7,57 +6,78 @@ use reqwest::Method;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::client::{Request, read_start};
-use super::{Remote, fault};
+use super::Remote;
+use super::transport::{Request, TIMEOUT_HINT, read_start};
 use crate::error::{Code, Result};
 use crate::store::Ending;
 
-/// The shortest timeout that can be set, less the time by which clocks may differ.
-const SHORTEST_TIMEOUT: Duration = Duration::from_millis(950);
-const SETTINGS_BYTES: usize = 1 << 20;
+/// The time by which the store's clock and ours may differ.
+const CLOCK_TOLERANCE: Duration = Duration::from_millis(50);
+
+/// The shortest timeout that can be set.
+const MIN_TIMEOUT: Duration = Duration::from_secs(1);
+
+const MAX_SETTINGS_BYTES: usize = 1 << 20;
 
 impl Remote {
-    /// Judges an answer that took `elapsed`, and had `count` results if it was read to its end. The
-    /// settings are read only if the answer was slow, or of a round size.
-    pub(super) async fn judge_by_settings(
+    /// Judges an answer that took `elapsed`, and had `count` results if it was read to its end.
+    /// Fails if the repository's timeout may have ended it.
+    ///
+    /// The settings are read only if the answer was slow, or of a round size.
+    pub(super) async fn judge_by_repository_limits(
         &self,
         elapsed: Duration,
         count: Option<u64>,
         deadline: Instant,
     ) -> Result<Ending> {
+        let elapsed = elapsed + CLOCK_TOLERANCE;
         let is_round = count.is_some_and(|count| count > 0 && count.is_multiple_of(10));
-        if elapsed < SHORTEST_TIMEOUT && !is_round {
+        if elapsed < MIN_TIMEOUT && !is_round {
             return Ok(Ending::Complete);
         }
         let Some(settings) = self.repository_settings(deadline).await else {
             return Ok(Ending::Complete);
         };
-        let text = |name: &str| settings["params"][name]["value"].to_string().replace('"', "");
-        let number = |name: &str| text(name).parse::<u32>().ok().filter(|number| *number > 0);
-        if let Some(seconds) = number("queryTimeout")
-            && elapsed >= SHORTEST_TIMEOUT + Duration::from_secs(u64::from(seconds) - 1)
-            && text("throwQueryEvaluationExceptionOnTimeout") != "true"
+        if let Some(seconds) = settings.limit("queryTimeout")
+            && elapsed >= Duration::from_secs(seconds)
+            && settings.text("throwQueryEvaluationExceptionOnTimeout") != "true"
         {
-            let what = format!(
+            let message = format!(
                 "the repository's `query-timeout` of {seconds} s ran out, so the answer may be \
                  partial"
             );
-            return Err(Code::Timeout.error(what, fault::TIMEOUT_HINT));
+            return Err(Code::Timeout.error(message, TIMEOUT_HINT));
         }
-        let is_capped = count.is_some() && count == number("queryLimitResults").map(u64::from);
+        let is_capped = count.is_some() && count == settings.limit("queryLimitResults");
         Ok(if is_capped { Ending::Capped } else { Ending::Complete })
     }
 
-    /// `None` if the account may not read them.
-    async fn repository_settings(&self, deadline: Instant) -> Option<Value> {
-        let (root, id) =
-            self.query_url.path().trim_end_matches('/').rsplit_once("/repositories/")?;
-        let mut url = self.query_url.clone();
-        url.set_path(&format!("{root}/rest/repositories/{id}"));
-        let response = self
-            .send(&Request::without_body(Method::GET, url, "application/json"), deadline)
-            .await
-            .ok()?;
-        serde_json::from_slice(&read_start(response, SETTINGS_BYTES).await.ok()?).ok()
+    /// `None` if they cannot be read, as when the account may not.
+    async fn repository_settings(&self, deadline: Instant) -> Option<RepositorySettings> {
+        let path = self.urls.query.path().trim_end_matches('/');
+        let (root, repository) = path.rsplit_once("/repositories/")?;
+        let mut url = self.urls.query.clone();
+        url.set_path(&format!("{root}/rest/repositories/{repository}"));
+        let request = Request::new(Method::GET, url, "application/json");
+        let response = self.send(&request, deadline).await.ok()?;
+        let body = read_start(response, MAX_SETTINGS_BYTES).await.ok()?;
+        serde_json::from_slice(&body).ok().map(RepositorySettings)
+    }
+}
+
+struct RepositorySettings(Value);
+
+impl RepositorySettings {
+    /// A setting's value, whether JSON has it as a string or not.
+    fn text(&self, name: &str) -> String {
+        self.0["params"][name]["value"].to_string().replace('"', "")
+    }
+
+    /// `None` if the setting is missing or is zero, which stands for no limit.
+    fn limit(&self, name: &str) -> Option<u64> {
+        match self.text(name).parse::<u32>() {
+            Ok(0) | Err(_) => None,
+            Ok(limit) => Some(limit.into()),
+        }
     }
 }

@@ -1,274 +1,111 @@
-//! Sends a query in the way that the store takes it.
+//! Sends a query's text in the way that the store takes it.
 
-use oxrdf::NamedNode;
-use reqwest::header::CONTENT_TYPE;
-use reqwest::{Method, Response, StatusCode};
-use tokio::time::Instant;
-use url::form_urlencoded::Serializer;
+use reqwest::{Response, StatusCode};
+use tokio::time::{Instant, sleep};
+use tracing::debug;
 
-use super::client::Request;
-use super::fault::{self, Fault};
-use super::vendor::Union;
-use super::{FORM, Remote, virtuoso};
-use crate::error::{Code, Error, Result};
-use crate::fetch::is_unframed;
-use crate::rdf::ReplyFormat;
-use crate::sparql::{Form, GraphUse};
-use crate::store::Read;
+use super::Remote;
+use super::transport::{
+    Binding, Cause, Fault, Operation, Parameter, Request, TIMEOUT_HINT, header_text, shown,
+};
+use crate::error::{Code, Result};
 
-/// One kind of format for each query form: offered both, Virtuoso answers CONSTRUCT with a table.
-pub const ACCEPT_TABLE: &str =
-    "application/sparql-results+json, application/sparql-results+xml;q=0.5";
-const ACCEPT_GRAPH: &str = "application/n-triples, text/turtle;q=0.9, application/rdf+xml;q=0.5";
-/// The formats of graphs in which a cut shows.
-const ACCEPT_CLOSING_GRAPH: &str = "application/rdf+xml, application/ld+json;q=0.9, \
-                                    application/n-triples;q=0.2, text/turtle;q=0.1";
-/// Graphs that one request names. Past this its parameters would be larger than servers take.
-const MAX_NAMED_GRAPHS: usize = 1_000;
-
-/// The [ways to send a request](https://www.w3.org/TR/sparql11-protocol/#query-operation).
+/// The formats that a query asks for. Tables and graphs are never asked for together, since
+/// Virtuoso then answers a CONSTRUCT with a table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Binding {
-    /// The one that nearly every store takes.
-    Form,
-    /// The text is the body. QLever takes no form at a URL that has parameters.
-    Direct,
-    Get,
+pub enum Accept {
+    Table,
+    Graph,
+    /// A graph in which a cut shows: its format closes, or it is uncompressed and keeps its length.
+    ClosingGraph,
 }
 
-/// The graphs that a request is told to run on.
-#[derive(Default)]
-pub struct GraphChoice {
-    pub default: Vec<NamedNode>,
-    pub named: Vec<NamedNode>,
+impl Accept {
+    pub fn header(self) -> &'static str {
+        match self {
+            Self::Table => "application/sparql-results+json, application/sparql-results+xml;q=0.5",
+            Self::Graph => "application/n-triples, text/turtle;q=0.9, application/rdf+xml;q=0.5",
+            Self::ClosingGraph => {
+                "application/rdf+xml, application/ld+json;q=0.9, application/n-triples;q=0.2, \
+                 text/turtle;q=0.1"
+            }
+        }
+    }
 }
 
 impl Remote {
-    pub(super) async fn query(&self, read: &Read) -> Result<Response> {
-        let text = self.text(read);
-        let parameters = self.dataset_parameters(read).await?;
-        let accept = if read.query.form().gives_graph() { ACCEPT_GRAPH } else { ACCEPT_TABLE };
-        let response = self.query_text(&text, &parameters, accept, read.deadline).await?;
-        if accept == ACCEPT_GRAPH && may_hide_cut(&response) {
-            drop(response);
-            return self.query_text(&text, &parameters, ACCEPT_CLOSING_GRAPH, read.deadline).await;
+    /// The reply to a query, with its body unread. A transient failure is tried once more if the
+    /// deadline allows.
+    pub(super) async fn send_query(
+        &self,
+        text: &str,
+        parameters: &[Parameter],
+        accept: Accept,
+        deadline: Instant,
+    ) -> Result<Response> {
+        let mut outcome = self.attempt_query(text, parameters, accept, deadline).await;
+        if let Err(Fault { pause: Some(pause), .. }) = outcome
+            && Instant::now() + pause < deadline
+        {
+            debug!(url = %shown(&self.urls.query), ?pause, "retrying after a pause");
+            sleep(pause).await;
+            outcome = self.attempt_query(text, parameters, accept, deadline).await;
         }
+        let response = outcome.map_err(|fault| fault.error)?;
+        check_is_answer(&response)?;
         Ok(response)
     }
 
-    fn text(&self, read: &Read) -> String {
-        let vendor = self.vendor();
-        let query = &read.query;
-        let mut text = query.sliced(read.slice, vendor.sort_limit).into_owned();
-        if vendor.builds_whole_graphs
-            && query.form() == Form::Construct
-            && let Some(limited) = read.slice.limit.and_then(|triples| query.limited_to(triples))
-        {
-            text = limited;
-        }
-        if !read.exact_columns.is_empty() {
-            let column = |number: &usize| {
-                format!(
-                    "({} AS ?sparqlmux_digits_{number}) ",
-                    virtuoso::more_digits(&query.columns()[*number])
-                )
-            };
-            text = query.with_more_columns(
-                &text,
-                &read.exact_columns.iter().map(column).collect::<String>(),
-            );
-        }
-        if let Some(respell) = vendor.respell { respell(&text) } else { text }
-    }
-
-    /// What makes the store use `default_graphs` or `union_default_graph`.
-    async fn dataset_parameters(&self, read: &Read) -> Result<Vec<(&'static str, String)>> {
-        let graphs = read.query.graphs();
-        if self.query_url.query_pairs().any(|(key, _)| key == "default-graph-uri") {
-            return Ok(Vec::new());
-        }
-        if let Union::Parameters(parameter, _) = self.vendor().union
-            && self.dialect().is_made_union
-            && graphs.depends_on_default()
-        {
-            return Ok(vec![(parameter, String::new())]);
-        }
-        let GraphChoice { default, named } = self.choose_graphs(graphs, read.deadline).await?;
-        let default = default.into_iter().map(|graph| ("default-graph-uri", graph.into_string()));
-        Ok(default
-            .chain(named.into_iter().map(|graph| ("named-graph-uri", graph.into_string())))
-            .collect())
-    }
-
-    /// A request that is given default graphs sees no named graph unless it is given those too.
-    pub(super) async fn choose_graphs(
-        &self,
-        graphs: &GraphUse,
-        deadline: Instant,
-    ) -> Result<GraphChoice> {
-        let default = match self.vendor().union {
-            Union::Graphs(all) if self.dialect().is_made_union => {
-                all.iter().copied().map(NamedNode::new_unchecked).collect()
-            }
-            _ => self.dialect().default_graphs.clone(),
-        };
-        if default.is_empty() || !graphs.depends_on_default() {
-            return Ok(GraphChoice::default());
-        }
-        let mut named = graphs.named.clone();
-        if graphs.reads_any_named {
-            let query = format!(
-                "SELECT DISTINCT ?g {{ GRAPH ?g {{ ?s ?p ?o }} }} LIMIT {}",
-                MAX_NAMED_GRAPHS + 1
-            );
-            let (_, answer) = Box::pin(self.own_query(query, deadline)).await?;
-            if answer.iris.len() > MAX_NAMED_GRAPHS {
-                return Err(Code::TooLarge.error(
-                    format!(
-                        "the request reads both the default graph and each of over \
-                         {MAX_NAMED_GRAPHS} named graphs"
-                    ),
-                    "Name the graphs, or put every pattern inside a GRAPH.",
-                ));
-            }
-            named.extend(answer.iris);
-        }
-        Ok(GraphChoice { default, named: named.into_iter().collect() })
-    }
-
-    /// Tries twice if the first try failed for a passing reason and the deadline allows.
-    pub(super) async fn query_text(
+    /// One attempt. If the store refuses a form, another binding is tried, and kept if it works.
+    async fn attempt_query(
         &self,
         text: &str,
-        parameters: &[(&'static str, String)],
-        accept: &'static str,
-        deadline: Instant,
-    ) -> Result<Response> {
-        let attempt = || self.negotiate(text, parameters, accept, deadline);
-        let response = match attempt().await {
-            Err(Fault { pause: Some(pause), .. }) if Instant::now() + pause < deadline => {
-                tokio::time::sleep(pause).await;
-                attempt().await
-            }
-            outcome => outcome,
-        };
-        let response = response.map_err(|fault| fault.error)?;
-        let status = response.status();
-        // Virtuoso's "anytime" answers are well-formed and wrong.
-        let is_partial = status == StatusCode::PARTIAL_CONTENT
-            || response.headers().get("x-sql-state").is_some_and(|state| state == "S1TAT");
-        let error = if is_partial {
-            Code::Timeout.error(
-                "the store ran out of time, and its partial answer may be wrong",
-                fault::TIMEOUT_HINT,
-            )
-        } else if status == StatusCode::ACCEPTED {
-            Code::StoreError.error(
-                "the store accepted the query, but gave no answer",
-                "Check the dataset's `url` and `kind`.",
-            )
-        } else {
-            return Ok(response);
-        };
-        Err(error.with_http_status(status.as_u16()))
-    }
-
-    /// One attempt. If the store refuses the binding, another is tried, and kept if it works.
-    async fn negotiate(
-        &self,
-        text: &str,
-        parameters: &[(&'static str, String)],
-        accept: &'static str,
+        parameters: &[Parameter],
+        accept: Accept,
         deadline: Instant,
     ) -> Result<Response, Fault> {
         let mut parameters = parameters.to_vec();
         // Some stores keep computing after a disconnect.
-        if let Some(unit) = self.vendor().timeout_unit_ms {
-            let left = deadline.saturating_duration_since(Instant::now()).as_millis();
-            parameters.push(("timeout", left.div_ceil(unit.into()).max(1).to_string()));
+        if let Some(unit_ms) = self.vendor().timeout_unit_ms {
+            let remaining_ms = deadline.saturating_duration_since(Instant::now()).as_millis();
+            let timeout = remaining_ms.div_ceil(unit_ms.into()).max(1);
+            parameters.push(("timeout", timeout.to_string()));
         }
-        let request = |binding| {
-            let operation =
-                Operation { name: "query", media_type: "application/sparql-query", text };
-            let request = operation.request(binding, &self.query_url, &parameters, accept);
-            Request { may_be_compressed: accept != ACCEPT_CLOSING_GRAPH, ..request }
-        };
+        let query = Operation::query(text, &parameters);
+
         let binding = *self.binding.lock();
-        let fault = match self.send(&request(binding), deadline).await {
-            Err(fault) if binding == Binding::Form => fault,
-            outcome => return outcome,
+        let outcome = self.send(&self.query_request(&query, binding, accept), deadline).await;
+        let Err(fault) = &outcome else { return outcome };
+        let binding = match (binding, fault.cause) {
+            (Binding::Form, Cause::MethodNotAllowed) => Binding::Get,
+            (Binding::Form, Cause::FormAtUrlWithParameters) => Binding::Direct,
+            _ => return outcome,
         };
-        let Some(other) = binding_after(&fault.error) else { return Err(fault) };
-        let outcome = self.send(&request(other), deadline).await;
-        if outcome.is_ok() {
-            *self.binding.lock() = other;
-        }
-        outcome
+        debug!(url = %shown(&self.urls.query), ?binding, "retrying without a form");
+        let response = self.send(&self.query_request(&query, binding, accept), deadline).await?;
+        *self.binding.lock() = binding;
+        Ok(response)
+    }
+
+    fn query_request(&self, query: &Operation<'_>, binding: Binding, accept: Accept) -> Request {
+        let request = query.request(binding, &self.urls.query, accept.header());
+        Request { may_be_compressed: accept != Accept::ClosingGraph, ..request }
     }
 }
 
-/// The binding to try after a store has refused a form with this error.
-fn binding_after(refusal: &Error) -> Option<Binding> {
-    match refusal.http_status? {
-        405 => Some(Binding::Get),
-        400 if refusal.message.contains("must not contain query parameters") => {
-            Some(Binding::Direct)
-        }
-        _ => None,
-    }
-}
-
-/// A query or an update.
-pub struct Operation<'a> {
-    /// Its parameter in a form.
-    pub name: &'static str,
-    /// Its type as a body.
-    pub media_type: &'static str,
-    pub text: &'a str,
-}
-
-impl Operation<'_> {
-    pub fn request(
-        &self,
-        binding: Binding,
-        url: &url::Url,
-        parameters: &[(&'static str, String)],
-        accept: &'static str,
-    ) -> Request {
-        let mut request = Request::without_body(Method::POST, url.clone(), accept);
-        let is_ascii = self.text.is_ascii() && parameters.iter().all(|(_, value)| value.is_ascii());
-        match binding {
-            Binding::Form => {
-                let form = Serializer::new(String::new())
-                    .append_pair(self.name, self.text)
-                    .extend_pairs(parameters)
-                    .finish();
-                request.with_body(FORM, form.into(), is_ascii)
-            }
-            Binding::Direct => {
-                if !parameters.is_empty() {
-                    request.url.query_pairs_mut().extend_pairs(parameters);
-                }
-                request.with_body(self.media_type, self.text.to_owned().into(), is_ascii)
-            }
-            Binding::Get => {
-                request
-                    .url
-                    .query_pairs_mut()
-                    .append_pair(self.name, self.text)
-                    .extend_pairs(parameters);
-                Request { method: Method::GET, ..request }
-            }
-        }
-    }
-}
-
-/// Whether the reply would look whole if it were cut: its format does not close, and only the
-/// connection's end ends it.
-pub fn may_hide_cut(response: &Response) -> bool {
-    let headers = response.headers();
-    let format = headers
-        .get(CONTENT_TYPE)
-        .and_then(|value| ReplyFormat::from_media_type(value.to_str().ok()?, true));
-    is_unframed(response) && format.is_some_and(ReplyFormat::is_open_ended)
+/// Fails if a reply with a status of success holds only part of an answer, or none.
+fn check_is_answer(response: &Response) -> Result<()> {
+    let status = response.status();
+    // Virtuoso's "anytime" answers are well-formed and wrong.
+    let is_anytime = header_text(response.headers(), "x-sql-state") == Some("S1TAT");
+    let error = if is_anytime || status == StatusCode::PARTIAL_CONTENT {
+        let message = "the store ran out of time, and its partial answer may be wrong";
+        Code::Timeout.error(message, TIMEOUT_HINT)
+    } else if status == StatusCode::ACCEPTED {
+        let message = "the store accepted the query, but gave no answer";
+        Code::StoreError.error(message, "Check the dataset's `url` and `kind`.")
+    } else {
+        return Ok(());
+    };
+    Err(error.with_http_status(status.as_u16()))
 }
