@@ -1,16 +1,18 @@
 //! Namespaces that several parts know, and the prefixes that a query or a configuration need not
 //! declare.
 
+pub const RDF: &str = "http://www.w3.org/1999/02/22-rdf-syntax-ns#";
 pub const XSD: &str = "http://www.w3.org/2001/XMLSchema#";
 pub const SH: &str = "http://www.w3.org/ns/shacl#";
 /// The vocabulary that the defaults fit.
 pub const OPEN_METADATA: &str = "https://open-metadata.org/ontology/";
 
-/// Virtuoso's options that fetch a URL.
+/// The prefix of Virtuoso's options that fetch a URL.
 pub const FETCH_OPTIONS: &str = "get:";
 
+/// The prefixes that need no declaration, with their namespaces.
 pub const WELL_KNOWN: [(&str, &str); 24] = [
-    ("rdf", "http://www.w3.org/1999/02/22-rdf-syntax-ns#"),
+    ("rdf", RDF),
     ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
     ("owl", "http://www.w3.org/2002/07/owl#"),
     ("xsd", XSD),
@@ -38,7 +40,6 @@ pub const WELL_KNOWN: [(&str, &str); 24] = [
 
 /// Whether an IRI runs code, as a predicate too: Virtuoso's procedures and Jena's class loader.
 pub fn runs_code(iri: &str) -> bool {
-    iri.split_once(':').is_some_and(|(own, _)| {
-        ["bif", "sql", "java"].iter().any(|scheme| own.eq_ignore_ascii_case(scheme))
-    })
+    let Some((scheme, _)) = iri.split_once(':') else { return false };
+    ["bif", "sql", "java"].iter().any(|known| scheme.eq_ignore_ascii_case(known))
 }

@@ -2,6 +2,7 @@
 
 use tokio::sync::watch;
 
+/// The stage that a call has reached. Its clones share it.
 #[derive(Debug, Clone, Default)]
 pub struct Progress(watch::Sender<String>);
 
@@ -10,13 +11,10 @@ impl Progress {
         self.0.send_replace(stage.into());
     }
 
-    /// The latest stage, once there is one.
+    /// The latest stage. Waits until one has been reported.
     pub async fn stage(&self) -> String {
-        self.0
-            .subscribe()
-            .wait_for(|stage| !stage.is_empty())
-            .await
-            .map(|stage| stage.clone())
-            .unwrap_or_default()
+        let mut stages = self.0.subscribe();
+        let stage = stages.wait_for(|stage| !stage.is_empty()).await;
+        stage.map(|stage| stage.clone()).unwrap_or_default()
     }
 }

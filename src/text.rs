@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
-/// The candidate that `given` is most likely a misspelling of.
+use url::{Position, Url};
+
+/// The candidate that `given` is most likely a misspelling of. `None` if there are no candidates.
 pub fn nearest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let given = fold(clip(given, 100).as_ref());
+    let given = fold(&clip(given, 100));
     candidates
         .into_iter()
         .map(|candidate| (strsim::jaro_winkler(&given, &fold(candidate)), candidate))
-        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .max_by(|(left, _), (right, _)| left.total_cmp(right))
         .map(|(_, candidate)| candidate)
 }
 
@@ -17,12 +19,12 @@ pub fn fold(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// At most `max` bytes of `text`, then an ellipsis if there was more.
-pub fn clip(text: &str, max: usize) -> Cow<'_, str> {
-    if text.len() <= max {
+/// At most `max_bytes` of `text`, then an ellipsis if there was more.
+pub fn clip(text: &str, max_bytes: usize) -> Cow<'_, str> {
+    if text.len() <= max_bytes {
         return text.into();
     }
-    format!("{}…", &text[..text.floor_char_boundary(max)]).into()
+    format!("{}…", &text[..text.floor_char_boundary(max_bytes)]).into()
 }
 
 /// `text` with each run of white space as one space.
@@ -31,11 +33,8 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// A URL without its credentials and its query, which may hold a signature.
-pub fn bare_url(url: &url::Url) -> String {
-    let host = url
-        .host_str()
-        .map(|_| &url[url::Position::BeforeHost..url::Position::AfterPort])
-        .unwrap_or_default();
+pub fn bare_url(url: &Url) -> String {
+    let host = if url.has_host() { &url[Position::BeforeHost..Position::AfterPort] } else { "" };
     format!("{}://{host}{}", url.scheme(), url.path())
 }
 
@@ -46,16 +45,19 @@ pub fn json_text(value: &serde_json::Value) -> String {
 
 /// The length of `text` inside a JSON string.
 pub fn json_len(text: &str) -> usize {
-    let count = |is: fn(u8) -> bool| text.bytes().filter(|byte| is(*byte)).count();
     // Most text has no escape, and a test without an early exit is vectorised.
-    if !text
-        .bytes()
-        .fold(false, |found, byte| found | (byte < 0x20) | (byte == b'"') | (byte == b'\\'))
-    {
-        return text.len();
+    let mut has_escape = false;
+    for byte in text.bytes() {
+        has_escape |= (byte < 0x20) | (byte == b'"') | (byte == b'\\');
     }
-    let short = count(|byte| matches!(byte, b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c));
-    text.len()
-        + short
-        + 5 * count(|byte| byte < 0x20 && !matches!(byte, b'\n' | b'\r' | b'\t' | 0x08 | 0x0c))
+    if has_escape { text.bytes().map(escaped_len).sum() } else { text.len() }
+}
+
+/// The length of a byte [inside a JSON string](https://www.rfc-editor.org/rfc/rfc8259#section-7).
+fn escaped_len(byte: u8) -> usize {
+    match byte {
+        b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0c => r"\n".len(),
+        ..0x20 => r"\u0000".len(),
+        _ => 1,
+    }
 }

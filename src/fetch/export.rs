@@ -1,13 +1,13 @@
 //! The file that an export goes to. Everything here blocks.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Seek, Write};
 use std::path::Path;
 
 use cap_std::fs::OpenOptions;
 
-use super::files::{FileRoot, Place, failed};
-use crate::encoding::HEAD_BYTES;
+use super::files::{FileRoot, Place, file_error};
+use crate::encoding::read_head;
 use crate::error::{Code, Error, Result};
 use crate::rdf::{choice, takes_n_triples};
 
@@ -34,36 +34,23 @@ pub struct Export {
 }
 
 impl Export {
+    /// Checks that the caller may write the file `name`, and that `if_exists` allows it.
     pub fn begin(files: &FileRoot, name: &str, if_exists: IfExists) -> Result<Self> {
         let export = Self { place: files.writable(name)?, if_exists };
-        let is_rdf = |path: &Path| {
-            path.extension().is_some_and(|end| {
-                end.eq_ignore_ascii_case("ttl") || end.eq_ignore_ascii_case("nt")
-            })
-        };
-        if !is_rdf(export.path()) || !is_rdf(Path::new(name)) {
-            return Err(Code::InvalidArgument.error(
-                format!("`{name}` does not end in .ttl or .nt"),
-                "Name a .ttl or .nt file.",
-            ));
+        // The two differ if the name is a link.
+        if !has_rdf_extension(export.path()) || !has_rdf_extension(Path::new(name)) {
+            let message = format!("`{name}` does not end in .ttl or .nt");
+            return Err(Code::InvalidArgument.error(message, "Name a .ttl or .nt file."));
         }
-        let mut head = Vec::new();
-        if export.place.folder.exists(&export.place.relative) {
-            export
-                .place
-                .open()?
-                .take(HEAD_BYTES)
-                .read_to_end(&mut head)
-                .map_err(|cause| export.failed(&cause))?;
-        }
+        let head = export.existing_head()?;
         match if_exists {
             IfExists::Fail if !head.is_empty() => Err(export.conflict()),
             IfExists::Append if !takes_n_triples(&head) => {
-                let what = format!(
+                let message = format!(
                     "`{name}` holds something other than Turtle in UTF-8, which an export would \
                      spoil"
                 );
-                Err(Code::InvalidArgument.error(what, "Name another file."))
+                Err(Code::InvalidArgument.error(message, "Name another file."))
             }
             _ => Ok(export),
         }
@@ -75,74 +62,102 @@ impl Export {
 
     /// A scratch file on the target's disk, which vanishes when it is closed.
     pub fn scratch(&self) -> Result<File> {
-        let folder =
-            self.path().ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(self.path());
+        let mut folders = self.path().ancestors().skip(1);
+        let folder = folders.find(|folder| folder.is_dir()).unwrap_or(self.path());
         tempfile::tempfile_in(folder).map_err(|cause| self.failed(&cause))
     }
 
     /// Puts all of `scratch` into the target, or nothing, and gives its size.
-    pub fn commit(&self, mut scratch: &File) -> Result<u64> {
-        let Place { folder, relative, .. } = &self.place;
-        let mut commit = || {
-            relative.parent().map(|parent| folder.create_dir_all(parent)).transpose()?;
-            scratch.rewind()?;
-            if self.if_exists == IfExists::Replace {
-                self.replace(scratch)
-            } else {
-                self.append(scratch)
-            }
-        };
-        commit().map_err(|cause| match cause.kind() {
+    pub fn commit(&self, scratch: &File) -> Result<u64> {
+        self.write_target(scratch).map_err(|cause| match cause.kind() {
             io::ErrorKind::AlreadyExists => self.conflict(),
             _ => self.failed(&cause),
         })
     }
 
-    fn append(&self, mut scratch: &File) -> io::Result<u64> {
-        let Place { folder, relative, .. } = &self.place;
-        let mut target =
-            folder.open_with(relative, OpenOptions::new().create(true).append(true))?.into_std();
+    /// The error for a failure to write the export.
+    pub fn failed(&self, cause: &io::Error) -> Error {
+        file_error(self.path(), cause)
+    }
+
+    /// The start of the target. It is empty if there is no such file yet.
+    fn existing_head(&self) -> Result<Vec<u8>> {
+        if !self.place.exists() {
+            return Ok(Vec::new());
+        }
+        read_head(self.place.open()?).map_err(|cause| self.failed(&cause))
+    }
+
+    fn write_target(&self, mut scratch: &File) -> io::Result<u64> {
+        if let Some(parent) = self.place.relative.parent() {
+            self.place.root.create_dir_all(parent)?;
+        }
+        scratch.rewind()?;
+        match self.if_exists {
+            IfExists::Replace => self.replace(scratch),
+            IfExists::Append | IfExists::Fail => self.append(scratch),
+        }
+    }
+
+    fn append(&self, scratch: &File) -> io::Result<u64> {
+        let Place { root, relative, .. } = &self.place;
+        let target =
+            root.open_with(relative, OpenOptions::new().create(true).append(true))?.into_std();
         target.lock()?;
-        let before = target.metadata()?.len();
+        let old_length = target.metadata()?.len();
         // Another export may have ended since this one began.
-        if before > 0 && self.if_exists == IfExists::Fail {
+        if old_length > 0 && self.if_exists == IfExists::Fail {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
         // The file may end in a comment without a line feed.
-        let separator: &[u8] = if before > 0 { b"\n" } else { b"" };
-        let written = target
-            .write_all(separator)
-            .and_then(|()| io::copy(&mut scratch, &mut target))
-            .and_then(|bytes| target.sync_all().map(|()| bytes));
-        written.inspect_err(|_| _ = target.set_len(before))
+        let separator = if old_length > 0 { "\n" } else { "" };
+        let outcome = write_durably(&target, separator, scratch);
+        if outcome.is_err() {
+            // If this fails too, the first error still says more.
+            target.set_len(old_length).ok();
+        }
+        outcome
     }
 
     /// The old file stays whole until the new one takes its name.
-    fn replace(&self, mut scratch: &File) -> io::Result<u64> {
-        let Place { folder, relative, .. } = &self.place;
-        let temporary =
-            relative.with_file_name(format!(".export-{}", oxrdf::BlankNode::default().as_str()));
-        let mut write = || {
-            let mut file = folder.create(&temporary)?;
-            if let Ok(old) = folder.metadata(relative) {
-                file.set_permissions(old.permissions())?;
-            }
-            let bytes = io::copy(&mut scratch, &mut file)?;
-            file.sync_all()?;
-            folder.rename(&temporary, folder, relative)?;
-            Ok(bytes)
-        };
-        write().inspect_err(|_| _ = folder.remove_file(&temporary))
+    fn replace(&self, scratch: &File) -> io::Result<u64> {
+        let random = oxrdf::BlankNode::default();
+        let temporary = self.place.relative.with_file_name(format!(".export-{}", random.as_str()));
+        let outcome = self.replace_through(&temporary, scratch);
+        if outcome.is_err() {
+            // It may never have been created.
+            self.place.root.remove_file(&temporary).ok();
+        }
+        outcome
+    }
+
+    fn replace_through(&self, temporary: &Path, scratch: &File) -> io::Result<u64> {
+        let Place { root, relative, .. } = &self.place;
+        let file = root.create(temporary)?;
+        if let Ok(old) = root.metadata(relative) {
+            file.set_permissions(old.permissions())?;
+        }
+        let bytes = write_durably(&file.into_std(), "", scratch)?;
+        root.rename(temporary, root, relative)?;
+        Ok(bytes)
     }
 
     fn conflict(&self) -> Error {
-        Code::Conflict.error(
-            format!("`{}` has content already", self.path().display()),
-            "Name another file, or set `if_exists` to `replace` or `append`.",
-        )
+        let message = format!("`{}` has content already", self.path().display());
+        let hint = "Name another file, or set `if_exists` to `replace` or `append`.";
+        Code::Conflict.error(message, hint)
     }
+}
 
-    pub fn failed(&self, cause: &io::Error) -> Error {
-        failed(self.path(), cause)
-    }
+fn has_rdf_extension(path: &Path) -> bool {
+    let Some(extension) = path.extension() else { return false };
+    extension.eq_ignore_ascii_case("ttl") || extension.eq_ignore_ascii_case("nt")
+}
+
+/// Writes `separator` and then `content` through to the disk. Gives the size of `content`.
+fn write_durably(mut target: &File, separator: &str, mut content: &File) -> io::Result<u64> {
+    target.write_all(separator.as_bytes())?;
+    let bytes = io::copy(&mut content, &mut target)?;
+    target.sync_all()?;
+    Ok(bytes)
 }

@@ -1,9 +1,9 @@
 //! Files that callers name, all of which lie under `files.root`.
 
 use std::fs::{self, File};
-use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf};
 use std::sync::Arc;
+use std::{env, io};
 
 use cap_std::fs::Dir;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -12,30 +12,32 @@ use crate::config::expand_home;
 use crate::error::{Code, Error, Result};
 
 /// The folder of the root in which each principal has a folder of its own.
-const PRINCIPALS: &str = "principals";
-/// The folder there of the caller on stdio or the command line. No principal's name is written with
-/// an `@`.
-const OPERATOR: &str = "@operator";
+const PRINCIPALS_FOLDER: &str = "principals";
+/// The own folder of the caller on stdio or the command line. No principal's has an `@`.
+const OPERATOR_FOLDER: &str = "@operator";
 const ESCAPED_IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 /// The files that one caller may name.
 #[derive(Debug, Clone)]
 pub struct FileRoot {
+    /// `None` if callers may name no files.
     root: Option<PathBuf>,
     /// Files that the configuration names. No export lands on one.
     protected: Arc<[PathBuf]>,
     /// Where the caller writes, relative to the root. It is the root itself unless there are
     /// principals.
-    own: PathBuf,
+    own_folder: PathBuf,
     may_read_protected: bool,
 }
 
-/// Where a name really leads. The file is opened through `folder`, so a link that appears later
+/// Where a name really leads. The file is opened through `root`, so a link that appears later
 /// cannot lead out of it.
 #[derive(Debug)]
 pub(super) struct Place {
-    pub folder: Dir,
+    pub root: Dir,
+    /// The path from `root`.
     pub relative: PathBuf,
+    /// The absolute path.
     pub path: PathBuf,
 }
 
@@ -44,44 +46,32 @@ impl FileRoot {
         Self {
             root,
             protected: protected.into_iter().collect(),
-            own: PathBuf::new(),
+            own_folder: PathBuf::new(),
             may_read_protected: true,
         }
     }
 
-    /// The working directory, unless it is the home folder or above it. Desktop clients start their
-    /// servers there.
+    /// The working directory. `None` if it is the home folder or above it, where desktop clients
+    /// start their servers.
     pub fn default_root() -> Option<PathBuf> {
-        let here = std::env::current_dir().ok()?.canonicalize().ok()?;
-        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        let is_too_wide =
-            here.parent().is_none() || home.is_some_and(|home| home.starts_with(&here));
-        (!is_too_wide).then_some(here)
+        let here = env::current_dir().ok()?.canonicalize().ok()?;
+        let home = env::home_dir().and_then(|home| home.canonicalize().ok());
+        let holds_home = home.is_some_and(|home| home.starts_with(&here));
+        if holds_home || here.parent().is_none() { None } else { Some(here) }
     }
 
     /// The same root for one of several callers: a principal, or with `None` the operator. A file
     /// that the configuration names may hold a dataset, so only a caller who `may_read_all` may
     /// read one.
     pub fn shared(&self, principal: Option<&str>, may_read_all: bool) -> Self {
-        let folder = match principal {
-            Some(name) if name.starts_with('.') => {
-                utf8_percent_encode(name, NON_ALPHANUMERIC).to_string()
-            }
-            Some("") => "%".to_owned(),
-            Some(name) => utf8_percent_encode(name, ESCAPED_IN_NAME).to_string(),
-            None => OPERATOR.to_owned(),
-        };
-        Self {
-            own: Path::new(PRINCIPALS).join(folder),
-            may_read_protected: may_read_all,
-            ..self.clone()
-        }
+        let own_folder = Path::new(PRINCIPALS_FOLDER).join(folder_name(principal));
+        Self { own_folder, may_read_protected: may_read_all, ..self.clone() }
     }
 
     /// Opens a file to read: the caller's own of that name, or else the operator's. Blocks.
     pub fn open(&self, name: &str) -> Result<File> {
-        let place = match self.locate(name, &self.own) {
-            Ok(own) if own.folder.exists(&own.relative) => own,
+        let place = match self.locate(name, &self.own_folder) {
+            Ok(own) if own.exists() => own,
             _ => self.locate(name, Path::new(""))?,
         };
         if !self.may_read_protected {
@@ -93,95 +83,98 @@ impl FileRoot {
     /// Where the caller may write a file of that name. Blocks.
     pub(super) fn writable(&self, name: &str) -> Result<Place> {
         let root = self.root()?;
-        fs::create_dir_all(root).map_err(|cause| failed(root, &cause))?;
-        let place = self.locate(name, &self.own)?;
-        if !place.relative.starts_with(&self.own) {
-            let what = format!(
-                "`{name}` lies outside your own folder, `{}` in `files.root`",
-                self.own.display()
-            );
-            return Err(Code::Forbidden.error(what, "Give a file name without a folder."));
+        fs::create_dir_all(root).map_err(|cause| file_error(root, &cause))?;
+        let place = self.locate(name, &self.own_folder)?;
+        if !place.relative.starts_with(&self.own_folder) {
+            let own = self.own_folder.display();
+            let message = format!("`{name}` lies outside your own folder, `{own}` in `files.root`");
+            return Err(Code::Forbidden.error(message, "Give a file name without a folder."));
         }
         self.refuse_protected(name, &place.path)?;
         Ok(place)
     }
 
     fn root(&self) -> Result<&Path> {
-        self.root.as_deref().ok_or_else(|| {
-            Code::Forbidden
-                .error("callers may not name files here", "The operator can set `files.root`.")
-        })
+        let Some(root) = &self.root else {
+            let hint = "The operator can set `files.root`.";
+            return Err(Code::Forbidden.error("callers may not name files here", hint));
+        };
+        Ok(root)
     }
 
-    /// Rotated logs and unfinished saves lie beside a protected file, under its name with an
-    /// ending.
     fn refuse_protected(&self, name: &str, path: &Path) -> Result<()> {
-        let is_or_derives_from = |file: &PathBuf| {
-            let Ok(file) = real_path(file) else { return false };
-            let ending = path
-                .as_os_str()
-                .as_encoded_bytes()
-                .strip_prefix(file.as_os_str().as_encoded_bytes());
-            matches!(ending, Some([] | [b'.' | b'-', ..]))
-                || same_file::is_same_file(file, path).unwrap_or(false)
-        };
-        if self.protected.iter().any(is_or_derives_from) {
-            return Err(Code::Forbidden.error(
-                format!("`{name}` is a file that the configuration names"),
-                "Name another file.",
-            ));
+        if self.protected.iter().any(|file| is_or_derives_from(path, file)) {
+            return Err(forbidden(name, "is a file that the configuration names"));
         }
         Ok(())
     }
 
-    /// Follows `name` from the folder `start` of the root.
+    /// Follows `name` from the folder `start` of the root. Fails if it leads out of the root, into
+    /// another principal's folder, or to a hidden file.
     fn locate(&self, name: &str, start: &Path) -> Result<Place> {
-        let root = self
-            .root()
-            .and_then(|root| root.canonicalize().map_err(|cause| failed(root, &cause)))?;
-        let outside = || {
-            Code::Forbidden.error(
-                format!("`{name}` lies outside `files.root`"),
-                "Give a path inside `files.root`, without `..` or links that lead out of it.",
-            )
-        };
-        let path = real_path(&root.join(start).join(expand_home(Path::new(name))))
-            .map_err(|_| outside())?;
-        let relative = path.strip_prefix(&root).map_err(|_| outside())?.to_owned();
-        let is_in_principals =
-            relative.iter().next().is_some_and(|first| first.eq_ignore_ascii_case(PRINCIPALS));
-        if is_in_principals && !relative.starts_with(&self.own) {
-            return Err(Code::Forbidden.error(
-                format!("`{name}` lies in another principal's folder"),
-                "Name another file.",
-            ));
+        let root = self.root()?;
+        let root = root.canonicalize().map_err(|cause| file_error(root, &cause))?;
+        let given = root.join(start).join(expand_home(Path::new(name)));
+        let path = real_path(&given).map_err(|_| outside_root(name))?;
+        let relative = path.strip_prefix(&root).map_err(|_| outside_root(name))?.to_owned();
+
+        let top_folder = relative.iter().next().unwrap_or_default();
+        if top_folder.eq_ignore_ascii_case(PRINCIPALS_FOLDER)
+            && !relative.starts_with(&self.own_folder)
+        {
+            return Err(forbidden(name, "lies in another principal's folder"));
         }
         // A parser's error would quote a `.env` or a key.
         if relative.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
-            return Err(
-                Code::Forbidden.error(format!("`{name}` is a hidden file"), "Name another file.")
-            );
+            return Err(forbidden(name, "is a hidden file"));
         }
-        let folder = Dir::open_ambient_dir(&root, cap_std::ambient_authority())
-            .map_err(|cause| failed(&root, &cause))?;
-        Ok(Place { folder, relative, path })
+        let root = Dir::open_ambient_dir(&root, cap_std::ambient_authority())
+            .map_err(|cause| file_error(&root, &cause))?;
+        Ok(Place { root, relative, path })
     }
 }
 
 impl Place {
+    pub fn exists(&self) -> bool {
+        self.root.exists(&self.relative)
+    }
+
+    /// Opens the file to read. Fails if it is not a regular file.
     pub fn open(&self) -> Result<File> {
-        let failed = |cause| failed(&self.path, &cause);
+        self.open_regular_file().map_err(|cause| file_error(&self.path, &cause))
+    }
+
+    fn open_regular_file(&self) -> io::Result<File> {
         // Opening a pipe would wait for ever.
-        if !self.folder.metadata(&self.relative).map_err(failed)?.is_file() {
-            return Err(failed(io::Error::other("it is not a file")));
+        if !self.root.metadata(&self.relative)?.is_file() {
+            return Err(io::Error::other("it is not a file"));
         }
-        self.folder.open(&self.relative).map(cap_std::fs::File::into_std).map_err(failed)
+        Ok(self.root.open(&self.relative)?.into_std())
     }
 }
 
-/// Like `canonicalize`, for a path whose last parts may not exist yet.
+/// The name of a caller's own folder. It is never empty or hidden, and no two callers share one.
+fn folder_name(principal: Option<&str>) -> String {
+    let Some(name) = principal else { return OPERATOR_FOLDER.to_owned() };
+    if name.is_empty() {
+        return "%".to_owned();
+    }
+    let escaped = if name.starts_with('.') { NON_ALPHANUMERIC } else { ESCAPED_IN_NAME };
+    utf8_percent_encode(name, escaped).to_string()
+}
+
+/// Rotated logs and unfinished saves lie beside a protected file, under its name with an ending.
+fn is_or_derives_from(path: &Path, protected: &Path) -> bool {
+    let Ok(protected) = real_path(protected) else { return false };
+    let path_bytes = path.as_os_str().as_encoded_bytes();
+    let ending = path_bytes.strip_prefix(protected.as_os_str().as_encoded_bytes());
+    matches!(ending, Some([] | [b'.' | b'-', ..]))
+        || same_file::is_same_file(protected, path).unwrap_or(false)
+}
+
+/// Like `canonicalize`, for a path whose last parts may not exist yet. Fails if those hold `..`.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
-    let path = std::path::absolute(path)?;
+    let path = path::absolute(path)?;
     let existing = path
         .ancestors()
         .find(|ancestor| ancestor.symlink_metadata().is_ok())
@@ -193,7 +186,16 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     Ok(existing.canonicalize()?.components().chain(missing.components()).collect())
 }
 
-pub(super) fn failed(path: &Path, cause: &io::Error) -> Error {
+fn forbidden(name: &str, reason: &str) -> Error {
+    Code::Forbidden.error(format!("`{name}` {reason}"), "Name another file.")
+}
+
+fn outside_root(name: &str) -> Error {
+    let hint = "Give a path inside `files.root`, without `..` or links that lead out of it.";
+    Code::Forbidden.error(format!("`{name}` lies outside `files.root`"), hint)
+}
+
+pub(super) fn file_error(path: &Path, cause: &io::Error) -> Error {
     let code = match cause.kind() {
         io::ErrorKind::NotFound => Code::NotFound,
         io::ErrorKind::StorageFull | io::ErrorKind::FileTooLarge | io::ErrorKind::QuotaExceeded => {
@@ -201,8 +203,6 @@ pub(super) fn failed(path: &Path, cause: &io::Error) -> Error {
         }
         _ => Code::InvalidArgument,
     };
-    code.error(
-        format!("cannot use `{}`: {cause}", path.display()),
-        "Check the path, its permissions and the free space under `files.root`.",
-    )
+    let hint = "Check the path, its permissions and the free space under `files.root`.";
+    code.error(format!("cannot use `{}`: {cause}", path.display()), hint)
 }

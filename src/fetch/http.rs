@@ -15,22 +15,26 @@ const USER_AGENT: &str =
 
 /// The system's roots, for company certificates. Reading them is slow, so it is done once, and only
 /// for https.
-static SYSTEM_ROOTS: LazyLock<Vec<Certificate>> = LazyLock::new(|| {
-    let usable = |der: &_| rustls::RootCertStore::empty().add(Clone::clone(der)).is_ok();
-    rustls_native_certs::load_native_certs()
-        .certs
-        .into_iter()
-        .filter(usable)
-        .filter_map(|der| Certificate::from_der(&der).ok())
-        .collect()
-});
+static SYSTEM_ROOTS: LazyLock<Vec<Certificate>> = LazyLock::new(load_system_roots);
+
+fn load_system_roots() -> Vec<Certificate> {
+    let mut roots = Vec::new();
+    for der in rustls_native_certs::load_native_certs().certs {
+        // One certificate that rustls refuses would fail the whole client.
+        let is_usable = rustls::RootCertStore::empty().add(der.clone()).is_ok();
+        if is_usable && let Ok(root) = Certificate::from_der(&der) {
+            roots.push(root);
+        }
+    }
+    roots
+}
 
 /// A client, and so a pool, for these URLs. It follows no redirect.
 pub fn http_client(urls: &[&Url], connect_timeout: Duration) -> Result<Client> {
     client_builder(urls, connect_timeout).build().map_err(Error::internal)
 }
 
-/// The settings of [`http_client`], for a caller that has more.
+/// The settings of [`http_client`], for a caller that adds its own.
 pub fn client_builder(urls: &[&Url], connect_timeout: Duration) -> ClientBuilder {
     let is_secure = urls.iter().any(|url| url.scheme() == "https");
     let mut builder = Client::builder()
@@ -39,7 +43,9 @@ pub fn client_builder(urls: &[&Url], connect_timeout: Duration) -> ClientBuilder
         .connect_timeout(connect_timeout)
         .tls_built_in_root_certs(is_secure);
     if is_secure {
-        builder = SYSTEM_ROOTS.iter().cloned().fold(builder, ClientBuilder::add_root_certificate);
+        for root in SYSTEM_ROOTS.iter() {
+            builder = builder.add_root_certificate(root.clone());
+        }
     }
     if urls.iter().all(|url| is_loopback(url)) {
         builder = builder.no_proxy();

@@ -1,13 +1,16 @@
 //! The only code that opens a URL or a file that a caller named.
 
+mod allowlist;
 mod contexts;
+mod documents;
 mod export;
 mod files;
 mod http;
 mod urls;
 
+pub use allowlist::Allowed;
 pub use contexts::Contexts;
 pub use export::{Export, IfExists};
 pub use files::{FileRoot, real_path};
 pub use http::{client_builder, http_client, is_loopback, is_unframed, root_cause};
-pub use urls::{Allowed, Fetcher};
+pub use urls::Fetcher;

@@ -6,6 +6,7 @@ use crate::text::{json_len, json_text};
 /// Room for the fields around the payload: names, counts and a warning or two.
 const ENVELOPE_BYTES: usize = 600;
 
+/// The largest [`Size`] that a payload may have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Budget {
     /// The payload itself.
@@ -14,6 +15,7 @@ pub struct Budget {
     in_json: usize,
 }
 
+/// A payload's bytes, by itself and as it stands in the result's JSON.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Size {
     pub bytes: usize,
@@ -42,17 +44,17 @@ impl Measured for serde_json::Value {
 pub struct Fitted<T> {
     pub payload: T,
     pub count: usize,
-    /// The size that all the items have.
+    /// The size that the payload would have with all the items.
     pub full_bytes: usize,
 }
 
 impl Budget {
-    /// A payload of `bytes`, in a result of at most `whole` bytes.
-    pub fn new(bytes: usize, whole: usize) -> Self {
-        Self { bytes, in_json: whole.saturating_sub(ENVELOPE_BYTES) }
+    /// The budget for a payload of `bytes`, in a result of at most `max_result_bytes`.
+    pub fn new(bytes: usize, max_result_bytes: usize) -> Self {
+        Self { bytes, in_json: max_result_bytes.saturating_sub(ENVELOPE_BYTES) }
     }
 
-    /// For data that is worked on, not returned.
+    /// The budget for data that is worked on, not returned.
     pub fn internal(bytes: usize) -> Self {
         Self { bytes, in_json: usize::MAX }
     }

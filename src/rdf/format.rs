@@ -2,63 +2,7 @@
 
 use oxrdfio::{JsonLdProfileSet, RdfFormat};
 
-use crate::text::fold;
-
-/// An argument with a fixed set of values, each of which has several usual spellings.
-pub trait Choice: Copy + PartialEq + 'static {
-    /// Each value's spellings, the listed one first.
-    const SPELLINGS: &'static [(Self, &'static [&'static str])];
-
-    fn parse(text: &str) -> Option<Self> {
-        let text = fold(text);
-        Self::SPELLINGS
-            .iter()
-            .find(|(_, names)| names.iter().any(|name| fold(name) == text))
-            .map(|(value, _)| *value)
-    }
-
-    fn name(self) -> &'static str {
-        Self::SPELLINGS.iter().find(|(value, _)| *value == self).map_or("", |(_, names)| names[0])
-    }
-
-    fn names() -> Vec<&'static str> {
-        Self::SPELLINGS.iter().map(|(_, names)| names[0]).collect()
-    }
-}
-
-/// Implements [`Choice`] for a type, and through it the type's JSON form and schema.
-macro_rules! choice {
-    ($type:ty { $($value:expr => [$($name:literal),+]),+ $(,)? }) => {
-        impl $crate::rdf::Choice for $type {
-            const SPELLINGS: &'static [(Self, &'static [&'static str])] = &[$(($value, &[$($name),+])),+];
-        }
-
-        impl serde::Serialize for $type {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-                serializer.serialize_str($crate::rdf::Choice::name(*self))
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $type {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-                use $crate::rdf::Choice;
-                let unknown = || serde::de::Error::custom(format!("expected one of {}", Self::names().join(", ")));
-                <Self as Choice>::parse(&String::deserialize(deserializer)?).ok_or_else(unknown)
-            }
-        }
-
-        impl schemars::JsonSchema for $type {
-            fn schema_name() -> std::borrow::Cow<'static, str> {
-                stringify!($type).into()
-            }
-
-            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-                schemars::json_schema!({ "type": "string", "enum": <Self as $crate::rdf::Choice>::names() })
-            }
-        }
-    };
-}
-pub(crate) use choice;
+use super::choice::choice;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum GraphFormat {
@@ -96,4 +40,23 @@ pub enum TableFormat {
     Tsv,
     /// TSV with prefixed names.
     Compact,
+}
+
+/// Whether a document in this format still parses if it is cut between two statements. XML and JSON
+/// close.
+pub fn is_open_ended(format: RdfFormat) -> bool {
+    !matches!(format, RdfFormat::RdfXml | RdfFormat::JsonLd { .. })
+}
+
+/// A media type in lower case, without its parameters.
+pub fn media_type_essence(media_type: &str) -> String {
+    let essence = media_type.split(';').next().unwrap_or_default();
+    essence.trim().to_ascii_lowercase()
+}
+
+/// The format that a web server's media type makes clear. `None` for all but RDF's own types, since
+/// servers call any file `text/plain`, `application/xml` or `application/json`.
+pub fn declared_format(media_type: &str) -> Option<RdfFormat> {
+    let essence = media_type_essence(media_type);
+    RdfFormat::from_media_type(&essence).filter(|format| format.media_type() == essence)
 }

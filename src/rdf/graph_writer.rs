@@ -1,100 +1,127 @@
 //! Writes triples as a document.
 
+use std::io;
+
 use indexmap::IndexMap;
 use oxrdf::vocab::{rdf, xsd};
-use oxrdf::{NamedOrBlankNodeRef, TermRef, TripleRef};
+use oxrdf::{NamedNodeRef, NamedOrBlankNodeRef, TermRef, TripleRef};
 use oxrdfio::{RdfFormat, RdfSerializer};
 
-use super::{Choice, GraphFormat, Prefixes};
+use super::choice::Choice;
+use super::format::GraphFormat;
+use super::prefixes::Prefixes;
 use crate::error::{Code, Error, Result};
 
+/// The datatypes that Turtle usually shows by a literal's form alone.
+const IMPLIED_DATATYPES: [NamedNodeRef<'_>; 4] =
+    [xsd::STRING, xsd::INTEGER, xsd::DECIMAL, xsd::BOOLEAN];
+
 impl GraphFormat {
+    /// The document that holds these triples. Fails if the format cannot express one of them.
     pub fn write<'a>(
         self,
         triples: impl IntoIterator<Item = TripleRef<'a>>,
         known: &Prefixes,
     ) -> Result<String> {
-        // Serializers abbreviate only what is adjacent, and stores give triples in any order.
-        let mut subjects = IndexMap::<_, IndexMap<_, Vec<_>>>::new();
-        for triple in triples {
-            subjects
-                .entry(triple.subject)
-                .or_default()
-                .entry(triple.predicate)
-                .or_default()
-                .push(triple);
-        }
-        let triples = || subjects.values().flat_map(IndexMap::values).flatten().copied();
-
-        // The serializer would write such a predicate as an element without a name.
-        let has_xml_name = |iri: &str| {
-            iri.chars()
-                .rev()
-                .take_while(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'))
-                .any(|c| c.is_alphabetic() || c == '_')
-        };
-        if let Some(triple) = triples()
-            .find(|triple| self == Self::RdfXml && !has_xml_name(triple.predicate.as_str()))
+        let triples = GroupedTriples::new(triples);
+        if self == Self::RdfXml
+            && let Some(triple) = triples.iter().find(|triple| !has_xml_name(triple.predicate))
         {
-            return Err(Code::Unsupported.error(
-                format!("RDF/XML cannot express the predicate {}", triple.predicate),
-                "Ask for turtle.",
-            ));
+            let predicate = triple.predicate;
+            return Err(inexpressible(format!("RDF/XML cannot express the predicate {predicate}")));
         }
-        let mut serializer = RdfSerializer::from_format(RdfFormat::from(self));
-        if matches!(self, Self::Turtle | Self::RdfXml) {
-            // XML reserves some prefixes, and declares `rdf` itself.
-            let usable = |name: &str| {
-                self == Self::Turtle
-                    || !(name.is_empty()
-                        || name.starts_with("xml")
-                        || matches!(name, "rdf" | "its"))
-            };
-            for (name, namespace) in known.derive(triples().flat_map(written_iris)) {
-                if usable(&name) {
-                    serializer =
-                        serializer.with_prefix(name, namespace).map_err(Error::internal)?;
-                }
-            }
-        }
-        let mut writer = serializer.for_writer(Vec::new());
-        let bytes = triples()
-            .try_for_each(|triple| writer.serialize_triple(triple))
-            .and_then(|()| writer.finish());
-        let bytes = bytes.map_err(|cause| {
-            Code::Unsupported.error(
-                format!("{} cannot express this graph: {cause}", self.name()),
-                "Ask for turtle.",
-            )
+        let bytes = serialize(self.serializer(&triples, known)?, &triples).map_err(|cause| {
+            inexpressible(format!("{} cannot express this graph: {cause}", self.name()))
         })?;
         let text = String::from_utf8(bytes).map_err(Error::internal)?;
         Ok(if self == Self::RdfXml { keep_carriage_returns(&text) } else { text })
     }
+
+    /// A serializer with the prefixes that are worth declaring for these triples.
+    fn serializer(self, triples: &GroupedTriples<'_>, known: &Prefixes) -> Result<RdfSerializer> {
+        let mut serializer = RdfSerializer::from_format(RdfFormat::from(self));
+        if !matches!(self, Self::Turtle | Self::RdfXml) {
+            return Ok(serializer);
+        }
+        for (name, namespace) in known.derive(triples.iter().flat_map(written_iris)) {
+            if self == Self::Turtle || !is_reserved_in_xml(&name) {
+                serializer = serializer.with_prefix(name, namespace).map_err(Error::internal)?;
+            }
+        }
+        Ok(serializer)
+    }
 }
 
+/// Triples by subject and predicate. Serializers abbreviate only what is adjacent, and stores give
+/// triples in any order.
+struct GroupedTriples<'a>(IndexMap<NamedOrBlankNodeRef<'a>, TriplesByPredicate<'a>>);
+
+type TriplesByPredicate<'a> = IndexMap<NamedNodeRef<'a>, Vec<TripleRef<'a>>>;
+
+impl<'a> GroupedTriples<'a> {
+    fn new(triples: impl IntoIterator<Item = TripleRef<'a>>) -> Self {
+        let mut subjects = IndexMap::<_, TriplesByPredicate<'a>>::new();
+        for triple in triples {
+            let predicates = subjects.entry(triple.subject).or_default();
+            predicates.entry(triple.predicate).or_default().push(triple);
+        }
+        Self(subjects)
+    }
+
+    fn iter(&self) -> impl Iterator<Item = TripleRef<'a>> {
+        self.0.values().flat_map(IndexMap::values).flatten().copied()
+    }
+}
+
+fn serialize(serializer: RdfSerializer, triples: &GroupedTriples<'_>) -> io::Result<Vec<u8>> {
+    let mut writer = serializer.for_writer(Vec::new());
+    for triple in triples.iter() {
+        writer.serialize_triple(triple)?;
+    }
+    writer.finish()
+}
+
+/// Whether the IRI ends in an XML name. The serializer would write any other predicate as an
+/// element without a name.
+fn has_xml_name(predicate: NamedNodeRef<'_>) -> bool {
+    let backwards = predicate.as_str().chars().rev();
+    backwards
+        .take_while(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'))
+        .any(|c| c.is_alphabetic() || c == '_')
+}
+
+/// XML reserves some prefixes, and the serializer declares `rdf` and `its` itself.
+fn is_reserved_in_xml(prefix: &str) -> bool {
+    prefix.starts_with("xml") || matches!(prefix, "" | "rdf" | "its")
+}
+
+fn inexpressible(message: String) -> Error {
+    Code::Unsupported.error(message, "Ask for turtle.")
+}
+
+/// The IRIs that Turtle usually spells out for a triple. It writes `rdf:type` as `a`.
 fn written_iris(triple: TripleRef<'_>) -> impl Iterator<Item = &str> {
-    let subject = match triple.subject {
-        NamedOrBlankNodeRef::NamedNode(iri) => Some(iri.as_str()),
-        NamedOrBlankNodeRef::BlankNode(_) => None,
-    };
-    let predicate = (triple.predicate != rdf::TYPE).then_some(triple.predicate.as_str());
+    let subject = written_iri(triple.subject.into());
+    let predicate =
+        if triple.predicate == rdf::TYPE { None } else { Some(triple.predicate.as_str()) };
     [subject, predicate, written_iri(triple.object)].into_iter().flatten()
 }
 
-/// The IRI that Turtle usually spells out for a term.
+/// The IRI that Turtle usually spells out for a term: itself, or its datatype. `None` if there is
+/// none.
 pub fn written_iri(term: TermRef<'_>) -> Option<&str> {
     match term {
         TermRef::NamedNode(iri) => Some(iri.as_str()),
-        TermRef::Literal(literal) if literal.language().is_none() => {
-            let is_implied = [xsd::STRING, xsd::INTEGER, xsd::DECIMAL, xsd::BOOLEAN]
-                .contains(&literal.datatype());
-            (!is_implied).then_some(literal.datatype().as_str())
+        TermRef::Literal(literal)
+            if literal.language().is_none() && !IMPLIED_DATATYPES.contains(&literal.datatype()) =>
+        {
+            Some(literal.datatype().as_str())
         }
         _ => None,
     }
 }
 
-/// XML parsers read a literal carriage return as a line feed.
+/// Escapes carriage returns, which XML parsers would read as line feeds.
 pub fn keep_carriage_returns(xml: &str) -> String {
     xml.replace('\r', "&#13;")
 }

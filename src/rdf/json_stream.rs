@@ -2,111 +2,141 @@
 //! only on a slice.
 
 use std::io::Read;
+use std::mem;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Deserializer;
 
-use super::reply::ReplyError;
+use super::reply_error::ReplyError;
+use crate::encoding::UTF8_BOM;
 
-const LEAST_READ: usize = 16 << 10;
-const MAX_READ: usize = 2 << 20;
+const MIN_READ_BYTES: usize = 16 << 10;
+const MAX_READ_BYTES: usize = 2 << 20;
 
 type Result<T> = std::result::Result<T, ReplyError>;
 
 pub struct JsonStream<R> {
     input: R,
     buffer: Vec<u8>,
-    /// What is before it has been used.
+    /// Where the unread part of `buffer` starts.
     start: usize,
-    /// The last thing read was an opening bracket, so no comma is due.
-    is_first: bool,
+    /// Whether the last thing read was an opening bracket, so that no comma is due.
+    is_at_first_member: bool,
 }
 
 impl<R: Read> JsonStream<R> {
     pub fn new(input: R) -> Self {
-        Self { input, buffer: Vec::new(), start: 0, is_first: false }
+        Self { input, buffer: Vec::new(), start: 0, is_at_first_member: false }
+    }
+
+    pub fn skip_byte_order_mark(&mut self) -> Result<()> {
+        for byte in UTF8_BOM {
+            self.take(*byte)?;
+        }
+        Ok(())
     }
 
     /// Enters an object or an array.
     pub fn open(&mut self, bracket: u8) -> Result<()> {
-        for byte in "\u{FEFF}".bytes() {
-            self.take(byte)?;
-        }
-        self.is_first = true;
+        self.is_at_first_member = true;
         self.expect(bracket)
     }
 
     /// Tells whether the object or array has another member, and leaves it if not.
-    pub fn has_next(&mut self, closing: u8) -> Result<bool> {
-        let is_first = std::mem::take(&mut self.is_first);
-        if self.take(closing)? {
+    pub fn has_next(&mut self, closing_bracket: u8) -> Result<bool> {
+        let is_first = mem::take(&mut self.is_at_first_member);
+        if self.take(closing_bracket)? {
             return Ok(false);
         }
-        if is_first { Ok(true) } else { self.expect(b',').map(|()| true) }
+        if !is_first {
+            self.expect(b',')?;
+        }
+        Ok(true)
     }
 
-    /// The next key of the current object.
+    /// The next key of the current object. `None` at its end.
     pub fn key(&mut self) -> Result<Option<String>> {
         if !self.has_next(b'}')? {
             return Ok(None);
         }
         let key = self.value()?;
-        self.expect(b':').map(|()| Some(key))
+        self.expect(b':')?;
+        Ok(Some(key))
     }
 
-    /// Tries on more and more of the input, until a whole value is there.
+    /// The next value. It is tried on more and more of the input, until all of it is there.
     pub fn value<T: DeserializeOwned>(&mut self) -> Result<T> {
         loop {
-            let rest = &self.buffer[self.start..];
-            let mut values = Deserializer::from_slice(rest).into_iter();
-            match (values.next(), values.byte_offset()) {
-                // A number that ends with the buffer may go on.
-                (Some(Ok(value)), length)
-                    if length < rest.len() || !rest[length - 1].is_ascii_digit() =>
-                {
-                    self.start += length;
-                    return Ok(value);
-                }
-                (Some(Err(cause)), _) if !cause.is_eof() && !ends_in_number(rest, &cause) => {
-                    let cause = cause.to_string();
-                    return Err(ReplyError::Malformed(
-                        cause.split(" at line ").next().unwrap_or_default().into(),
-                    ));
-                }
-                _ if self.fill()? => {}
-                _ => return Err(ends_early()),
+            if let Some(value) = self.buffered_value()? {
+                return Ok(value);
+            }
+            if !self.fill()? {
+                return Err(ends_early());
             }
         }
     }
 
+    /// Passes over the next value.
     pub fn skip(&mut self) -> Result<()> {
         self.value::<IgnoredAny>().map(drop)
     }
 
+    /// Fails if anything but white space is left.
     pub fn end(&mut self) -> Result<()> {
-        self.peek()?
-            .map_or(Ok(()), |_| Err(ReplyError::Malformed("there is text after its end".into())))
-    }
-
-    fn expect(&mut self, byte: u8) -> Result<()> {
         match self.peek()? {
-            None => Err(ends_early()),
-            _ if self.take(byte)? => Ok(()),
-            _ => Err(ReplyError::Malformed(format!("a `{}` is missing", char::from(byte)))),
+            Some(_) => Err(ReplyError::malformed("there is text after its end")),
+            None => Ok(()),
         }
     }
 
+    /// The next value. `None` if the buffer may not hold all of it.
+    fn buffered_value<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
+        let unread = &self.buffer[self.start..];
+        let mut values = Deserializer::from_slice(unread).into_iter();
+        match values.next() {
+            Some(Ok(value)) => {
+                let length = values.byte_offset();
+                // A number that ends with the buffer may go on.
+                if length == unread.len() && unread[length - 1].is_ascii_digit() {
+                    return Ok(None);
+                }
+                self.start += length;
+                Ok(Some(value))
+            }
+            Some(Err(cause)) if !cause.is_eof() && !ends_in_number(unread, &cause) => {
+                // Its position counts from the value's start, and would mislead.
+                let cause = cause.to_string();
+                Err(ReplyError::malformed(cause.split(" at line ").next().unwrap_or_default()))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn expect(&mut self, byte: u8) -> Result<()> {
+        if self.take(byte)? {
+            return Ok(());
+        }
+        match self.peek()? {
+            Some(_) => Err(ReplyError::Malformed(format!("a `{}` is missing", char::from(byte)))),
+            None => Err(ends_early()),
+        }
+    }
+
+    /// Passes over `byte` if it comes next, and tells whether it did.
     fn take(&mut self, byte: u8) -> Result<bool> {
         let is_next = self.peek()? == Some(byte);
-        self.start += usize::from(is_next);
+        if is_next {
+            self.start += 1;
+        }
         Ok(is_next)
     }
 
+    /// The next byte that is not white space. `None` at the end of the input.
     fn peek(&mut self) -> Result<Option<u8>> {
         loop {
-            let rest = self.buffer[self.start..].trim_ascii_start();
-            self.start = self.buffer.len() - rest.len();
-            if let Some(byte) = rest.first() {
+            let unread = self.buffer[self.start..].trim_ascii_start();
+            self.start = self.buffer.len() - unread.len();
+            if let Some(byte) = unread.first() {
                 return Ok(Some(*byte));
             }
             if !self.fill()? {
@@ -115,12 +145,13 @@ impl<R: Read> JsonStream<R> {
         }
     }
 
-    /// Tells whether there was more. It asks for as much as it holds, so that a long value is tried
-    /// only a few times.
+    /// Reads more, and tells whether there was any. It asks for as much as it holds, so that a long
+    /// value is tried only a few times.
     fn fill(&mut self) -> Result<bool> {
-        self.buffer.drain(..std::mem::take(&mut self.start));
+        self.buffer.drain(..self.start);
+        self.start = 0;
         let held = self.buffer.len();
-        self.buffer.resize(held + held.clamp(LEAST_READ, MAX_READ), 0);
+        self.buffer.resize(held + held.clamp(MIN_READ_BYTES, MAX_READ_BYTES), 0);
         let count = self.input.read(&mut self.buffer[held..])?;
         self.buffer.truncate(held + count);
         Ok(count > 0)
@@ -134,5 +165,5 @@ fn ends_in_number(text: &[u8], cause: &serde_json::Error) -> bool {
 }
 
 fn ends_early() -> ReplyError {
-    ReplyError::Malformed("it ends too early".into())
+    ReplyError::malformed("it ends too early")
 }

@@ -1,23 +1,38 @@
-//! RDF and result formats: readers, and writers that keep to a budget. Pure: no I/O of its own and
-//! no async.
+//! RDF and result formats: readers, and writers that keep to a budget. Nothing here opens a file or
+//! a connection, or is async.
 
+mod answer;
 mod budget;
+mod choice;
+mod collector;
+mod columns;
 mod document;
 mod entities;
 mod flaws;
+mod foreign;
 mod format;
 mod graph_writer;
+mod iris;
+mod json_depth;
+mod json_row;
 mod json_stream;
+mod lines;
 mod nesting;
 mod overlap;
 mod page;
+mod page_writer;
+mod parsed;
+mod pass;
 mod plain_xml;
 mod prefixes;
 mod reach;
 mod recognize;
 mod regex;
+mod regex_syntax;
 mod reply;
+mod reply_error;
 mod results_json;
+mod results_xml;
 mod statements;
 mod surrogates;
 mod table_writer;
@@ -25,49 +40,32 @@ mod tag_case;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod turtle_depth;
+mod view;
 mod xml_literal;
+mod xml_tag;
 pub mod xsd;
 
-use std::ops::ControlFlow;
-
-use oxrdf::{Term, Triple};
-
-use crate::error::Result;
+pub use answer::{Item, Row, Sink};
 pub use budget::Budget;
-pub use document::{ContextLoader, Document, Parsed};
-pub(crate) use format::choice;
-pub use format::{Choice, GraphFormat, TableFormat};
+pub use choice::Choice;
+pub(crate) use choice::choice;
+pub use collector::Collector;
+pub use document::Document;
+pub use foreign::takes_n_triples;
+pub use format::{GraphFormat, TableFormat, declared_format};
+pub use iris::{ESCAPED_IRI, escape_iris, has_scheme, is_nameable, local_name};
 pub use overlap::{Overlap, Resume, fingerprint};
-pub use page::{Collector, Page, Shape, View};
-pub use prefixes::{Abbreviations, Prefixes, local_name};
+pub use page::Page;
+pub use parsed::Parsed;
+pub use pass::ContextLoader;
+pub use prefixes::{Abbreviations, Prefixes};
 pub use reach::reach;
-pub use recognize::{is_open_ended, takes_n_triples};
 pub use regex::Regex;
-pub use reply::{ReplyError, ReplyFormat, truth};
+pub use reply::ReplyFormat;
+pub use reply_error::ReplyError;
 pub use tag_case::{conventional_tag, with_folded_tag, with_tag};
 pub use terms::{
-    ESCAPED_IRI, escape_iris, has_scheme, is_foreign, is_nameable, is_roundable, lexical, number,
-    relabel, row_as_triple, with_value,
+    is_foreign, is_roundable, lexical, number, relabel, row_as_triple, truth, with_value,
 };
-
-/// One value for each column, where it is bound.
-pub type Row = Vec<Option<Term>>;
-
-/// A piece of a query's answer. Rows come after their columns.
-#[derive(Debug)]
-pub enum Item {
-    Columns(Vec<String>),
-    Row(Row),
-    Triple(Triple),
-    Boolean(bool),
-}
-
-/// Takes an answer piece by piece, and says when it has enough.
-pub trait Sink: Send {
-    fn accept(&mut self, item: Item) -> Result<ControlFlow<()>>;
-
-    /// Whether it never blocks, and takes little time over a few items.
-    fn is_quick(&self) -> bool {
-        false
-    }
-}
+pub use view::{Shape, View};

@@ -1,81 +1,115 @@
-//! Bounds how deeply triple terms nest. The parsers have no bound, and copying or dropping a term
-//! recurses.
+//! Bounds how deeply a document nests. The parsers have no bound of their own.
 
 use std::io::{self, Read};
 
 use oxrdf::Term;
 
-use crate::error::{Code, Error};
+use crate::error::{Code, Error, Result};
 
-/// Far more than data has, and far less than a stack holds.
-pub const MAX_NESTING: usize = 32;
+/// The most brackets or XML elements that may be open at once, in any syntax.
+///
+/// Published documents stay below 20. The JSON-LD parser's memory grows with the square of the
+/// depth, and is some 30 MB at this one.
+pub const MAX_DEPTH: usize = 256;
 
-/// Refuses a term that may not leave the deep stack that it was parsed on.
-pub fn check_nesting(mut term: &Term) -> Result<(), Error> {
-    for _ in 0..=MAX_NESTING {
+/// Triple terms have a lower bound, because copying or dropping one recurses on any thread's stack.
+pub const MAX_TRIPLE_TERM_DEPTH: usize = 32;
+
+/// A document nests deeper than [`MAX_DEPTH`]. It passes through a parser inside an [`io::Error`].
+#[derive(Debug, thiserror::Error)]
+#[error("the document nests more than {MAX_DEPTH} levels deep")]
+pub struct TooDeep;
+
+impl TooDeep {
+    pub fn is_inside(error: &io::Error) -> bool {
+        error.get_ref().is_some_and(|inner| inner.is::<Self>())
+    }
+}
+
+impl From<TooDeep> for io::Error {
+    fn from(cause: TooDeep) -> Self {
+        Self::other(cause)
+    }
+}
+
+impl From<TooDeep> for Error {
+    fn from(cause: TooDeep) -> Self {
+        let hint = "Give the inner nodes identifiers, and describe them at the top level.";
+        Code::TooLarge.error(cause.to_string(), hint)
+    }
+}
+
+/// Fails if the term is too deep to leave the large stack that it was parsed on.
+pub fn check_triple_term_depth(mut term: &Term) -> Result<()> {
+    for _ in 0..=MAX_TRIPLE_TERM_DEPTH {
         let Term::Triple(triple) = term else { return Ok(()) };
         term = &triple.object;
     }
-    Err(too_deep())
+    Err(triple_terms_too_deep())
 }
 
-fn too_deep() -> Error {
-    Code::TooLarge.error(
-        format!("triple terms nest more than {MAX_NESTING} deep"),
-        "Give the inner ones reifiers.",
-    )
+pub fn triple_terms_too_deep() -> Error {
+    let message = format!("triple terms nest more than {MAX_TRIPLE_TERM_DEPTH} deep");
+    Code::TooLarge.error(message, "Give the inner ones reifiers.")
 }
 
-/// Fails before a parser of Turtle, or of its relatives, can build a term that even its own stack
-/// does not hold.
+/// Follows the depth of a text in one syntax.
+pub trait DepthScanner {
+    /// Counts the leading bytes that cannot change the depth, such as the inside of a string.
+    fn skippable(&self, bytes: &[u8]) -> usize;
+
+    /// Takes the next byte. Fails if it opens one level too many.
+    fn advance(&mut self, byte: u8) -> io::Result<()>;
+}
+
+/// A reader that fails where its text gets too deep.
 ///
-/// Only objects nest, so such a term ends in a run of `)>>`, with nothing between them but white
-/// space and comments.
-pub struct Shallow<R> {
+/// The text before that place is still handed over, so that the parser reports an earlier syntax
+/// error, after which the brackets mean nothing.
+pub struct DepthLimited<R, S> {
     input: R,
-    closings: usize,
-    /// The `>` that the closing under way still lacks.
-    lacking: u8,
-    in_comment: bool,
+    scanner: S,
+    /// The error for the next read.
+    failure: Option<io::Error>,
 }
 
-impl<R> Shallow<R> {
-    /// A string may hold such a run too, so only one that endangers the parser counts.
-    const MAX_CLOSINGS: usize = 10_000;
-
-    pub fn new(input: R) -> Self {
-        Self { input, closings: 0, lacking: 0, in_comment: false }
+impl<R, S: DepthScanner> DepthLimited<R, S> {
+    pub fn new(input: R, scanner: S) -> Self {
+        Self { input, scanner, failure: None }
     }
 
-    fn see(&mut self, byte: u8) {
-        let lacking = std::mem::take(&mut self.lacking);
-        match byte {
-            b')' => self.lacking = 2,
-            b'>' if lacking > 0 => {
-                self.lacking = lacking - 1;
-                self.closings += usize::from(lacking == 1);
+    /// Counts the leading bytes that are within the limit.
+    fn scan(&mut self, bytes: &[u8]) -> usize {
+        let mut position = 0;
+        loop {
+            position += self.scanner.skippable(&bytes[position..]);
+            let Some(&byte) = bytes.get(position) else { return position };
+            if let Err(failure) = self.scanner.advance(byte) {
+                self.failure = Some(failure);
+                return position;
             }
-            b'\n' | b'\r' => self.in_comment = false,
-            // This `#` may be inside a string, so closings count in what seems to be a comment too.
-            b'#' => self.in_comment = self.closings > 0,
-            _ if self.in_comment || byte.is_ascii_whitespace() => {}
-            _ => self.closings = 0,
+            position += 1;
         }
     }
 }
 
-impl<R: Read> Read for Shallow<R> {
+impl<R: Read, S: DepthScanner> Read for DepthLimited<R, S> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.input.read(buffer)?;
-        let bytes = &buffer[..count];
-        if self.closings > 0 || self.lacking > 0 || bytes.contains(&b')') {
-            for byte in bytes {
-                self.see(*byte);
-                if self.closings > Self::MAX_CLOSINGS {
-                    return Err(io::Error::other(too_deep()));
-                }
+        if self.failure.is_none() {
+            let count = self.input.read(buffer)?;
+            let admitted = self.scan(&buffer[..count]);
+            if admitted > 0 {
+                return Ok(admitted);
             }
         }
-        Ok(count)
+        match self.failure.take() {
+            Some(failure) => Err(failure),
+            None => Ok(0),
+        }
     }
+}
+
+/// Counts the bytes before the first that `is_stop`, or all of them if there is none.
+pub fn count_until(bytes: &[u8], is_stop: impl Fn(u8) -> bool) -> usize {
+    bytes.iter().position(|byte| is_stop(*byte)).unwrap_or(bytes.len())
 }

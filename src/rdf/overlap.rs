@@ -6,13 +6,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use oxrdf::Term;
 
-use super::Row;
+use super::answer::Row;
 
 /// How many of the rows before a page to read again, and how to tell rows apart.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Resume {
     pub overlap: u64,
-    /// A blank node has the same label in each reading.
+    /// Whether a blank node has the same label in each reading.
     pub stable_labels: bool,
 }
 
@@ -31,15 +31,16 @@ pub fn fingerprint(row: &Row, stable_labels: bool) -> u64 {
 /// Takes the rows that earlier pages had out of an answer.
 #[derive(Debug, Clone)]
 pub enum Overlap {
-    /// They are its first rows, of which so many are still to come.
-    Leading { left: u64, digest: u64 },
+    /// They are its first rows. `remaining` are still to come, and `digest` sums the fingerprints
+    /// of the others.
+    Leading { remaining: u64, digest: u64 },
     /// They may stand anywhere, so each is known by its fingerprint, with how often it came.
     Scattered(HashMap<u64, usize>),
 }
 
 impl Overlap {
     pub fn leading(rows: u64) -> Self {
-        Self::Leading { left: rows, digest: 0 }
+        Self::Leading { remaining: rows, digest: 0 }
     }
 
     pub fn scattered(fingerprints: impl IntoIterator<Item = u64>) -> Self {
@@ -53,9 +54,9 @@ impl Overlap {
     /// Tells whether the row with this fingerprint belongs to an earlier page.
     pub fn takes(&mut self, fingerprint: u64) -> bool {
         match self {
-            Self::Leading { left: 0, .. } => false,
-            Self::Leading { left, digest } => {
-                *left -= 1;
+            Self::Leading { remaining: 0, .. } => false,
+            Self::Leading { remaining, digest } => {
+                *remaining -= 1;
                 *digest = digest.wrapping_add(fingerprint);
                 true
             }
@@ -72,8 +73,9 @@ impl Overlap {
     /// Whether the rows that it took are those with these fingerprints, in any order.
     pub fn matches(&self, expected: impl IntoIterator<Item = u64>) -> bool {
         match self {
-            Self::Leading { left, digest } => {
-                *left == 0 && *digest == expected.into_iter().fold(0, u64::wrapping_add)
+            Self::Leading { remaining, digest } => {
+                let expected_digest = expected.into_iter().fold(0, u64::wrapping_add);
+                *remaining == 0 && *digest == expected_digest
             }
             Self::Scattered(_) => true,
         }

@@ -1,15 +1,22 @@
 //! Prefix names: the well-known ones, and those derived to make output short.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use oxrdf::NamedNode;
 
+use super::iris::{has_scheme, is_nameable, is_writable, split_iri};
 use crate::namespaces::WELL_KNOWN;
 
 /// A serializer tries each prefix on each IRI, and a reader has to keep them in mind.
-const MAX_DERIVED: usize = 40;
+const MAX_DERIVED_PREFIXES: usize = 40;
+
+const MAX_STEM_BYTES: usize = 10;
+
+/// Words of a namespace that do not tell it from others.
+const COMMON_WORDS: [&str; 8] = ["http", "https", "urn", "www", "org", "com", "net", "ns"];
 
 /// Prefix names with their namespaces. A later entry wins over an earlier one.
 #[derive(Debug, Clone)]
@@ -22,15 +29,13 @@ impl Default for Prefixes {
 }
 
 impl Prefixes {
+    /// Adds the pairs, in place of any that have the same names.
     pub fn with(
         mut self,
         more: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
     ) -> Self {
         for (name, namespace) in more {
-            let name = name.into();
-            let known = Arc::make_mut(&mut self.0);
-            known.shift_remove(&name);
-            known.insert(name, namespace.into());
+            self.declare(name.into(), namespace.into());
         }
         self
     }
@@ -41,11 +46,14 @@ impl Prefixes {
         more: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
     ) -> Self {
         for (name, namespace) in more {
-            let (name, namespace) = (name.as_ref(), namespace.as_ref());
+            let name = name.as_ref();
+            let namespace = namespace.as_ref();
             let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-            if is_valid && !self.0.iter().any(|known| known.0 == name || known.1 == namespace) {
-                Arc::make_mut(&mut self.0).insert(name.into(), namespace.into());
+            let is_used =
+                self.0.contains_key(name) || self.0.values().any(|known| known == namespace);
+            if is_valid && !is_used {
+                self.declare(name.into(), namespace.into());
             }
         }
         self
@@ -66,8 +74,8 @@ impl Prefixes {
         }
         for (name, meaning) in meanings {
             match meaning {
-                Some(namespace) => self = self.with([(name, namespace)]),
-                None => _ = Arc::make_mut(&mut self.0).shift_remove(name),
+                Some(namespace) => self.declare(name.into(), namespace.into()),
+                None => self.forget(name),
             }
         }
         self
@@ -79,38 +87,33 @@ impl Prefixes {
             && !name.starts_with(|c: char| !c.is_ascii_alphabetic());
         is_name
             && !namespace.starts_with("file:")
-            && super::is_nameable(&NamedNode::new_unchecked(namespace))
+            && is_nameable(&NamedNode::new_unchecked(namespace))
             && oxiri::Iri::parse(namespace).is_ok()
     }
 
+    /// The namespace of a prefix. `None` if the name is not known.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str)
     }
 
     /// The IRI that a prefixed name or a whole IRI stands for. It may be flawed, as the data's IRIs
-    /// may.
+    /// may. `None` if it has no scheme, or cannot be written between angle brackets.
     ///
     /// What is in angle brackets, or could be no prefixed name (`geo:48.2,16.3`), is a whole IRI
     /// whatever its scheme.
     pub fn expand(&self, name: &str) -> Option<NamedNode> {
         let name = name.trim();
-        let bracketed = name.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
-        let prefixed = name
-            .split_once(':')
-            .filter(|(_, local)| !local.starts_with("//") && !local.contains(','));
-        let iri = match (bracketed, prefixed) {
-            (Some(whole), _) => whole.to_owned(),
-            (None, Some((prefix, local))) if let Some(namespace) = self.get(prefix) => {
-                format!("{namespace}{local}")
-            }
-            (None, _) => name.to_owned(),
+        let iri = match name.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) {
+            Some(bracketed) => bracketed.to_owned(),
+            None => self.expand_prefixed(name).unwrap_or_else(|| name.to_owned()),
         };
-        let iri = NamedNode::new_unchecked(iri);
-        (super::has_scheme(iri.as_str()) && super::escape_iris(&iri.clone().into()).is_none())
-            .then_some(iri)
+        if !has_scheme(&iri) || !is_writable(&iri) {
+            return None;
+        }
+        Some(NamedNode::new_unchecked(iri))
     }
 
-    /// Those that are not the well-known ones.
+    /// The pairs that are not among the well-known ones.
     pub fn beyond_default(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0
             .iter()
@@ -125,27 +128,57 @@ impl Prefixes {
     /// The prefixes worth declaring for these IRIs, by name: known ones that occur, and made-up
     /// ones for other namespaces that occur more than once.
     pub fn derive<'a>(&self, iris: impl Iterator<Item = &'a str>) -> BTreeMap<String, &'a str> {
-        let known: HashMap<_, _> =
+        let known_names: HashMap<_, _> =
             self.0.iter().map(|(name, namespace)| (namespace.as_str(), name)).collect();
         let mut uses = IndexMap::<&str, usize>::new();
-        for (namespace, _) in iris.filter_map(split) {
+        for (namespace, _) in iris.filter_map(split_iri) {
             *uses.entry(namespace).or_default() += 1;
         }
-        uses.retain(|namespace, uses| {
-            (*uses > 1 || known.contains_key(namespace)) && oxiri::Iri::parse(*namespace).is_ok()
+        uses.retain(|namespace, count| {
+            let is_worthwhile = *count > 1 || known_names.contains_key(namespace);
+            is_worthwhile && oxiri::Iri::parse(*namespace).is_ok()
         });
-        uses.sort_by(|a, a_uses, b, b_uses| (b.len() * b_uses).cmp(&(a.len() * a_uses)));
+        // Those that save the most bytes come first.
+        uses.sort_by_cached_key(|namespace, count| Reverse(namespace.len() * count));
+
         let mut derived = BTreeMap::new();
-        for namespace in uses.into_keys().take(MAX_DERIVED) {
-            let name = known.get(namespace).map(|name| (*name).clone()).or_else(|| {
-                let stem = stem(namespace);
-                let mut candidates = std::iter::once(stem.clone())
-                    .chain((2..).map(|number| format!("{stem}{number}")));
-                candidates.find(|name| !self.0.contains_key(name) && !derived.contains_key(name))
-            });
-            derived.extend(name.map(|name| (name, namespace)));
+        for namespace in uses.into_keys().take(MAX_DERIVED_PREFIXES) {
+            let name = match known_names.get(namespace) {
+                Some(name) => (*name).clone(),
+                None => self.invent_name(namespace, &derived),
+            };
+            derived.insert(name, namespace);
         }
         derived
+    }
+
+    fn declare(&mut self, name: String, namespace: String) {
+        self.forget(&name);
+        Arc::make_mut(&mut self.0).insert(name, namespace);
+    }
+
+    fn forget(&mut self, name: &str) {
+        Arc::make_mut(&mut self.0).shift_remove(name);
+    }
+
+    fn expand_prefixed(&self, name: &str) -> Option<String> {
+        let (prefix, local) = name.split_once(':')?;
+        if local.starts_with("//") || local.contains(',') {
+            return None;
+        }
+        Some(format!("{}{local}", self.get(prefix)?))
+    }
+
+    /// A name for the namespace that is neither known nor `taken`.
+    fn invent_name(&self, namespace: &str, taken: &BTreeMap<String, &str>) -> String {
+        let stem = stem(namespace);
+        let mut name = stem.clone();
+        let mut number = 1;
+        while self.0.contains_key(&name) || taken.contains_key(&name) {
+            number += 1;
+            name = format!("{stem}{number}");
+        }
+        name
     }
 }
 
@@ -154,14 +187,14 @@ pub struct Abbreviations<'a>(BTreeMap<String, &'a str>);
 
 impl<'a> Abbreviations<'a> {
     pub fn new(known: &Prefixes, iris: impl Iterator<Item = &'a str>) -> Self {
-        Self(known.derive(iris.filter(|iri| split(iri).is_some_and(|(_, local)| is_plain(local)))))
+        Self(known.derive(iris.filter(|iri| split_plain(iri).is_some())))
     }
 
+    /// The IRI's prefixed name. `None` if it has to be written whole.
     pub fn name(&self, iri: &str) -> Option<String> {
-        let (namespace, local) = split(iri).filter(|(_, local)| is_plain(local))?;
-        self.declarations()
-            .find(|(_, known)| *known == namespace)
-            .map(|(name, _)| format!("{name}:{local}"))
+        let (namespace, local) = split_plain(iri)?;
+        let (prefix, _) = self.declarations().find(|(_, declared)| *declared == namespace)?;
+        Some(format!("{prefix}:{local}"))
     }
 
     pub fn declarations(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -169,34 +202,25 @@ impl<'a> Abbreviations<'a> {
     }
 }
 
-/// A local name that can be pasted into a query as it is.
-fn is_plain(local: &str) -> bool {
-    let mut escapes = local.split('%').skip(1);
+/// An IRI's namespace and local name. `None` unless that can be pasted into a query as it is.
+fn split_plain(iri: &str) -> Option<(&str, &str)> {
+    split_iri(iri).filter(|(_, local)| is_plain_local_name(local))
+}
+
+fn is_plain_local_name(local: &str) -> bool {
     local.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.' | '%'))
-        && escapes.all(|rest| {
-            rest.len() >= 2 && rest.bytes().take(2).all(|byte| byte.is_ascii_hexdigit())
-        })
+        && local.split('%').skip(1).all(starts_with_two_hex_digits)
         && !local.starts_with(['-', '.'])
         && !local.ends_with('.')
 }
 
-/// An IRI's namespace and local name.
-pub fn split(iri: &str) -> Option<(&str, &str)> {
-    let end = iri.rfind(['#', '/']).or_else(|| iri.rfind(':'))?;
-    Some(iri.split_at(end + 1))
-        .filter(|(namespace, local)| !local.is_empty() && !namespace.ends_with("//"))
-}
-
-pub fn local_name(iri: &str) -> &str {
-    split(iri).map_or(iri, |(_, local)| local)
+fn starts_with_two_hex_digits(text: &str) -> bool {
+    text.as_bytes().get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
 }
 
 /// A short name made from the last word of a namespace.
 fn stem(namespace: &str) -> String {
-    let words = namespace.rsplit(|c: char| !c.is_ascii_alphabetic());
-    let mut words = words.filter(|word| {
-        word.len() > 1
-            && !matches!(*word, "http" | "https" | "urn" | "www" | "org" | "com" | "net" | "ns")
-    });
-    words.next().map_or("ns".into(), |word| word[..word.len().min(10)].to_ascii_lowercase())
+    let mut words = namespace.rsplit(|c: char| !c.is_ascii_alphabetic());
+    let word = words.find(|word| word.len() > 1 && !COMMON_WORDS.contains(word)).unwrap_or("ns");
+    word[..word.len().min(MAX_STEM_BYTES)].to_ascii_lowercase()
 }

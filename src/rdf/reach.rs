@@ -9,7 +9,8 @@ pub fn reach<T: Hash + Eq, I: IntoIterator<Item = T>>(
     start: impl IntoIterator<Item = T>,
     mut step: impl FnMut(&T) -> I,
 ) -> IndexSet<T> {
-    let (mut found, mut next) = (IndexSet::from_iter(start), 0);
+    let mut found = IndexSet::from_iter(start);
+    let mut next = 0;
     while let Some(node) = found.get_index(next) {
         found.extend(step(node));
         next += 1;

@@ -1,7 +1,10 @@
-//! Seeded properties of the bounded writers.
+//! Seeded properties of the bounded writers, and readers whose input comes in pieces.
+
+use std::io::Read;
+use std::ops::ControlFlow::Continue;
 
 use oxrdf::{BlankNode, Literal, NamedNode, Term, Triple};
-use oxrdfio::RdfParser;
+use oxrdfio::{RdfFormat, RdfParser};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -35,8 +38,16 @@ fn triple() -> impl Strategy<Value = Triple> {
         .prop_map(|(subject, predicate, object)| Triple::new(subject, predicate, object))
 }
 
+fn shape() -> impl Strategy<Value = Shape> {
+    let mut shapes: Vec<_> =
+        GraphFormat::SPELLINGS.iter().map(|(format, _)| Shape::Graph(*format)).collect();
+    shapes.extend([TableFormat::Json, TableFormat::Xml, TableFormat::Tsv].map(Shape::Table));
+    shapes.push(Shape::Objects);
+    select(shapes)
+}
+
 /// The number of rows or triples that a strict parser finds.
-fn parsed(shape: Shape, page: &Page) -> usize {
+fn parsed_count(shape: Shape, page: &Page) -> usize {
     let format = match shape {
         Shape::Graph(format) => {
             return RdfParser::from_format(format.into())
@@ -55,57 +66,86 @@ fn parsed(shape: Shape, page: &Page) -> usize {
     }
 }
 
+fn payload_bytes(shape: Shape, page: &Page) -> usize {
+    if shape == Shape::Objects {
+        serde_json::to_string(&page.objects()).unwrap().len()
+    } else {
+        page.text.len()
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 400,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn a_page_fits_parses_and_tells_the_truth(
         triples in prop::collection::hash_set(triple(), 0..40),
-        shape in select(GraphFormat::SPELLINGS.iter().map(|(format, _)| Shape::Graph(*format))
-            .chain([TableFormat::Json, TableFormat::Xml, TableFormat::Tsv].map(Shape::Table)).chain([Shape::Objects]).collect::<Vec<_>>()),
+        shape in shape(),
         bytes in 1024..4000_usize,
         limit in 1..50_usize,
     ) {
         let mut triples = Vec::from_iter(triples);
         triples.sort_by_key(ToString::to_string);
-        let view = View { shape, budget: Budget::new(bytes, 5000), offset: 0, limit, paging: Some(super::Resume::default()) };
+        let budget = Budget::new(bytes, 5000);
+        let view = View { shape, budget, offset: 0, limit, paging: Some(Resume::default()) };
         let mut collector = Collector::new(view, Prefixes::default());
-        let _ = collector.accept(Item::Columns(vec!["s".into(), "p".into(), "o".into()])).unwrap();
+        let columns = Item::Columns(vec!["s".into(), "p".into(), "o".into()]);
+        prop_assert!(collector.accept(columns).unwrap().is_continue());
         let page = collector.of_triples(triples.clone()).unwrap();
-        let size = if shape == Shape::Objects { serde_json::to_string(&page.objects()).unwrap().len() } else { page.text.len() };
-        prop_assert!(size <= bytes && crate::text::json_len(&page.text) < 5000);
-        prop_assert_eq!(parsed(shape, &page), page.count);
+
+        let size = payload_bytes(shape, &page);
+        prop_assert!(size <= bytes);
+        prop_assert!(crate::text::json_len(&page.text) < 5000);
+        prop_assert_eq!(parsed_count(shape, &page), page.count);
         prop_assert_eq!(page.has_more, page.count < triples.len());
         prop_assert!(page.count > 0 || triples.is_empty(), "paging would not advance");
-        prop_assert!(page.truncated || (page.count == triples.len().min(limit) && page.byte_count == size));
+        let is_whole_window = page.count == triples.len().min(limit) && page.byte_count == size;
+        prop_assert!(page.truncated || is_whole_window);
     }
+}
+
+/// The terms of each row of a JSON reply that comes in two pieces. `None` if it is refused.
+fn read_json(first: &[u8], second: &[u8]) -> Option<Vec<String>> {
+    let mut rows = Vec::new();
+    let outcome = ReplyFormat::Json.read(first.chain(second), "", &[], &mut |item| {
+        if let Item::Row(row) = item {
+            rows.push(row.iter().flatten().map(ToString::to_string).collect::<String>());
+        }
+        Ok(Continue(()))
+    });
+    outcome.ok().map(|_| rows)
 }
 
 /// Where a reply's chunks end must not matter, and no start of it may pass for the whole.
 #[test]
 fn json_results_read_the_same_however_they_arrive() {
-    use std::io::Read;
-    let reply = "\u{FEFF}".to_owned()
-        + r#"{ "took": -12.5e+3, "head": { "link": [], "vars": ["a", "b"] }, "results": { "ordered": true, "bindings": [
-            { "a": { "type": "literal", "value": "é\"\ud83d\ude00", "xml:lang": "EN" }, "b": null }, {},
-            { "b": { "value": -1.50e+1, "type": "typed-literal", "datatype": "urn:t", "extra": [1.5] } },
-            { "a": { "type": "triple", "value": { "subject": { "type": "uri", "value": "urn:s" },
-                "predicate": { "type": "uri", "value": "urn:p" }, "object": { "type": "literal", "value": "" } } } }
-        ] }, "rows": 1234 }"#;
-    let read = |first: &[u8], second: &[u8]| {
-        let mut terms = Vec::new();
-        let outcome = super::ReplyFormat::Json.read(first.chain(second), "", &[], &mut |item| {
-            if let Item::Row(row) = item {
-                terms.push(row.iter().flatten().map(ToString::to_string).collect::<String>());
-            }
-            Ok(std::ops::ControlFlow::Continue(()))
-        });
-        outcome.ok().map(|_| terms)
-    };
+    let json = r#"{
+        "took": -12.5e+3,
+        "head": { "link": [], "vars": ["a", "b"] },
+        "results": { "ordered": true, "bindings": [
+            { "a": { "type": "literal", "value": "é\"\ud83d\ude00", "xml:lang": "EN" }, "b": null },
+            {},
+            { "b": {
+                "value": -1.50e+1, "type": "typed-literal", "datatype": "urn:t", "extra": [1.5]
+            } },
+            { "a": { "type": "triple", "value": {
+                "subject": { "type": "uri", "value": "urn:s" },
+                "predicate": { "type": "uri", "value": "urn:p" },
+                "object": { "type": "literal", "value": "" }
+            } } }
+        ] },
+        "rows": 1234
+    }"#;
+    let reply = format!("\u{FEFF}{json}");
     let expected = ["\"é\\\"😀\"@EN", "", "\"-1.50e+1\"^^<urn:t>", "<<( <urn:s> <urn:p> \"\" )>>"];
     for (first, second) in (0..reply.len()).map(|at| reply.as_bytes().split_at(at)) {
-        assert_eq!(read(first, second).unwrap(), expected);
-        assert_eq!(read(first, b""), None);
+        assert_eq!(read_json(first, second).unwrap(), expected);
+        assert_eq!(read_json(first, b""), None);
     }
     for broken in [
         reply.clone() + "Error",
@@ -113,6 +153,31 @@ fn json_results_read_the_same_however_they_arrive() {
         reply.replace("{},", "{},,"),
         reply.replace("1234", "1,"),
     ] {
-        assert_eq!(read(broken.as_bytes(), b""), None, "{broken}");
+        assert_eq!(read_json(broken.as_bytes(), b""), None, "{broken}");
+    }
+}
+
+/// A token that is split between two reads must neither open a level nor hide one.
+#[test]
+fn depth_is_the_same_however_a_document_arrives() {
+    let turtle = r#"@prefix : <urn:(#'> . # [ "
+        :a\( :p "", '(', "\"[", """a""[\"""", '''(''', <<( :a :p [] )>>, <<<urn:[> :p 1>> .
+        :a :p "#;
+    let json = r#"{ "urn:q": ["[", "\"{", "\\", { "@id": "urn:a" }], "urn:p": "#;
+    for (format, start, end, own_depth) in
+        [(RdfFormat::Turtle, turtle, ".", 0), (GraphFormat::JsonLd.into(), json, "}", 1)]
+    {
+        let [open, close] = if format == RdfFormat::Turtle { ["(", ")"] } else { ["[", "]"] };
+        for depth in [nesting::MAX_DEPTH, nesting::MAX_DEPTH + 1] {
+            let levels = depth - own_depth;
+            let text = format!("{start}{}{}{end}", open.repeat(levels), close.repeat(levels));
+            for at in 0..start.len() {
+                let (first, second) = text.as_bytes().split_at(at);
+                let outcome =
+                    ReplyFormat::Graph(format)
+                        .read(first.chain(second), "", &[], &mut |_| Ok(Continue(())));
+                assert_eq!(outcome.is_ok(), depth == nesting::MAX_DEPTH, "{at}: {outcome:?}");
+            }
+        }
     }
 }

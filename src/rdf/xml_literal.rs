@@ -1,120 +1,44 @@
-//! The content of an `rdf:parseType="Literal"` element, as
-//! [exclusive canonical XML](https://www.w3.org/TR/rdf-syntax-grammar/#parseTypeLiteralPropertyElt) writes it.
+//! The content of an `rdf:parseType="Literal"` element, as exclusive canonical XML writes it. See
+//! <https://www.w3.org/TR/rdf-syntax-grammar/#parseTypeLiteralPropertyElt>.
 //!
 //! The parser's own reading copies every namespace of the document into it, some of them twice, and
 //! refuses an empty one.
 
-use quick_xml::events::BytesStart;
+use std::collections::BTreeSet;
 
-use crate::error::{Code, Error, Result};
+use super::xml_tag::{Declarations, Scopes, Tag, invalid_xml};
+use crate::error::Result;
 
-/// Prefixes, the empty one for the default namespace, with their namespaces as they are written.
-type Declarations = Vec<(String, String)>;
-
-/// A start tag, with its attributes' values as they are written.
-pub struct Tag {
-    pub name: String,
-    pub attributes: Vec<(String, String)>,
-    pub declarations: Declarations,
-}
-
-impl Tag {
-    /// Reads what stands between a tag's angle brackets.
-    pub fn parse(inside: &str) -> Result<Self> {
-        let name = inside.split(' ').next().unwrap_or_default();
-        let mut tag = Self { name: name.into(), attributes: Vec::new(), declarations: Vec::new() };
-        for attribute in BytesStart::from_content(inside, name.len()).attributes() {
-            let attribute = attribute.map_err(invalid)?;
-            let key = String::from_utf8_lossy(attribute.key.as_ref()).into_owned();
-            let value = String::from_utf8_lossy(&attribute.value).replace('"', "&quot;");
-            match key.strip_prefix("xmlns") {
-                Some("") => tag.declarations.push((String::new(), value)),
-                Some(rest) if rest.starts_with(':') => {
-                    tag.declarations.push((rest[1..].into(), value))
-                }
-                _ => tag.attributes.push((key, value)),
-            }
-        }
-        Ok(tag)
-    }
-
-    /// The start tag, with its declarations first.
-    pub fn write(&self) -> String {
-        let mut text = format!("<{}", self.name);
-        for (prefix, namespace) in &self.declarations {
-            text += &format!(
-                " xmlns{}{prefix}=\"{namespace}\"",
-                if prefix.is_empty() { "" } else { ":" }
-            );
-        }
-        for (key, value) in &self.attributes {
-            text += &format!(" {key}=\"{value}\"");
-        }
-        text + ">"
-    }
-}
-
-/// The declarations of each element that is open, the innermost last.
-#[derive(Default)]
-pub struct Scopes(pub Vec<Declarations>);
-
-impl Scopes {
-    pub fn namespace(&self, prefix: &str) -> Option<&str> {
-        let mut declarations = self.0.iter().rev().flatten();
-        declarations.find(|(known, _)| known == prefix).map(|(_, namespace)| namespace.as_str())
-    }
-}
+/// The references that stand for markup characters, without their `&`.
+const MARKUP_REFERENCES: [&str; 11] =
+    ["amp;", "lt;", "gt;", "quot;", "#38;", "#x26;", "#60;", "#x3C;", "#x3c;", "#34;", "#x22;"];
 
 /// A literal that is being read.
 #[derive(Default)]
 pub struct XmlLiteral {
     text: String,
     /// What the literal's own text has declared.
-    written: Scopes,
+    scopes: Scopes,
 }
 
 impl XmlLiteral {
-    /// Whether an element inside the literal is open.
-    pub fn is_nested(&self) -> bool {
-        !self.written.0.is_empty()
+    pub fn has_open_element(&self) -> bool {
+        self.scopes.depth() > 0
     }
 
     /// Adds a start tag that declares just the namespaces which it uses. `document` includes the
     /// tag's own declarations.
     pub fn open(&mut self, mut tag: Tag, document: &Scopes) -> Result<()> {
-        let prefix_of = |name: &str| name.split_once(':').map(|(prefix, _)| prefix.to_owned());
-        let mut used: Vec<_> =
-            tag.attributes.iter().filter_map(|(key, _)| prefix_of(key)).collect();
-        used.push(prefix_of(&tag.name).unwrap_or_default());
-        used.retain(|prefix| prefix != "xml");
-        used.sort();
-        used.dedup();
-        tag.declarations.clear();
-        for prefix in used {
-            let namespace = match document.namespace(&prefix) {
-                None if !prefix.is_empty() => {
-                    return Err(invalid(format!("the prefix `{prefix}` is not declared")));
-                }
-                namespace => namespace.unwrap_or_default(),
-            };
-            if self.written.namespace(&prefix).unwrap_or_default() != namespace {
-                tag.declarations.push((prefix, namespace.to_owned()));
-            }
-        }
-        tag.attributes.sort_by_cached_key(|(key, _)| match key.split_once(':') {
-            Some((prefix, local)) => {
-                (document.namespace(prefix).unwrap_or(prefix).to_owned(), local.to_owned())
-            }
-            None => (String::new(), key.clone()),
-        });
-        self.text += &tag.write();
-        self.written.0.push(tag.declarations);
+        tag.declarations = self.missing_declarations(&tag, document)?;
+        tag.attributes.sort_by_cached_key(|(key, _)| expanded_name(key, document));
+        self.text += &format!("<{tag}>");
+        self.scopes.enter(tag.declarations);
         Ok(())
     }
 
     pub fn close(&mut self, name: &str) {
         self.text += &format!("</{}>", name.trim_end());
-        self.written.0.pop();
+        self.scopes.leave();
     }
 
     /// Adds text, a comment or a processing instruction as it is written.
@@ -126,16 +50,44 @@ impl XmlLiteral {
     /// expand.
     pub fn into_escaped(self) -> String {
         let mut text = self.text;
-        for reference in [
-            "amp;", "lt;", "gt;", "quot;", "#38;", "#x26;", "#60;", "#x3C;", "#x3c;", "#34;",
-            "#x22;",
-        ] {
+        for reference in MARKUP_REFERENCES {
             text = text.replace(&format!("&{reference}"), &format!("&amp;{reference}"));
         }
         text.replace('<', "&lt;").replace('>', "&gt;")
     }
+
+    /// The namespaces that the tag uses and the literal has not declared yet, by prefix.
+    fn missing_declarations(&self, tag: &Tag, document: &Scopes) -> Result<Declarations> {
+        let mut used: BTreeSet<_> =
+            tag.attributes.iter().filter_map(|(key, _)| prefix_of(key)).collect();
+        used.insert(prefix_of(&tag.name).unwrap_or_default());
+        used.remove("xml");
+
+        let mut declarations = Declarations::new();
+        for prefix in used {
+            let namespace = match document.namespace(prefix) {
+                Some(namespace) => namespace,
+                None if prefix.is_empty() => "",
+                None => return Err(invalid_xml(format!("the prefix `{prefix}` is not declared"))),
+            };
+            if self.scopes.namespace(prefix).unwrap_or_default() != namespace {
+                declarations.push((prefix.to_owned(), namespace.to_owned()));
+            }
+        }
+        Ok(declarations)
+    }
 }
 
-pub fn invalid(cause: impl std::fmt::Display) -> Error {
-    Code::SyntaxError.error(format!("invalid RDF/XML: {cause}"), "Correct the XML.")
+fn prefix_of(name: &str) -> Option<&str> {
+    name.split_once(':').map(|(prefix, _)| prefix)
+}
+
+/// An attribute's namespace and local name, by which canonical XML sorts.
+fn expanded_name(key: &str, document: &Scopes) -> (String, String) {
+    match key.split_once(':') {
+        Some((prefix, local)) => {
+            (document.namespace(prefix).unwrap_or(prefix).to_owned(), local.to_owned())
+        }
+        None => (String::new(), key.to_owned()),
+    }
 }

@@ -1,11 +1,13 @@
 //! The XML Schema datatypes that RDF uses.
 
 use std::ops::RangeInclusive;
+use std::str::FromStr;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use bigdecimal::BigDecimal;
-use oxrdf::Literal;
-use oxrdf::NamedNodeRef;
-use oxrdf::vocab::rdf;
+use oxrdf::vocab::{rdf, xsd};
+use oxrdf::{Literal, NamedNodeRef};
 use oxsdatatypes as types;
 
 pub const NAMESPACE: &str = crate::namespaces::XSD;
@@ -26,117 +28,44 @@ pub const INTEGERS: [(&str, RangeInclusive<i128>); 12] = [
     ("negativeInteger", i128::MIN..=-1),
 ];
 
-pub fn is_derived_integer(datatype: &str) -> bool {
-    datatype
-        .strip_prefix(NAMESPACE)
-        .is_some_and(|local| INTEGERS.iter().any(|(name, _)| *name == local))
-}
-
-pub const DURATIONS: [NamedNodeRef<'_>; 3] = {
-    use oxrdf::vocab::xsd::{DAY_TIME_DURATION, DURATION, YEAR_MONTH_DURATION};
-    [DURATION, DAY_TIME_DURATION, YEAR_MONTH_DURATION]
-};
-
-/// Whether the datatype is `xsd:integer`, or derived from it.
-pub fn is_integer(datatype: &str) -> bool {
-    datatype.strip_prefix(NAMESPACE) == Some("integer") || is_derived_integer(datatype)
-}
-
-/// The value of a well-formed integer or decimal, however many digits it has.
-pub fn exact_value(literal: &Literal) -> Option<BigDecimal> {
-    let datatype = literal.datatype();
-    let is_number = is_integer(datatype.as_str()) || datatype == oxrdf::vocab::xsd::DECIMAL;
-    if is_number && is_well_formed(literal) { literal.value().parse().ok() } else { None }
-}
-
 /// The types whose values are strings with their white space tidied.
 pub const STRINGS: [&str; 7] =
     ["normalizedString", "token", "language", "Name", "NCName", "NMTOKEN", "anyURI"];
 
+/// The names of all the other types, with spaces between them.
 const OTHERS: &str = "string boolean decimal integer double float date time dateTime \
                       dateTimeStamp gYear gMonth gDay gYearMonth gMonthDay duration \
                       yearMonthDuration dayTimeDuration hexBinary base64Binary";
 
+pub const DURATIONS: [NamedNodeRef<'_>; 3] =
+    [xsd::DURATION, xsd::DAY_TIME_DURATION, xsd::YEAR_MONTH_DURATION];
+
+/// The digits that the evaluator's decimals have after the point.
+pub const FRACTION_DIGITS: usize = 18;
+
+/// Whether it is one of the [types that RDF uses](https://www.w3.org/TR/rdf11-concepts/#xsd-datatypes).
 pub fn is_datatype(iri: &str) -> bool {
-    let mut names = OTHERS.split(' ').chain(STRINGS).chain(INTEGERS.iter().map(|(name, _)| *name));
-    iri.strip_prefix(NAMESPACE).is_some_and(|local| names.any(|name| name == local))
+    let Some(name) = iri.strip_prefix(NAMESPACE) else { return false };
+    OTHERS.split(' ').any(|other| other == name)
+        || STRINGS.contains(&name)
+        || integer_range(name).is_some()
 }
 
-/// Whether `text` is a value of one of the [`STRINGS`] types.
-pub fn is_string_of(name: &str, text: &str) -> bool {
-    let name_chars = !text.is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_alphanumeric() || matches!(c, '_' | ':' | '-' | '.' | '\u{B7}'));
-    let is_name =
-        name_chars && text.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | ':'));
-    let subtag = |tag: &str| {
-        (1..=8).contains(&tag.len()) && tag.bytes().all(|byte| byte.is_ascii_alphanumeric())
-    };
-    match name {
-        "normalizedString" => !text.contains(['\t', '\n', '\r']),
-        "token" => text.split_ascii_whitespace().collect::<Vec<_>>().join(" ") == text,
-        "language" => {
-            text.split('-').all(subtag) && text.starts_with(|c: char| c.is_ascii_alphabetic())
-        }
-        "Name" => is_name,
-        "NCName" => is_name && !text.contains(':'),
-        "NMTOKEN" => name_chars,
-        _ => true,
-    }
+/// Whether the datatype is `xsd:integer`, or derived from it.
+pub fn is_integer(datatype: &str) -> bool {
+    datatype == xsd::INTEGER.as_str() || is_derived_integer(datatype)
 }
 
-/// Whether a literal's text is in the lexical space of its datatype. Any text is, for a datatype
-/// that is not known.
-pub fn is_well_formed(literal: &Literal) -> bool {
-    fn parses<T: std::str::FromStr>(text: &str) -> bool {
-        text.parse::<T>().is_ok()
-    }
-    let text = literal.value();
-    let Some(name) = literal.datatype().as_str().strip_prefix(NAMESPACE) else {
-        return literal.datatype() != rdf::LANG_STRING || literal.language().is_some();
-    };
-    let unsigned = |text: &'_ str| text.strip_prefix(['+', '-']).unwrap_or(text).to_owned();
-    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let decimal = |text: &str| digits(&unsigned(text).replacen('.', "", 1));
-    match name {
-        "integer" => digits(&unsigned(text)),
-        _ if let Some((_, values)) = INTEGERS.iter().find(|(integer, _)| *integer == name) => {
-            let beyond_i128 = if text.starts_with('-') { i128::MIN } else { i128::MAX };
-            digits(&unsigned(text)) && values.contains(&text.parse().unwrap_or(beyond_i128))
-        }
-        "decimal" => decimal(text),
-        "double" | "float" => {
-            let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-            text == "NaN"
-                || unsigned(text) == "INF"
-                || (decimal(mantissa) && digits(&unsigned(exponent)))
-        }
-        "boolean" => matches!(text, "true" | "false" | "1" | "0"),
-        "dateTime" => parses::<types::DateTime>(text),
-        "dateTimeStamp" => {
-            text.parse::<types::DateTime>().is_ok_and(|time| time.timezone().is_some())
-        }
-        "date" => parses::<types::Date>(text),
-        "time" => parses::<types::Time>(text),
-        "gYear" => parses::<types::GYear>(text),
-        "gYearMonth" => parses::<types::GYearMonth>(text),
-        "gMonth" => parses::<types::GMonth>(text),
-        "gMonthDay" => parses::<types::GMonthDay>(text),
-        "gDay" => parses::<types::GDay>(text),
-        "duration" => parses::<types::Duration>(text),
-        "yearMonthDuration" => parses::<types::YearMonthDuration>(text),
-        "dayTimeDuration" => parses::<types::DayTimeDuration>(text),
-        "hexBinary" => {
-            text.len().is_multiple_of(2) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-        }
-        "base64Binary" => base64::Engine::decode(
-            &base64::prelude::BASE64_STANDARD,
-            text.replace([' ', '\n', '\r'], ""),
-        )
-        .is_ok(),
-        _ => is_string_of(name, text),
-    }
+pub fn is_derived_integer(datatype: &str) -> bool {
+    datatype.strip_prefix(NAMESPACE).and_then(integer_range).is_some()
+}
+
+/// The value of an integer or a decimal, however many digits it has. `None` if the literal is of
+/// another type, or is not well-formed.
+pub fn exact_value(literal: &Literal) -> Option<BigDecimal> {
+    let datatype = literal.datatype();
+    let is_number = is_integer(datatype.as_str()) || datatype == xsd::DECIMAL;
+    if is_number && is_well_formed(literal) { literal.value().parse().ok() } else { None }
 }
 
 /// Whether it is a well-formed number with more digits than the evaluator's own types hold.
@@ -145,13 +74,114 @@ pub fn is_long_number(literal: &Literal) -> bool {
     if text.len() <= FRACTION_DIGITS {
         return false;
     }
-    let is_refused = if literal.datatype() == oxrdf::vocab::xsd::DECIMAL {
-        text.parse::<oxsdatatypes::Decimal>().is_err()
+    let overflows = if literal.datatype() == xsd::DECIMAL {
+        !parses_as::<types::Decimal>(text)
     } else {
-        is_integer(literal.datatype().as_str()) && text.parse::<oxsdatatypes::Integer>().is_err()
+        is_integer(literal.datatype().as_str()) && !parses_as::<types::Integer>(text)
     };
-    is_refused && is_well_formed(literal)
+    overflows && is_well_formed(literal)
 }
 
-/// The digits that the evaluator's decimals have after the point.
-pub const FRACTION_DIGITS: usize = 18;
+/// Whether a literal's text is in the lexical space of its datatype. Any text is, for a datatype
+/// that is not known.
+pub fn is_well_formed(literal: &Literal) -> bool {
+    let text = literal.value();
+    let Some(name) = literal.datatype().as_str().strip_prefix(NAMESPACE) else {
+        return literal.datatype() != rdf::LANG_STRING || literal.language().is_some();
+    };
+    match name {
+        "integer" => is_integer_text(text),
+        "decimal" => is_decimal_text(text),
+        "double" | "float" => is_floating_point_text(text),
+        "boolean" => matches!(text, "true" | "false" | "1" | "0"),
+        "dateTime" => parses_as::<types::DateTime>(text),
+        "dateTimeStamp" => {
+            text.parse::<types::DateTime>().is_ok_and(|time| time.timezone().is_some())
+        }
+        "date" => parses_as::<types::Date>(text),
+        "time" => parses_as::<types::Time>(text),
+        "gYear" => parses_as::<types::GYear>(text),
+        "gYearMonth" => parses_as::<types::GYearMonth>(text),
+        "gMonth" => parses_as::<types::GMonth>(text),
+        "gMonthDay" => parses_as::<types::GMonthDay>(text),
+        "gDay" => parses_as::<types::GDay>(text),
+        "duration" => parses_as::<types::Duration>(text),
+        "yearMonthDuration" => parses_as::<types::YearMonthDuration>(text),
+        "dayTimeDuration" => parses_as::<types::DayTimeDuration>(text),
+        "hexBinary" => {
+            text.len().is_multiple_of(2) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+        }
+        "base64Binary" => BASE64_STANDARD.decode(text.replace([' ', '\n', '\r'], "")).is_ok(),
+        _ => match integer_range(name) {
+            Some(range) => is_integer_in(&range, text),
+            None => is_string_of(name, text),
+        },
+    }
+}
+
+/// Whether `text` is a value of the one of the [`STRINGS`] that has this name.
+pub fn is_string_of(name: &str, text: &str) -> bool {
+    match name {
+        "normalizedString" => !text.contains(['\t', '\n', '\r']),
+        "token" => text.split_ascii_whitespace().collect::<Vec<_>>().join(" ") == text,
+        "language" => {
+            text.starts_with(|c: char| c.is_ascii_alphabetic()) && text.split('-').all(is_subtag)
+        }
+        "Name" => is_xml_name(text),
+        "NCName" => is_xml_name(text) && !text.contains(':'),
+        "NMTOKEN" => is_name_token(text),
+        _ => true,
+    }
+}
+
+/// Whether it is one or more decimal digits.
+pub(super) fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+pub(super) fn without_sign(text: &str) -> &str {
+    text.strip_prefix(['+', '-']).unwrap_or(text)
+}
+
+/// The values of one of the [`INTEGERS`]. `None` for any other name.
+fn integer_range(name: &str) -> Option<RangeInclusive<i128>> {
+    INTEGERS.iter().find(|(integer, _)| *integer == name).map(|(_, range)| range.clone())
+}
+
+fn parses_as<T: FromStr>(text: &str) -> bool {
+    text.parse::<T>().is_ok()
+}
+
+fn is_integer_text(text: &str) -> bool {
+    is_digits(without_sign(text))
+}
+
+fn is_integer_in(range: &RangeInclusive<i128>, text: &str) -> bool {
+    let saturated = if text.starts_with('-') { i128::MIN } else { i128::MAX };
+    is_integer_text(text) && range.contains(&text.parse().unwrap_or(saturated))
+}
+
+fn is_decimal_text(text: &str) -> bool {
+    is_digits(&without_sign(text).replacen('.', "", 1))
+}
+
+fn is_floating_point_text(text: &str) -> bool {
+    if text == "NaN" || without_sign(text) == "INF" {
+        return true;
+    }
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    is_decimal_text(mantissa) && is_integer_text(exponent)
+}
+
+fn is_subtag(text: &str) -> bool {
+    (1..=8).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
+fn is_xml_name(text: &str) -> bool {
+    is_name_token(text) && text.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | ':'))
+}
+
+fn is_name_token(text: &str) -> bool {
+    !text.is_empty()
+        && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | ':' | '-' | '.' | '·'))
+}

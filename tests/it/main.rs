@@ -28,6 +28,7 @@ mod joins_generated;
 mod layers;
 mod load;
 mod manual;
+mod nesting;
 mod oauth;
 mod paging;
 mod persist;

@@ -1,0 +1,43 @@
+//! Turns a reply's bindings by name into rows by position.
+
+use std::ops::ControlFlow;
+
+use indexmap::IndexSet;
+use oxrdf::Term;
+
+use super::answer::Item;
+use super::reply_error::ReplyError;
+
+/// Takes each item of a reply, and gives `Break` when it has enough.
+pub type Emit<'a> = &'a mut dyn FnMut(Item) -> Result<ControlFlow<()>, ReplyError>;
+
+/// The bound variables of one row, with their values.
+pub type Bindings = Vec<(String, Term)>;
+
+/// A reply's variables, in the order of the columns.
+pub struct Columns(IndexSet<String>);
+
+impl Columns {
+    /// Emits the columns: the `expected` ones of the query in their order, then any other `names`.
+    pub fn announce(
+        names: Vec<String>,
+        expected: &[String],
+        emit: Emit<'_>,
+    ) -> Result<Self, ReplyError> {
+        let columns: IndexSet<_> = expected.iter().cloned().chain(names).collect();
+        // No sink has enough before it has seen a row.
+        let _flow = emit(Item::Columns(columns.iter().cloned().collect()))?;
+        Ok(Self(columns))
+    }
+
+    /// A binding of a variable that is no column is left out.
+    pub fn row(&self, bindings: Bindings) -> Item {
+        let mut row = vec![None; self.0.len()];
+        for (name, term) in bindings {
+            if let Some(position) = self.0.get_index_of(&name) {
+                row[position] = Some(term);
+            }
+        }
+        Item::Row(row)
+    }
+}
