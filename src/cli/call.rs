@@ -2,43 +2,50 @@
 
 use std::io::IsTerminal;
 use std::path::Path;
+use std::process::ExitCode;
 
-use serde_json::Map;
+use serde_json::{Map, Value};
 
-use super::{Failure, print};
+use super::failure::Failure;
+use super::output::print_line;
 use crate::config::read_text;
 use crate::progress::Progress;
 use crate::router::Router;
 
-/// Tells whether the tool succeeded.
-pub async fn run(router: &Router, tool: &str, pairs: &[String]) -> Result<bool, Failure> {
+/// Calls a tool and prints its result. The exit code tells whether the tool succeeded.
+pub async fn run(router: &Router, tool: &str, pairs: &[String]) -> Result<ExitCode, Failure> {
     let registry = router.registry();
     if !registry.knows(tool) {
         let names: Vec<_> = registry.tools_for(&registry.local).map(|tool| tool.name).collect();
-        return Err(Failure::Usage(format!(
-            "there is no tool `{tool}`; the tools are: {}",
-            names.join(", ")
-        )));
+        let message = format!("there is no tool `{tool}`; the tools are: {}", names.join(", "));
+        return Err(Failure::Usage(message));
     }
+    let arguments = parse_arguments(pairs)?;
+    let reply = router.call(&registry.local, tool, arguments, Progress::default()).await;
+    if std::io::stdout().is_terminal() {
+        print_line(&format!("{:#}", reply.value))?;
+    } else {
+        print_line(&reply.text)?;
+    }
+    Ok(if reply.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn parse_arguments(pairs: &[String]) -> Result<Map<String, Value>, Failure> {
     let mut arguments = Map::new();
     for pair in pairs {
-        let (key, value) = pair.split_once('=').ok_or_else(|| {
-            Failure::Usage(format!("write each argument as KEY=VALUE, not `{pair}`"))
-        })?;
-        // Turtle starts with an `@` too.
-        let file = value
-            .strip_prefix('@')
-            .filter(|rest| !rest.starts_with("prefix ") && !rest.starts_with("base "));
-        let value = file
-            .map_or_else(|| Ok(value.to_owned()), |file| read_text(Path::new(file)))
-            .map_err(|cause| Failure::Usage(cause.0))?;
-        arguments.insert(key.to_owned(), value.into());
+        let Some((key, value)) = pair.split_once('=') else {
+            return Err(Failure::Usage(format!("write each argument as KEY=VALUE, not `{pair}`")));
+        };
+        arguments.insert(key.to_owned(), read_value(value)?.into());
     }
-    let reply = router.call(&registry.local, tool, arguments, Progress::default()).await;
-    print(&if std::io::stdout().is_terminal() {
-        format!("{:#}", reply.value)
-    } else {
-        reply.text
-    })?;
-    Ok(!reply.is_error)
+    Ok(arguments)
+}
+
+/// The value itself, or the file's text if it is `@FILE`.
+fn read_value(value: &str) -> Result<String, Failure> {
+    let is_turtle = value.starts_with("@prefix ") || value.starts_with("@base ");
+    if !is_turtle && let Some(path) = value.strip_prefix('@') {
+        return read_text(Path::new(path)).map_err(|cause| Failure::Usage(cause.0));
+    }
+    Ok(value.to_owned())
 }

@@ -1,77 +1,125 @@
 //! `sparqlmux check`
 
-use std::time::Instant;
+use std::io;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 
-use super::{Failure, print};
+use super::failure::Failure;
+use super::output::print_line;
 use crate::config::Kind;
+use crate::error::Error;
 use crate::router::{Dataset, Router};
 
-/// Tells whether every dataset answered.
-pub async fn run(router: &Router) -> Result<bool, Failure> {
+const HEADER: [&str; 6] = ["DATASET", "KIND", "ACCESS", "STATUS", "TIME", "DETAIL"];
+
+type Row = [String; HEADER.len()];
+
+/// What came of pinging a dataset.
+struct Ping {
+    status: Status,
+    time: Duration,
+    detail: String,
+}
+
+#[derive(PartialEq, Eq)]
+enum Status {
+    Up,
+    /// The store answered with an HTTP error.
+    Error,
+    Down,
+}
+
+/// Pings every dataset and prints a table. The exit code tells whether all of them answered.
+pub async fn run(router: &Router) -> Result<ExitCode, Failure> {
     let registry = router.registry();
     let datasets = registry.datasets_for(&registry.local);
     if datasets.is_empty() {
         tracing::warn!("no dataset is enabled");
     }
-    let rows = join_all(datasets.iter().map(|dataset| row(dataset))).await;
-    let header = ["DATASET", "KIND", "ACCESS", "STATUS", "TIME", "DETAIL"].map(String::from);
-    let table: Vec<_> =
-        std::iter::once(&header).chain(rows.iter().map(|(cells, _)| cells)).collect();
-    let width = |column: usize| table.iter().map(|cells| cells[column].len()).max().unwrap_or(0);
-    for cells in &table {
-        let padded: Vec<_> = cells
-            .iter()
-            .enumerate()
-            .map(|(column, cell)| format!("{cell:0$}", width(column)))
-            .collect();
-        print(padded.join("  ").trim_end())?;
+    let pings = join_all(datasets.iter().map(|dataset| ping(dataset))).await;
+    let mut table = vec![HEADER.map(String::from)];
+    for (dataset, ping) in datasets.iter().zip(&pings) {
+        table.push(row(dataset, ping));
     }
+    print_table(&table)?;
+
     for dataset in &datasets {
         for warning in dataset.warnings() {
-            print(&format!("{}: {warning}", dataset.name))?;
+            print_line(&format!("{}: {warning}", dataset.name))?;
         }
     }
     match registry.check_redis().await {
-        Some(Ok(())) => print("Redis is up.")?,
-        Some(Err(why)) => {
-            print(&format!("Redis {why}. Until that is mended, reads will bypass the cache."))?
+        Some(Ok(())) => print_line("Redis is up.")?,
+        Some(Err(reason)) => {
+            let consequence = "Until that is mended, reads will bypass the cache.";
+            print_line(&format!("Redis {reason}. {consequence}"))?;
         }
         None => {}
     }
-    Ok(rows.iter().all(|(_, is_up)| *is_up))
+    let all_are_up = pings.iter().all(|ping| ping.status == Status::Up);
+    Ok(if all_are_up { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-async fn row(dataset: &Dataset) -> ([String; 6], bool) {
+async fn ping(dataset: &Dataset) -> Ping {
     let started = Instant::now();
     let outcome = dataset.ping().await;
-    let time = format!("{} ms", started.elapsed().as_millis());
-    let (status, detail) = match &outcome {
-        Err(error)
-            if error.http_status == Some(404)
-                && let Some((url, kind)) = dataset.find_address().await =>
-        {
-            let with_kind = if kind == Kind::Generic {
-                String::new()
-            } else {
-                format!(", or `kind = \"{}\"`", name(kind))
-            };
-            ("error", format!("{error}. {url} answers: set `query_url` to that{with_kind}."))
-        }
-        Ok(_) => ("up", dataset.urls().query.unwrap_or_default()),
-        Err(error) => (
-            if error.http_status.is_some() { "error" } else { "down" },
-            format!("{error}. {}", error.hint),
-        ),
+    let time = started.elapsed();
+    let Err(error) = outcome else {
+        return Ping { status: Status::Up, time, detail: dataset.urls().query.unwrap_or_default() };
     };
-    let is_found = dataset.settings.remote().is_some_and(|remote| remote.kind.is_none())
-        && dataset.kind() != Kind::Generic;
-    let kind = format!("{}{}", name(dataset.kind()), if is_found { " (found)" } else { "" });
-    let access = if dataset.settings.writable { "read-write" } else { "read-only" };
-    ([dataset.name.to_string(), kind, access.into(), status.into(), time, detail], outcome.is_ok())
+    let status = if error.http_status.is_some() { Status::Error } else { Status::Down };
+    Ping { status, time, detail: format!("{error}. {}", advice(dataset, &error).await) }
 }
 
-fn name(kind: Kind) -> String {
+/// The error's own hint, unless it is a 404 and the store answers at another of its usual URLs.
+async fn advice(dataset: &Dataset, error: &Error) -> String {
+    if error.http_status == Some(404)
+        && let Some((url, kind)) = dataset.find_address().await
+    {
+        let advice = format!("{url} answers: set `query_url` to that");
+        return match kind {
+            Kind::Generic => format!("{advice}."),
+            _ => format!("{advice}, or `kind = \"{}\"`.", kind_name(kind)),
+        };
+    }
+    error.hint.clone()
+}
+
+fn row(dataset: &Dataset, ping: &Ping) -> Row {
+    let mut kind = kind_name(dataset.kind());
+    let names_no_kind = dataset.settings.remote().is_some_and(|remote| remote.kind.is_none());
+    if names_no_kind && dataset.kind() != Kind::Generic {
+        kind += " (found)";
+    }
+    let access = if dataset.settings.writable { "read-write" } else { "read-only" };
+    let status = match ping.status {
+        Status::Up => "up",
+        Status::Error => "error",
+        Status::Down => "down",
+    };
+    let time = format!("{} ms", ping.time.as_millis());
+    [dataset.name.to_string(), kind, access.into(), status.into(), time, ping.detail.clone()]
+}
+
+fn kind_name(kind: Kind) -> String {
     format!("{kind:?}").to_lowercase()
+}
+
+fn print_table(rows: &[Row]) -> io::Result<()> {
+    let mut widths = [0; HEADER.len()];
+    for row in rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.len().max(*width);
+        }
+    }
+    for row in rows {
+        let mut line = String::new();
+        for (cell, width) in row.iter().zip(widths) {
+            line += &format!("{cell:width$}  ");
+        }
+        print_line(line.trim_end())?;
+    }
+    Ok(())
 }

@@ -1,137 +1,133 @@
-//! Finds the principal behind a bearer token. The token goes no further than this.
+//! Finds the principal behind a bearer token. The token goes to no store and into no log.
 
 use std::sync::Arc;
 
-use hyper::HeaderMap;
-use hyper::header::AUTHORIZATION;
-use jsonwebtoken::Validation;
-use jsonwebtoken::errors::ErrorKind;
-use serde_json::Value;
+use axum::extract::FromRequestParts;
+use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use super::jwks::Jwks;
-use crate::config::OAuth;
+use super::site::{Arrival, Site};
+use super::{jwt, refusal};
 use crate::router::{Caller, Registry};
 use crate::text::clip;
 
-/// Seconds by which the issuer's clock may differ from ours.
-const LEEWAY: u64 = 5;
+const MAX_QUOTED_SUBJECT_BYTES: usize = 200;
 
-pub enum Refusal {
-    NoToken,
-    /// With the reason, which quotes no secret.
-    InvalidToken(String),
-    /// The token is good, but this subject of it is no principal's.
-    Stranger(String),
+/// Extracts who is calling. It refuses a request that needs a token and has no good one.
+pub struct Authenticated {
+    pub caller: Arc<Caller>,
+    pub arrival: Arrival,
 }
 
-pub async fn authenticate(
+/// Extracts who is calling, and refuses all but administrators.
+pub struct Administrator {
+    pub caller: Arc<Caller>,
+    pub registry: Arc<Registry>,
+}
+
+enum TokenFault {
+    Missing,
+    /// With the reason, which quotes no secret.
+    Invalid(String),
+    /// The token is good, but its subject is no principal's.
+    UnknownSubject(String),
+}
+
+impl FromRequestParts<Arc<Site>> for Authenticated {
+    type Rejection = Response;
+
+    async fn from_request_parts(head: &mut Parts, site: &Arc<Site>) -> Result<Self, Response> {
+        // It is taken out, so that a long subscription does not keep an old configuration alive.
+        let Some(arrival) = head.extensions.remove::<Arrival>() else {
+            return Err(StatusCode::INTERNAL_SERVER_ERROR.into_response());
+        };
+        match authenticate(&head.headers, &arrival.registry, &site.jwks).await {
+            Ok(caller) => Ok(Self { caller, arrival }),
+            Err(fault) => Err(fault.refuse(&arrival, &head.headers)),
+        }
+    }
+}
+
+impl FromRequestParts<Arc<Site>> for Administrator {
+    type Rejection = Response;
+
+    async fn from_request_parts(head: &mut Parts, site: &Arc<Site>) -> Result<Self, Response> {
+        let Authenticated { caller, arrival } =
+            Authenticated::from_request_parts(head, site).await?;
+        if !caller.rights.admin {
+            let reason = "This is for administrators.";
+            return Err(refusal::forbidden(&arrival, Some(&caller.name), reason));
+        }
+        Ok(Self { caller, registry: arrival.registry })
+    }
+}
+
+impl TokenFault {
+    fn refuse(self, arrival: &Arrival, headers: &HeaderMap) -> Response {
+        match self {
+            Self::Missing => {
+                let message = "Send a token, as `Authorization: Bearer TOKEN`.";
+                refusal::unauthorized(arrival, headers, None, message)
+            }
+            Self::Invalid(reason) => {
+                let message = format!("The token is not valid: {reason}.");
+                refusal::unauthorized(arrival, headers, Some("invalid_token"), &message)
+            }
+            Self::UnknownSubject(subject) => {
+                let subject = clip(&subject, MAX_QUOTED_SUBJECT_BYTES);
+                let message = format!(
+                    "No principal has this token's subject, {subject:?}. The operator can add one."
+                );
+                refusal::forbidden(arrival, None, &message)
+            }
+        }
+    }
+}
+
+async fn authenticate(
     headers: &HeaderMap,
     registry: &Registry,
     jwks: &Arc<Jwks>,
-) -> Result<Arc<Caller>, Refusal> {
+) -> Result<Arc<Caller>, TokenFault> {
     if !registry.requires_token {
         return Ok(registry.local.clone());
     }
-    let given = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let token = given
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .ok_or(Refusal::NoToken)?
-        .1
-        .trim();
-    // Digests have one length, and every principal is compared, so the time tells nothing about a
-    // token.
-    let digest = Sha256::digest(token);
-    let is_theirs = |caller: &&Arc<Caller>| {
-        caller
-            .rights
-            .token
-            .as_ref()
-            .is_some_and(|own| Sha256::digest(own.expose()).ct_eq(&digest).into())
-    };
-    if let Some(caller) =
-        registry.principals.iter().filter(is_theirs).fold(None, |_, caller| Some(caller))
-    {
+    let token = bearer_token(headers).ok_or(TokenFault::Missing)?;
+    if let Some(caller) = owner_of_token(token, &registry.principals) {
         return Ok(caller.clone());
     }
     let Some(oauth) = &registry.config.http.oauth else {
-        return Err(Refusal::InvalidToken("no principal has it".into()));
+        return Err(TokenFault::Invalid("no principal has it".into()));
     };
-    let subject = subject(token, oauth, jwks).await.map_err(Refusal::InvalidToken)?;
-    registry
-        .principals
-        .iter()
-        .find(|caller| caller.rights.subject.as_ref() == Some(&subject))
-        .cloned()
-        .ok_or(Refusal::Stranger(subject))
+    let subject = jwt::verified_subject(token, oauth, jwks).await.map_err(TokenFault::Invalid)?;
+    let has_subject = |caller: &&Arc<Caller>| caller.rights.subject.as_ref() == Some(&subject);
+    match registry.principals.iter().find(has_subject) {
+        Some(caller) => Ok(caller.clone()),
+        None => Err(TokenFault::UnknownSubject(subject)),
+    }
 }
 
-/// The subject of an access token whose signature, issuer, audience and times are all right.
-/// Otherwise what is wrong.
-async fn subject(token: &str, oauth: &OAuth, jwks: &Arc<Jwks>) -> Result<String, String> {
-    let header = jsonwebtoken::decode_header(token)
-        .map_err(|_| "it is neither a principal's token nor a signed JWT")?;
-    let mut validation = Validation::new(header.alg);
-    validation.set_issuer(&[&oauth.issuer]);
-    validation.set_audience(&[&oauth.audience]);
-    validation.set_required_spec_claims(&["exp", "iss", "aud"]);
-    (validation.leeway, validation.validate_nbf) = (LEEWAY, true);
-    let keys = jwks.keys(&oauth.jwks_url, header.kid.as_deref()).await;
-    // The token names its algorithm, so it must not be able to have a public key taken for a shared
-    // secret.
-    let fitting = keys.iter().filter(|key| key.key.family() == header.alg.family());
-    let mut why = "no key at `http.oauth.jwks_url` fits its `kid` and `alg`".to_owned();
-    for key in fitting {
-        let claims = match jsonwebtoken::decode::<Value>(token, &key.key, &validation) {
-            Ok(token) => token.claims,
-            Err(error) if *error.kind() == ErrorKind::InvalidSignature => {
-                why = "its signature is wrong".into();
-                continue;
-            }
-            Err(error) => return Err(explain(error.kind())),
-        };
-        if is_id_token(header.typ.as_deref(), &claims, oauth) {
-            return Err("it is an OpenID ID token, and not an access token".into());
+fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("bearer") { Some(token.trim()) } else { None }
+}
+
+/// Digests have one length, and every principal is compared, so the time that this takes tells
+/// nothing about a token.
+fn owner_of_token<'a>(token: &str, principals: &'a [Arc<Caller>]) -> Option<&'a Arc<Caller>> {
+    let digest = Sha256::digest(token);
+    let mut owner = None;
+    for caller in principals {
+        if let Some(own_token) = &caller.rights.token
+            && bool::from(Sha256::digest(own_token.expose()).ct_eq(&digest))
+        {
+            owner = Some(caller);
         }
-        let subject = claims[&oauth.subject_claim].as_str().map(str::to_owned);
-        return subject.ok_or_else(|| format!("it lacks the claim `{}`", oauth.subject_claim));
     }
-    Err(why)
-}
-
-fn explain(fault: &ErrorKind) -> String {
-    match fault {
-        ErrorKind::ExpiredSignature => "it has expired".into(),
-        ErrorKind::ImmatureSignature => "it is not valid yet".into(),
-        ErrorKind::InvalidIssuer => "its issuer is not `http.oauth.issuer`".into(),
-        ErrorKind::InvalidAudience => "its audience is not `http.oauth.audience`".into(),
-        ErrorKind::MissingRequiredClaim(name) => format!("it lacks the claim `{}`", clip(name, 20)),
-        _ => "it is malformed".into(),
-    }
-}
-
-/// An ID token tells a client who has signed in. It is handed to browsers and kept in logs, and
-/// grants nothing.
-///
-/// Few issuers use [`at+jwt`](https://www.rfc-editor.org/rfc/rfc9068#section-2.1), so the claims decide too.
-fn is_id_token(media_type: Option<&str>, claims: &Value, oauth: &OAuth) -> bool {
-    let media_type = media_type.unwrap_or("jwt").to_ascii_lowercase();
-    let media_type = media_type.trim_start_matches("application/");
-    // Keycloak and Cognito say what a token is for.
-    let purpose = claims["typ"]
-        .as_str()
-        .or(claims["token_use"].as_str())
-        .unwrap_or_default()
-        .to_ascii_lowercase();
-    if media_type == "at+jwt" || matches!(purpose.as_str(), "bearer" | "access") {
-        return false;
-    }
-    let has_any = |names: &[&str]| names.iter().any(|name| claims.get(name).is_some());
-    let grants_access = has_any(&["scope", "scp", "roles", "client_id"]);
-    let is_for_its_client = claims["azp"] == oauth.audience.as_str();
-    media_type.ends_with("+jwt")
-        || purpose == "id"
-        || has_any(&["nonce", "at_hash", "c_hash", "s_hash"])
-        || (!grants_access && (is_for_its_client || has_any(&["auth_time"])))
+    owner
 }

@@ -1,39 +1,67 @@
 //! Reads a request's body within bounds on its size and its pace.
+//!
+//! tower-http's layers for these take a fixed size, where a reload changes ours, and time each
+//! chunk by itself, which a sender of single bytes would pass.
 
 use std::time::Duration;
 
+use axum::body::{Body, HttpBody};
+use axum::http::StatusCode;
+use axum::http::header::CONNECTION;
+use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
-use http_body_util::BodyExt;
-use hyper::StatusCode;
-use hyper::body::{Body, Incoming};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use tokio::time::{Instant, timeout_at};
 
-/// A sender may start slowly, but must then keep up this many bytes a second.
-const GRACE: Duration = Duration::from_secs(10);
-const SLOWEST: f64 = 100_000.0;
+use super::reply;
 
-pub async fn read(mut body: Incoming, most: usize) -> Result<Bytes, (StatusCode, &'static str)> {
-    let too_large = (
-        StatusCode::PAYLOAD_TOO_LARGE,
-        "The request is too large. The operator can raise `limits.max_content_bytes`.",
-    );
-    if body.size_hint().lower() > most as u64 {
-        return Err(too_large);
+/// A sender may take this long to start, but must then keep up [`MIN_BYTES_PER_SECOND`].
+const GRACE: Duration = Duration::from_secs(10);
+const MIN_BYTES_PER_SECOND: f64 = 100_000.0;
+
+pub enum BodyError {
+    TooLarge,
+    TooSlow,
+    Broken,
+}
+
+pub async fn read(body: Body, max_bytes: usize) -> Result<Bytes, BodyError> {
+    if body.size_hint().lower() > max_bytes as u64 {
+        return Err(BodyError::TooLarge);
     }
-    let (mut bytes, started) = (Vec::new(), Instant::now());
+    let mut body = Limited::new(body, max_bytes);
+    let mut bytes = Vec::new();
+    let started = Instant::now();
     loop {
-        let frame = timeout_at(
-            started + GRACE + Duration::from_secs_f64(bytes.len() as f64 / SLOWEST),
-            body.frame(),
-        )
-        .await;
-        match frame.map_err(|_| (StatusCode::REQUEST_TIMEOUT, "The request arrived too slowly."))? {
-            Some(Ok(frame)) => bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data)),
-            Some(Err(_)) => return Err((StatusCode::BAD_REQUEST, "The request's body is broken.")),
+        let earned = Duration::from_secs_f64(bytes.len() as f64 / MIN_BYTES_PER_SECOND);
+        let Ok(frame) = timeout_at(started + GRACE + earned, body.frame()).await else {
+            return Err(BodyError::TooSlow);
+        };
+        match frame {
             None => return Ok(bytes.into()),
+            Some(Ok(frame)) => {
+                if let Some(data) = frame.data_ref() {
+                    bytes.extend_from_slice(data);
+                }
+            }
+            Some(Err(error)) if error.is::<LengthLimitError>() => return Err(BodyError::TooLarge),
+            Some(Err(_)) => return Err(BodyError::Broken),
         }
-        if bytes.len() > most {
-            return Err(too_large);
-        }
+    }
+}
+
+impl IntoResponse for BodyError {
+    fn into_response(self) -> Response {
+        let response = match self {
+            Self::TooLarge => reply::error(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                "The request is too large. The operator can raise `limits.max_content_bytes`.",
+            ),
+            Self::TooSlow => {
+                reply::error(StatusCode::REQUEST_TIMEOUT, "The request arrived too slowly.")
+            }
+            Self::Broken => reply::error(StatusCode::BAD_REQUEST, "The request's body is broken."),
+        };
+        ([(CONNECTION, "close")], response).into_response()
     }
 }

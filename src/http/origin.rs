@@ -2,55 +2,97 @@
 
 use std::net::IpAddr;
 
-use hyper::Request;
-use hyper::header::{HOST, ORIGIN};
-use hyper::http::uri::Authority;
+use axum::http::header::{HOST, ORIGIN};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderValue};
 use url::Url;
 
 use crate::config::Http;
+use crate::router::Registry;
+
+/// What proxies add to a request, beside the headers that start with `x-forwarded-`.
+const FORWARDING_HEADERS: &[&str] = &[
+    "forwarded",
+    "via",
+    "x-real-ip",
+    "x-client-ip",
+    "true-client-ip",
+    "cf-connecting-ip",
+    "x-original-forwarded-for",
+];
+
+const HOST_REFUSAL: &str = "This Host is not allowed. To serve others than this machine, the \
+                            operator must configure principals.";
+const PROXY_REFUSAL: &str = "This request came through a proxy. To serve others than this \
+                             machine, the operator must configure principals.";
+const ORIGIN_REFUSAL: &str =
+    "This Origin is not allowed. The operator can add it to `http.allowed_origins`.";
+
+/// Fails, with the reason, if a request may not come from where it does.
+pub fn check(
+    headers: &HeaderMap,
+    registry: &Registry,
+    listening_on: IpAddr,
+) -> Result<(), &'static str> {
+    let settings = &registry.config.http;
+    // A page that has had its name pointed at this server has no token, so where one is needed the
+    // Host does not matter.
+    if !registry.requires_token {
+        if !is_allowed_host(headers, settings, listening_on) {
+            return Err(HOST_REFUSAL);
+        }
+        if is_forwarded(headers) {
+            return Err(PROXY_REFUSAL);
+        }
+    }
+    // Only browsers send an Origin, so a request without one passes.
+    if !headers.get_all(ORIGIN).iter().all(|origin| is_allowed_origin(origin, settings)) {
+        return Err(ORIGIN_REFUSAL);
+    }
+    Ok(())
+}
 
 /// Whether a proxy says that it has passed the request on.
-pub fn is_forwarded<B>(request: &Request<B>) -> bool {
-    let names = [
-        "forwarded",
-        "via",
-        "x-real-ip",
-        "x-client-ip",
-        "true-client-ip",
-        "cf-connecting-ip",
-        "x-original-forwarded-for",
-    ];
-    request
-        .headers()
-        .keys()
-        .any(|name| name.as_str().starts_with("x-forwarded-") || names.contains(&name.as_str()))
+fn is_forwarded(headers: &HeaderMap) -> bool {
+    let mut names = headers.keys().map(|name| name.as_str());
+    names.any(|name| name.starts_with("x-forwarded-") || FORWARDING_HEADERS.contains(&name))
 }
 
 /// Whether the request names one host, which is one of ours.
-pub fn allows_host<B>(request: &Request<B>, settings: &Http, listening: IpAddr) -> bool {
-    let given: Vec<_> = request
-        .headers()
-        .get_all(HOST)
-        .iter()
-        .map(|host| Authority::try_from(host.as_bytes()))
-        .collect();
-    let [Ok(authority)] = given.as_slice() else { return false };
-    let host = authority.host().trim_matches(['[', ']']);
-    let is_local = host.eq_ignore_ascii_case("localhost")
-        || host.parse().is_ok_and(|address: IpAddr| {
-            address.is_loopback() || (address == listening && !address.is_unspecified())
-        });
+fn is_allowed_host(headers: &HeaderMap, settings: &Http, listening_on: IpAddr) -> bool {
+    let Some(authority) = sole_host(headers) else { return false };
+    if authority.as_str().contains('@') {
+        return false;
+    }
     let is_listed = settings.allowed_hosts.iter().any(|allowed| {
-        [authority.as_str(), authority.host()].iter().any(|name| allowed.eq_ignore_ascii_case(name))
+        allowed.eq_ignore_ascii_case(authority.as_str())
+            || allowed.eq_ignore_ascii_case(authority.host())
     });
-    (is_local || is_listed) && !authority.as_str().contains('@')
+    is_listed || is_this_machine(authority.host(), listening_on)
 }
 
-/// Only browsers send an Origin, so a request without one passes.
-pub fn allows_origin<B>(request: &Request<B>, settings: &Http) -> bool {
-    let origin = |text: &str| Url::parse(text).ok().map(|url| url.origin());
-    request.headers().get_all(ORIGIN).iter().all(|given| {
-        let given = given.to_str().ok().and_then(origin);
-        given.is_some() && settings.allowed_origins.iter().any(|allowed| origin(allowed) == given)
-    })
+/// `None` if the request has no Host, several, or a malformed one.
+fn sole_host(headers: &HeaderMap) -> Option<Authority> {
+    let mut hosts = headers.get_all(HOST).iter();
+    let host = hosts.next()?;
+    if hosts.next().is_some() {
+        return None;
+    }
+    Authority::try_from(host.as_bytes()).ok()
+}
+
+fn is_this_machine(host: &str, listening_on: IpAddr) -> bool {
+    let host = host.trim_matches(['[', ']']);
+    match host.parse::<IpAddr>() {
+        Ok(address) if address.is_unspecified() => false,
+        Ok(address) => address.is_loopback() || address == listening_on,
+        Err(_) => host.eq_ignore_ascii_case("localhost"),
+    }
+}
+
+fn is_allowed_origin(header: &HeaderValue, settings: &Http) -> bool {
+    let Ok(Ok(url)) = header.to_str().map(Url::parse) else { return false };
+    let origin = url.origin();
+    let mut allowed = settings.allowed_origins.iter().filter_map(|text| Url::parse(text).ok());
+    allowed.any(|allowed| allowed.origin() == origin)
 }

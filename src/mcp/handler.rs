@@ -4,65 +4,114 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::http::request::Parts;
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
-    DiscoverResult, GetPromptRequestParams, GetPromptResponse, Implementation,
-    InitializeRequestParams, ListPromptsResult, ListResourcesResult, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ReadResourceRequestParams,
-    ReadResourceResponse, ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig,
-    SubscriptionFilter, Tool, ToolAnnotations,
+    CacheScope, CallToolRequestParams, CallToolResponse, DiscoverResult, GetPromptRequestParams,
+    GetPromptResponse, Implementation, InitializeRequestParams, JsonObject, ListPromptsResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ServerCapabilities,
+    ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio_util::sync::CancellationToken;
 
-use super::{guide, prompts};
+use super::cancellation::ClientCalls;
+use super::instructions::instructions;
+use super::{prompts, resources, tools};
 use crate::progress::Progress;
-use crate::router::{Caller, Effect, Entry, Router};
+use crate::router::{Caller, Reply, Router};
 
-const SCHEMA_TOOL: &str = "dataset_schema";
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
+type Context = RequestContext<RoleServer>;
+
+/// The MCP server, for either transport.
+///
+/// What it lists depends on who asks and on the configuration, so no cache may keep or share it.
 #[derive(Clone)]
 pub struct Handler {
-    pub router: Arc<Router>,
+    router: Arc<Router>,
+    /// The one client that it has for as long as it runs, which can be told of a change without
+    /// having subscribed. `None` over HTTP.
+    sole_client: Option<Requester>,
+    stopping: CancellationToken,
+}
+
+/// Who sent a request.
+#[derive(Clone)]
+pub struct Requester {
     pub caller: Arc<Caller>,
-    /// It has one client for as long as it runs, which can be told of a change without having
-    /// subscribed.
-    pub has_session: bool,
-    pub stopping: CancellationToken,
+    /// Where its calls are listed for cancellation. `None` if rmcp cancels them itself.
+    pub calls: Option<ClientCalls>,
 }
 
 impl Handler {
-    fn instructed(&self, info: ServerConfig) -> ServerConfig {
-        info.with_instructions(guide::instructions(
-            &self.router.registry().datasets_for(&self.caller),
-        ))
+    /// A handler for the one client on standard input and output.
+    pub(super) fn for_stdio(router: Arc<Router>, stopping: CancellationToken) -> Self {
+        let client = Requester { caller: router.registry().local.clone(), calls: None };
+        Self { router, sole_client: Some(client), stopping }
+    }
+
+    /// A handler for HTTP requests, each of which has a [`Requester`] among its extensions.
+    pub fn for_http(router: Arc<Router>, stopping: CancellationToken) -> Self {
+        Self { router, sole_client: None, stopping }
+    }
+
+    fn requester<'a>(&'a self, context: &'a Context) -> Result<&'a Requester, ErrorData> {
+        if let Some(client) = &self.sole_client {
+            return Ok(client);
+        }
+        let requester = context.extensions.get::<Parts>().and_then(|head| head.extensions.get());
+        requester.ok_or_else(|| ErrorData::internal_error("the request has no caller", None))
+    }
+
+    fn instructions(&self, context: &Context) -> Result<String, ErrorData> {
+        let caller = &self.requester(context)?.caller;
+        Ok(instructions(&self.router.registry().datasets_for(caller)))
+    }
+
+    /// Runs a tool. Fails if the client cancels the request.
+    async fn call(
+        &self,
+        tool: &str,
+        arguments: JsonObject,
+        progress: Progress,
+        context: &Context,
+    ) -> Result<Reply, ErrorData> {
+        let Requester { caller, calls } = self.requester(context)?;
+        let _registration =
+            calls.as_ref().map(|calls| calls.register(context.id.clone(), context.ct.clone()));
+        let call = self.router.call(caller, tool, arguments, progress);
+        let reply = context.ct.run_until_cancelled(call).await;
+        reply.ok_or_else(|| ErrorData::internal_error("cancelled", None))
     }
 }
 
 impl ServerHandler for Handler {
-    /// Without the instructions, since rmcp asks for this on every call.
+    /// It lacks the instructions, since rmcp asks for this on every call.
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder()
             .enable_tools()
             .enable_tool_list_changed()
-            .enable_prompts();
-        ServerConfig::new(capabilities.enable_resources().enable_resources_list_changed().build())
-            .with_server_info(Implementation::new(
-                env!("CARGO_PKG_NAME"),
-                env!("CARGO_PKG_VERSION"),
-            ))
+            .enable_prompts()
+            .enable_resources()
+            .enable_resources_list_changed()
+            .build();
+        let server = Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"));
+        ServerConfig::new(capabilities).with_server_info(server)
     }
 
     async fn initialize(
         &self,
         request: InitializeRequestParams,
-        context: RequestContext<RoleServer>,
+        context: Context,
     ) -> Result<ServerConfig, ErrorData> {
         let negotiated = self.negotiate_initialize(&request);
         context.peer.set_peer_info(request);
-        let mut info = self.instructed(negotiated?);
-        if !self.has_session {
+        let mut info = negotiated?.with_instructions(self.instructions(&context)?);
+        if self.sole_client.is_none() {
+            // Such a client has no stream on which to hear that a list has changed.
             info.capabilities = ServerCapabilities::builder()
                 .enable_tools()
                 .enable_prompts()
@@ -72,9 +121,9 @@ impl ServerHandler for Handler {
         Ok(info)
     }
 
-    /// A reload may change the tools and the datasets.
+    /// Announces each reload, since it may change the tools and the datasets.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        if !self.has_session {
+        if self.sole_client.is_none() {
             return;
         }
         let mut reloads = self.router.reloads();
@@ -93,7 +142,7 @@ impl ServerHandler for Handler {
         Some(requested.clone())
     }
 
-    /// The same for clients of the 2026-07-28 revision, which subscribe.
+    /// Announces each reload to a client of the 2026-07-28 revision, which subscribes.
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
         let mut reloads = self.router.reloads();
         let announce = async {
@@ -110,167 +159,94 @@ impl ServerHandler for Handler {
         Ok(())
     }
 
-    /// The instructions name the caller's own datasets, so no cache may share them.
-    async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
-        let found = DiscoverResult::from_server_info(
-            self.supported_protocol_versions().into_owned(),
-            self.instructed(self.get_info()),
-        );
-        Ok(found.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
+        let versions = self.supported_protocol_versions().into_owned();
+        let info = self.get_info().with_instructions(self.instructions(&context)?);
+        let result = DiscoverResult::from_server_info(versions, info);
+        Ok(result.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let registry = self.router.registry();
-        let tools = registry
-            .tools_for(&self.caller)
-            .map(|tool| describe(tool, registry.whole_bytes()))
-            .collect();
-        // The list depends on who asks and on the configuration.
-        Ok(ListToolsResult::with_all_items(tools)
-            .with_ttl_ms(0)
-            .with_cache_scope(CacheScope::Private))
-    }
-
-    async fn list_prompts(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
-    ) -> Result<ListPromptsResult, ErrorData> {
-        Ok(ListPromptsResult::with_all_items(prompts::list())
-            .with_ttl_ms(0)
-            .with_cache_scope(CacheScope::Private))
-    }
-
-    async fn get_prompt(
-        &self,
-        request: GetPromptRequestParams,
-        _: RequestContext<RoleServer>,
-    ) -> Result<GetPromptResponse, ErrorData> {
-        let arguments = request.arguments.unwrap_or_default();
-        let dataset = self
-            .router
-            .registry()
-            .dataset_to_read(prompts::argument(&arguments, "dataset"), &self.caller);
-        let adds_named_graphs =
-            dataset.is_some_and(|dataset| dataset.dialect().may_hide_named_graphs());
-        prompts::get(&request.name, &arguments, adds_named_graphs).map(Into::into)
-    }
-
-    async fn list_resources(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
-    ) -> Result<ListResourcesResult, ErrorData> {
-        let registry = self.router.registry();
-        let datasets = if registry.tools_for(&self.caller).any(|tool| tool.name == SCHEMA_TOOL) {
-            registry.datasets_for(&self.caller)
-        } else {
-            Vec::new()
-        };
-        let resources = datasets.iter().map(|dataset| guide::schema_resource(dataset)).collect();
-        Ok(ListResourcesResult::with_all_items(resources)
-            .with_ttl_ms(0)
-            .with_cache_scope(CacheScope::Private))
-    }
-
-    async fn read_resource(
-        &self,
-        request: ReadResourceRequestParams,
-        _: RequestContext<RoleServer>,
-    ) -> Result<ReadResourceResponse, ErrorData> {
-        let dataset = guide::dataset_of(&request.uri)
-            .ok_or_else(|| ErrorData::resource_not_found("there is no such resource", None))?;
-        let arguments = [("dataset".to_owned(), dataset.into())].into_iter().collect();
-        let reply =
-            self.router.call(&self.caller, SCHEMA_TOOL, arguments, Progress::default()).await;
-        if reply.is_error {
-            let (message, is_absent) = (
-                reply.value["error"].as_str().unwrap_or_default().to_owned(),
-                matches!(reply.value["statusCode"].as_u64(), Some(403 | 404)),
-            );
-            return Err(if is_absent {
-                ErrorData::resource_not_found
-            } else {
-                ErrorData::internal_error
-            }(message, Some(reply.value)));
-        }
-        let contents =
-            ResourceContents::text(reply.text, request.uri).with_mime_type("application/json");
-        Ok(ReadResourceResult::new(vec![contents])
-            .with_ttl_ms(0)
-            .with_cache_scope(CacheScope::Private)
-            .into())
+        let caller = &self.requester(&context)?.caller;
+        let result = ListToolsResult::with_all_items(tools::list(&self.router.registry(), caller));
+        Ok(result.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
+        context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
+        let arguments = request.arguments.unwrap_or_default();
         let progress = Progress::default();
-        let call = self.router.call(
-            &self.caller,
-            &request.name,
-            request.arguments.unwrap_or_default(),
-            progress.clone(),
-        );
-        let call = async {
-            tokio::select! {
-                biased;
-                reply = call => reply,
-                never = report(&progress, &context) => match never {},
-            }
+        let reply = tokio::select! {
+            biased;
+            reply = self.call(&request.name, arguments, progress.clone(), &context) => reply?,
+            never = report_progress(&progress, &context) => match never {},
         };
-        let reply = context
-            .ct
-            .run_until_cancelled(call)
-            .await
-            .ok_or_else(|| ErrorData::internal_error("cancelled", None))?;
-        let mut result = CallToolResult::success(vec![ContentBlock::text(reply.text)]);
-        result.structured_content = Some(reply.value);
-        result.is_error = Some(reply.is_error);
-        Ok(result.into())
+        Ok(tools::result(reply).into())
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let result = ListPromptsResult::with_all_items(prompts::list());
+        Ok(result.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: Context,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let caller = &self.requester(&context)?.caller;
+        let arguments = request.arguments.unwrap_or_default();
+        let prompt = prompts::get(&request.name, &arguments, &self.router.registry(), caller)?;
+        Ok(prompt.into())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let caller = &self.requester(&context)?.caller;
+        let schemas = resources::list(&self.router.registry(), caller);
+        let result = ListResourcesResult::with_all_items(schemas);
+        Ok(result.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let Some(dataset) = resources::dataset_name(&request.uri) else {
+            return Err(ErrorData::resource_not_found("there is no such resource", None));
+        };
+        let arguments = JsonObject::from_iter([("dataset".to_owned(), dataset.into())]);
+        let reply =
+            self.call(resources::SCHEMA_TOOL, arguments, Progress::default(), &context).await?;
+        let result = ReadResourceResult::new(vec![resources::contents(request.uri, reply)?]);
+        Ok(result.with_ttl_ms(0).with_cache_scope(CacheScope::Private).into())
     }
 }
 
-/// Tells a client that gave a token what the call is doing, once a second, from its first report
-/// on.
-async fn report(progress: &Progress, context: &RequestContext<RoleServer>) -> Infallible {
+/// Tells a client that gave a progress token what the call is doing, from its first stage on.
+async fn report_progress(progress: &Progress, context: &Context) -> Infallible {
     if let Some(token) = context.meta.get_progress_token() {
-        for beat in 1_u32.. {
-            let mut notice = ProgressNotificationParam::new(token.clone(), beat.into());
-            notice.message = Some(progress.stage().await);
-            let _ = context.peer.notify_progress(notice).await;
-            tokio::time::sleep(Duration::from_secs(1)).await;
+        for count in 1_u32.. {
+            let mut notification = ProgressNotificationParam::new(token.clone(), count.into());
+            notification.message = Some(progress.stage().await);
+            let _ = context.peer.notify_progress(notification).await;
+            tokio::time::sleep(PROGRESS_INTERVAL).await;
         }
     }
     std::future::pending().await
-}
-
-fn describe(tool: &Entry, max_result_bytes: usize) -> Tool {
-    let (read_only, destructive, idempotent) = match tool.effect {
-        Effect::None => (true, false, true),
-        Effect::Appends => (false, false, false),
-        Effect::Replaces => (false, true, true),
-        Effect::Anything => (false, true, false),
-    };
-    let annotations = ToolAnnotations::new()
-        .read_only(read_only)
-        .destructive(destructive)
-        .idempotent(idempotent)
-        .open_world(tool.is_open_world);
-    // Claude Code cuts a result at 50,000 characters unless it is told how long one may be.
-    let meta = serde_json::Map::from_iter([(
-        "anthropic/maxResultSizeChars".to_owned(),
-        max_result_bytes.into(),
-    )]);
-    Tool::new(tool.name, tool.description, tool.input_schema.clone())
-        .with_title(tool.title)
-        .with_raw_output_schema(Arc::new(tool.output_schema.clone()))
-        .with_annotations(annotations)
-        .with_meta(meta.into())
 }

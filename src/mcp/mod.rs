@@ -1,9 +1,14 @@
-//! The Model Context Protocol and its transports, and nothing else: stores are the router's
-//! business.
+//! The Model Context Protocol, and its transport over standard input and output.
+//!
+//! Stores are the router's business.
 
-mod guide;
+mod cancellation;
 mod handler;
+mod instructions;
 mod prompts;
+mod resources;
 pub mod stdio;
+mod tools;
 
-pub use handler::Handler;
+pub use cancellation::{CallsInProgress, ClientCalls};
+pub use handler::{Handler, Requester};

@@ -1,108 +1,137 @@
 //! Recipes for a catalogue in OpenMetadata's conventions, as MCP prompts.
 
+use oxrdf::Literal;
 use rmcp::ErrorData;
 use rmcp::model::{GetPromptResult, JsonObject, Prompt, PromptArgument, PromptMessage, Role};
 use serde_json::Value;
+
+use crate::router::{Caller, Registry};
 
 struct Recipe {
     name: &'static str,
     title: &'static str,
     text: &'static str,
-    /// Its name, its description, and the value that suits the demo.
-    argument: Option<[&'static str; 3]>,
+    parameter: Option<Parameter>,
 }
 
-macro_rules! recipe {
-    ($name:literal, $title:literal, $argument:expr) => {
-        Recipe {
-            name: $name,
-            title: $title,
-            text: include_str!(concat!("recipes/", $name, ".md")),
-            argument: $argument,
-        }
-    };
+/// What a recipe takes beside `dataset`. The recipe's text has it as `{name}`.
+struct Parameter {
+    name: &'static str,
+    description: &'static str,
+    /// A value that suits the demo.
+    default: &'static str,
 }
 
-const RECIPES: [Recipe; 4] = [
-    recipe!(
-        "column_impact",
-        "The impact of changing a column",
-        Some(["column", "The column's fully qualified name.", "shop.crm.customers.email"])
-    ),
-    recipe!("untagged_pii", "Columns that hold personal data, but are not tagged", None),
-    recipe!(
-        "governed_asset",
-        "The governed asset for a business term",
-        Some(["term", "A glossary term.", "Customer"])
-    ),
-    recipe!("governance_audit", "A governance audit", None),
+const RECIPES: &[Recipe] = &[
+    Recipe {
+        name: "column_impact",
+        title: "The impact of changing a column",
+        text: include_str!("recipes/column_impact.md"),
+        parameter: Some(Parameter {
+            name: "column",
+            description: "The column's fully qualified name.",
+            default: "shop.crm.customers.email",
+        }),
+    },
+    Recipe {
+        name: "untagged_pii",
+        title: "Columns that hold personal data, but are not tagged",
+        text: include_str!("recipes/untagged_pii.md"),
+        parameter: None,
+    },
+    Recipe {
+        name: "governed_asset",
+        title: "The governed asset for a business term",
+        text: include_str!("recipes/governed_asset.md"),
+        parameter: Some(Parameter {
+            name: "term",
+            description: "A glossary term.",
+            default: "Customer",
+        }),
+    },
+    Recipe {
+        name: "governance_audit",
+        title: "A governance audit",
+        text: include_str!("recipes/governance_audit.md"),
+        parameter: None,
+    },
 ];
 
 const CLOSING: &str = "Show each query that you ran beside its answer, so that it can be checked. \
                        If a result is truncated or has a warning, say so.";
 
 pub fn list() -> Vec<Prompt> {
-    let prompt = |recipe: &Recipe| {
-        let own = recipe.argument.map(|[name, description, example]| {
-            (name, format!("{description} Default: {example}, from the demo."))
-        });
-        let arguments = own.into_iter().chain([("dataset", "A name from dataset_list.".into())]);
-        let arguments = arguments.map(|(name, description)| {
-            PromptArgument::new(name).with_description(description).with_required(false)
-        });
-        Prompt::new(recipe.name, Some(recipe.title), Some(arguments.collect()))
-            .with_title(recipe.title)
-    };
-    RECIPES.iter().map(prompt).collect()
+    RECIPES.iter().map(describe).collect()
 }
 
-pub fn argument<'a>(arguments: &'a JsonObject, name: &str) -> Option<&'a str> {
-    arguments.get(name).and_then(Value::as_str).map(str::trim).filter(|value| !value.is_empty())
-}
-
-/// With `adds_named_graphs`, the queries match in each named graph as well as in the default graph.
+/// A recipe with its arguments filled in. Fails if none has this name.
 pub fn get(
     name: &str,
     arguments: &JsonObject,
-    adds_named_graphs: bool,
+    registry: &Registry,
+    caller: &Caller,
 ) -> Result<GetPromptResult, ErrorData> {
-    let recipe = RECIPES.iter().find(|recipe| recipe.name == name).ok_or_else(|| {
-        ErrorData::invalid_params(
-            format!(
-                "there is no such prompt; the prompts are: {}",
-                RECIPES.map(|recipe| recipe.name).join(", ")
-            ),
-            None,
-        )
-    })?;
-    let given = |name| argument(arguments, name);
-    let mut text =
-        if adds_named_graphs { in_named_graphs_too(recipe.text) } else { recipe.text.to_owned() };
-    if let Some(dataset) = given("dataset") {
-        text = text.replace("with `{", &format!("with `{{\"dataset\": {}, ", Value::from(dataset)));
+    let recipe = find(name)?;
+    let dataset_name = argument(arguments, "dataset");
+    let dataset = registry.dataset_to_read(dataset_name, caller);
+    let mut text = if dataset.is_some_and(|dataset| dataset.dialect().may_hide_named_graphs()) {
+        match_named_graphs_too(recipe.text)
+    } else {
+        recipe.text.to_owned()
+    };
+    if let Some(dataset_name) = dataset_name {
+        // A recipe introduces each call's arguments with these words.
+        let opening = format!("with `{{\"dataset\": {}, ", Value::from(dataset_name));
+        text = text.replace("with `{", &opening);
     }
-    if let Some([name, _, example]) = recipe.argument {
-        text = text.replace(
-            &format!("{{{name}}}"),
-            &oxrdf::Literal::from(given(name).unwrap_or(example)).to_string(),
-        );
+    if let Some(parameter) = &recipe.parameter {
+        let value = argument(arguments, parameter.name).unwrap_or(parameter.default);
+        let placeholder = format!("{{{}}}", parameter.name);
+        text = text.replace(&placeholder, &Literal::from(value).to_string());
     }
-    Ok(GetPromptResult::new(vec![PromptMessage::new_text(
-        Role::User,
-        format!("{text}\n{CLOSING}"),
-    )])
-    .with_description(recipe.title))
+    let message = PromptMessage::new_text(Role::User, format!("{text}\n{CLOSING}"));
+    Ok(GetPromptResult::new(vec![message]).with_description(recipe.title))
 }
 
-/// A recipe's queries open with `WHERE {` at a line's end, and close with `}` at a line's start.
-fn in_named_graphs_too(mut recipe: &str) -> String {
+fn describe(recipe: &Recipe) -> Prompt {
+    let mut arguments = Vec::new();
+    if let Some(Parameter { name, description, default }) = recipe.parameter {
+        let description = format!("{description} Default: {default}, from the demo.");
+        arguments.push(optional_argument(name, &description));
+    }
+    arguments.push(optional_argument("dataset", "A name from dataset_list."));
+    Prompt::new(recipe.name, Some(recipe.title), Some(arguments)).with_title(recipe.title)
+}
+
+fn optional_argument(name: &str, description: &str) -> PromptArgument {
+    PromptArgument::new(name).with_description(description).with_required(false)
+}
+
+fn find(name: &str) -> Result<&'static Recipe, ErrorData> {
+    if let Some(recipe) = RECIPES.iter().find(|recipe| recipe.name == name) {
+        return Ok(recipe);
+    }
+    let names: Vec<_> = RECIPES.iter().map(|recipe| recipe.name).collect();
+    let message = format!("there is no such prompt; the prompts are: {}", names.join(", "));
+    Err(ErrorData::invalid_params(message, None))
+}
+
+/// An argument's value. `None` if it is absent or blank.
+fn argument<'a>(arguments: &'a JsonObject, name: &str) -> Option<&'a str> {
+    let value = arguments.get(name)?.as_str()?.trim();
+    if value.is_empty() { None } else { Some(value) }
+}
+
+/// Makes a recipe's queries match in each named graph as well as in the default graph.
+///
+/// Their patterns open with `WHERE {` at a line's end, and close with `}` at a line's start.
+fn match_named_graphs_too(mut recipe: &str) -> String {
     let mut text = String::new();
     while let Some((before, rest)) = recipe.split_once("WHERE {\n")
         && let Some((pattern, after)) = rest.split_once("\n}")
     {
-        text += &format!(
-            "{before}WHERE {{ {{\n{pattern}\n}} UNION {{ GRAPH ?graph {{\n{pattern}\n}} }} }}"
-        );
+        let group = format!("{{\n{pattern}\n}}");
+        text += &format!("{before}WHERE {{ {group} UNION {{ GRAPH ?graph {group} }} }}");
         recipe = after;
     }
     text + recipe

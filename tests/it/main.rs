@@ -8,6 +8,7 @@
 mod harness;
 
 mod audit;
+mod back_pressure;
 mod cache;
 mod cli;
 mod contract;

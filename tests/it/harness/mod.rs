@@ -2,6 +2,7 @@
 
 pub mod http;
 pub mod manifest;
+pub mod pipes;
 pub mod process;
 pub mod random;
 pub mod rdf;

@@ -1,0 +1,84 @@
+//! Accepts connections, and bounds their number and their times, which `axum::serve` does not.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::routes::routes;
+use super::site::Site;
+use super::write_deadline::WriteDeadline;
+use crate::router::Router;
+
+/// Further connections wait in the system's backlog.
+const MAX_CONNECTIONS: usize = 2_048;
+const MAX_HEADER_BYTES: usize = 64 << 10;
+
+/// The time for a request's head to arrive, counted from the end of the last reply.
+const HEAD_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// A connection takes no new request after this long, and is cut after twice that, however
+/// steadily its client reads.
+const MAX_CONNECTION_AGE: Duration = Duration::from_secs(600);
+
+const ACCEPT_RETRY_PAUSE: Duration = Duration::from_millis(100);
+
+/// Serves until `stop` is cancelled, and then until each request in progress has its reply.
+pub async fn serve(
+    router: Arc<Router>,
+    listener: TcpListener,
+    stop: CancellationToken,
+) -> std::io::Result<()> {
+    let routes = routes(Site::new(router, listener.local_addr()?.ip(), stop.clone()));
+    let permits = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    let connections = TaskTracker::new();
+    while let Some(permit) = stop.run_until_cancelled(permits.clone().acquire_owned()).await
+        && let Some(stream) = stop.run_until_cancelled(accept(&listener)).await
+    {
+        let connection = serve_connection(stream, routes.clone(), stop.clone());
+        connections.spawn(async move {
+            connection.await;
+            drop(permit);
+        });
+    }
+    drop(listener);
+    connections.close();
+    connections.wait().await;
+    Ok(())
+}
+
+async fn accept(listener: &TcpListener) -> TcpStream {
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => return stream,
+            // Most likely the process is out of file descriptors, until some connection ends.
+            Err(cause) => tracing::warn!("cannot accept a connection: {cause}"),
+        }
+        tokio::time::sleep(ACCEPT_RETRY_PAUSE).await;
+    }
+}
+
+async fn serve_connection(stream: TcpStream, routes: axum::Router, stop: CancellationToken) {
+    let _ = stream.set_nodelay(true);
+    let stream = TokioIo::new(WriteDeadline::new(stream));
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEAD_TIMEOUT)
+        .max_buf_size(MAX_HEADER_BYTES)
+        .serve_connection(stream, TowerToHyperService::new(routes));
+    let mut connection = pin!(connection);
+    tokio::select! {
+        _ = connection.as_mut() => return,
+        _ = timeout(MAX_CONNECTION_AGE, stop.cancelled()) => {}
+    }
+    connection.as_mut().graceful_shutdown();
+    let _ = timeout(MAX_CONNECTION_AGE, connection).await;
+}

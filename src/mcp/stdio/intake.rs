@@ -1,0 +1,158 @@
+//! Decides when a request that has been read may start.
+//!
+//! Requests are read ahead of their start. So a cancellation is seen behind them, and a client can
+//! write thousands of calls before it reads its first reply.
+
+use std::collections::{HashMap, VecDeque};
+use std::io;
+use std::time::Duration;
+
+use rmcp::model::{ClientRequest, JsonRpcRequest, RequestId};
+use tokio::time::Instant;
+
+/// With this much read but not started, no more is read.
+const MAX_WAITING: Load = Load { requests: 10_000, bytes: 8 << 20 };
+
+/// With this much started but not answered, no more is started. It is several times what may wait
+/// on one dataset, so that a hung one does not hold up the calls to the others.
+const MAX_UNANSWERED: Load = Load { requests: 4_096, bytes: 16 << 20 };
+
+/// A request up to this size starts however many bytes are unanswered.
+const MAX_SMALL_REQUEST_BYTES: usize = 4 << 10;
+
+/// After this many starts with no reply in between, there is a [`PAUSE`]. Only replies show whether
+/// the client reads, and without a pause thousands of calls would start before the first had one.
+const MAX_BURST: usize = 32;
+const PAUSE: Duration = Duration::from_millis(25);
+
+type Request = JsonRpcRequest<ClientRequest>;
+
+/// The requests that have been read and not yet answered.
+pub struct Intake {
+    waiting: VecDeque<Waiting>,
+    waiting_bytes: usize,
+    /// The requests that have started. Of several with one id, rmcp answers only one.
+    unanswered: HashMap<RequestId, Load>,
+    unanswered_total: Load,
+    /// How many more may start before a pause. Each reply adds one.
+    burst_left: usize,
+    pause_end: Instant,
+}
+
+struct Waiting {
+    request: Request,
+    bytes: usize,
+}
+
+#[derive(Default)]
+struct Load {
+    requests: usize,
+    bytes: usize,
+}
+
+impl Intake {
+    pub fn new() -> Self {
+        Self {
+            waiting: VecDeque::new(),
+            waiting_bytes: 0,
+            unanswered: HashMap::new(),
+            unanswered_total: Load::default(),
+            burst_left: MAX_BURST,
+            pause_end: Instant::now(),
+        }
+    }
+
+    /// Whether another request may be read.
+    pub fn has_room(&self) -> bool {
+        self.waiting.len() < MAX_WAITING.requests && self.waiting_bytes < MAX_WAITING.bytes
+    }
+
+    pub fn has_waiting(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
+    pub fn push(&mut self, request: Request) {
+        let bytes = json_length(&request);
+        self.waiting_bytes += bytes;
+        self.waiting.push_back(Waiting { request, bytes });
+    }
+
+    /// The oldest request that may start now, which counts as unanswered from here on.
+    pub fn start_next(&mut self) -> Option<Request> {
+        if self.burst_left == 0 {
+            if Instant::now() < self.pause_end {
+                return None;
+            }
+            self.burst_left = MAX_BURST;
+        }
+        let Waiting { request, bytes } = self.waiting.remove(self.next_position()?)?;
+        self.waiting_bytes -= bytes;
+        self.unanswered.entry(request.id.clone()).or_default().add_request(bytes);
+        self.unanswered_total.add_request(bytes);
+        self.burst_left -= 1;
+        if self.burst_left == 0 {
+            self.pause_end = Instant::now() + PAUSE;
+        }
+        Some(request)
+    }
+
+    fn next_position(&self) -> Option<usize> {
+        if self.unanswered_total.requests >= MAX_UNANSWERED.requests {
+            return None;
+        }
+        let takes_large = self.unanswered_total.bytes < MAX_UNANSWERED.bytes;
+        self.waiting.iter().position(|next| takes_large || next.bytes <= MAX_SMALL_REQUEST_BYTES)
+    }
+
+    /// When the pause ends. `None` if there is none.
+    pub fn pause_end(&self) -> Option<Instant> {
+        if self.burst_left == 0 { Some(self.pause_end) } else { None }
+    }
+
+    /// Frees the place of a request that has its reply.
+    pub fn finish(&mut self, id: &RequestId) {
+        let Some(load) = self.unanswered.remove(id) else { return };
+        self.unanswered_total.requests -= load.requests;
+        self.unanswered_total.bytes -= load.bytes;
+        self.burst_left = MAX_BURST.min(self.burst_left + 1);
+    }
+
+    /// Frees the place of a request that will get no reply, whether or not it has started.
+    pub fn cancel(&mut self, id: &RequestId) {
+        if self.unanswered.contains_key(id) {
+            self.finish(id);
+        } else if let Some(position) = self.waiting.iter().position(|next| next.request.id == *id)
+            && let Some(cancelled) = self.waiting.remove(position)
+        {
+            self.waiting_bytes -= cancelled.bytes;
+        }
+    }
+}
+
+impl Load {
+    fn add_request(&mut self, bytes: usize) {
+        self.requests += 1;
+        self.bytes += bytes;
+    }
+}
+
+/// A request's size as JSON. rmcp does not tell how long its line was.
+fn json_length(request: &Request) -> usize {
+    struct Counter(usize);
+
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut counter = Counter(0);
+    // What was read from JSON can be written as JSON, and counting cannot fail.
+    let _ = serde_json::to_writer(&mut counter, request);
+    counter.0
+}
