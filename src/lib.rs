@@ -3,7 +3,14 @@
 //! The product is the `sparqlmux` binary, and this library exposes only what that binary needs.
 //! `docs/architecture.md` has the code map.
 
-mod access; mod catalog; mod cli; mod config; mod context; mod cpu; mod dataset; mod discovery;
+mod access;
+mod catalog;
+mod cli;
+mod config;
+mod context;
+mod cpu;
+mod dataset;
+mod discovery;
 mod encoding;
 mod endpoint;
 mod error;

@@ -74,10 +74,16 @@ impl Caller {
     }
 
     /// Lets a call begin, or fails with `busy`. The permit is to be held until the call ends.
-    pub fn admit(&self, calls_per_minute: Option<NonZeroU32>) -> Result<Option<SemaphorePermit<'_>>> {
+    pub fn admit(
+        &self,
+        calls_per_minute: Option<NonZeroU32>,
+    ) -> Result<Option<SemaphorePermit<'_>>> {
         let mut permit = None;
         if self.is_configured {
-            let too_many = |_| Code::Busy.error("you have too many calls in progress", "Wait for some of them to end.");
+            let too_many = |_| {
+                Code::Busy
+                    .error("you have too many calls in progress", "Wait for some of them to end.")
+            };
             permit = Some(self.usage.calls.try_acquire().map_err(too_many)?);
         }
         if let Some(limit) = calls_per_minute {

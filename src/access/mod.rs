@@ -5,4 +5,3 @@ mod rate;
 mod workers;
 
 pub use caller::{Caller, Right};
-pub use workers::Worker;

@@ -39,7 +39,8 @@ impl Rate {
         let Err(refusal) = limiter.check() else { return Ok(()) };
         let seconds = refusal.wait_time_from(TokioClock.now()).as_secs() + 1;
         let message = format!("you have made {per_minute} calls within a minute");
-        let hint = format!("Try again in {seconds} s. The operator can raise `http.calls_per_minute`.");
+        let hint =
+            format!("Try again in {seconds} s. The operator can raise `http.calls_per_minute`.");
         Err(Code::Busy.error(message, hint).with("retry_after_s", seconds))
     }
 }

@@ -56,7 +56,8 @@ mod tests {
     #[test]
     fn work_waits_only_for_work_on_the_same_datasets() {
         let workers = Workers::default();
-        let mut held: Vec<_> = (0..MAX_WORKERS).map(|_| acquire_now(&workers, &["a", "slow"]).unwrap()).collect();
+        let mut held: Vec<_> =
+            (0..MAX_WORKERS).map(|_| acquire_now(&workers, &["a", "slow"]).unwrap()).collect();
         assert!(acquire_now(&workers, &["slow", "a"]).is_none());
         assert!(acquire_now(&workers, &["a"]).is_some());
         assert!(acquire_now(&workers, &["a", "b"]).is_some());

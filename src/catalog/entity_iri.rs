@@ -4,15 +4,18 @@ use oxrdf::{IriParseError, NamedNode};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 /// What form-URL-encoding escapes. A space, which it writes as `+`, is handled apart.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'*').remove(b' ');
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'*').remove(b' ');
 
 /// Fills in a dataset's `entity_iri`.
 pub fn entity_iri(template: &str, entity_type: &str, id: &str) -> Result<NamedNode, IriParseError> {
-    NamedNode::new(template.replace("{entityType}", &segment(entity_type)).replace("{entityId}", &segment(id)))
+    NamedNode::new(
+        template.replace("{entityType}", &segment(entity_type)).replace("{entityId}", &segment(id)),
+    )
 }
 
-/// A name as a segment of an IRI. One with a `%` that is encoded already stays as it is; a `+` alone
-/// does not show that.
+/// A name as a segment of an IRI. One with a `%` that is encoded already stays as it is; a `+`
+/// alone does not show that.
 fn segment(name: &str) -> String {
     let name = name.trim();
     if name.contains('%')

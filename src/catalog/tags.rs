@@ -37,7 +37,12 @@ enum Lookup {
 }
 
 /// A window of the entities with the tag, in the order of their fully qualified names.
-pub async fn tagged_entities(reader: &Reader, tag: &str, class: Option<&str>, window: Window) -> Result<Windowed<Tagged>> {
+pub async fn tagged_entities(
+    reader: &Reader,
+    tag: &str,
+    class: Option<&str>,
+    window: Window,
+) -> Result<Windowed<Tagged>> {
     let class = class.map(|name| ClassName::new(name, reader.dataset.prefixes()));
     let mut tags = tags_named(reader, tag, Lookup::PlainString);
     if !reader.has_rows(&sparql!("SELECT ?tag $tags", tags)).await? {
@@ -50,19 +55,27 @@ pub async fn tagged_entities(reader: &Reader, tag: &str, class: Option<&str>, wi
         of_class = class.as_ref().map(|class| of_class(reader, class)),
         naming = reader.in_data(&sparql!("?entity om:fullyQualifiedName ?fqn"), "g4"),
     );
-    let Windowed { items: rows, has_more, trail } = reader.window::<(Term, Option<String>)>(&query, window).await?;
+    let Windowed { items: rows, has_more, trail } =
+        reader.window::<(Term, Option<String>)>(&query, window).await?;
     if rows.is_empty() && window.offset == 0 {
         explain_empty_answer(reader, tag).await;
     }
 
-    let iris: Vec<NamedNode> = rows.iter().filter_map(|(entity, _)| entity.clone().try_into().ok()).collect();
+    let iris: Vec<NamedNode> =
+        rows.iter().filter_map(|(entity, _)| entity.clone().try_into().ok()).collect();
     let (types, labels) = tokio::try_join!(types(reader, &iris), labels(reader, &iris))?;
     let mut items = Vec::new();
     for (entity, name) in rows {
-        let mut tagged = Tagged { entity: lexical(&entity).into_owned(), class: None, name: name.filter(|name| !name.is_empty()), label: None };
+        let mut tagged = Tagged {
+            entity: lexical(&entity).into_owned(),
+            class: None,
+            name: name.filter(|name| !name.is_empty()),
+            label: None,
+        };
         if let Term::NamedNode(iri) = &entity {
             let classes = types.get(iri).into_iter().flatten().map(lexical);
-            tagged.class = classes.min_by_key(|own| rank(own, iri.as_str(), class.as_ref())).map(Into::into);
+            tagged.class =
+                classes.min_by_key(|own| rank(own, iri.as_str(), class.as_ref())).map(Into::into);
             tagged.label = labels.get(iri).cloned();
         }
         items.push(tagged);
@@ -70,8 +83,8 @@ pub async fn tagged_entities(reader: &Reader, tag: &str, class: Option<&str>, wi
     Ok(Windowed { items, has_more, trail })
 }
 
-/// Of an entity's classes, the one that was asked for comes first, then the one in its IRI, then the
-/// more specific.
+/// Of an entity's classes, the one that was asked for comes first, then the one in its IRI, then
+/// the more specific.
 fn rank(class: &str, entity: &str, wanted: Option<&ClassName>) -> [bool; 4] {
     let local = local_name(class).to_lowercase();
     let is_wanted = wanted.is_some_and(|wanted| wanted.covers(class));
@@ -85,12 +98,18 @@ fn tags_named(reader: &Reader, name: &str, lookup: Lookup) -> Sparql {
     let name = Literal::from(name);
     let mut patterns = Vec::new();
     for Iri(predicate) in &reader.settings().tag_name_predicates {
-        patterns.push(if lookup == Lookup::PlainString && predicate.as_str().starts_with(OPEN_METADATA) {
-            // Virtuoso keeps the two spellings of a string apart.
-            sparql!("{ ?tag $predicate $name } UNION { ?tag $predicate $name^^xsd:string }", predicate, name)
-        } else {
-            sparql!("?tag $predicate ?text FILTER(STR(?text) = $name)", predicate, name)
-        });
+        patterns.push(
+            if lookup == Lookup::PlainString && predicate.as_str().starts_with(OPEN_METADATA) {
+                // Virtuoso keeps the two spellings of a string apart.
+                sparql!(
+                    "{ ?tag $predicate $name } UNION { ?tag $predicate $name^^xsd:string }",
+                    predicate,
+                    name
+                )
+            } else {
+                sparql!("?tag $predicate ?text FILTER(STR(?text) = $name)", predicate, name)
+            },
+        );
     }
     let named = reader.dialect().in_any_graph(&Sparql::union(patterns), "g1");
     sparql!("{ SELECT DISTINCT ?tag $named }", named)
@@ -99,7 +118,9 @@ fn tags_named(reader: &Reader, name: &str, lookup: Lookup) -> Sparql {
 /// Binds each `?entity` to each `?tag` that it was given.
 fn tagging(reader: &Reader) -> Sparql {
     let predicates = reader.settings().tag_predicates.iter();
-    let patterns = Sparql::union(predicates.map(|Iri(predicate)| sparql!("?entity $predicate ?tag", predicate)));
+    let patterns = Sparql::union(
+        predicates.map(|Iri(predicate)| sparql!("?entity $predicate ?tag", predicate)),
+    );
     let excluded = Excluded { under: Some(INFERRED_GRAPHS), ..reader.schema_graphs() };
     reader.dialect().in_any_graph_but(&excluded, &patterns, "g2")
 }
@@ -121,21 +142,27 @@ fn of_class(reader: &Reader, class: &ClassName) -> Sparql {
 /// Warns why nothing was found, if that can be learnt quickly.
 async fn explain_empty_answer(reader: &Reader, tag: &str) {
     let predicates = reader.settings().tag_name_predicates.iter();
-    let naming = Sparql::union(predicates.map(|Iri(predicate)| sparql!("?tag $predicate ?name", predicate)));
+    let naming =
+        Sparql::union(predicates.map(|Iri(predicate)| sparql!("?tag $predicate ?name", predicate)));
     let query = sparql!(
         "SELECT DISTINCT ?name { { SELECT DISTINCT ?tag $tagging } $naming }",
         tagging = tagging(reader),
         naming = reader.dialect().in_any_graph(&naming, "g1"),
     );
     let patience = reader.context.deadline.time_left() / 10;
-    let Ok(Ok(names)) = tokio::time::timeout(patience, reader.rows::<String>(&query, MAX_NAMES)).await else { return };
+    let Ok(Ok(names)) =
+        tokio::time::timeout(patience, reader.rows::<String>(&query, MAX_NAMES)).await
+    else {
+        return;
+    };
     let warning = if names.items.iter().any(|name| name == tag) {
         "The tag is in use, but on no entity whose own class is that `entityType`.".into()
     } else if let Some(similar) = nearest(tag, names.items.iter().map(String::as_str)) {
         format!("Nothing has this tag. The nearest name in use is `{}`.", clip(similar, 200))
     } else {
         format!(
-            "Nothing has any tag. The operator can set `datasets.{}.tag_predicates` and `tag_name_predicates`.",
+            "Nothing has any tag. The operator can set `datasets.{}.tag_predicates` and \
+             `tag_name_predicates`.",
             reader.dataset.name
         )
     };

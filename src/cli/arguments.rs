@@ -134,9 +134,9 @@ fn repeat_data_flag(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
     rewritten
 }
 
-fn ends_file_list(word: &str, tool_names: &[&str]) -> bool {
+fn ends_file_list(word: &str, tool_names: &[String]) -> bool {
     let is_flag = word.starts_with('-');
     let is_command = matches!(word, "serve" | "call" | "check" | "completions");
     let is_tool_argument = word.contains('=') && !Path::new(word).exists();
-    is_flag || is_command || is_tool_argument || tool_names.contains(&word)
+    is_flag || is_command || is_tool_argument || tool_names.iter().any(|name| name == word)
 }

@@ -16,7 +16,7 @@ use crate::router::Router;
 pub async fn run(router: &Router, tool: &str, pairs: &[String]) -> Result<ExitCode, Failure> {
     let registry = router.registry();
     if !registry.knows(tool) {
-        let names: Vec<_> = registry.tools_for(&registry.local).map(|tool| tool.name).collect();
+        let names: Vec<_> = registry.tools_for(&registry.local).map(|tool| tool.name()).collect();
         let message = format!("there is no tool `{tool}`; the tools are: {}", names.join(", "));
         return Err(Failure::Usage(message));
     }
@@ -27,7 +27,7 @@ pub async fn run(router: &Router, tool: &str, pairs: &[String]) -> Result<ExitCo
     } else {
         print_line(&reply.text)?;
     }
-    Ok(if reply.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(if reply.is_error() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn parse_arguments(pairs: &[String]) -> Result<Map<String, Value>, Failure> {

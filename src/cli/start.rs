@@ -9,6 +9,6 @@ pub async fn router(source: &Source, transport: Transport) -> Result<Router, Con
 }
 
 /// The names of the built-in tools.
-pub fn tool_names() -> Vec<&'static str> {
-    tools::all().iter().map(|tool| tool.name).collect()
+pub fn tool_names() -> Vec<String> {
+    tools::all().iter().map(|tool| tool.name().to_owned()).collect()
 }

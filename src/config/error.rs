@@ -13,8 +13,13 @@ pub struct ConfigError(pub String);
 
 impl ConfigError {
     /// A fault in the table `[datasets.NAME]`.
-    pub(super) fn in_dataset(name: impl Display, cause: impl Display) -> Self {
+    pub fn in_dataset(name: impl Display, cause: impl Display) -> Self {
         Self(format!("datasets.{name}: {cause}"))
+    }
+
+    /// An error in opening a dataset, with its hint.
+    pub fn of_dataset(name: impl Display, cause: &crate::error::Error) -> Self {
+        Self::in_dataset(name, format_args!("{cause}. {}", cause.hint))
     }
 
     /// Puts an error from reading the keys in our own words.

@@ -59,7 +59,9 @@ impl Drop for AbandonOnDrop {
 }
 
 /// Runs `work` off the async threads. Dropping the future stops it at its next [`checkpoint`].
-pub async fn run<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub async fn run<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
     let abandoned = Arc::new(AtomicBool::new(false));
     let _abandon = AbandonOnDrop(abandoned.clone());
     let span = tracing::Span::current();
@@ -86,7 +88,10 @@ fn error_of(unwound: Box<dyn Any + Send>) -> Error {
 
 /// Runs `work` in place if it `is_brief`, since handing it to a thread and back takes a tenth of a
 /// millisecond.
-pub async fn run_unless<T: Send + 'static>(is_brief: bool, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub async fn run_unless<T: Send + 'static>(
+    is_brief: bool,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
     if is_brief { work() } else { run(work).await }
 }
 

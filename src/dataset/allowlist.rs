@@ -64,7 +64,13 @@ impl Allowlist {
     }
 
     /// The place of the page at `offset` in the answer to a query on `members`.
-    pub async fn cursor(&self, members: &[Arc<Dataset>], query: &Checked, offset: u64, memory: Memory) -> Cursor {
+    pub async fn cursor(
+        &self,
+        members: &[Arc<Dataset>],
+        query: &Checked,
+        offset: u64,
+        memory: Memory,
+    ) -> Cursor {
         let mut hasher = DefaultHasher::new();
         (&self.caller.name, query.text()).hash(&mut hasher);
         let mut stable_labels = true;

@@ -12,7 +12,8 @@ pub struct Counts(moka::future::Cache<(u64, String), (u64, Instant)>);
 
 impl Default for Counts {
     fn default() -> Self {
-        let weigh = |(_, query): &(u64, String), _: &_| u32::try_from(query.len()).unwrap_or(u32::MAX);
+        let weigh =
+            |(_, query): &(u64, String), _: &_| u32::try_from(query.len()).unwrap_or(u32::MAX);
         Self(moka::future::Cache::builder().max_capacity(REMEMBERED_BYTES).weigher(weigh).build())
     }
 }

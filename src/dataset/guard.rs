@@ -72,7 +72,12 @@ impl Guard {
         self.parse(self.policy().clone(), text, CheckedUpdate::new).await.map(Arc::new)
     }
 
-    async fn parse<T: Send + 'static>(&self, policy: Arc<Policy>, text: &str, check: fn(&str, &Policy) -> Result<T>) -> Result<T> {
+    async fn parse<T: Send + 'static>(
+        &self,
+        policy: Arc<Policy>,
+        text: &str,
+        check: fn(&str, &Policy) -> Result<T>,
+    ) -> Result<T> {
         let permit = self.parsers.clone().acquire_owned().await.map_err(Error::internal)?;
         let text = text.to_owned();
         cpu::run(move || {
@@ -87,7 +92,13 @@ impl Guard {
 ///
 /// Of prefixes with one name, the configured one counts most. Then come those of the data's files,
 /// those of the ontology and the shapes, the vendor's, and last the well-known ones.
-pub(super) fn policy(name: &DatasetName, settings: &DatasetConfig, inputs: &Inputs, store: &Store, allowed_services: &[String]) -> Policy {
+pub(super) fn policy(
+    name: &DatasetName,
+    settings: &DatasetConfig,
+    inputs: &Inputs,
+    store: &Store,
+    allowed_services: &[String],
+) -> Policy {
     let dialect = store.dialect();
     let data_notes = store.as_embedded().and_then(|store| store.notes()).unwrap_or_default();
     let prefixes = Prefixes::default()

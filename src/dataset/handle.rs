@@ -21,7 +21,8 @@ use crate::fetch::Contexts;
 use crate::rdf::Prefixes;
 use crate::store::{Dialect, Embedded, Remote, Store, Urls};
 
-pub(super) const UNSAVED_HINT: &str = "Export them to a file. Then restart, or reload once without the dataset.";
+pub(super) const UNSAVED_HINT: &str =
+    "Export them to a file. Then restart, or reload once without the dataset.";
 
 pub struct Dataset {
     pub name: DatasetName,
@@ -60,7 +61,13 @@ pub(super) struct Environment {
 
 impl Dataset {
     /// Keeps as much of its `predecessor` as the new settings allow: its caches, or else its data.
-    pub(super) fn open(name: &DatasetName, settings: &DatasetConfig, inputs: Arc<Inputs>, environment: &Environment, predecessor: Option<&Self>) -> Result<Self> {
+    pub(super) fn open(
+        name: &DatasetName,
+        settings: &DatasetConfig,
+        inputs: Arc<Inputs>,
+        environment: &Environment,
+        predecessor: Option<&Self>,
+    ) -> Result<Self> {
         let config = &environment.config;
         let unchanged = predecessor.filter(|old| old.can_serve(settings, config));
         let kept_store = match unchanged {
@@ -72,7 +79,8 @@ impl Dataset {
             Some(store) => store,
             None => Store::open(settings, environment.contexts.clone())?,
         };
-        let guard = Guard::new(policy(name, settings, &inputs, &store, &config.service.allow), config);
+        let guard =
+            Guard::new(policy(name, settings, &inputs, &store, &config.service.allow), config);
         let (lease, indexes) = match unchanged {
             Some(old) => (old.lease.clone(), old.indexes.clone()),
             None => {
@@ -120,14 +128,15 @@ impl Dataset {
             return Ok(Some(Store::Embedded(Arc::new(store))));
         }
         if self.has_unsaved_writes() {
-            let message = "it holds writes that exist only in memory, and a new `kind`, `files` or \
-                           `persist` would discard them";
+            let message = "it holds writes that exist only in memory, and a new `kind`, `files` \
+                           or `persist` would discard them";
             return Err(Code::InvalidArgument.error(message, UNSAVED_HINT));
         }
         Ok(None)
     }
 
-    /// Waits until it can take the place of a dataset that works, and fails if its files do not load.
+    /// Waits until it can take the place of a dataset that works, and fails if its files do not
+    /// load.
     pub(super) async fn wait_to_replace(&self, old: &Self) -> Result<()> {
         if let Some(store) = self.embedded()
             && !old.is_loading()
@@ -148,7 +157,8 @@ impl Dataset {
         let store = self.endpoint().store();
         if store.is_known() {
             let services = &self.config.service.allow;
-            self.guard.make_final(|| policy(&self.name, &self.settings, &self.inputs, store, services));
+            self.guard
+                .make_final(|| policy(&self.name, &self.settings, &self.inputs, store, services));
         }
     }
 
@@ -156,10 +166,15 @@ impl Dataset {
     pub fn timed_out(&self, Elapsed(timeout): Elapsed) -> Error {
         let message = format!("no answer within {timeout:?}");
         if self.is_loading() {
-            return Code::Timeout.error(format!("{message}: its files are still loading"), "Try again shortly.");
+            return Code::Timeout
+                .error(format!("{message}: its files are still loading"), "Try again shortly.");
         }
         self.endpoint().probe_soon();
-        let hint = format!("Make the request more selective, or ask the operator to raise `datasets.{}.timeout_s`.", self.name);
+        let hint = format!(
+            "Make the request more selective, or ask the operator to raise \
+             `datasets.{}.timeout_s`.",
+            self.name
+        );
         Code::Timeout.error(message, hint)
     }
 
@@ -249,18 +264,33 @@ impl Dataset {
     }
 }
 
-fn new_endpoint(name: &DatasetName, settings: &DatasetConfig, store: Store, environment: &Environment, predecessor: Option<&Dataset>) -> Endpoint {
+fn new_endpoint(
+    name: &DatasetName,
+    settings: &DatasetConfig,
+    store: Store,
+    environment: &Environment,
+    predecessor: Option<&Dataset>,
+) -> Endpoint {
     // Data in this process is each replica's own.
     let is_shared = !store.dialect().is_in_process && !settings.is_outside;
     let sharing = match &environment.cluster {
-        Some(cluster) if is_shared => Some(Sharing { cluster: cluster.clone(), dataset: name.clone() }),
+        Some(cluster) if is_shared => {
+            Some(Sharing { cluster: cluster.clone(), dataset: name.clone() })
+        }
         _ => None,
     };
     let generation = predecessor.map(|old| old.endpoint().generation().clone()).unwrap_or_default();
-    Endpoint::new(name.clone(), store, settings, &environment.config.limits, generation.with_sharing(sharing))
+    Endpoint::new(
+        name.clone(),
+        store,
+        settings,
+        &environment.config.limits,
+        generation.with_sharing(sharing),
+    )
 }
 
-/// Embedded data is labelled as it loads, so the labels hold only for these versions of these files.
+/// Embedded data is labelled as it loads, so the labels hold only for these versions of these
+/// files.
 fn label_scope(name: &DatasetName, settings: &DatasetConfig) -> u64 {
     let url = settings.remote().and_then(|remote| remote.url.as_ref());
     let query_url = settings.remote().and_then(|remote| remote.query_url.as_ref());

@@ -60,21 +60,29 @@ pub fn at_hand<T: Index>(reader: &Reader) -> Option<Derived<T>> {
     dataset.indexes.peek(dataset.endpoint().generation().settled()?)
 }
 
-async fn obtain<T: Index>(reader: &Reader, patience: Option<Duration>) -> Result<Option<Refreshed<T>>> {
+async fn obtain<T: Index>(
+    reader: &Reader,
+    patience: Option<Duration>,
+) -> Result<Option<Refreshed<T>>> {
     let Frozen { source, generation } = reader.source.clone().freeze(reader).await?;
     // Only a write can change data that is in this process.
     let is_in_process = reader.dialect().is_in_process;
     let lifetime = if is_in_process { Duration::MAX } else { reader.settings().cache_ttl_s.0 };
-    let max_age = if is_in_process || reader.cache == CachePolicy::Use { Some(lifetime) } else { None };
+    let max_age =
+        if is_in_process || reader.cache == CachePolicy::Use { Some(lifetime) } else { None };
     let needs = Needs { generation, max_age, patience };
     let upkeep = Upkeep { bytes: T::bytes, after: T::after };
-    let obtained = reader.dataset.indexes.get(needs, upkeep, || build(reader.through(source))).await;
+    let obtained =
+        reader.dataset.indexes.get(needs, upkeep, || build(reader.through(source))).await;
 
     let age = obtained.as_ref().and_then(|obtained| obtained.age);
     reader.context.note_read(age.is_some());
     reader.context.note_index_age(age.unwrap_or_default());
     let Some(obtained) = obtained else { return Ok(None) };
-    Ok(Some(Refreshed { index: obtained.outcome?, is_expired: age.is_some_and(|age| age > lifetime) }))
+    Ok(Some(Refreshed {
+        index: obtained.outcome?,
+        is_expired: age.is_some_and(|age| age > lifetime),
+    }))
 }
 
 /// A build has a deadline, notes and a slot of its own, since it outlives the call that began it.

@@ -29,7 +29,8 @@ pub trait Compiled: Sized + Send + Sync + 'static {
 impl Inputs {
     /// Reads the files. Blocks.
     pub(super) fn read(settings: &DatasetConfig, contexts: &Contexts) -> Result<Self> {
-        let example_graphs: Vec<_> = settings.examples.iter().filter(|file| !file.is_query()).cloned().collect();
+        let example_graphs: Vec<_> =
+            settings.examples.iter().filter(|file| !file.is_query()).cloned().collect();
         let inputs = Self {
             shapes: store::load(&settings.shapes, contexts)?,
             ontology: store::load(&settings.ontology, contexts)?,

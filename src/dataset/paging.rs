@@ -70,7 +70,9 @@ pub struct Trail {
 
 impl Default for Bookmarks {
     fn default() -> Self {
-        let weigh = |_: &_, rows: &Arc<[u64]>| u32::try_from(size_of_val(&**rows) + BOOKMARK_OVERHEAD).unwrap_or(u32::MAX);
+        let weigh = |_: &_, rows: &Arc<[u64]>| {
+            u32::try_from(size_of_val(&**rows) + BOOKMARK_OVERHEAD).unwrap_or(u32::MAX)
+        };
         let cache = moka::future::Cache::builder()
             .max_capacity(BOOKMARK_BYTES)
             .weigher(weigh)
@@ -82,7 +84,13 @@ impl Default for Bookmarks {
 }
 
 impl Bookmarks {
-    pub(super) async fn cursor(&self, key: Option<u64>, offset: u64, memory: Memory, stable_labels: bool) -> Cursor {
+    pub(super) async fn cursor(
+        &self,
+        key: Option<u64>,
+        offset: u64,
+        memory: Memory,
+        stable_labels: bool,
+    ) -> Cursor {
         let earlier = match key {
             Some(key) if offset > 0 => self.0.get(&(key, offset)).await.unwrap_or_default(),
             _ => Arc::default(),
@@ -121,8 +129,8 @@ impl Cursor {
              would miss or repeat some",
             self.offset
         );
-        let hint = "Start again at offset 0, with `fresh: true`. If the data has not changed, give \
-                    the query an ORDER BY.";
+        let hint = "Start again at offset 0, with `fresh: true`. If the data has not changed, \
+                    give the query an ORDER BY.";
         Err(Code::Conflict.error(message, hint))
     }
 

@@ -42,7 +42,13 @@ pub trait Source: Send + Sync {
     async fn read(&self, reader: &Reader, query: Arc<Checked>, view: View) -> Result<Answer>;
 
     /// Feeds an answer of any size to `sink`, past the cache. Numbers in a column `?o` are exact.
-    async fn stream(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending>;
+    async fn stream(
+        &self,
+        reader: &Reader,
+        query: Arc<Checked>,
+        slice: Slice,
+        sink: Arc<Mutex<dyn Sink>>,
+    ) -> Result<Ending>;
 
     /// The data itself. `None` unless it is in this process.
     async fn snapshot(&self) -> Result<Option<Snapshot>>;
@@ -81,11 +87,27 @@ pub struct Tally {
 
 impl Reader {
     /// The dataset must have come from the allowlist.
-    pub fn new(dataset: Arc<Dataset>, allowlist: Allowlist, context: Context, cache: CachePolicy) -> Self
-    {
+    pub fn new(
+        dataset: Arc<Dataset>,
+        allowlist: Allowlist,
+        context: Context,
+        cache: CachePolicy,
+    ) -> Self {
         let caller = &context.caller;
-        let ticket = if caller.is_configured { Ticket::Principal(caller.name.clone()) } else { Ticket::Sole };
-        Self { source: dataset.clone(), dataset, allowlist, context, cache, ticket, sees_stored_default: false }
+        let ticket = if caller.is_configured {
+            Ticket::Principal(caller.name.clone())
+        } else {
+            Ticket::Sole
+        };
+        Self {
+            source: dataset.clone(),
+            dataset,
+            allowlist,
+            context,
+            cache,
+            ticket,
+            sees_stored_default: false,
+        }
     }
 
     /// A reader of another dataset of the allowlist, for the same call.
@@ -155,7 +177,8 @@ impl Reader {
         Ok(Arc::new(query))
     }
 
-    /// What the budget and `limits.max_rows` allow of an answer. With a window, the caller can page.
+    /// What the budget and `limits.max_rows` allow of an answer. With a window, the caller can
+    /// page.
     pub fn view(&self, shape: Shape, budget: Budget, window: Option<Window>) -> View {
         let Window { offset, limit } = window.unwrap_or_default();
         let max_rows = self.limits().max_rows;
@@ -173,7 +196,12 @@ impl Reader {
     }
 
     /// See [`Source::stream`].
-    pub async fn stream(&self, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+    pub async fn stream(
+        &self,
+        query: Arc<Checked>,
+        slice: Slice,
+        sink: Arc<Mutex<dyn Sink>>,
+    ) -> Result<Ending> {
         self.context.note_read(false);
         self.source.stream(self, query, slice, sink).await
     }

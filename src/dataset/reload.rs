@@ -16,7 +16,8 @@ impl Datasets {
             let Some(store) = dataset.embedded() else { continue };
             pauses.extend(store.pause_writes().await);
             if store.has_unsaved_writes() {
-                self.check_removal(dataset, old).map_err(|why| ConfigError(format!("datasets.{}: {why}", dataset.name)))?;
+                self.check_removal(dataset, old)
+                    .map_err(|why| ConfigError::in_dataset(&dataset.name, why))?;
             }
         }
         for pause in pauses {
@@ -29,11 +30,14 @@ impl Datasets {
     /// Only taking a dataset out of the configuration says that its data is no longer wanted.
     fn check_removal(&self, dataset: &Dataset, old: &Self) -> Result<(), String> {
         if self.enabled.contains_key(&dataset.name) {
-            return Err("it would lose writes that exist only in memory. If they came during this \
-                        reload, the next keeps them.".into());
+            return Err("it would lose writes that exist only in memory. If they came during \
+                        this reload, the next keeps them."
+                .into());
         }
         let is_disabled = self.config.datasets.contains_key(&dataset.name);
-        let is_renamed = self.iter().any(|new| !old.enabled.contains_key(&new.name) && has_same_files(new, dataset));
+        let is_renamed = self
+            .iter()
+            .any(|new| !old.enabled.contains_key(&new.name) && has_same_files(new, dataset));
         if is_disabled || is_renamed {
             return Err(format!(
                 "it holds writes that exist only in memory, and disabling or renaming it would \
@@ -47,7 +51,9 @@ impl Datasets {
     fn heir_of(&self, old: &Dataset) -> Option<&Dataset> {
         let persist = old.settings.persist();
         let is_heir = |new: &&Dataset| {
-            new.has_kept_data && new.settings.persist() == persist && (persist.is_some() || new.name == old.name)
+            new.has_kept_data
+                && new.settings.persist() == persist
+                && (persist.is_some() || new.name == old.name)
         };
         self.iter().map(|new| &**new).find(is_heir)
     }
@@ -58,10 +64,16 @@ impl Datasets {
             let is_saved = dataset.settings.persist().is_some_and(Path::exists);
             match self.heir_of(dataset) {
                 None if dataset.has_unsaved_writes() => {
-                    tracing::warn!("`{}` is gone, and with it writes that were only in memory", dataset.name);
+                    tracing::warn!(
+                        "`{}` is gone, and with it writes that were only in memory",
+                        dataset.name
+                    );
                 }
                 Some(new) if new.settings.files() != dataset.settings.files() && !is_saved => {
-                    tracing::warn!("`{}` keeps its data, so its changed files are read only by a restart", new.name);
+                    tracing::warn!(
+                        "`{}` keeps its data, so its changed files are read only by a restart",
+                        new.name
+                    );
                 }
                 _ => {}
             }

@@ -70,12 +70,28 @@ impl Reader {
     pub async fn window<T: FromRow>(&self, query: &Sparql, window: Window) -> Result<Windowed<T>> {
         let view = self.view(Shape::Terms, Budget::internal(WORKING_BYTES), Some(window));
         let answer = self.read(self.check(query).await?, view).await?;
-        Ok(Windowed { items: typed(&answer.page)?, has_more: answer.page.has_more, trail: answer.trail })
+        Ok(Windowed {
+            items: typed(&answer.page)?,
+            has_more: answer.page.has_more,
+            trail: answer.trail,
+        })
     }
 
     /// Rows as they came, up to `max_bytes` of them.
-    pub async fn page(&self, query: &Sparql, offset: u64, limit: usize, max_bytes: usize) -> Result<Arc<Page>> {
-        let view = View { shape: Shape::Terms, budget: Budget::internal(max_bytes), offset, limit, paging: None };
+    pub async fn page(
+        &self,
+        query: &Sparql,
+        offset: u64,
+        limit: usize,
+        max_bytes: usize,
+    ) -> Result<Arc<Page>> {
+        let view = View {
+            shape: Shape::Terms,
+            budget: Budget::internal(max_bytes),
+            offset,
+            limit,
+            paging: None,
+        };
         Ok(self.read(self.check(query).await?, view).await?.page)
     }
 
@@ -83,9 +99,15 @@ impl Reader {
     ///
     /// Any other count only orders a join's work, but zero leaves the dataset out. So zero is kept
     /// only as an answer would be.
-    pub async fn remembered_count(&self, query: &Sparql, count: impl Future<Output = Result<u64>>) -> Result<u64> {
+    pub async fn remembered_count(
+        &self,
+        query: &Sparql,
+        count: impl Future<Output = Result<u64>>,
+    ) -> Result<u64> {
         let dataset = &self.dataset;
-        let Some(generation) = dataset.endpoint().generation().current().await else { return count.await };
+        let Some(generation) = dataset.endpoint().generation().current().await else {
+            return count.await;
+        };
         let cache_lifetime = dataset.settings.cache_ttl_s.0;
         let lifetime = if cache_lifetime.is_zero() { COUNT_LIFETIME } else { cache_lifetime };
         let may_be_stale = self.cache == CachePolicy::Use && !cache_lifetime.is_zero();

@@ -34,22 +34,31 @@ impl Datasets {
     /// Takes over from `old` whatever has not changed. It waits for no remote store.
     pub async fn open(config: Arc<Config>, old: Option<&Self>) -> Result<Self, ConfigError> {
         let fetcher = Arc::new(Fetcher::new(&config.fetch, config.limits.max_document_bytes()));
-        let environment = Environment { config: config.clone(), contexts: Contexts::new(&fetcher), cluster: cluster(&config, old)? };
+        let environment = Environment {
+            config: config.clone(),
+            contexts: Contexts::new(&fetcher),
+            cluster: cluster(&config, old)?,
+        };
         let mut enabled = BTreeMap::new();
         for (name, settings) in config.datasets.iter().filter(|(_, settings)| settings.enabled) {
             let predecessor = old.and_then(|old| old.predecessor(name, &config));
             let dataset = open_enabled(name, settings, &environment, predecessor).await;
-            enabled.insert(name.clone(), dataset.map_err(|cause| ConfigError::of_dataset(name, &cause))?);
+            enabled.insert(
+                name.clone(),
+                dataset.map_err(|cause| ConfigError::of_dataset(name, &cause))?,
+            );
         }
         let mut outside = HashMap::new();
         for iri in &config.service.allow {
             let Some((name, settings)) = DatasetConfig::outside(iri) else { continue };
             let predecessor = old.and_then(|old| old.outside.get(iri)).map(Arc::as_ref);
-            let dataset = Dataset::open(&name, &settings, Arc::default(), &environment, predecessor)
-                .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
+            let dataset =
+                Dataset::open(&name, &settings, Arc::default(), &environment, predecessor)
+                    .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
             outside.insert(iri.clone(), Arc::new(dataset));
         }
-        let offline_ontologies = if enabled.is_empty() { read_ontologies(&environment).await } else { Vec::new() };
+        let offline_ontologies =
+            if enabled.is_empty() { read_ontologies(&environment).await } else { Vec::new() };
         Ok(Self {
             config,
             enabled,
@@ -64,7 +73,9 @@ impl Datasets {
     /// What a dataset of a new configuration takes over from: the one that gives up its `persist`
     /// file, or else its namesake.
     fn predecessor(&self, name: &DatasetName, new: &Config) -> Option<&Dataset> {
-        let new_file = |name: &DatasetName| new.datasets.get(name).filter(|settings| settings.enabled)?.persist();
+        let new_file = |name: &DatasetName| {
+            new.datasets.get(name).filter(|settings| settings.enabled)?.persist()
+        };
         if let Some(file) = new_file(name) {
             for old in self.iter() {
                 if old.settings.persist() == Some(file) && new_file(&old.name) != Some(file) {
@@ -100,7 +111,12 @@ impl Datasets {
     /// must name its own.
     ///
     /// No error names a dataset that the caller may not read, unless the caller did.
-    pub(super) fn resolve(&self, name: Option<&str>, right: Right, caller: &Caller) -> Result<Arc<Dataset>> {
+    pub(super) fn resolve(
+        &self,
+        name: Option<&str>,
+        right: Right,
+        caller: &Caller,
+    ) -> Result<Arc<Dataset>> {
         let dataset = match name {
             Some(name) => self.enabled.get(name).ok_or_else(|| {
                 self.unknown(&format!("there is no dataset `{}`", clip(name, 60)), caller)
@@ -118,7 +134,9 @@ impl Datasets {
         match readable.as_slice() {
             [only] => Ok(only),
             [] if !self.enabled.is_empty() => Err(forbidden(right, None, caller)),
-            [_, _, ..] if right == Right::Write => Err(self.unknown("a write must name its dataset", caller)),
+            [_, _, ..] if right == Right::Write => {
+                Err(self.unknown("a write must name its dataset", caller))
+            }
             all => match all.iter().find(|dataset| dataset.is_default) {
                 Some(default) => Ok(default),
                 None => Err(self.unknown("no dataset was named, and none is the default", caller)),
@@ -127,9 +145,11 @@ impl Datasets {
     }
 
     fn unknown(&self, problem: &str, caller: &Caller) -> Error {
-        let names: Vec<_> = self.permitted(caller, Right::Read).map(|dataset| dataset.name.as_str()).collect();
+        let names: Vec<_> =
+            self.permitted(caller, Right::Read).map(|dataset| dataset.name.as_str()).collect();
         if names.is_empty() {
-            let hint = "No dataset is enabled for you. The operator can add one under `[datasets.NAME]`.";
+            let hint =
+                "No dataset is enabled for you. The operator can add one under `[datasets.NAME]`.";
             return Code::UnknownDataset.error(problem, hint);
         }
         let names = names.join(", ");
@@ -148,7 +168,9 @@ fn forbidden(right: Right, dataset: Option<&Dataset>, caller: &Caller) -> Error 
         None => format!("you may not {verb} any dataset"),
     };
     let hint = match dataset {
-        Some(dataset) if dataset.settings.admin_only => "The operator can change `admin_only`.".into(),
+        Some(dataset) if dataset.settings.admin_only => {
+            "The operator can change `admin_only`.".into()
+        }
         _ => format!("The operator can change `principals.{}.{verb}`.", caller.name),
     };
     Code::Forbidden.error(message, hint).with_remedy(Remedy::ListDatasets)
@@ -165,7 +187,12 @@ fn cluster(config: &Config, old: Option<&Datasets>) -> Result<Option<Arc<Cluster
     Ok(Some(Arc::new(cluster)))
 }
 
-async fn open_enabled(name: &DatasetName, settings: &DatasetConfig, environment: &Environment, predecessor: Option<&Dataset>) -> Result<Arc<Dataset>> {
+async fn open_enabled(
+    name: &DatasetName,
+    settings: &DatasetConfig,
+    environment: &Environment,
+    predecessor: Option<&Dataset>,
+) -> Result<Arc<Dataset>> {
     let inputs = match predecessor {
         Some(old) if Inputs::are_same(&old.settings, settings) => old.inputs.clone(),
         _ => {

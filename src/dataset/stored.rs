@@ -21,7 +21,13 @@ impl Source for Dataset {
         read(reader, query, view, None).await
     }
 
-    async fn stream(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+    async fn stream(
+        &self,
+        reader: &Reader,
+        query: Arc<Checked>,
+        slice: Slice,
+        sink: Arc<Mutex<dyn Sink>>,
+    ) -> Result<Ending> {
         stream(reader, query, slice, sink, None).await
     }
 
@@ -35,11 +41,16 @@ impl Source for Dataset {
     async fn freeze(self: Arc<Self>, _: &Reader) -> Result<Frozen> {
         let generations = self.endpoint().generation();
         let mut generation = generations.current().await;
-        let Some(snapshot) = self.snapshot().await? else { return Ok(Frozen { source: self, generation }) };
+        let Some(snapshot) = self.snapshot().await? else {
+            return Ok(Frozen { source: self, generation });
+        };
         if generations.settled() != generation {
             generation = None;
         }
-        Ok(Frozen { source: Arc::new(Pinned { copy: LocalCopy::new(snapshot), generation }), generation })
+        Ok(Frozen {
+            source: Arc::new(Pinned { copy: LocalCopy::new(snapshot), generation }),
+            generation,
+        })
     }
 }
 
@@ -50,7 +61,13 @@ impl Source for LocalCopy {
         read(reader, query, view, Some(self)).await
     }
 
-    async fn stream(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+    async fn stream(
+        &self,
+        reader: &Reader,
+        query: Arc<Checked>,
+        slice: Slice,
+        sink: Arc<Mutex<dyn Sink>>,
+    ) -> Result<Ending> {
         stream(reader, query, slice, sink, Some(self)).await
     }
 
@@ -77,7 +94,13 @@ impl Source for Pinned {
         Ok(Answer { page, trail: None, join: None })
     }
 
-    async fn stream(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+    async fn stream(
+        &self,
+        reader: &Reader,
+        query: Arc<Checked>,
+        slice: Slice,
+        sink: Arc<Mutex<dyn Sink>>,
+    ) -> Result<Ending> {
         self.copy.stream(reader, query, slice, sink).await
     }
 
@@ -90,7 +113,12 @@ impl Source for Pinned {
     }
 }
 
-async fn read(reader: &Reader, query: Arc<Checked>, view: View, copy: Option<&LocalCopy>) -> Result<Answer> {
+async fn read(
+    reader: &Reader,
+    query: Arc<Checked>,
+    view: View,
+    copy: Option<&LocalCopy>,
+) -> Result<Answer> {
     if view.paging.is_none() {
         let page = fetch(reader, query, view, copy, reader.cache).await?;
         return Ok(Answer { page, trail: None, join: None });
@@ -117,7 +145,13 @@ async fn read(reader: &Reader, query: Arc<Checked>, view: View, copy: Option<&Lo
     Ok(Answer { page, trail, join: None })
 }
 
-async fn fetch(reader: &Reader, query: Arc<Checked>, view: View, copy: Option<&LocalCopy>, cache: CachePolicy) -> Result<Arc<Page>> {
+async fn fetch(
+    reader: &Reader,
+    query: Arc<Checked>,
+    view: View,
+    copy: Option<&LocalCopy>,
+    cache: CachePolicy,
+) -> Result<Arc<Page>> {
     let request = PageRequest {
         query,
         view,
@@ -132,11 +166,18 @@ async fn fetch(reader: &Reader, query: Arc<Checked>, view: View, copy: Option<&L
     Ok(fetched.page)
 }
 
-async fn stream(reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>, copy: Option<&LocalCopy>) -> Result<Ending> {
+async fn stream(
+    reader: &Reader,
+    query: Arc<Checked>,
+    slice: Slice,
+    sink: Arc<Mutex<dyn Sink>>,
+    copy: Option<&LocalCopy>,
+) -> Result<Ending> {
     let mut exact_columns = Vec::new();
     if reader.dialect().rounds_numbers {
         exact_columns.extend(query.columns().iter().position(|name| name == "o"));
     }
-    let read = Read { query, slice, exact_columns, sink, deadline: reader.context.deadline.instant() };
+    let read =
+        Read { query, slice, exact_columns, sink, deadline: reader.context.deadline.instant() };
     reader.dataset.endpoint().stream(read, &reader.ticket, copy).await
 }

@@ -10,9 +10,11 @@ use crate::context::Context;
 use crate::progress::Progress;
 
 const PREFIXES: &str = "@prefix : <https://example.org/> .
-    @prefix owl: <http://www.w3.org/2002/07/owl#> .
+    @prefix owl: <http://www.w3.org/2002/07/owl#> \
+                        .
     @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
-    @prefix sh: <http://www.w3.org/ns/shacl#> .\n";
+    @prefix sh: \
+                        <http://www.w3.org/ns/shacl#> .\n";
 
 /// Writable embedded datasets, each with its endpoint actor running.
 pub struct Fixture {
@@ -26,8 +28,11 @@ pub fn config(data: &[(&str, &str)], settings: &str) -> (Config, tempfile::TempD
     let folder = tempfile::tempdir().unwrap();
     let mut toml = format!("{settings}\n");
     for (name, trig) in data {
-        std::fs::write(folder.path().join(format!("{name}.trig")), format!("{PREFIXES}{trig}")).unwrap();
-        toml += &format!("[datasets.{name}]\nkind = 'embedded'\nwritable = true\nfiles = ['{name}.trig']\n");
+        std::fs::write(folder.path().join(format!("{name}.trig")), format!("{PREFIXES}{trig}"))
+            .unwrap();
+        toml += &format!(
+            "[datasets.{name}]\nkind = 'embedded'\nwritable = true\nfiles = ['{name}.trig']\n"
+        );
     }
     let path = folder.path().join("config.toml");
     std::fs::write(&path, toml).unwrap();
@@ -69,7 +74,10 @@ impl Fixture {
     /// Makes an update to the first dataset.
     pub async fn update(&self, text: &str) {
         let reader = self.reader();
-        let access = self.datasets.write_access(Some(reader.dataset.name.as_str()), &reader.context.caller).unwrap();
+        let access = self
+            .datasets
+            .write_access(Some(reader.dataset.name.as_str()), &reader.context.caller)
+            .unwrap();
         let update = reader.dataset.guard.check_update(text).await.unwrap();
         let turn = access.turn().await.unwrap();
         access.send(&reader, crate::store::Change::Update(update), turn).await.unwrap();

@@ -43,7 +43,8 @@ impl WriteAccess {
         if self.dataset.settings.writable {
             return Ok(());
         }
-        let hint = format!("The operator can set `datasets.{}.writable = true`.", self.dataset.name);
+        let hint =
+            format!("The operator can set `datasets.{}.writable = true`.", self.dataset.name);
         Err(Code::ReadOnly.error("it is read-only", hint))
     }
 
@@ -74,8 +75,8 @@ impl WriteAccess {
         let committed = endpoint.write(slot, write, turn).await?;
         if !committed.is_announced {
             context.warn(
-                "Redis did not answer. A replica that can still reach it may give older data until \
-                 it has been told.",
+                "Redis did not answer. A replica that can still reach it may give older data \
+                 until it has been told.",
             );
         }
         self.update_indexes(&committed).await;
@@ -89,7 +90,11 @@ impl WriteAccess {
         let dataset = self.dataset.clone();
         let known = committed.step.zip(committed.written.delta.clone());
         let update = cpu::run(move || {
-            let write = known.as_ref().map(|(step, delta)| KnownWrite { step: *step, delta, dialect: dataset.dialect() });
+            let write = known.as_ref().map(|(step, delta)| KnownWrite {
+                step: *step,
+                delta,
+                dialect: dataset.dialect(),
+            });
             dataset.indexes.after_write(write.as_ref(), dataset.endpoint().generation().settled());
             Ok(())
         });

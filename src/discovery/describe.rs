@@ -25,7 +25,8 @@ pub struct Description {
 }
 
 pub async fn describe(reader: &Reader, resource: &NamedNode) -> Result<Description> {
-    let (outgoing, incoming) = tokio::try_join!(outgoing(reader, resource), incoming(reader, resource))?;
+    let (outgoing, incoming) =
+        tokio::try_join!(outgoing(reader, resource), incoming(reader, resource))?;
     let triples: IndexSet<_> = outgoing.triples.into_iter().chain(incoming.triples).collect();
     let max_rows = reader.limits().max_rows;
     Ok(Description {
@@ -85,13 +86,23 @@ fn closure(resource: &NamedNode, depth: usize) -> Sparql {
     for step in 1..=depth {
         let link = Variable::new_unchecked(format!("p{step}"));
         let node = Variable::new_unchecked(format!("b{step}"));
-        branches.push(sparql!("$path $last $link ?s $of_blank_node", path, last, link, of_blank_node));
+        branches.push(sparql!(
+            "$path $last $link ?s $of_blank_node",
+            path,
+            last,
+            link,
+            of_blank_node
+        ));
         path.push(sparql!("$last $link $node FILTER(isBlank($node))", last, link, node));
         last = sparql!("$node", node);
         if step <= LIST_DEPTH {
             let cells = sparql!("$path $last rdf:rest+", path, last);
             branches.push(sparql!("$cells ?s $of_blank_node", cells, of_blank_node));
-            branches.push(sparql!("$cells ?cell . ?cell rdf:first ?s $of_blank_node", cells, of_blank_node));
+            branches.push(sparql!(
+                "$cells ?cell . ?cell rdf:first ?s $of_blank_node",
+                cells,
+                of_blank_node
+            ));
         }
     }
     Sparql::union(branches)
@@ -112,7 +123,11 @@ fn has_frontier<'a>(triples: &'a [Triple], resource: &'a NamedNode, depth: usize
     let mut looked_at = HashSet::new();
     let mut level = HashSet::from([TermRef::from(resource)]);
     for step in 1..=depth {
-        level = level.iter().flat_map(|node| follow(node, None)).filter(TermRef::is_blank_node).collect();
+        level = level
+            .iter()
+            .flat_map(|node| follow(node, None))
+            .filter(TermRef::is_blank_node)
+            .collect();
         looked_at.extend(level.iter().copied());
         if step <= LIST_DEPTH {
             let rest = |cell: &TermRef<'a>| follow(cell, Some(rdf::REST));
@@ -123,20 +138,26 @@ fn has_frontier<'a>(triples: &'a [Triple], resource: &'a NamedNode, depth: usize
         }
     }
     let mut objects = triples.iter().map(|triple| triple.object.as_ref());
-    objects.any(|object| object.is_blank_node() && !by_subject.contains_key(&object) && !looked_at.contains(&object))
+    objects.any(|object| {
+        object.is_blank_node() && !by_subject.contains_key(&object) && !looked_at.contains(&object)
+    })
 }
 
 async fn incoming(reader: &Reader, resource: &NamedNode) -> Result<Description> {
     let dialect = reader.dialect();
     let pattern = dialect.in_any_graph(&sparql!("?s ?p $resource", resource), "g");
     let query = sparql!("SELECT DISTINCT ?s ?p $pattern", pattern);
-    let rows = reader.rows::<(Option<Term>, Option<Term>)>(&query, reader.limits().max_rows).await?;
+    let rows =
+        reader.rows::<(Option<Term>, Option<Term>)>(&query, reader.limits().max_rows).await?;
     let mut triples = Vec::new();
     for (subject, predicate) in rows.items {
-        let mut triple = row_as_triple(&vec![subject, predicate, Some(resource.clone().into())])?.into_owned();
+        let mut triple =
+            row_as_triple(&vec![subject, predicate, Some(resource.clone().into())])?.into_owned();
         // The same label may mean another node in the reply with the outgoing triples.
         if !dialect.stable_labels {
-            relabel(&mut triple, &mut |node| BlankNode::new_unchecked(format!("in-{}", node.as_str())));
+            relabel(&mut triple, &mut |node| {
+                BlankNode::new_unchecked(format!("in-{}", node.as_str()))
+            });
         }
         triples.push(triple);
     }

@@ -10,13 +10,16 @@ use crate::error::Result;
 use crate::rdf::{is_foreign, is_nameable, lexical};
 use crate::sparql::sparql;
 
-/// Resources in one query. With a few values each, that stays below any store's cap on rows. A batch
-/// that has more is halved.
+/// Resources in one query. With a few values each, that stays below any store's cap on rows. A
+/// batch that has more is halved.
 const BATCH: usize = 250;
 const MAX_VALUES: usize = 9_000;
 
 /// One label for each resource that has any: in English or in no language, if there is such a one.
-pub async fn labels(reader: &Reader, resources: &[NamedNode]) -> Result<HashMap<NamedNode, String>> {
+pub async fn labels(
+    reader: &Reader,
+    resources: &[NamedNode],
+) -> Result<HashMap<NamedNode, String>> {
     let mut labels = HashMap::new();
     for predicate in &reader.settings().label_predicates {
         for (resource, values) in values(reader, resources, predicate.0.as_ref()).await? {
@@ -27,12 +30,19 @@ pub async fn labels(reader: &Reader, resources: &[NamedNode]) -> Result<HashMap<
 }
 
 /// The classes of each resource that has any.
-pub async fn types(reader: &Reader, resources: &[NamedNode]) -> Result<HashMap<NamedNode, Vec<Term>>> {
+pub async fn types(
+    reader: &Reader,
+    resources: &[NamedNode],
+) -> Result<HashMap<NamedNode, Vec<Term>>> {
     values(reader, resources, rdf::TYPE).await
 }
 
 /// The values of each resource that has any, those in a foreign language last.
-async fn values(reader: &Reader, resources: &[NamedNode], predicate: NamedNodeRef<'_>) -> Result<HashMap<NamedNode, Vec<Term>>> {
+async fn values(
+    reader: &Reader,
+    resources: &[NamedNode],
+    predicate: NamedNodeRef<'_>,
+) -> Result<HashMap<NamedNode, Vec<Term>>> {
     let mut resources: Vec<_> = resources.iter().filter(|iri| is_nameable(iri)).collect();
     resources.sort();
     resources.dedup();
@@ -47,7 +57,8 @@ async fn values(reader: &Reader, resources: &[NamedNode], predicate: NamedNodeRe
             batches.extend(batch.chunks(batch.len().div_ceil(2)));
             continue;
         }
-        rows.items.sort_by_cached_key(|(_, value)| (is_foreign(value), lexical(value).into_owned()));
+        rows.items
+            .sort_by_cached_key(|(_, value)| (is_foreign(value), lexical(value).into_owned()));
         for (resource, value) in rows.items {
             found.entry(resource).or_default().push(value);
         }

@@ -37,7 +37,12 @@ pub enum Direction {
 type Path = Vec<Triple>;
 
 /// There is one branch for each sequence of directions, and each gets its share of `limit` paths.
-pub async fn neighborhood(reader: &Reader, entity: &NamedNode, depth: usize, limit: usize) -> Result<Neighborhood> {
+pub async fn neighborhood(
+    reader: &Reader,
+    entity: &NamedNode,
+    depth: usize,
+    limit: usize,
+) -> Result<Neighborhood> {
     let branches = branches(depth);
     let share = limit.div_ceil(branches.len());
     // It is one query, because a blank node's label holds only within one reply.
@@ -45,7 +50,11 @@ pub async fn neighborhood(reader: &Reader, entity: &NamedNode, depth: usize, lim
     for (number, branch) in branches.iter().enumerate() {
         subqueries.push(subquery(reader, entity, number, branch, share + 1));
     }
-    let query = sparql!("SELECT ?branch $columns { $union }", columns = columns(depth), union = Sparql::union(subqueries));
+    let query = sparql!(
+        "SELECT ?branch $columns { $union }",
+        columns = columns(depth),
+        union = Sparql::union(subqueries)
+    );
     let rows = reader.rows::<Row>(&query, branches.len() * (share + 1)).await?;
 
     let mut paths = vec![Vec::new(); branches.len()];
@@ -53,7 +62,8 @@ pub async fn neighborhood(reader: &Reader, entity: &NamedNode, depth: usize, lim
         let branch = (number(Some(row), 0)? as usize).min(branches.len() - 1);
         paths[branch].extend(path(entity, &branches[branch], row));
     }
-    let is_whole = !rows.has_more && !rows.truncated && paths.iter().all(|paths| paths.len() <= share);
+    let is_whole =
+        !rows.has_more && !rows.truncated && paths.iter().all(|paths| paths.len() <= share);
     let mut edges = Vec::new();
     for (branch, paths) in branches.iter().zip(&mut paths) {
         paths.truncate(share);
@@ -80,7 +90,8 @@ fn branches(depth: usize) -> Vec<Vec<Direction>> {
     let mut branches = Vec::new();
     for length in 1..=depth {
         for bits in 0..1_u32 << length {
-            let direction = |hop| if bits >> hop & 1 == 0 { Direction::Outgoing } else { Direction::Incoming };
+            let direction =
+                |hop| if bits >> hop & 1 == 0 { Direction::Outgoing } else { Direction::Incoming };
             branches.push((0..length).map(direction).collect());
         }
     }
@@ -91,7 +102,9 @@ fn by_importance(paths: &[Path], depth: usize) -> Vec<Triple> {
     let is_long = |triple: &Triple| lexical(&triple.object).len() > LONG_BYTES;
     let mut triples = IndexSet::new();
     for length in 1..=depth {
-        if let Some(sample) = paths.iter().find(|path| path.len() == length && !path.iter().any(is_long)) {
+        if let Some(sample) =
+            paths.iter().find(|path| path.len() == length && !path.iter().any(is_long))
+        {
             triples.extend(sample);
         }
     }
@@ -111,7 +124,13 @@ fn columns(depth: usize) -> Vec<Variable> {
     (1..=depth).flat_map(|hop| [variable('p', hop), variable('n', hop)]).collect()
 }
 
-fn subquery(reader: &Reader, entity: &NamedNode, number: usize, branch: &[Direction], limit: usize) -> Sparql {
+fn subquery(
+    reader: &Reader,
+    entity: &NamedNode,
+    number: usize,
+    branch: &[Direction],
+    limit: usize,
+) -> Sparql {
     let node = |hop| match hop {
         0 => sparql!("$entity", entity),
         _ => sparql!("$node", node = variable('n', hop)),
@@ -138,13 +157,22 @@ fn subquery(reader: &Reader, entity: &NamedNode, number: usize, branch: &[Direct
         // Virtuoso may otherwise take the third hop before it drops the ways back, which squares a
         // hub's edges.
         if hop == 3 && reader.dialect().default_graph == DefaultGraph::Absent {
-            patterns = vec![sparql!("{ SELECT DISTINCT $columns { $patterns $filters } }", columns = columns(2), patterns, filters)];
+            patterns = vec![sparql!(
+                "{ SELECT DISTINCT $columns { $patterns $filters } }",
+                columns = columns(2),
+                patterns,
+                filters
+            )];
             filters.clear();
         }
         patterns.push(reader.in_data(&Sparql::join(step, " "), &format!("g{hop}")));
         // A way back shows only what a shorter branch has shown.
         for earlier in 0..hop - usize::from(is_last) {
-            filters.push(sparql!("FILTER(!sameTerm($far, $earlier))", far, earlier = node(earlier)));
+            filters.push(sparql!(
+                "FILTER(!sameTerm($far, $earlier))",
+                far,
+                earlier = node(earlier)
+            ));
         }
     }
     sparql!(

@@ -32,8 +32,13 @@ impl Index for Vocabulary {
     const NAME: &'static str = "vocabulary";
 
     async fn build(reader: &Reader) -> Result<Self> {
-        let of_class = sparql!("{ ?s a ?term } UNION { ?s rdfs:subClassOf ?term } UNION { ?term rdfs:subClassOf ?s }");
-        Ok(Self { predicates: terms(reader, &sparql!("?s ?term ?o")).await?, classes: terms(reader, &of_class).await? })
+        let of_class = sparql!(
+            "{ ?s a ?term } UNION { ?s rdfs:subClassOf ?term } UNION { ?term rdfs:subClassOf ?s }"
+        );
+        Ok(Self {
+            predicates: terms(reader, &sparql!("?s ?term ?o")).await?,
+            classes: terms(reader, &of_class).await?,
+        })
     }
 
     /// It takes additions. A delta does not show whether a removed triple was a term's last.
@@ -56,7 +61,11 @@ impl Index for Vocabulary {
     }
 
     fn bytes(&self) -> usize {
-        self.predicates.iter().chain(&self.classes).map(|iri| size_of_val(iri) + iri.as_str().len()).sum()
+        self.predicates
+            .iter()
+            .chain(&self.classes)
+            .map(|iri| size_of_val(iri) + iri.as_str().len())
+            .sum()
     }
 }
 

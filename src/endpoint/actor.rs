@@ -67,7 +67,11 @@ struct Flight {
 impl Flight {
     /// Until it has a slot, it stands in its own principal's queue, where nobody else should wait.
     fn join(&self, ticket: &Ticket) -> Option<Shared<Fetch>> {
-        if self.ticket == *ticket || self.is_admitted.load(Relaxed) { self.fetch.upgrade() } else { None }
+        if self.ticket == *ticket || self.is_admitted.load(Relaxed) {
+            self.fetch.upgrade()
+        } else {
+            None
+        }
     }
 }
 
@@ -82,18 +86,30 @@ impl Actor for EndpointActor {
         Ok(State { flights: HashMap::new(), flights_started: 0, _probing: probing })
     }
 
-    async fn handle(&self, myself: ActorRef<Message>, message: Message, state: &mut State) -> Result<(), ActorProcessingErr> {
+    async fn handle(
+        &self,
+        myself: ActorRef<Message>,
+        message: Message,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
         match message {
             Message::Read { request, has_generation, reply } => {
-                let may_share = has_generation && request.cache != CachePolicy::Ignore && !request.query.is_volatile();
+                let may_share = has_generation
+                    && request.cache != CachePolicy::Ignore
+                    && !request.query.is_volatile();
                 let decision = match self.generation.settled() {
-                    Some(generation) if may_share => self.decide(myself, request, generation, state).await,
-                    _ => Decision::Pending(fetch(self.gateway.clone(), request, Arc::default()).boxed().shared()),
+                    Some(generation) if may_share => {
+                        self.decide(myself, request, generation, state).await
+                    }
+                    _ => Decision::Pending(
+                        fetch(self.gateway.clone(), request, Arc::default()).boxed().shared(),
+                    ),
                 };
                 let _ = reply.send(decision);
             }
             Message::Landed { key, flight, page } => {
-                // A `fresh` read replaces an older flight, whose page must not replace the newer one.
+                // A `fresh` read replaces an older flight, whose page must not replace the newer
+                // one.
                 if state.flights.get(&key).is_none_or(|current| current.number != flight) {
                     return Ok(());
                 }
@@ -120,13 +136,21 @@ impl EndpointActor {
         }
     }
 
-    async fn decide(&self, myself: ActorRef<Message>, request: PageRequest, generation: u64, state: &mut State) -> Decision {
+    async fn decide(
+        &self,
+        myself: ActorRef<Message>,
+        request: PageRequest,
+        generation: u64,
+        state: &mut State,
+    ) -> Decision {
         let key = Key::new(generation, &request);
         if request.cache == CachePolicy::Use {
             if let Some(page) = self.cache.get(&key).await {
                 return Decision::Cached(page);
             }
-            if let Some(fetch) = state.flights.get(&key).and_then(|flight| flight.join(&request.ticket)) {
+            if let Some(fetch) =
+                state.flights.get(&key).and_then(|flight| flight.join(&request.ticket))
+            {
                 return Decision::Pending(fetch);
             }
         }
@@ -144,7 +168,11 @@ impl EndpointActor {
     }
 }
 
-async fn fetch(gateway: Arc<Gateway>, request: PageRequest, is_admitted: Arc<AtomicBool>) -> Result<Arc<Page>> {
+async fn fetch(
+    gateway: Arc<Gateway>,
+    request: PageRequest,
+    is_admitted: Arc<AtomicBool>,
+) -> Result<Arc<Page>> {
     let slot = gateway.admit(&request.ticket).await?;
     is_admitted.store(true, Relaxed);
     PageFetch { gateway: &gateway, slot, request: &request }.run().await
@@ -166,7 +194,8 @@ impl Landing {
 
 impl Drop for Landing {
     fn drop(&mut self) {
-        let landed = Message::Landed { key: self.key.clone(), flight: self.flight, page: self.page.take() };
+        let landed =
+            Message::Landed { key: self.key.clone(), flight: self.flight, page: self.page.take() };
         let _ = self.actor.cast(landed);
     }
 }

@@ -72,11 +72,16 @@ impl Admission {
             }
             Ok(Slot { _share: share, _slot: acquire(self.slots.clone()).await? })
         };
-        tokio::time::timeout(self.queue_wait, slot).await.map_err(|_| busy("no request slot came free"))?
+        tokio::time::timeout(self.queue_wait, slot)
+            .await
+            .map_err(|_| busy("no request slot came free"))?
     }
 
     pub fn load(&self) -> Load {
-        Load { in_flight: self.slot_count - self.slots.available_permits(), queued: self.queued.load(Relaxed) }
+        Load {
+            in_flight: self.slot_count - self.slots.available_permits(),
+            queued: self.queued.load(Relaxed),
+        }
     }
 
     fn share(&self, ticket: &Ticket, size: usize) -> Arc<Semaphore> {

@@ -9,7 +9,10 @@ use std::time::Duration;
 use oxrdf::BlankNode;
 use parking_lot::Mutex;
 use redis::aio::{ConnectionManager, ConnectionManagerConfig};
-use redis::{Client, Cmd, ErrorKind, FromRedisValue, IntoConnectionInfo, ProtocolVersion, RedisError, RedisResult};
+use redis::{
+    Client, Cmd, ErrorKind, FromRedisValue, IntoConnectionInfo, ProtocolVersion, RedisError,
+    RedisResult,
+};
 use tokio::time::{Instant, timeout};
 
 use crate::config::Secret;
@@ -89,7 +92,8 @@ impl Cluster {
 
     fn recent_failure(&self) -> Option<String> {
         let link = self.link.lock();
-        let outage = link.outage.as_ref().filter(|outage| outage.last_failure.elapsed() <= PATIENCE)?;
+        let outage =
+            link.outage.as_ref().filter(|outage| outage.last_failure.elapsed() <= PATIENCE)?;
         Some(outage.cause.clone())
     }
 
@@ -141,7 +145,9 @@ fn manager(client: &Client) -> RedisResult<ConnectionManager> {
 fn explain(error: &RedisError) -> String {
     const WRONG_PASSWORD: &str = "refuses the password in `cluster.redis_url`";
     let cause = match error.code() {
-        Some("READONLY") => "is a read-only replica; give `cluster.redis_url` the primary's address",
+        Some("READONLY") => {
+            "is a read-only replica; give `cluster.redis_url` the primary's address"
+        }
         Some("NOAUTH") => "wants a password, which `cluster.redis_url` lacks",
         Some("NOPERM") => "denies the account of `cluster.redis_url` the keys `sparqlmux:*`",
         Some("WRONGPASS") => WRONG_PASSWORD,

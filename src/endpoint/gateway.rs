@@ -25,7 +25,12 @@ pub struct Gateway {
 }
 
 impl Gateway {
-    pub fn new(dataset: DatasetName, store: Store, config: &DatasetConfig, limits: &Limits) -> Self {
+    pub fn new(
+        dataset: DatasetName,
+        store: Store,
+        config: &DatasetConfig,
+        limits: &Limits,
+    ) -> Self {
         Self {
             dataset,
             store,
@@ -66,7 +71,8 @@ impl Gateway {
         let ping = async {
             timeout_at(deadline, self.store.ping(deadline)).await.unwrap_or_else(|_| {
                 let message = format!("no answer to a trivial query within {:?}", self.timeout);
-                Err(Code::Timeout.error(message, "Check that the store is running and not overloaded."))
+                Err(Code::Timeout
+                    .error(message, "Check that the store is running and not overloaded."))
             })
         };
         let span = tracing::debug_span!("ping", dataset = %self.dataset);

@@ -32,7 +32,8 @@ pub use generation::{Generation, Sharing, Step};
 pub use health::Health;
 pub use request::{CachePolicy, LocalCopy, PageRequest};
 
-/// Calls that may wait on one dataset. It bounds the actor's mailbox, which has no bound of its own.
+/// Calls that may wait on one dataset. It bounds the actor's mailbox, which has no bound of its
+/// own.
 const MAX_WAITING: usize = 1024;
 
 /// Writes in progress, which go on when their callers have left.
@@ -69,7 +70,13 @@ pub struct Committed {
 }
 
 impl Endpoint {
-    pub fn new(name: DatasetName, store: Store, config: &DatasetConfig, limits: &Limits, generation: Generation) -> Self {
+    pub fn new(
+        name: DatasetName,
+        store: Store,
+        config: &DatasetConfig,
+        limits: &Limits,
+        generation: Generation,
+    ) -> Self {
         let parts = EndpointActor {
             gateway: Arc::new(Gateway::new(name, store, config, limits)),
             cache: Arc::new(Cache::new(config.cache_ttl_s.0, u64::from(config.cache_mb) << 20)),
@@ -118,14 +125,21 @@ impl Endpoint {
     /// A page of an answer: from the cache, from an identical read that is under way, or from the
     /// store.
     pub async fn read(&self, request: PageRequest) -> Result<Fetched> {
-        let _waiting = self.waiting.try_acquire().map_err(|_| admission::busy("too many calls are waiting"))?;
+        let _waiting = self
+            .waiting
+            .try_acquire()
+            .map_err(|_| admission::busy("too many calls are waiting"))?;
         let mut actors = self.actor.subscribe();
         let has_generation = self.generation().current().await.is_some();
         loop {
             let (reply, decision) = oneshot::channel();
             match actors.borrow_and_update().as_ref() {
                 Some(actor) => {
-                    let _ = actor.cast(Message::Read { request: request.clone(), has_generation, reply });
+                    let _ = actor.cast(Message::Read {
+                        request: request.clone(),
+                        has_generation,
+                        reply,
+                    });
                 }
                 None => drop(reply),
             }
@@ -134,7 +148,9 @@ impl Endpoint {
                     tracing::debug!(dataset = %self.name(), "read from the cache");
                     return Ok(Fetched { page, cached: true });
                 }
-                Ok(Decision::Pending(fetch)) => return Ok(Fetched { page: fetch.await?, cached: false }),
+                Ok(Decision::Pending(fetch)) => {
+                    return Ok(Fetched { page: fetch.await?, cached: false });
+                }
                 // The actor is dead, and its successor will take the request.
                 Err(_) => actors.changed().await.map_err(Error::internal)?,
             }
@@ -142,18 +158,32 @@ impl Endpoint {
     }
 
     /// Streams an answer of any size past the cache.
-    pub async fn stream(&self, read: Read, ticket: &Ticket, copy: Option<&LocalCopy>) -> Result<Ending> {
+    pub async fn stream(
+        &self,
+        read: Read,
+        ticket: &Ticket,
+        copy: Option<&LocalCopy>,
+    ) -> Result<Ending> {
         let slot = self.parts.gateway.admit(ticket).await?;
         self.parts.gateway.read(&slot, read, copy).await
     }
 
     /// A slot for a write. A write that gets none advances the generation, as every attempt does.
     pub async fn admit_write(&self, ticket: &Ticket) -> Result<Slot> {
-        self.parts.gateway.admit(ticket).await.inspect_err(|_| drop(self.generation().begin_write()))
+        self.parts
+            .gateway
+            .admit(ticket)
+            .await
+            .inspect_err(|_| drop(self.generation().begin_write()))
     }
 
     /// Makes a change. It runs to its end even if the caller leaves, and keeps `held` until then.
-    pub async fn write(&self, slot: Slot, write: Write, held: impl Send + 'static) -> Result<Committed> {
+    pub async fn write(
+        &self,
+        slot: Slot,
+        write: Write,
+        held: impl Send + 'static,
+    ) -> Result<Committed> {
         let EndpointActor { gateway, cache, generation, .. } = self.parts.clone();
         let task = async move {
             let _held = held;

@@ -30,7 +30,9 @@ enum Ties {
 impl PageFetch<'_> {
     pub async fn run(self) -> Result<Arc<Page>> {
         let PageRequest { query, view, .. } = self.request;
-        let needs_total_order = view.paging.is_some() && query.may_tie() && !self.gateway.store.dialect().repeatable_order;
+        let needs_total_order = view.paging.is_some()
+            && query.may_tie()
+            && !self.gateway.store.dialect().repeatable_order;
         let (mut page, ending) = if needs_total_order {
             self.collect_in_total_order().await?
         } else {
@@ -85,13 +87,21 @@ impl PageFetch<'_> {
         let may_be_rounded = self.gateway.store.dialect().rounds_numbers
             && self.request.copy.is_none()
             && !page.roundable_columns.is_empty();
-        if !may_be_rounded || page.columns != self.request.query.columns() || page.columns.is_empty() {
+        if !may_be_rounded
+            || page.columns != self.request.query.columns()
+            || page.columns.is_empty()
+        {
             return Ok((page, ending));
         }
         self.collect_once(view, ties, page.roundable_columns.into_iter().collect()).await
     }
 
-    async fn collect_once(&self, view: View, ties: Ties, exact_columns: Vec<usize>) -> Result<(Page, Ending)> {
+    async fn collect_once(
+        &self,
+        view: View,
+        ties: Ties,
+        exact_columns: Vec<usize>,
+    ) -> Result<(Page, Ending)> {
         let PageRequest { query, copy, deadline, .. } = self.request;
         let mut prefixes = self.request.prefixes.clone();
         if matches!(view.shape, Shape::Graph(_) | Shape::Table(TableFormat::Compact)) {

@@ -33,7 +33,8 @@ pub async fn check(reader: &Reader, union: &[Arc<Dataset>], text: &str) -> Resul
 
 async fn check_as_join(reader: &Reader, members: &[Arc<Dataset>], text: &str) -> Result<Checked> {
     let query = text.to_owned();
-    let names = cpu::run_unless(text.len() < BRIEF_QUERY_BYTES, move || Ok(named_datasets(&query))).await?;
+    let names =
+        cpu::run_unless(text.len() < BRIEF_QUERY_BYTES, move || Ok(named_datasets(&query))).await?;
     let mut named = Vec::new();
     for dataset in reader.allowlist.datasets() {
         if names.iter().any(|name| name == dataset.name.as_str()) {

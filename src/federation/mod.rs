@@ -8,7 +8,8 @@
 mod block;
 mod correlated;
 mod domain;
-mod guard; mod join;
+mod guard;
+mod join;
 mod keys;
 mod path;
 mod plan;
@@ -16,7 +17,8 @@ mod sameness;
 mod scope;
 mod source;
 mod survey;
-mod terms; mod union;
+mod terms;
+mod union;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -24,26 +26,27 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use oxrdf::Variable;
+use parking_lot::Mutex;
 use spargebra::Query;
 use spargebra::algebra::{GraphPattern, OrderExpression};
-use parking_lot::Mutex;
 
 use crate::cpu::{Pool, Reservation};
 use crate::dataset::{Dataset, JoinReport, Reader};
 use crate::error::{Code, Result};
 use crate::rdf::Sink;
-pub use guard::check;
-pub use union::{is_join, union};
 use crate::sparql::{Checked, Form, Slice, walk};
+pub use guard::check;
 use plan::Context;
 use scope::Scope;
 use source::Source;
+pub use union::{is_join, union};
 
 use survey::Survey;
 use terms::Terms;
 
 /// What the parts of one query's plan share.
-struct Run { reader: Reader,
+struct Run {
+    reader: Reader,
     /// The query's BASE.
     prologue: String,
     sources: RefCell<Vec<Rc<Source>>>,
@@ -58,12 +61,18 @@ struct Run { reader: Reader,
 }
 
 /// Feeds a slice of the answer on the union of `members` to the sink.
-async fn evaluate(reader: Reader, members: &[Arc<Dataset>], checked: &Checked, slice: Slice, sink: &Mutex<dyn Sink>) -> Result<JoinReport> {
+async fn evaluate(
+    reader: Reader,
+    members: &[Arc<Dataset>],
+    checked: &Checked,
+    slice: Slice,
+    sink: &Mutex<dyn Sink>,
+) -> Result<JoinReport> {
     let mut query = checked.algebra().cloned().ok_or_else(|| {
         Code::Unsupported.error("vendor syntax cannot be joined", "Write standard SPARQL.")
     })?;
     let from = query.dataset().map(ToString::to_string);
-let prologue = query.base_iri().map(|base| format!("BASE <{base}> "));
+    let prologue = query.base_iri().map(|base| format!("BASE <{base}> "));
     let template =
         if let Query::Construct { template, .. } = &query { template.clone() } else { Vec::new() };
     let (Query::Select { dataset, .. }
@@ -74,11 +83,13 @@ let prologue = query.base_iri().map(|base| format!("BASE <{base}> "));
     let root = walk::root(&mut query);
     survey::name_blank_nodes(root);
     match (checked.form(), slice.limit) {
-(Form::Select, Some(rows)) => limit(root, usize::try_from(slice.offset.saturating_add(rows)).unwrap_or(usize::MAX)),
-(Form::Ask, _) => limit(root, 1),
-_ => {}
-}
-if slice.break_ties {
+        (Form::Select, Some(rows)) => {
+            limit(root, usize::try_from(slice.offset.saturating_add(rows)).unwrap_or(usize::MAX))
+        }
+        (Form::Ask, _) => limit(root, 1),
+        _ => {}
+    }
+    if slice.break_ties {
         break_ties(root);
     }
     let mut mentioned = GraphPattern::Join {
@@ -87,10 +98,11 @@ if slice.break_ties {
     };
     let survey = Survey::of(&mut mentioned);
     let datasets = reader.allowlist.sources(members, checked);
-let has_remote = datasets.iter().any(|dataset| !dataset.dialect().is_in_process);
-let run = Run {
+    let has_remote = datasets.iter().any(|dataset| !dataset.dialect().is_in_process);
+    let run = Run {
         terms: RefCell::new(Terms::new(has_remote.then(|| sameness::Variables::of(root)))),
-        reader, prologue: prologue.unwrap_or_default(),
+        reader,
+        prologue: prologue.unwrap_or_default(),
         sources: RefCell::default(),
         mentions: (!survey.counts_distinct_rows).then_some(survey.mentions),
         is_volatile: survey.is_volatile,
@@ -109,8 +121,8 @@ let run = Run {
         describe(&scope, root).await?;
     }
     let slice = Slice { break_ties: false, ..slice };
-scope.snapshot().feed(query, checked.columns(), slice, &mut *sink.lock())?;
-let sources = run.sources.borrow().iter().map(|source| source.tally()).collect();
+    scope.snapshot().feed(query, checked.columns(), slice, &mut *sink.lock())?;
+    let sources = run.sources.borrow().iter().map(|source| source.tally()).collect();
     Ok(JoinReport { sources, unmatched: run.unmatched.take() })
 }
 

@@ -127,7 +127,7 @@ impl<'a> Scope<'a> {
         number: usize,
     ) -> String {
         let dialect = &source.dialect;
-let triple = Sparql::printed(printer.triple(triple));
+        let triple = Sparql::printed(printer.triple(triple));
         match graph {
             Some(NamedNodePattern::Variable(name)) => {
                 dialect.in_named_graph(&triple, &printer.variable(name)[1..]).to_string()

@@ -36,10 +36,9 @@ const REPLY_SHARE: usize = 8;
 /// A source times out this long before the call does, so that the error can name it.
 const MARGIN: Duration = Duration::from_millis(50);
 
-
-
 pub struct Source {
-    reader: Reader, pub name: String,
+    reader: Reader,
+    pub name: String,
     pub dialect: Dialect,
     pub is_outside: bool,
     /// Nothing is known about it, so it may cut an answer without a sign.
@@ -56,9 +55,13 @@ pub struct Source {
 
 impl Run {
     pub(super) fn source(&self, dataset: &Arc<Dataset>) -> Rc<Source> {
-let mut sources = self.sources.borrow_mut();
-if let Some(known) = sources.iter().find(|source| Arc::ptr_eq(&source.reader.dataset, dataset)) { return known.clone(); }
-let source = Rc::new(Source {
+        let mut sources = self.sources.borrow_mut();
+        if let Some(known) =
+            sources.iter().find(|source| Arc::ptr_eq(&source.reader.dataset, dataset))
+        {
+            return known.clone();
+        }
+        let source = Rc::new(Source {
             name: dataset.name.to_string(),
             dialect: dataset.dialect().clone(),
             is_outside: dataset.settings.is_outside,
@@ -70,7 +73,10 @@ let source = Rc::new(Source {
             had_blank_nodes: Cell::new(false),
             outage: RefCell::default(),
             counts: RefCell::default(),
-            reader: self.reader.of(dataset.clone()), }); sources.push(source.clone()); source
+            reader: self.reader.of(dataset.clone()),
+        });
+        sources.push(source.clone());
+        source
     }
 }
 
@@ -86,7 +92,11 @@ pub struct Request<'a> {
 
 impl Source {
     pub fn tally(&self) -> Tally {
-        Tally { dataset: self.reader.dataset.name.clone(), requests: self.requests.get(), rows: self.rows.get() }
+        Tally {
+            dataset: self.reader.dataset.name.clone(),
+            requests: self.requests.get(),
+            rows: self.rows.get(),
+        }
     }
 
     pub fn owns(&self, node: &BlankNode) -> bool {
@@ -97,9 +107,14 @@ impl Source {
     pub async fn count(&self, key: &str, query: &str, until: Instant) -> Result<()> {
         if !self.counts.borrow().contains_key(key) {
             let query = Sparql::printed(query.to_owned());
-let ask = async { number(self.page(&self.reader.quietly(), &query, 0, 1, until).await?.rows.first(), 0) };
-let count = self.reader.remembered_count(&query, ask).await?;
-self.counts.borrow_mut().insert(key.into(), count);
+            let ask = async {
+                number(
+                    self.page(&self.reader.quietly(), &query, 0, 1, until).await?.rows.first(),
+                    0,
+                )
+            };
+            let count = self.reader.remembered_count(&query, ask).await?;
+            self.counts.borrow_mut().insert(key.into(), count);
         }
         Ok(())
     }
@@ -109,12 +124,20 @@ self.counts.borrow_mut().insert(key.into(), count);
         let Request { mut select, printer, from, until, shown } = request;
         let most = run.reader.limits().max_join_rows();
         let too_large = |need: &str, key: &str| {
-let message = format!("{need}, most lately for `{}` from `{}`", clip(&one_line(&shown()), 300), self.name);
-let hint = format!("Narrow that pattern, with a constant, a FILTER or a join to a small pattern. The operator can raise `limits.{key}`.");
-Code::TooLarge.error(message, hint)
-};
-let too_many_rows = || too_large(&format!("the join needs more than {most} rows"), "max_join_rows");
-let text = |select: &Select| {
+            let message = format!(
+                "{need}, most lately for `{}` from `{}`",
+                clip(&one_line(&shown()), 300),
+                self.name
+            );
+            let hint = format!(
+                "Narrow that pattern, with a constant, a FILTER or a join to a small pattern. The \
+                 operator can raise `limits.{key}`."
+            );
+            Code::TooLarge.error(message, hint)
+        };
+        let too_many_rows =
+            || too_large(&format!("the join needs more than {most} rows"), "max_join_rows");
+        let text = |select: &Select| {
             Sparql::printed(format!("{}{}", run.prologue, printer.borrow_mut().query(select, from)))
         };
         let room = || most.saturating_sub(run.rows.get());
@@ -124,15 +147,20 @@ let text = |select: &Select| {
                 || (first.count >= 64 && first.count.is_power_of_two()));
         let mut is_cut = first.has_more || first.truncated;
         if !is_cut && self.may_cut && is_round && select.limit != Some(first.count) {
-            is_cut = self.page(&self.reader, &text(&select), first.count, 1, until).await?.count > 0;
+            is_cut =
+                self.page(&self.reader, &text(&select), first.count, 1, until).await?.count > 0;
         }
         let mut table = Table { columns: select.columns.clone(), rows: Vec::new() };
         let mut take = |page: &Page| {
             run.rows.set(run.rows.get() + page.count);
-            if run.rows.get() > most { return Err(too_many_rows()); }
-let mut memory = run.memory.borrow_mut();
-let bytes = memory.bytes() + page.byte_count;
-memory.resize(bytes).map_err(|cause| too_large(&cause.message, "max_memory_mb").with_retryable(cause.retryable))?;
+            if run.rows.get() > most {
+                return Err(too_many_rows());
+            }
+            let mut memory = run.memory.borrow_mut();
+            let bytes = memory.bytes() + page.byte_count;
+            memory.resize(bytes).map_err(|cause| {
+                too_large(&cause.message, "max_memory_mb").with_retryable(cause.retryable)
+            })?;
             self.add(run, page, &mut table)
         };
         if !is_cut {
@@ -197,7 +225,8 @@ memory.resize(bytes).map_err(|cause| too_large(&cause.message, "max_memory_mb").
 
     async fn page(
         &self,
-        reader: &Reader, query: &Sparql,
+        reader: &Reader,
+        query: &Sparql,
         offset: usize,
         limit: usize,
         until: Instant,
@@ -208,7 +237,7 @@ memory.resize(bytes).map_err(|cause| too_large(&cause.message, "max_memory_mb").
             self.outage.borrow().clone().map_or(Ok(()), Err)?;
             self.requests.set(self.requests.get() + 1);
             let max_bytes = reader.limits().max_memory_bytes() / REPLY_SHARE;
-reader.page(query, offset as u64, limit, max_bytes).await
+            reader.page(query, offset as u64, limit, max_bytes).await
         };
         let late = || {
             Code::Timeout.error(

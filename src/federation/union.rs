@@ -38,7 +38,8 @@ impl Source for Union {
 
     async fn read(&self, reader: &Reader, query: Arc<Checked>, mut view: View) -> Result<Answer> {
         self.prepare_services(reader, &query).await?;
-        let cursor = reader.allowlist.cursor(&self.members, &query, view.offset, Memory::AllRows).await;
+        let cursor =
+            reader.allowlist.cursor(&self.members, &query, view.offset, Memory::AllRows).await;
         cursor.warn_if_untied(&query, &reader.context);
         if view.paging.is_some() {
             view.paging = Some(cursor.resume());
@@ -63,7 +64,13 @@ impl Source for Union {
         Ok(Answer { page: Arc::new(page), trail: Some(trail), join: Some(report) })
     }
 
-    async fn stream(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<Ending> {
+    async fn stream(
+        &self,
+        reader: &Reader,
+        query: Arc<Checked>,
+        slice: Slice,
+        sink: Arc<Mutex<dyn Sink>>,
+    ) -> Result<Ending> {
         self.prepare_services(reader, &query).await?;
         self.feed(reader, query, slice, sink).await?;
         Ok(Ending::Complete)
@@ -90,7 +97,13 @@ impl Union {
         Ok(())
     }
 
-    async fn feed(&self, reader: &Reader, query: Arc<Checked>, slice: Slice, sink: Arc<Mutex<dyn Sink>>) -> Result<JoinReport> {
+    async fn feed(
+        &self,
+        reader: &Reader,
+        query: Arc<Checked>,
+        slice: Slice,
+        sink: Arc<Mutex<dyn Sink>>,
+    ) -> Result<JoinReport> {
         let sources = reader.allowlist.sources(&self.members, &query);
         let names = sources.iter().map(|dataset| dataset.name.clone()).collect();
         let worker = reader.context.caller.worker(names).await?;

@@ -127,7 +127,7 @@ fn real_folder(file: &Path) -> Option<PathBuf> {
 
 fn unavailable(url: &str, cause: impl Display) -> Error {
     let message = format!("the JSON-LD context {} is not at hand: {cause}", clip(url, 200));
-    let hint = "Put the context inside the document, or in a file beside it. The operator can also \
-                map its URL to a file in `fetch.contexts`, or add it to `fetch.allow`.";
+    let hint = "Put the context inside the document, or in a file beside it. The operator can \
+                also map its URL to a file in `fetch.contexts`, or add it to `fetch.allow`.";
     Code::UrlNotAllowed.error(message, hint)
 }

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use super::auth::Administrator;
 use super::reply;
 use super::site::Site;
-use crate::endpoint::State as Health;
 use crate::router::Dataset;
+use crate::router::{CacheStats, Health};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -37,7 +37,9 @@ fn why_not_ready(site: &Site) -> Option<&'static str> {
         return Some("loading");
     }
     // One store's outage is no reason to take a replica out, since the others have it too.
-    if !datasets.is_empty() && datasets.iter().all(|dataset| dataset.health() == Health::Down) {
+    if !datasets.is_empty()
+        && datasets.iter().all(|dataset| Health::from(dataset.health()) == Health::Down)
+    {
         return Some("all datasets are down");
     }
     None
@@ -68,11 +70,11 @@ async fn dataset_status(dataset: &Dataset) -> Value {
         "name": dataset.name.as_str(),
         "kind": dataset.kind(),
         "writable": dataset.settings.writable,
-        "health": dataset.health(),
+        "health": Health::from(dataset.health()),
         "loading": dataset.is_loading(),
         "in_flight": load.in_flight,
         "queued": load.queued,
-        "cache": dataset.cache_stats().await,
+        "cache": CacheStats::from(dataset.cache_stats().await),
     })
 }
 

@@ -8,6 +8,7 @@ use super::discovery::Discovery;
 use super::reply;
 use super::site::Arrival;
 use crate::router::Event;
+use crate::router::RefusalOutcome;
 use crate::text::clip;
 
 const MAX_LOGGED_PATH_BYTES: usize = 200;
@@ -46,7 +47,11 @@ fn refuse(
 ) -> Response {
     let path = &clip(arrival.uri.path(), MAX_LOGGED_PATH_BYTES);
     tracing::warn!("refused a request for {path} with {status}: {reason}");
-    let outcome = if status == StatusCode::UNAUTHORIZED { "unauthorized" } else { "forbidden" };
+    let outcome = if status == StatusCode::UNAUTHORIZED {
+        RefusalOutcome::Unauthorized
+    } else {
+        RefusalOutcome::Forbidden
+    };
     let event = Event::Refusal { outcome, status: status.as_u16(), path, principal, reason };
     arrival.registry.record_event(&event);
     reply::error(status, reason)

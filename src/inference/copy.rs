@@ -72,12 +72,14 @@ impl<R: Regime> Index for Inferred<R> {
         let data = index::current::<DataCopy>(reader).await?;
         let reader = reader.clone();
         cpu::run(move || {
-            let mut closure = Closure::new(premises(&data.snapshot, &reader), max_inferred(reader.limits()));
+            let mut closure =
+                Closure::new(premises(&data.snapshot, &reader), max_inferred(reader.limits()));
             cpu::metered(|| R::saturate(&mut closure, &reader.dataset))?;
             let contradiction = closure.contradiction.take();
             let quads = closure.finish();
             // The copy of a remote store may be evicted while this goes on holding its content.
-            let shared_bytes = if reader.dialect().is_in_process { data.snapshot.quads.bytes() } else { 0 };
+            let shared_bytes =
+                if reader.dialect().is_in_process { data.snapshot.quads.bytes() } else { 0 };
             let added_bytes = quads.bytes().saturating_sub(shared_bytes);
             let copy = LocalCopy::new(Snapshot::new(quads, true));
             Ok(Self { copy, contradiction, added_bytes, regime: PhantomData })
@@ -97,7 +99,8 @@ pub fn max_inferred(limits: &Limits) -> usize {
 /// The data, the schema graphs and the `ontology` files.
 fn premises(data: &Snapshot, reader: &Reader) -> Quads {
     let schema_graphs = reader.schema_graphs().graphs;
-    let schema_graphs: Vec<_> = schema_graphs.iter().filter_map(|graph| data.graph_id(graph)).collect();
+    let schema_graphs: Vec<_> =
+        schema_graphs.iter().filter_map(|graph| data.graph_id(graph)).collect();
     let mut quads = data.quads.clone();
     // What `default_graphs` leaves out is not the dataset's.
     for graph in data.quads.named_graphs().chain([DEFAULT_GRAPH]) {
@@ -108,7 +111,9 @@ fn premises(data: &Snapshot, reader: &Reader) -> Quads {
     let ontology = Snapshot::new(reader.dataset.inputs.ontology.quads.clone(), true);
     for mut triple in ontology.triples([None; 3]) {
         // Files and datasets number their blank nodes alike.
-        relabel(&mut triple, &mut |node| BlankNode::new_unchecked(format!("ontology-{}", node.as_str())));
+        relabel(&mut triple, &mut |node| {
+            BlankNode::new_unchecked(format!("ontology-{}", node.as_str()))
+        });
         let [subject, predicate, object] = quads.intern_triple(triple);
         quads.insert_ids([subject, predicate, object, DEFAULT_GRAPH]);
     }

@@ -109,8 +109,8 @@ impl CustomRule {
             return Err(Code::WrongQueryForm.error("it is not a CONSTRUCT", hint));
         };
         if checked.is_volatile() || template.iter().any(has_blank_node) {
-            let message = "it makes something new each time that it runs (a blank node, UUID, RAND \
-                           or NOW), so it cannot end";
+            let message = "it makes something new each time that it runs (a blank node, UUID, \
+                           RAND or NOW), so it cannot end";
             let hint =
                 "Name new nodes after what they come from, with BIND(IRI(CONCAT(…)) AS ?node).";
             return Err(Code::InvalidArgument.error(message, hint));

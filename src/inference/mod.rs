@@ -44,7 +44,8 @@ pub async fn with_inference(reader: &Reader, level: Level) -> Result<Reader> {
         Level::Owl => through_copy::<Owl>(reader).await,
         Level::Custom if reader.settings().rules.is_empty() => {
             let name = &reader.dataset.name;
-            let hint = format!("Use another level, or ask the operator to set `datasets.{name}.rules`.");
+            let hint =
+                format!("Use another level, or ask the operator to set `datasets.{name}.rules`.");
             Err(Code::Unsupported.error("it has no rules for `inferenceLevel` custom", hint))
         }
         Level::Custom => through_copy::<Custom>(reader).await,
@@ -63,7 +64,10 @@ async fn through_copy<R: Regime>(reader: &Reader) -> Result<Reader> {
             Ok(reader.through(Arc::new(inferred.copy.clone())))
         }
         Ok(Err(error)) if error.code == Code::TooLarge && !error.retryable => {
-            context.warn(format!("Inference was not applied, and the results are plain: {error}. {}", error.hint));
+            context.warn(format!(
+                "Inference was not applied, and the results are plain: {error}. {}",
+                error.hint
+            ));
             Ok(reader.clone())
         }
         Ok(Err(error)) => Err(error),

@@ -15,15 +15,14 @@ const MARGIN_BYTES: usize = 10;
 const MIN_DESCRIPTION_BYTES: usize = 40;
 
 const ORDER_OF_WORK: &str = "\
-    These tools query RDF datasets with SPARQL. Work in this order:\n\
-    1. dataset_schema, for the classes, properties and prefixes. Use no others.\n\
-    2. entity_search, for the IRI of anything that the question names. Never guess one.\n\
-    3. query_examples, for a query to adapt.\n\
-    4. sparql_select, or sparql_query for inference and other formats. To join datasets, use \
-    SERVICE <dataset:NAME> or `datasets`.\n\
-    An empty answer comes with `diagnosis`, and an error with `hint`: follow them. An answer with \
-    `truncated`, `has_more` or a `warning` may be partial. Try a write with `dry_run` first.\n\
-    Pass a name as `dataset`; dataset_list says more. Datasets:";
+    These tools query RDF datasets with SPARQL. Work in this order:\n1. dataset_schema, for the \
+     classes, properties and prefixes. Use no others.\n2. entity_search, for the IRI of anything \
+     that the question names. Never guess one.\n3. query_examples, for a query to adapt.\n4. \
+     sparql_select, or sparql_query for inference and other formats. To join datasets, use \
+     SERVICE <dataset:NAME> or `datasets`.\nAn empty answer comes with `diagnosis`, and an error \
+     with `hint`: follow them. An answer with `truncated`, `has_more` or a `warning` may be \
+     partial. Try a write with `dry_run` first.\nPass a name as `dataset`; dataset_list says \
+     more. Datasets:";
 
 /// The order of work, the datasets' names, and as much of their descriptions as fits.
 pub fn instructions(datasets: &[Arc<Dataset>]) -> String {

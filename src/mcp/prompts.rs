@@ -1,5 +1,7 @@
 //! Recipes for a catalogue in OpenMetadata's conventions, as MCP prompts.
 
+use std::sync::Arc;
+
 use oxrdf::Literal;
 use rmcp::ErrorData;
 use rmcp::model::{GetPromptResult, JsonObject, Prompt, PromptArgument, PromptMessage, Role};
@@ -69,7 +71,7 @@ pub fn get(
     name: &str,
     arguments: &JsonObject,
     registry: &Registry,
-    caller: &Caller,
+    caller: &Arc<Caller>,
 ) -> Result<GetPromptResult, ErrorData> {
     let recipe = find(name)?;
     let dataset_name = argument(arguments, "dataset");

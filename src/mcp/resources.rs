@@ -1,5 +1,7 @@
 //! Each dataset's schema, as an MCP resource.
 
+use std::sync::Arc;
+
 use rmcp::ErrorData;
 use rmcp::model::{Resource, ResourceContents};
 
@@ -13,8 +15,8 @@ const URI_SUFFIX: &str = "/schema";
 const MEDIA_TYPE: &str = "application/json";
 
 /// The schemas that `caller` may read.
-pub fn list(registry: &Registry, caller: &Caller) -> Vec<Resource> {
-    if !registry.tools_for(caller).any(|tool| tool.name == SCHEMA_TOOL) {
+pub fn list(registry: &Registry, caller: &Arc<Caller>) -> Vec<Resource> {
+    if !registry.tools_for(caller).any(|tool| tool.name() == SCHEMA_TOOL) {
         return Vec::new();
     }
     registry.datasets_for(caller).iter().map(|dataset| describe(dataset)).collect()
@@ -35,12 +37,12 @@ pub fn dataset_name(uri: &str) -> Option<&str> {
 
 /// The reply of [`SCHEMA_TOOL`] as the resource at `uri`. Fails if the tool did.
 pub fn contents(uri: String, reply: Reply) -> Result<ResourceContents, ErrorData> {
-    if !reply.is_error {
+    let Some(code) = reply.error else {
         return Ok(ResourceContents::text(reply.text, uri).with_mime_type(MEDIA_TYPE));
-    }
+    };
     let message = reply.value["error"].as_str().unwrap_or_default().to_owned();
-    match reply.value["statusCode"].as_u64() {
-        Some(403 | 404) => Err(ErrorData::resource_not_found(message, Some(reply.value))),
+    match code.status() {
+        403 | 404 => Err(ErrorData::resource_not_found(message, Some(reply.value))),
         _ => Err(ErrorData::internal_error(message, Some(reply.value))),
     }
 }

@@ -7,15 +7,16 @@ use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotation
 use crate::router::{Caller, Effect, Entry, Registry, Reply};
 
 /// The tools that `caller` may use.
-pub fn list(registry: &Registry, caller: &Caller) -> Vec<Tool> {
-    let max_result_bytes = registry.whole_bytes();
+pub fn list(registry: &Registry, caller: &Arc<Caller>) -> Vec<Tool> {
+    let max_result_bytes = registry.max_reply_bytes();
     registry.tools_for(caller).map(|tool| describe(tool, max_result_bytes)).collect()
 }
 
 pub fn result(reply: Reply) -> CallToolResult {
+    let is_error = reply.is_error();
     let mut result = CallToolResult::success(vec![ContentBlock::text(reply.text)]);
     result.structured_content = Some(reply.value);
-    result.is_error = Some(reply.is_error);
+    result.is_error = Some(is_error);
     result
 }
 
@@ -23,16 +24,17 @@ fn describe(tool: &Entry, max_result_bytes: usize) -> Tool {
     // Claude Code cuts a result at 50,000 characters unless it is told how long one may be.
     let mut meta = JsonObject::new();
     meta.insert("anthropic/maxResultSizeChars".to_owned(), max_result_bytes.into());
-    Tool::new(tool.name, tool.description, tool.input_schema.clone())
-        .with_title(tool.title)
-        .with_raw_output_schema(Arc::new(tool.output_schema.clone()))
+    let about = &tool.about;
+    Tool::new(about.name.clone(), about.description.clone(), tool.input_schema().clone())
+        .with_title(about.title.clone())
+        .with_raw_output_schema(tool.output_schema().clone())
         .with_annotations(annotations(tool))
         .with_meta(meta.into())
 }
 
 fn annotations(tool: &Entry) -> ToolAnnotations {
-    let hints = ToolAnnotations::new().open_world(tool.is_open_world);
-    match tool.effect {
+    let hints = ToolAnnotations::new().open_world(tool.about.is_open_world);
+    match tool.about.effect {
         Effect::None => hints.read_only(true).destructive(false).idempotent(true),
         Effect::Appends => hints.read_only(false).destructive(false).idempotent(false),
         Effect::Replaces => hints.read_only(false).destructive(true).idempotent(true),

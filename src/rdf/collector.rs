@@ -15,11 +15,15 @@ use super::page_writer::PageWriter;
 use super::prefixes::Prefixes;
 use super::terms::{is_roundable, make_xml_safe, row_weight, shorten};
 use super::view::{Shape, View};
+use crate::cpu::{Pool, Reservation};
 use crate::error::{Code, Result};
 
 /// The most that is held for one page, in budgets. Prefixes can make a payload much smaller than
 /// its terms.
 const MAX_HELD_BUDGETS: usize = 100;
+
+/// Memory is reserved in steps of this size, and not at all for less.
+const RESERVATION_STEP: usize = 1 << 20;
 
 /// Rows of this weight are written in about a tenth of a millisecond.
 const MAX_QUICK_WEIGHT: usize = 16 << 10;
@@ -40,6 +44,7 @@ pub struct Collector {
     seen_triples: HashSet<Triple>,
     /// Roughly the memory that `rows` take.
     weight: usize,
+    reservation: Reservation,
     /// The weight at which to measure the page again.
     next_measured_weight: usize,
     /// The bytes that were cut from values which could never fit.
@@ -78,6 +83,7 @@ impl Collector {
             rows: Vec::new(),
             seen_triples: HashSet::new(),
             weight: 0,
+            reservation: Pool::shared().charge(0),
             next_measured_weight: view.budget.bytes,
             lost_bytes: 0,
             surplus_rows: 0,
@@ -164,6 +170,9 @@ impl Collector {
             self.make_writable(term);
         }
         self.weight += row_weight(&row);
+        if self.weight > self.reservation.bytes().max(RESERVATION_STEP) {
+            self.reservation.resize(self.weight + RESERVATION_STEP)?;
+        }
         self.rows.push(row);
         if self.weight > self.next_measured_weight || self.lost_bytes > 0 {
             return self.measure();

@@ -130,7 +130,8 @@ impl Document {
     ) -> Result<Remarks> {
         let before = gathered.clone();
         let (head, text) = open()?;
-        if self.format.is_none() {
+        // Almost any XML parses as RDF/XML, so a web page in its place would give nonsense.
+        if matches!(self.format, None | Some(RdfFormat::RdfXml)) {
             refuse_foreign(&head)?;
         }
         let pass = self.strict_pass(&head, options);

@@ -1,7 +1,7 @@
 //! Turns any XML into the plain kind that the RDF/XML parser reads rightly. That parser:
 //!
-//! - keeps [line ends](https://www.w3.org/TR/xml/#sec-line-ends) and
-//!   [white space in attributes](https://www.w3.org/TR/xml/#AVNormalize) as they are;
+//! - keeps [line ends](https://www.w3.org/TR/xml/#sec-line-ends) and [white space in attributes](https://www.w3.org/TR/xml/#AVNormalize)
+//!   as they are;
 //! - loses or refuses text around CDATA and comments;
 //! - refuses an empty `xml:lang`;
 //! - takes a document that stops half-way for whole;

@@ -16,7 +16,10 @@ pub struct RouterActor;
 pub enum Message {
     Call(Box<PendingCall>),
     /// Puts a registry in force.
-    Swap { registry: Arc<Registry>, done: oneshot::Sender<()> },
+    Swap {
+        registry: Arc<Registry>,
+        done: oneshot::Sender<()>,
+    },
     /// An endpoint actor's pause before its restart is over.
     Restart(Child),
 }
@@ -32,17 +35,30 @@ impl Actor for RouterActor {
     type State = State;
     type Arguments = watch::Sender<Arc<Registry>>;
 
-    async fn pre_start(&self, myself: ActorRef<Message>, registry: Self::Arguments) -> Result<State, ActorProcessingErr> {
+    async fn pre_start(
+        &self,
+        myself: ActorRef<Message>,
+        registry: Self::Arguments,
+    ) -> Result<State, ActorProcessingErr> {
         Ok(State { registry, supervisor: Supervisor::new(myself, Message::Restart) })
     }
 
-    async fn post_start(&self, _: ActorRef<Message>, state: &mut State) -> Result<(), ActorProcessingErr> {
+    async fn post_start(
+        &self,
+        _: ActorRef<Message>,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
         let first = state.registry.borrow().clone();
         state.start_up(&first).await;
         Ok(())
     }
 
-    async fn handle(&self, _: ActorRef<Message>, message: Message, state: &mut State) -> Result<(), ActorProcessingErr> {
+    async fn handle(
+        &self,
+        _: ActorRef<Message>,
+        message: Message,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
         match message {
             Message::Call(call) => dispatch(&state.registry.borrow(), *call),
             Message::Swap { registry, done } => {
@@ -55,8 +71,15 @@ impl Actor for RouterActor {
         Ok(())
     }
 
-    async fn handle_supervisor_evt(&self, _: ActorRef<Message>, event: SupervisionEvent, state: &mut State) -> Result<(), ActorProcessingErr> {
-        if let SupervisionEvent::ActorTerminated(actor, ..) | SupervisionEvent::ActorFailed(actor, _) = event {
+    async fn handle_supervisor_evt(
+        &self,
+        _: ActorRef<Message>,
+        event: SupervisionEvent,
+        state: &mut State,
+    ) -> Result<(), ActorProcessingErr> {
+        if let SupervisionEvent::ActorTerminated(actor, ..)
+        | SupervisionEvent::ActorFailed(actor, _) = event
+        {
             state.supervisor.note_stopped(actor.get_id());
         }
         Ok(())

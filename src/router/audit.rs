@@ -20,7 +20,8 @@ const MAX_ARGUMENT_BYTES: usize = 300;
 const MAX_ARGUMENTS: usize = 12;
 /// Arguments that have a field of their own in the log, or that are data and no description of the
 /// call.
-const UNLISTED_ARGUMENTS: [&str; 6] = ["query", "update", "dataset", "content", "data_graph", "shapes_graph"];
+const UNLISTED_ARGUMENTS: [&str; 6] =
+    ["query", "update", "dataset", "content", "data_graph", "shapes_graph"];
 
 pub struct Audit {
     path: PathBuf,
@@ -38,20 +39,29 @@ struct Log {
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event<'a> {
     /// An HTTP request that was turned away for its token, its host or its origin.
-    Refusal { outcome: Refusal, status: u16, path: &'a str, principal: Option<&'a str>, reason: &'a str },
-    Reload { outcome: Reload, reason: Option<&'a str> },
+    Refusal {
+        outcome: RefusalOutcome,
+        status: u16,
+        path: &'a str,
+        principal: Option<&'a str>,
+        reason: &'a str,
+    },
+    Reload {
+        outcome: ReloadOutcome,
+        reason: Option<&'a str>,
+    },
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Refusal {
+pub enum RefusalOutcome {
     Unauthorized,
     Forbidden,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reload {
+pub enum ReloadOutcome {
     Ok,
     Refused,
 }
@@ -97,7 +107,9 @@ pub struct Asked {
 
 impl Asked {
     pub fn new(tool: &str, given: &Map<String, Value>) -> Self {
-        let first = |names: [&str; 2]| names.into_iter().filter_map(|name| given.get(name)).find(|value| !value.is_null());
+        let first = |names: [&str; 2]| {
+            names.into_iter().filter_map(|name| given.get(name)).find(|value| !value.is_null())
+        };
         let listed = given.iter().filter(|(name, _)| !UNLISTED_ARGUMENTS.contains(&name.as_str()));
         let mut arguments = Map::new();
         for (name, value) in listed.take(MAX_ARGUMENTS) {
@@ -105,7 +117,8 @@ impl Asked {
         }
         Self {
             tool: clip(tool, 60).into(),
-            dataset: first(["dataset", "datasets"]).map(|value| shortened(value, MAX_ARGUMENT_BYTES)),
+            dataset: first(["dataset", "datasets"])
+                .map(|value| shortened(value, MAX_ARGUMENT_BYTES)),
             query: first(["query", "update"]).map(|value| shortened(value, MAX_QUERY_BYTES)),
             arguments,
         }
@@ -115,7 +128,9 @@ impl Asked {
 fn shown_argument(name: &str, value: &Value) -> String {
     match (name, value) {
         // A URL may be signed, or hold a password.
-        ("source_url", Value::String(url)) => url::Url::parse(url.trim()).map(|url| bare_url(&url)).unwrap_or_default(),
+        ("source_url", Value::String(url)) => {
+            url::Url::parse(url.trim()).map(|url| bare_url(&url)).unwrap_or_default()
+        }
         _ => shortened(value, MAX_ARGUMENT_BYTES),
     }
 }
@@ -195,7 +210,10 @@ impl Log {
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         match options.create(true).append(true).open(path) {
             Ok(file) => Ok(Self { file, is_torn: ends_mid_line(path) }),
-            Err(cause) => Err(ConfigError(format!("cannot open `http.audit_log`, `{}`: {cause}", path.display()))),
+            Err(cause) => Err(ConfigError(format!(
+                "cannot open `http.audit_log`, `{}`: {cause}",
+                path.display()
+            ))),
         }
     }
 }

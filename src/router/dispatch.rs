@@ -47,7 +47,10 @@ struct Dispatched {
 }
 
 /// Starts the call's task. It does not wait.
-pub fn dispatch(registry: &Arc<Registry>, PendingCall { record, arguments, progress, reply }: PendingCall) {
+pub fn dispatch(
+    registry: &Arc<Registry>,
+    PendingCall { record, arguments, progress, reply }: PendingCall,
+) {
     let span = record.span.clone();
     let mut call = Dispatched {
         registry: registry.clone(),
@@ -87,7 +90,8 @@ impl Dispatched {
             shares_files: registry.requires_token,
         };
         let gate = Gate::new(registry.datasets.clone());
-        let mut scope = Scope { arguments, context: self.context.clone(), allowlist, gate, dataset: None };
+        let mut scope =
+            Scope { arguments, context: self.context.clone(), allowlist, gate, dataset: None };
         let work = tool.bind(&mut scope, request);
         self.dataset = scope.dataset;
         work
@@ -130,7 +134,11 @@ impl Dispatched {
 
     /// A panic or a missed deadline is an error like any other. When the caller leaves, the work is
     /// dropped and this gives `None`, unless a write has been sent.
-    async fn until_caller_leaves(&self, work: Work, reply: &mut oneshot::Sender<Reply>) -> Option<Result<Value>> {
+    async fn until_caller_leaves(
+        &self,
+        work: Work,
+        reply: &mut oneshot::Sender<Reply>,
+    ) -> Option<Result<Value>> {
         let deadline = &self.context.deadline;
         let mut work = std::pin::pin!(deadline.limit(AssertUnwindSafe(work).catch_unwind()));
         let ended = tokio::select! {
@@ -154,7 +162,8 @@ impl Dispatched {
     fn timed_out(&self, elapsed: Elapsed) -> Error {
         match &self.dataset {
             Some(dataset) => dataset.timed_out(elapsed),
-            None => Code::Timeout.error(format!("no answer within {:?}", elapsed.0), "Send less at a time."),
+            None => Code::Timeout
+                .error(format!("no answer within {:?}", elapsed.0), "Send less at a time."),
         }
     }
 }

@@ -41,7 +41,13 @@ impl Default for Calls {
 
 impl Metrics {
     /// `tool` and `dataset` are never a caller's own words, which could make any number of series.
-    pub(super) fn record(&self, tool: &str, dataset: Option<&DatasetName>, outcome: CallOutcome, duration: Duration) {
+    pub(super) fn record(
+        &self,
+        tool: &str,
+        dataset: Option<&DatasetName>,
+        outcome: CallOutcome,
+        duration: Duration,
+    ) {
         let mut calls = self.0.entry((tool.to_owned(), dataset.cloned())).or_default();
         calls.count += 1;
         calls.seconds.observe(duration.as_secs_f64());
@@ -56,7 +62,11 @@ impl Metrics {
         self.register_calls(&mut registry, datasets);
         register_datasets(&mut registry, datasets).await;
         let reserved = ConstGauge::new(Pool::shared().used() as i64);
-        registry.register("memory_reserved_bytes", "What is in use of limits.max_memory_mb", reserved);
+        registry.register(
+            "memory_reserved_bytes",
+            "What is in use of limits.max_memory_mb",
+            reserved,
+        );
         let mut text = String::new();
         let _ = text::encode(&mut text, &registry);
         text
@@ -134,7 +144,8 @@ impl<M> Family<M> {
 impl<M: EncodeMetric + fmt::Debug + Send + Sync + 'static> Collector for Family<M> {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
         let Some((_, first)) = self.series.first() else { return Ok(()) };
-        let mut encoder = encoder.encode_descriptor(self.name, self.help, None, first.metric_type())?;
+        let mut encoder =
+            encoder.encode_descriptor(self.name, self.help, None, first.metric_type())?;
         for (labels, metric) in &self.series {
             metric.encode(encoder.encode_family(labels)?)?;
         }

@@ -30,7 +30,8 @@ use crate::progress::Progress;
 pub use crate::tools::kit::{Effect, Entry};
 pub use crate::tools::{CacheStats, Health};
 use actor::{Message, RouterActor};
-pub use audit::{Event, Refusal, Reload};
+use audit::ReloadOutcome;
+pub use audit::{Event, RefusalOutcome};
 use dispatch::PendingCall;
 use metrics::Metrics;
 use record::Record;
@@ -52,23 +53,41 @@ pub struct Router {
 
 impl Router {
     /// Returns at once: no store is waited for.
-    pub async fn start(config: Config, tools: Vec<Entry>, transport: Transport) -> Result<Self, ConfigError> {
+    pub async fn start(
+        config: Config,
+        tools: Vec<Entry>,
+        transport: Transport,
+    ) -> Result<Self, ConfigError> {
         let registry = Registry::new(config, tools.into(), transport, None).await?;
         let (in_force, registry) = watch::channel(Arc::new(registry));
         let spawned = Actor::spawn(None, RouterActor, in_force).await;
         let (actor, _) = spawned.map_err(|cause| ConfigError(cause.to_string()))?;
-        Ok(Self { actor, registry, calls: Arc::new(Semaphore::new(MAX_CALLS as usize)), metrics: Arc::default() })
+        Ok(Self {
+            actor,
+            registry,
+            calls: Arc::new(Semaphore::new(MAX_CALLS as usize)),
+            metrics: Arc::default(),
+        })
     }
 
     /// Runs a tool. Dropping the future cancels the call, and drops its request to the store.
-    pub async fn call(&self, caller: &Arc<Caller>, tool: &str, arguments: Map<String, Value>, progress: Progress) -> Reply {
+    pub async fn call(
+        &self,
+        caller: &Arc<Caller>,
+        tool: &str,
+        arguments: Map<String, Value>,
+        progress: Progress,
+    ) -> Reply {
         let registry = self.registry();
         let max_bytes = registry.max_reply_bytes();
         let calls_per_minute = match registry.transport {
             Transport::Local => None,
-            _ => NonZeroU32::new(registry.config.http.calls_per_minute.try_into().unwrap_or(u32::MAX)),
+            _ => NonZeroU32::new(
+                registry.config.http.calls_per_minute.try_into().unwrap_or(u32::MAX),
+            ),
         };
-        let mut record = Record::new(registry, self.metrics.clone(), caller.clone(), tool, &arguments);
+        let mut record =
+            Record::new(registry, self.metrics.clone(), caller.clone(), tool, &arguments);
         record.permit = self.calls.clone().try_acquire_owned().ok();
         let admitted = match record.permit {
             Some(_) => caller.admit(calls_per_minute),
@@ -82,8 +101,15 @@ impl Router {
             }
         };
         let (reply, replied) = oneshot::channel();
-        let _ = self.actor.cast(Message::Call(Box::new(PendingCall { record, arguments, progress, reply })));
-        replied.await.unwrap_or_else(|_| Reply::failure(&Error::internal("the router has stopped"), None, max_bytes))
+        let _ = self.actor.cast(Message::Call(Box::new(PendingCall {
+            record,
+            arguments,
+            progress,
+            reply,
+        })));
+        replied.await.unwrap_or_else(|_| {
+            Reply::failure(&Error::internal("the router has stopped"), None, max_bytes)
+        })
     }
 
     /// Puts a new configuration in force, or leaves the old one if it is bad. Calls in progress go
@@ -98,19 +124,27 @@ impl Router {
             Ok(new) => {
                 // A reload that ends the logging is the log's last line.
                 let logging = if new.audit.is_some() { new } else { old };
-                logging.record_event(&Event::Reload { outcome: Reload::Ok, reason: None });
+                logging.record_event(&Event::Reload { outcome: ReloadOutcome::Ok, reason: None });
                 Ok(())
             }
             Err(cause) => {
-                old.record_event(&Event::Reload { outcome: Reload::Refused, reason: Some(&cause.0) });
+                old.record_event(&Event::Reload {
+                    outcome: ReloadOutcome::Refused,
+                    reason: Some(&cause.0),
+                });
                 Err(cause)
             }
         }
     }
 
     /// Builds the next registry in the caller's task, so that the actor only has to swap it in.
-    async fn replace(&self, old: &Registry, config: Result<Config, ConfigError>) -> Result<Arc<Registry>, ConfigError> {
-        let new = Arc::new(Registry::new(config?, old.tools.clone(), old.transport, Some(old)).await?);
+    async fn replace(
+        &self,
+        old: &Registry,
+        config: Result<Config, ConfigError>,
+    ) -> Result<Arc<Registry>, ConfigError> {
+        let new =
+            Arc::new(Registry::new(config?, old.tools.clone(), old.transport, Some(old)).await?);
         new.datasets.supersede(&old.datasets).await?;
         if new.requires_token && !new.config.requires_token() {
             tracing::warn!("no principal is left, so no request over HTTP is let in");

@@ -15,8 +15,8 @@ use crate::access::Caller;
 use crate::error::{Error, WriteOutcome};
 use crate::text::clip;
 
-/// It goes with the call's task, which outlives its caller if it has begun to write. Dropping it does
-/// the recording.
+/// It goes with the call's task, which outlives its caller if it has begun to write. Dropping it
+/// does the recording.
 pub struct Record {
     pub caller: Arc<Caller>,
     pub tool: String,
@@ -32,7 +32,13 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn new(registry: Arc<Registry>, metrics: Arc<Metrics>, caller: Arc<Caller>, tool: &str, arguments: &Map<String, Value>) -> Self {
+    pub fn new(
+        registry: Arc<Registry>,
+        metrics: Arc<Metrics>,
+        caller: Arc<Caller>,
+        tool: &str,
+        arguments: &Map<String, Value>,
+    ) -> Self {
         static CALLS: AtomicU64 = AtomicU64::new(1);
         let span = tracing::debug_span!(
             parent: None,
@@ -60,7 +66,8 @@ impl Record {
     pub fn finish(mut self, error: Option<&Error>) {
         let ending = &mut self.ending;
         ending.write_outcome = error.and_then(|error| error.outcome);
-        let was_called_off = ending.caller_left && ending.write_outcome == Some(WriteOutcome::Unchanged);
+        let was_called_off =
+            ending.caller_left && ending.write_outcome == Some(WriteOutcome::Unchanged);
         ending.outcome = match error {
             None => CallOutcome::Ok,
             Some(_) if was_called_off => CallOutcome::Cancelled,

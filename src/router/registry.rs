@@ -1,5 +1,5 @@
-//! One configuration at work: its tools, its datasets and its callers. A reload makes a new one, and
-//! a call keeps the one that it began with.
+//! One configuration at work: its tools, its datasets and its callers. A reload makes a new one,
+//! and a call keeps the one that it began with.
 
 use std::sync::Arc;
 
@@ -38,10 +38,16 @@ pub struct Registry {
 
 impl Registry {
     /// Takes over from `old` whatever has not changed.
-    pub(super) async fn new(config: Config, tools: Arc<[Entry]>, transport: Transport, old: Option<&Self>) -> Result<Self, ConfigError> {
+    pub(super) async fn new(
+        config: Config,
+        tools: Arc<[Entry]>,
+        transport: Transport,
+        old: Option<&Self>,
+    ) -> Result<Self, ConfigError> {
         check_disabled_tools(&config, &tools)?;
         if transport == Transport::PublicHttp && config.principals.is_empty() && old.is_none() {
-            let why = "to listen beyond loopback, sparqlmux needs at least one `[principals.NAME]`: anyone could call it otherwise";
+            let why = "to listen beyond loopback, sparqlmux needs at least one \
+                       `[principals.NAME]`: anyone could call it otherwise";
             return Err(ConfigError(why.into()));
         }
         let requires_token = config.requires_token() || old.is_some_and(|old| old.requires_token);
@@ -51,12 +57,19 @@ impl Registry {
         let config = Arc::new(config);
         let datasets = Datasets::open(config.clone(), old.map(|old| &*old.datasets)).await?;
         for dataset in datasets.iter() {
-            accept(tools.clone(), dataset.clone()).await.map_err(|cause| ConfigError::of_dataset(&dataset.name, &cause))?;
+            accept(tools.clone(), dataset.clone())
+                .await
+                .map_err(|cause| ConfigError::of_dataset(&dataset.name, &cause))?;
         }
         let mut principals = Vec::new();
         for (name, rights) in &config.principals {
-            let predecessor = old.and_then(|old| old.principals.iter().find(|known| *known.name == **name));
-            principals.push(Arc::new(Caller::principal(name, rights.clone(), predecessor.map(Arc::as_ref))));
+            let predecessor =
+                old.and_then(|old| old.principals.iter().find(|known| *known.name == **name));
+            principals.push(Arc::new(Caller::principal(
+                name,
+                rights.clone(),
+                predecessor.map(Arc::as_ref),
+            )));
         }
         let mut root = config.files.root.clone();
         if root.is_none() && transport == Transport::Local {
@@ -82,7 +95,9 @@ impl Registry {
     /// The tools that the caller can use.
     pub fn tools_for(&self, caller: &Arc<Caller>) -> impl Iterator<Item = &Entry> {
         let allowlist = self.allowlist(caller);
-        self.tools.iter().filter(move |tool| !self.is_disabled(tool) && tool.is_available(&allowlist))
+        self.tools
+            .iter()
+            .filter(move |tool| !self.is_disabled(tool) && tool.is_available(&allowlist))
     }
 
     /// Whether there is such a tool, usable or not.
@@ -94,7 +109,9 @@ impl Registry {
         let Some(tool) = self.tools.iter().find(|tool| tool.name() == name) else {
             let similar = nearest(name, self.tools_for(caller).map(Entry::name)).unwrap_or("none");
             let message = format!("there is no tool `{}`", clip(name, 60));
-            return Err(Code::InvalidArgument.error(message, format!("The nearest tool is {similar}.")));
+            return Err(
+                Code::InvalidArgument.error(message, format!("The nearest tool is {similar}."))
+            );
         };
         if self.is_disabled(tool) {
             let hint = "The operator can take it out of `tools.disabled`.";
@@ -113,7 +130,11 @@ impl Registry {
     }
 
     /// The dataset that a read with this `dataset` argument would go to.
-    pub fn dataset_to_read(&self, name: Option<&str>, caller: &Arc<Caller>) -> Option<Arc<Dataset>> {
+    pub fn dataset_to_read(
+        &self,
+        name: Option<&str>,
+        caller: &Arc<Caller>,
+    ) -> Option<Arc<Dataset>> {
         self.allowlist(caller).dataset(name).ok()
     }
 
@@ -140,7 +161,10 @@ fn check_disabled_tools(config: &Config, tools: &[Entry]) -> Result<(), ConfigEr
     for disabled in &config.tools.disabled {
         if tools.iter().all(|tool| tool.name() != disabled) {
             let similar = nearest(disabled, tools.iter().map(Entry::name)).unwrap_or_default();
-            return Err(ConfigError(format!("`tools.disabled` names `{disabled}`, which is not a tool; the nearest is `{similar}`")));
+            return Err(ConfigError(format!(
+                "`tools.disabled` names `{disabled}`, which is not a tool; the nearest is \
+                 `{similar}`"
+            )));
         }
     }
     Ok(())
@@ -150,7 +174,9 @@ fn check_hosts_are_local(config: &Config) -> Result<(), ConfigError> {
     for host in &config.http.allowed_hosts {
         if !Url::parse(&format!("http://{host}")).is_ok_and(|url| is_loopback(&url)) {
             return Err(ConfigError(format!(
-                "`http.allowed_hosts` names `{host}`, so sparqlmux needs at least one `[principals.NAME]`: anyone who reaches that host would be an administrator otherwise"
+                "`http.allowed_hosts` names `{host}`, so sparqlmux needs at least one \
+                 `[principals.NAME]`: anyone who reaches that host would be an administrator \
+                 otherwise"
             )));
         }
     }

@@ -24,7 +24,12 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub(super) fn success(output: Value, dataset: Option<&DatasetName>, notes: Notes, max_bytes: usize) -> Self {
+    pub(super) fn success(
+        output: Value,
+        dataset: Option<&DatasetName>,
+        notes: Notes,
+        max_bytes: usize,
+    ) -> Self {
         let mut fields = first_fields(true, dataset);
         if !notes.warnings.is_empty() {
             fields.insert("warning".into(), notes.warnings.join(" ").into());
@@ -38,8 +43,8 @@ impl Reply {
         Self::with_prose_shortened(fields, None, max_bytes)
     }
 
-    /// Fails with `too_large` if the tool has returned more than its budget. A call that `has_effect`
-    /// must not seem to have failed, so it loses its largest fields instead.
+    /// Fails with `too_large` if the tool has returned more than its budget. A call that
+    /// `has_effect` must not seem to have failed, so it loses its largest fields instead.
     pub(super) fn held_to(self, max_bytes: usize, has_effect: bool) -> Result<Self> {
         if self.text.len() <= max_bytes {
             return Ok(self);
@@ -47,8 +52,10 @@ impl Reply {
         if has_effect {
             return Ok(self.without_largest_fields(max_bytes));
         }
-        let message = format!("the result has {} bytes, and the limit is {max_bytes}", self.text.len());
-        Err(Code::TooLarge.error(message, "Ask for less, or raise `maxBytes` or `limits.max_bytes`."))
+        let message =
+            format!("the result has {} bytes, and the limit is {max_bytes}", self.text.len());
+        Err(Code::TooLarge
+            .error(message, "Ask for less, or raise `maxBytes` or `limits.max_bytes`."))
     }
 
     pub(super) fn failure(error: &Error, dataset: Option<&DatasetName>, max_bytes: usize) -> Self {
@@ -72,14 +79,19 @@ impl Reply {
             fields.insert("line".into(), line.into());
         }
         append_payload_last(&mut fields, error.fields.clone());
-        Self::with_prose_shortened(fields, Some(error.code), max_bytes).without_largest_fields(max_bytes)
+        Self::with_prose_shortened(fields, Some(error.code), max_bytes)
+            .without_largest_fields(max_bytes)
     }
 
     pub fn is_error(&self) -> bool {
         self.error.is_some()
     }
 
-    fn with_prose_shortened(fields: Map<String, Value>, error: Option<Code>, max_bytes: usize) -> Self {
+    fn with_prose_shortened(
+        fields: Map<String, Value>,
+        error: Option<Code>,
+        max_bytes: usize,
+    ) -> Self {
         let mut value = Value::Object(fields);
         let mut text = json_text(&value);
         for field in PROSE {
@@ -87,7 +99,8 @@ impl Reply {
                 && let Some(Value::String(prose)) = value.get_mut(field)
             {
                 let excess = text.len() - max_bytes + "…".len();
-                *prose = clip(prose, prose.len().saturating_sub(excess).max(MIN_PROSE_BYTES)).into_owned();
+                *prose = clip(prose, prose.len().saturating_sub(excess).max(MIN_PROSE_BYTES))
+                    .into_owned();
                 text = json_text(&value);
             }
         }

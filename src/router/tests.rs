@@ -25,7 +25,12 @@ impl Tool for Panics {
         About::new("panics", "", "")
     }
 
-    async fn run(&self, _: &Request, reader: Reader, Where { on_worker }: Where) -> Result<Self::Output> {
+    async fn run(
+        &self,
+        _: &Request,
+        reader: Reader,
+        Where { on_worker }: Where,
+    ) -> Result<Self::Output> {
         reader.has_rows(&sparql!("SELECT * { ?s ?p ?o }")).await?;
         assert!(on_worker, "a panic in the call's task");
         crate::cpu::run(|| panic!("a panic on a worker")).await
@@ -113,7 +118,10 @@ async fn a_killed_endpoint_actor_comes_back_with_its_data() {
 async fn a_panic_answers_its_own_call_only() {
     let router = router().await;
     for on_worker in [false, true] {
-        assert_eq!(call(&router, "panics", json!({ "on_worker": on_worker })).await.value["code"], "internal");
+        assert_eq!(
+            call(&router, "panics", json!({ "on_worker": on_worker })).await.value["code"],
+            "internal"
+        );
         assert_eq!(call(&router, "counts", json!({})).await.value["count"], 1);
     }
 }

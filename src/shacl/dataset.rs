@@ -22,7 +22,9 @@ pub async fn validate_dataset(reader: &Reader, entity: Option<&NamedNode>) -> Re
     if let Some(entity) = entity {
         if !discovery::exists(reader, entity).await? {
             let message = format!("no triple mentions {entity}");
-            return Err(Code::NotFound.error(message, "Check the entity's IRI, or its id and type."));
+            return Err(
+                Code::NotFound.error(message, "Check the entity's IRI, or its id and type.")
+            );
         }
         snapshot = reader.snapshot().await?;
         if snapshot.is_none()
@@ -37,11 +39,14 @@ pub async fn validate_dataset(reader: &Reader, entity: Option<&NamedNode>) -> Re
     };
     let data_graph = DataGraph::new(reader);
     let entity = entity.cloned().map(Term::from);
-    cpu::run(move || validate(&shapes, &shapes.data(data_graph.of(snapshot)), entity.as_ref())).await
+    cpu::run(move || validate(&shapes, &shapes.data(data_graph.of(snapshot)), entity.as_ref()))
+        .await
 }
 
 pub(super) fn no_shapes(dataset: &DatasetName) -> Error {
     let message = "it has no shapes with a target, so it cannot be validated";
-    let hint = format!("Put shapes into the store, or ask the operator to set `datasets.{dataset}.shapes`.");
+    let hint = format!(
+        "Put shapes into the store, or ask the operator to set `datasets.{dataset}.shapes`."
+    );
     Code::NotFound.error(message, hint)
 }

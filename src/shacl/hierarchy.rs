@@ -25,7 +25,12 @@ impl DataGraph {
         Self {
             ontology: reader.dataset.inputs.ontology.quads.clone(),
             schema_graphs: reader.schema_graphs().graphs,
-            system_graphs: reader.dialect().system_graphs.iter().map(NamedNode::new_unchecked).collect(),
+            system_graphs: reader
+                .dialect()
+                .system_graphs
+                .iter()
+                .map(NamedNode::new_unchecked)
+                .collect(),
         }
     }
 
@@ -35,7 +40,10 @@ impl DataGraph {
         let mut found = axioms(&Snapshot::new(self.ontology.clone(), true));
         if !self.schema_graphs.is_empty() {
             let merged = self.schema_graphs.as_slice().into();
-            found.extend(axioms(&Snapshot { merged, ..Snapshot::new(snapshot.quads.clone(), true) }));
+            found.extend(axioms(&Snapshot {
+                merged,
+                ..Snapshot::new(snapshot.quads.clone(), true)
+            }));
         }
         for axiom in found {
             snapshot.quads.insert(axiom.in_graph(GRAPH));

@@ -13,7 +13,8 @@ mod engine;
 mod graph;
 mod hierarchy;
 mod neighbours;
-mod origin; mod path;
+mod origin;
+mod path;
 mod prebinding;
 mod query_constraints;
 mod reader;
@@ -26,7 +27,8 @@ mod targets;
 #[cfg(test)]
 mod tests;
 mod unknown;
-mod vocabulary; mod write;
+mod vocabulary;
+mod write;
 
 use std::sync::Arc;
 
@@ -38,11 +40,11 @@ use crate::rdf::{Parsed, with_folded_tag};
 use crate::store::Snapshot;
 use data::Data;
 pub use dataset::validate_dataset;
-pub use origin::compile_shape_files;
-pub use write::added_violations;
 use engine::Check;
+pub use origin::compile_shape_files;
 pub use report::{Finding, Report};
 use shapes::Shapes;
+pub use write::added_violations;
 
 /// Validates a data graph against a shapes graph. Blocks.
 pub fn validate_graph(data: Quads, shapes: Parsed) -> Result<Report> {

@@ -29,10 +29,20 @@ const BATCH: usize = 500;
 /// Validates, fetches what the validation looked for, and repeats until it looks for nothing new.
 /// That last run is the one that the whole graph would give. `None` where only the whole graph will
 /// do.
-pub async fn validate(reader: &Reader, shapes: &Arc<Shapes>, entity: &NamedNode) -> Result<Option<Report>> {
+pub async fn validate(
+    reader: &Reader,
+    shapes: &Arc<Shapes>,
+    entity: &NamedNode,
+) -> Result<Option<Report>> {
     let hierarchy = index::current::<Hierarchy>(reader).await?;
     let stored_literals = reader.dialect().literals;
-    let mut part = Part { reader, quads: hierarchy.0.clone(), fetched: HashSet::new(), with_blank_nodes: HashSet::new(), queries: 0 };
+    let mut part = Part {
+        reader,
+        quads: hierarchy.0.clone(),
+        fetched: HashSet::new(),
+        with_blank_nodes: HashSet::new(),
+        queries: 0,
+    };
     for _ in 0..MAX_ROUNDS {
         let shapes = shapes.clone();
         let entity = Term::from(entity.clone());
@@ -92,7 +102,9 @@ impl Part<'_> {
         for ((end, predicate), mut nodes) in groups {
             nodes.sort();
             for batch in nodes.chunks(BATCH) {
-                let Some(triples) = self.select(end, predicate.as_ref(), batch).await? else { return Ok(false) };
+                let Some(triples) = self.select(end, predicate.as_ref(), batch).await? else {
+                    return Ok(false);
+                };
                 if !self.add(triples).await? {
                     return Ok(false);
                 }
@@ -102,7 +114,12 @@ impl Part<'_> {
     }
 
     /// The triples with one of the nodes at this end. `None` if there are too many.
-    async fn select(&mut self, end: End, predicate: Option<&Term>, nodes: &[NamedNode]) -> Result<Option<Vec<Triple>>> {
+    async fn select(
+        &mut self,
+        end: End,
+        predicate: Option<&Term>,
+        nodes: &[NamedNode],
+    ) -> Result<Option<Vec<Triple>>> {
         let values = match end {
             End::Subject => sparql!("VALUES ?s { $nodes }", nodes),
             End::Object => sparql!("VALUES ?o { $nodes }", nodes),
@@ -111,7 +128,10 @@ impl Part<'_> {
             Some(predicate) => sparql!("$values ?s $predicate ?o", values, predicate),
             None => sparql!("$values ?s ?p ?o", values),
         };
-        let query = sparql!("SELECT DISTINCT ?s ?p ?o $pattern", pattern = self.reader.in_data(&pattern, "g"));
+        let query = sparql!(
+            "SELECT DISTINCT ?s ?p ?o $pattern",
+            pattern = self.reader.in_data(&pattern, "g")
+        );
         let rows = self.reader.rows::<Row>(&query, MAX_ROWS).await?;
         self.queries += 1;
         if rows.has_more || rows.truncated || self.queries > MAX_QUERIES {
@@ -133,7 +153,8 @@ impl Part<'_> {
         if triples.iter().any(|triple| triple.subject.is_blank_node()) {
             return Ok(false);
         }
-        let (to_blank, plain): (Vec<_>, Vec<_>) = triples.into_iter().partition(|triple| triple.object.is_blank_node());
+        let (to_blank, plain): (Vec<_>, Vec<_>) =
+            triples.into_iter().partition(|triple| triple.object.is_blank_node());
         self.insert(plain);
         for triple in to_blank {
             if let NamedOrBlankNode::NamedNode(subject) = triple.subject
@@ -144,7 +165,9 @@ impl Part<'_> {
                 if !description.is_whole || self.queries > MAX_QUERIES {
                     return Ok(false);
                 }
-                description.triples.retain(|triple| triple.subject.is_blank_node() || triple.object.is_blank_node());
+                description.triples.retain(|triple| {
+                    triple.subject.is_blank_node() || triple.object.is_blank_node()
+                });
                 self.insert(description.triples);
             }
         }

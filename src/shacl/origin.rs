@@ -107,7 +107,8 @@ async fn shape_graphs(reader: &Reader) -> Result<Scope> {
     if graphs.has_more {
         return Ok(Scope::Store { with_system_graphs: false });
     }
-    let only_in_default = sparql!("SELECT ?s { $signs FILTER NOT EXISTS { GRAPH ?g { ?s ?p ?o } } }", signs);
+    let only_in_default =
+        sparql!("SELECT ?s { $signs FILTER NOT EXISTS { GRAPH ?g { ?s ?p ?o } } }", signs);
     let default = dialect.default_graph != DefaultGraph::Absent
         && dialect.default_graphs.is_empty()
         && reader.has_rows(&only_in_default).await?;
@@ -124,7 +125,9 @@ pub fn shapes_in(snapshot: &Snapshot) -> Graph {
     let mut pending: Vec<Term> = Vec::new();
     for predicate in all.quads.predicates().map(|id| all.quads.term(id)) {
         if matches!(predicate, Term::NamedNode(iri) if iri.as_str().starts_with(SH)) {
-            pending.extend(all.triples([None, Some(predicate), None]).map(|triple| triple.subject.into()));
+            pending.extend(
+                all.triples([None, Some(predicate), None]).map(|triple| triple.subject.into()),
+            );
         }
     }
     for class in shape_types() {

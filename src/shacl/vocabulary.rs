@@ -32,8 +32,8 @@ pub struct Parameter {
     pub value_type: ValueType,
     pub occurs: Occurs,
     pub evaluator: Evaluator,
-    /// The message of its results, where the shape has none. `{}` stands for the parameter's value.
-    /// It is empty for a parameter that has no results of its own.
+    /// The message of its results, where the shape has none. `{}` stands for the parameter's
+    /// value. It is empty for a parameter that has no results of its own.
     message: &'static str,
 }
 

@@ -29,7 +29,11 @@ enum Succession {
 
 /// The violations in `after` that `before` lacks: under the shapes that the write leaves, or else
 /// under those that hold now.
-pub async fn added_violations(reader: &Reader, before: Snapshot, after: Snapshot) -> Result<Vec<Finding>> {
+pub async fn added_violations(
+    reader: &Reader,
+    before: Snapshot,
+    after: Snapshot,
+) -> Result<Vec<Finding>> {
     let from_files = file_shapes(reader).await?;
     let reader = reader.clone();
     cpu::run(move || {
@@ -39,11 +43,18 @@ pub async fn added_violations(reader: &Reader, before: Snapshot, after: Snapshot
         };
         let comparison = Comparison { data_graph: DataGraph::new(&reader), before, after };
         match &succession {
-            Succession::Same(shapes) if shapes.has_targets() => comparison.added(shapes, Some(shapes)),
-            Succession::Changed { old: None, new } if new.has_targets() => comparison.added(new, None),
+            Succession::Same(shapes) if shapes.has_targets() => {
+                comparison.added(shapes, Some(shapes))
+            }
+            Succession::Changed { old: None, new } if new.has_targets() => {
+                comparison.added(new, None)
+            }
             Succession::Changed { old: Some(old), new } => {
                 if !new.has_targets() {
-                    reader.context.warn("The write leaves no shapes, so other writes are refused until there are some again.");
+                    reader.context.warn(
+                        "The write leaves no shapes, so other writes are refused until there are \
+                         some again.",
+                    );
                 }
                 let added = comparison.added(new, Some(old))?;
                 if added.is_empty() { comparison.added(old, Some(old)) } else { Ok(added) }
@@ -55,7 +66,11 @@ pub async fn added_violations(reader: &Reader, before: Snapshot, after: Snapshot
 }
 
 impl Succession {
-    fn of_stored(before: &Snapshot, after: &Snapshot, prefixes: &[(String, String)]) -> Result<Self> {
+    fn of_stored(
+        before: &Snapshot,
+        after: &Snapshot,
+        prefixes: &[(String, String)],
+    ) -> Result<Self> {
         let old = shapes_in(before);
         let new = shapes_in(after);
         let is_same = old == new;
@@ -77,7 +92,11 @@ struct Comparison {
 
 impl Comparison {
     /// The violations of `shapes` after the write, less those of `earlier_shapes` before it.
-    fn added(&self, shapes: &Arc<Shapes>, earlier_shapes: Option<&Arc<Shapes>>) -> Result<Vec<Finding>> {
+    fn added(
+        &self,
+        shapes: &Arc<Shapes>,
+        earlier_shapes: Option<&Arc<Shapes>>,
+    ) -> Result<Vec<Finding>> {
         let mut found = self.violations(shapes, &self.after)?;
         let Some(earlier_shapes) = earlier_shapes else { return Ok(found) };
         if found.is_empty() {
@@ -106,13 +125,17 @@ impl Comparison {
     }
 }
 
-/// What makes two findings the same. Replacing a graph renames its blank nodes, so those of the data
-/// are all alike here, and those of shapes that have changed are told apart by their messages.
+/// What makes two findings the same. Replacing a graph renames its blank nodes, so those of the
+/// data are all alike here, and those of shapes that have changed are told apart by their messages.
 fn identity(finding: &Finding, same_shapes: bool) -> impl Hash + Eq + use<> {
     let named = |term: &Term| if term.is_blank_node() { None } else { Some(term.clone()) };
     let source = |term: &Term| if same_shapes { Some(term.clone()) } else { named(term) };
     let place = (named(&finding.focus), finding.path.clone(), finding.value.as_ref().map(named));
-    let cause = (source(&finding.shape), finding.constraint.as_ref().map(source), finding.component.clone());
+    let cause = (
+        source(&finding.shape),
+        finding.constraint.as_ref().map(source),
+        finding.component.clone(),
+    );
     let messages = if same_shapes { None } else { Some(finding.messages.clone()) };
     (place, cause, messages)
 }

@@ -75,8 +75,8 @@ impl Policy {
             let hint = "Read the other dataset with a CONSTRUCT, and upload the result.";
             return Err(Code::ServiceNotAllowed.error(message, hint).with_remedy(Remedy::Upload));
         }
-        let hint = "In a query, name a dataset with SERVICE <dataset:NAME>. For anything else, ask \
-                    the operator to add this exact IRI to `service.allow`.";
+        let hint = "In a query, name a dataset with SERVICE <dataset:NAME>. For anything else, \
+                    ask the operator to add this exact IRI to `service.allow`.";
         Err(Code::ServiceNotAllowed.error(format!("SERVICE <{iri}> is not allowed"), hint))
     }
 

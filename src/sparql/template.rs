@@ -169,7 +169,10 @@ mod tests {
     #[test]
     fn a_parameter_is_bound_outside_strings_and_comments_only() {
         let filled = sparql!("ASK { ?s rdfs:label $name, '$name' } # $missing", name = 7_u64);
-        assert_eq!(filled.as_str(), "ASK { ?s <http://www.w3.org/2000/01/rdf-schema#label> 7, '$name' }");
+        assert_eq!(
+            filled.as_str(),
+            "ASK { ?s <http://www.w3.org/2000/01/rdf-schema#label> 7, '$name' }"
+        );
     }
 
     #[test]

@@ -2,8 +2,8 @@
 
 use oxrdf::{Literal, NamedNode, Variable};
 
-use crate::sparql::{Sparql, sparql};
 use crate::graph::Literals;
+use crate::sparql::{Sparql, sparql};
 
 #[derive(Debug, Clone, Default)]
 pub struct Dialect {
@@ -51,7 +51,7 @@ pub struct Dialect {
     pub functions: &'static [&'static str],
     /// A pattern that has the store's text index find `?label` by the starts of its words, which
     /// hold only letters and digits.
-    pub text_search: Option<fn(&[String]) -> String>,
+    pub text_search: Option<fn(&[String]) -> Sparql>,
     /// SERVICE targets that the store answers itself.
     pub local_services: &'static [&'static str],
 }
@@ -143,7 +143,8 @@ impl Dialect {
         }
         if let Some(start) = excluded.under {
             filters.push(sparql!(
-                "FILTER NOT EXISTS { GRAPH $other { $pattern } FILTER(STRSTARTS(STR($other), $start)) }",
+                "FILTER NOT EXISTS { GRAPH $other { $pattern } FILTER(STRSTARTS(STR($other), \
+                 $start)) }",
                 other = Variable::new_unchecked(format!("{graph}_")),
                 pattern,
                 start = Literal::from(start),

@@ -18,7 +18,7 @@ use crate::rdf::Sink;
 use crate::sparql::{Checked, Slice};
 pub use change::{Change, Content, Write, Written, may_land_later, no_graph, with_outcome};
 pub use dialect::{DefaultGraph, Dialect, Excluded, ValueLimits};
-pub use embedded::{Embedded, Files, Pause, Snapshot, as_constant, load, value_order};
+pub use embedded::{Embedded, Files, Snapshot, as_constant, load, value_order};
 pub use remote::Remote;
 
 /// A triplestore. Those who use one ask its [`Dialect`] what it can do, and not which it is.

@@ -1,11 +1,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::fields::{Extent, fit_list};
-use crate::config::Kind;
-use super::shared::status::{CacheStats, Health};
-use crate::error::Result;
 use super::kit::{About, Request, Tool};
+use super::shared::fields::{Extent, fit_list};
+use super::shared::status::{CacheStats, Health};
+use crate::config::Kind;
+use crate::error::Result;
 
 /// For each dataset. `sparqlmux check` shows them all.
 const MAX_WARNINGS: usize = 12;
@@ -37,16 +37,16 @@ struct Listed {
 }
 
 impl Tool for DatasetList {
-
     type Target = ();
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Lists the datasets, with what each holds, its health and whether it is writable. Start here: other tools take one of these names as `dataset`.";
-let about = About::new("dataset_list", "List datasets", description).with_payload();
-About { is_open_world: false, ..about }
-}
+        let description = "Lists the datasets, with what each holds, its health and whether it is \
+                           writable. Start here: other tools take one of these names as `dataset`.";
+        let about = About::new("dataset_list", "List datasets", description).with_payload();
+        About { is_open_world: false, ..about }
+    }
 
     async fn run(&self, request: &Request, (): (), _: Arguments) -> Result<Output> {
         let mut datasets = Vec::new();

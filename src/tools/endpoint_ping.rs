@@ -4,9 +4,9 @@ use std::time::Instant;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Code, Result};
 use super::kit::{About, Request, Tool};
-use crate::dataset::{Dataset};
+use crate::dataset::Dataset;
+use crate::error::{Code, Result};
 
 pub struct EndpointPing;
 
@@ -24,26 +24,31 @@ pub struct Output {
 }
 
 impl Tool for EndpointPing {
-
     type Target = Arc<Dataset>;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Checks now whether a dataset's store answers, and gives its URLs and response time.";
-About::new("endpoint_ping", "Ping a dataset", description)
-}
+        let description =
+            "Checks now whether a dataset's store answers, and gives its URLs and response time.";
+        About::new("endpoint_ping", "Ping a dataset", description)
+    }
 
     async fn run(&self, request: &Request, dataset: Arc<Dataset>, _: Arguments) -> Result<Output> {
         request.context.note_read(false);
-let urls = dataset.urls();
+        let urls = dataset.urls();
         let started = Instant::now();
         let outcome = dataset.ping().await;
-let (reachable, http_status) = match &outcome {
-Ok(status) => (true, Some(*status)),
-Err(error) => (error.http_status.is_some() && error.code != Code::Unreachable, error.http_status),
-};
-let output = Output { reachable, http_status, response_ms: (started.elapsed().as_secs_f64() * 1e4).round() / 10.0,
+        let (reachable, http_status) = match &outcome {
+            Ok(status) => (true, Some(*status)),
+            Err(error) => {
+                (error.http_status.is_some() && error.code != Code::Unreachable, error.http_status)
+            }
+        };
+        let output = Output {
+            reachable,
+            http_status,
+            response_ms: (started.elapsed().as_secs_f64() * 1e4).round() / 10.0,
             query_url: urls.query,
             update_url: urls.update,
             graph_store_url: urls.graph_store,

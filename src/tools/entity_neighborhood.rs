@@ -4,13 +4,13 @@ use oxrdf::{NamedNode, Term};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::kit::{About, Request, Tool};
 use super::shared::entity::{self, Entity};
 use super::shared::fields::{Extent, cut_list, echo, fit_graph};
-use crate::error::Result;
+use crate::dataset::Reader;
 use crate::discovery::{self, Direction};
+use crate::error::Result;
 use crate::rdf::{GraphFormat, lexical};
-use super::kit::{About, Request, Tool};
-use crate::dataset::{Reader};
 use crate::text::clip;
 
 /// How much of a label or a literal an edge shows. `triples` has them whole.
@@ -50,21 +50,27 @@ struct Edge {
 }
 
 impl Tool for EntityNeighborhood {
-
     type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Returns what lies within depth hops of an entity, in both directions, as Turtle, and lists its direct edges with their labels.";
-About::new("entity_neighborhood", "Walk from an entity", description).with_payload()
-}
+        let description = "Returns what lies within depth hops of an entity, in both directions, \
+                           as Turtle, and lists its direct edges with their labels.";
+        About::new("entity_neighborhood", "Walk from an entity", description).with_payload()
+    }
 
-    async fn run(&self, request: &Request, reader: Reader, Arguments { entity, depth, limit }: Arguments) -> Result<Output> {
-        let entity = entity.iri(&reader.dataset)?.ok_or_else(|| entity::invalid("no entity was named"))?;
-let depth = depth.unwrap_or(2).clamp(1, 3) as usize;
-let limit = limit.unwrap_or(200).clamp(1, 2000) as usize;
-let found = discovery::neighborhood(&reader, &entity, depth, limit).await?;
+    async fn run(
+        &self,
+        request: &Request,
+        reader: Reader,
+        Arguments { entity, depth, limit }: Arguments,
+    ) -> Result<Output> {
+        let entity =
+            entity.iri(&reader.dataset)?.ok_or_else(|| entity::invalid("no entity was named"))?;
+        let depth = depth.unwrap_or(2).clamp(1, 3) as usize;
+        let limit = limit.unwrap_or(200).clamp(1, 2000) as usize;
+        let found = discovery::neighborhood(&reader, &entity, depth, limit).await?;
         if found.triples.is_empty() {
             request.warn(
                 "No triple has this IRI as its subject or object. entity_search finds an entity \
@@ -77,34 +83,29 @@ let found = discovery::neighborhood(&reader, &entity, depth, limit).await?;
                  gives each a larger share.",
             );
         }
-        let neighbors: Vec<_> = found.edges.iter().filter_map(|edge| edge.neighbor.clone().try_into().ok()).collect();
-let labels = discovery::labels(&reader, &neighbors).await?;
-let mut edges = found.edges.into_iter().map(|edge| Edge::new(edge, &labels)).collect();
+        let neighbors: Vec<_> =
+            found.edges.iter().filter_map(|edge| edge.neighbor.clone().try_into().ok()).collect();
+        let labels = discovery::labels(&reader, &neighbors).await?;
+        let mut edges = found.edges.into_iter().map(|edge| Edge::new(edge, &labels)).collect();
 
-// The edges get up to two fifths of the budget, and the triples the rest.
-let entity_uri = echo(entity.as_str());
-let budget = request.budget;
-let room_for_edges = budget.bytes * 2 / 5;
-let of_edges = cut_list(budget.at_most(room_for_edges), &mut edges)?;
-let spent = of_edges.byte_count.min(room_for_edges);
-let rest = budget.at_most(budget.bytes - spent).reserve_envelope_bytes(spent + entity_uri.len());
-let prefixes = reader.dataset.prefixes().clone();
-let page = fit_graph(request, rest, found.triples, GraphFormat::Turtle, prefixes).await?;
-if of_edges.truncated || page.has_more {
+        // The edges get up to two fifths of the budget, and the triples the rest.
+        let entity_uri = echo(entity.as_str());
+        let budget = request.budget;
+        let room_for_edges = budget.bytes * 2 / 5;
+        let of_edges = cut_list(budget.at_most(room_for_edges), &mut edges)?;
+        let spent = of_edges.byte_count.min(room_for_edges);
+        let rest =
+            budget.at_most(budget.bytes - spent).reserve_envelope_bytes(spent + entity_uri.len());
+        let prefixes = reader.dataset.prefixes().clone();
+        let page = fit_graph(request, rest, found.triples, GraphFormat::Turtle, prefixes).await?;
+        if of_edges.truncated || page.has_more {
             request.warn("Some edges or triples did not fit the byte budget.");
         }
         let extent = Extent {
             truncated: !found.is_whole || of_edges.truncated || page.truncated || page.has_more,
             byte_count: page.byte_count,
         };
-        Ok(Output {
-            entity_uri,
-            depth,
-            limit,
-            triples: page.text,
-            edges,
-            extent,
-        })
+        Ok(Output { entity_uri, depth, limit, triples: page.text, edges, extent })
     }
 }
 
@@ -117,7 +118,10 @@ impl Edge {
         let mut neighbor = lexical(&edge.neighbor).into_owned();
         let mut neighbor_label = None;
         match &edge.neighbor {
-            Term::NamedNode(iri) => neighbor_label = labels.get(iri).map(|label| clip(label, MAX_TEXT_BYTES).into_owned()),
+            Term::NamedNode(iri) => {
+                neighbor_label =
+                    labels.get(iri).map(|label| clip(label, MAX_TEXT_BYTES).into_owned())
+            }
             Term::Literal(_) => neighbor = clip(&neighbor, MAX_TEXT_BYTES).into_owned(),
             _ => {}
         }

@@ -1,11 +1,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::fields::{Extent, Paging, cut_list, echo, fit_list};
-use crate::error::Result;
-use crate::catalog::{self, Tagged};
 use super::kit::{About, Request, Tool};
-use crate::dataset::{Window, Reader};
+use super::shared::fields::{Extent, Paging, cut_list, echo, fit_list};
+use crate::catalog::{self, Tagged};
+use crate::dataset::{Reader, Window};
+use crate::error::Result;
 use crate::text::clip;
 
 pub struct FindByTag;
@@ -48,47 +48,58 @@ struct Found {
 
 impl Found {
     fn new(Tagged { entity, class, name, label }: Tagged) -> Self {
-Self { entity, entity_type: class, fully_qualified_name: name, label }
-}
+        Self { entity, entity_type: class, fully_qualified_name: name, label }
+    }
 
-fn shorten(&mut self, max_bytes: usize) {
-let optional = [&mut self.entity_type, &mut self.fully_qualified_name, &mut self.label];
-for text in optional.into_iter().flatten().chain([&mut self.entity]) { *text = clip(text, max_bytes).into_owned(); }
-}
+    fn shorten(&mut self, max_bytes: usize) {
+        let optional = [&mut self.entity_type, &mut self.fully_qualified_name, &mut self.label];
+        for text in optional.into_iter().flatten().chain([&mut self.entity]) {
+            *text = clip(text, max_bytes).into_owned();
+        }
+    }
 }
 
 impl Tool for FindByTag {
-
     type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Lists the entities that were given a tag or glossary term, by name. For tags that only follow from rules, call sparql_query with inferenceLevel custom.";
-About::new("find_by_tag", "Find entities by tag", description).with_payload()
-}
+        let description = "Lists the entities that were given a tag or glossary term, by name. \
+                           For tags that only follow from rules, call sparql_query with \
+                           inferenceLevel custom.";
+        About::new("find_by_tag", "Find entities by tag", description).with_payload()
+    }
 
-    async fn run(&self, request: &Request, reader: Reader,
+    async fn run(
+        &self,
+        request: &Request,
+        reader: Reader,
         Arguments { tag_fqn, entity_type, limit, offset }: Arguments,
     ) -> Result<Output> {
         let limit = limit.unwrap_or(50).clamp(1, 500) as u64;
-let offset = offset.unwrap_or(0).max(0) as u64;
-let window = Window { offset, limit: Some(limit) };
-let tagged = catalog::tagged_entities(&reader, &tag_fqn, entity_type.as_deref(), window).await?;
-let mut results: Vec<_> = tagged.items.into_iter().map(Found::new).collect();
-let tag_fqn = echo(&tag_fqn);
-let entity_type_filter = entity_type.as_deref().map(echo);
-let echoed_bytes = tag_fqn.len() + entity_type_filter.as_ref().map_or(0, String::len);
-let budget = request.budget.reserve_envelope_bytes(echoed_bytes);
-let is_shortened = cut_list(budget, &mut Vec::from_iter(results.first()))?.truncated;
-if is_shortened {
-results[0].shorten(budget.bytes / 8);
-request.warn("The first result is larger than the budget, so its long values are shortened.");
-}
-let extent = fit_list(budget, &mut results)?;
-let has_more = tagged.has_more || extent.truncated;
-let paging = Paging::new(request, window, results.len(), has_more, tagged.trail).await;
-Ok(Output { tag_fqn, entity_type_filter,
+        let offset = offset.unwrap_or(0).max(0) as u64;
+        let window = Window { offset, limit: Some(limit) };
+        let tagged =
+            catalog::tagged_entities(&reader, &tag_fqn, entity_type.as_deref(), window).await?;
+        let mut results: Vec<_> = tagged.items.into_iter().map(Found::new).collect();
+        let tag_fqn = echo(&tag_fqn);
+        let entity_type_filter = entity_type.as_deref().map(echo);
+        let echoed_bytes = tag_fqn.len() + entity_type_filter.as_ref().map_or(0, String::len);
+        let budget = request.budget.reserve_envelope_bytes(echoed_bytes);
+        let is_shortened = cut_list(budget, &mut Vec::from_iter(results.first()))?.truncated;
+        if is_shortened {
+            results[0].shorten(budget.bytes / 8);
+            request.warn(
+                "The first result is larger than the budget, so its long values are shortened.",
+            );
+        }
+        let extent = fit_list(budget, &mut results)?;
+        let has_more = tagged.has_more || extent.truncated;
+        let paging = Paging::new(request, window, results.len(), has_more, tagged.trail).await;
+        Ok(Output {
+            tag_fqn,
+            entity_type_filter,
             limit,
             offset,
             returned_count: results.len(),

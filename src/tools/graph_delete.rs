@@ -1,12 +1,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::kit::{About, Effect, Iri, Request, Tool};
 use super::shared::fields::echo;
 use super::shared::writing::{self, Outcome};
 use crate::error::Result;
-use super::kit::{About, Request, Tool, Effect, Iri};
-use crate::write::Writer;
 use crate::write::Change;
+use crate::write::Writer;
 
 pub struct GraphDelete;
 
@@ -27,20 +27,24 @@ pub struct Output {
 }
 
 impl Tool for GraphDelete {
-
     type Target = Writer;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Deletes a named graph with all its triples. This cannot be undone.";
-About::new("graph_delete", "Delete a graph", description).with_effect(Effect::Replaces)
-}
+        let description = "Deletes a named graph with all its triples. This cannot be undone.";
+        About::new("graph_delete", "Delete a graph", description).with_effect(Effect::Replaces)
+    }
 
-    async fn run(&self, request: &Request, writer: Writer, Arguments { graph_uri, dry_run }: Arguments) -> Result<Output> {
+    async fn run(
+        &self,
+        request: &Request,
+        writer: Writer,
+        Arguments { graph_uri, dry_run }: Arguments,
+    ) -> Result<Output> {
         let graph = graph_uri.resolve(&writer.reader().dataset, "graph_uri")?;
-let graph_uri = echo(graph.as_str());
-let outcome = writing::apply(request, &writer, Change::Delete(graph), dry_run).await?;
-Ok(Output { graph_uri, outcome })
+        let graph_uri = echo(graph.as_str());
+        let outcome = writing::apply(request, &writer, Change::Delete(graph), dry_run).await?;
+        Ok(Output { graph_uri, outcome })
     }
 }

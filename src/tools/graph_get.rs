@@ -2,13 +2,13 @@ use oxrdf::NamedNode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::kit::{About, Effect, Iri, Request, Tool};
 use super::shared::fields::{Extent, Paging};
-use crate::error::Result;
+use crate::dataset::{Reader, Window};
 use crate::discovery::{self, Destination};
+use crate::error::Result;
 use crate::fetch::IfExists;
 use crate::rdf::{GraphFormat, Shape};
-use super::kit::{About, Request, Tool, Effect, Iri};
-use crate::dataset::{Window, Reader};
 
 /// The triples of a page that is returned as content, unless `limit` says otherwise.
 const DEFAULT_LIMIT: u64 = 1000;
@@ -47,51 +47,91 @@ pub struct Output {
 }
 
 impl Tool for GraphGet {
-
     type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Returns a page of a graph's triples as Turtle, or writes the whole graph to output_file. While has_more is true, call again with offset = next_offset.";
-About::new("graph_get", "Read or export a graph", description).with_payload().with_effect(Effect::Anything)
-}
+        let description = "Returns a page of a graph's triples as Turtle, or writes the whole \
+                           graph to output_file. While has_more is true, call again with offset = \
+                           next_offset.";
+        About::new("graph_get", "Read or export a graph", description)
+            .with_payload()
+            .with_effect(Effect::Anything)
+    }
 
-    async fn run(&self, request: &Request, reader: Reader,
+    async fn run(
+        &self,
+        request: &Request,
+        reader: Reader,
         Arguments { graph_uri, limit, offset, output_file, if_exists }: Arguments,
     ) -> Result<Output> {
         let graph = graph_uri.map(|iri| iri.resolve(&reader.dataset, "graph_uri")).transpose()?;
-let output = match output_file {
-Some(name) => {
-let destination = Destination { root: request.files(), name, if_exists };
-export(request, &reader, graph.as_ref(), Window { offset, limit }, destination).await?
-}
-None => {
-let window = Window { offset, limit: limit.or(Some(DEFAULT_LIMIT)) };
-read(request, &reader, graph.as_ref(), window).await?
-}
-};
-if output.triple_count == 0 && offset == 0 { request.warn("The graph is empty or does not exist. graph_list shows the graphs."); }
-Ok(output)
-}}
-
-async fn read(request: &Request, reader: &Reader, graph: Option<&NamedNode>, window: Window) -> Result<Output> {
-let query = reader.check(&discovery::triples_query(reader.dialect(), graph)?).await?;
-let view = reader.view(Shape::Graph(GraphFormat::Turtle), request.budget, Some(window));
-let answer = reader.read(query, view).await?;
-let page = answer.page;
-if page.has_blank_nodes && !reader.dialect().stable_labels && (window.offset > 0 || page.has_more) {
-request.warn("This store labels blank nodes anew in each reply, so a label means nothing on another page. To keep the graph, export it to a file in one call.");
-}
-Ok(Output { content: Some(page.text.clone()), file_path: None, triple_count: page.count, limit: window.limit, offset: window.offset,
-paging: Paging::new(request, window, page.count, page.has_more, answer.trail).await, extent: Extent::of(&page) })
+        let output = match output_file {
+            Some(name) => {
+                let destination = Destination { root: request.files(), name, if_exists };
+                export(request, &reader, graph.as_ref(), Window { offset, limit }, destination)
+                    .await?
+            }
+            None => {
+                let window = Window { offset, limit: limit.or(Some(DEFAULT_LIMIT)) };
+                read(request, &reader, graph.as_ref(), window).await?
+            }
+        };
+        if output.triple_count == 0 && offset == 0 {
+            request.warn("The graph is empty or does not exist. graph_list shows the graphs.");
+        }
+        Ok(output)
+    }
 }
 
-async fn export(request: &Request, reader: &Reader, graph: Option<&NamedNode>, window: Window, destination: Destination) -> Result<Output> {
-let exported = discovery::export(reader, graph, window, destination).await?;
-let triple_count = exported.triples as usize;
-let trail = Some(exported.trail);
-Ok(Output { content: None, file_path: Some(exported.path.display().to_string()), triple_count, limit: window.limit, offset: window.offset,
-paging: Paging::new(request, window, triple_count, exported.has_more, trail).await,
-extent: Extent { truncated: false, byte_count: exported.bytes as usize } })
+async fn read(
+    request: &Request,
+    reader: &Reader,
+    graph: Option<&NamedNode>,
+    window: Window,
+) -> Result<Output> {
+    let query = reader.check(&discovery::triples_query(reader.dialect(), graph)?).await?;
+    let view = reader.view(Shape::Graph(GraphFormat::Turtle), request.budget, Some(window));
+    let answer = reader.read(query, view).await?;
+    let page = answer.page;
+    if page.has_blank_nodes
+        && !reader.dialect().stable_labels
+        && (window.offset > 0 || page.has_more)
+    {
+        request.warn(
+            "This store labels blank nodes anew in each reply, so a label means nothing on \
+             another page. To keep the graph, export it to a file in one call.",
+        );
+    }
+    Ok(Output {
+        content: Some(page.text.clone()),
+        file_path: None,
+        triple_count: page.count,
+        limit: window.limit,
+        offset: window.offset,
+        paging: Paging::new(request, window, page.count, page.has_more, answer.trail).await,
+        extent: Extent::of(&page),
+    })
+}
+
+async fn export(
+    request: &Request,
+    reader: &Reader,
+    graph: Option<&NamedNode>,
+    window: Window,
+    destination: Destination,
+) -> Result<Output> {
+    let exported = discovery::export(reader, graph, window, destination).await?;
+    let triple_count = exported.triples as usize;
+    let trail = Some(exported.trail);
+    Ok(Output {
+        content: None,
+        file_path: Some(exported.path.display().to_string()),
+        triple_count,
+        limit: window.limit,
+        offset: window.offset,
+        paging: Paging::new(request, window, triple_count, exported.has_more, trail).await,
+        extent: Extent { truncated: false, byte_count: exported.bytes as usize },
+    })
 }

@@ -1,11 +1,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::fields::{Extent, Paging, fit_list};
-use crate::error::Result;
-use crate::discovery;
 use super::kit::{About, Request, Tool};
-use crate::dataset::{Window, Reader};
+use super::shared::fields::{Extent, Paging, fit_list};
+use crate::dataset::{Reader, Window};
+use crate::discovery;
+use crate::error::Result;
 
 pub struct GraphList;
 
@@ -35,23 +35,32 @@ struct Graph {
 }
 
 impl Tool for GraphList {
-
     type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Lists a dataset's named graphs by IRI, with their sizes. The default graph and the store's system graphs are not listed.";
-About::new("graph_list", "List named graphs", description).with_payload()
-}
+        let description = "Lists a dataset's named graphs by IRI, with their sizes. The default \
+                           graph and the store's system graphs are not listed.";
+        About::new("graph_list", "List named graphs", description).with_payload()
+    }
 
-    async fn run(&self, request: &Request, reader: Reader, Arguments { limit, offset }: Arguments) -> Result<Output> {
+    async fn run(
+        &self,
+        request: &Request,
+        reader: Reader,
+        Arguments { limit, offset }: Arguments,
+    ) -> Result<Output> {
         let window = Window { offset, limit };
-let listed = discovery::list_graphs(&reader, window).await?;
-let mut graphs = listed.items.into_iter().map(|(uri, triple_count)| Graph { uri, triple_count }).collect();
-let extent = fit_list(request.budget, &mut graphs)?;
-let has_more = listed.has_more || extent.truncated;
-let paging = Paging::new(request, window, graphs.len(), has_more, listed.trail).await;
-Ok(Output { count: graphs.len(), graphs, paging, extent })
+        let listed = discovery::list_graphs(&reader, window).await?;
+        let mut graphs = listed
+            .items
+            .into_iter()
+            .map(|(uri, triple_count)| Graph { uri, triple_count })
+            .collect();
+        let extent = fit_list(request.budget, &mut graphs)?;
+        let has_more = listed.has_more || extent.truncated;
+        let paging = Paging::new(request, window, graphs.len(), has_more, listed.trail).await;
+        Ok(Output { count: graphs.len(), graphs, paging, extent })
     }
 }

@@ -1,9 +1,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::shared::writing::Outcome; use super::shared::filling::{Filled, Filling};
+use super::kit::{About, Effect, Request, Tool};
+use super::shared::filling::{Filled, Filling};
+use super::shared::writing::Outcome;
 use crate::error::Result;
-use super::kit::{About, Request, Tool, Effect};
 use crate::write::Writer;
 
 pub struct GraphPost;
@@ -19,18 +20,18 @@ pub struct Output {
 }
 
 impl Tool for GraphPost {
-
     type Target = Writer;
     type Arguments = Filling;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Adds the given RDF to a named graph, and creates the graph if need be. Nothing is removed.";
-About::new("graph_post", "Add to a graph", description).with_effect(Effect::Appends)
-}
+        let description = "Adds the given RDF to a named graph, and creates the graph if need be. \
+                           Nothing is removed.";
+        About::new("graph_post", "Add to a graph", description).with_effect(Effect::Appends)
+    }
 
     async fn run(&self, request: &Request, writer: Writer, filling: Filling) -> Result<Output> {
         let Filled { graph_uri, triples, outcome } = filling.apply(request, &writer, false).await?;
-Ok(Output { graph_uri, triples_added: triples, outcome })
+        Ok(Output { graph_uri, triples_added: triples, outcome })
     }
 }

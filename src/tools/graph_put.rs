@@ -1,9 +1,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::shared::writing::Outcome; use super::shared::filling::{Filled, Filling};
+use super::kit::{About, Effect, Request, Tool};
+use super::shared::filling::{Filled, Filling};
+use super::shared::writing::Outcome;
 use crate::error::Result;
-use super::kit::{About, Request, Tool, Effect};
 use crate::write::Writer;
 
 pub struct GraphPut;
@@ -18,18 +19,19 @@ pub struct Output {
 }
 
 impl Tool for GraphPut {
-
     type Target = Writer;
     type Arguments = Filling;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Replaces all of a named graph with the given RDF, or creates it. Bad or empty RDF changes nothing. To keep what the graph holds, use graph_post.";
-About::new("graph_put", "Replace a graph", description).with_effect(Effect::Replaces)
-}
+        let description = "Replaces all of a named graph with the given RDF, or creates it. Bad \
+                           or empty RDF changes nothing. To keep what the graph holds, use \
+                           graph_post.";
+        About::new("graph_put", "Replace a graph", description).with_effect(Effect::Replaces)
+    }
 
     async fn run(&self, request: &Request, writer: Writer, filling: Filling) -> Result<Output> {
         let Filled { graph_uri, triples, outcome } = filling.apply(request, &writer, true).await?;
-Ok(Output { graph_uri, triple_count: triples, outcome })
+        Ok(Output { graph_uri, triple_count: triples, outcome })
     }
 }

@@ -1,11 +1,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::fields::{Extent, fit_list};
-use crate::error::Result;
-use crate::discovery::{self, Example};
 use super::kit::{About, Request, Tool};
-use crate::dataset::{Reader};
+use super::shared::fields::{Extent, fit_list};
+use crate::dataset::Reader;
+use crate::discovery::{self, Example};
+use crate::error::Result;
 
 pub struct QueryExamples;
 
@@ -32,17 +32,22 @@ struct Shown {
 }
 
 impl Tool for QueryExamples {
-
     type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Returns the dataset's example queries that are closest to a question, best first. Adapt one rather than start from nothing.";
-About::new("query_examples", "Find example queries", description).with_payload()
-}
+        let description = "Returns the dataset's example queries that are closest to a question, \
+                           best first. Adapt one rather than start from nothing.";
+        About::new("query_examples", "Find example queries", description).with_payload()
+    }
 
-    async fn run(&self, request: &Request, reader: Reader, Arguments { question, limit }: Arguments) -> Result<Output> {
+    async fn run(
+        &self,
+        request: &Request,
+        reader: Reader,
+        Arguments { question, limit }: Arguments,
+    ) -> Result<Output> {
         let found = discovery::examples(&reader, &question, limit.unwrap_or(5).min(50)).await?;
         let mut examples = found
             .into_iter()

@@ -1,13 +1,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::Dataset;
-use super::shared::violations::too_many_for;
+use super::kit::{About, Request, Tool};
 use super::shared::entity::Entity;
 use super::shared::fields::{Extent, Format, echo};
+use super::shared::violations::too_many_for;
+use crate::dataset::Dataset;
+use crate::dataset::Reader;
 use crate::error::{Code, Result};
-use super::kit::{About, Request, Tool};
-use crate::dataset::{Reader};
 use crate::{cpu, shacl};
 
 pub struct ShaclValidate;
@@ -39,17 +39,21 @@ pub struct Output {
 }
 
 impl Tool for ShaclValidate {
-
     type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Validates one entity, or with fullGraph the whole dataset, against the dataset's SHACL shapes. conforms and violationCount are whole even if the report is cut.";
-About::new("shacl_validate", "Validate stored data", description).with_payload()
-}
+        let description = "Validates one entity, or with fullGraph the whole dataset, against the \
+                           dataset's SHACL shapes. conforms and violationCount are whole even if \
+                           the report is cut.";
+        About::new("shacl_validate", "Validate stored data", description).with_payload()
+    }
 
-    async fn run(&self, request: &Request, reader: Reader,
+    async fn run(
+        &self,
+        request: &Request,
+        reader: Reader,
         Arguments { entity, full_graph, format }: Arguments,
     ) -> Result<Output> {
         let entity = entity.iri(&reader.dataset)?;
@@ -65,12 +69,13 @@ About::new("shacl_validate", "Validate stored data", description).with_payload()
         let _worker = request.context.caller.worker(vec![reader.dataset.name.clone()]).await?;
         let report = shacl::validate_dataset(&reader, entity.as_ref()).await?;
         request.context.warn_all(&report.warnings);
-let entity_uri = entity.map(|entity| echo(entity.as_str()));
-let budget = request.budget.reserve_envelope_bytes(entity_uri.as_ref().map_or(0, String::len));
-let prefixes = reader.dataset.prefixes().clone();
-cpu::run(move || {
-let candidates = report.findings.len().min(too_many_for(budget));
-let fitted = budget.fit(candidates, |count| {
+        let entity_uri = entity.map(|entity| echo(entity.as_str()));
+        let budget =
+            request.budget.reserve_envelope_bytes(entity_uri.as_ref().map_or(0, String::len));
+        let prefixes = reader.dataset.prefixes().clone();
+        cpu::run(move || {
+            let candidates = report.findings.len().min(too_many_for(budget));
+            let fitted = budget.fit(candidates, |count| {
                 format
                     .0
                     .write(report.triples(count).iter().map(|triple| triple.as_ref()), &prefixes)
@@ -92,5 +97,8 @@ let fitted = budget.fit(candidates, |count| {
         .await
     }
 
-fn accept(&self, dataset: &Dataset) -> Result<()> { shacl::compile_shape_files(dataset); Ok(()) }
+    fn accept(&self, dataset: &Dataset) -> Result<()> {
+        shacl::compile_shape_files(dataset);
+        Ok(())
+    }
 }

@@ -1,10 +1,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::kit::{About, Queried, Request, Text, Tool};
 use super::shared::querying::{Account, Answered, answer, check};
 use crate::error::Result;
 use crate::rdf::Shape;
-use super::kit::{About, Request, Tool, Text, Queried};
 use crate::sparql::Form;
 
 pub struct SparqlAsk;
@@ -23,19 +23,24 @@ pub struct Output {
 }
 
 impl Tool for SparqlAsk {
-
     type Target = Queried;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Runs a SPARQL ASK and returns whether its pattern matches.";
-About::new("sparql_ask", "Run an ASK query", description)
-}
+        let description = "Runs a SPARQL ASK and returns whether its pattern matches.";
+        About::new("sparql_ask", "Run an ASK query", description)
+    }
 
-    async fn run(&self, request: &Request, queried: Queried, arguments: Arguments) -> Result<Output> {
-        let query = check(&queried,&arguments.query, &[Form::Ask]).await?;
-        let Answered { page, account, .. } = answer(request, queried, &query, Shape::Terms, None).await?;
+    async fn run(
+        &self,
+        request: &Request,
+        queried: Queried,
+        arguments: Arguments,
+    ) -> Result<Output> {
+        let query = check(&queried, &arguments.query, &[Form::Ask]).await?;
+        let Answered { page, account, .. } =
+            answer(request, queried, &query, Shape::Terms, None).await?;
         Ok(Output { result: page.boolean, account })
     }
 }

@@ -1,11 +1,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::kit::{About, Queried, Request, Text, Tool};
 use super::shared::fields::Extent;
 use super::shared::querying::{Account, Answered, answer, check};
 use crate::error::Result;
 use crate::rdf::{GraphFormat, Shape};
-use super::kit::{About, Request, Tool, Text, Queried};
 use crate::sparql::Form;
 
 pub struct SparqlConstruct;
@@ -30,22 +30,27 @@ pub struct Output {
 }
 
 impl Tool for SparqlConstruct {
-
     type Target = Queried;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Runs a SPARQL CONSTRUCT and returns the graph as RDF text. A graph that is too large is cut between triples, and marked truncated.";
-About::new("sparql_construct", "Run a CONSTRUCT query", description).with_payload()
-}
+        let description = "Runs a SPARQL CONSTRUCT and returns the graph as RDF text. A graph \
+                           that is too large is cut between triples, and marked truncated.";
+        About::new("sparql_construct", "Run a CONSTRUCT query", description).with_payload()
+    }
 
-    async fn run(&self, request: &Request, queried: Queried, Arguments { query, rdf_format }: Arguments) -> Result<Output> {
-        let query = check(&queried,&query, &[Form::Construct, Form::Describe]).await?;
+    async fn run(
+        &self,
+        request: &Request,
+        queried: Queried,
+        Arguments { query, rdf_format }: Arguments,
+    ) -> Result<Output> {
+        let query = check(&queried, &query, &[Form::Construct, Form::Describe]).await?;
         let shape = Shape::Graph(rdf_format);
-let Answered { page, account, .. } = answer(request, queried, &query, shape, None).await?;
+        let Answered { page, account, .. } = answer(request, queried, &query, shape, None).await?;
         let advice = "Narrow the query, or give it ORDER BY, LIMIT and OFFSET.";
-let extent = Extent::of_whole(request, &page, advice);
+        let extent = Extent::of_whole(request, &page, advice);
         Ok(Output {
             graph: page.text.clone(),
             rdf_format,

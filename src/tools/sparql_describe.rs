@@ -1,12 +1,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::kit::{About, Iri, Request, Tool};
 use super::shared::fields::{Extent, echo, fit_graph};
-use crate::error::Result;
+use crate::dataset::Reader;
 use crate::discovery;
+use crate::error::Result;
 use crate::rdf::GraphFormat;
-use super::kit::{About, Request, Tool, Iri};
-use crate::dataset::{Reader};
 
 pub struct SparqlDescribe;
 
@@ -29,17 +29,22 @@ pub struct Output {
 }
 
 impl Tool for SparqlDescribe {
-
     type Target = Reader;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Returns what any graph says about one IRI: its own triples and its blank nodes first, then the triples that point to it.";
-About::new("sparql_describe", "Describe a resource", description).with_payload()
-}
+        let description = "Returns what any graph says about one IRI: its own triples and its \
+                           blank nodes first, then the triples that point to it.";
+        About::new("sparql_describe", "Describe a resource", description).with_payload()
+    }
 
-    async fn run(&self, request: &Request, reader: Reader, Arguments { resource_uri, rdf_format }: Arguments) -> Result<Output> {
+    async fn run(
+        &self,
+        request: &Request,
+        reader: Reader,
+        Arguments { resource_uri, rdf_format }: Arguments,
+    ) -> Result<Output> {
         let resource = resource_uri.resolve(&reader.dataset, "resource_uri")?;
         let description = discovery::describe(&reader, &resource).await?;
         if description.triples.is_empty() {
@@ -49,9 +54,10 @@ About::new("sparql_describe", "Describe a resource", description).with_payload()
             );
         }
         let resource_uri = echo(resource.as_str());
-let budget = request.budget.reserve_envelope_bytes(resource_uri.len());
-let prefixes = reader.dataset.prefixes().clone();
-let mut page = fit_graph(request, budget, description.triples, rdf_format, prefixes).await?;
+        let budget = request.budget.reserve_envelope_bytes(resource_uri.len());
+        let prefixes = reader.dataset.prefixes().clone();
+        let mut page =
+            fit_graph(request, budget, description.triples, rdf_format, prefixes).await?;
         page.has_more |= !description.is_whole;
         let extent = Extent::of_whole(request, &page, "Ask for the rest with sparql_select.");
         Ok(Output {

@@ -1,14 +1,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::sparql::Form;
+use super::kit::{About, Queried, Request, Text, Tool};
 use super::shared::fields::Extent;
 use super::shared::querying::{Account, Answered, answer, check};
+use crate::dataset::Dataset;
 use crate::error::{Code, Result};
 use crate::inference::{self, Level, Rules};
 use crate::rdf::{Choice, GraphFormat, Shape, TableFormat, choice};
-use super::kit::{About, Request, Tool, Text, Queried};
-use crate::dataset::{Dataset};
+use crate::sparql::Form;
 
 pub struct SparqlQuery;
 
@@ -59,30 +59,42 @@ pub struct Output {
 }
 
 impl Tool for SparqlQuery {
-
     type Target = Queried;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Runs any read-only SPARQL query and returns the result as text in a standard format, which keeps datatypes and language tags. With inferenceLevel it also sees what follows from the ontology or the rules.";
-About::new("sparql_query", "Run any read query", description).with_payload()
-}
+        let description = "Runs any read-only SPARQL query and returns the result as text in a \
+                           standard format, which keeps datatypes and language tags. With \
+                           inferenceLevel it also sees what follows from the ontology or the \
+                           rules.";
+        About::new("sparql_query", "Run any read query", description).with_payload()
+    }
 
-    async fn run(&self, request: &Request, mut queried: Queried, arguments: Arguments) -> Result<Output> {
+    async fn run(
+        &self,
+        request: &Request,
+        mut queried: Queried,
+        arguments: Arguments,
+    ) -> Result<Output> {
         let query = check(&queried, &arguments.query, &[]).await?;
-let form = query.form();
-let format = Format::for_answer(form, arguments.format, request);
-if arguments.inference_level != Level::None {
-if !queried.union.is_empty() || !query.is_self_contained() {
-let message = "inference cannot be used with `datasets`, SERVICE, extension functions or vendor syntax";
-let hint = "Leave out `inferenceLevel`, and write what should follow into the query, such as `a/rdfs:subClassOf*`.";
-return Err(Code::Unsupported.error(message, hint));
-}
-queried.reader = inference::with_inference(&queried.reader, arguments.inference_level).await?;
-}
-let Answered { page, account, .. } = answer(request, queried, &query, format.0, None).await?;
-let extent = Extent::of_whole(request, &page, "Narrow the query, or page with sparql_select.");
+        let form = query.form();
+        let format = Format::for_answer(form, arguments.format, request);
+        if arguments.inference_level != Level::None {
+            if !queried.union.is_empty() || !query.is_self_contained() {
+                let message = "inference cannot be used with `datasets`, SERVICE, extension \
+                               functions or vendor syntax";
+                let hint = "Leave out `inferenceLevel`, and write what should follow into the \
+                            query, such as `a/rdfs:subClassOf*`.";
+                return Err(Code::Unsupported.error(message, hint));
+            }
+            queried.reader =
+                inference::with_inference(&queried.reader, arguments.inference_level).await?;
+        }
+        let Answered { page, account, .. } =
+            answer(request, queried, &query, format.0, None).await?;
+        let extent =
+            Extent::of_whole(request, &page, "Narrow the query, or page with sparql_select.");
         Ok(Output {
             format,
             query_type: form.to_string(),
@@ -100,12 +112,20 @@ let extent = Extent::of_whole(request, &page, "Narrow the query, or page with sp
 impl Format {
     /// The format that was asked for, unless it cannot hold the answer to this form of query.
     fn for_answer(form: Form, asked: Option<Self>, request: &Request) -> Self {
-        let usual = if form.gives_graph() { Self(Shape::Graph(GraphFormat::Turtle)) } else { Self(Shape::Table(TableFormat::Json)) };
+        let usual = if form.gives_graph() {
+            Self(Shape::Graph(GraphFormat::Turtle))
+        } else {
+            Self(Shape::Table(TableFormat::Json))
+        };
         let Some(asked) = asked else { return usual };
         if matches!(asked.0, Shape::Graph(_)) == form.gives_graph() {
             return asked;
         }
-        request.warn(format!("The answer to {form} cannot be written as {}, so it is {}.", asked.name(), usual.name()));
+        request.warn(format!(
+            "The answer to {form} cannot be written as {}, so it is {}.",
+            asked.name(),
+            usual.name()
+        ));
         usual
     }
 }

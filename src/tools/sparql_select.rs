@@ -2,12 +2,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::kit::{About, Queried, Request, Text, Tool};
 use super::shared::fields::{Extent, Paging};
 use super::shared::querying::{Account, Answered, answer, check};
+use crate::dataset::Window;
 use crate::error::Result;
 use crate::rdf::Shape;
-use super::kit::{About, Request, Tool, Text, Queried};
-use crate::dataset::{Window};
 use crate::sparql::Form;
 
 pub struct SparqlSelect;
@@ -39,20 +39,27 @@ pub struct Output {
 }
 
 impl Tool for SparqlSelect {
-
     type Target = Queried;
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Runs a SPARQL SELECT and returns rows of plain strings. While has_more is true, call again with offset = next_offset. SERVICE <dataset:NAME> { … } joins another dataset.";
-About::new("sparql_select", "Run a SELECT query", description).with_payload()
-}
+        let description = "Runs a SPARQL SELECT and returns rows of plain strings. While has_more \
+                           is true, call again with offset = next_offset. SERVICE <dataset:NAME> \
+                           { … } joins another dataset.";
+        About::new("sparql_select", "Run a SELECT query", description).with_payload()
+    }
 
-    async fn run(&self, request: &Request, queried: Queried, Arguments { query, limit, offset }: Arguments) -> Result<Output> {
-        let query = check(&queried,&query, &[Form::Select]).await?;
+    async fn run(
+        &self,
+        request: &Request,
+        queried: Queried,
+        Arguments { query, limit, offset }: Arguments,
+    ) -> Result<Output> {
+        let query = check(&queried, &query, &[Form::Select]).await?;
         let window = Window { offset, limit };
-        let Answered { page, account, trail } = answer(request, queried, &query, Shape::Objects, Some(window)).await?;
+        let Answered { page, account, trail } =
+            answer(request, queried, &query, Shape::Objects, Some(window)).await?;
         let paging = Paging::new(request, window, page.count, page.has_more, trail).await;
         Ok(Output {
             columns: page.columns.clone(),

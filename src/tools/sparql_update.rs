@@ -1,11 +1,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::kit::{About, Effect, Request, Text, Tool};
 use super::shared::writing::{self, Outcome};
 use crate::error::Result;
-use super::kit::{About, Request, Tool, Effect, Text};
 use crate::write::Writer;
-
 
 pub struct SparqlUpdate;
 
@@ -19,19 +18,25 @@ pub struct Arguments {
 }
 
 impl Tool for SparqlUpdate {
-
     type Target = Writer;
     type Arguments = Arguments;
     type Output = Outcome;
 
     fn about(&self) -> About {
-let description = "Runs any SPARQL 1.1 Update on a writable dataset. Try one that deletes with dry_run first: that counts and samples what it would add and remove.";
-About::new("sparql_update", "Run an update", description).with_effect(Effect::Anything)
-}
+        let description = "Runs any SPARQL 1.1 Update on a writable dataset. Try one that deletes \
+                           with dry_run first: that counts and samples what it would add and \
+                           remove.";
+        About::new("sparql_update", "Run an update", description).with_effect(Effect::Anything)
+    }
 
-    async fn run(&self, request: &Request, writer: Writer, Arguments { update, dry_run }: Arguments) -> Result<Outcome> {
+    async fn run(
+        &self,
+        request: &Request,
+        writer: Writer,
+        Arguments { update, dry_run }: Arguments,
+    ) -> Result<Outcome> {
         request.check_content_size(&update)?;
-let change = writer.check_update(&update).await?;
-writing::apply(request, &writer, change, dry_run).await
+        let change = writer.check_update(&update).await?;
+        writing::apply(request, &writer, change, dry_run).await
     }
 }

@@ -3,11 +3,12 @@ use oxrdfio::RdfFormat;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::fields::Extent; use super::shared::violations::{Violation, violations};
+use super::kit::{About, Request, Text, Tool};
+use super::shared::fields::Extent;
+use super::shared::violations::{Violation, violations};
 use crate::error::{Error, Result};
 use crate::fetch::Contexts;
 use crate::rdf::{Document, GraphFormat, Parsed, choice};
-use super::kit::{About, Request, Tool, Text};
 use crate::{cpu, inference, shacl};
 
 /// Relative IRIs mean the same in the data and in the shapes.
@@ -86,24 +87,32 @@ pub struct Output {
 }
 
 impl Tool for ValidateShacl {
-
     type Target = ();
     type Arguments = Arguments;
     type Output = Output;
 
     fn about(&self) -> About {
-let description = "Validates RDF text against SHACL shapes, SPARQL constraints included, and lists the violations. It uses no dataset; for stored data, call shacl_validate.";
-About::new("validate_shacl", "Validate RDF text", description).with_payload()
-}
+        let description = "Validates RDF text against SHACL shapes, SPARQL constraints included, \
+                           and lists the violations. It uses no dataset; for stored data, call \
+                           shacl_validate.";
+        About::new("validate_shacl", "Validate RDF text", description).with_payload()
+    }
 
     async fn run(&self, request: &Request, (): (), arguments: Arguments) -> Result<Output> {
-        let Arguments { data_graph, shapes_graph, shapes_source, data_format, shapes_format, inference } = arguments;
-let _worker = request.context.caller.worker(Vec::new()).await?;
-let data = inline(request, data_graph, data_format).await;
-let data = data.map_err(|error| error.context("`data_graph`"))?;
-let shapes = shapes(request, shapes_graph, shapes_source, shapes_format).await;
-let shapes = shapes.map_err(|error| error.context("`shapes_graph`"))?;
-for (name, document) in [("`data_graph`", &data), ("`shapes_graph`", &shapes)] {
+        let Arguments {
+            data_graph,
+            shapes_graph,
+            shapes_source,
+            data_format,
+            shapes_format,
+            inference,
+        } = arguments;
+        let _worker = request.context.caller.worker(Vec::new()).await?;
+        let data = inline(request, data_graph, data_format).await;
+        let data = data.map_err(|error| error.context("`data_graph`"))?;
+        let shapes = shapes(request, shapes_graph, shapes_source, shapes_format).await;
+        let shapes = shapes.map_err(|error| error.context("`shapes_graph`"))?;
+        for (name, document) in [("`data_graph`", &data), ("`shapes_graph`", &shapes)] {
             for flaw in document.remarks.flaws.describe(name) {
                 request.warn(format!("{flaw}."));
             }
@@ -129,13 +138,22 @@ for (name, document) in [("`data_graph`", &data), ("`shapes_graph`", &shapes)] {
 }
 
 async fn inline(request: &Request, text: Text, format: Option<Format>) -> Result<Parsed> {
-request.check_content_size(&text)?;
-let document = Document { format: format.map(Into::into), name: String::new(), base: Some(BASE.into()), contexts: Some(Contexts::new(request.allowlist.fetcher()).into_loader()),
+    request.check_content_size(&text)?;
+    let document = Document {
+        format: format.map(Into::into),
+        name: String::new(),
+        base: Some(BASE.into()),
+        contexts: Some(Contexts::new(request.allowlist.fetcher()).into_loader()),
     };
     cpu::run(move || document.inline(&text)).await
 }
 
-async fn shapes(request: &Request, text: Text, source: Source, format: Option<Format>) -> Result<Parsed> {
+async fn shapes(
+    request: &Request,
+    text: Text,
+    source: Source,
+    format: Option<Format>,
+) -> Result<Parsed> {
     let fetcher = request.allowlist.fetcher();
     let name = text.trim();
     let source = if source == Source::Auto { Source::of(name) } else { source };
@@ -149,7 +167,12 @@ async fn shapes(request: &Request, text: Text, source: Source, format: Option<Fo
             let files = request.files();
             let max_bytes = request.allowlist.limits().max_document_bytes();
             let contexts = Contexts::new(fetcher).beside_in_root(files.clone(), name, BASE);
-            let document = Document { format: format.map(Into::into), name: name.to_owned(), base: Some(BASE.into()), contexts: Some(contexts.into_loader()) };
+            let document = Document {
+                format: format.map(Into::into),
+                name: name.to_owned(),
+                base: Some(BASE.into()),
+                contexts: Some(contexts.into_loader()),
+            };
             cpu::run(move || document.parse(files.open(&document.name)?, max_bytes)).await
         }
     }
@@ -158,12 +181,16 @@ async fn shapes(request: &Request, text: Text, source: Source, format: Option<Fo
 impl Source {
     /// What a text looks like.
     fn of(text: &str) -> Self {
-        let has_scheme = text.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphabetic()));
+        let has_scheme = text
+            .split_once("://")
+            .is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphabetic()));
         if has_scheme && !text.contains(char::is_whitespace) {
             return Self::Url;
         }
         // RDF in any format has one of these characters, and few paths do.
-        let is_rdf = text.contains(['\n', '<', '{', '"', '@']) || text.ends_with(" .") || text.starts_with(['#', '[']);
+        let is_rdf = text.contains(['\n', '<', '{', '"', '@'])
+            || text.ends_with(" .")
+            || text.starts_with(['#', '[']);
         if is_rdf { Self::Inline } else { Self::File }
     }
 }

@@ -33,7 +33,8 @@ pub async fn adapt(reader: &Reader, change: Change) -> Result<Change> {
 
 fn check_graph(graph: &NamedNode, dialect: &Dialect) -> Result<()> {
     if dialect.lacks_named_graphs {
-        let error = Code::Unsupported.error("the store has no named graphs", "Write with an update.");
+        let error =
+            Code::Unsupported.error("the store has no named graphs", "Write with an update.");
         return Err(error.with_remedy(Remedy::Update));
     }
     if dialect.is_system_graph(graph) {
@@ -47,11 +48,14 @@ fn check_graph(graph: &NamedNode, dialect: &Dialect) -> Result<()> {
 /// means.
 fn check_default_graph(update: &CheckedUpdate, dialect: &Dialect) -> Result<()> {
     let uses_default = update.statements.iter().any(|statement| {
-        statement.source == Some(GraphName::DefaultGraph) || statement.targets().contains(&Target::Default)
+        statement.source == Some(GraphName::DefaultGraph)
+            || statement.targets().contains(&Target::Default)
     });
-    let is_view = dialect.default_graph == DefaultGraph::Absent || !dialect.default_graphs.is_empty();
+    let is_view =
+        dialect.default_graph == DefaultGraph::Absent || !dialect.default_graphs.is_empty();
     if uses_default && is_view {
-        let message = "the default graph here only shows what named graphs hold, and cannot be written to or copied";
+        let message = "the default graph here only shows what named graphs hold, and cannot be \
+                       written to or copied";
         let hint = "Put the triples inside GRAPH <…> { }, or name the graph with WITH.";
         return Err(Code::Unsupported.error(message, hint));
     }
@@ -59,11 +63,13 @@ fn check_default_graph(update: &CheckedUpdate, dialect: &Dialect) -> Result<()> 
 }
 
 fn check_union(update: &CheckedUpdate, dialect: &Dialect) -> Result<()> {
-    let clauses = || update.statements.iter().filter_map(|statement| statement.where_clause.as_ref());
+    let clauses =
+        || update.statements.iter().filter_map(|statement| statement.where_clause.as_ref());
     let reads_default = clauses().any(|clause| clause.graphs.depends_on_default());
     let names_dataset = clauses().any(|clause| clause.graphs.has_own_dataset);
     if reads_default && names_dataset && dialect.is_made_union && dialect.unites_whole_requests {
-        let message = "this store cannot read the union of its graphs in a request that also has WITH or USING";
+        let message = "this store cannot read the union of its graphs in a request that also has \
+                       WITH or USING";
         let hint = "Put every pattern inside a GRAPH, or send the statements in separate calls.";
         return Err(Code::Unsupported.error(message, hint));
     }

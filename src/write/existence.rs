@@ -77,7 +77,7 @@ async fn holds_triples(
     let held = loop {
         let Some(statement) = earlier.next() else {
             let ask = sparql!("ASK { GRAPH $graph { ?s ?p ?o } }", graph);
-break reader.quietly().bypass_cache().ask(&ask).await?;
+            break reader.quietly().bypass_cache().ask(&ask).await?;
         };
         if let Some(holds) = leaves_filled(statement, graph) {
             break holds;
@@ -93,10 +93,13 @@ break reader.quietly().bypass_cache().ask(&ask).await?;
     let _worker = reader.context.caller.worker(vec![reader.dataset.name.clone()]).await?;
     let before = Change::Update(Arc::new(update.first_statements(index)));
     match preview(&reader.quietly(), &before, Extent::NamedGraphs).await {
-Ok(preview) => Ok(preview.after.holds_triples(graph)),
-Err(error) if error.code == Code::TooLarge => Err(error.with_hint(format!("What {graph} holds depends on the statements before the one that uses it. Send those first, in a call of their own."))),
-Err(error) => Err(error),
-}
+        Ok(preview) => Ok(preview.after.holds_triples(graph)),
+        Err(error) if error.code == Code::TooLarge => Err(error.with_hint(format!(
+            "What {graph} holds depends on the statements before the one that uses it. Send those \
+             first, in a call of their own."
+        ))),
+        Err(error) => Err(error),
+    }
 }
 
 /// Whether the statement leaves triples in `graph`, if that is sure whatever the data is. An

@@ -31,7 +31,11 @@ impl Visitor for Survey {
         let uses_uuid =
             walk::expressions(pattern).into_iter().any(|expression| self.uses_uuid(expression));
         match pattern {
-            GraphPattern::Extend { variable, .. } => { if uses_uuid { self.minted.insert(variable.clone()); } }
+            GraphPattern::Extend { variable, .. } => {
+                if uses_uuid {
+                    self.minted.insert(variable.clone());
+                }
+            }
             GraphPattern::Slice { inner, .. } => self.found |= self.is_remote && !is_ordered(inner),
             GraphPattern::Group { aggregates, .. } => {
                 self.found |= uses_uuid

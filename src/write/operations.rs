@@ -11,7 +11,11 @@ pub fn operations(change: &Change) -> Vec<Operation> {
         Change::Fill { graph, replace: false, .. } => ("POST", graph),
         Change::Delete(graph) => ("DROP", graph),
     };
-    vec![Operation { operation: name.into(), graphs: vec![graph.as_str().to_owned()], source: None }]
+    vec![Operation {
+        operation: name.into(),
+        graphs: vec![graph.as_str().to_owned()],
+        source: None,
+    }]
 }
 
 fn of_statement(statement: &Statement) -> Operation {

@@ -21,8 +21,8 @@ const MAX_NAMED_GRAPHS: usize = 50;
 pub struct Preview {
     pub before: Snapshot,
     pub after: Snapshot,
-    /// The real write may come out differently: it involves chance, or the store fetches a document
-    /// again.
+    /// The real write may come out differently: it involves chance, or the store fetches a
+    /// document again.
     pub may_differ: bool,
 }
 
@@ -47,10 +47,13 @@ pub async fn preview(reader: &Reader, change: &Change, extent: Extent) -> Result
             add_empty_graphs(reader, &mut before, update).await?;
         }
         let update = update.clone();
-        let involves_chance = move || Ok(update.operations().any(|operation| is_nondeterministic(operation, is_remote)));
+        let involves_chance = move || {
+            Ok(update.operations().any(|operation| is_nondeterministic(operation, is_remote)))
+        };
         may_differ |= cpu::run(involves_chance).await?;
     }
-    let after = before.clone().after(change, reader.allowlist.fetcher(), &reader.context.progress).await?;
+    let after =
+        before.clone().after(change, reader.allowlist.fetcher(), &reader.context.progress).await?;
     let max_triples = reader.limits().max_copy_triples;
     if extent == Extent::WholeDataset && after.quads.len() > max_triples {
         return Err(copy::too_large(max_triples));
@@ -69,17 +72,20 @@ fn scope(change: &Change, extent: Extent, dialect: &Dialect) -> Scope {
         return Scope::Graphs { named, default: false };
     }
     let with_system_graphs = match change {
-        Change::Update(update) => update.statements.iter().any(|statement| reaches_system_graphs(statement, dialect)),
+        Change::Update(update) => {
+            update.statements.iter().any(|statement| reaches_system_graphs(statement, dialect))
+        }
         Change::Fill { .. } | Change::Delete(_) => false,
     };
     Scope::Store { with_system_graphs }
 }
 
 fn check_foreseeable(update: &CheckedUpdate, before: &Snapshot) -> Result<()> {
-    let copies_default = update.statements.iter().any(|statement| statement.source == Some(GraphName::DefaultGraph));
+    let copies_default =
+        update.statements.iter().any(|statement| statement.source == Some(GraphName::DefaultGraph));
     if before.has_opaque_default_graph && (update.deletes_from_default() || copies_default) {
-        let message = "this store's default graph is the union of its graphs, and what it does with a \
-                       deletion or a copy from there cannot be foreseen";
+        let message = "this store's default graph is the union of its graphs, and what it does \
+                       with a deletion or a copy from there cannot be foreseen";
         return Err(Code::Unsupported.error(message, "Name the graph, with GRAPH or WITH."));
     }
     Ok(())
@@ -109,8 +115,12 @@ fn named_graphs(update: &CheckedUpdate) -> Option<Vec<NamedNode>> {
 
 fn graphs_of(operation: &Operation) -> Option<IndexSet<&NamedNode>> {
     match operation {
-        Operation::InsertData { data } => data.iter().map(|quad| iri_of(&quad.graph_name)).collect(),
-        Operation::DeleteData { data } => data.iter().map(|quad| iri_of(&quad.graph_name)).collect(),
+        Operation::InsertData { data } => {
+            data.iter().map(|quad| iri_of(&quad.graph_name)).collect()
+        }
+        Operation::DeleteData { data } => {
+            data.iter().map(|quad| iri_of(&quad.graph_name)).collect()
+        }
         Operation::Load { destination, .. } => Some([iri_of(destination)?].into()),
         Operation::Create { graph, .. }
         | Operation::Clear { graph: GraphTarget::NamedNode(graph), .. }
@@ -126,24 +136,37 @@ fn iri_of(graph: &GraphName) -> Option<&NamedNode> {
     }
 }
 
-/// Whether the statement names one of the store's system graphs, or has a WHERE that matches in them.
+/// Whether the statement names one of the store's system graphs, or has a WHERE that matches in
+/// them.
 fn reaches_system_graphs(statement: &Statement, dialect: &Dialect) -> bool {
     if let Some(clause) = &statement.where_clause {
         let graphs = &clause.graphs;
-        if graphs.depends_on_default() || graphs.reads_any_named || graphs.named.iter().any(|graph| dialect.is_system_graph(graph)) {
+        if graphs.depends_on_default()
+            || graphs.reads_any_named
+            || graphs.named.iter().any(|graph| dialect.is_system_graph(graph))
+        {
             return true;
         }
     }
-    statement.targets().iter().any(|target| matches!(target, Target::Named(graph) if dialect.is_system_graph(graph)))
+    statement
+        .targets()
+        .iter()
+        .any(|target| matches!(target, Target::Named(graph) if dialect.is_system_graph(graph)))
 }
 
-/// A copy lacks the store's empty graphs, which matter to CREATE, CLEAR and DROP. A store that keeps
-/// them is asked. Others let a missing graph pass as an empty one.
-async fn add_empty_graphs(reader: &Reader, snapshot: &mut Snapshot, update: &CheckedUpdate) -> Result<()> {
+/// A copy lacks the store's empty graphs, which matter to CREATE, CLEAR and DROP. A store that
+/// keeps them is asked. Others let a missing graph pass as an empty one.
+async fn add_empty_graphs(
+    reader: &Reader,
+    snapshot: &mut Snapshot,
+    update: &CheckedUpdate,
+) -> Result<()> {
     for operation in update.operations() {
         let (graph, is_assumed) = match operation {
             Operation::Clear { graph: GraphTarget::NamedNode(graph), silent: false }
-            | Operation::Drop { graph: GraphTarget::NamedNode(graph), silent: false } => (graph, true),
+            | Operation::Drop { graph: GraphTarget::NamedNode(graph), silent: false } => {
+                (graph, true)
+            }
             Operation::Create { graph, silent: false } => (graph, false),
             _ => continue,
         };

@@ -22,8 +22,13 @@ pub fn rewrite(update: &CheckedUpdate, dialect: &Dialect) -> Result<Option<Strin
     for statement in &update.statements {
         let targets = statement.targets();
         if targets.contains(&Target::All) || targets.contains(&Target::AllNamed) {
-            let message = format!("this store cannot {} all graphs at once, since its own are among them", statement.name);
-return Err(Code::Unsupported.error(message, "Name each graph.").with_remedy(Remedy::ListGraphs));
+            let message = format!(
+                "this store cannot {} all graphs at once, since its own are among them",
+                statement.name
+            );
+            return Err(Code::Unsupported
+                .error(message, "Name each graph.")
+                .with_remedy(Remedy::ListGraphs));
         }
         // Given several graphs, 7.2.5 leaves the literals that have a language or a datatype of the
         // user's.

@@ -9,11 +9,11 @@ use oxsdatatypes::Duration;
 use spargebra::GraphUpdateOperation as Operation;
 use spargebra::term::{GraphName, TermPattern};
 
-use crate::sparql::sparql;
-use crate::dataset::Reader;
 use crate::cpu;
+use crate::dataset::Reader;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::rdf::{truth, xsd};
+use crate::sparql::sparql;
 
 use crate::store::{Change, Content, ValueLimits};
 use crate::text::clip;
@@ -23,7 +23,8 @@ const BATCH: usize = 500;
 
 pub async fn check(reader: &Reader, change: &Change) -> Result<()> {
     let Some(limits) = reader.dialect().value_limits else { return Ok(()) };
-    let is_upload = reader.dataset.urls().graph_store.is_some() && matches!(change, Change::Fill { .. });
+    let is_upload =
+        reader.dataset.urls().graph_store.is_some() && matches!(change, Change::Fill { .. });
     let change = change.clone();
     let durations = cpu::run(move || check_values(&change, limits, is_upload)).await?;
     for batch in durations.chunks(BATCH) {
@@ -60,16 +61,29 @@ async fn try_durations(reader: &Reader, durations: &[Literal]) -> Result<()> {
     let mut rows = Vec::new();
     for (number, duration) in durations.iter().enumerate() {
         let text = Literal::from(duration.value());
-        rows.push(sparql!("($number $text $datatype)", number, text, datatype = duration.datatype()));
+        rows.push(sparql!(
+            "($number $text $datatype)",
+            number,
+            text,
+            datatype = duration.datatype()
+        ));
     }
-    let query = sparql!("SELECT ?number (STRDT(?text, ?type) AS ?value) { VALUES (?number ?text ?type) { $rows } }", rows);
+    let query = sparql!(
+        "SELECT ?number (STRDT(?text, ?type) AS ?value) { VALUES (?number ?text ?type) { $rows } }",
+        rows
+    );
     let repeats = reader.quietly().rows::<(u64, Option<String>)>(&query, durations.len()).await?;
     for (number, repeated) in repeats.items {
         let Some(sent) = durations.get(number as usize) else { continue };
         let repeated = repeated.unwrap_or_default();
-        let is_equal = sent.value().parse::<Duration>().is_ok_and(|length| repeated.parse().ok() == Some(length));
+        let is_equal = sent
+            .value()
+            .parse::<Duration>()
+            .is_ok_and(|length| repeated.parse().ok() == Some(length));
         if repeated != sent.value() && !is_equal {
-            return Err(altered(sent).with_hint("Upload it, or write it as a string.").with_remedy(Remedy::Upload));
+            return Err(altered(sent)
+                .with_hint("Upload it, or write it as a string.")
+                .with_remedy(Remedy::Upload));
         }
     }
     Ok(())
@@ -169,6 +183,8 @@ fn number(literal: &Literal) -> Option<String> {
 fn start_of_period(literal: &Literal) -> Option<String> {
     let kinds = [datatype::G_YEAR, datatype::G_YEAR_MONTH, datatype::DATE, datatype::DATE_TIME];
     let start = literal.value().trim_end_matches("T00:00:00").trim_end_matches("-01");
-    if !kinds.contains(&literal.datatype()) { return None; }
-Some(format!("from {start}"))
+    if !kinds.contains(&literal.datatype()) {
+        return None;
+    }
+    Some(format!("from {start}"))
 }

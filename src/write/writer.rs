@@ -7,12 +7,12 @@ use super::adapt::adapt;
 use super::operations::operations;
 use super::preview::{Extent, Preview, preview};
 use crate::context::Context;
+use crate::cpu;
 use crate::dataset::{Allowlist, CachePolicy, Datasets, Reader, WriteAccess};
 use crate::error::{Code, Result};
 use crate::graph::Delta;
 use crate::shacl::{self, Finding};
 use crate::store::{Change, Content, Written};
-use crate::cpu;
 
 // These are the deadlines of writes, unless the dataset's `timeout_s` is longer.
 const UPDATE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -85,7 +85,9 @@ impl Writer {
         if is_validated && let Change::Fill { content, .. } = &mut change {
             // What is written must be what was validated, and a second fetch could differ.
             self.fail_if_read_only()?;
-            *content = Content::Triples(content.fetch(reader.allowlist.fetcher(), &context.progress).await?);
+            *content = Content::Triples(
+                content.fetch(reader.allowlist.fetcher(), &context.progress).await?,
+            );
         }
 
         let turn = self.access.turn().await?;
@@ -109,10 +111,13 @@ impl Writer {
 
     async fn added_violations(&self, preview: &Preview) -> Result<Vec<Finding>> {
         if preview.may_differ {
-            let message = "its writes are validated, and this one may come out differently when it is made";
-            let hint = "Leave out RAND, SAMPLE and choices by UUID, give a LIMIT an ORDER BY, and in \
-                        place of LOAD upload the document by its `source_url`.";
-            return Err(Code::Unsupported.error(message, hint).with_remedy(crate::error::Remedy::Upload));
+            let message =
+                "its writes are validated, and this one may come out differently when it is made";
+            let hint = "Leave out RAND, SAMPLE and choices by UUID, give a LIMIT an ORDER BY, and \
+                        in place of LOAD upload the document by its `source_url`.";
+            return Err(Code::Unsupported
+                .error(message, hint)
+                .with_remedy(crate::error::Remedy::Upload));
         }
         shacl::added_violations(&self.reader, preview.before.clone(), preview.after.clone()).await
     }

@@ -21,8 +21,8 @@ const EMBEDDED: &str = "[datasets.local]\nkind = 'embedded'\n";
 /// A configuration with `store` as the dataset `remote`, on which no call runs out of time.
 fn with_remote(store: &Script) -> String {
     format!(
-        "limits.queue_wait_s = 300\n{EMBEDDED}\
-         [datasets.remote]\nurl = '{}'\ntimeout_s = 300\ncache_ttl_s = 0\n",
+        "limits.queue_wait_s = 300\n{EMBEDDED}[datasets.remote]\nurl = '{}'\ntimeout_s = \
+         300\ncache_ttl_s = 0\n",
         store.url
     )
 }
@@ -164,8 +164,8 @@ async fn post_unread(site: &Site, headers: &str, message: &Value) -> TcpStream {
     let mut stream = socket.connect(address).await.unwrap();
     let body = message.to_string();
     let request = format!(
-        "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n\
-         Accept: application/json, text/event-stream\r\n{headers}Content-Length: {}\r\n\r\n{body}",
+        "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nAccept: \
+         application/json, text/event-stream\r\n{headers}Content-Length: {}\r\n\r\n{body}",
         body.len()
     );
     stream.write_all(request.as_bytes()).await.unwrap();

@@ -26,8 +26,9 @@ fn turtle(open: &str, close: &str, depth: usize) -> String {
 /// The properties start at a depth of 3.
 fn rdf_xml(properties: &str) -> String {
     format!(
-        "<rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#' xmlns:x='urn:x/'>\
-         <rdf:Description rdf:about='urn:s'>{properties}</rdf:Description></rdf:RDF>"
+        "<rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#' \
+         xmlns:x='urn:x/'><rdf:Description \
+         rdf:about='urn:s'>{properties}</rdf:Description></rdf:RDF>"
     )
 }
 
@@ -176,8 +177,9 @@ fn xml_rows(depth: usize) -> Reply {
     let open = format!("<triple><subject>{iri}</subject><predicate>{iri}</predicate><object>");
     let term = nest(&open, iri, "</object></triple>", depth);
     let body = format!(
-        "<sparql xmlns='http://www.w3.org/2005/sparql-results#'><head><variable name='x'/></head>\
-         <results><result><binding name='x'>{term}</binding></result></results></sparql>"
+        "<sparql xmlns='http://www.w3.org/2005/sparql-results#'><head><variable \
+         name='x'/></head><results><result><binding \
+         name='x'>{term}</binding></result></results></sparql>"
     );
     Reply::new(200, "application/sparql-results+xml", body)
 }

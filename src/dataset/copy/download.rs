@@ -42,12 +42,15 @@ pub async fn download(reader: &Reader, scope: &Scope) -> Result<Snapshot> {
         Scope::Store { .. } => &reader.on_stored_default_graph(),
         _ => reader,
     };
-    let Reserved { value: mut quads, reservation } = matching(source, &pattern(dialect, &scope), max_triples).await?;
+    let Reserved { value: mut quads, reservation } =
+        matching(source, &pattern(dialect, &scope), max_triples).await?;
 
     let is_of_some_graphs = matches!(scope, Scope::Graphs { .. });
-    let mirrored = if is_of_some_graphs { Vec::new() } else { shown_in_default_graph(reader, &quads).await? };
-    let has_opaque_default_graph =
-        dialect.default_graph == DefaultGraph::Absent || !mirrored.is_empty() || !dialect.default_graphs.is_empty();
+    let mirrored =
+        if is_of_some_graphs { Vec::new() } else { shown_in_default_graph(reader, &quads).await? };
+    let has_opaque_default_graph = dialect.default_graph == DefaultGraph::Absent
+        || !mirrored.is_empty()
+        || !dialect.default_graphs.is_empty();
     let is_union = has_opaque_default_graph || (dialect.is_made_union && !is_of_some_graphs);
     let quads = cpu::run(move || {
         for ids in mirrored {
@@ -69,7 +72,11 @@ pub async fn download(reader: &Reader, scope: &Scope) -> Result<Snapshot> {
 }
 
 /// The statements that `pattern` binds to `?s ?p ?o` and perhaps `?g`.
-pub async fn matching(reader: &Reader, pattern: &Sparql, max_triples: usize) -> Result<Reserved<Quads>> {
+pub async fn matching(
+    reader: &Reader,
+    pattern: &Sparql,
+    max_triples: usize,
+) -> Result<Reserved<Quads>> {
     let selection = Selection { columns: sparql!("?s ?p ?o ?g"), distinct: false, pattern };
     gather(reader, &selection, max_triples).await
 }
@@ -79,9 +86,12 @@ fn pattern(dialect: &Dialect, scope: &Scope) -> Sparql {
     if dialect.lacks_named_graphs {
         return triple;
     }
-    let has_default = dialect.default_graph != DefaultGraph::Absent && dialect.default_graphs.is_empty();
+    let has_default =
+        dialect.default_graph != DefaultGraph::Absent && dialect.default_graphs.is_empty();
     match scope {
-        Scope::Data | Scope::Store { .. } if has_default => sparql!("{ ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } }"),
+        Scope::Data | Scope::Store { .. } if has_default => {
+            sparql!("{ ?s ?p ?o } UNION { GRAPH ?g { ?s ?p ?o } }")
+        }
         Scope::Store { with_system_graphs: true } => sparql!("GRAPH ?g { ?s ?p ?o }"),
         Scope::Data | Scope::Store { .. } => dialect.in_named_graph(&triple, "g"),
         Scope::Graphs { named, default } => {

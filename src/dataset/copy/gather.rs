@@ -39,9 +39,13 @@ pub struct Selection<'a> {
 
 /// The whole answer, or an error.
 ///
-/// It may have twice `max_triples` rows, because a store whose default graph is the union gives each
-/// triple twice.
-pub async fn gather<T: Gather>(reader: &Reader, selection: &Selection<'_>, max_triples: usize) -> Result<Reserved<T>> {
+/// It may have twice `max_triples` rows, because a store whose default graph is the union gives
+/// each triple twice.
+pub async fn gather<T: Gather>(
+    reader: &Reader,
+    selection: &Selection<'_>,
+    max_triples: usize,
+) -> Result<Reserved<T>> {
     let Selection { columns, distinct, pattern } = selection;
     let select = if *distinct {
         sparql!("SELECT DISTINCT $columns { $pattern }", columns, pattern)
@@ -84,7 +88,11 @@ struct Gathering<'a> {
 impl Gathering<'_> {
     async fn count(&self) -> Result<u64> {
         let max_rows = max_rows(self.max_triples);
-        let limited = sparql!("$select LIMIT $limit", select = self.select, limit = max_rows.saturating_add(1));
+        let limited = sparql!(
+            "$select LIMIT $limit",
+            select = self.select,
+            limit = max_rows.saturating_add(1)
+        );
         let counted = self.reader.bypass_cache().count(&limited).await?;
         if counted > max_rows {
             return Err(too_large(self.max_triples));
@@ -94,7 +102,10 @@ impl Gathering<'_> {
 
     async fn in_one_reply<T: Gather>(&self, query: &Sparql) -> Result<Download<T>> {
         let sink = Arc::new(Mutex::new(Download::new(self.max_triples)));
-        let ending = self.reader.stream(self.reader.check(query).await?, Slice::default(), sink.clone()).await?;
+        let ending = self
+            .reader
+            .stream(self.reader.check(query).await?, Slice::default(), sink.clone())
+            .await?;
         let download = sink.lock().take();
         Ok(Download { ending, ..download })
     }
@@ -103,7 +114,8 @@ impl Gathering<'_> {
     /// they never agree, or if the replies all stop after the same number of rows, as at a cap.
     async fn with_own_count<T: Gather>(&self, mut previous_rows: u64) -> Option<Reserved<T>> {
         let query = sparql!(
-            "SELECT $columns $count { { SELECT (COUNT(*) AS $count) { $select } } UNION { $select } }",
+            "SELECT $columns $count { { SELECT (COUNT(*) AS $count) { $select } } UNION { $select \
+             } }",
             columns = self.columns,
             count = oxrdf::Variable::new_unchecked(COUNT_COLUMN),
             select = self.select,
@@ -124,7 +136,8 @@ impl Gathering<'_> {
 
     async fn in_pages<T: Gather>(&self) -> Result<Reserved<T>> {
         let expected = self.count().await?;
-        let ordered = sparql!("$select ORDER BY $columns", select = self.select, columns = self.columns);
+        let ordered =
+            sparql!("$select ORDER BY $columns", select = self.select, columns = self.columns);
         let query = self.reader.check(&ordered).await?;
         let sink = Arc::new(Mutex::new(Download::<T>::new(self.max_triples)));
         let mut offset = 0;
@@ -138,8 +151,10 @@ impl Gathering<'_> {
             offset = rows;
         }
         let download = sink.lock().take();
-        if T::KEEPS_BLANK_NODES && download.has_blank_nodes && !self.reader.dialect().stable_labels {
-            let message = "the store gives its data only in pages, and relabels blank nodes in each";
+        if T::KEEPS_BLANK_NODES && download.has_blank_nodes && !self.reader.dialect().stable_labels
+        {
+            let message =
+                "the store gives its data only in pages, and relabels blank nodes in each";
             let hint = "Raise the store's limit on results, or set the dataset's `kind`.";
             return Err(Code::Unsupported.error(message, hint));
         }
@@ -211,7 +226,9 @@ impl<T: Gather> Download<T> {
 impl<T: Gather> Sink for Download<T> {
     fn accept(&mut self, item: Item) -> Result<ControlFlow<()>> {
         match item {
-            Item::Columns(columns) => self.count_column = columns.iter().position(|name| name == COUNT_COLUMN),
+            Item::Columns(columns) => {
+                self.count_column = columns.iter().position(|name| name == COUNT_COLUMN)
+            }
             Item::Row(row) => self.add(row)?,
             Item::Triple(_) | Item::Boolean(_) => {}
         }

@@ -76,15 +76,23 @@ impl Slots {
 
     /// The index of type `T`, from `build` if there is none that will do. `None` if the caller's
     /// patience ran out. A build goes on when its callers leave, until a newer one replaces it.
-    pub async fn get<T: Send + Sync + 'static>(&self, needs: Needs, upkeep: Upkeep<T>, build: impl FnOnce() -> Build<T>) -> Option<Obtained<T>> {
+    pub async fn get<T: Send + Sync + 'static>(
+        &self,
+        needs: Needs,
+        upkeep: Upkeep<T>,
+        build: impl FnOnce() -> Build<T>,
+    ) -> Option<Obtained<T>> {
         let entry = self.slot(upkeep).entry_for(needs, build);
         let at_hand = entry.state.lock().built.clone();
         let obtained = match (at_hand, needs.patience) {
-            (Some(built), _) => Obtained { outcome: built.outcome, age: Some(built.since.elapsed()) },
-            (None, None) => Obtained { outcome: entry.build.await, age: None },
-            (None, Some(patience)) => {
-                Obtained { outcome: timeout_at(entry.started + patience, entry.build).await.ok()?, age: None }
+            (Some(built), _) => {
+                Obtained { outcome: built.outcome, age: Some(built.since.elapsed()) }
             }
+            (None, None) => Obtained { outcome: entry.build.clone().await, age: None },
+            (None, Some(patience)) => Obtained {
+                outcome: timeout_at(entry.started + patience, entry.build.clone()).await.ok()?,
+                age: None,
+            },
         };
         if let Some(built) = &mut entry.state.lock().built {
             built.is_claimed = true;
@@ -115,8 +123,10 @@ impl Slots {
     }
 
     fn slot<T: Send + Sync + 'static>(&self, upkeep: Upkeep<T>) -> Arc<Slot<T>> {
-        let new = || Arc::new(Slot { pool: self.pool.clone(), upkeep, entry: Mutex::new(None) }) as _;
-        let slot: Arc<dyn Any + Send + Sync> = self.slots.lock().entry(TypeId::of::<T>()).or_insert_with(new).clone();
+        let new =
+            || Arc::new(Slot { pool: self.pool.clone(), upkeep, entry: Mutex::new(None) }) as _;
+        let slot: Arc<dyn Any + Send + Sync> =
+            self.slots.lock().entry(TypeId::of::<T>()).or_insert_with(new).clone();
         slot.downcast().expect("a slot is kept under the type of its index")
     }
 }
@@ -179,15 +189,22 @@ impl<T: Send + Sync + 'static> Slot<T> {
                 expired = state.built.clone();
             }
         }
-        let entry = Arc::new(self.clone().start(needs.generation.unwrap_or_default(), expired, build()));
-        let is_newest = current.as_ref().is_none_or(|current| current.generation <= entry.generation);
+        let entry =
+            Arc::new(self.clone().start(needs.generation.unwrap_or_default(), expired, build()));
+        let is_newest =
+            current.as_ref().is_none_or(|current| current.generation <= entry.generation);
         if needs.generation.is_some() && is_newest {
             *current = Some(entry.clone());
         }
         entry
     }
 
-    fn start(self: Arc<Self>, generation: u64, expired: Option<Built<T>>, build: Build<T>) -> Entry<T> {
+    fn start(
+        self: Arc<Self>,
+        generation: u64,
+        expired: Option<Built<T>>,
+        build: Build<T>,
+    ) -> Entry<T> {
         let state = Arc::new(Mutex::new(State { is_building: true, built: expired }));
         let started = Instant::now();
         let task_state = state.clone();
@@ -199,14 +216,19 @@ impl<T: Send + Sync + 'static> Slot<T> {
             let age = outcome.as_ref().map_or(Duration::ZERO, |(_, age)| *age);
             let slot = slot.upgrade().ok_or_else(|| Error::internal("the dataset is gone"))?;
             let outcome = outcome.and_then(|(index, _)| {
-    // The index that it replaces must not count against it.
-    let replaced = task_state.lock().built.take();
-    drop(replaced);
-    slot.reserve(index)
-});
+                // The index that it replaces must not count against it.
+                let replaced = task_state.lock().built.take();
+                drop(replaced);
+                slot.reserve(index)
+            });
             let mut built = None;
             if outcome.as_ref().err().is_none_or(would_recur) {
-                built = Some(Built { outcome: outcome.clone(), since: Instant::now() - age, took: started.elapsed(), is_claimed: false });
+                built = Some(Built {
+                    outcome: outcome.clone(),
+                    since: Instant::now() - age,
+                    took: started.elapsed(),
+                    is_claimed: false,
+                });
             }
             *task_state.lock() = State { is_building: false, built };
             slot.pool.add_evictable(Arc::<Self>::downgrade(&slot));
@@ -231,7 +253,8 @@ impl<T: Send + Sync + 'static> Slot<T> {
         let built = self.built_for(write.step.before)?;
         let index = (self.upkeep.after)(built.outcome.as_ref().ok()?, write.delta, write.dialect)?;
         let outcome = Ok(self.reserve(index).ok()?);
-        let state = State { is_building: false, built: Some(Built { outcome: outcome.clone(), ..built }) };
+        let state =
+            State { is_building: false, built: Some(Built { outcome: outcome.clone(), ..built }) };
         Some(Entry {
             generation: write.step.after,
             started: Instant::now(),

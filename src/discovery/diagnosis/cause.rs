@@ -33,19 +33,30 @@ pub enum CauseKind {
 
 impl Cause {
     pub(super) fn new(kind: CauseKind, message: impl AsRef<str>) -> Self {
-        Self { kind, message: clip(message.as_ref(), MAX_MESSAGE_BYTES).into(), suggestion: None, remedy: None }
+        Self {
+            kind,
+            message: clip(message.as_ref(), MAX_MESSAGE_BYTES).into(),
+            suggestion: None,
+            remedy: None,
+        }
     }
 
     /// A pattern of a join that no source has a match for.
     pub fn unmatched(pattern: &str) -> Self {
         let pattern = clip(pattern, 300);
-        let message = format!("None of the datasets matches `{pattern}`. Ask one of them for that pattern alone, to learn why.");
+        let message = format!(
+            "None of the datasets matches `{pattern}`. Ask one of them for that pattern alone, to \
+             learn why."
+        );
         Self::new(CauseKind::EmptyPattern, message)
     }
 
     /// A suggestion that is too long is left out, since a part of it would mislead.
     pub(super) fn suggesting(self, suggestion: impl Into<Option<String>>) -> Self {
-        Self { suggestion: suggestion.into().filter(|text| text.len() < MAX_SUGGESTION_BYTES), ..self }
+        Self {
+            suggestion: suggestion.into().filter(|text| text.len() < MAX_SUGGESTION_BYTES),
+            ..self
+        }
     }
 
     pub(super) fn with_remedy(self, remedy: Remedy) -> Self {
@@ -56,7 +67,12 @@ impl Cause {
 impl CauseKind {
     /// How a literal in the query differs from the term that the data has.
     pub(super) fn of_mismatch(given: &Literal, found: &Term) -> Self {
-        let found_has_language = matches!(found, Term::Literal(found) if found.language().is_some());
-        if given.language().is_some() || found_has_language { Self::LanguageTag } else { Self::Datatype }
+        let found_has_language =
+            matches!(found, Term::Literal(found) if found.language().is_some());
+        if given.language().is_some() || found_has_language {
+            Self::LanguageTag
+        } else {
+            Self::Datatype
+        }
     }
 }

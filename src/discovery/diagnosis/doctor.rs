@@ -25,7 +25,9 @@ impl Doctor {
 
     /// Whether the patterns have a match together.
     pub async fn matches(&self, patterns: &[Pattern]) -> Result<bool> {
-        let has_literal_subject = |pattern: &Pattern| matches!(pattern.subject, TermPattern::Literal(_)) && !pattern.is_path();
+        let has_literal_subject = |pattern: &Pattern| {
+            matches!(pattern.subject, TermPattern::Literal(_)) && !pattern.is_path()
+        };
         if patterns.iter().any(has_literal_subject) {
             return Ok(false);
         }
@@ -34,7 +36,14 @@ impl Doctor {
 
     /// The first row of a pattern, in the graphs that the query looks in.
     pub async fn first<T: FromRow>(&self, columns: &Sparql, pattern: &Sparql) -> Result<Option<T>> {
-        self.reader.first(&sparql!("SELECT $columns $from { $pattern }", columns, from = self.from, pattern)).await
+        self.reader
+            .first(&sparql!(
+                "SELECT $columns $from { $pattern }",
+                columns,
+                from = self.from,
+                pattern
+            ))
+            .await
     }
 
     /// Adds a cause, in place of any with the same message.

@@ -25,10 +25,13 @@ pub async fn examine(doctor: &Doctor, branch: &Branch) -> Result<()> {
         is_explained |= unknown_node(doctor, iri).await?;
     }
     for (name, tag) in &branch.languages {
-        let condition = sparql!("langMatches(LANG($name), $tag)", name, tag = Literal::from(tag.as_str()));
+        let condition =
+            sparql!("langMatches(LANG($name), $tag)", name, tag = Literal::from(tag.as_str()));
         if let Some(found) = value_if_none_meets(doctor, &patterns, name, &condition).await? {
-            let message = format!("No value of {name} has the language `{tag}`. One of them is {found}.");
-            doctor.report(Cause::new(CauseKind::LanguageTag, message).suggesting(found.to_string()));
+            let message =
+                format!("No value of {name} has the language `{tag}`. One of them is {found}.");
+            doctor
+                .report(Cause::new(CauseKind::LanguageTag, message).suggesting(found.to_string()));
             is_explained = true;
         }
     }
@@ -38,24 +41,34 @@ pub async fn examine(doctor: &Doctor, branch: &Branch) -> Result<()> {
     for (name, given) in branch.compared.iter().take(MAX_COMPARISONS) {
         let condition = sparql!(include_str!("is_alike.rq"), value = name, given);
         if let Some(found) = value_if_none_meets(doctor, &patterns, name, &condition).await? {
-            let message = format!("{name} is compared with {given}, but its values are of another kind, such as {found}.");
+            let message = format!(
+                "{name} is compared with {given}, but its values are of another kind, such as \
+                 {found}."
+            );
             let cause = Cause::new(CauseKind::of_mismatch(given, &found), message);
             doctor.report(cause.suggesting(found.to_string()));
             return Ok(());
         }
     }
     if !patterns.is_empty() && !branch.is_cut {
-        let message = "The triple patterns match. A FILTER, VALUES, MINUS, HAVING or OFFSET then removes every row.";
+        let message = "The triple patterns match. A FILTER, VALUES, MINUS, HAVING or OFFSET then \
+                       removes every row.";
         doctor.report(Cause::new(CauseKind::EmptyPattern, message));
     }
     Ok(())
 }
 
 /// One of a variable's literals. `None` if it has none, or has one that meets the condition.
-async fn value_if_none_meets(doctor: &Doctor, patterns: &[Pattern], name: &Variable, condition: &Sparql) -> Result<Option<Term>> {
+async fn value_if_none_meets(
+    doctor: &Doctor,
+    patterns: &[Pattern],
+    name: &Variable,
+    condition: &Sparql,
+) -> Result<Option<Term>> {
     let column = sparql!("$name", name);
     let patterns = group(patterns);
-    let meeting = sparql!("$patterns FILTER(isLiteral($name) && ($condition))", patterns, name, condition);
+    let meeting =
+        sparql!("$patterns FILTER(isLiteral($name) && ($condition))", patterns, name, condition);
     if doctor.first::<()>(&column, &meeting).await?.is_some() {
         return Ok(None);
     }
@@ -84,12 +97,17 @@ async fn broken_join(doctor: &Doctor, patterns: &[Pattern], length: usize) -> Re
         doctor.report(Cause::new(CauseKind::MissingGraph, message));
         return Ok(());
     }
-    let message = format!("Nothing matches `{culprit}` together with the patterns before it: {}", group(earlier));
+    let message = format!(
+        "Nothing matches `{culprit}` together with the patterns before it: {}",
+        group(earlier)
+    );
     doctor.report(Cause::new(CauseKind::EmptyPattern, message));
     for place in (0..length).rev() {
         let mut mended = patterns.to_vec();
         mended[place] = patterns[place].swapped();
-        if doctor.matches(&mended[..length]).await? && reversed(doctor, &patterns[place], &mended).await? {
+        if doctor.matches(&mended[..length]).await?
+            && reversed(doctor, &patterns[place], &mended).await?
+        {
             doctor.withdraw(|cause| cause.kind == CauseKind::EmptyPattern);
             break;
         }

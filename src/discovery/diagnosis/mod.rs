@@ -32,8 +32,13 @@ const MAX_CAUSES: usize = 5;
 /// The causes that are found in time. It never fails.
 pub async fn diagnose(reader: &Reader, query: &Arc<Checked>) -> Vec<Cause> {
     if reader.dataset.is_empty() {
-        let message = format!("The dataset `{}` is empty. Its warnings say which of its files hold no triples.", reader.dataset.name);
-        return vec![Cause::new(CauseKind::EmptyDataset, message).with_remedy(Remedy::ListDatasets)];
+        let message = format!(
+            "The dataset `{}` is empty. Its warnings say which of its files hold no triples.",
+            reader.dataset.name
+        );
+        return vec![
+            Cause::new(CauseKind::EmptyDataset, message).with_remedy(Remedy::ListDatasets),
+        ];
     }
     let from = query.algebra().and_then(|algebra| algebra.dataset()).cloned();
     let doctor = Doctor::new(reader.quietly(), from);

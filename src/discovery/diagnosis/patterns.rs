@@ -350,8 +350,6 @@ impl Pattern {
         predicates
     }
 
-    
-
     fn ends_mut(&mut self) -> [&mut TermPattern; 2] {
         [&mut self.subject, &mut self.object]
     }
@@ -388,9 +386,10 @@ impl fmt::Display for Verb {
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let triple = format_args!("{} {} {}", self.subject, self.verb, self.object);
         match &self.graph {
-            Some(graph) => write!(f, "GRAPH {graph} {{ {} }}", self.triple()),
-            None => f.write_str(&self.triple()),
+            Some(graph) => write!(f, "GRAPH {graph} {{ {} }}", triple),
+            None => triple.fmt(f),
         }
     }
 }

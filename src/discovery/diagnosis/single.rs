@@ -20,10 +20,14 @@ pub async fn examine(doctor: &Doctor, pattern: &Pattern) -> Result<()> {
     if is_explained {
         return Ok(());
     }
-    let cause = |advice| Cause::new(CauseKind::EmptyPattern, format!("Nothing matches `{pattern}`. {advice}"));
+    let cause = |advice| {
+        Cause::new(CauseKind::EmptyPattern, format!("Nothing matches `{pattern}`. {advice}"))
+    };
     doctor.report(match &pattern.object {
         TermPattern::Literal(_) => cause("Check that value.").with_remedy(Remedy::Search),
-        _ if pattern.is(rdf::TYPE) => cause("If its subclasses have instances, use inferenceLevel rdfs."),
+        _ if pattern.is(rdf::TYPE) => {
+            cause("If its subclasses have instances, use inferenceLevel rdfs.")
+        }
         _ => cause("Its IRIs exist, but not together."),
     });
     Ok(())
@@ -36,7 +40,10 @@ async fn wrong_graph(doctor: &Doctor, pattern: &Pattern) -> Result<bool> {
         return Ok(false);
     }
     let triple = triple(pattern);
-    let query = sparql!("SELECT DISTINCT ?_graph $anywhere LIMIT 2", anywhere = dialect.in_any_graph(&triple, "_graph"));
+    let query = sparql!(
+        "SELECT DISTINCT ?_graph $anywhere LIMIT 2",
+        anywhere = dialect.in_any_graph(&triple, "_graph")
+    );
     let rows = doctor.reader.rows::<Option<Term>>(&query, 2).await?.items;
     if rows.is_empty() {
         return Ok(false);
@@ -44,8 +51,13 @@ async fn wrong_graph(doctor: &Doctor, pattern: &Pattern) -> Result<bool> {
     let graphs: Vec<_> = rows.into_iter().flatten().collect();
     let place = match graphs.as_slice() {
         [] => "the default graph. Leave out GRAPH and FROM".into(),
-        [only] => format!("a graph that the query does not look in. Put it inside GRAPH {only} {{ }}, or GRAPH ?g {{ }} for any"),
-        _ => "several graphs that the query does not look in. Put it inside GRAPH ?g { }, with a variable of its own".to_owned(),
+        [only] => format!(
+            "a graph that the query does not look in. Put it inside GRAPH {only} {{ }}, or GRAPH \
+             ?g {{ }} for any"
+        ),
+        _ => "several graphs that the query does not look in. Put it inside GRAPH ?g { }, with a \
+              variable of its own"
+            .to_owned(),
     };
     let cause = Cause::new(CauseKind::MissingGraph, format!("`{triple}` matches in {place}."));
     doctor.report(cause.suggesting(graphs.first().map(|graph| lexical(graph).into_owned())));
@@ -62,17 +74,24 @@ pub async fn wrong_literal(doctor: &Doctor, pattern: &Pattern, others: &[Pattern
         "$patterns FILTER(STR(?_value) = $text $or_same_number)",
         patterns = group(&patterns),
         text = Literal::from(given.value()),
-        or_same_number = as_number(given.value()).map(|number| sparql!("|| ?_value = $number", number)),
+        or_same_number =
+            as_number(given.value()).map(|number| sparql!("|| ?_value = $number", number)),
     );
-    let Some(found) = doctor.first::<Term>(&sparql!("?_value"), &alike).await? else { return Ok(false) };
+    let Some(found) = doctor.first::<Term>(&sparql!("?_value"), &alike).await? else {
+        return Ok(false);
+    };
     let mut written = found.to_string();
     // Virtuoso keeps a string with its datatype spelt out apart from one without.
     if found.as_ref() == given.into() {
         written = format!("{found}^^{}", given.datatype());
     }
-    let message = format!("The data has {written}, which is not the same term as {given}. Use that, or compare with STR().");
+    let message = format!(
+        "The data has {written}, which is not the same term as {given}. Use that, or compare with \
+         STR()."
+    );
     let suggestion = if found.is_named_node() { lexical(&found).into_owned() } else { written };
-    doctor.report(Cause::new(CauseKind::of_mismatch(given, &found), message).suggesting(suggestion));
+    doctor
+        .report(Cause::new(CauseKind::of_mismatch(given, &found), message).suggesting(suggestion));
     Ok(true)
 }
 
@@ -92,10 +111,12 @@ fn as_number(text: &str) -> Option<Literal> {
     Some(Literal::new_typed_literal(text, datatype))
 }
 
-/// Reports `pattern` if `mended`, in which it is the other way round, matches. Tells whether it does.
+/// Reports `pattern` if `mended`, in which it is the other way round, matches. Tells whether it
+/// does.
 pub async fn reversed(doctor: &Doctor, pattern: &Pattern, mended: &[Pattern]) -> Result<bool> {
     // That a class has a type or a superclass of its own is no sign of a mistake.
-    let names_class = pattern.leads_to_class() && matches!(pattern.object, TermPattern::NamedNode(_));
+    let names_class =
+        pattern.leads_to_class() && matches!(pattern.object, TermPattern::NamedNode(_));
     if names_class || !doctor.matches(mended).await? {
         return Ok(false);
     }
@@ -104,6 +125,8 @@ pub async fn reversed(doctor: &Doctor, pattern: &Pattern, mended: &[Pattern]) ->
          direction is as you meant, the empty answer is right.",
         triple(pattern)
     );
-    doctor.report(Cause::new(CauseKind::Reversed, message).suggesting(triple(&pattern.swapped()).to_string()));
+    doctor.report(
+        Cause::new(CauseKind::Reversed, message).suggesting(triple(&pattern.swapped()).to_string()),
+    );
     Ok(true)
 }

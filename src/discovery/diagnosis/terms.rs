@@ -52,7 +52,11 @@ pub async fn unknown_terms(doctor: &Doctor, pattern: &Pattern) -> Result<bool> {
         any |= unknown(doctor, iri, place).await?;
     }
     if let TermPattern::NamedNode(iri) = &pattern.object {
-        let place = if pattern.leads_to_class() { Place::Class } else { Place::Node(triple(&Pattern { object: open, ..pattern.clone() })) };
+        let place = if pattern.leads_to_class() {
+            Place::Class
+        } else {
+            Place::Node(triple(&Pattern { object: open, ..pattern.clone() }))
+        };
         any |= unknown(doctor, iri, place).await?;
     }
     Ok(any)
@@ -83,7 +87,9 @@ async fn unknown(doctor: &Doctor, iri: &NamedNode, place: Place) -> Result<bool>
     };
     let look_elsewhere = async {
         let Some(other) = other_holder(reader, iri).await else { return false };
-        let message = format!("{iri} is not in `{own}`, but in `{other}`. Query that, or both with `datasets`.");
+        let message = format!(
+            "{iri} is not in `{own}`, but in `{other}`. Query that, or both with `datasets`."
+        );
         doctor.report(Cause::new(CauseKind::OtherDataset, message).suggesting(other.to_string()));
         true
     };
@@ -98,11 +104,18 @@ async fn unknown(doctor: &Doctor, iri: &NamedNode, place: Place) -> Result<bool>
 async fn candidates(reader: &Reader, iri: &NamedNode, place: &Place) -> Result<Vec<String>> {
     let Place::Node(pattern) = place else {
         let vocabulary = index::current::<Vocabulary>(&reader.allow_cache()).await?;
-        let terms = if matches!(place, Place::Class) { &vocabulary.classes } else { &vocabulary.predicates };
+        let terms = if matches!(place, Place::Class) {
+            &vocabulary.classes
+        } else {
+            &vocabulary.predicates
+        };
         return Ok(terms.iter().map(|term| term.as_str().to_owned()).collect());
     };
     let mut found = search::similar(reader, local_name(iri.as_str())).await;
-    let query = sparql!("SELECT DISTINCT ?_term $pattern", pattern = reader.dialect().in_any_graph(pattern, "_graph"));
+    let query = sparql!(
+        "SELECT DISTINCT ?_term $pattern",
+        pattern = reader.dialect().in_any_graph(pattern, "_graph")
+    );
     let rows = reader.rows::<NamedNode>(&query, MAX_CANDIDATES).await?;
     found.extend(rows.items.into_iter().map(NamedNode::into_string));
     Ok(found)
@@ -110,9 +123,15 @@ async fn candidates(reader: &Reader, iri: &NamedNode, place: &Place) -> Result<V
 
 /// Another of the caller's datasets that is known to have the IRI.
 async fn other_holder(reader: &Reader, iri: &NamedNode) -> Option<DatasetName> {
-    let others = reader.allowlist.datasets().filter(|other| other.name != reader.dataset.name && other.health() != Health::Down);
-    let others: Vec<_> = others.take(MAX_OTHER_DATASETS).map(|other| reader.of(other.clone())).collect();
-    let probes = others.iter().map(|other| tokio::time::timeout(PATIENCE_ELSEWHERE, is_known_to_hold(other, iri)));
+    let others = reader
+        .allowlist
+        .datasets()
+        .filter(|other| other.name != reader.dataset.name && other.health() != Health::Down);
+    let others: Vec<_> =
+        others.take(MAX_OTHER_DATASETS).map(|other| reader.of(other.clone())).collect();
+    let probes = others
+        .iter()
+        .map(|other| tokio::time::timeout(PATIENCE_ELSEWHERE, is_known_to_hold(other, iri)));
     let holder = join_all(probes).await.iter().position(|holds| matches!(holds, Ok(Ok(true))))?;
     Some(others[holder].dataset.name.clone())
 }
@@ -123,7 +142,8 @@ async fn is_known_to_hold(reader: &Reader, iri: &NamedNode) -> Result<bool> {
     if reader.dialect().is_in_process {
         return occurs(reader, iri).await;
     }
-    let is_in_vocabulary = index::at_hand::<Vocabulary>(reader).is_some_and(|known| known.contains(iri));
+    let is_in_vocabulary =
+        index::at_hand::<Vocabulary>(reader).is_some_and(|known| known.contains(iri));
     Ok(is_in_vocabulary || search::is_indexed(reader, iri).await)
 }
 
@@ -139,7 +159,9 @@ fn nearest(iri: &str, candidates: Vec<String>) -> Option<String> {
         let likeness = likeness(&name, &fold(local_name(&candidate)));
         if likeness >= MIN_LIKENESS {
             let same_namespace = f64::from(namespace(&candidate) == namespace(iri));
-            let rank = likeness + 0.1 * same_namespace + 0.01 * strsim::normalized_levenshtein(&candidate, iri);
+            let rank = likeness
+                + 0.1 * same_namespace
+                + 0.01 * strsim::normalized_levenshtein(&candidate, iri);
             ranked.push((rank, candidate));
         }
     }

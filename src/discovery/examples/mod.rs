@@ -25,8 +25,10 @@ const MAX_WORDS: usize = 60;
 /// How long the example files wait for a remote store's own examples.
 const STORE_PATIENCE: Duration = Duration::from_secs(2);
 /// These say that something is asked, and nothing about what.
-const FILLERS: &str = "a all an and any are as at be by can do does each every find for from get give given has have i in is it its \
-    list me of on or our please retrieve return select show that the their them there these this those to us we what which who with";
+const FILLERS: &str = "a all an and any are as at be by can do does each every find for from get \
+                       give given has have i in is it its list me of on or our please retrieve \
+                       return select show that the their them there these this those to us we \
+                       what which who with";
 
 struct Examples {
     all: Vec<Example>,
@@ -44,7 +46,9 @@ pub async fn examples(reader: &Reader, question: &str, limit: usize) -> Result<V
     let examples = available(reader).await?;
     if examples.all.is_empty() {
         let name = &reader.dataset.name;
-        reader.context.warn(format!("There are no examples. The operator can set `datasets.{name}.examples`."));
+        reader.context.warn(format!(
+            "There are no examples. The operator can set `datasets.{name}.examples`."
+        ));
         return Ok(Vec::new());
     }
     let mut wanted = terms(question);
@@ -77,7 +81,9 @@ async fn available(reader: &Reader) -> Result<Arc<Examples>> {
         Ok(Err(error)) => error.to_string(),
         Err(_) => "it has not answered yet".into(),
     };
-    reader.context.warn(format!("Only the example files were searched, and not the store: {cause}."));
+    reader
+        .context
+        .warn(format!("Only the example files were searched, and not the store: {cause}."));
     Ok(index::current::<FileExamples>(reader).await?.0.clone())
 }
 
@@ -90,7 +96,10 @@ impl Index for AllExamples {
             if error.code != Code::TooLarge {
                 return error;
             }
-            error.with_hint(format!("Ask the operator to set `datasets.{}.examples`.", reader.dataset.name))
+            error.with_hint(format!(
+                "Ask the operator to set `datasets.{}.examples`.",
+                reader.dataset.name
+            ))
         })?;
         Examples::build(reader, stored.value).await.map(Self)
     }
@@ -132,7 +141,9 @@ impl Examples {
     }
 
     fn bytes(&self) -> usize {
-        let text = |example: &Example| example.question.len() + example.query.len() + example.other_words.len();
+        let text = |example: &Example| {
+            example.question.len() + example.query.len() + example.other_words.len()
+        };
         self.index.bytes() + self.all.iter().map(text).sum::<usize>()
     }
 }

@@ -42,7 +42,8 @@ pub struct Example {
 /// The question is the comment at the top, or else the file's name.
 pub fn from_file(file: &DataFile) -> Example {
     let text = file.text();
-    let head = text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with('#'));
+    let head =
+        text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with('#'));
     let comments: Vec<_> = head.map(|line| line.trim_start_matches(['#', '+'])).collect();
     let query = text.lines().skip(comments.len()).collect::<Vec<_>>().join("\n");
     let mut question = one_line(&comments.join(" "));
@@ -56,7 +57,8 @@ pub fn from_file(file: &DataFile) -> Example {
 
 pub fn from_graph(graph: &Snapshot) -> Vec<Example> {
     let declarations = triples(graph, None, PREFIX).into_iter().map(|triple| triple.subject.into());
-    let shared_prefixes: HashMap<_, _> = declarations.flat_map(|node| declared(graph, &node)).collect();
+    let shared_prefixes: HashMap<_, _> =
+        declarations.flat_map(|node| declared(graph, &node)).collect();
     let mut examples = Vec::new();
     for triple in QUERIES.iter().flat_map(|predicate| triples(graph, None, predicate)) {
         let node = Term::from(triple.subject);
@@ -64,8 +66,9 @@ pub fn from_graph(graph: &Snapshot) -> Vec<Example> {
         if is_constraint(&query) {
             continue;
         }
-        let mut texts: Vec<_> = QUESTIONS.iter().flat_map(|predicate| objects(graph, &node, predicate)).collect();
-        texts.sort_by_key(is_foreign);
+        let mut texts: Vec<_> =
+            QUESTIONS.iter().flat_map(|predicate| objects(graph, &node, predicate)).collect();
+        texts.sort_by_key(|text| is_foreign(text));
         let mut texts = texts.iter().map(|text| one_line(&lexical(text)));
         let question = match (texts.next(), &node) {
             (Some(text), _) => text,
@@ -79,7 +82,11 @@ pub fn from_graph(graph: &Snapshot) -> Vec<Example> {
             }
         }
         let other_words = texts.collect::<Vec<_>>().join(" ");
-        examples.push(Example { question, other_words, query: with_declarations(&query, &prefixes) });
+        examples.push(Example {
+            question,
+            other_words,
+            query: with_declarations(&query, &prefixes),
+        });
     }
     examples
 }
@@ -92,9 +99,14 @@ fn is_constraint(query: &str) -> bool {
 
 /// The names of a prefix declaration, each with its namespace.
 fn declared(graph: &Snapshot, declaration: &Term) -> Vec<(String, String)> {
-    let Some(namespace) = objects(graph, declaration, NAMESPACE).into_iter().next() else { return Vec::new() };
+    let Some(namespace) = objects(graph, declaration, NAMESPACE).into_iter().next() else {
+        return Vec::new();
+    };
     let names = objects(graph, declaration, PREFIX);
-    names.iter().map(|name| (lexical(name).into_owned(), lexical(&namespace).into_owned())).collect()
+    names
+        .iter()
+        .map(|name| (lexical(name).into_owned(), lexical(&namespace).into_owned()))
+        .collect()
 }
 
 fn triples(graph: &Snapshot, subject: Option<&Term>, predicate: &str) -> Vec<Triple> {

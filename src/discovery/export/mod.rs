@@ -41,7 +41,12 @@ pub struct Exported {
 
 /// Writes a window of a graph to a file, as N-Triples, which is Turtle too. A window that does not
 /// start the graph is appended. A failure leaves the file as it was.
-pub async fn export(reader: &Reader, graph: Option<&NamedNode>, window: Window, destination: Destination) -> Result<Exported> {
+pub async fn export(
+    reader: &Reader,
+    graph: Option<&NamedNode>,
+    window: Window,
+    destination: Destination,
+) -> Result<Exported> {
     reader.context.deadline.extend(TIMEOUT);
     let dialect = reader.dialect();
     let query = reader.check(&triples_query(dialect, graph)?).await?;
@@ -61,8 +66,8 @@ pub async fn export(reader: &Reader, graph: Option<&NamedNode>, window: Window, 
     if tally.has_blank_nodes && !dialect.stable_labels && (replies > 1 || window.offset > 0) {
         let message = "this store labels blank nodes anew in each reply, so a graph that has some \
                        cannot be exported in parts";
-        let hint = "Nothing was exported. Leave out `limit` and `offset`. If the store itself cuts \
-                    its results, raise its limit.";
+        let hint = "Nothing was exported. Leave out `limit` and `offset`. If the store itself \
+                    cuts its results, raise its limit.";
         return Err(Code::Unsupported.error(message, hint));
     }
     if tally.has_escapes {
@@ -70,7 +75,9 @@ pub async fn export(reader: &Reader, graph: Option<&NamedNode>, window: Window, 
     }
     if tally.written == 0 && if_exists == IfExists::Replace {
         let message = "the graph is empty or does not exist, so the file was left as it is";
-        return Err(Code::NotFound.error(message, "Check its IRI.").with_remedy(Remedy::ListGraphs));
+        return Err(Code::NotFound
+            .error(message, "Check its IRI.")
+            .with_remedy(Remedy::ListGraphs));
     }
     // Data in this process is read from one snapshot, to its end.
     if !tally.has_more && tally.written > 0 && !dialect.is_in_process {
@@ -84,7 +91,13 @@ pub async fn export(reader: &Reader, graph: Option<&NamedNode>, window: Window, 
 
 /// Feeds the window to the sink, with the overlap before it and one row after. Gives the number of
 /// replies that this took.
-async fn read_all(reader: &Reader, query: Arc<Checked>, window: Window, overlap: u64, sink: &Arc<Mutex<FileSink>>) -> Result<usize> {
+async fn read_all(
+    reader: &Reader,
+    query: Arc<Checked>,
+    window: Window,
+    overlap: u64,
+    sink: &Arc<Mutex<FileSink>>,
+) -> Result<usize> {
     let wanted = window.limit.unwrap_or(u64::MAX).saturating_add(overlap + 1);
     let mut replies = 0;
     let mut read = 0;
@@ -98,7 +111,8 @@ async fn read_all(reader: &Reader, query: Arc<Checked>, window: Window, overlap:
         };
         sink.lock().set_label_scope(&label_scope);
         let limit = (wanted - read).min(MAX_LIMIT);
-        let slice = Slice { offset: window.offset - overlap + read, limit: Some(limit), break_ties: false };
+        let slice =
+            Slice { offset: window.offset - overlap + read, limit: Some(limit), break_ties: false };
         let ending = reader.stream(query.clone(), slice, sink.clone()).await?;
         replies += 1;
         let tally = &sink.lock().tally;
@@ -115,7 +129,8 @@ async fn confirm_count(reader: &Reader, graph: Option<&NamedNode>, read: u64) ->
     if counted == read {
         return Ok(());
     }
-    let message = format!("the graph has {counted} triples, but the store's answer ended after {read}");
+    let message =
+        format!("the graph has {counted} triples, but the store's answer ended after {read}");
     let hint = "Nothing was exported. If the graph is not being written to, the store cuts its \
                 results: set the dataset's `kind`, or export with a smaller `limit`.";
     Err(Code::StoreError.error(message, hint))

@@ -92,7 +92,10 @@ impl FileSink {
             && self.value_limits.is_some_and(|limits| (limits.is_damaged)(value))
         {
             let shown = triple.to_string();
-            let message = format!("the store cannot give back the value that it shows as {}", clip(&shown, 400));
+            let message = format!(
+                "the store cannot give back the value that it shows as {}",
+                clip(&shown, 400)
+            );
             let hint = "Nothing was exported, since restoring it would change that value. Use the \
                         store's own backup.";
             return Err(Code::Unsupported.error(message, hint));

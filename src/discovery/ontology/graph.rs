@@ -16,9 +16,11 @@ const DOMAINS: [NamedNodeRef<'_>; 3] = [
     NamedNodeRef::new_unchecked("http://schema.org/domainIncludes"),
     NamedNodeRef::new_unchecked("https://schema.org/domainIncludes"),
 ];
-const EQUIVALENT: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#equivalentClass");
+const EQUIVALENT: NamedNodeRef<'_> =
+    NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#equivalentClass");
 const THING: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#Thing");
-const UNION_OF: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#unionOf");
+const UNION_OF: NamedNodeRef<'_> =
+    NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#unionOf");
 
 /// A clone costs nothing.
 #[derive(Clone)]
@@ -37,12 +39,14 @@ impl Ontology {
     pub fn whole(&self) -> Vec<Triple> {
         let mut subjects = self.subjects(None, None);
         subjects.retain(|subject| self.objects(subject, rdf::FIRST).is_empty());
-        subjects.sort_by_cached_key(|subject| (subject.is_blank_node(), !self.is_class(subject), subject.to_string()));
+        subjects.sort_by_cached_key(|subject| {
+            (subject.is_blank_node(), !self.is_class(subject), subject.to_string())
+        });
         self.about(subjects).into_iter().collect()
     }
 
-    /// The resource, the properties that apply to it or to a class above it, those classes, and what
-    /// points to it.
+    /// The resource, the properties that apply to it or to a class above it, those classes, and
+    /// what points to it.
     pub fn describe(&self, resource: &NamedNode) -> Vec<Triple> {
         let resource = Term::from(resource.clone());
         let classes = reach([resource.clone()], |class| self.classes_above(class));
@@ -63,14 +67,17 @@ impl Ontology {
         triples.into_iter().collect()
     }
 
-    /// The term that a whole IRI, a prefixed name or a local name means. `None` if it has no such term.
+    /// The term that a whole IRI, a prefixed name or a local name means. `None` if it has no such
+    /// term.
     pub fn resolve(&self, name: &str, prefixes: &Prefixes) -> Option<NamedNode> {
         let name = name.trim();
         if let Some(iri) = prefixes.expand(name) {
             return self.terms().find(|term| *term == iri);
         }
         let exact = self.terms().find(|term| local_name(term.as_str()) == name);
-        exact.or_else(|| self.terms().find(|term| local_name(term.as_str()).eq_ignore_ascii_case(name)))
+        exact.or_else(|| {
+            self.terms().find(|term| local_name(term.as_str()).eq_ignore_ascii_case(name))
+        })
     }
 
     /// The term whose local name is most like that of `name`. `None` if it is empty.
@@ -83,7 +90,8 @@ impl Ontology {
 
     /// The IRIs that are subjects or objects, with repeats.
     fn terms(&self) -> impl Iterator<Item = NamedNode> {
-        let nodes = self.0.triples([None; 3]).flat_map(|triple| [triple.subject.into(), triple.object]);
+        let nodes =
+            self.0.triples([None; 3]).flat_map(|triple| [triple.subject.into(), triple.object]);
         nodes.filter_map(|term: Term| term.try_into().ok())
     }
 
@@ -129,7 +137,10 @@ impl Ontology {
     }
 
     fn objects(&self, subject: &Term, predicate: NamedNodeRef<'_>) -> Vec<Term> {
-        self.0.triples([Some(subject), Some(&predicate.into()), None]).map(|triple| triple.object).collect()
+        self.0
+            .triples([Some(subject), Some(&predicate.into()), None])
+            .map(|triple| triple.object)
+            .collect()
     }
 
     fn subjects(&self, predicate: Option<NamedNodeRef<'_>>, object: Option<&Term>) -> Vec<Term> {

@@ -38,7 +38,9 @@ pub async fn offline_ontology(allowlist: &Allowlist) -> Result<Ontology> {
         for (number, part) in parts.into_iter().enumerate() {
             for mut triple in Snapshot::new(part, true).triples([None; 3]) {
                 // Each dataset's files number their blank nodes alike.
-                relabel(&mut triple, &mut |node| BlankNode::new_unchecked(format!("{}-{number}", node.as_str())));
+                relabel(&mut triple, &mut |node| {
+                    BlankNode::new_unchecked(format!("{}-{number}", node.as_str()))
+                });
                 triples.push(triple);
             }
         }
@@ -55,9 +57,12 @@ impl Index for Ontology {
         let max_triples = reader.limits().max_copy_triples.max(MIN_COPY_TRIPLES);
         let graphs = declaring_schema_graphs(reader, &declarations).await?;
         if !graphs.is_empty() {
-            return Ok(Self::new(copy::matching(reader, &Sparql::union(graphs), max_triples).await?.value));
+            return Ok(Self::new(
+                copy::matching(reader, &Sparql::union(graphs), max_triples).await?.value,
+            ));
         }
-        let mut quads = copy::matching(reader, &about(reader, &declarations), max_triples).await?.value;
+        let mut quads =
+            copy::matching(reader, &about(reader, &declarations), max_triples).await?.value;
         if has_undescribed_blank_node(&quads) {
             // Only the same reply can say which cells make up the lists of unions and the like.
             let with_cells = sparql!("$declarations UNION { ?s rdf:first ?value }", declarations);
@@ -80,7 +85,10 @@ async fn declaring_schema_graphs(reader: &Reader, declarations: &Sparql) -> Resu
         return Ok(patterns);
     }
     for graph in reader.schema_graphs().graphs {
-        if reader.has_rows(&sparql!("SELECT ?s { GRAPH $graph { $declarations } }", graph, declarations)).await? {
+        if reader
+            .has_rows(&sparql!("SELECT ?s { GRAPH $graph { $declarations } }", graph, declarations))
+            .await?
+        {
             patterns.push(sparql!("GRAPH $graph { ?s ?p ?o }", graph));
         }
     }
@@ -98,6 +106,7 @@ fn about(reader: &Reader, subjects: &Sparql) -> Sparql {
 
 fn has_undescribed_blank_node(quads: &Quads) -> bool {
     quads.matching([None; 4]).any(|[_, _, object, _]| {
-        quads.term(object).is_blank_node() && quads.matching([Some(object), None, None, None]).next().is_none()
+        quads.term(object).is_blank_node()
+            && quads.matching([Some(object), None, None, None]).next().is_none()
     })
 }

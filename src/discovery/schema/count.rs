@@ -17,13 +17,17 @@ pub async fn count(reader: &Reader) -> Result<Schema> {
     let typed = counter.in_data(sparql!("?s a ?class"), "g1");
     let triples = counter.in_data(sparql!("?s ?p ?o"), "g2");
 
-    let query = sparql!("SELECT ?class (COUNT(DISTINCT ?s) AS ?n) $typed GROUP BY ?class ORDER BY DESC(?n)", typed);
+    let query = sparql!(
+        "SELECT ?class (COUNT(DISTINCT ?s) AS ?n) $typed GROUP BY ?class ORDER BY DESC(?n)",
+        typed
+    );
     let mut classes = HashMap::new();
     for (iri, instances) in counter.select::<(NamedNode, u64)>(&query).await? {
         classes.insert(iri.clone(), Class::new(iri, instances));
     }
 
-    let of_typed = counter.once(sparql!("?s ?class ?p ?o"), sparql!("$typed $triples", typed, triples));
+    let of_typed =
+        counter.once(sparql!("?s ?class ?p ?o"), sparql!("$typed $triples", typed, triples));
     for (class, values) in counter.values(of_typed).await? {
         if let Term::NamedNode(iri) = class
             && let Some(class) = classes.get_mut(&iri)
@@ -33,16 +37,27 @@ pub async fn count(reader: &Reader) -> Result<Schema> {
     }
 
     let targets = counter.in_data(sparql!("?o a ?type"), "g3");
-    let links = counter.once(sparql!("?s ?class ?p ?o ?type"), sparql!("$typed $triples $targets", typed, triples, targets));
-    let query = sparql!("SELECT ?class ?p ?type (COUNT(*) AS ?n) { $links } GROUP BY ?class ?p ?type", links);
-    for (iri, predicate, target, count) in counter.select::<(NamedNode, NamedNode, NamedNode, u64)>(&query).await? {
+    let links = counter.once(
+        sparql!("?s ?class ?p ?o ?type"),
+        sparql!("$typed $triples $targets", typed, triples, targets),
+    );
+    let query = sparql!(
+        "SELECT ?class ?p ?type (COUNT(*) AS ?n) { $links } GROUP BY ?class ?p ?type",
+        links
+    );
+    for (iri, predicate, target, count) in
+        counter.select::<(NamedNode, NamedNode, NamedNode, u64)>(&query).await?
+    {
         if let Some(class) = classes.get_mut(&iri) {
             class.properties.entry(predicate).or_default().types.insert(target, count);
         }
     }
 
-    let of_untyped = counter.once(sparql!("?s ?p ?o"), sparql!("$triples FILTER NOT EXISTS $typed", triples, typed));
-    for (_, values) in counter.values(sparql!("{ $of_untyped } BIND(0 AS ?class)", of_untyped)).await? {
+    let of_untyped = counter
+        .once(sparql!("?s ?p ?o"), sparql!("$triples FILTER NOT EXISTS $typed", triples, typed));
+    for (_, values) in
+        counter.values(sparql!("{ $of_untyped } BIND(0 AS ?class)", of_untyped)).await?
+    {
         values.add_to(&mut counter.schema.untyped);
     }
     Schema { classes: classes.into_values().collect(), ..counter.schema }.finish(reader).await
@@ -78,7 +93,10 @@ impl<'a> Counter<'a> {
         let mut schema = Schema { graphs, ..Schema::default() };
         if !dialect.lacks_named_graphs && schema.graphs.is_empty() {
             let quads = dialect.in_named_graph(&sparql!("?s ?p ?o"), "g");
-            let query = sparql!("SELECT ?g (COUNT(*) AS ?n) $quads GROUP BY ?g ORDER BY DESC(?n) ?g", quads);
+            let query = sparql!(
+                "SELECT ?g (COUNT(*) AS ?n) $quads GROUP BY ?g ORDER BY DESC(?n) ?g",
+                quads
+            );
             let rows = reader.rows(&query, MAX_GRAPHS).await?;
             schema.graphs = rows.items;
             schema.is_cut = rows.has_more;
@@ -119,7 +137,9 @@ impl<'a> Counter<'a> {
     /// The values of the triples `?s ?p ?o` of a pattern, each with their `?class`.
     async fn values(&mut self, triples: Sparql) -> Result<Vec<(Term, Values)>> {
         let rows = self.select(&sparql!(include_str!("values.rq"), triples)).await?;
-        let group = |(class, predicate, datatype, count, example)| (class, Values { predicate, datatype, count, example });
+        let group = |(class, predicate, datatype, count, example)| {
+            (class, Values { predicate, datatype, count, example })
+        };
         Ok(rows.into_iter().map(group).collect())
     }
 }

@@ -27,7 +27,11 @@ impl Index for Counted {
             Ok(schema) => Ok(Self(Some(Arc::new(schema)))),
             // Other calls may have held the memory, which says nothing about the store.
             Err(error) if error.code == Code::TooLarge && error.retryable => Err(error),
-            Err(error) if matches!(error.code, Code::Timeout | Code::TooLarge | Code::StoreError) => Ok(Self(None)),
+            Err(error)
+                if matches!(error.code, Code::Timeout | Code::TooLarge | Code::StoreError) =>
+            {
+                Ok(Self(None))
+            }
             Err(error) => Err(error),
         }
     }
@@ -45,7 +49,10 @@ pub async fn schema(reader: &Reader) -> Result<Arc<Schema>> {
         if !counted.is_expired {
             return Ok(schema.clone());
         }
-        reader.context.warn("These counts are older than `cache_ttl_s`, and are being made anew. `fresh` waits for them.");
+        reader.context.warn(
+            "These counts are older than `cache_ttl_s`, and are being made anew. `fresh` waits \
+             for them.",
+        );
         return Ok(Arc::new(Schema { is_approximate: true, ..Schema::clone(schema) }));
     }
     sample::sample(reader).await.map(Arc::new)
@@ -54,7 +61,8 @@ pub async fn schema(reader: &Reader) -> Result<Arc<Schema>> {
 /// The classes that a name means. Fails with `not_found` if there is none.
 pub async fn classes_named(reader: &Reader, schema: &Schema, name: &str) -> Result<Vec<Class>> {
     let wanted = ClassName::new(name, &schema.prefixes);
-    let found: Vec<_> = schema.classes.iter().filter(|class| wanted.covers(class.iri.as_str())).cloned().collect();
+    let found: Vec<_> =
+        schema.classes.iter().filter(|class| wanted.covers(class.iri.as_str())).cloned().collect();
     if !found.is_empty() {
         return Ok(found);
     }
@@ -72,5 +80,6 @@ pub async fn classes_named(reader: &Reader, schema: &Schema, name: &str) -> Resu
         Some(similar) => format!("The nearest class is {similar}."),
         None => "The dataset has no typed data.".into(),
     };
-    Err(Code::NotFound.error(format!("no class `{}` with instances was found", clip(name, 200)), hint))
+    Err(Code::NotFound
+        .error(format!("no class `{}` with instances was found", clip(name, 200)), hint))
 }

@@ -80,10 +80,15 @@ impl Schema {
     pub(super) async fn finish(mut self, reader: &Reader) -> Result<Self> {
         self.classes.retain(|class| class.instances > 0);
         self.classes.sort_by(|a, b| b.instances.cmp(&a.instances).then_with(|| a.iri.cmp(&b.iri)));
-        let iris: Vec<_> = self.classes.iter().take(MAX_LABELLED).map(|class| class.iri.clone()).collect();
-        let declared = reader.dialect().in_any_graph(&sparql!(include_str!("preferred_prefixes.rq")), "g");
+        let iris: Vec<_> =
+            self.classes.iter().take(MAX_LABELLED).map(|class| class.iri.clone()).collect();
+        let declared =
+            reader.dialect().in_any_graph(&sparql!(include_str!("preferred_prefixes.rq")), "g");
         let declared = sparql!("SELECT DISTINCT ?prefix ?namespace $declared", declared);
-        let (mut labels, prefixes) = tokio::try_join!(labels(reader, &iris), reader.rows::<(String, String)>(&declared, MAX_LABELLED))?;
+        let (mut labels, prefixes) = tokio::try_join!(
+            labels(reader, &iris),
+            reader.rows::<(String, String)>(&declared, MAX_LABELLED)
+        )?;
         for class in &mut self.classes {
             class.properties.remove(&rdf::TYPE.into_owned());
             class.label = labels.remove(&class.iri);

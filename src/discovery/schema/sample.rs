@@ -30,7 +30,8 @@ pub async fn sample(reader: &Reader) -> Result<Schema> {
          each class that was found, and `instances` stops at {MAX_COUNTED}."
     ));
     let found = terms(reader, &sparql!("?s a ?term")).await?;
-    let mut schema = Schema { is_approximate: true, graphs: graphs(reader).await, ..Schema::default() };
+    let mut schema =
+        Schema { is_approximate: true, graphs: graphs(reader).await, ..Schema::default() };
     if found.is_empty() {
         let triples = reader.in_data(&sparql!("?s ?p ?o"), "g");
         schema.untyped = properties(reader, &sparql!("SELECT ?p ?o $triples", triples)).await?;
@@ -54,9 +55,12 @@ async fn graphs(reader: &Reader) -> Vec<String> {
     if dialect.lacks_named_graphs || !dialect.default_graphs.is_empty() {
         return dialect.default_graphs.iter().map(|graph| graph.as_str().to_owned()).collect();
     }
-    let query = sparql!("SELECT ?g $quads", quads = dialect.in_named_graph(&sparql!("?s ?p ?o"), "g"));
+    let query =
+        sparql!("SELECT ?g $quads", quads = dialect.in_named_graph(&sparql!("?s ?p ?o"), "g"));
     let patience = reader.context.deadline.time_left() / 8;
-    let Ok(Ok(rows)) = timeout(patience, reader.rows(&query, MAX_TRIPLES)).await else { return Vec::new() };
+    let Ok(Ok(rows)) = timeout(patience, reader.rows(&query, MAX_TRIPLES)).await else {
+        return Vec::new();
+    };
     IndexSet::<String>::from_iter(rows.items).into_iter().take(MAX_GRAPHS).collect()
 }
 
@@ -71,8 +75,12 @@ pub async fn class(reader: &Reader, class: NamedNode) -> Result<Class> {
     } else {
         sparql!("VALUES ?s { $spread } ?s ?p ?o", spread)
     };
-    let query = sparql!("SELECT DISTINCT ?p ?o ?s $triples", triples = reader.in_data(&pattern, "g"));
-    Ok(Class { properties: properties(reader, &query).await?, ..Class::new(class, instances.len() as u64) })
+    let query =
+        sparql!("SELECT DISTINCT ?p ?o ?s $triples", triples = reader.in_data(&pattern, "g"));
+    Ok(Class {
+        properties: properties(reader, &query).await?,
+        ..Class::new(class, instances.len() as u64)
+    })
 }
 
 /// The properties in the answer to a query for predicates and values.
@@ -85,8 +93,12 @@ async fn properties(reader: &Reader, query: &Sparql) -> Result<Properties> {
         property.example.get_or_insert_with(|| value.clone());
         let has_room = property.count <= MAX_LINKS_OF_PREDICATE && links.len() < MAX_LINKS;
         match value {
-            Term::Literal(literal) => *property.types.entry(literal.datatype().into()).or_default() += 1,
-            Term::NamedNode(target) if has_room && predicate != rdf::TYPE => links.push((predicate, target)),
+            Term::Literal(literal) => {
+                *property.types.entry(literal.datatype().into()).or_default() += 1
+            }
+            Term::NamedNode(target) if has_room && predicate != rdf::TYPE => {
+                links.push((predicate, target))
+            }
             _ => {}
         }
     }

@@ -58,14 +58,25 @@ impl Index for SearchIndex {
 }
 
 fn too_many_labels() -> Error {
-    Code::TooLarge.error("it has more labels than `limits.max_copy_triples`", "Ask the operator to raise that limit.")
+    Code::TooLarge.error(
+        "it has more labels than `limits.max_copy_triples`",
+        "Ask the operator to raise that limit.",
+    )
 }
 
 /// The texts in the wanted roles. `None` if there are too many.
-async fn texts(reader: &Reader, roles: &Roles, is_wanted: fn(Role) -> bool) -> Result<Option<Reserved<Facts>>> {
-    let mut predicates: Vec<_> = roles.keys().filter(|predicate| is_wanted(roles[predicate])).collect();
+async fn texts(
+    reader: &Reader,
+    roles: &Roles,
+    is_wanted: fn(Role) -> bool,
+) -> Result<Option<Reserved<Facts>>> {
+    let mut predicates: Vec<_> =
+        roles.keys().filter(|predicate| is_wanted(roles[predicate])).collect();
     if predicates.is_empty() {
-        return Ok(Some(Reserved { value: Facts::default(), reservation: cpu::Pool::shared().charge(0) }));
+        return Ok(Some(Reserved {
+            value: Facts::default(),
+            reservation: cpu::Pool::shared().charge(0),
+        }));
     }
     predicates.sort();
     let pattern = |predicate| sparql!("?s $predicate ?o BIND($predicate AS ?p)", predicate);
@@ -78,21 +89,36 @@ async fn texts(reader: &Reader, roles: &Roles, is_wanted: fn(Role) -> bool) -> R
 async fn nodes(reader: &Reader) -> Result<Option<Reserved<Facts>>> {
     let max_triples = reader.limits().max_copy_triples;
     let triples = reader.dialect().in_any_graph(&sparql!("?s ?p ?o"), "g");
-    let first = sparql!("SELECT ?s $triples LIMIT $limit", triples, limit = max_triples.saturating_add(1));
+    let first =
+        sparql!("SELECT ?s $triples LIMIT $limit", triples, limit = max_triples.saturating_add(1));
     if reader.count(&first).await? > max_triples as u64 {
         return Ok(None);
     }
     let pattern = sparql!("{ ?s ?p ?o } UNION { ?o ?p ?s } FILTER(isIRI(?s))");
     let pattern = &reader.dialect().in_any_graph(&pattern, "g");
-    gather(reader, &Selection { columns: sparql!("?s"), distinct: true, pattern }, max_triples).await
+    gather(reader, &Selection { columns: sparql!("?s"), distinct: true, pattern }, max_triples)
+        .await
 }
 
-async fn facts(reader: &Reader, pattern: &Sparql, max_triples: usize) -> Result<Option<Reserved<Facts>>> {
+async fn facts(
+    reader: &Reader,
+    pattern: &Sparql,
+    max_triples: usize,
+) -> Result<Option<Reserved<Facts>>> {
     let pattern = &reader.dialect().in_any_graph(pattern, "g");
-    gather(reader, &Selection { columns: sparql!("?s ?p ?o"), distinct: false, pattern }, max_triples).await
+    gather(
+        reader,
+        &Selection { columns: sparql!("?s ?p ?o"), distinct: false, pattern },
+        max_triples,
+    )
+    .await
 }
 
-async fn gather(reader: &Reader, selection: &Selection<'_>, max_triples: usize) -> Result<Option<Reserved<Facts>>> {
+async fn gather(
+    reader: &Reader,
+    selection: &Selection<'_>,
+    max_triples: usize,
+) -> Result<Option<Reserved<Facts>>> {
     match copy::gather(reader, selection, max_triples).await {
         Err(error) if error.code == Code::TooLarge && !error.retryable => Ok(None),
         outcome => outcome.map(Some),
@@ -121,7 +147,9 @@ impl Gather for Facts {
         let Some(Some(Term::NamedNode(iri))) = row.next() else { return Ok(()) };
         let (predicate, _) = self.predicates.insert_full(row.next().flatten());
         let value = row.next().flatten();
-        self.bytes += size_of::<Fact>() + iri.as_str().len() + value.as_ref().map_or(0, |value| lexical(value).len());
+        self.bytes += size_of::<Fact>()
+            + iri.as_str().len()
+            + value.as_ref().map_or(0, |value| lexical(value).len());
         self.facts.push(Fact { iri: iri.into_string().into(), predicate, value });
         Ok(())
     }
@@ -147,7 +175,8 @@ impl Facts {
     }
 
     fn are_values_shared(&self, predicate: usize) -> bool {
-        let facts: HashSet<_> = self.facts.iter().filter(|fact| fact.predicate == predicate).collect();
+        let facts: HashSet<_> =
+            self.facts.iter().filter(|fact| fact.predicate == predicate).collect();
         let values: HashSet<_> = facts.iter().map(|fact| &fact.value).collect();
         2 * values.len() < facts.len()
     }
@@ -169,7 +198,8 @@ impl Builder {
     /// Chooses the predicates to read: all that hold labels, then names before the rest.
     fn new(reader: &Reader, vocabulary: &Vocabulary) -> Self {
         let labels = label_predicates(&reader.settings().label_predicates);
-        let with_role = |predicate: &NamedNode| Some((predicate.clone(), Role::of(predicate, &labels)?));
+        let with_role =
+            |predicate: &NamedNode| Some((predicate.clone(), Role::of(predicate, &labels)?));
         let others = vocabulary.predicates.iter().filter(|predicate| !labels.contains(predicate));
         let mut others: Vec<_> = others.filter_map(with_role).collect();
         let gaps = Gaps { predicates: others.len() > MAX_PREDICATES, ..Gaps::default() };
@@ -185,7 +215,10 @@ impl Builder {
         }
     }
 
-    async fn with(mut self, Reserved { value: facts, reservation }: Reserved<Facts>) -> Result<Self> {
+    async fn with(
+        mut self,
+        Reserved { value: facts, reservation }: Reserved<Facts>,
+    ) -> Result<Self> {
         self.reservations.push(reservation);
         cpu::run(move || {
             let roles = facts.roles(&self.roles);
@@ -219,7 +252,8 @@ impl Builder {
         for term in vocabulary.predicates.iter().chain(&vocabulary.classes) {
             self.entries.entry(term.as_str().into()).or_default();
         }
-        let named = |(iri, entry): (Box<str>, Entry)| Entry { entity: entry.entity.named(iri), ..entry };
+        let named =
+            |(iri, entry): (Box<str>, Entry)| Entry { entity: entry.entity.named(iri), ..entry };
         let entries = self.entries.into_iter().map(named).collect();
         SearchIndex::new(entries, self.classes.into_iter().collect(), self.roles, self.gaps)
     }

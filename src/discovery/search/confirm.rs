@@ -19,19 +19,33 @@ const BATCH: usize = 20;
 const MAX_ROWS: usize = 9_000;
 
 /// The best `limit` of the `candidates` that still match, with the labels that they have now.
-pub async fn confirm(reader: &Reader, candidates: &[Found], roles: &HashMap<NamedNode, Role>, wanted: &Wanted, limit: usize) -> Result<Vec<Found>> {
+pub async fn confirm(
+    reader: &Reader,
+    candidates: &[Found],
+    roles: &HashMap<NamedNode, Role>,
+    wanted: &Wanted,
+    limit: usize,
+) -> Result<Vec<Found>> {
     let mut predicates: Vec<_> = roles.keys().map(NamedNode::as_ref).chain([rdf::TYPE]).collect();
     predicates.sort();
     let predicates = Sparql::join(predicates, ", ");
-    let iris: Vec<_> = candidates.iter().map(|found| NamedNode::new_unchecked(&found.iri)).filter(is_nameable).collect();
+    let iris: Vec<_> = candidates
+        .iter()
+        .map(|found| NamedNode::new_unchecked(&found.iri))
+        .filter(is_nameable)
+        .collect();
     let weights = vec![1.0; wanted.words.len()];
     let mut confirmed = Vec::new();
     for batch in iris.chunks(BATCH) {
         if confirmed.len() >= limit {
             break;
         }
-        let pattern = sparql!("VALUES ?s { $batch } ?s ?p ?o FILTER(?p IN ($predicates))", batch, predicates);
-        let query = sparql!("SELECT DISTINCT ?s ?p ?o $pattern", pattern = reader.dialect().in_any_graph(&pattern, "g"));
+        let pattern =
+            sparql!("VALUES ?s { $batch } ?s ?p ?o FILTER(?p IN ($predicates))", batch, predicates);
+        let query = sparql!(
+            "SELECT DISTINCT ?s ?p ?o $pattern",
+            pattern = reader.dialect().in_any_graph(&pattern, "g")
+        );
         let triples = reader.rows::<(NamedNode, NamedNode, Term)>(&query, MAX_ROWS).await?.items;
         for iri in batch {
             let mut entity = Entity::new(iri.as_str());

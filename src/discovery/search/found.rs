@@ -12,6 +12,11 @@ pub struct Found {
 
 impl Found {
     pub(super) fn new(entity: &Entity, score: f32) -> Self {
-        Self { iri: entity.iri.to_string(), label: entity.label().map(Into::into), types: Vec::new(), score }
+        Self {
+            iri: entity.iri.to_string(),
+            label: entity.label().map(Into::into),
+            types: Vec::new(),
+            score,
+        }
     }
 }

@@ -40,8 +40,15 @@ pub struct Gaps {
 }
 
 impl SearchIndex {
-    pub fn new(entries: Vec<Entry>, classes: Vec<String>, roles: HashMap<NamedNode, Role>, gaps: Gaps) -> Result<Self> {
-        let documents = entries.iter().map(|entry| entry.entity.document(entry.classes.iter().map(u32::to_string).collect()));
+    pub fn new(
+        entries: Vec<Entry>,
+        classes: Vec<String>,
+        roles: HashMap<NamedNode, Role>,
+        gaps: Gaps,
+    ) -> Result<Self> {
+        let documents = entries
+            .iter()
+            .map(|entry| entry.entity.document(entry.classes.iter().map(u32::to_string).collect()));
         Ok(Self { text: TextIndex::build(documents)?, entries, classes, roles, gaps })
     }
 
@@ -72,7 +79,9 @@ impl SearchIndex {
     }
 
     pub fn memory_bytes(&self) -> usize {
-        let entry_bytes = |entry: &Entry| size_of_val(entry) + entry.entity.bytes() + size_of_val(&*entry.classes);
+        let entry_bytes = |entry: &Entry| {
+            size_of_val(entry) + entry.entity.bytes() + size_of_val(&*entry.classes)
+        };
         self.text.bytes() + self.entries.iter().map(entry_bytes).sum::<usize>()
     }
 }

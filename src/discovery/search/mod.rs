@@ -37,7 +37,12 @@ struct Candidates {
 }
 
 /// The best matches first.
-pub async fn search(reader: &Reader, text: &str, class: Option<&str>, limit: usize) -> Result<Vec<Found>> {
+pub async fn search(
+    reader: &Reader,
+    text: &str,
+    class: Option<&str>,
+    limit: usize,
+) -> Result<Vec<Found>> {
     let class = class.map(|name| ClassName::new(name, reader.dataset.prefixes()));
     if !(1..=MAX_WORDS).contains(&Wanted::new(text).words.len()) {
         let message = format!("`text` must have 1 to {MAX_WORDS} words");
@@ -62,7 +67,10 @@ pub async fn search(reader: &Reader, text: &str, class: Option<&str>, limit: usi
         }
     }
     if found.is_empty() && class.is_some() {
-        warn(reader, "has no match of that `type`. It must be an entity's own class, not one above it.");
+        warn(
+            reader,
+            "has no match of that `type`. It must be an entity's own class, not one above it.",
+        );
     }
     found.truncate(limit);
     Ok(found)
@@ -73,14 +81,24 @@ fn only_keeps_from_indexing(error: &Error) -> bool {
     error.code == Code::TooLarge || (error.code == Code::StoreError && error.retryable)
 }
 
-async fn from_index(reader: &Reader, Refreshed { index, is_expired }: Refreshed<SearchIndex>, text: &str, class: Option<ClassName>, limit: usize) -> Result<Candidates> {
+async fn from_index(
+    reader: &Reader,
+    Refreshed { index, is_expired }: Refreshed<SearchIndex>,
+    text: &str,
+    class: Option<ClassName>,
+    limit: usize,
+) -> Result<Candidates> {
     if index.gaps.texts {
-        warn(reader, "has more names or descriptions than `limits.max_copy_triples`, so not all were searched.");
+        warn(
+            reader,
+            "has more names or descriptions than `limits.max_copy_triples`, so not all were \
+             searched.",
+        );
     }
     if index.gaps.predicates {
         let warning = format!(
-            "has names and descriptions under more than {MAX_PREDICATES} predicates, so not all were \
-             searched. The operator can add one to `label_predicates`."
+            "has names and descriptions under more than {MAX_PREDICATES} predicates, so not all \
+             were searched. The operator can add one to `label_predicates`."
         );
         warn(reader, &warning);
     }
@@ -102,8 +120,8 @@ async fn from_index(reader: &Reader, Refreshed { index, is_expired }: Refreshed<
 
 async fn from_store(reader: &Reader, text: &str, reason: &str) -> Result<Candidates> {
     let warning = format!(
-        "{reason}, so the store was searched instead: only for labels, with no allowance for typos \
-         or accents, and perhaps not all of them."
+        "{reason}, so the store was searched instead: only for labels, with no allowance for \
+         typos or accents, and perhaps not all of them."
     );
     warn(reader, &warning);
     Ok(Candidates { found: scan::scan(reader, text).await?, has_types: false })
@@ -113,7 +131,8 @@ async fn add_types(reader: &Reader, found: &mut [Found]) -> Result<()> {
     let iris: Vec<_> = found.iter().map(|found| NamedNode::new_unchecked(&found.iri)).collect();
     let types = types(reader, &iris).await?;
     for (found, iri) in found.iter_mut().zip(&iris) {
-        found.types = types.get(iri).into_iter().flatten().map(|class| lexical(class).into_owned()).collect();
+        found.types =
+            types.get(iri).into_iter().flatten().map(|class| lexical(class).into_owned()).collect();
     }
     Ok(())
 }

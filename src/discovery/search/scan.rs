@@ -1,4 +1,5 @@
-//! Search without a local index: by the store's own text search, or by a bounded scan of its labels.
+//! Search without a local index: by the store's own text search, or by a bounded scan of its
+//! labels.
 
 use indexmap::IndexMap;
 use oxrdf::{Literal, NamedNode, Term};
@@ -17,7 +18,8 @@ const MIN_START: usize = 4;
 
 /// Candidates, in no order.
 pub async fn scan(reader: &Reader, text: &str) -> Result<Vec<Found>> {
-    let words = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words =
+        text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
     let starts: Vec<_> = words.map(start_of).collect();
     let has_all = having_all(reader, &starts);
     let mut rows = match by_text_index(reader, &starts).await {
@@ -39,7 +41,10 @@ pub async fn scan(reader: &Reader, text: &str) -> Result<Vec<Found>> {
     }
     let wanted = Wanted::new(text);
     let weights = vec![1.0; wanted.words.len()];
-    Ok(entities.values().map(|entity| Found::new(entity, entity.score(&wanted, &weights))).collect())
+    Ok(entities
+        .values()
+        .map(|entity| Found::new(entity, entity.score(&wanted, &weights)))
+        .collect())
 }
 
 /// The start that a word shares with its singular, in lower case.
@@ -53,13 +58,15 @@ fn start_of(word: &str) -> String {
 
 /// `None` if the store has no text index, or one that finds nothing and may be behind.
 async fn by_text_index(reader: &Reader, starts: &[String]) -> Option<Rows<(NamedNode, Term)>> {
-    let search = Sparql::printed(reader.dialect().text_search?(starts));
+    let search = reader.dialect().text_search?(starts);
     let rows = select(reader, &any_label(reader, &search)).await.ok()?;
     if rows.items.is_empty() { None } else { Some(rows) }
 }
 
 fn having_all(reader: &Reader, starts: &[String]) -> Sparql {
-    let contains = |start: &String| sparql!("CONTAINS(LCASE(STR(?label)), $start)", start = Literal::from(start.as_str()));
+    let contains = |start: &String| {
+        sparql!("CONTAINS(LCASE(STR(?label)), $start)", start = Literal::from(start.as_str()))
+    };
     sparql!(
         "$labels FILTER($all)",
         labels = any_label(reader, &Sparql::default()),
@@ -70,7 +77,11 @@ fn having_all(reader: &Reader, starts: &[String]) -> Sparql {
 /// Binds each `?s` to each `?label` that meets the condition.
 fn any_label(reader: &Reader, condition: &Sparql) -> Sparql {
     let predicates = label_predicates(&reader.settings().label_predicates);
-    Sparql::union(predicates.iter().map(|predicate| sparql!("?s $predicate ?label . $condition", predicate, condition)))
+    Sparql::union(
+        predicates
+            .iter()
+            .map(|predicate| sparql!("?s $predicate ?label . $condition", predicate, condition)),
+    )
 }
 
 async fn select(reader: &Reader, pattern: &Sparql) -> Result<Rows<(NamedNode, Term)>> {

@@ -6,6 +6,8 @@ use oxrdf::vocab::xsd;
 use oxrdf::{Literal, NamedNode, Triple, VariableRef};
 use spargebra::term::GraphName;
 
+use crate::sparql::{Sparql, sparql};
+
 pub const PING: &str = "ASK {}";
 
 /// Virtuoso's text index refuses a wildcard after fewer letters.
@@ -84,26 +86,26 @@ pub fn more_digits_column(column: usize, variable: VariableRef<'_>) -> String {
     let double = xsd::DOUBLE;
     format!(
         "(IF(isNumeric({variable}) && DATATYPE({variable}) IN ({datatypes}), \
-         CONCAT(STR({variable}), \" \", STR({variable} - {double}(STR({variable})))), \"\") \
-         AS ?sparqlmux_digits_{column}) "
+         CONCAT(STR({variable}), \" \", STR({variable} - {double}(STR({variable})))), \"\") AS \
+         ?sparqlmux_digits_{column}) "
     )
 }
 
 /// A pattern that has Blazegraph's text index find `?label` by the starts of its words.
-pub fn blazegraph_text_search(word_starts: &[String]) -> String {
+pub fn blazegraph_text_search(word_starts: &[String]) -> Sparql {
     let search = Literal::from(word_starts.join("* ") + "*");
-    format!("?label bds:search {search} ; bds:matchAllTerms \"true\"")
+    sparql!(r#"?label bds:search $search ; bds:matchAllTerms "true""#, search)
 }
 
 /// A pattern that has Virtuoso's text index find `?label` by the starts of its words.
-pub fn virtuoso_text_search(word_starts: &[String]) -> String {
+pub fn virtuoso_text_search(word_starts: &[String]) -> Sparql {
     let mut words = Vec::new();
     for start in word_starts {
         let wildcard = if start.chars().count() < MIN_LETTERS_BEFORE_WILDCARD { "" } else { "*" };
         words.push(format!("'{start}{wildcard}'"));
     }
     let search = Literal::from(words.join(" AND "));
-    format!("?label <bif:contains> {search}")
+    sparql!("?label <bif:contains> $search", search)
 }
 
 #[cfg(test)]
@@ -113,9 +115,12 @@ mod tests {
     #[test]
     fn searches_keep_each_vendors_syntax() {
         let starts = ["abc".to_owned(), "déjà".to_owned()];
-        assert_eq!(virtuoso_text_search(&starts), r#"?label <bif:contains> "'abc' AND 'déjà*'""#);
         assert_eq!(
-            blazegraph_text_search(&starts),
+            virtuoso_text_search(&starts).as_str(),
+            r#"?label <bif:contains> "'abc' AND 'déjà*'""#
+        );
+        assert_eq!(
+            blazegraph_text_search(&starts).as_str(),
             r#"?label bds:search "abc* déjà*" ; bds:matchAllTerms "true""#
         );
     }
@@ -136,8 +141,8 @@ mod tests {
         assert_eq!(
             column.replace("http://www.w3.org/2001/XMLSchema#", ""),
             "(IF(isNumeric(?v) && DATATYPE(?v) IN (<double>, <float>, <duration>, \
-             <dayTimeDuration>), CONCAT(STR(?v), \" \", STR(?v - <double>(STR(?v)))), \"\") \
-             AS ?sparqlmux_digits_2) "
+             <dayTimeDuration>), CONCAT(STR(?v), \" \", STR(?v - <double>(STR(?v)))), \"\") AS \
+             ?sparqlmux_digits_2) "
         );
     }
 }

@@ -41,11 +41,18 @@ impl Tool for DatasetSchema {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Lists the classes in use, largest first, with their properties, value types and an example. Call it before you write a query, and use only these terms.";
+        let description = "Lists the classes in use, largest first, with their properties, value \
+                           types and an example. Call it before you write a query, and use only \
+                           these terms.";
         About::new("dataset_schema", "See what the data is made of", description).with_payload()
     }
 
-    async fn run(&self, request: &Request, reader: Reader, Arguments { class }: Arguments) -> Result<Output> {
+    async fn run(
+        &self,
+        request: &Request,
+        reader: Reader,
+        Arguments { class }: Arguments,
+    ) -> Result<Output> {
         let schema = schema::schema(&reader).await?;
         let chosen = match &class {
             Some(name) => Some(schema::classes_named(&reader, &schema, name).await?),
@@ -55,9 +62,15 @@ impl Tool for DatasetSchema {
         if chosen.is_none() && !request.has_own_budget {
             budget = budget.at_most(OVERVIEW_BYTES);
         }
-        let output = cpu::run(move || fit(&Selection { schema: &schema, chosen: chosen.as_deref() }, budget)).await?;
+        let output = cpu::run(move || {
+            fit(&Selection { schema: &schema, chosen: chosen.as_deref() }, budget)
+        })
+        .await?;
         if output.extent.truncated {
-            request.warn("Some of the schema is left out. `class` shows one class, graph_list all the graphs, and `maxBytes` allows more.");
+            request.warn(
+                "Some of the schema is left out. `class` shows one class, graph_list all the \
+                 graphs, and `maxBytes` allows more.",
+            );
         }
         Ok(output)
     }
@@ -75,7 +88,10 @@ fn fit(selection: &Selection<'_>, budget: Budget) -> Result<Output> {
     let classes = selection.classes();
     let all = classes.len();
     let largest = all.min(LARGEST_CLASSES);
-    let most_properties = classes.iter().map(|class| class.properties.len()).fold(selection.schema.untyped.len(), usize::max);
+    let most_properties = classes
+        .iter()
+        .map(|class| class.properties.len())
+        .fold(selection.schema.untyped.len(), usize::max);
     let reductions = [
         Reduction { number: |detail| &mut detail.with_examples, from: all, to: 0 },
         Reduction { number: |detail| &mut detail.with_properties, from: all, to: largest },
@@ -91,7 +107,8 @@ fn fit(selection: &Selection<'_>, budget: Budget) -> Result<Output> {
             *number(&mut reduced) = to + count;
             reduced
         };
-        let render = |count| serde_json::to_value(selection.render(keeping(count))).map_err(Error::internal);
+        let render =
+            |count| serde_json::to_value(selection.render(keeping(count))).map_err(Error::internal);
         let fitted = budget.fit(from - to, render)?;
         extent.byte_count = extent.byte_count.max(fitted.full_bytes);
         detail = keeping(fitted.count);
@@ -101,5 +118,9 @@ fn fit(selection: &Selection<'_>, budget: Budget) -> Result<Output> {
         // Anything beyond the examples is a cut.
         extent.truncated = true;
     }
-    Ok(Output { body: selection.render(detail), approximate: selection.schema.is_approximate, extent })
+    Ok(Output {
+        body: selection.render(detail),
+        approximate: selection.schema.is_approximate,
+        extent,
+    })
 }

@@ -74,7 +74,14 @@ impl Selection<'_> {
 
     pub fn full_detail(&self) -> Detail {
         let all = self.classes().len();
-        let overview = Detail { classes: all, with_properties: all, with_examples: all, properties: usize::MAX, types: 3, example_bytes: 40 };
+        let overview = Detail {
+            classes: all,
+            with_properties: all,
+            with_examples: all,
+            properties: usize::MAX,
+            types: 3,
+            example_bytes: 40,
+        };
         match self.chosen {
             Some(_) => Detail { types: 20, example_bytes: 200, ..overview },
             None => overview,
@@ -83,7 +90,8 @@ impl Selection<'_> {
 
     pub fn render(&self, detail: Detail) -> Body {
         let graphs = self.schema.graphs.iter().take(detail.properties.max(1)).cloned().collect();
-        let mut body = Body { prefixes: BTreeMap::new(), graphs, classes: Vec::new(), untyped: Vec::new() };
+        let mut body =
+            Body { prefixes: BTreeMap::new(), graphs, classes: Vec::new(), untyped: Vec::new() };
         for (place, class) in self.classes()[..detail.classes].iter().enumerate() {
             let mut own = detail;
             if place >= detail.with_examples {
@@ -95,8 +103,10 @@ impl Selection<'_> {
             body.classes.push(self.show_class(class, own));
         }
         if self.chosen.is_none() {
-            let example_bytes = if detail.with_examples == detail.classes { detail.example_bytes } else { 0 };
-            body.untyped = show_properties(&self.schema.untyped, Detail { example_bytes, ..detail });
+            let example_bytes =
+                if detail.with_examples == detail.classes { detail.example_bytes } else { 0 };
+            body.untyped =
+                show_properties(&self.schema.untyped, Detail { example_bytes, ..detail });
         }
         body.abbreviate(self.schema);
         body
@@ -123,10 +133,17 @@ impl Body {
         let mut iris = Vec::new();
         for class in &mut self.classes {
             iris.push(&mut class.uri);
-            iris.extend(class.properties.iter_mut().chain(&mut class.incoming).flat_map(ShownProperty::iris));
+            iris.extend(
+                class
+                    .properties
+                    .iter_mut()
+                    .chain(&mut class.incoming)
+                    .flat_map(ShownProperty::iris),
+            );
         }
         iris.extend(self.untyped.iter_mut().flat_map(ShownProperty::iris));
-        let abbreviations = Abbreviations::new(&schema.prefixes, iris.iter().map(|iri| iri.as_str()));
+        let whole: Vec<_> = iris.iter().map(|iri| iri.to_string()).collect();
+        let abbreviations = Abbreviations::new(&schema.prefixes, whole.iter().map(String::as_str));
         for iri in iris {
             if let Some(short) = abbreviations.name(iri) {
                 *iri = short;
@@ -165,7 +182,8 @@ fn show_properties(properties: &Properties, detail: Detail) -> Vec<ShownProperty
 
 /// The most frequent first.
 fn types(property: &Property) -> Vec<&str> {
-    let mut types: Vec<_> = property.types.iter().map(|(iri, count)| (iri.as_str(), *count)).collect();
+    let mut types: Vec<_> =
+        property.types.iter().map(|(iri, count)| (iri.as_str(), *count)).collect();
     // Links to nodes without a type would not show beside literals.
     let has_links_and_literals = property.links > 0 && property.links < property.count;
     if has_links_and_literals && property.types.values().sum::<u64>() < property.count {

@@ -11,7 +11,11 @@ use crate::text::{clip, nearest};
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
 /// Drops the arguments that stand for none, and gives the others the types that the schema names.
-pub fn tidy(tool: &About, schema: &Map<String, Value>, given: Map<String, Value>) -> Result<Map<String, Value>> {
+pub fn tidy(
+    tool: &About,
+    schema: &Map<String, Value>,
+    given: Map<String, Value>,
+) -> Result<Map<String, Value>> {
     let Some(Value::Object(properties)) = schema.get("properties") else { return Ok(given) };
     let required = schema.get("required").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
     let mut tidied = Map::new();
@@ -21,7 +25,11 @@ pub fn tidy(tool: &About, schema: &Map<String, Value>, given: Map<String, Value>
         }
         let property = properties.get(&name).ok_or_else(|| unknown(&name, tool, properties))?;
         let is_required = required.iter().any(|required| *required == *name);
-        let Some(value) = tidy_value(value, property, is_required).map_err(|why| invalid(&name, &why))? else { continue };
+        let Some(value) =
+            tidy_value(value, property, is_required).map_err(|why| invalid(&name, &why))?
+        else {
+            continue;
+        };
         if tidied.get(&name).is_some_and(|earlier| *earlier != value) {
             return Err(invalid(&name, "it is given twice, under two of its names"));
         }
@@ -52,7 +60,8 @@ fn unknown(name: &str, tool: &About, properties: &Map<String, Value>) -> Error {
     if let Some(similar) = nearest(name, known.iter().copied()) {
         message += &format!("; the nearest is `{similar}`");
     }
-    Code::InvalidArgument.error(message, format!("The arguments of {} are: {}.", tool.name, known.join(", ")))
+    Code::InvalidArgument
+        .error(message, format!("The arguments of {} are: {}.", tool.name, known.join(", ")))
 }
 
 /// `None` if the value stands for no argument. Some models fill in every optional one, with "null"
@@ -62,7 +71,8 @@ fn tidy_value(value: Value, property: &Value, is_required: bool) -> Result<Optio
     let is_absent = match &value {
         Value::Null => true,
         Value::String(text) => {
-            text.trim_start_matches(BYTE_ORDER_MARK).trim().is_empty() || (!is_required && spells_null(text.trim(), json_type))
+            text.trim_start_matches(BYTE_ORDER_MARK).trim().is_empty()
+                || (!is_required && spells_null(text.trim(), json_type))
         }
         _ => false,
     };
@@ -105,7 +115,9 @@ fn coerce(value: Value, json_type: &str) -> Option<Value> {
             Some(items.filter(|item| !item.is_empty()).collect())
         }
         ("boolean", Value::Bool(value)) => Some(value.into()),
-        ("boolean", Value::String(text)) => truth(&text.trim().to_ascii_lowercase()).map(Value::from),
+        ("boolean", Value::String(text)) => {
+            truth(&text.trim().to_ascii_lowercase()).map(Value::from)
+        }
         ("boolean", Value::Number(number)) => truth(&number.to_string()).map(Value::from),
         _ => None,
     }

@@ -27,7 +27,12 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(tool: impl Tool) -> Self {
-        Self { about: tool.about(), tool: Arc::new(tool), input_schema: OnceLock::new(), output_schema: OnceLock::new() }
+        Self {
+            about: tool.about(),
+            tool: Arc::new(tool),
+            input_schema: OnceLock::new(),
+            output_schema: OnceLock::new(),
+        }
     }
 
     pub fn name(&self) -> &str {

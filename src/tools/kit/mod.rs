@@ -13,5 +13,3 @@ pub use request::Request;
 pub use target::{EachDataset, Queried, Scope};
 pub use tool::{About, Effect, Tool};
 pub use values::{Iri, Text};
-
-

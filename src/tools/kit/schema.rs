@@ -26,7 +26,10 @@ pub fn input<Arguments: JsonSchema>(choices: &[Choice], has_payload: bool) -> Ma
             Choice::Fresh => ("fresh", described("boolean", "Bypass the cache.")),
             Choice::Datasets => {
                 let description = "Instead of dataset: query their union.";
-                ("datasets", json!({ "type": "array", "items": { "type": "string" }, "description": description }))
+                (
+                    "datasets",
+                    json!({ "type": "array", "items": { "type": "string" }, "description": description }),
+                )
             }
         };
         properties.insert(name.into(), property);

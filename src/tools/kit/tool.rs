@@ -23,7 +23,12 @@ pub trait Tool: Send + Sync + 'static {
 
     fn about(&self) -> About;
 
-    fn run(&self, request: &Request, target: Self::Target, arguments: Self::Arguments) -> impl Future<Output = Result<Self::Output>> + Send;
+    fn run(
+        &self,
+        request: &Request,
+        target: Self::Target,
+        arguments: Self::Arguments,
+    ) -> impl Future<Output = Result<Self::Output>> + Send;
 
     /// Prepares a dataset's inputs as a configuration is accepted, and refuses those with which the
     /// tool could not work. Blocks.
@@ -69,7 +74,11 @@ pub enum Effect {
 
 impl About {
     /// A tool that changes nothing, has no payload, and may reach a store.
-    pub fn new(name: impl Into<Cow<'static, str>>, title: impl Into<Cow<'static, str>>, description: impl Into<Cow<'static, str>>) -> Self {
+    pub fn new(
+        name: impl Into<Cow<'static, str>>,
+        title: impl Into<Cow<'static, str>>,
+        description: impl Into<Cow<'static, str>>,
+    ) -> Self {
         Self {
             name: name.into(),
             title: title.into(),

@@ -12,7 +12,8 @@ use crate::error::Result;
 use crate::text::fold;
 
 /// What may follow the opening of a Markdown fence, in lower case and without punctuation.
-const FENCE_LANGUAGES: &str = "sparql rq sql turtle ttl n3 nt ntriples rdf rdfxml xml json jsonld shacl text trig nq nquads txt plaintext";
+const FENCE_LANGUAGES: &str = "sparql rq sql turtle ttl n3 nt ntriples rdf rdfxml xml json jsonld \
+                               shacl text trig nq nquads txt plaintext";
 
 /// A whole IRI, with or without angle brackets, or a name with one of the dataset's prefixes.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -20,10 +21,11 @@ const FENCE_LANGUAGES: &str = "sparql rq sql turtle ttl n3 nt ntriples rdf rdfxm
 pub struct Iri(String);
 
 impl Iri {
-    /// The IRI of something to look for. It may be flawed, as the data's IRIs may. `argument` is for
-    /// the error.
+    /// The IRI of something to look for. It may be flawed, as the data's IRIs may. `argument` is
+    /// for the error.
     pub fn resolve(&self, dataset: &Dataset, argument: &str) -> Result<NamedNode> {
-        let expected = "expected a whole IRI without spaces, such as https://example.org/a, or a name with a known prefix";
+        let expected = "expected a whole IRI without spaces, such as https://example.org/a, or a \
+                        name with a known prefix";
         dataset.prefixes().expand(&self.0).ok_or_else(|| invalid(argument, expected))
     }
 

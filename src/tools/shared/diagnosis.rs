@@ -43,6 +43,10 @@ impl From<discovery::Cause> for Cause {
             Found::EmptyPattern => CauseKind::EmptyPattern,
             Found::EmptyDataset => CauseKind::EmptyDataset,
         };
-        Self { kind, message: with_advice(&cause.message, cause.remedy), suggestion: cause.suggestion }
+        Self {
+            kind,
+            message: with_advice(&cause.message, cause.remedy),
+            suggestion: cause.suggestion,
+        }
     }
 }

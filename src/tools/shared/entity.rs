@@ -42,7 +42,9 @@ impl Entity {
         }
         match entity_iri(template, self.entity_type.as_deref().unwrap_or_default(), id) {
             Ok(iri) => Ok(Some(iri)),
-            Err(cause) => Err(invalid(&format!("`entityId` and `entityType` make no IRI: {cause}"))),
+            Err(cause) => {
+                Err(invalid(&format!("`entityId` and `entityType` make no IRI: {cause}")))
+            }
         }
     }
 }

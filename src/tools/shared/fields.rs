@@ -44,13 +44,22 @@ pub struct Paging {
 
 impl Paging {
     /// For a page of `count` results.
-    pub async fn new(request: &Request, window: Window, count: usize, has_more: bool, trail: Option<Trail>) -> Self {
+    pub async fn new(
+        request: &Request,
+        window: Window,
+        count: usize,
+        has_more: bool,
+        trail: Option<Trail>,
+    ) -> Self {
         if !has_more {
             return Self { has_more, next_offset: None };
         }
         let next_offset = window.offset + count as u64;
         if window.limit.is_none_or(|limit| (count as u64) < limit) {
-            request.warn(format!("There is more than one page can hold. Continue with offset = next_offset ({next_offset})."));
+            request.warn(format!(
+                "There is more than one page can hold. Continue with offset = next_offset \
+                 ({next_offset})."
+            ));
         }
         if let Some(trail) = trail {
             trail.bookmark(next_offset).await;
@@ -83,8 +92,15 @@ pub fn cut_list<T: Serialize>(budget: Budget, items: &mut Vec<T>) -> Result<Exte
 }
 
 /// Writes as many of the first triples as the budget allows.
-pub async fn fit_graph(request: &Request, budget: Budget, triples: Vec<Triple>, format: GraphFormat, prefixes: Prefixes) -> Result<Page> {
-    let view = View { shape: Shape::Graph(format), budget, offset: 0, limit: usize::MAX, paging: None };
+pub async fn fit_graph(
+    request: &Request,
+    budget: Budget,
+    triples: Vec<Triple>,
+    format: GraphFormat,
+    prefixes: Prefixes,
+) -> Result<Page> {
+    let view =
+        View { shape: Shape::Graph(format), budget, offset: 0, limit: usize::MAX, paging: None };
     let page = cpu::run(move || Collector::new(view, prefixes).of_triples(triples)).await?;
     request.context.warn_all(&page.warnings);
     Ok(page)

@@ -70,7 +70,8 @@ impl Filling {
             (Some(_), Some(_)) => "both `content` and `source_url` are given",
             (None, None) => "`content` is missing or blank",
         };
-        let error = Code::InvalidArgument.error(problem, "Give exactly one of `content` and `source_url`.");
+        let error =
+            Code::InvalidArgument.error(problem, "Give exactly one of `content` and `source_url`.");
         Err(error.with_remedy(Remedy::DeleteGraph))
     }
 }

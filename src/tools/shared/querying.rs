@@ -63,18 +63,26 @@ fn wrong_form(wanted: Form, given: Form) -> Error {
         Form::Construct | Form::Describe => "sparql_construct",
     };
     let message = format!("this tool takes {wanted} queries, and this one is {given}");
-    Code::WrongQueryForm.error(message, format!("Call {tool}, or sparql_query, which takes any form."))
+    Code::WrongQueryForm
+        .error(message, format!("Call {tool}, or sparql_query, which takes any form."))
 }
 
 /// One page of the answer. With a window, the caller can ask for the next.
-pub async fn answer(request: &Request, queried: Queried, query: &Arc<Checked>, shape: Shape, window: Option<Window>) -> Result<Answered> {
+pub async fn answer(
+    request: &Request,
+    queried: Queried,
+    query: &Arc<Checked>,
+    shape: Shape,
+    window: Option<Window>,
+) -> Result<Answered> {
     let Queried { mut reader, mut union } = queried;
     let mut budget = request.budget;
     if union.is_empty() && federation::is_join(query, reader.dialect()) {
         union.push(reader.dataset.clone());
     }
     if !union.is_empty() {
-        budget = budget.reserve_envelope_bytes(TALLY_BYTES * (union.len() + query.services().len()));
+        budget =
+            budget.reserve_envelope_bytes(TALLY_BYTES * (union.len() + query.services().len()));
         reader = federation::union(&reader, union);
     }
     let view = reader.view(shape, budget, window);
@@ -95,10 +103,16 @@ pub async fn answer(request: &Request, queried: Queried, query: &Arc<Checked>, s
 }
 
 fn account_of_join(request: &Request, report: JoinReport, is_empty: bool) -> Account {
-    request.context.note_sources(report.sources.iter().map(|tally| tally.dataset.clone()).collect());
+    request
+        .context
+        .note_sources(report.sources.iter().map(|tally| tally.dataset.clone()).collect());
     let mut account = Account::default();
     for tally in report.sources {
-        account.sources.push(Tally { dataset: tally.dataset.to_string(), requests: tally.requests, rows: tally.rows });
+        account.sources.push(Tally {
+            dataset: tally.dataset.to_string(),
+            requests: tally.requests,
+            rows: tally.rows,
+        });
     }
     if is_empty && let Some(pattern) = report.unmatched {
         account.diagnosis.push(discovery::Cause::unmatched(&pattern).into());

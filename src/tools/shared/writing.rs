@@ -42,13 +42,21 @@ struct Sample {
     removed: Vec<String>,
 }
 
-pub async fn apply(request: &Request, writer: &Writer, change: Change, dry_run: bool) -> Result<Outcome> {
-    let deletes_from_default = matches!(&change, Change::Update(update) if update.deletes_from_default());
+pub async fn apply(
+    request: &Request,
+    writer: &Writer,
+    change: Change,
+    dry_run: bool,
+) -> Result<Outcome> {
+    let deletes_from_default =
+        matches!(&change, Change::Update(update) if update.deletes_from_default());
     let mode = if dry_run { Mode::DryRun } else { Mode::Commit };
     let outcome = match writer.apply(change, mode).await? {
         write::Outcome::Written(written) => Outcome::of_write(&written),
         write::Outcome::DryRun(delta) => Outcome::of_dry_run(&delta, request.budget),
-        write::Outcome::Invalid(findings) => return Err(validation_failed(&findings, request.budget)?),
+        write::Outcome::Invalid(findings) => {
+            return Err(validation_failed(&findings, request.budget)?);
+        }
     };
     if deletes_from_default && outcome.removed == Some(0) {
         request.warn(
@@ -76,7 +84,10 @@ impl Outcome {
             dry_run: true,
             added: Some(delta.added.len()),
             removed: Some(delta.removed.len()),
-            sample: Some(Sample { added: sample(delta, &delta.added, room), removed: sample(delta, &delta.removed, room) }),
+            sample: Some(Sample {
+                added: sample(delta, &delta.added, room),
+                removed: sample(delta, &delta.removed, room),
+            }),
             ..Self::default()
         }
     }
@@ -86,7 +97,8 @@ impl Outcome {
 fn sample(delta: &Delta, statements: &[Ids], mut room: usize) -> Vec<String> {
     let mut lines = Vec::new();
     for ids in statements.iter().take(SAMPLE_SIZE) {
-        let line = clip(&format!("{} .", delta.quads.statement(*ids)), MAX_STATEMENT_BYTES).into_owned();
+        let line =
+            clip(&format!("{} .", delta.quads.statement(*ids)), MAX_STATEMENT_BYTES).into_owned();
         let Some(left) = room.checked_sub(json_len(&line) + "\"\",".len()) else { break };
         room = left;
         lines.push(line);
@@ -103,8 +115,10 @@ fn validation_failed(findings: &[Finding], budget: Budget) -> Result<Error> {
         clip(&first.focus.to_string(), 150),
         clip(first.message(), 150)
     );
-    let (listed, extent) = violations(budget.reserve_envelope_bytes(message.len() + 200), findings)?;
-    let error = Code::ValidationFailed.error(message, "Correct the data as `violations` says, and send it again.");
+    let (listed, extent) =
+        violations(budget.reserve_envelope_bytes(message.len() + 200), findings)?;
+    let error = Code::ValidationFailed
+        .error(message, "Correct the data as `violations` says, and send it again.");
     Ok(error
         .with_all(&Outcome { violations: listed, ..Outcome::default() })
         .with("violation_count", findings.len())
