@@ -20,12 +20,7 @@ use crate::router::Caller;
 pub const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
 const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 
-/// A message that needs more than rmcp does with it.
-pub enum Control {
-    Initialize,
-    Cancel(RequestId),
-}
-
+/// As much of a JSON-RPC message as is needed here.
 #[derive(Deserialize)]
 struct Message<'a> {
     #[serde(borrow)]
@@ -39,16 +34,17 @@ struct Parameters {
     request_id: Option<RequestId>,
 }
 
-impl Control {
-    /// `None` for any other message, and for what is no message.
-    pub fn parse(body: &[u8]) -> Option<Self> {
-        let message: Message<'_> = serde_json::from_slice(body).ok()?;
-        match message.method.as_ref() {
-            "initialize" => Some(Self::Initialize),
-            "notifications/cancelled" => Some(Self::Cancel(message.params?.request_id?)),
-            _ => None,
-        }
+pub fn is_initialize(body: &[u8]) -> bool {
+    serde_json::from_slice(body).is_ok_and(|message: Message<'_>| message.method == "initialize")
+}
+
+/// The id of the request that a message cancels. `None` if it is no cancellation.
+pub fn cancelled_request(body: &[u8]) -> Option<RequestId> {
+    let message: Message<'_> = serde_json::from_slice(body).ok()?;
+    if message.method != "notifications/cancelled" {
+        return None;
     }
+    message.params?.request_id
 }
 
 /// The calls of the client that sent these headers. `None` if it is of a later revision.

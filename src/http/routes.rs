@@ -1,14 +1,16 @@
 //! The table of routes, and what a request passes on its way to one.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
 use axum::http::header::{ORIGIN, WWW_AUTHENTICATE};
-use axum::http::{HeaderMap, Method, StatusCode, Uri};
-use axum::middleware::{Next, from_fn_with_state};
+use axum::http::{HeaderMap, Method, Request, StatusCode, Uri};
 use axum::response::Response;
 use axum::routing::any;
 use axum::{Extension, Router};
+use hyper::body::Incoming;
+use hyper::service::Service;
+use hyper_util::service::TowerToHyperService;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 use super::discovery::{self, Discovery, METADATA_PATH};
@@ -17,27 +19,59 @@ use super::site::{Arrival, Site};
 use super::{operators, origin, refusal, reply, streamable};
 use crate::config::Http;
 
-pub fn routes(site: Arc<Site>) -> Router {
-    let guarded = Router::new()
-        .route("/mcp", any(streamable::answer))
-        .route("/status", any(operators::status))
-        .route("/metrics", any(operators::metrics))
-        .route(METADATA_PATH, any(metadata))
-        .route(&format!("{METADATA_PATH}/{{*resource}}"), any(metadata))
-        .fallback(async || not_found())
-        .with_state(site.clone());
-    // A layer runs after its own router has chosen a route, so the path is rewritten one level up.
-    Router::new()
-        .fallback_service(guarded)
-        .layer((from_fn_with_state(site.clone(), admit), cors()))
-        // These come after the layers, and so pass none: a balancer's probes name the replica by
-        // its address, and tell nobody anything.
-        .route("/healthz", any(operators::liveness))
-        .route("/readyz", any(operators::readiness))
-        .with_state(site)
+const LIVENESS_PATH: &str = "/healthz";
+const READINESS_PATH: &str = "/readyz";
+
+pub struct Routes {
+    site: Arc<Site>,
+    table: TowerToHyperService<Router>,
 }
 
-/// It allows any origin that gets this far, since [`admit`] has refused the others.
+impl Routes {
+    pub fn new(site: Arc<Site>) -> Self {
+        let table = Router::new()
+            .route("/mcp", any(streamable::answer))
+            .route("/status", any(operators::status))
+            .route("/metrics", any(operators::metrics))
+            .route(METADATA_PATH, any(metadata))
+            .route(&format!("{METADATA_PATH}/{{*resource}}"), any(metadata))
+            .fallback(async || not_found())
+            .layer(cors())
+            // These come after the layer, so that no web page may read them.
+            .route(LIVENESS_PATH, any(operators::liveness))
+            .route(READINESS_PATH, any(operators::readiness))
+            .with_state(site.clone());
+        Self { site, table: TowerToHyperService::new(table) }
+    }
+
+    /// Applies the settings that a reload can change, which are where a request may come from and
+    /// the prefix of its path, and then routes it. A layer would run only after the routing.
+    pub async fn answer(&self, mut request: Request<Incoming>) -> Result<Response, Infallible> {
+        // A balancer's probes name the replica by its address, and tell nobody anything.
+        if matches!(request.uri().path(), LIVENESS_PATH | READINESS_PATH) {
+            return self.table.call(request).await;
+        }
+        let arrival = Arrival { registry: self.site.router.registry(), uri: request.uri().clone() };
+        if let Err(reason) = origin::check(request.headers(), &arrival.registry, self.site.address)
+        {
+            return Ok(refusal::forbidden(&arrival, None, reason));
+        }
+        let path = route_path(arrival.uri.path(), &arrival.registry.config.http);
+        if path != arrival.uri.path() {
+            *request.uri_mut() = Uri::try_from(path).unwrap_or_default();
+        }
+        request.extensions_mut().insert(arrival);
+
+        let is_preflight = request.method() == Method::OPTIONS;
+        let mut response = self.table.call(request).await?;
+        if is_preflight {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
+        Ok(response)
+    }
+}
+
+/// It allows any origin that gets this far, since [`Routes::answer`] has refused the others.
 fn cors() -> CorsLayer {
     CorsLayer::new()
         .allow_origin(AllowOrigin::mirror_request())
@@ -45,27 +79,6 @@ fn cors() -> CorsLayer {
         .allow_headers(AllowHeaders::mirror_request())
         .expose_headers([WWW_AUTHENTICATE, SESSION_ID])
         .vary([ORIGIN])
-}
-
-/// Applies the settings that a reload can change: where a request may come from, and the prefix of
-/// its path.
-async fn admit(State(site): State<Arc<Site>>, mut request: Request, next: Next) -> Response {
-    let arrival = Arrival { registry: site.router.registry(), uri: request.uri().clone() };
-    if let Err(reason) = origin::check(request.headers(), &arrival.registry, site.address) {
-        return refusal::forbidden(&arrival, None, reason);
-    }
-    let path = route_path(arrival.uri.path(), &arrival.registry.config.http);
-    if path != arrival.uri.path() {
-        *request.uri_mut() = Uri::try_from(path).unwrap_or_default();
-    }
-    request.extensions_mut().insert(arrival);
-
-    let is_preflight = request.method() == Method::OPTIONS;
-    let mut response = next.run(request).await;
-    if is_preflight {
-        *response.status_mut() = StatusCode::NO_CONTENT;
-    }
-    response
 }
 
 /// `path` without trailing slashes, and without the prefix that a proxy may have left on it.

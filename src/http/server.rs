@@ -5,15 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::server::conn::http1;
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::routes::routes;
+use super::routes::Routes;
 use super::site::Site;
 use super::write_deadline::WriteDeadline;
 use crate::router::Router;
@@ -37,7 +37,8 @@ pub async fn serve(
     listener: TcpListener,
     stop: CancellationToken,
 ) -> std::io::Result<()> {
-    let routes = routes(Site::new(router, listener.local_addr()?.ip(), stop.clone()));
+    let site = Site::new(router, listener.local_addr()?.ip(), stop.clone());
+    let routes = Arc::new(Routes::new(site));
     let permits = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     let connections = TaskTracker::new();
     while let Some(permit) = stop.run_until_cancelled(permits.clone().acquire_owned()).await
@@ -66,14 +67,14 @@ async fn accept(listener: &TcpListener) -> TcpStream {
     }
 }
 
-async fn serve_connection(stream: TcpStream, routes: axum::Router, stop: CancellationToken) {
+async fn serve_connection(stream: TcpStream, routes: Arc<Routes>, stop: CancellationToken) {
     let _ = stream.set_nodelay(true);
     let stream = TokioIo::new(WriteDeadline::new(stream));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(HEAD_TIMEOUT)
         .max_buf_size(MAX_HEADER_BYTES)
-        .serve_connection(stream, TowerToHyperService::new(routes));
+        .serve_connection(stream, service_fn(|request| routes.answer(request)));
     let mut connection = pin!(connection);
     tokio::select! {
         _ = connection.as_mut() => return,

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
+use axum::http::StatusCode;
 use axum::response::Response;
+use bytes::Bytes;
 use http_body_util::Full;
 
 use super::auth::Authenticated;
 use super::body::{self, BodyError};
-use super::legacy::{self, Control};
+use super::legacy::{self, SESSION_ID};
 use super::site::Site;
 use super::unsent::ChargedBody;
 use crate::cpu::Pool;
@@ -35,22 +37,26 @@ pub async fn answer(
     }
 
     let calls = legacy::client_calls(&site.calls, &caller, &head.headers);
-    let control = if is_small { Control::parse(&body) } else { None };
+    // Without principals there is one process on one machine. It sees every call, and so can tell
+    // by itself when an id is ambiguous.
+    let gets_session_id = arrival.registry.requires_token
+        && !head.headers.contains_key(SESSION_ID)
+        && is_small
+        && legacy::is_initialize(&body);
+    // Only a small body is worth keeping, since a cancellation is one.
+    let small_body = if is_small { body.clone() } else { Bytes::new() };
     head.extensions.insert(Requester { caller: caller.clone(), calls: calls.clone() });
     let mut response = site.mcp.handle(Request::from_parts(head, Full::new(body))).await;
 
-    if response.status().is_success() {
-        match control {
-            // Without principals there is one process on one machine. It sees every call, and so
-            // can tell by itself when an id is ambiguous.
-            Some(Control::Initialize) if arrival.registry.requires_token => {
-                legacy::issue_session_id(response.headers_mut());
-            }
-            Some(Control::Cancel(request_id)) if let Some(calls) = calls => {
-                calls.cancel(request_id);
-            }
-            _ => {}
-        }
+    if gets_session_id && response.status() == StatusCode::OK {
+        legacy::issue_session_id(response.headers_mut());
+    }
+    // This is rmcp's answer to any valid notification.
+    if response.status() == StatusCode::ACCEPTED
+        && let Some(calls) = calls
+        && let Some(request_id) = legacy::cancelled_request(&small_body)
+    {
+        calls.cancel(request_id);
     }
     Ok(response.map(|body| Body::new(ChargedBody::new(body, Pool::shared().clone()))))
 }

@@ -90,6 +90,7 @@ async fn the_replies_of_calls_that_had_all_started_take_little_memory() {
     pipes.write([request(0, "ping", json!({}))]).await;
     pipes.read().await;
     store.release();
+    // One wait for all of them could run out of time on a busy machine.
     store.await_requests(CALLS / 2).await;
     store.await_requests(CALLS).await;
 
