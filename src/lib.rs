@@ -41,5 +41,5 @@ pub mod benchmarked {
     pub use crate::rdf::{
         Budget, Collector, Item, Prefixes, ReplyFormat, Row, Shape, Sink, TableFormat, View,
     };
-    pub use crate::sparql::{Checked, Policy};
+    pub use crate::sparql::{CheckedQuery, Policy};
 }

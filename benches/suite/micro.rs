@@ -11,8 +11,8 @@ use sparesults::{
 };
 use spargebra::SparqlParser;
 use sparqlmux::benchmarked::{
-    Budget, Checked, Collector, Item, Policy, Prefixes, ReplyFormat, Row, Shape, Sink, TableFormat,
-    View,
+    Budget, CheckedQuery, Collector, Item, Policy, Prefixes, ReplyFormat, Row, Shape, Sink,
+    TableFormat, View,
 };
 
 use crate::measure::{Contestant, header, interleaved};
@@ -47,7 +47,7 @@ pub fn run() {
 
 fn guard(name: &str, query: &str) {
     let policy = Policy::default();
-    let ours = || Checked::new(query, &policy).unwrap();
+    let ours = || CheckedQuery::new(query, &policy).unwrap();
     let bare = || SparqlParser::new().parse_query(query).unwrap();
     compare(name, ours, "spargebra's parser", bare);
 }

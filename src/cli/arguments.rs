@@ -9,7 +9,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use super::start::tool_names;
-use crate::config::{Kind, Source};
+use crate::config::{Source, StoreKind};
 
 /// One MCP server in front of any number of SPARQL triplestores.
 ///
@@ -57,7 +57,7 @@ pub struct DatasetFlags {
     endpoint: Option<String>,
     /// The kind of store at --endpoint, if its replies do not tell
     #[arg(long, global = true, requires = "endpoint", ignore_case = true)]
-    kind: Option<Kind>,
+    kind: Option<StoreKind>,
     /// Serve these RDF files, read-only, as the dataset `default`
     #[arg(long, global = true, value_name = "FILE")]
     data: Vec<PathBuf>,

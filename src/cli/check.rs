@@ -8,11 +8,11 @@ use futures_util::future::join_all;
 
 use super::failure::Failure;
 use super::output::print_line;
-use crate::config::Kind;
+use crate::config::StoreKind;
 use crate::error::Error;
 use crate::router::{Dataset, Router};
 
-const HEADER: [&str; 6] = ["DATASET", "KIND", "ACCESS", "STATUS", "TIME", "DETAIL"];
+const HEADER: [&str; 6] = ["DATASET", "Kind", "ACCESS", "STATUS", "TIME", "DETAIL"];
 
 type Row = [String; HEADER.len()];
 
@@ -80,7 +80,7 @@ async fn advice(dataset: &Dataset, error: &Error) -> String {
     {
         let advice = format!("{url} answers: set `query_url` to that");
         return match kind {
-            Kind::Generic => format!("{advice}."),
+            StoreKind::Generic => format!("{advice}."),
             _ => format!("{advice}, or `kind = \"{}\"`.", kind_name(kind)),
         };
     }
@@ -90,7 +90,7 @@ async fn advice(dataset: &Dataset, error: &Error) -> String {
 fn row(dataset: &Dataset, ping: &Ping) -> Row {
     let mut kind = kind_name(dataset.kind());
     let names_no_kind = dataset.settings.remote().is_some_and(|remote| remote.kind.is_none());
-    if names_no_kind && dataset.kind() != Kind::Generic {
+    if names_no_kind && dataset.kind() != StoreKind::Generic {
         kind += " (found)";
     }
     let access = if dataset.settings.writable { "read-write" } else { "read-only" };
@@ -103,7 +103,7 @@ fn row(dataset: &Dataset, ping: &Ping) -> Row {
     [dataset.name.to_string(), kind, access.into(), status.into(), time, ping.detail.clone()]
 }
 
-fn kind_name(kind: Kind) -> String {
+fn kind_name(kind: StoreKind) -> String {
     format!("{kind:?}").to_lowercase()
 }
 

@@ -12,7 +12,7 @@ use super::data_file::DataFile;
 use super::dataset::DatasetConfig;
 use super::dataset_name::DatasetName;
 use super::iri::Iri;
-use super::kind::Kind;
+use super::kind::StoreKind;
 use super::remote::RemoteConfig;
 use super::seconds::Seconds;
 use crate::namespaces::OPEN_METADATA;
@@ -22,7 +22,7 @@ use crate::namespaces::OPEN_METADATA;
 #[serde(default, deny_unknown_fields)]
 pub(super) struct DatasetKeys {
     description: String,
-    kind: Option<Kind>,
+    kind: Option<StoreKind>,
     url: Option<Url>,
     query_url: Option<Url>,
     update_url: Option<Url>,
@@ -121,7 +121,7 @@ impl DatasetKeys {
             persist: self.persist.take(),
             persist_version: None,
         };
-        if remote.kind != Some(Kind::Embedded) {
+        if remote.kind != Some(StoreKind::Embedded) {
             if self.enabled && embedded != EmbeddedConfig::default() {
                 return Err("`files` and `persist` need `kind = \"embedded\"`");
             }

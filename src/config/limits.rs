@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::seconds::Seconds;
 
 /// The smallest payload budget: below it, not even a format's header and one row fit.
-pub const MIN_BYTES: usize = 1024;
+pub const MIN_PAYLOAD_BYTES: usize = 1024;
 
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -55,7 +55,7 @@ impl Limits {
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
-        check_range("max_bytes", self.max_bytes, MIN_BYTES)?;
+        check_range("max_bytes", self.max_bytes, MIN_PAYLOAD_BYTES)?;
         check_range("max_rows", self.max_rows, 1)?;
         check_range("max_query_bytes", self.max_query_bytes, 1)?;
         check_range("max_memory_mb", self.max_memory_mb, 16)?;

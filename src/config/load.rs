@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::dataset::DatasetConfig;
 use super::error::ConfigError;
-use super::kind::Kind;
+use super::kind::StoreKind;
 use super::paths::expand_home;
 use super::text_file::read_text;
 use super::{Config, demo, environment};
@@ -19,7 +19,7 @@ pub enum Source {
     /// A configuration file.
     File(PathBuf),
     /// One remote dataset.
-    Endpoint { url: String, kind: Option<Kind> },
+    Endpoint { url: String, kind: Option<StoreKind> },
     /// One embedded dataset, with these files.
     Data(Vec<PathBuf>),
     /// The `SPARQL_*` variables or, without them, the demo.
@@ -48,7 +48,7 @@ impl Config {
             }
             Source::Data(files) => {
                 let files: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
-                Self::with_one_dataset(json!({ "kind": Kind::Embedded, "files": files }))
+                Self::with_one_dataset(json!({ "kind": StoreKind::Embedded, "files": files }))
             }
             Source::Environment => match environment::dataset_keys()? {
                 Some(keys) => Self::with_one_dataset(keys),

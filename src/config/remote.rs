@@ -8,7 +8,7 @@ use url::Url;
 use super::auth::{Auth, Secret};
 use super::data_file::DataFile;
 use super::iri::Iri;
-use super::kind::Kind;
+use super::kind::StoreKind;
 
 /// The protocol decides these for each request.
 const RESERVED_HEADERS: [HeaderName; 4] =
@@ -17,7 +17,7 @@ const RESERVED_HEADERS: [HeaderName; 4] =
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct RemoteConfig {
     /// The kind of store. With `None`, it is told from the store's replies.
-    pub kind: Option<Kind>,
+    pub kind: Option<StoreKind>,
     /// The base from which `kind` derives the next three URLs, each of which may be given instead.
     /// Without `kind`, it is the endpoint itself.
     pub url: Option<Url>,

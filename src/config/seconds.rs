@@ -22,7 +22,7 @@ impl TryFrom<f64> for Seconds {
     type Error = &'static str;
 
     fn try_from(seconds: f64) -> Result<Self, Self::Error> {
-        Duration::try_from_secs_f64(seconds.min(MAX_SECONDS))
+        Duration::try_from_secs_f64(seconds.clamp(f64::MIN, MAX_SECONDS))
             .map(Self)
             .map_err(|_| "expected zero or more seconds")
     }

@@ -11,7 +11,7 @@ use crate::config::Limits;
 use crate::error::Result;
 use crate::fetch::Fetcher;
 use crate::graph::Quads;
-use crate::sparql::{Checked, DATASET_SCHEME};
+use crate::sparql::{CheckedQuery, DATASET_SCHEME};
 
 /// The datasets that a caller may read, the outside services that SERVICE may name, and the URLs
 /// that may be fetched. It gives no way to write.
@@ -58,7 +58,7 @@ impl Allowlist {
     }
 
     /// The `members` that a query runs on, and then the targets of its SERVICE blocks.
-    pub fn sources(&self, members: &[Arc<Dataset>], query: &Checked) -> Vec<Arc<Dataset>> {
+    pub fn sources(&self, members: &[Arc<Dataset>], query: &CheckedQuery) -> Vec<Arc<Dataset>> {
         let services = query.services().iter().filter_map(|iri| self.service(iri).ok()?);
         members.iter().cloned().chain(services).collect()
     }
@@ -67,7 +67,7 @@ impl Allowlist {
     pub async fn cursor(
         &self,
         members: &[Arc<Dataset>],
-        query: &Checked,
+        query: &CheckedQuery,
         offset: u64,
         memory: Memory,
     ) -> Cursor {

@@ -9,7 +9,7 @@ use crate::config::{Config, DatasetConfig, DatasetName};
 use crate::cpu;
 use crate::error::{Error, Result};
 use crate::rdf::Prefixes;
-use crate::sparql::{Checked, CheckedUpdate, Policy};
+use crate::sparql::{CheckedQuery, CheckedUpdate, Policy};
 use crate::store::Store;
 
 /// Query text whose checks are remembered. A syntax tree takes some twenty times its text.
@@ -20,7 +20,7 @@ pub struct Guard {
     /// The policy until the store's kind and its files' prefixes are known.
     first_policy: Arc<Policy>,
     final_policy: OnceLock<Arc<Policy>>,
-    checked: moka::future::Cache<String, Arc<Checked>>,
+    checked: moka::future::Cache<String, Arc<CheckedQuery>>,
     /// Bounds the threads that parse for this dataset.
     parsers: Arc<Semaphore>,
 }
@@ -51,7 +51,7 @@ impl Guard {
         self.final_policy.get().unwrap_or(&self.first_policy)
     }
 
-    pub async fn check_query(&self, text: &str) -> Result<Arc<Checked>> {
+    pub async fn check_query(&self, text: &str) -> Result<Arc<CheckedQuery>> {
         if let Some(query) = self.checked.get(text).await {
             return Ok(query);
         }
@@ -64,8 +64,8 @@ impl Guard {
     }
 
     /// Checks a query under any policy, and does not remember it.
-    pub async fn check_query_by(&self, policy: Arc<Policy>, text: &str) -> Result<Checked> {
-        self.parse(policy, text, Checked::new).await
+    pub async fn check_query_by(&self, policy: Arc<Policy>, text: &str) -> Result<CheckedQuery> {
+        self.parse(policy, text, CheckedQuery::new).await
     }
 
     pub async fn check_update(&self, text: &str) -> Result<Arc<CheckedUpdate>> {

@@ -12,7 +12,7 @@ use super::counts::Counts;
 use super::guard::{Guard, policy};
 use super::inputs::Inputs;
 use super::slots::Slots;
-use crate::config::{Config, DataFile, DatasetConfig, DatasetName, Kind};
+use crate::config::{Config, DataFile, DatasetConfig, DatasetName, StoreKind};
 use crate::context::Elapsed;
 use crate::cpu::Pool;
 use crate::endpoint::{CacheStats, Cluster, Endpoint, Health, Load, Sharing};
@@ -186,7 +186,7 @@ impl Dataset {
         self.endpoint().store().dialect()
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> StoreKind {
         self.endpoint().store().kind()
     }
 
@@ -218,7 +218,7 @@ impl Dataset {
 
     /// After a 404: an address near the configured one that answers queries, with the kind of
     /// store there.
-    pub async fn find_address(&self) -> Option<(String, Kind)> {
+    pub async fn find_address(&self) -> Option<(String, StoreKind)> {
         let deadline = Instant::now() + self.settings.timeout_s.0;
         tokio::time::timeout_at(deadline, self.remote()?.find_address(deadline)).await.ok()?
     }

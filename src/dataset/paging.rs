@@ -12,7 +12,7 @@ use moka::policy::EvictionPolicy;
 use crate::context::Context;
 use crate::error::{Code, Result};
 use crate::rdf::{Overlap, Resume};
-use crate::sparql::Checked;
+use crate::sparql::CheckedQuery;
 
 const BOOKMARK_BYTES: u64 = 32 << 20;
 const BOOKMARK_LIFETIME: Duration = Duration::from_secs(24 * 3600);
@@ -110,7 +110,7 @@ impl Cursor {
     }
 
     /// An offset that no earlier page gave picks rows by chance, unless the query orders them.
-    pub fn warn_if_untied(&self, query: &Checked, context: &Context) {
+    pub fn warn_if_untied(&self, query: &CheckedQuery, context: &Context) {
         if self.offset > 0 && self.earlier.is_empty() && !query.is_ordered() {
             context.warn(
                 "The query has no ORDER BY, and this offset follows no earlier page, so it skips \

@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::endpoint::{CachePolicy, Ticket};
 use crate::error::Result;
 use crate::rdf::{Budget, Page, Resume, Shape, Sink, View};
-use crate::sparql::{Checked, Slice, Sparql};
+use crate::sparql::{CheckedQuery, Slice, Sparql};
 use crate::store::{Dialect, Ending, Excluded, Snapshot};
 
 /// One dataset as one call reads it: with the caller's allowlist, slots and cache policy.
@@ -39,13 +39,13 @@ pub trait Source: Send + Sync {
     }
 
     /// One page of the answer. If the view is for paging, the page joins up with the one before.
-    async fn read(&self, reader: &Reader, query: Arc<Checked>, view: View) -> Result<Answer>;
+    async fn read(&self, reader: &Reader, query: Arc<CheckedQuery>, view: View) -> Result<Answer>;
 
     /// Feeds an answer of any size to `sink`, past the cache. Numbers in a column `?o` are exact.
     async fn stream(
         &self,
         reader: &Reader,
-        query: Arc<Checked>,
+        query: Arc<CheckedQuery>,
         slice: Slice,
         sink: Arc<Mutex<dyn Sink>>,
     ) -> Result<Ending>;
@@ -167,7 +167,7 @@ impl Reader {
     }
 
     /// Puts one of sparqlmux's own queries through the guard.
-    pub async fn check(&self, query: &Sparql) -> Result<Arc<Checked>> {
+    pub async fn check(&self, query: &Sparql) -> Result<Arc<CheckedQuery>> {
         let guard = &self.dataset.guard;
         if !self.sees_stored_default {
             return guard.check_query(query.as_str()).await;
@@ -186,7 +186,7 @@ impl Reader {
         View { shape, budget, offset, limit, paging: window.map(|_| Resume::default()) }
     }
 
-    pub async fn read(&self, query: Arc<Checked>, view: View) -> Result<Answer> {
+    pub async fn read(&self, query: Arc<CheckedQuery>, view: View) -> Result<Answer> {
         let answer = self.source.read(self, query, view).await?;
         // Whoever works on rows says in their own words that there were more.
         if view.shape != Shape::Terms || view.paging.is_some() {
@@ -198,7 +198,7 @@ impl Reader {
     /// See [`Source::stream`].
     pub async fn stream(
         &self,
-        query: Arc<Checked>,
+        query: Arc<CheckedQuery>,
         slice: Slice,
         sink: Arc<Mutex<dyn Sink>>,
     ) -> Result<Ending> {

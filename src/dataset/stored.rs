@@ -11,20 +11,20 @@ use super::reader::{Answer, Frozen, Reader, Source};
 use crate::endpoint::{CachePolicy, LocalCopy, PageRequest};
 use crate::error::Result;
 use crate::rdf::{Page, Shape, Sink, View};
-use crate::sparql::{Checked, Slice};
+use crate::sparql::{CheckedQuery, Slice};
 use crate::store::{Ending, Read, Snapshot};
 
 /// The store itself.
 #[async_trait]
 impl Source for Dataset {
-    async fn read(&self, reader: &Reader, query: Arc<Checked>, view: View) -> Result<Answer> {
+    async fn read(&self, reader: &Reader, query: Arc<CheckedQuery>, view: View) -> Result<Answer> {
         read(reader, query, view, None).await
     }
 
     async fn stream(
         &self,
         reader: &Reader,
-        query: Arc<Checked>,
+        query: Arc<CheckedQuery>,
         slice: Slice,
         sink: Arc<Mutex<dyn Sink>>,
     ) -> Result<Ending> {
@@ -57,14 +57,14 @@ impl Source for Dataset {
 /// A copy with more than the store has, as inference makes it. Indexes are of the store's data.
 #[async_trait]
 impl Source for LocalCopy {
-    async fn read(&self, reader: &Reader, query: Arc<Checked>, view: View) -> Result<Answer> {
+    async fn read(&self, reader: &Reader, query: Arc<CheckedQuery>, view: View) -> Result<Answer> {
         read(reader, query, view, Some(self)).await
     }
 
     async fn stream(
         &self,
         reader: &Reader,
-        query: Arc<Checked>,
+        query: Arc<CheckedQuery>,
         slice: Slice,
         sink: Arc<Mutex<dyn Sink>>,
     ) -> Result<Ending> {
@@ -89,7 +89,7 @@ struct Pinned {
 #[async_trait]
 impl Source for Pinned {
     /// Nobody else will ask this copy anything, so its answers are not cached.
-    async fn read(&self, reader: &Reader, query: Arc<Checked>, view: View) -> Result<Answer> {
+    async fn read(&self, reader: &Reader, query: Arc<CheckedQuery>, view: View) -> Result<Answer> {
         let page = fetch(reader, query, view, Some(&self.copy), CachePolicy::Ignore).await?;
         Ok(Answer { page, trail: None, join: None })
     }
@@ -97,7 +97,7 @@ impl Source for Pinned {
     async fn stream(
         &self,
         reader: &Reader,
-        query: Arc<Checked>,
+        query: Arc<CheckedQuery>,
         slice: Slice,
         sink: Arc<Mutex<dyn Sink>>,
     ) -> Result<Ending> {
@@ -115,7 +115,7 @@ impl Source for Pinned {
 
 async fn read(
     reader: &Reader,
-    query: Arc<Checked>,
+    query: Arc<CheckedQuery>,
     view: View,
     copy: Option<&LocalCopy>,
 ) -> Result<Answer> {
@@ -147,7 +147,7 @@ async fn read(
 
 async fn fetch(
     reader: &Reader,
-    query: Arc<Checked>,
+    query: Arc<CheckedQuery>,
     view: View,
     copy: Option<&LocalCopy>,
     cache: CachePolicy,
@@ -168,7 +168,7 @@ async fn fetch(
 
 async fn stream(
     reader: &Reader,
-    query: Arc<Checked>,
+    query: Arc<CheckedQuery>,
     slice: Slice,
     sink: Arc<Mutex<dyn Sink>>,
     copy: Option<&LocalCopy>,

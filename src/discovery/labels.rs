@@ -7,7 +7,7 @@ use oxrdf::{NamedNode, NamedNodeRef, Term};
 
 use crate::dataset::Reader;
 use crate::error::Result;
-use crate::rdf::{is_foreign, is_nameable, lexical};
+use crate::rdf::{is_nameable, is_non_english, lexical};
 use crate::sparql::sparql;
 
 /// Resources in one query. With a few values each, that stays below any store's cap on rows. A
@@ -58,7 +58,7 @@ async fn values(
             continue;
         }
         rows.items
-            .sort_by_cached_key(|(_, value)| (is_foreign(value), lexical(value).into_owned()));
+            .sort_by_cached_key(|(_, value)| (is_non_english(value), lexical(value).into_owned()));
         for (resource, value) in rows.items {
             found.entry(resource).or_default().push(value);
         }

@@ -7,12 +7,12 @@ use tokio::time::Instant;
 
 use super::admission::Ticket;
 use crate::rdf::{Prefixes, View};
-use crate::sparql::Checked;
+use crate::sparql::CheckedQuery;
 use crate::store::Snapshot;
 
 #[derive(Clone)]
 pub struct PageRequest {
-    pub query: Arc<Checked>,
+    pub query: Arc<CheckedQuery>,
     pub view: View,
     /// The prefixes that the page may use.
     pub prefixes: Prefixes,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::cpu;
 use crate::dataset::{Dataset, Reader};
 use crate::error::Result;
-use crate::sparql::{Checked, DATASET_SCHEME, Policy, named_datasets};
+use crate::sparql::{CheckedQuery, DATASET_SCHEME, Policy, named_datasets};
 
 /// A query of this length is split into tokens faster than it is handed to a thread.
 const BRIEF_QUERY_BYTES: usize = 4 << 10;
@@ -14,7 +14,11 @@ const BRIEF_QUERY_BYTES: usize = 4 << 10;
 ///
 /// A join may use the prefixes and functions of any of its datasets. Its text is never sent, and
 /// each sub-query meets its own source's guard.
-pub async fn check(reader: &Reader, union: &[Arc<Dataset>], text: &str) -> Result<Arc<Checked>> {
+pub async fn check(
+    reader: &Reader,
+    union: &[Arc<Dataset>],
+    text: &str,
+) -> Result<Arc<CheckedQuery>> {
     let guard = &reader.dataset.guard;
     if !union.is_empty() {
         return check_as_join(reader, union, text).await.map(Arc::new);
@@ -31,7 +35,11 @@ pub async fn check(reader: &Reader, union: &[Arc<Dataset>], text: &str) -> Resul
     }
 }
 
-async fn check_as_join(reader: &Reader, members: &[Arc<Dataset>], text: &str) -> Result<Checked> {
+async fn check_as_join(
+    reader: &Reader,
+    members: &[Arc<Dataset>],
+    text: &str,
+) -> Result<CheckedQuery> {
     let query = text.to_owned();
     let names =
         cpu::run_unless(text.len() < BRIEF_QUERY_BYTES, move || Ok(named_datasets(&query))).await?;

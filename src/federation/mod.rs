@@ -34,7 +34,7 @@ use crate::cpu::{Pool, Reservation};
 use crate::dataset::{Dataset, JoinReport, Reader};
 use crate::error::{Code, Result};
 use crate::rdf::Sink;
-use crate::sparql::{Checked, Form, Slice, walk};
+use crate::sparql::{CheckedQuery, Form, Slice, walk};
 pub use guard::check;
 use plan::Context;
 use scope::Scope;
@@ -64,7 +64,7 @@ struct Run {
 async fn evaluate(
     reader: Reader,
     members: &[Arc<Dataset>],
-    checked: &Checked,
+    checked: &CheckedQuery,
     slice: Slice,
     sink: &Mutex<dyn Sink>,
 ) -> Result<JoinReport> {

@@ -11,7 +11,7 @@ use crate::cpu;
 use crate::dataset::{Answer, Dataset, Frozen, JoinReport, Memory, Reader, Source};
 use crate::error::{Error, Result};
 use crate::rdf::{Collector, Sink, View};
-use crate::sparql::{Checked, Slice};
+use crate::sparql::{CheckedQuery, Slice};
 use crate::store::{Dialect, Ending, Snapshot};
 
 /// The union of some datasets. SERVICE may add any other that the reader's allowlist has.
@@ -26,7 +26,7 @@ pub fn union(reader: &Reader, members: Vec<Arc<Dataset>>) -> Reader {
 }
 
 /// Whether a query on one dataset has a SERVICE that its store cannot be left to call.
-pub fn is_join(query: &Checked, dialect: &Dialect) -> bool {
+pub fn is_join(query: &CheckedQuery, dialect: &Dialect) -> bool {
     query.names_datasets() || (!query.services().is_empty() && !dialect.calls_services)
 }
 
@@ -36,7 +36,12 @@ impl Source for Union {
         Some(&self.dialect)
     }
 
-    async fn read(&self, reader: &Reader, query: Arc<Checked>, mut view: View) -> Result<Answer> {
+    async fn read(
+        &self,
+        reader: &Reader,
+        query: Arc<CheckedQuery>,
+        mut view: View,
+    ) -> Result<Answer> {
         self.prepare_services(reader, &query).await?;
         let cursor =
             reader.allowlist.cursor(&self.members, &query, view.offset, Memory::AllRows).await;
@@ -67,7 +72,7 @@ impl Source for Union {
     async fn stream(
         &self,
         reader: &Reader,
-        query: Arc<Checked>,
+        query: Arc<CheckedQuery>,
         slice: Slice,
         sink: Arc<Mutex<dyn Sink>>,
     ) -> Result<Ending> {
@@ -88,7 +93,7 @@ impl Source for Union {
 
 impl Union {
     /// SILENT must not hide that a dataset is not there, or not the caller's to read.
-    async fn prepare_services(&self, reader: &Reader, query: &Checked) -> Result<()> {
+    async fn prepare_services(&self, reader: &Reader, query: &CheckedQuery) -> Result<()> {
         for iri in query.services() {
             if let Some(service) = reader.allowlist.service(iri)? {
                 service.prepare().await;
@@ -100,7 +105,7 @@ impl Union {
     async fn feed(
         &self,
         reader: &Reader,
-        query: Arc<Checked>,
+        query: Arc<CheckedQuery>,
         slice: Slice,
         sink: Arc<Mutex<dyn Sink>>,
     ) -> Result<JoinReport> {

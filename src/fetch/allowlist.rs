@@ -16,9 +16,9 @@ pub enum Allowlist {
 
 /// A URL that `fetch.allow` covers, in the normal form in which it was checked.
 #[derive(Debug, Clone)]
-pub struct Allowed(Url);
+pub struct AllowedUrl(Url);
 
-impl Allowed {
+impl AllowedUrl {
     pub fn as_str(&self) -> &str {
         self.0.as_str()
     }
@@ -37,7 +37,7 @@ impl Allowlist {
     }
 
     /// Fails unless the text is an http(s) URL without credentials that the list covers.
-    pub fn check(&self, text: &str) -> Result<Allowed> {
+    pub fn check(&self, text: &str) -> Result<AllowedUrl> {
         let Ok(url) = Url::parse(text) else { return Err(not_allowed(&clip(text, 200))) };
         let is_listed = match self {
             Self::Any => true,
@@ -50,7 +50,7 @@ impl Allowlist {
         if !is_listed || !is_http || has_credentials {
             return Err(not_allowed(&display_url(&url)));
         }
-        Ok(Allowed(url))
+        Ok(AllowedUrl(url))
     }
 }
 

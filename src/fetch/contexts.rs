@@ -11,7 +11,7 @@ use percent_encoding::percent_decode_str;
 use tokio::runtime::Handle;
 use url::Url;
 
-use super::allowlist::Allowed;
+use super::allowlist::AllowedUrl;
 use super::files::{FileRoot, real_path};
 use super::urls::Fetcher;
 use crate::encoding::read_whole;
@@ -89,7 +89,7 @@ impl Contexts {
         read_whole(input, self.fetcher.max_bytes()).map_err(|cause| unavailable(url, cause))
     }
 
-    async fn download(&self, url: Allowed) -> Result<Vec<u8>> {
+    async fn download(&self, url: AllowedUrl) -> Result<Vec<u8>> {
         let download = async {
             let response = self.fetcher.get(url, ACCEPT_CONTEXT).await?;
             self.fetcher.read_body(response, &Progress::default()).await

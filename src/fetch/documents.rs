@@ -5,7 +5,7 @@ use oxrdfio::RdfFormat;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Response, StatusCode};
 
-use super::allowlist::{Allowed, display_url};
+use super::allowlist::{AllowedUrl, display_url};
 use super::contexts::Contexts;
 use super::http::is_unframed;
 use super::urls::Fetcher;
@@ -21,7 +21,7 @@ impl Fetcher {
     /// Fetches the triples that a write is to store.
     pub async fn triples(
         &self,
-        url: &Allowed,
+        url: &AllowedUrl,
         format: Option<RdfFormat>,
         progress: &Progress,
     ) -> Result<Vec<Triple>> {
@@ -33,7 +33,7 @@ impl Fetcher {
     /// makes clear, or else the one that it is recognised as.
     pub async fn document(
         &self,
-        url: &Allowed,
+        url: &AllowedUrl,
         format: Option<RdfFormat>,
         progress: &Progress,
     ) -> Result<Parsed> {
@@ -44,7 +44,7 @@ impl Fetcher {
 
     async fn fetch_and_parse(
         &self,
-        url: &Allowed,
+        url: &AllowedUrl,
         format: Option<RdfFormat>,
         progress: &Progress,
     ) -> Result<Parsed> {

@@ -8,7 +8,7 @@ mod files;
 mod http;
 mod urls;
 
-pub use allowlist::Allowed;
+pub use allowlist::AllowedUrl;
 pub use contexts::Contexts;
 pub use export::{Export, IfExists};
 pub use files::{FileRoot, real_path};

@@ -8,7 +8,7 @@ use reqwest::Response;
 use reqwest::header::{ACCEPT, LOCATION};
 use url::Url;
 
-use super::allowlist::{Allowed, Allowlist, display_url};
+use super::allowlist::{AllowedUrl, Allowlist, display_url};
 use super::http::{http_client, root_cause};
 use crate::config::{DataFile, Fetch};
 use crate::error::{Code, Error, Result};
@@ -36,7 +36,7 @@ impl Fetcher {
     }
 
     /// Checks a URL against `fetch.allow`.
-    pub fn allow(&self, text: &str) -> Result<Allowed> {
+    pub fn allow(&self, text: &str) -> Result<AllowedUrl> {
         self.allowlist.check(text)
     }
 
@@ -54,7 +54,7 @@ impl Fetcher {
     }
 
     /// Sends a GET. It follows redirects by hand, so that each is checked.
-    pub(super) async fn get(&self, mut target: Allowed, accept: &str) -> Result<Response> {
+    pub(super) async fn get(&self, mut target: AllowedUrl, accept: &str) -> Result<Response> {
         for _ in 0..=MAX_REDIRECTS {
             let url = target.url();
             let client = http_client(&[url], CONNECT_TIMEOUT)?;

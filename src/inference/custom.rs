@@ -15,7 +15,7 @@ use crate::config::DataFile;
 use crate::error::{Code, Error, Result};
 use crate::rdf::Prefixes;
 use crate::sparql::walk::{self, Visitor};
-use crate::sparql::{Checked, Policy};
+use crate::sparql::{CheckedQuery, Policy};
 use crate::store::Snapshot;
 
 /// How often a rule that computes terms may add something. Other rules can only combine what is
@@ -103,7 +103,7 @@ struct CustomRule {
 
 impl CustomRule {
     fn read(file: &DataFile, policy: &Policy) -> Result<Self> {
-        let checked = Checked::new(file.text(), policy)?;
+        let checked = CheckedQuery::new(file.text(), policy)?;
         let Some(query @ Query::Construct { template, .. }) = checked.algebra() else {
             let hint = "Write each rule as one CONSTRUCT query in a file of its own.";
             return Err(Code::WrongQueryForm.error("it is not a CONSTRUCT", hint));

@@ -66,6 +66,7 @@ pub use reply::ReplyFormat;
 pub use reply_error::ReplyError;
 pub use tag_case::{conventional_tag, with_folded_tag, with_tag};
 pub use terms::{
-    is_foreign, is_roundable, lexical, number, relabel, row_as_triple, truth, with_value,
+    is_non_english, is_roundable, lexical, number, parse_boolean, relabel, row_as_triple,
+    with_value,
 };
 pub use view::{Shape, View};

@@ -15,7 +15,7 @@ use super::columns::{Bindings, Columns, Emit};
 use super::json_row::JsonRow;
 use super::json_stream::JsonStream;
 use super::reply_error::ReplyError;
-use super::terms::truth;
+use super::terms::parse_boolean;
 
 type Result<T> = std::result::Result<T, ReplyError>;
 
@@ -83,7 +83,7 @@ impl<R: Read> ResultsReader<'_, '_, R> {
     fn read_boolean(&mut self) -> Result<()> {
         self.has_answer = true;
         let text = self.json.value::<Value>()?.to_string();
-        let Some(value) = truth(text.trim_matches('"')) else {
+        let Some(value) = parse_boolean(text.trim_matches('"')) else {
             return Err(ReplyError::malformed("`boolean` is neither true nor false"));
         };
         // The rest is read in any case, to see that the reply is whole.

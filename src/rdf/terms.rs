@@ -80,7 +80,7 @@ fn is_illegal_in_xml(character: char) -> bool {
 }
 
 /// Whether it is a literal in a language other than English.
-pub fn is_foreign<'a>(term: impl Into<TermRef<'a>>) -> bool {
+pub fn is_non_english<'a>(term: impl Into<TermRef<'a>>) -> bool {
     let TermRef::Literal(literal) = term.into() else { return false };
     let Some(tag) = literal.language() else { return false };
     let language = tag.split('-').next().unwrap_or_default();
@@ -155,7 +155,7 @@ pub fn number(row: Option<&Row>, column: usize) -> Result<u64> {
 }
 
 /// The boolean that a store wrote. `None` if it is none. Virtuoso writes 1 and 0.
-pub fn truth(text: &str) -> Option<bool> {
+pub fn parse_boolean(text: &str) -> Option<bool> {
     match text {
         "true" | "1" => Some(true),
         "false" | "0" => Some(false),

@@ -15,7 +15,7 @@ use tracing::Instrument;
 use super::record::Record;
 use super::registry::Registry;
 use super::reply::Reply;
-use crate::config::MIN_BYTES;
+use crate::config::MIN_PAYLOAD_BYTES;
 use crate::context::{Context, Elapsed};
 use crate::dataset::Dataset;
 use crate::error::{Code, Error, Result};
@@ -77,7 +77,8 @@ impl Dispatched {
         let mut payload_bytes = registry.config.limits.max_bytes;
         let asked_bytes = arguments.remove("maxBytes").and_then(|bytes| bytes.as_i64());
         if let Some(bytes) = asked_bytes {
-            payload_bytes = usize::try_from(bytes).unwrap_or(0).clamp(MIN_BYTES, payload_bytes);
+            payload_bytes =
+                usize::try_from(bytes).unwrap_or(0).clamp(MIN_PAYLOAD_BYTES, payload_bytes);
             self.max_reply_bytes = self.max_reply_bytes.min(2 * payload_bytes + ENVELOPE_BYTES);
         }
         let allowlist = registry.allowlist(caller);

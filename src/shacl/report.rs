@@ -5,7 +5,7 @@ use oxrdf::{BlankNode, Literal, NamedNode, Term, Triple};
 
 use super::path::Path;
 use super::vocabulary::sh;
-use crate::rdf::{is_foreign, lexical};
+use crate::rdf::{is_non_english, lexical};
 
 /// What validation found.
 pub struct Report {
@@ -81,7 +81,7 @@ impl Finding {
 
     /// One of its messages: in English or in no language, if there is such a one.
     pub fn message(&self) -> &str {
-        let preferred = self.messages.iter().min_by_key(|message| is_foreign(*message));
+        let preferred = self.messages.iter().min_by_key(|message| is_non_english(*message));
         preferred.map_or("", Literal::value)
     }
 

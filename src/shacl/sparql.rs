@@ -12,7 +12,7 @@ use super::prebinding::{self, Bindings};
 use super::vocabulary::sh;
 use crate::error::{Code, Error, Result};
 use crate::rdf::Prefixes;
-use crate::sparql::{Checked, Form, Policy};
+use crate::sparql::{CheckedQuery, Form, Policy};
 
 /// The value of `$shapesGraph`: the name under which a query finds the shapes.
 pub const SHAPES_GRAPH: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:shapes");
@@ -21,7 +21,7 @@ pub const OWL_IMPORTS: NamedNodeRef<'_> =
 
 /// The `sh:select` or `sh:ask` of a constraint, a validator or a target.
 pub struct ShapeQuery {
-    checked: Checked,
+    checked: CheckedQuery,
     algebra: Query,
 }
 
@@ -36,7 +36,7 @@ impl ShapeQuery {
         let text = prologue(holder)? + &body;
         let prefixes = all_declared_prefixes(holder);
         let policy = Policy { prefixes, is_local: true, ..Policy::default() };
-        let checked = Checked::new(&text, &policy).map_err(|error| refused(holder, error))?;
+        let checked = CheckedQuery::new(&text, &policy).map_err(|error| refused(holder, error))?;
         let mut algebra = match checked.algebra() {
             Some(query) if checked.form() == form && query.dataset().is_none() => query.clone(),
             _ => return Err(holder.ill_formed(format!("expected a {form} query without FROM"))),

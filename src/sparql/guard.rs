@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 
 /// A query that only reads, and reaches nothing that its dataset's [`Policy`] forbids.
 #[derive(Debug)]
-pub struct Checked {
+pub struct CheckedQuery {
     text: String,
     pub(super) outline: Outline,
     algebra: Option<Query>,
@@ -27,7 +27,7 @@ pub struct Checked {
     findings: Findings,
 }
 
-impl Checked {
+impl CheckedQuery {
     /// Checks a query. It needs a deep stack: call it through `cpu::run`.
     pub fn new(text: &str, policy: &Policy) -> Result<Self> {
         let source = tokenize(text)?;

@@ -1,6 +1,6 @@
 //! Everything about SPARQL text. Pure: no I/O and no async.
 //!
-//! The guard ([`Checked`] and [`CheckedUpdate`]) reads a request twice, and both readings must
+//! The guard ([`CheckedQuery`] and [`CheckedUpdate`]) reads a request twice, and both readings must
 //! pass. The first is of its tokens: `lexer`, `names`, `bounds` and `screen`. The second is of its
 //! algebra: `parse` and `inspect`.
 
@@ -39,7 +39,7 @@ pub mod walk;
 
 pub use edit::Edits;
 pub use graphs::GraphUse;
-pub use guard::Checked;
+pub use guard::CheckedQuery;
 pub use outline::Form;
 pub use paging::Slice;
 pub use policy::{DATASET_SCHEME, Policy};

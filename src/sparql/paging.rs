@@ -7,7 +7,7 @@ use spargebra::Query;
 use spargebra::algebra::GraphPattern;
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 
-use super::guard::Checked;
+use super::guard::CheckedQuery;
 use super::outline::Form;
 
 /// Stores read LIMIT and OFFSET as signed 64-bit numbers, and add them.
@@ -23,7 +23,7 @@ pub struct Slice {
     pub break_ties: bool,
 }
 
-impl Checked {
+impl CheckedQuery {
     /// The text that gives `slice` of a SELECT. Any other form's text stays as it is.
     ///
     /// A store with a `sort_limit` cannot skip and keep more sorted rows than that in one step, so

@@ -164,7 +164,7 @@ impl<T: Parameter> Parameter for Vec<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sparql::{Checked, Policy};
+    use crate::sparql::{CheckedQuery, Policy};
 
     #[test]
     fn a_parameter_is_bound_outside_strings_and_comments_only() {
@@ -186,6 +186,6 @@ mod tests {
     fn a_flawed_iri_cannot_close_its_brackets() {
         let node = NamedNode::new_unchecked("urn:a> ?p ?o . <urn:b");
         let filled = sparql!("ASK { $node ?p ?o }", node);
-        assert!(Checked::new(filled.as_str(), &Policy::default()).is_err());
+        assert!(CheckedQuery::new(filled.as_str(), &Policy::default()).is_err());
     }
 }

@@ -7,7 +7,7 @@ use spargebra::algebra::GraphPattern;
 use spargebra::{Query, SparqlParser};
 
 use super::lexer::tokenize;
-use super::{Checked, Policy, Slice};
+use super::{CheckedQuery, Policy, Slice};
 use crate::error::Code;
 
 /// Text made of the pieces that lexers get wrong.
@@ -91,7 +91,7 @@ proptest! {
             format!("{inside}{after}"),
         ];
         for text in texts {
-            match Checked::new(&text, &Policy { vendor_syntax, ..Policy::default() }) {
+            match CheckedQuery::new(&text, &Policy { vendor_syntax, ..Policy::default() }) {
                 Err(error) => prop_assert_ne!(error.code, Code::Internal, "{}", text),
                 Ok(query) => {
                     let slice = Slice { offset: 1, limit: Some(2), break_ties: true };
@@ -130,7 +130,7 @@ proptest! {
             clauses.reverse();
         }
         let text = [head, body, order, &clauses[0], &clauses[1], tail].join(gap);
-        let query = Checked::new(&text, &Policy::default()).unwrap();
+        let query = CheckedQuery::new(&text, &Policy::default()).unwrap();
         let own_rows = pick((0..60).collect(), own_offset.unwrap_or(0), own_limit);
         let expected = pick(own_rows, offset, limit);
 

@@ -8,7 +8,7 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Code, Error, Remedy, Result, WriteOutcome};
-use crate::fetch::{Allowed, Fetcher};
+use crate::fetch::{AllowedUrl, Fetcher};
 use crate::graph::Delta;
 use crate::progress::Progress;
 use crate::sparql::CheckedUpdate;
@@ -43,7 +43,7 @@ impl Change {
 pub enum Content {
     Triples(Arc<[Triple]>),
     /// A document, and its format if the caller named one.
-    Url(Allowed, Option<RdfFormat>),
+    Url(AllowedUrl, Option<RdfFormat>),
 }
 
 impl Content {
@@ -106,12 +106,10 @@ pub struct Written {
     pub durable: Option<bool>,
     /// What changed, where that is known.
     pub delta: Option<Arc<Delta>>,
-    /// The other replicas could not be told of it yet.
-    pub is_unannounced: bool,
 }
 
 /// Marks a write's error that may have left the dataset changed.
-pub(super) fn uncertain(error: Error) -> Error {
+pub(super) fn mark_outcome_unknown(error: Error) -> Error {
     let hint = format!("Read the data before you send the write again. {}", error.hint);
     let caveat = "The write may have been applied, in whole or in part";
     error
@@ -121,7 +119,7 @@ pub(super) fn uncertain(error: Error) -> Error {
         .with_retryable(false)
 }
 
-pub(super) fn is_uncertain(error: &Error) -> bool {
+pub(super) fn has_unknown_outcome(error: &Error) -> bool {
     error.outcome == Some(WriteOutcome::Unknown)
 }
 
@@ -130,11 +128,11 @@ pub(super) fn is_uncertain(error: &Error) -> bool {
 pub fn may_land_later(error: &Error) -> bool {
     let is_store_verdict =
         error.code == Code::StoreError && !matches!(error.http_status, Some(202 | 502 | 503));
-    is_uncertain(error) && !is_store_verdict
+    has_unknown_outcome(error) && !is_store_verdict
 }
 
 /// Says of a write's error that nothing changed, unless it already has an outcome.
-pub fn with_outcome(error: Error) -> Error {
+pub fn mark_unchanged_by_default(error: Error) -> Error {
     if error.outcome.is_some() {
         return error;
     }

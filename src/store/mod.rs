@@ -11,12 +11,14 @@ use parking_lot::Mutex;
 
 use tokio::time::Instant;
 
-use crate::config::{Backend, DatasetConfig, Kind};
+use crate::config::{Backend, DatasetConfig, StoreKind};
 use crate::error::Result;
 use crate::fetch::Contexts;
 use crate::rdf::Sink;
-use crate::sparql::{Checked, Slice};
-pub use change::{Change, Content, Write, Written, may_land_later, no_graph, with_outcome};
+use crate::sparql::{CheckedQuery, Slice};
+pub use change::{
+    Change, Content, Write, Written, mark_unchanged_by_default, may_land_later, no_graph,
+};
 pub use dialect::{DefaultGraph, Dialect, Excluded, ValueLimits};
 pub use embedded::{Embedded, Files, Snapshot, as_constant, load, value_order};
 pub use remote::Remote;
@@ -78,10 +80,10 @@ impl Store {
     }
 
     /// The configured kind, or the one that the store's replies have shown. It is for display.
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> StoreKind {
         match self {
             Self::Remote(store) => store.kind(),
-            Self::Embedded(_) => Kind::Embedded,
+            Self::Embedded(_) => StoreKind::Embedded,
         }
     }
 
@@ -110,7 +112,7 @@ impl Store {
 }
 
 pub struct Read {
-    pub query: Arc<Checked>,
+    pub query: Arc<CheckedQuery>,
     /// The rows of a SELECT. For a CONSTRUCT, its `limit` is the most triples that the sink will
     /// take.
     pub slice: Slice,

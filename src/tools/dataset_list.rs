@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use super::kit::{About, Request, Tool};
 use super::shared::fields::{Extent, fit_list};
 use super::shared::status::{CacheStats, Health};
-use crate::config::Kind;
+use crate::config::StoreKind;
 use crate::error::Result;
 
 /// For each dataset. `sparqlmux check` shows them all.
@@ -26,7 +26,7 @@ pub struct Output {
 struct Listed {
     name: String,
     description: String,
-    kind: Kind,
+    kind: StoreKind,
     writable: bool,
     default: bool,
     health: Health,

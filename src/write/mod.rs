@@ -13,5 +13,5 @@ mod quad_store;
 mod values;
 mod writer;
 
-pub use crate::store::{Change, Content, Written, with_outcome};
+pub use crate::store::{Change, Content, Written, mark_unchanged_by_default};
 pub use writer::{Gate, Mode, Outcome, Writer};

@@ -12,7 +12,7 @@ use spargebra::term::{GraphName, TermPattern};
 use crate::cpu;
 use crate::dataset::Reader;
 use crate::error::{Code, Error, Remedy, Result};
-use crate::rdf::{truth, xsd};
+use crate::rdf::{parse_boolean, xsd};
 use crate::sparql::sparql;
 
 use crate::store::{Change, Content, ValueLimits};
@@ -171,7 +171,7 @@ impl<'a> Seen<'a> {
 
 fn number(literal: &Literal) -> Option<String> {
     let number = match literal.datatype() {
-        datatype::BOOLEAN => u8::from(truth(literal.value())?).into(),
+        datatype::BOOLEAN => u8::from(parse_boolean(literal.value())?).into(),
         datatype::DOUBLE => literal.value().parse::<f64>().ok()?.try_into().ok()?,
         datatype::FLOAT => literal.value().parse::<f32>().ok()?.try_into().ok()?,
         _ => xsd::exact_value(literal)?,

@@ -9,7 +9,7 @@ use super::preview::{Extent, Preview, preview};
 use crate::context::Context;
 use crate::cpu;
 use crate::dataset::{Allowlist, CachePolicy, Datasets, Reader, WriteAccess};
-use crate::error::{Code, Result};
+use crate::error::{Code, Remedy, Result};
 use crate::graph::Delta;
 use crate::shacl::{self, Finding};
 use crate::store::{Change, Content, Written};
@@ -37,7 +37,7 @@ pub enum Mode {
 pub enum Outcome {
     Written(Written),
     /// What the change would do. Nothing was changed.
-    DryRun(Delta),
+    DryRun(Box<Delta>),
     /// The violations that the change would add. Nothing was changed.
     Invalid(Vec<Finding>),
 }
@@ -115,9 +115,7 @@ impl Writer {
                 "its writes are validated, and this one may come out differently when it is made";
             let hint = "Leave out RAND, SAMPLE and choices by UUID, give a LIMIT an ORDER BY, and \
                         in place of LOAD upload the document by its `source_url`.";
-            return Err(Code::Unsupported
-                .error(message, hint)
-                .with_remedy(crate::error::Remedy::Upload));
+            return Err(Code::Unsupported.error(message, hint).with_remedy(Remedy::Upload));
         }
         shacl::added_violations(&self.reader, preview.before.clone(), preview.after.clone()).await
     }
@@ -129,7 +127,8 @@ impl Writer {
                  store will fetch the document itself.",
             );
         }
-        cpu::run(move || Ok(Outcome::DryRun(Delta::between(&before.quads, after.quads)))).await
+        let delta = cpu::run(move || Ok(Delta::between(&before.quads, after.quads))).await?;
+        Ok(Outcome::DryRun(Box::new(delta)))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::cpu::{self, Reserved};
 use crate::dataset::reader::Reader;
 use crate::error::Result;
 use crate::graph::{DEFAULT_GRAPH, Ids, Quads};
-use crate::rdf::{Row, row_as_triple, truth};
+use crate::rdf::{Row, parse_boolean, row_as_triple};
 use crate::sparql::{Sparql, sparql};
 use crate::store::{DefaultGraph, Dialect, Snapshot};
 
@@ -152,7 +152,7 @@ impl Gather for Quads {
 pub fn tidy(term: &mut Term) {
     if let Term::Literal(literal) = term
         && literal.datatype() == xsd::BOOLEAN
-        && let Some(value) = truth(literal.value())
+        && let Some(value) = parse_boolean(literal.value())
     {
         *literal = Literal::from(value);
     }

@@ -14,7 +14,7 @@ use crate::sparql::{Sparql, sparql};
 const MAX_COMPARISONS: usize = 4;
 
 pub async fn examine(doctor: &Doctor, branch: &Branch) -> Result<()> {
-    let patterns = branch.connected();
+    let patterns = branch.in_join_order();
     for length in 2..=patterns.len() {
         if !doctor.matches(&patterns[..length]).await? {
             return broken_join(doctor, &patterns, length).await;

@@ -18,7 +18,7 @@ use futures_util::future::join_all;
 use crate::cpu;
 use crate::dataset::Reader;
 use crate::error::{Remedy, Result};
-use crate::sparql::{Checked, Form};
+use crate::sparql::{CheckedQuery, Form};
 pub use cause::{Cause, CauseKind};
 use doctor::Doctor;
 use patterns::Branch;
@@ -30,7 +30,7 @@ const AT_ONCE: usize = 3;
 const MAX_CAUSES: usize = 5;
 
 /// The causes that are found in time. It never fails.
-pub async fn diagnose(reader: &Reader, query: &Arc<Checked>) -> Vec<Cause> {
+pub async fn diagnose(reader: &Reader, query: &Arc<CheckedQuery>) -> Vec<Cause> {
     if reader.dataset.is_empty() {
         let message = format!(
             "The dataset `{}` is empty. Its warnings say which of its files hold no triples.",
@@ -54,7 +54,7 @@ pub async fn diagnose(reader: &Reader, query: &Arc<Checked>) -> Vec<Cause> {
     causes
 }
 
-async fn examine_query(doctor: &Doctor, query: Arc<Checked>) -> Result<()> {
+async fn examine_query(doctor: &Doctor, query: Arc<CheckedQuery>) -> Result<()> {
     let branches = cpu::run(move || match query.algebra() {
         Some(algebra) if !query.asks_for_nothing() => Ok(patterns::read(algebra)),
         _ => Ok(Vec::new()),

@@ -137,7 +137,7 @@ fn join_each(lefts: &[Branch], rights: &[Branch]) -> Vec<Branch> {
 impl Branch {
     /// The patterns in the order of the query, except that each shares a variable with an earlier
     /// one where it can.
-    pub fn connected(&self) -> Vec<Pattern> {
+    pub fn in_join_order(&self) -> Vec<Pattern> {
         let mut ordered = Vec::new();
         let mut remaining = self.patterns.clone();
         while !remaining.is_empty() {
@@ -305,7 +305,7 @@ impl Pattern {
     }
 
     /// Whether its verb is just this predicate.
-    pub fn is(&self, predicate: NamedNodeRef<'_>) -> bool {
+    pub fn has_predicate(&self, predicate: NamedNodeRef<'_>) -> bool {
         matches!(&self.verb, Verb::Path(Path::NamedNode(iri)) if *iri == predicate)
     }
 

@@ -25,7 +25,7 @@ pub async fn examine(doctor: &Doctor, pattern: &Pattern) -> Result<()> {
     };
     doctor.report(match &pattern.object {
         TermPattern::Literal(_) => cause("Check that value.").with_remedy(Remedy::Search),
-        _ if pattern.is(rdf::TYPE) => {
+        _ if pattern.has_predicate(rdf::TYPE) => {
             cause("If its subclasses have instances, use inferenceLevel rdfs.")
         }
         _ => cause("Its IRIs exist, but not together."),

@@ -7,7 +7,7 @@ use oxrdf::vocab::rdfs;
 use oxrdf::{NamedNode, Term, Triple};
 
 use crate::config::DataFile;
-use crate::rdf::{is_foreign, lexical, local_name};
+use crate::rdf::{is_non_english, lexical, local_name};
 use crate::sparql::with_declarations;
 use crate::store::Snapshot;
 use crate::text::one_line;
@@ -68,7 +68,7 @@ pub fn from_graph(graph: &Snapshot) -> Vec<Example> {
         }
         let mut texts: Vec<_> =
             QUESTIONS.iter().flat_map(|predicate| objects(graph, &node, predicate)).collect();
-        texts.sort_by_key(|text| is_foreign(text));
+        texts.sort_by_key(|text| is_non_english(text));
         let mut texts = texts.iter().map(|text| one_line(&lexical(text)));
         let question = match (texts.next(), &node) {
             (Some(text), _) => text,

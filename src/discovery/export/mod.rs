@@ -15,7 +15,7 @@ use crate::dataset::{Memory, Reader, Trail, Window};
 use crate::error::{Code, Remedy, Result};
 use crate::fetch::{Export, FileRoot, IfExists};
 use crate::rdf::ESCAPED_IRI;
-use crate::sparql::{Checked, Slice};
+use crate::sparql::{CheckedQuery, Slice};
 use crate::store::Ending;
 use sink::FileSink;
 
@@ -93,7 +93,7 @@ pub async fn export(
 /// replies that this took.
 async fn read_all(
     reader: &Reader,
-    query: Arc<Checked>,
+    query: Arc<CheckedQuery>,
     window: Window,
     overlap: u64,
     sink: &Arc<Mutex<FileSink>>,

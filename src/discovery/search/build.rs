@@ -253,7 +253,7 @@ impl Builder {
             self.entries.entry(term.as_str().into()).or_default();
         }
         let named =
-            |(iri, entry): (Box<str>, Entry)| Entry { entity: entry.entity.named(iri), ..entry };
+            |(iri, entry): (Box<str>, Entry)| Entry { entity: entry.entity.with_iri(iri), ..entry };
         let entries = self.entries.into_iter().map(named).collect();
         SearchIndex::new(entries, self.classes.into_iter().collect(), self.roles, self.gaps)
     }

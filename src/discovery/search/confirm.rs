@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use oxrdf::vocab::rdf;
 use oxrdf::{NamedNode, Term};
 
-use super::entity::{Entity, Role, Wanted};
+use super::entity::{Entity, Role, SearchText};
 use super::found::Found;
 use crate::dataset::Reader;
 use crate::discovery::describe::occurs;
@@ -23,7 +23,7 @@ pub async fn confirm(
     reader: &Reader,
     candidates: &[Found],
     roles: &HashMap<NamedNode, Role>,
-    wanted: &Wanted,
+    wanted: &SearchText,
     limit: usize,
 ) -> Result<Vec<Found>> {
     let mut predicates: Vec<_> = roles.keys().map(NamedNode::as_ref).chain([rdf::TYPE]).collect();

@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use super::text_index::Document;
 use super::words::{initials, likeness, stems};
 use crate::config::Iri;
-use crate::rdf::{Prefixes, is_foreign, lexical, local_name};
+use crate::rdf::{Prefixes, is_non_english, lexical, local_name};
 use crate::text::clip;
 
 /// How much of one text is kept.
@@ -59,7 +59,7 @@ pub struct Entity {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Text {
     role: Role,
-    is_foreign: bool,
+    is_non_english: bool,
     value: Box<str>,
 }
 
@@ -70,14 +70,14 @@ struct WeightedText<'a> {
 }
 
 /// A text that is searched for.
-pub struct Wanted {
+pub struct SearchText {
     /// The whole text, trimmed and in lower case.
     text: String,
     /// The stems of its words.
     pub words: Vec<String>,
 }
 
-impl Wanted {
+impl SearchText {
     pub fn new(text: &str) -> Self {
         let text = text.trim().to_lowercase();
         Self { words: stems(&text), text }
@@ -127,7 +127,7 @@ impl Entity {
     }
 
     /// The same texts, under this IRI.
-    pub fn named(self, iri: Box<str>) -> Self {
+    pub fn with_iri(self, iri: Box<str>) -> Self {
         Self { iri, ..self }
     }
 
@@ -135,7 +135,7 @@ impl Entity {
     pub fn add(&mut self, role: Role, value: &Term) -> bool {
         let text = Text {
             role,
-            is_foreign: is_foreign(value),
+            is_non_english: is_non_english(value),
             value: clip(&lexical(value), MAX_TEXT_BYTES).into(),
         };
         let Err(place) = self.texts.binary_search(&text) else { return false };
@@ -185,7 +185,7 @@ impl Entity {
     /// How well the entity fits a query whose words count as much as `word_weights` say. It is from
     /// 0 to about 1, and comparable between datasets. A name that has all the words and no others
     /// is best.
-    pub fn score(&self, wanted: &Wanted, word_weights: &[f32]) -> f32 {
+    pub fn score(&self, wanted: &SearchText, word_weights: &[f32]) -> f32 {
         let mut best_text = 0.0_f32;
         let mut best_fits = vec![0.0_f32; wanted.words.len()];
         for text in self.weighted_texts() {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use oxrdf::NamedNode;
 
-use super::entity::{Entity, Role, Wanted};
+use super::entity::{Entity, Role, SearchText};
 use super::found::Found;
 use super::text_index::TextIndex;
 use crate::discovery::class_name::ClassName;
@@ -57,7 +57,7 @@ impl SearchIndex {
     }
 
     /// Candidates, in no order. An index without types cannot keep them to a class.
-    pub fn search(&self, wanted: &Wanted, class: Option<&ClassName>) -> Result<Vec<Found>> {
+    pub fn search(&self, wanted: &SearchText, class: Option<&ClassName>) -> Result<Vec<Found>> {
         let mut keys = Vec::new();
         if let Some(class) = class
             && !self.gaps.types

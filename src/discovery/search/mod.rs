@@ -22,7 +22,7 @@ use crate::error::{Code, Error, Result};
 use crate::rdf::lexical;
 use crate::text::clip;
 use build::MAX_PREDICATES;
-use entity::Wanted;
+use entity::SearchText;
 pub use found::Found;
 use index::SearchIndex;
 
@@ -44,7 +44,7 @@ pub async fn search(
     limit: usize,
 ) -> Result<Vec<Found>> {
     let class = class.map(|name| ClassName::new(name, reader.dataset.prefixes()));
-    if !(1..=MAX_WORDS).contains(&Wanted::new(text).words.len()) {
+    if !(1..=MAX_WORDS).contains(&SearchText::new(text).words.len()) {
         let message = format!("`text` must have 1 to {MAX_WORDS} words");
         return Err(Code::InvalidArgument.error(message, "Give a name, or a few words of one."));
     }
@@ -103,14 +103,14 @@ async fn from_index(
         warn(reader, &warning);
     }
     let searched = index.clone();
-    let wanted = Wanted::new(text);
+    let wanted = SearchText::new(text);
     let mut found = cpu::run(move || searched.search(&wanted, class.as_ref())).await?;
     if !is_expired {
         return Ok(Candidates { found, has_types: !index.gaps.types });
     }
     found.sort_by(|a, b| b.score.total_cmp(&a.score));
     let enough = if index.gaps.types { usize::MAX } else { limit };
-    found = confirm::confirm(reader, &found, &index.roles, &Wanted::new(text), enough).await?;
+    found = confirm::confirm(reader, &found, &index.roles, &SearchText::new(text), enough).await?;
     if found.is_empty() {
         // The index lacks what has been added since.
         found = scan::scan(reader, text).await?;
@@ -152,7 +152,7 @@ pub(super) async fn is_indexed(reader: &Reader, iri: &NamedNode) -> bool {
 /// IRIs whose names are like `text`, if the dataset has been indexed. It sends no request.
 pub(super) async fn similar(reader: &Reader, text: &str) -> Vec<String> {
     let Some(index) = at_hand::<SearchIndex>(reader) else { return Vec::new() };
-    let wanted = Wanted::new(&clip(text, 100));
+    let wanted = SearchText::new(&clip(text, 100));
     let found = cpu::run(move || index.search(&wanted, None)).await.unwrap_or_default();
     found.into_iter().map(|found| found.iri).collect()
 }

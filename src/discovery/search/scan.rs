@@ -4,7 +4,7 @@
 use indexmap::IndexMap;
 use oxrdf::{Literal, NamedNode, Term};
 
-use super::entity::{Entity, Role, Wanted, label_predicates};
+use super::entity::{Entity, Role, SearchText, label_predicates};
 use super::found::Found;
 use crate::dataset::{Reader, Rows};
 use crate::error::Result;
@@ -39,7 +39,7 @@ pub async fn scan(reader: &Reader, text: &str) -> Result<Vec<Found>> {
     for (iri, label) in &rows.items {
         entities.entry(iri).or_insert_with(|| Entity::new(iri.as_str())).add(Role::Label(0), label);
     }
-    let wanted = Wanted::new(text);
+    let wanted = SearchText::new(text);
     let weights = vec![1.0; wanted.words.len()];
     Ok(entities
         .values()

@@ -18,7 +18,7 @@ use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::graph::{DEFAULT_GRAPH, Id, Quads};
 use crate::rdf::{Item, Sink};
-use crate::sparql::{Checked, Slice, walk};
+use crate::sparql::{CheckedQuery, Slice, walk};
 
 /// Data, and what its default graph is.
 #[derive(Clone, Default)]
@@ -84,7 +84,12 @@ impl Snapshot {
             })
     }
 
-    pub(super) fn answer(&self, query: &Checked, slice: Slice, sink: &mut dyn Sink) -> Result<()> {
+    pub(super) fn answer(
+        &self,
+        query: &CheckedQuery,
+        slice: Slice,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
         let algebra = query.algebra().ok_or_else(|| {
             Code::Unsupported
                 .error("vendor syntax cannot be evaluated on local data", "Write standard SPARQL.")

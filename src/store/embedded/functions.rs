@@ -140,7 +140,7 @@ fn to_integer(arguments: &[Term]) -> Option<i128> {
     let [Term::Literal(literal)] = arguments else { return None };
     let text = literal.value().trim();
     match literal.datatype() {
-        datatype::BOOLEAN => crate::rdf::truth(text).map(i128::from),
+        datatype::BOOLEAN => crate::rdf::parse_boolean(text).map(i128::from),
         datatype::DECIMAL => text.split('.').next()?.parse().ok(),
         datatype::DOUBLE | datatype::FLOAT => {
             text.parse::<f64>().ok().filter(|value| value.abs() < 1e38).map(|value| value as i128)

@@ -192,12 +192,7 @@ impl Embedded {
                 Some(file) => file.save(&snapshot.quads, publish)?,
                 None => publish(),
             }
-            Ok(Written {
-                http_status: 200,
-                durable: Some(durable),
-                delta: Some(Arc::new(delta)),
-                is_unannounced: false,
-            })
+            Ok(Written { http_status: 200, durable: Some(durable), delta: Some(Arc::new(delta)) })
         })
         .await
     }

@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::fetch::real_path;
 use crate::graph::{Ids, Quads};
 use crate::rdf::Document;
-use crate::store::change::uncertain;
+use crate::store::change::mark_outcome_unknown;
 
 /// The parser holds a token whole, in a buffer of 16 MiB.
 const MAX_LINE_BYTES: usize = 12 << 20;
@@ -54,7 +54,7 @@ impl Persisted {
         let folder = self.path.parent().filter(|_| cfg!(unix));
         folder
             .map_or(Ok(()), |folder| File::open(folder)?.sync_all())
-            .map_err(|cause| uncertain(failed(&self.path, &cause)))
+            .map_err(|cause| mark_outcome_unknown(failed(&self.path, &cause)))
     }
 
     fn write(&self, quads: &Quads, temporary: &Path) -> io::Result<()> {

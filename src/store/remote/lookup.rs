@@ -11,7 +11,7 @@ use super::{Remote, answer};
 use crate::cpu;
 use crate::error::Result;
 use crate::rdf::{Item, Sink};
-use crate::sparql::{Checked, Policy, Slice};
+use crate::sparql::{CheckedQuery, Policy, Slice};
 use crate::store::Read;
 
 /// What a look-up found.
@@ -27,7 +27,7 @@ pub struct Findings {
 impl Remote {
     /// Runs an ASK or a SELECT. It passes the guard like any other query.
     pub(super) async fn look_up(&self, text: String, deadline: Instant) -> Result<Findings> {
-        let query = cpu::run(move || Checked::new(&text, &Policy::default())).await?;
+        let query = cpu::run(move || CheckedQuery::new(&text, &Policy::default())).await?;
         let findings = Arc::new(Mutex::new(Findings::default()));
         let read = Read {
             query: Arc::new(query),

@@ -23,7 +23,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::{Dialect, Urls};
-use crate::config::{DatasetConfig, Kind, RemoteConfig};
+use crate::config::{DatasetConfig, RemoteConfig, StoreKind};
 use crate::error::{Code, Error, Result};
 use transport::{Binding, Client, shown};
 use vendor::{DefaultGraphUnion, ServiceUrls, Vendor};
@@ -87,7 +87,7 @@ impl Remote {
     }
 
     /// The configured kind, or the one that the store's replies have shown. It is for display.
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> StoreKind {
         self.vendor().kind
     }
 

@@ -9,7 +9,7 @@ use super::own_sparql::PING;
 use super::query::Accept;
 use super::transport::{Binding, Fault, Operation, Request, read_start, shown};
 use super::vendor::{self, Vendor, recognize};
-use crate::config::Kind;
+use crate::config::StoreKind;
 use crate::error::{Code, Error, Result};
 
 /// How much of the answer to a ping shows the vendor.
@@ -67,7 +67,7 @@ impl Remote {
 
     /// An address near the configured one that answers queries, and the kind of store there. It is
     /// for the hint after a 404. `None` if none of the usual paths answers.
-    pub async fn find_address(&self, deadline: Instant) -> Option<(String, Kind)> {
+    pub async fn find_address(&self, deadline: Instant) -> Option<(String, StoreKind)> {
         let configured = self.remote_config.url.as_ref().unwrap_or(&self.urls.query);
         let path = configured.path().trim_end_matches('/');
         let parent = path.rsplit_once('/').map_or("", |(parent, _)| parent);

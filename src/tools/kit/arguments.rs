@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::tool::About;
 use crate::error::{Code, Error, Result};
-use crate::rdf::truth;
+use crate::rdf::parse_boolean;
 use crate::text::{clip, nearest};
 
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
@@ -116,9 +116,9 @@ fn coerce(value: Value, json_type: &str) -> Option<Value> {
         }
         ("boolean", Value::Bool(value)) => Some(value.into()),
         ("boolean", Value::String(text)) => {
-            truth(&text.trim().to_ascii_lowercase()).map(Value::from)
+            parse_boolean(&text.trim().to_ascii_lowercase()).map(Value::from)
         }
-        ("boolean", Value::Number(number)) => truth(&number.to_string()).map(Value::from),
+        ("boolean", Value::Number(number)) => parse_boolean(&number.to_string()).map(Value::from),
         _ => None,
     }
 }

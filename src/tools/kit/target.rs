@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::context::Context;
 use crate::dataset::{Allowlist, CachePolicy, Dataset, Reader};
 use crate::error::{Code, Error, Result};
-use crate::write::{Gate, Writer, with_outcome};
+use crate::write::{Gate, Writer, mark_unchanged_by_default};
 
 pub trait Target: Sized + Send + Sync + 'static {
     /// The arguments that choose it.
@@ -228,6 +228,6 @@ impl Target for Writer {
     }
 
     fn failed(error: Error) -> Error {
-        with_outcome(error)
+        mark_unchanged_by_default(error)
     }
 }

@@ -10,7 +10,7 @@ use super::fields::cut_list;
 use crate::dataset::{Answer, JoinReport, Trail, Window};
 use crate::error::{Code, Error, Result};
 use crate::rdf::{Page, Shape};
-use crate::sparql::{Checked, Form};
+use crate::sparql::{CheckedQuery, Form};
 use crate::tools::kit::{Queried, Request};
 use crate::{discovery, federation};
 
@@ -40,7 +40,7 @@ pub struct Answered {
 }
 
 /// Puts a caller's query through the guard. An empty list of `forms` admits all of them.
-pub async fn check(queried: &Queried, text: &str, forms: &[Form]) -> Result<Arc<Checked>> {
+pub async fn check(queried: &Queried, text: &str, forms: &[Form]) -> Result<Arc<CheckedQuery>> {
     let Queried { reader, union } = queried;
     let limit = reader.limits().max_query_bytes;
     if text.len() > limit {
@@ -71,7 +71,7 @@ fn wrong_form(wanted: Form, given: Form) -> Error {
 pub async fn answer(
     request: &Request,
     queried: Queried,
-    query: &Arc<Checked>,
+    query: &Arc<CheckedQuery>,
     shape: Shape,
     window: Option<Window>,
 ) -> Result<Answered> {

@@ -2,7 +2,7 @@
 
 use oxrdf::Term;
 
-use crate::rdf::{Item, ReplyError, lexical, row_as_triple, truth};
+use crate::rdf::{Item, ReplyError, lexical, parse_boolean, row_as_triple};
 use crate::sparql::Form;
 
 /// Adapts and counts the items of one reply.
@@ -60,5 +60,5 @@ impl FormAdapter {
 
 fn row_as_boolean(row: &[Option<Term>]) -> Option<bool> {
     let term = row.first()?.as_ref()?;
-    truth(&lexical(term))
+    parse_boolean(&lexical(term))
 }

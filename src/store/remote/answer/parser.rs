@@ -14,7 +14,7 @@ use super::body::{BatchReceiver, Body, MAX_ITEM_BYTES};
 use crate::error::{Code, Error, Result};
 use crate::fetch::is_unframed;
 use crate::rdf::{Item, ReplyError, ReplyFormat, Sink};
-use crate::sparql::{Checked, Form};
+use crate::sparql::{CheckedQuery, Form};
 use crate::store::Read;
 use crate::store::remote::transport::{Client, TIMEOUT_HINT, header_text, reason};
 use crate::text::{clip, one_line};
@@ -28,7 +28,7 @@ pub struct Parser {
     format: Result<ReplyFormat, String>,
     may_hide_cut: bool,
     base_iri: String,
-    query: Arc<Checked>,
+    query: Arc<CheckedQuery>,
     sink: Arc<Mutex<dyn Sink>>,
     client: Arc<Client>,
 }

@@ -12,7 +12,7 @@ mod update;
 
 use super::Remote;
 use crate::error::{Error, Result};
-use crate::store::change::{Change, Write, Written, is_uncertain, may_land_later};
+use crate::store::change::{Change, Write, Written, has_unknown_outcome, may_land_later};
 use graph::FillMode;
 use session::WriteSession;
 
@@ -51,9 +51,7 @@ impl Remote {
             note += &format!(". The staging graph {graph} may remain");
         }
         match outcome {
-            Ok(http_status) => {
-                Ok(Written { http_status, durable: None, delta: None, is_unannounced: false })
-            }
+            Ok(http_status) => Ok(Written { http_status, durable: None, delta: None }),
             Err(error) => Err(error.map_message(|message| format!("{message}{note}"))),
         }
     }
@@ -63,5 +61,5 @@ impl Remote {
 /// be the only whole copy.
 fn must_keep_staging_graphs(change: &Change, error: &Error) -> bool {
     let ends_in_move = matches!(change, Change::Fill { replace: true, .. });
-    may_land_later(error) || (ends_in_move && is_uncertain(error))
+    may_land_later(error) || (ends_in_move && has_unknown_outcome(error))
 }

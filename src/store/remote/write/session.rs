@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{acknowledgement, requests};
 use crate::error::{Code, Result};
-use crate::store::change::{Write, late, uncertain};
+use crate::store::change::{Write, late, mark_outcome_unknown};
 use crate::store::remote::transport::{Cause, Fault, Request};
 use crate::store::remote::{Remote, own_sparql};
 
@@ -95,7 +95,7 @@ impl<'a> WriteSession<'a> {
         match self.exchange(request, self.write.deadline).await {
             Ok(status) => Ok(status),
             Err(fault) if self.changed_nothing(&fault, extent) => Err(fault.error),
-            Err(fault) => Err(uncertain(fault.error)),
+            Err(fault) => Err(mark_outcome_unknown(fault.error)),
         }
     }
 

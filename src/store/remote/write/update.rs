@@ -6,7 +6,7 @@ use super::requests;
 use super::session::{Extent, WriteSession};
 use crate::error::{Code, Result};
 use crate::sparql::{CheckedUpdate, Edits};
-use crate::store::change::{is_uncertain, uncertain};
+use crate::store::change::{has_unknown_outcome, mark_outcome_unknown};
 use crate::store::remote::transport::Parameter;
 use crate::store::remote::vendor::DefaultGraphUnion;
 use crate::store::remote::{Remote, own_sparql};
@@ -37,7 +37,9 @@ pub async fn run(session: &mut WriteSession<'_>, update: &CheckedUpdate) -> Resu
         status = match session.commit(&request, extent).await {
             Ok(status) => status,
             // The requests before this one were applied.
-            Err(error) if index > 0 && !is_uncertain(&error) => return Err(uncertain(error)),
+            Err(error) if index > 0 && !has_unknown_outcome(&error) => {
+                return Err(mark_outcome_unknown(error));
+            }
             Err(error) => return Err(error),
         };
     }
