@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
+mod baseline;
 mod calls;
 mod client;
 mod data;
@@ -26,6 +27,7 @@ struct Benchmark {
 
 const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "calls", needs_stores: true, run: calls::run },
+    Benchmark { name: "baseline", needs_stores: true, run: baseline::run },
     Benchmark { name: "throughput", needs_stores: true, run: traffic::throughput },
     Benchmark { name: "mix", needs_stores: true, run: traffic::mix },
     Benchmark { name: "joins", needs_stores: true, run: joins::run },

@@ -50,7 +50,8 @@ impl Gateway {
     /// Reads from the store, or else from a copy of its data.
     pub async fn read(&self, _: &Slot, read: Read, copy: Option<&LocalCopy>) -> Result<Ending> {
         let span = tracing::debug_span!("read", dataset = %self.dataset, copy = copy.is_some());
-        tracing::debug!(parent: &span, query = one_line(&clip(read.query.text(), LOGGED_BYTES)), "sent");
+        let text = read.query.text();
+        tracing::debug!(parent: &span, query = one_line(&clip(text, LOGGED_BYTES)), "sent");
         match copy {
             Some(copy) => logged(Snapshot::clone(&copy.snapshot).read(read)).instrument(span).await,
             None => self.observed(self.store.read(read)).instrument(span).await,

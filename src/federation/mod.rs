@@ -151,7 +151,10 @@ fn break_ties(pattern: &mut GraphPattern) {
         | GraphPattern::Reduced { inner } => break_ties(inner),
         GraphPattern::Project { inner, variables } => {
             let GraphPattern::OrderBy { expression, .. } = &mut **inner else { return };
-            let is_key = |key: &OrderExpression, name: &Variable| matches!(key, OrderExpression::Asc(key) | OrderExpression::Desc(key) if *key == name.clone().into());
+            let is_key = |key: &OrderExpression, name: &Variable| {
+                let (OrderExpression::Asc(key) | OrderExpression::Desc(key)) = key;
+                *key == name.clone().into()
+            };
             let others: Vec<_> = variables
                 .iter()
                 .filter(|name| !expression.iter().any(|key| is_key(key, name)))

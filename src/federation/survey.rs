@@ -97,7 +97,10 @@ impl Visitor for Survey {
 
     fn expression(&mut self, expression: &mut Expression) {
         use {Expression as E, Function as F};
-        let is_string = |operand: &E| matches!(operand, E::Literal(text) if text.datatype() == oxrdf::vocab::xsd::STRING);
+        let is_string = |operand: &E| match operand {
+            E::Literal(text) => text.datatype() == oxrdf::vocab::xsd::STRING,
+            _ => false,
+        };
         if crate::sparql::misjudged::fault_of(expression).is_some() {
             self.is_misjudged = true;
             self.is_delicate = true;

@@ -128,7 +128,8 @@ fn json_results_read_the_same_however_they_arrive() {
         "took": -12.5e+3,
         "head": { "link": [], "vars": ["a", "b"] },
         "results": { "ordered": true, "bindings": [
-            { "a": { "type": "literal", "value": "é\"\ud83d\ude00", "xml:lang": "EN" }, "b": null },
+            { "a": { "type": "literal", "value": "é\"\ud83d\ude00", "xml:lang": "EN" },
+              "b": null },
             {},
             { "b": {
                 "value": -1.50e+1, "type": "typed-literal", "datatype": "urn:t", "extra": [1.5]

@@ -158,12 +158,13 @@ impl Audit {
     /// The line is in the file before the caller has its reply.
     pub fn record_call(&self, principal: &str, asked: Asked, ending: &Ending, duration: Duration) {
         let sources: Vec<_> = ending.sources.iter().map(DatasetName::as_str).collect();
+        let dataset = ending.dataset.as_ref().map(DatasetName::as_str);
         let mut line = json!({
             "time": now(),
             "event": "call",
             "principal": principal,
             "tool": asked.tool,
-            "dataset": ending.dataset.as_ref().map(DatasetName::as_str).or(asked.dataset.as_deref()),
+            "dataset": dataset.or(asked.dataset.as_deref()),
             "sources": sources,
             "query": asked.query,
             "arguments": asked.arguments,

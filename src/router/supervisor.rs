@@ -58,7 +58,8 @@ impl<M: Message> Supervisor<M> {
         if endpoint.is_retired() {
             return;
         }
-        tracing::error!(dataset = %endpoint.name(), "the endpoint actor stopped, and restarts in {back_off:?}");
+        let dataset = endpoint.name();
+        tracing::error!(%dataset, "the endpoint actor stopped, and restarts in {back_off:?}");
         let next = Child { endpoint, back_off: (back_off * 2).min(MAX_BACK_OFF) };
         let restart = self.restart;
         self.actor.send_after(back_off, move || restart(next));

@@ -1,11 +1,10 @@
-use std::sync::Arc;
 use std::time::Instant;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::kit::{About, Request, Tool};
-use crate::dataset::Dataset;
+use super::kit::{About, Request, Tool, Unprepared};
+
 use crate::error::{Code, Result};
 
 pub struct EndpointPing;
@@ -24,7 +23,7 @@ pub struct Output {
 }
 
 impl Tool for EndpointPing {
-    type Target = Arc<Dataset>;
+    type Target = Unprepared;
     type Arguments = Arguments;
     type Output = Output;
 
@@ -34,7 +33,12 @@ impl Tool for EndpointPing {
         About::new("endpoint_ping", "Ping a dataset", description)
     }
 
-    async fn run(&self, request: &Request, dataset: Arc<Dataset>, _: Arguments) -> Result<Output> {
+    async fn run(
+        &self,
+        request: &Request,
+        Unprepared(dataset): Unprepared,
+        _: Arguments,
+    ) -> Result<Output> {
         request.context.note_read(false);
         let urls = dataset.urls();
         let started = Instant::now();

@@ -35,7 +35,8 @@ choice!(Level {
 struct Format(Shape);
 
 choice!(Format {
-    Self(Shape::Table(TableFormat::Json)) => ["json", "application/sparql-results+json", "application/json", "srj"],
+    Self(Shape::Table(TableFormat::Json)) =>
+        ["json", "application/sparql-results+json", "application/json", "srj"],
     Self(Shape::Table(TableFormat::Xml)) => ["xml", "application/sparql-results+xml", "srx"],
     Self(Shape::Table(TableFormat::Csv)) => ["csv", "text/csv"],
     Self(Shape::Table(TableFormat::Tsv)) => ["tsv", "text/tab-separated-values"],

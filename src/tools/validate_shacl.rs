@@ -75,7 +75,12 @@ enum Source {
     Url,
 }
 
-choice!(Source { Self::Auto => ["auto"], Self::Inline => ["inline", "text"], Self::File => ["file", "path"], Self::Url => ["url"] });
+choice!(Source {
+    Self::Auto => ["auto"],
+    Self::Inline => ["inline", "text"],
+    Self::File => ["file", "path"],
+    Self::Url => ["url"],
+});
 
 #[derive(Serialize, JsonSchema)]
 pub struct Output {

@@ -43,6 +43,7 @@ mod recipes;
 mod reload;
 mod replicas;
 mod replies;
+mod resources;
 mod rights;
 mod saved;
 mod schema;

@@ -10,6 +10,6 @@ mod values;
 
 pub use entry::{Entry, Work};
 pub use request::Request;
-pub use target::{EachDataset, Queried, Scope};
+pub use target::{EachDataset, Queried, Scope, Unprepared};
 pub use tool::{About, Effect, Tool};
 pub use values::{Iri, Text};

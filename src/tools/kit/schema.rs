@@ -25,11 +25,9 @@ pub fn input<Arguments: JsonSchema>(choices: &[Choice], has_payload: bool) -> Ma
             Choice::Dataset => ("dataset", described("string", "A name from dataset_list.")),
             Choice::Fresh => ("fresh", described("boolean", "Bypass the cache.")),
             Choice::Datasets => {
+                let items = json!({ "type": "string" });
                 let description = "Instead of dataset: query their union.";
-                (
-                    "datasets",
-                    json!({ "type": "array", "items": { "type": "string" }, "description": description }),
-                )
+                ("datasets", json!({ "type": "array", "items": items, "description": description }))
             }
         };
         properties.insert(name.into(), property);

@@ -130,11 +130,13 @@ impl Target for Option<Reader> {
 }
 
 /// One dataset that the caller may read, without waiting for its store.
-impl Target for Arc<Dataset> {
+pub struct Unprepared(pub Arc<Dataset>);
+
+impl Target for Unprepared {
     const ARGUMENTS: &[Choice] = Reader::ARGUMENTS;
 
     fn extract(scope: &mut Scope) -> Result<Self> {
-        Ok(Reader::extract(scope)?.dataset)
+        Ok(Self(Reader::extract(scope)?.dataset))
     }
 }
 
