@@ -13,6 +13,7 @@ use super::failure::Failure;
 use super::signals::{Signal, Signals};
 use super::start;
 use crate::config::{Config, Source};
+use crate::cpu;
 use crate::router::{Router, Transport};
 use crate::{http, mcp};
 
@@ -35,6 +36,7 @@ pub async fn run(source: &Source, address: Option<SocketAddr>) -> Result<(), Fai
     tokio::select! {
         outcome = serve(&router, address, &stop) => outcome,
         () = obey_signals(signals, &router, source, &stop) => Ok(()),
+        never = cpu::keep_releasing_memory() => match never {},
     }
 }
 

@@ -1,13 +1,18 @@
-//! Counts the memory that each thread holds.
+//! Counts the memory that each thread holds, and gives back what none does.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::convert::Infallible;
+use std::time::Duration;
 
 use mimalloc::MiMalloc;
 
 /// From this size on, blocks come from the system, which grows them in place and takes them back at
 /// once.
 const LARGE: usize = 1 << 20;
+
+/// How often freed memory goes back to the system.
+const RELEASE_INTERVAL: Duration = Duration::from_secs(5);
 
 thread_local! {
     static HELD: Cell<isize> = const { Cell::new(0) };
@@ -25,6 +30,34 @@ pub struct MeteredAllocator;
 pub fn held() -> isize {
     HELD.get()
 }
+
+/// Runs `work`, and gives the bytes that it left allocated, which are those of its result.
+pub fn measured<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    let before = held();
+    let result = work();
+    (result, usize::try_from(held() - before).unwrap_or(0))
+}
+
+/// Gives freed memory back to the system, for as long as it is polled. mimalloc does so by itself
+/// only while it is allocating, so an idle server would stay at its peak.
+pub async fn keep_releasing_memory() -> Infallible {
+    unmap_large_blocks();
+    loop {
+        tokio::time::sleep(RELEASE_INTERVAL).await;
+        mimalloc::collect(true);
+    }
+}
+
+/// By default glibc comes to keep freed blocks of up to 32 MB, in each of its many arenas.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "it is a C function")]
+fn unmap_large_blocks() {
+    // SAFETY: it only sets a number, which glibc allows at any time.
+    unsafe { libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE as libc::c_int) };
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn unmap_large_blocks() {}
 
 #[inline]
 fn count(allocated: usize, freed: usize) {

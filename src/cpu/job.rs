@@ -21,6 +21,10 @@ const MAX_THREADS: usize = 1 << 15;
 /// A job asks the pool for at least this much at a time, and for nothing while it holds less.
 const STEP_BYTES: usize = 256 << 10;
 
+/// After a job that held this much, its thread gives the freed memory back at once. Otherwise the
+/// next job would take as much again on another thread.
+const RELEASE_BYTES: usize = 4 << 20;
+
 /// A runtime of which only the blocking threads are used, for their stack size.
 static THREADS: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
     Builder::new_current_thread()
@@ -143,6 +147,14 @@ pub fn reserve(bytes: usize) {
 /// Ends the current job with an error, from a place that cannot return one.
 pub fn fail(error: Error) -> ! {
     resume_unwind(Box::new(Stop(error)))
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        if self.reservation.bytes() > RELEASE_BYTES {
+            mimalloc::collect(true);
+        }
+    }
 }
 
 impl Meter {

@@ -4,16 +4,18 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// The text of the queries whose counts are kept.
-const REMEMBERED_BYTES: u64 = 2 << 20;
+const REMEMBERED_BYTES: u64 = 1 << 20;
+/// What a count takes in the cache, beside its query's text.
+const ENTRY_BYTES: usize = 300;
 
 /// By generation and query.
 pub struct Counts(moka::future::Cache<(u64, String), (u64, Instant)>);
 
 impl Default for Counts {
     fn default() -> Self {
-        let weigh =
-            |(_, query): &(u64, String), _: &_| u32::try_from(query.len()).unwrap_or(u32::MAX);
+        let weigh = |(_, query): &(u64, String), _: &_| {
+            u32::try_from(query.len() + ENTRY_BYTES).unwrap_or(u32::MAX)
+        };
         Self(moka::future::Cache::builder().max_capacity(REMEMBERED_BYTES).weigher(weigh).build())
     }
 }

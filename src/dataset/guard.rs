@@ -12,15 +12,18 @@ use crate::rdf::Prefixes;
 use crate::sparql::{CheckedQuery, CheckedUpdate, Policy};
 use crate::store::Store;
 
-/// Query text whose checks are remembered. A syntax tree takes some twenty times its text.
-const REMEMBERED_BYTES: usize = 512 << 10;
+/// The memory of the queries whose checks are remembered.
+const REMEMBERED_BYTES: usize = 2 << 20;
 const MAX_REMEMBERED_QUERY_BYTES: usize = REMEMBERED_BYTES / 16;
+/// What an entry takes in the cache itself.
+const ENTRY_BYTES: usize = 300;
 
 pub struct Guard {
     /// The policy until the store's kind and its files' prefixes are known.
     first_policy: Arc<Policy>,
     final_policy: OnceLock<Arc<Policy>>,
-    checked: moka::future::Cache<String, Arc<CheckedQuery>>,
+    /// Each query with the memory that it takes, which is often fifty times its text.
+    checked: moka::future::Cache<String, (Arc<CheckedQuery>, usize)>,
     /// Bounds the threads that parse for this dataset.
     parsers: Arc<Semaphore>,
 }
@@ -29,7 +32,7 @@ impl Guard {
     pub(super) fn new(first_policy: Policy, config: &Config) -> Self {
         let checked = moka::future::Cache::builder()
             .max_capacity(REMEMBERED_BYTES as u64)
-            .weigher(|text: &String, _| text.len() as u32)
+            .weigher(|_, (_, bytes): &(_, usize)| *bytes as u32)
             .build();
         Self {
             first_policy: Arc::new(first_policy),
@@ -52,13 +55,17 @@ impl Guard {
     }
 
     pub async fn check_query(&self, text: &str) -> Result<Arc<CheckedQuery>> {
-        if let Some(query) = self.checked.get(text).await {
+        if let Some((query, _)) = self.checked.get(text).await {
             return Ok(query);
         }
         let is_final = self.is_final();
-        let query = Arc::new(self.check_query_by(self.policy().clone(), text).await?);
-        if is_final && text.len() < MAX_REMEMBERED_QUERY_BYTES {
-            self.checked.insert(text.to_owned(), query.clone()).await;
+        let check = |text: &str, policy: &Policy| {
+            let (query, bytes) = cpu::measured(|| CheckedQuery::new(text, policy).map(Arc::new));
+            Ok((query?, bytes + text.len() + ENTRY_BYTES))
+        };
+        let (query, bytes) = self.parse(self.policy().clone(), text, check).await?;
+        if is_final && bytes < MAX_REMEMBERED_QUERY_BYTES {
+            self.checked.insert(text.to_owned(), (query.clone(), bytes)).await;
         }
         Ok(query)
     }

@@ -12,6 +12,9 @@ use crate::rdf::{Page, View};
 /// that is soon enough.
 const SMALL_SHARE: u64 = 2048;
 
+/// What a page takes in the cache itself, with its key.
+const ENTRY_BYTES: usize = 500;
+
 pub struct Cache {
     /// `None` when caching is off.
     pages: Option<moka::future::Cache<Key, Arc<Page>>>,
@@ -90,5 +93,5 @@ impl Cache {
 }
 
 fn weight(key: &Key, page: &Arc<Page>) -> u32 {
-    u32::try_from(key.text.len() + page.weight()).unwrap_or(u32::MAX)
+    u32::try_from(ENTRY_BYTES + key.text.len() + page.weight()).unwrap_or(u32::MAX)
 }
