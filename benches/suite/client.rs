@@ -94,7 +94,7 @@ impl Client {
 
 /// A server on a free loopback port.
 pub struct Listener {
-    _process: Process,
+    process: Process,
     pub address: String,
 }
 
@@ -108,7 +108,12 @@ impl Listener {
             assert!(process.0.try_wait().unwrap().is_none(), "{command:?} ended");
             std::thread::sleep(Duration::from_millis(10));
         }
-        Self { _process: process, address }
+        Self { process, address }
+    }
+
+    /// A field of the server's status in `/proc`, in MB.
+    pub fn megabytes(&self, field: &str) -> f64 {
+        crate::measure::megabytes(self.process.0.id(), field)
     }
 
     pub fn connect(&self) -> HttpClient {

@@ -13,6 +13,7 @@ mod growth;
 mod http;
 mod joins;
 mod measure;
+mod memory;
 mod micro;
 mod peers;
 mod store;
@@ -36,6 +37,7 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "inference", needs_stores: false, run: growth::inference },
     Benchmark { name: "persist", needs_stores: false, run: growth::persist },
     Benchmark { name: "search", needs_stores: false, run: growth::search },
+    Benchmark { name: "memory", needs_stores: false, run: memory::run },
     Benchmark { name: "micro", needs_stores: false, run: micro::run },
 ];
 

@@ -5,15 +5,18 @@ use std::sync::Arc;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
+use super::lanes::{Lanes, too_many_calls};
 use super::rate::Rate;
-use super::workers::{Worker, Workers};
 use crate::config::{DatasetConfig, DatasetName, Principal};
-use crate::error::{Code, Result};
+use crate::error::Result;
 
-/// One principal's calls in progress. It is below what may wait on a dataset, so there is room for
-/// the others.
-const MAX_CALLS: usize = 512;
-/// One principal's large requests that are held in memory at a time.
+/// One principal's calls in progress, on all datasets.
+const MAX_CALLS: usize = 2048;
+/// Those on the same datasets. It is below what may wait on one, so there is room for the others.
+const MAX_CALLS_IN_LANE: usize = 512;
+/// The same for the only caller that there is.
+const MAX_LOCAL_CALLS_IN_LANE: usize = 2048;
+/// One principal's large requests that are read at a time.
 const MAX_UPLOADS: usize = 4;
 
 pub struct Caller {
@@ -34,18 +37,18 @@ pub enum Right {
 struct Usage {
     calls: Semaphore,
     uploads: Semaphore,
-    workers: Workers,
+    lanes: Lanes,
     rate: Rate,
 }
 
-impl Default for Usage {
-    fn default() -> Self {
-        Self {
+impl Usage {
+    fn new(max_calls_in_lane: usize) -> Arc<Self> {
+        Arc::new(Self {
             calls: Semaphore::new(MAX_CALLS),
             uploads: Semaphore::new(MAX_UPLOADS),
-            workers: Workers::default(),
+            lanes: Lanes::new(max_calls_in_lane),
             rate: Rate::default(),
-        }
+        })
     }
 }
 
@@ -56,13 +59,16 @@ impl Caller {
             name: "local".into(),
             rights: Principal::administrator(),
             is_configured: false,
-            usage: Arc::default(),
+            usage: Usage::new(MAX_LOCAL_CALLS_IN_LANE),
         }
     }
 
     /// A configured principal. It goes on with the usage of the one that it was before a reload.
     pub fn principal(name: &str, rights: Principal, predecessor: Option<&Self>) -> Self {
-        let usage = predecessor.map(|old| old.usage.clone()).unwrap_or_default();
+        let usage = match predecessor {
+            Some(old) => old.usage.clone(),
+            None => Usage::new(MAX_CALLS_IN_LANE),
+        };
         Self { name: name.into(), rights, is_configured: true, usage }
     }
 
@@ -80,11 +86,7 @@ impl Caller {
     ) -> Result<Option<SemaphorePermit<'_>>> {
         let mut permit = None;
         if self.is_configured {
-            let too_many = |_| {
-                Code::Busy
-                    .error("you have too many calls in progress", "Wait for some of them to end.")
-            };
-            permit = Some(self.usage.calls.try_acquire().map_err(too_many)?);
+            permit = Some(self.usage.calls.try_acquire().map_err(|_| too_many_calls())?);
         }
         if let Some(limit) = calls_per_minute {
             self.usage.rate.count_call(limit)?;
@@ -92,9 +94,9 @@ impl Caller {
         Ok(permit)
     }
 
-    /// Waits for the right to hold a worker thread for work on these datasets.
-    pub async fn worker(&self, datasets: Vec<DatasetName>) -> Result<Worker> {
-        self.usage.workers.acquire(datasets).await
+    /// Its calls and workers, by the datasets that they use.
+    pub fn lanes(&self) -> &Lanes {
+        &self.usage.lanes
     }
 
     /// Waits for its turn to send a large request.

@@ -1,7 +1,9 @@
 //! Who is calling, what they may do, and how much of the server is theirs.
 
 mod caller;
+mod lanes;
 mod rate;
-mod workers;
 
 pub use caller::{Caller, Right};
+
+pub use lanes::Place;

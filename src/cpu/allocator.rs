@@ -31,6 +31,11 @@ pub fn held() -> isize {
     HELD.get()
 }
 
+/// Takes bytes off this thread's count, because they are reserved in another way.
+pub fn discount(bytes: usize) {
+    count(0, bytes);
+}
+
 /// Runs `work`, and gives the bytes that it left allocated, which are those of its result.
 pub fn measured<T>(work: impl FnOnce() -> T) -> (T, usize) {
     let before = held();

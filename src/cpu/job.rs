@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use tokio::runtime::{Builder, Runtime};
 
 use super::allocator;
-use super::pool::{Pool, Reservation};
+use super::pool::{ACCOUNT, Pool, Reservation, current_account};
 use crate::error::{Error, Result};
 
 /// The parser and the evaluator recurse once per operator. This holds the longest chain that the
@@ -69,14 +69,17 @@ pub async fn run<T: Send + 'static>(
     let abandoned = Arc::new(AtomicBool::new(false));
     let _abandon = AbandonOnDrop(abandoned.clone());
     let span = tracing::Span::current();
+    let account = current_account();
     let job = move || {
         let _entered = span.enter();
+
         JOB.set(Some(Job { abandoned, meter: None }));
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             checkpoint();
-            work()
+            ACCOUNT.sync_scope(account, work)
         }));
         JOB.set(None);
+
         outcome.unwrap_or_else(|cause| Err(error_of(cause)))
     };
     let threads = THREADS.as_ref().map_err(Error::internal)?;
@@ -104,7 +107,7 @@ pub async fn run_unless<T: Send + 'static>(
 pub fn metered<T>(work: impl FnOnce() -> T) -> T {
     let began = JOB.with_borrow_mut(|job| match job {
         Some(Job { meter: meter @ None, .. }) => {
-            *meter = Some(Meter { base: allocator::held(), reservation: Pool::shared().charge(0) });
+            *meter = Some(Meter { base: allocator::held(), reservation: Pool::shared().open() });
             true
         }
         _ => false,
@@ -172,7 +175,7 @@ impl Meter {
     fn grow(&mut self, needed: usize) -> Result<()> {
         let before = allocator::held();
         let outcome = self.reservation.resize(needed.saturating_add(STEP_BYTES));
-        // An index that was evicted just now was freed on this thread, but was not this job's.
+        // Neither the resizing nor the freeing of an evicted index changes what this job holds.
         self.base += allocator::held() - before;
         outcome
     }

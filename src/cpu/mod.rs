@@ -6,4 +6,4 @@ mod pool;
 
 pub use allocator::{MeteredAllocator, keep_releasing_memory, measured};
 pub use job::{checkpoint, fail, metered, reserve, run, run_unless};
-pub use pool::{Evictable, Pool, Reservation, Reserved};
+pub use pool::{Evictable, Pool, Reservation, Reserved, on_own_account};

@@ -4,10 +4,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::handle::Dataset;
-use super::paging::{Cursor, Memory};
+use super::paging::{Cursor, Recall};
 use super::set::Datasets;
 use crate::access::{Caller, Right};
 use crate::config::Limits;
+use crate::error::Code;
 use crate::error::Result;
 use crate::fetch::Fetcher;
 use crate::graph::Quads;
@@ -51,10 +52,16 @@ impl Allowlist {
         let Some(name) = iri.strip_prefix(DATASET_SCHEME) else {
             return Ok(self.datasets.outside.get(iri).cloned());
         };
-        self.dataset(Some(name)).map(Some).map_err(|error| {
-            let hint = error.hint.replace("Set `dataset` to", "After `SERVICE <dataset:`, name");
-            error.with_hint(hint)
-        })
+        match self.dataset(Some(name)) {
+            Err(error) if error.code == Code::UnknownDataset => {
+                let names: Vec<_> = self.datasets().map(|dataset| dataset.name.as_str()).collect();
+                Err(error.with_hint(format!(
+                    "After `SERVICE <dataset:`, name one of: {}.",
+                    names.join(", ")
+                )))
+            }
+            outcome => outcome.map(Some),
+        }
     }
 
     /// The `members` that a query runs on, and then the targets of its SERVICE blocks.
@@ -69,7 +76,7 @@ impl Allowlist {
         members: &[Arc<Dataset>],
         query: &CheckedQuery,
         offset: u64,
-        memory: Memory,
+        recall: Recall,
     ) -> Cursor {
         let mut hasher = DefaultHasher::new();
         (&self.caller.name, query.text()).hash(&mut hasher);
@@ -79,7 +86,7 @@ impl Allowlist {
             stable_labels &= dataset.dialect().stable_labels;
         }
         let key = if query.is_volatile() { None } else { Some(hasher.finish()) };
-        self.datasets.bookmarks.cursor(key, offset, memory, stable_labels).await
+        self.datasets.bookmarks.cursor(key, offset, recall, stable_labels).await
     }
 
     /// While no dataset is enabled: the `ontology` of each that the caller could read.

@@ -89,7 +89,7 @@ impl Guard {
         let text = text.to_owned();
         cpu::run(move || {
             let _permit = permit;
-            check(&text, &policy)
+            cpu::metered(|| check(&text, &policy))
         })
         .await
     }

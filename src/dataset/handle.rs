@@ -10,8 +10,8 @@ use tokio::time::Instant;
 
 use super::counts::Counts;
 use super::guard::{Guard, policy};
+use super::index_cache::IndexCache;
 use super::inputs::Inputs;
-use super::slots::Slots;
 use crate::config::{Config, DataFile, DatasetConfig, DatasetName, StoreKind};
 use crate::context::Elapsed;
 use crate::cpu::Pool;
@@ -33,7 +33,7 @@ pub struct Dataset {
     /// Two blank nodes with one label are the same node only if they have this in common too.
     pub label_scope: u64,
     pub(super) counts: Counts,
-    pub(super) indexes: Arc<Slots>,
+    pub(super) indexes: Arc<IndexCache>,
     /// Validated writes take turns.
     pub(super) write_turn: Arc<Mutex<()>>,
     /// It has the data of the dataset that it replaced in a reload.
@@ -85,7 +85,10 @@ impl Dataset {
             Some(old) => (old.lease.clone(), old.indexes.clone()),
             None => {
                 let endpoint = new_endpoint(name, settings, store, environment, predecessor);
-                (Arc::new(Lease(Arc::new(endpoint))), Arc::new(Slots::new(Pool::shared().clone())))
+                (
+                    Arc::new(Lease(Arc::new(endpoint))),
+                    Arc::new(IndexCache::new(Pool::shared().clone())),
+                )
             }
         };
         Ok(Self {

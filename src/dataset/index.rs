@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use tracing::Instrument;
 
+use super::index_cache::{Build, Derived, Needs, Upkeep};
 use super::reader::{Frozen, Reader};
-use super::slots::{Build, Derived, Needs, Upkeep};
+use crate::cpu;
 use crate::endpoint::{CachePolicy, Ticket};
 use crate::error::{Error, Result};
 use crate::graph::Delta;
@@ -97,5 +98,5 @@ fn build<T: Index>(mut reader: Reader) -> Build<T> {
         tracing::debug!(bytes = index.bytes(), "built");
         Ok((index, reader.context.take_notes().index_age))
     };
-    Box::pin(build.instrument(span))
+    Box::pin(cpu::on_own_account(build).instrument(span))
 }

@@ -37,7 +37,7 @@ pub struct Windowed<T> {
 
 /// Which of the rows before a page its bookmark remembers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Memory {
+pub enum Recall {
     /// Local evaluation passes all the earlier rows anyway.
     AllRows,
     LastRows,
@@ -55,7 +55,7 @@ pub struct Cursor {
     key: Option<u64>,
     offset: u64,
     earlier: Arc<[u64]>,
-    memory: Memory,
+    recall: Recall,
     stable_labels: bool,
 }
 
@@ -88,14 +88,14 @@ impl Bookmarks {
         &self,
         key: Option<u64>,
         offset: u64,
-        memory: Memory,
+        recall: Recall,
         stable_labels: bool,
     ) -> Cursor {
         let earlier = match key {
             Some(key) if offset > 0 => self.0.get(&(key, offset)).await.unwrap_or_default(),
             _ => Arc::default(),
         };
-        Cursor { bookmarks: self.clone(), key, offset, earlier, memory, stable_labels }
+        Cursor { bookmarks: self.clone(), key, offset, earlier, recall, stable_labels }
     }
 }
 
@@ -147,7 +147,7 @@ impl Trail {
         let Some(key) = cursor.key else { return };
         let given = next_offset - cursor.offset;
         rows.truncate(given.saturating_sub(skipped) as usize);
-        if cursor.memory == Memory::AllRows && skipped == 0 {
+        if cursor.recall == Recall::AllRows && skipped == 0 {
             rows.splice(..0, cursor.earlier.iter().copied());
         } else {
             // At a store that caps its answers, the overlap must leave room for new rows.

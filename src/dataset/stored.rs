@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 
 use super::handle::Dataset;
-use super::paging::Memory;
+use super::paging::Recall;
 use super::reader::{Answer, Frozen, Reader, Source};
 use crate::endpoint::{CachePolicy, LocalCopy, PageRequest};
 use crate::error::Result;
@@ -124,9 +124,9 @@ async fn read(
         return Ok(Answer { page, trail: None, join: None });
     }
     let dialect = reader.dialect();
-    let memory = if dialect.is_in_process { Memory::AllRows } else { Memory::LastRows };
+    let recall = if dialect.is_in_process { Recall::AllRows } else { Recall::LastRows };
     let members = std::slice::from_ref(&reader.dataset);
-    let cursor = reader.allowlist.cursor(members, &query, view.offset, memory).await;
+    let cursor = reader.allowlist.cursor(members, &query, view.offset, recall).await;
     if !dialect.repeatable_order {
         cursor.warn_if_untied(&query, &reader.context);
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use tokio::sync::OwnedMutexGuard;
 
 use super::handle::Dataset;
+use super::index_cache::KnownWrite;
 use super::reader::Reader;
 use super::set::Datasets;
-use super::slots::KnownWrite;
 use crate::access::{Caller, Right};
 use crate::cpu;
 use crate::endpoint::Committed;

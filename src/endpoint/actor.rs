@@ -15,7 +15,7 @@ use super::admission::Ticket;
 use super::cache::{Cache, Key};
 use super::gateway::Gateway;
 use super::generation::Generation;
-use super::page::PageFetch;
+use super::page::fetch;
 use super::request::{CachePolicy, PageRequest};
 use crate::error::Result;
 use crate::rdf::Page;
@@ -166,16 +166,6 @@ impl EndpointActor {
         }
         Decision::Pending(shared)
     }
-}
-
-async fn fetch(
-    gateway: Arc<Gateway>,
-    request: PageRequest,
-    is_admitted: Arc<AtomicBool>,
-) -> Result<Arc<Page>> {
-    let slot = gateway.admit(&request.ticket).await?;
-    is_admitted.store(true, Relaxed);
-    PageFetch { gateway: &gateway, slot, request: &request }.run().await
 }
 
 /// Reports a flight's end, however it ends, before any of its callers can ask again.

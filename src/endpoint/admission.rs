@@ -26,6 +26,7 @@ pub struct Admission {
     slots: Arc<Semaphore>,
     /// What each principal and each build may hold at a time.
     shares: DashMap<Ticket, Arc<Semaphore>>,
+    express_slot: Arc<Semaphore>,
     slot_count: usize,
     slots_per_principal: usize,
     queue_wait: Duration,
@@ -49,6 +50,7 @@ impl Admission {
         Self {
             slots: Arc::new(Semaphore::new(limits.concurrent)),
             shares: DashMap::new(),
+            express_slot: Arc::new(Semaphore::new(1)),
             slot_count: limits.concurrent,
             slots_per_principal: limits.concurrent_per_principal,
             queue_wait: limits.queue_wait_s.0,
@@ -75,6 +77,11 @@ impl Admission {
         tokio::time::timeout(self.queue_wait, slot)
             .await
             .map_err(|_| busy("no request slot came free"))?
+    }
+
+    /// Waits for the one slot beside the others, whose holder must give it up within moments.
+    pub async fn admit_express(&self) -> Result<Slot> {
+        Ok(Slot { _share: None, _slot: acquire(self.express_slot.clone()).await? })
     }
 
     pub fn load(&self) -> Load {

@@ -1,6 +1,8 @@
 //! Gets one page from the store, with flags that can be trusted.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -13,11 +15,43 @@ use crate::rdf::{Collector, Page, Shape, Sink, TableFormat, View};
 use crate::sparql::{Form, Slice};
 use crate::store::{Ending, Read};
 
+/// How long a read may hold the express slot.
+const EXPRESS_TIME: Duration = Duration::from_millis(100);
+
+/// Waits for a slot, sets `is_admitted`, and reads the page.
+///
+/// A read of data in this process can be stopped at no cost to anyone. So while it waits it is
+/// tried in the express slot, and a few long queries keep no quick one waiting.
+pub async fn fetch(
+    gateway: Arc<Gateway>,
+    request: PageRequest,
+    is_admitted: Arc<AtomicBool>,
+) -> Result<Arc<Page>> {
+    let slot = tokio::select! {
+        biased;
+        slot = gateway.admit(&request.ticket) => slot?,
+        Some(page) = fetch_if_quick(&gateway, &request) => return Ok(page),
+    };
+    is_admitted.store(true, Ordering::Relaxed);
+    PageFetch { gateway: &gateway, slot, request: &request }.run().await
+}
+
+/// `None` if the data is not in this process, or if the read is slow or fails.
+async fn fetch_if_quick(gateway: &Gateway, request: &PageRequest) -> Option<Arc<Page>> {
+    if !gateway.store.dialect().is_in_process {
+        return None;
+    }
+    gateway.store.ready().await;
+    let slot = gateway.admission.admit_express().await.ok()?;
+    let fetch = Box::pin(PageFetch { gateway, slot, request }.run());
+    tokio::time::timeout(EXPRESS_TIME, fetch).await.ok()?.ok()
+}
+
 /// The requests for one page, which share a slot.
-pub struct PageFetch<'a> {
-    pub gateway: &'a Gateway,
-    pub slot: Slot,
-    pub request: &'a PageRequest,
+struct PageFetch<'a> {
+    gateway: &'a Gateway,
+    slot: Slot,
+    request: &'a PageRequest,
 }
 
 /// The order of the rows that the query's own ORDER BY leaves equal.
@@ -28,7 +62,7 @@ enum Ties {
 }
 
 impl PageFetch<'_> {
-    pub async fn run(self) -> Result<Arc<Page>> {
+    async fn run(self) -> Result<Arc<Page>> {
         let PageRequest { query, view, .. } = self.request;
         let needs_total_order = view.paging.is_some()
             && query.may_tie()

@@ -107,7 +107,7 @@ async fn evaluate(
         mentions: (!survey.counts_distinct_rows).then_some(survey.mentions),
         is_volatile: survey.is_volatile,
         rows: Cell::new(0),
-        memory: RefCell::new(Pool::shared().charge(0)),
+        memory: RefCell::new(Pool::shared().open()),
         unmatched: RefCell::default(),
     };
     let scope = Scope::new(

@@ -141,7 +141,16 @@ impl Source {
             Sparql::printed(format!("{}{}", run.prologue, printer.borrow_mut().query(select, from)))
         };
         let room = || most.saturating_sub(run.rows.get());
-        let first = self.page(&self.reader, &text(&select), 0, room(), until).await?;
+        let with_pattern = |cause: Error| {
+            if cause.code != Code::TooLarge {
+                return cause;
+            }
+            cause.context(format!("for `{}`", clip(&one_line(&shown()), 300)))
+        };
+        let first = self
+            .page(&self.reader, &text(&select), 0, room(), until)
+            .await
+            .map_err(with_pattern)?;
         let is_round = first.count > 0
             && (first.count.is_multiple_of(50)
                 || (first.count >= 64 && first.count.is_power_of_two()));
@@ -172,8 +181,10 @@ impl Source {
         select.order += &printer.borrow_mut().variables(&select.columns);
         let mut offset = 0;
         loop {
-            let page =
-                self.page(&self.reader, &text(&select), offset, first.count.max(1), until).await?;
+            let page = self
+                .page(&self.reader, &text(&select), offset, first.count.max(1), until)
+                .await
+                .map_err(with_pattern)?;
             if page.count == 0 {
                 return Ok(table);
             }

@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::evaluate;
 use crate::cpu;
-use crate::dataset::{Answer, Dataset, Frozen, JoinReport, Memory, Reader, Source};
+use crate::dataset::{Answer, Dataset, Frozen, JoinReport, Reader, Recall, Source};
 use crate::error::{Error, Result};
 use crate::rdf::{Collector, Sink, View};
 use crate::sparql::{CheckedQuery, Slice};
@@ -44,7 +44,7 @@ impl Source for Union {
     ) -> Result<Answer> {
         self.prepare_services(reader, &query).await?;
         let cursor =
-            reader.allowlist.cursor(&self.members, &query, view.offset, Memory::AllRows).await;
+            reader.allowlist.cursor(&self.members, &query, view.offset, Recall::AllRows).await;
         cursor.warn_if_untied(&query, &reader.context);
         if view.paging.is_some() {
             view.paging = Some(cursor.resume());
@@ -110,8 +110,12 @@ impl Union {
         sink: Arc<Mutex<dyn Sink>>,
     ) -> Result<JoinReport> {
         let sources = reader.allowlist.sources(&self.members, &query);
-        let names = sources.iter().map(|dataset| dataset.name.clone()).collect();
-        let worker = reader.context.caller.worker(names).await?;
+        let worker = reader
+            .context
+            .caller
+            .lanes()
+            .worker(sources.iter().map(|dataset| dataset.name.as_str()))
+            .await?;
         let reader = reader.clone();
         let members = self.members.clone();
         let runtime = tokio::runtime::Handle::current();

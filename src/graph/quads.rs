@@ -10,7 +10,8 @@ use oxrdf::{GraphName, Quad, Term, Triple};
 use spareval::ExpressionTerm;
 
 use crate::cpu::checkpoint;
-use crate::rdf::{escape_iris, with_folded_tag};
+use crate::rdf::xsd::is_long_number;
+use crate::rdf::{escape_iris, lexical, with_folded_tag};
 
 /// What a store does to the text of numbers, booleans and times.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -80,8 +81,10 @@ impl Quads {
 
     /// The form to which the store may rewrite a term.
     fn rewritten(&self, term: &Term) -> Option<Term> {
-        (self.literals != Literals::AsGiven && term.is_literal())
-            .then(|| ExpressionTerm::from(term.clone()).into())
+        if self.literals == Literals::AsGiven || !term.is_literal() {
+            return None;
+        }
+        Some(ExpressionTerm::from(term.clone()).into())
     }
 
     /// The term with an id that this dataset gave out.
@@ -90,22 +93,23 @@ impl Quads {
     }
 
     pub fn intern(&mut self, term: Term) -> Id {
-        self.id(&term).unwrap_or_else(|| {
-            // Memory runs out long before four billion terms.
-            let id = self.terms.len() as Id;
-            let term = with_folded_tag(&term).unwrap_or(term);
-            self.has_long_numbers |=
-                matches!(&term, Term::Literal(literal) if crate::rdf::xsd::is_long_number(literal));
-            let term = Arc::new(
-                self.rewritten(&term)
-                    .filter(|_| self.literals == Literals::Canonical)
-                    .unwrap_or(term),
-            );
-            self.text_bytes += crate::rdf::lexical(&term).len();
-            self.terms.push_back(term.clone());
-            self.ids.insert(term, id);
-            id
-        })
+        if let Some(id) = self.id(&term) {
+            return id;
+        }
+        // Memory runs out long before four billion terms.
+        let id = self.terms.len() as Id;
+        let mut term = with_folded_tag(&term).unwrap_or(term);
+        if let Term::Literal(literal) = &term {
+            self.has_long_numbers |= is_long_number(literal);
+        }
+        if self.literals == Literals::Canonical {
+            term = self.rewritten(&term).unwrap_or(term);
+        }
+        let term = Arc::new(term);
+        self.text_bytes += lexical(&term).len();
+        self.terms.push_back(term.clone());
+        self.ids.insert(term, id);
+        id
     }
 
     pub fn intern_triple(&mut self, Triple { subject, predicate, object }: Triple) -> [Id; 3] {
@@ -170,7 +174,9 @@ impl Quads {
     /// Empties a graph and, with `drop`, forgets it.
     pub fn clear_graph(&mut self, graph: Id, drop: bool) {
         let before = self.clone();
-        before.matching([None, None, None, Some(graph)]).for_each(|ids| self.remove_ids(ids));
+        for ids in before.matching([None, None, None, Some(graph)]) {
+            self.remove_ids(ids);
+        }
         if drop {
             self.graphs.remove(&graph);
         }
@@ -255,13 +261,17 @@ impl Quads {
             _ => 0,
         };
         let order = ORDERS[index];
-        let (mut low, mut high) = ([Id::MIN; 4], [Id::MAX; 4]);
+        let mut low = [Id::MIN; 4];
+        let mut high = [Id::MAX; 4];
         for (place, id) in order.iter().map_while(|&position| pattern[position]).enumerate() {
-            (low[place], high[place]) = (id, id);
+            low[place] = id;
+            high[place] = id;
         }
         let restore = move |key: &Ids| {
             let mut ids = [0; 4];
-            order.iter().zip(key).for_each(|(&position, &id)| ids[position] = id);
+            for (position, id) in order.into_iter().zip(key) {
+                ids[position] = *id;
+            }
             ids
         };
         self.indexes[index]
@@ -274,9 +284,9 @@ impl Quads {
 impl FromIterator<Triple> for Quads {
     fn from_iter<T: IntoIterator<Item = Triple>>(triples: T) -> Self {
         let mut quads = Self::default();
-        triples
-            .into_iter()
-            .for_each(|triple| _ = quads.insert(triple.in_graph(GraphName::DefaultGraph)));
+        for triple in triples {
+            quads.insert(triple.in_graph(GraphName::DefaultGraph));
+        }
         quads
     }
 }

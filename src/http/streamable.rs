@@ -17,7 +17,7 @@ use super::unsent::ChargedBody;
 use crate::cpu::Pool;
 use crate::mcp::Requester;
 
-/// A larger request waits for one of its principal's turns to upload, and keeps it until the reply.
+/// A larger request is read only in one of its principal's turns to upload.
 const MAX_SMALL_BODY_BYTES: u64 = 256 << 10;
 
 pub async fn answer(
@@ -31,10 +31,8 @@ pub async fn answer(
         upload_turn = caller.upload().await;
     }
     let body = body::read(body, arrival.registry.config.limits.max_message_bytes()).await?;
+    drop(upload_turn);
     let is_small = body.len() as u64 <= MAX_SMALL_BODY_BYTES;
-    if is_small {
-        drop(upload_turn);
-    }
 
     let calls = legacy::client_calls(&site.calls, &caller, &head.headers);
     // Without principals there is one process on one machine. It sees every call, and so can tell

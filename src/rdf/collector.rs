@@ -83,7 +83,7 @@ impl Collector {
             rows: Vec::new(),
             seen_triples: HashSet::new(),
             weight: 0,
-            reservation: Pool::shared().charge(0),
+            reservation: Pool::shared().open(),
             next_measured_weight: view.budget.bytes,
             lost_bytes: 0,
             surplus_rows: 0,

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use super::regex_syntax::{translate_pattern, translate_replacement};
 use super::surrogates::to_code_points;
+use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::text::clip;
 
@@ -32,6 +33,7 @@ impl Regex {
             return cached.clone();
         }
         let compiled = Self::compile(pattern, flags).map(Arc::new);
+        cpu::checkpoint();
         let mut cache = CACHE.lock();
         if cache.len() >= MAX_CACHED {
             cache.clear();

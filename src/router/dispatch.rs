@@ -15,13 +15,15 @@ use tracing::Instrument;
 use super::record::Record;
 use super::registry::Registry;
 use super::reply::Reply;
+use crate::access::Place;
 use crate::config::MIN_PAYLOAD_BYTES;
 use crate::context::{Context, Elapsed};
+use crate::cpu;
 use crate::dataset::Dataset;
 use crate::error::{Code, Error, Result};
 use crate::progress::Progress;
 use crate::rdf::Budget;
-use crate::tools::kit::{Effect, Request, Scope, Work};
+use crate::tools::kit::{CallParts, Request, Work};
 use crate::write::Gate;
 
 /// The deadline of a call that is about no one dataset.
@@ -29,6 +31,10 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// With `maxBytes`, a whole reply may take twice that, for JSON's escapes, and this much for the
 /// fields around the payload.
 const ENVELOPE_BYTES: usize = 4 << 10;
+
+/// The arguments of one caller's calls on the same datasets may fill this many of the largest
+/// messages.
+const MESSAGES_IN_LANE: usize = 2;
 
 /// A call that has been admitted, and has not begun.
 pub struct PendingCall {
@@ -44,6 +50,8 @@ struct Dispatched {
     context: Context,
     dataset: Option<Arc<Dataset>>,
     max_reply_bytes: usize,
+    /// It is held until the call ends.
+    place: Option<Place>,
 }
 
 /// Starts the call's task. It does not wait.
@@ -57,6 +65,7 @@ pub fn dispatch(
         context: Context::new(record.caller.clone(), DEFAULT_TIMEOUT, progress),
         dataset: None,
         max_reply_bytes: registry.max_reply_bytes(),
+        place: None,
     };
     // A tool's mistake must not stop the actor.
     let work = catch_unwind(AssertUnwindSafe(|| call.resolve(&record.tool, arguments)));
@@ -64,7 +73,7 @@ pub fn dispatch(
     if let Some(dataset) = &call.dataset {
         span.record("dataset", dataset.name.as_str());
     }
-    tokio::spawn(call.run(work, record, reply).instrument(span));
+    tokio::spawn(cpu::on_own_account(call.run(work, record, reply)).instrument(span));
 }
 
 impl Dispatched {
@@ -90,12 +99,23 @@ impl Dispatched {
             file_root: registry.file_root.clone(),
             shares_files: registry.requires_token,
         };
+        let argument_bytes = arguments.values().filter_map(Value::as_str).map(str::len).sum();
         let gate = Gate::new(registry.datasets.clone());
-        let mut scope =
-            Scope { arguments, context: self.context.clone(), allowlist, gate, dataset: None };
-        let work = tool.bind(&mut scope, request);
-        self.dataset = scope.dataset;
-        work
+        let mut parts = CallParts {
+            arguments,
+            context: self.context.clone(),
+            allowlist,
+            gate,
+            dataset: None,
+            datasets: Vec::new(),
+        };
+        let work = tool.bind(&mut parts, request);
+        self.dataset = parts.dataset;
+        let work = work?;
+        let names = parts.datasets.iter().map(|dataset| dataset.name.as_str());
+        let max_bytes = registry.config.limits.max_message_bytes().saturating_mul(MESSAGES_IN_LANE);
+        self.place = Some(caller.lanes().enter(names, argument_bytes, max_bytes)?);
+        Ok(work)
     }
 
     async fn run(self, work: Result<Work>, mut record: Record, mut reply: oneshot::Sender<Reply>) {
@@ -112,10 +132,10 @@ impl Dispatched {
         let Some(outcome) = outcome else { return };
 
         let tool = self.registry.tools.iter().find(|tool| tool.name() == record.tool);
-        let has_effect = tool.is_some_and(|tool| tool.about.effect != Effect::None);
+        let has_written = self.context.deadline.is_lifted();
         let outcome = outcome.and_then(|output| {
             let success = Reply::success(output, dataset, notes, self.max_reply_bytes);
-            success.held_to(self.max_reply_bytes, has_effect)
+            success.held_to(self.max_reply_bytes, has_written)
         });
         let finished = match outcome {
             Ok(success) => {

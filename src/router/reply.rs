@@ -44,12 +44,12 @@ impl Reply {
     }
 
     /// Fails with `too_large` if the tool has returned more than its budget. A call that
-    /// `has_effect` must not seem to have failed, so it loses its largest fields instead.
-    pub(super) fn held_to(self, max_bytes: usize, has_effect: bool) -> Result<Self> {
+    /// `has_written` must not seem to have failed, so it loses its largest fields instead.
+    pub(super) fn held_to(self, max_bytes: usize, has_written: bool) -> Result<Self> {
         if self.text.len() <= max_bytes {
             return Ok(self);
         }
-        if has_effect {
+        if has_written {
             return Ok(self.without_largest_fields(max_bytes));
         }
         let message =

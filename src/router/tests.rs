@@ -56,7 +56,7 @@ impl Tool for Counts {
 /// A tool that ignores its budget. It is named at run time, as a saved query would be.
 struct Floods {
     name: String,
-    effect: Effect,
+    writes: bool,
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
@@ -72,10 +72,13 @@ impl Tool for Floods {
     type Output = Value;
 
     fn about(&self) -> About {
-        About::new(self.name.clone(), "", "").with_payload().with_effect(self.effect)
+        About::new(self.name.clone(), "", "").with_payload()
     }
 
-    async fn run(&self, _: &Request, (): (), Flood { bytes, fails }: Flood) -> Result<Value> {
+    async fn run(&self, request: &Request, (): (), Flood { bytes, fails }: Flood) -> Result<Value> {
+        if self.writes {
+            request.context.deadline.lift();
+        }
         let payload = "x".repeat(bytes);
         if fails {
             return Err(Code::StoreError.error(&payload, "Try less.").with("payload", payload));
@@ -90,8 +93,8 @@ async fn router() -> Router {
     let tools = vec![
         Entry::new(Panics),
         Entry::new(Counts),
-        Entry::new(Floods { name: "reads".into(), effect: Effect::None }),
-        Entry::new(Floods { name: "writes".into(), effect: Effect::Appends }),
+        Entry::new(Floods { name: "reads".into(), writes: false }),
+        Entry::new(Floods { name: "writes".into(), writes: true }),
     ];
     let router = Router::start(config, tools, Transport::Local).await.unwrap();
     assert_eq!(call(&router, "counts", json!({})).await.value["count"], 1);

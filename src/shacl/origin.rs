@@ -69,7 +69,8 @@ impl Index for StoredShapes {
             None => copy_shape_graphs(reader).await?,
         };
         let prefixes = query_prefixes(reader);
-        cpu::run(move || Ok(Self(Arc::new(Shapes::read(shapes_in(&snapshot), &prefixes)?)))).await
+        let read = move || cpu::metered(|| Shapes::read(shapes_in(&snapshot), &prefixes));
+        Ok(Self(Arc::new(cpu::run(read).await?)))
     }
 
     fn bytes(&self) -> usize {

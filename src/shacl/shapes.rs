@@ -9,6 +9,7 @@ use super::reader::ShapeReader;
 use super::shape::Shape;
 use super::sparql::{OWL_IMPORTS, SHAPES_GRAPH};
 use super::vocabulary::{SH, sh};
+use crate::cpu;
 use crate::error::Result;
 use crate::store::Snapshot;
 
@@ -17,8 +18,6 @@ const MAX_WARNINGS_OF_A_KIND: usize = 3;
 
 /// Roughly what a triple takes in a [`Graph`], which has six B-tree indexes of wide keys.
 const BYTES_PER_TRIPLE: usize = 1_000;
-/// Roughly what a shape takes, here and as rudof has compiled it.
-const BYTES_PER_SHAPE: usize = 2_000;
 
 pub struct Shapes {
     /// The shapes with targets, and all that they refer to. A shape's place here is its number.
@@ -28,6 +27,8 @@ pub struct Shapes {
     pub graph: Graph,
     /// What the graph has that validation passes over.
     pub warnings: Vec<String>,
+    /// What the shapes take beside their graph. One regular expression may take megabytes.
+    compiled_bytes: usize,
 }
 
 impl Shapes {
@@ -42,8 +43,10 @@ impl Shapes {
             return Err(node.unsupported("sh:entailment"));
         }
         let mut reader = ShapeReader::new(&graph)?;
-        let all = reader.read_all()?;
-        let compiled = reader.compile()?;
+        let (all, own_bytes) = cpu::measured(|| reader.read_all());
+        let all = all?;
+        let (compiled, rudof_bytes) = cpu::measured(|| reader.compile());
+        let compiled = compiled?;
 
         let mut warnings = Vec::from_iter(reader.unknown_properties.into_warning());
         let faults = all.iter().filter_map(|shape| shape.fault.as_ref());
@@ -58,7 +61,7 @@ impl Shapes {
             let text = format!("owl:imports is not followed, so no shape of {name} was applied.");
             warnings.push(text);
         }
-        Ok(Self { all, compiled, graph, warnings })
+        Ok(Self { all, compiled, graph, warnings, compiled_bytes: own_bytes + rudof_bytes })
     }
 
     pub fn has_targets(&self) -> bool {
@@ -67,7 +70,7 @@ impl Shapes {
 
     /// An estimate of the memory that the shapes hold. It reads the whole graph.
     pub fn bytes(&self) -> usize {
-        let mut bytes = self.all.len() * BYTES_PER_SHAPE;
+        let mut bytes = self.compiled_bytes;
         for triple in &self.graph {
             bytes += BYTES_PER_TRIPLE;
             // Descriptions and queries can be long, and are seldom shared as IRIs are.

@@ -36,7 +36,7 @@ pub async fn added_violations(
 ) -> Result<Vec<Finding>> {
     let from_files = file_shapes(reader).await?;
     let reader = reader.clone();
-    cpu::run(move || {
+    let compare = move || {
         let succession = match from_files {
             Some(shapes) => Succession::Same(shapes),
             None => Succession::of_stored(&before, &after, &query_prefixes(&reader))?,
@@ -61,8 +61,8 @@ pub async fn added_violations(
             }
             _ => Err(no_shapes(&reader.dataset.name)),
         }
-    })
-    .await
+    };
+    cpu::run(move || cpu::metered(compare)).await
 }
 
 impl Succession {

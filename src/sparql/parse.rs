@@ -8,7 +8,11 @@ use super::source::Source;
 use super::stand_ins::StandIns;
 use super::token::TokenKind;
 use super::{keywords, syntax_errors, walk};
+use crate::cpu;
 use crate::error::Result;
+
+/// Roughly the most that the copy and the parser's tree take for each token.
+const BYTES_PER_TOKEN: usize = 500;
 
 /// As long as the longest keyword.
 const PADDED_LINE_END: &str = "               \n";
@@ -46,6 +50,8 @@ fn parse_copy<T>(
             return Err(syntax_errors::unknown_word(source, token));
         }
     }
+    // The parser has no checkpoint, so its memory is reserved ahead.
+    cpu::reserve(source.tokens.len() * BYTES_PER_TOKEN);
     let copy = AliasedCopy::new(source, names, "\n")?;
     if let Ok(parsed) = parse(copy.parser, &copy.text) {
         return Ok((parsed, copy.stand_ins));

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kit::{About, Effect, Iri, Request, Tool};
 use super::shared::fields::echo;
-use super::shared::writing::{self, Outcome};
+use super::shared::writing::{self, WriteResult};
 use crate::error::Result;
 use crate::write::Change;
 use crate::write::Writer;
@@ -23,7 +23,7 @@ pub struct Arguments {
 pub struct Output {
     graph_uri: String,
     #[serde(flatten)]
-    outcome: Outcome,
+    outcome: WriteResult,
 }
 
 impl Tool for GraphDelete {

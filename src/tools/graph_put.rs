@@ -3,7 +3,7 @@ use serde::Serialize;
 
 use super::kit::{About, Effect, Request, Tool};
 use super::shared::filling::{Filled, Filling};
-use super::shared::writing::Outcome;
+use super::shared::writing::WriteResult;
 use crate::error::Result;
 use crate::write::Writer;
 
@@ -15,7 +15,7 @@ pub struct Output {
     #[serde(skip_serializing_if = "Option::is_none")]
     triple_count: Option<usize>,
     #[serde(flatten)]
-    outcome: Outcome,
+    outcome: WriteResult,
 }
 
 impl Tool for GraphPut {

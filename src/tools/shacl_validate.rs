@@ -66,7 +66,7 @@ impl Tool for ShaclValidate {
         if entity.is_some() && full_graph {
             request.warn("An entity was named, so `fullGraph` was ignored.");
         }
-        let _worker = request.context.caller.worker(vec![reader.dataset.name.clone()]).await?;
+        let _worker = request.context.caller.lanes().worker([reader.dataset.name.as_str()]).await?;
         let report = shacl::validate_dataset(&reader, entity.as_ref()).await?;
         request.context.warn_all(&report.warnings);
         let entity_uri = entity.map(|entity| echo(entity.as_str()));

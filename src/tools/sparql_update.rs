@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::kit::{About, Effect, Request, Text, Tool};
-use super::shared::writing::{self, Outcome};
+use super::shared::writing::{self, WriteResult};
 use crate::error::Result;
 use crate::write::Writer;
 
@@ -20,7 +20,7 @@ pub struct Arguments {
 impl Tool for SparqlUpdate {
     type Target = Writer;
     type Arguments = Arguments;
-    type Output = Outcome;
+    type Output = WriteResult;
 
     fn about(&self) -> About {
         let description = "Runs any SPARQL 1.1 Update on a writable dataset. Try one that deletes \
@@ -34,7 +34,7 @@ impl Tool for SparqlUpdate {
         request: &Request,
         writer: Writer,
         Arguments { update, dry_run }: Arguments,
-    ) -> Result<Outcome> {
+    ) -> Result<WriteResult> {
         request.check_content_size(&update)?;
         let change = writer.check_update(&update).await?;
         writing::apply(request, &writer, change, dry_run).await

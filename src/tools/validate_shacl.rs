@@ -1,4 +1,5 @@
 use oxrdfio::RdfFormat;
+use url::Url;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -112,7 +113,14 @@ impl Tool for ValidateShacl {
             shapes_format,
             inference,
         } = arguments;
-        let _worker = request.context.caller.worker(Vec::new()).await?;
+        let shapes_source = shapes_source.of(shapes_graph.trim());
+        // Calls that wait for one web server keep no others waiting.
+        let url = match shapes_source {
+            Source::Url => Url::parse(shapes_graph.trim()).ok(),
+            _ => None,
+        };
+        let _worker =
+            request.context.caller.lanes().worker(url.as_ref().map(Url::authority)).await?;
         let data = inline(request, data_graph, data_format).await;
         let data = data.map_err(|error| error.context("`data_graph`"))?;
         let shapes = shapes(request, shapes_graph, shapes_source, shapes_format).await;
@@ -126,7 +134,7 @@ impl Tool for ValidateShacl {
         if inference == Inference::Rdfs {
             data = inference::with_rdfs(data, request.allowlist.limits()).await?;
         }
-        let report = cpu::run(move || shacl::validate_graph(data, shapes)).await?;
+        let report = cpu::run(move || cpu::metered(|| shacl::validate_graph(data, shapes))).await?;
         request.context.warn_all(&report.warnings);
         let (violations, extent) = violations(request.budget, &report.findings)?;
         Ok(Output {
@@ -161,7 +169,7 @@ async fn shapes(
 ) -> Result<Parsed> {
     let fetcher = request.allowlist.fetcher();
     let name = text.trim();
-    let source = if source == Source::Auto { Source::of(name) } else { source };
+
     match source {
         Source::Auto | Source::Inline => inline(request, text, format).await,
         Source::Url => {
@@ -184,8 +192,11 @@ async fn shapes(
 }
 
 impl Source {
-    /// What a text looks like.
-    fn of(text: &str) -> Self {
+    /// This source or, for `Auto`, the one that the text looks like.
+    fn of(self, text: &str) -> Self {
+        if self != Self::Auto {
+            return self;
+        }
         let has_scheme = text
             .split_once("://")
             .is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphabetic()));

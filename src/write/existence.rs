@@ -90,7 +90,7 @@ async fn holds_triples(
     if (held && !may_lose) || (!held && !may_gain) {
         return Ok(held);
     }
-    let _worker = reader.context.caller.worker(vec![reader.dataset.name.clone()]).await?;
+    let _worker = reader.context.caller.lanes().worker([reader.dataset.name.as_str()]).await?;
     let before = Change::Update(Arc::new(update.first_statements(index)));
     match preview(&reader.quietly(), &before, Extent::NamedGraphs).await {
         Ok(preview) => Ok(preview.after.holds_triples(graph)),

@@ -93,7 +93,7 @@ impl Writer {
         let turn = self.access.turn().await?;
         let change = adapt(reader, change).await?;
         if is_validated || mode == Mode::DryRun {
-            let _worker = context.caller.worker(vec![reader.dataset.name.clone()]).await?;
+            let _worker = context.caller.lanes().worker([reader.dataset.name.as_str()]).await?;
             let extent = if is_validated { Extent::WholeDataset } else { Extent::NamedGraphs };
             let preview = preview(&reader.quietly(), &change, extent).await?;
             if is_validated {

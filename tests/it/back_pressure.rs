@@ -74,11 +74,30 @@ async fn unread_replies_of_any_other_kind_stop_the_reading() {
 }
 
 #[tokio::test]
-async fn large_unanswered_requests_stop_the_reading() {
+async fn large_calls_on_a_hung_dataset_are_refused_and_hold_up_no_other() {
+    const CALLS: usize = 300;
     let store = Script::always(Reply::Hang).await;
+    let config = format!("limits.max_content_bytes = 1_000_000\n{}", with_remote(&store));
+    let mut pipes = Pipes::start(&config).await;
     let comment = "x".repeat(500_000);
-    let call = |id| select(id, "remote", &format!("SELECT ?x {{ ?x ?p {id} }} #{comment}"));
-    flood(call, &with_remote(&store)).await;
+    let call = |id, dataset| select(id, dataset, &format!("SELECT ?x {{ ?x ?p {id} }} #{comment}"));
+    pipes.write((1..=CALLS).map(|id| call(id, "remote"))).await;
+    pipes.write([call(0, "local")]).await;
+
+    let mut refused = 0;
+    let mut is_answered = false;
+    while !is_answered || refused < CALLS - 20 {
+        let reply = pipes.read().await;
+        if reply["id"] == 0 {
+            assert_eq!(reply["result"]["isError"], false, "{reply}");
+            is_answered = true;
+        } else {
+            assert_eq!(reply["result"]["structuredContent"]["code"], "busy");
+            refused += 1;
+        }
+    }
+    let peak = pipes.peak_megabytes();
+    assert!(peak < 100, "{peak} MB");
 }
 
 #[tokio::test]
@@ -126,7 +145,7 @@ async fn a_client_that_reads_only_after_its_last_call_gets_every_reply() {
 async fn a_hung_dataset_holds_up_neither_other_calls_nor_cancellations() {
     let store = Script::always(Reply::Hang).await;
     let mut pipes = Pipes::start(&with_remote(&store)).await;
-    // Five rounds are more than may be unanswered at once, unless cancellations free their places.
+    // Five rounds are more than may be in progress at once, unless cancellations free their places.
     for round in 0..5 {
         let ids = round * 1_000 + 1..=round * 1_000 + 1_000;
         pipes.write(ids.clone().map(|id| select_remote(id, id))).await;

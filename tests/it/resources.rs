@@ -14,6 +14,7 @@ use crate::harness::script::{Reply, Script};
 use crate::harness::{Server, assert_mentions, command, each, eventually, rdf, text};
 
 const SORTED_PRODUCT: &str = "SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i } ORDER BY ?i ?f ?c";
+const SH: &str = "http://www.w3.org/ns/shacl#";
 const LABEL: &str = "<http://www.w3.org/2000/01/rdf-schema#label>";
 
 /// Labelled instances of a subclass, in Turtle.
@@ -60,19 +61,74 @@ async fn sorted_cross_products_share_one_budget_and_give_it_back() {
 }
 
 #[tokio::test]
-async fn an_index_is_evicted_for_a_query_and_built_again() {
+async fn endless_queries_keep_no_quick_one_waiting_on_embedded_data() {
+    let server = with_pool(128, &things(500)).await;
+    let endless = |number| {
+        let query = format!(
+            "SELECT (COUNT(*) + {number} AS ?n) {{ ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }}"
+        );
+        server.call("sparql_select", json!({ "query": query }))
+    };
+    let quick = async {
+        // This lets the others take the slots.
+        sleep(Duration::from_millis(500)).await;
+        server.column("SELECT ?class { <urn:thing:1> a ?class }").await
+    };
+    tokio::select! {
+        biased;
+        _ = join_all((0..10).map(endless)) => panic!("the quick query waited for the others"),
+        classes = quick => assert_eq!(classes, ["urn:Cat"]),
+    }
+}
+
+#[tokio::test]
+async fn a_query_that_is_too_large_by_itself_evicts_no_index() {
     let server = with_pool(32, &things(500)).await;
     let search = async || server.ok("entity_search", json!({ "text": "Thing 7" })).await;
     search().await;
     assert_eq!(search().await["cached"], true);
-    let products = (0..3).map(|number| {
-        let query = format!("{SORTED_PRODUCT} OFFSET {number}");
-        server.fails("too_large", "sparql_select", json!({ "query": query }))
-    });
-    join_all(products).await;
-    let rebuilt = search().await;
-    assert_eq!(rebuilt["cached"], false);
-    assert_eq!(rebuilt["results"][0]["uri"], "urn:thing:7");
+    server.fails("too_large", "sparql_select", json!({ "query": SORTED_PRODUCT })).await;
+    assert_eq!(search().await["cached"], true);
+}
+
+#[tokio::test]
+async fn parsing_and_compiled_shapes_count_against_the_pool() {
+    let server = with_pool(32, &things(3)).await;
+    let query = format!("SELECT * {{ VALUES ?x {{ {} }} }}", "1 ".repeat(100_000));
+    let refusal = server.fails("too_large", "sparql_select", json!({ "query": query })).await;
+    assert_mentions(&refusal, "hint", "limits.max_memory_mb");
+
+    let shape = |number| {
+        format!(
+            "<urn:shape:{number}> <{SH}targetClass> <urn:Cat> ; <{SH}pattern> \
+             '\\\\w{{1,{number}}}' .\n"
+        )
+    };
+    let shapes: String = (100..120).map(shape).collect();
+    let arguments = json!({ "data_graph": things(3), "shapes_graph": shapes });
+    let refusal = server.fails("too_large", "validate_shacl", arguments).await;
+    assert_mentions(&refusal, "hint", "limits.max_memory_mb");
+}
+
+#[tokio::test]
+async fn a_copy_that_can_never_fit_the_pool_gives_a_plain_answer_with_a_warning() {
+    let parent = "<http://www.w3.org/2000/01/rdf-schema#subClassOf>";
+    let ancestors: String =
+        (0..200).map(|number| format!("<urn:Cat> {parent} <urn:Class:{number}> .")).collect();
+    let server = with_pool(16, &(things(1000) + &ancestors)).await;
+    let query = "ASK { <urn:thing:7> a <urn:Cat> }";
+    let plain =
+        server.ok("sparql_query", json!({ "query": query, "inferenceLevel": "rdfs" })).await;
+    assert_mentions(&plain, "body", "true");
+    assert_mentions(&plain, "warning", "memory");
+}
+
+#[tokio::test]
+async fn a_list_of_too_many_datasets_is_refused() {
+    let server = with_pool(32, &things(3)).await;
+    let arguments = json!({ "datasets": vec!["d"; 1001], "query": "SELECT * {}" });
+    let refusal = server.fails("invalid_argument", "sparql_select", arguments).await;
+    assert_mentions(&refusal, "error", "at most 1000 items");
 }
 
 #[tokio::test]

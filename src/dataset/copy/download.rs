@@ -78,7 +78,7 @@ pub async fn matching(
     max_triples: usize,
 ) -> Result<Reserved<Quads>> {
     let selection = Selection { columns: sparql!("?s ?p ?o ?g"), distinct: false, pattern };
-    gather(reader, &selection, max_triples).await
+    gather(reader, &selection, max_triples).await?.ok_or_else(|| too_large(max_triples))
 }
 
 fn pattern(dialect: &Dialect, scope: &Scope) -> Sparql {

@@ -37,7 +37,7 @@ pub struct Selection<'a> {
     pub pattern: &'a Sparql,
 }
 
-/// The whole answer, or an error.
+/// The whole answer, or an error. `None` if it has too many rows.
 ///
 /// It may have twice `max_triples` rows, because a store whose default graph is the union gives
 /// each triple twice.
@@ -45,7 +45,7 @@ pub async fn gather<T: Gather>(
     reader: &Reader,
     selection: &Selection<'_>,
     max_triples: usize,
-) -> Result<Reserved<T>> {
+) -> Result<Option<Reserved<T>>> {
     let Selection { columns, distinct, pattern } = selection;
     let select = if *distinct {
         sparql!("SELECT DISTINCT $columns { $pattern }", columns, pattern)
@@ -54,23 +54,10 @@ pub async fn gather<T: Gather>(
     };
     let gathering = Gathering { reader, columns, select, max_triples };
     let counted = gathering.count().await?;
-    if counted == 0 {
-        return Ok(Download::new(max_triples).into_gathered());
+    if counted > max_rows(max_triples) {
+        return Ok(None);
     }
-    reader.context.progress.report(format!("Copying {counted} statements"));
-    let reply = gathering.in_one_reply::<T>(&gathering.select).await?;
-    if reply.rows == counted {
-        return Ok(reply.into_gathered());
-    }
-    // Either the store cut its answer, or the data changed after it was counted.
-    let Download { ending, rows, .. } = reply;
-    drop(reply);
-    if ending == Ending::Complete
-        && let Some(whole) = gathering.with_own_count(rows).await
-    {
-        return Ok(whole);
-    }
-    gathering.in_pages().await
+    gathering.all(counted).await.map(Some)
 }
 
 pub fn too_large(max_triples: usize) -> Error {
@@ -86,6 +73,27 @@ struct Gathering<'a> {
 }
 
 impl Gathering<'_> {
+    async fn all<T: Gather>(&self, counted: u64) -> Result<Reserved<T>> {
+        if counted == 0 {
+            return Ok(Download::new(self.max_triples).into_gathered());
+        }
+        self.reader.context.progress.report(format!("Copying {counted} statements"));
+        let reply = self.in_one_reply::<T>(&self.select).await?;
+        if reply.rows == counted {
+            return Ok(reply.into_gathered());
+        }
+        // Either the store cut its answer, or the data changed after it was counted.
+        let Download { ending, rows, .. } = reply;
+        drop(reply);
+        if ending == Ending::Complete
+            && let Some(whole) = self.with_own_count(rows).await
+        {
+            return Ok(whole);
+        }
+        self.in_pages().await
+    }
+
+    /// The number of rows, up to one more than may be gathered.
     async fn count(&self) -> Result<u64> {
         let max_rows = max_rows(self.max_triples);
         let limited = sparql!(
@@ -93,11 +101,7 @@ impl Gathering<'_> {
             select = self.select,
             limit = max_rows.saturating_add(1)
         );
-        let counted = self.reader.bypass_cache().count(&limited).await?;
-        if counted > max_rows {
-            return Err(too_large(self.max_triples));
-        }
-        Ok(counted)
+        self.reader.bypass_cache().count(&limited).await
     }
 
     async fn in_one_reply<T: Gather>(&self, query: &Sparql) -> Result<Download<T>> {
@@ -187,7 +191,7 @@ impl<T: Gather> Download<T> {
     fn new(max_triples: usize) -> Self {
         Self {
             gathered: T::default(),
-            reservation: Pool::shared().charge(0),
+            reservation: Pool::shared().open(),
             max_triples,
             rows: 0,
             has_blank_nodes: false,

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::graphs::{count_triples, triples_query};
 use crate::cpu;
-use crate::dataset::{Memory, Reader, Trail, Window};
+use crate::dataset::{Reader, Recall, Trail, Window};
 use crate::error::{Code, Remedy, Result};
 use crate::fetch::{Export, FileRoot, IfExists};
 use crate::rdf::ESCAPED_IRI;
@@ -56,7 +56,7 @@ pub async fn export(
     }
     let file = cpu::run(move || Export::begin(&root, &name, if_exists)).await?;
     let members = std::slice::from_ref(&reader.dataset);
-    let cursor = reader.allowlist.cursor(members, &query, window.offset, Memory::LastRows).await;
+    let cursor = reader.allowlist.cursor(members, &query, window.offset, Recall::LastRows).await;
     let overlap = cursor.resume().overlap;
     let sink = Arc::new(Mutex::new(FileSink::new(file, dialect, window.limit, overlap)?));
     let replies = read_all(reader, query, window, overlap, &sink).await?;

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 use super::entity::{Role, label_predicates};
 use super::index::{Entry, Gaps, SearchIndex};
 use crate::cpu::{self, Reservation, Reserved};
-use crate::dataset::copy::{self, Gather, Selection};
+use crate::dataset::copy::{Gather, Selection, gather};
 use crate::dataset::{Index, Reader, index};
 use crate::discovery::vocabulary::Vocabulary;
 use crate::error::{Code, Error, Result};
@@ -75,7 +75,7 @@ async fn texts(
     if predicates.is_empty() {
         return Ok(Some(Reserved {
             value: Facts::default(),
-            reservation: cpu::Pool::shared().charge(0),
+            reservation: cpu::Pool::shared().open(),
         }));
     }
     predicates.sort();
@@ -112,17 +112,6 @@ async fn facts(
         max_triples,
     )
     .await
-}
-
-async fn gather(
-    reader: &Reader,
-    selection: &Selection<'_>,
-    max_triples: usize,
-) -> Result<Option<Reserved<Facts>>> {
-    match copy::gather(reader, selection, max_triples).await {
-        Err(error) if error.code == Code::TooLarge && !error.retryable => Ok(None),
-        outcome => outcome.map(Some),
-    }
 }
 
 /// Rows of an IRI, perhaps with a predicate and a value. A value without a predicate is a type.

@@ -13,11 +13,14 @@ use tokio::time::Instant;
 /// With this much read but not started, no more is read.
 const MAX_WAITING: Load = Load { requests: 10_000, bytes: 8 << 20 };
 
-/// With this much started but not answered, no more is started. It is several times what may wait
-/// on one dataset, so that a hung one does not hold up the calls to the others.
-const MAX_UNANSWERED: Load = Load { requests: 4_096, bytes: 16 << 20 };
+/// With this many started but not answered, no more is started. The router answers `busy` before
+/// that, so calls on a hung dataset never hold up those on the others.
+const MAX_UNANSWERED: usize = 20_000;
+/// With this much started in one [`WINDOW`] and not answered, large requests wait for the next.
+const MAX_WINDOW_BYTES: usize = 16 << 20;
+const WINDOW: Duration = Duration::from_millis(500);
 
-/// A request up to this size starts however many bytes are unanswered.
+/// A request up to this size starts however full the window is.
 const MAX_SMALL_REQUEST_BYTES: usize = 4 << 10;
 
 /// After this many starts with no reply in between, there is a [`PAUSE`]. Only replies show whether
@@ -33,7 +36,9 @@ pub struct Intake {
     waiting_bytes: usize,
     /// The requests that have started. Of several with one id, rmcp answers only one.
     unanswered: HashMap<RequestId, Load>,
-    unanswered_total: Load,
+    unanswered_count: usize,
+    window_bytes: usize,
+    window_end: Instant,
     /// How many more may start before a pause. Each reply adds one.
     burst_left: usize,
     pause_end: Instant,
@@ -56,7 +61,9 @@ impl Intake {
             waiting: VecDeque::new(),
             waiting_bytes: 0,
             unanswered: HashMap::new(),
-            unanswered_total: Load::default(),
+            unanswered_count: 0,
+            window_bytes: 0,
+            window_end: Instant::now(),
             burst_left: MAX_BURST,
             pause_end: Instant::now(),
         }
@@ -85,10 +92,15 @@ impl Intake {
             }
             self.burst_left = MAX_BURST;
         }
+        if Instant::now() >= self.window_end {
+            self.window_bytes = 0;
+            self.window_end = Instant::now() + WINDOW;
+        }
         let Waiting { request, bytes } = self.waiting.remove(self.next_position()?)?;
         self.waiting_bytes -= bytes;
         self.unanswered.entry(request.id.clone()).or_default().add_request(bytes);
-        self.unanswered_total.add_request(bytes);
+        self.unanswered_count += 1;
+        self.window_bytes += bytes;
         self.burst_left -= 1;
         if self.burst_left == 0 {
             self.pause_end = Instant::now() + PAUSE;
@@ -97,11 +109,17 @@ impl Intake {
     }
 
     fn next_position(&self) -> Option<usize> {
-        if self.unanswered_total.requests >= MAX_UNANSWERED.requests {
+        if self.unanswered_count >= MAX_UNANSWERED {
             return None;
         }
-        let takes_large = self.unanswered_total.bytes < MAX_UNANSWERED.bytes;
+        let takes_large = self.window_bytes < MAX_WINDOW_BYTES;
         self.waiting.iter().position(|next| takes_large || next.bytes <= MAX_SMALL_REQUEST_BYTES)
+    }
+
+    /// When the large requests that wait may start. `None` if none waits for that.
+    pub fn next_window(&self) -> Option<Instant> {
+        let is_full = self.window_bytes >= MAX_WINDOW_BYTES;
+        if is_full && self.has_waiting() { Some(self.window_end) } else { None }
     }
 
     /// When the pause ends. `None` if there is none.
@@ -112,8 +130,8 @@ impl Intake {
     /// Frees the place of a request that has its reply.
     pub fn finish(&mut self, id: &RequestId) {
         let Some(load) = self.unanswered.remove(id) else { return };
-        self.unanswered_total.requests -= load.requests;
-        self.unanswered_total.bytes -= load.bytes;
+        self.unanswered_count -= load.requests;
+        self.window_bytes = self.window_bytes.saturating_sub(load.bytes);
         self.burst_left = MAX_BURST.min(self.burst_left + 1);
     }
 

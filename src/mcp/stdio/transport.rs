@@ -94,7 +94,15 @@ impl Transport<RoleServer> for PacedTransport {
                 continue;
             }
             let may_read = !self.input_has_ended && self.intake.has_room();
+            let next_window = self.intake.next_window();
+            let window_ends = async {
+                match next_window {
+                    Some(end) if client_keeps_up => tokio::time::sleep_until(end).await,
+                    _ => std::future::pending().await,
+                }
+            };
             let message = tokio::select! {
+                () = window_ends => continue,
                 message = self.parser.receive(), if may_read => message,
                 () = self.outbox.room(), if !client_keeps_up => continue,
                 () = self.outbox.closed() => return None,

@@ -9,6 +9,8 @@ use crate::rdf::parse_boolean;
 use crate::text::{clip, nearest};
 
 const BYTE_ORDER_MARK: char = '\u{FEFF}';
+/// The longest list. It keeps this work brief, since the router actor does it.
+const MAX_ITEMS: usize = 1_000;
 
 /// Drops the arguments that stand for none, and gives the others the types that the schema names.
 pub fn tidy(
@@ -79,6 +81,9 @@ fn tidy_value(value: Value, property: &Value, is_required: bool) -> Result<Optio
     if is_absent {
         return Ok(None);
     }
+    if json_type == "array" && is_long_list(&value) {
+        return Err(format!("expected at most {MAX_ITEMS} items"));
+    }
     let value = coerce(value, json_type).ok_or_else(|| format!("expected one {json_type}"))?;
     if !is_required && value == 0 {
         return Ok(None);
@@ -89,6 +94,14 @@ fn tidy_value(value: Value, property: &Value, is_required: bool) -> Result<Optio
         return Err(format!("expected {minimum} or more"));
     }
     Ok(Some(value))
+}
+
+fn is_long_list(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.len() > MAX_ITEMS,
+        Value::String(text) => text.len() > 100 * MAX_ITEMS,
+        _ => false,
+    }
 }
 
 fn spells_null(text: &str, json_type: &str) -> bool {

@@ -6,7 +6,7 @@ use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 
 use super::request::Request;
-use super::target::{Scope, Target};
+use super::target::{CallParts, Target};
 use super::tool::{About, Tool};
 use super::{arguments, schema};
 use crate::dataset::{Allowlist, Dataset};
@@ -63,8 +63,8 @@ impl Entry {
     }
 
     /// Extracts the tool's target, and takes the rest of the arguments for the tool.
-    pub fn bind(&self, scope: &mut Scope, request: Request) -> Result<Work> {
-        self.tool.clone().bind(scope, request)
+    pub fn bind(&self, parts: &mut CallParts, request: Request) -> Result<Work> {
+        self.tool.clone().bind(parts, request)
     }
 
     /// Adds what every error of this tool says.
@@ -78,7 +78,7 @@ trait AnyTool: Send + Sync {
     fn output_schema(&self) -> Object;
     fn is_available(&self, allowlist: &Allowlist) -> bool;
     fn accept(&self, dataset: &Dataset) -> Result<()>;
-    fn bind(self: Arc<Self>, scope: &mut Scope, request: Request) -> Result<Work>;
+    fn bind(self: Arc<Self>, parts: &mut CallParts, request: Request) -> Result<Work>;
     fn failed(&self, error: Error) -> Error;
 }
 
@@ -99,9 +99,9 @@ impl<T: Tool> AnyTool for T {
         Tool::accept(self, dataset)
     }
 
-    fn bind(self: Arc<Self>, scope: &mut Scope, request: Request) -> Result<Work> {
-        let target = T::Target::extract(scope)?;
-        let arguments = std::mem::take(&mut scope.arguments);
+    fn bind(self: Arc<Self>, parts: &mut CallParts, request: Request) -> Result<Work> {
+        let target = T::Target::extract(parts)?;
+        let arguments = std::mem::take(&mut parts.arguments);
         Ok(Box::pin(async move {
             target.prepare().await;
             let output = self.run(&request, target, arguments::typed(arguments)?).await?;

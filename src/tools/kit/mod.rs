@@ -10,6 +10,6 @@ mod values;
 
 pub use entry::{Entry, Work};
 pub use request::Request;
-pub use target::{EachDataset, Queried, Scope, Unprepared};
+pub use target::{CallParts, EachDataset, Queried, Unprepared};
 pub use tool::{About, Effect, Tool};
 pub use values::{Iri, Text};

@@ -22,7 +22,7 @@ pub trait Target: Sized + Send + Sync + 'static {
 
     /// Takes its arguments out of the call's, and checks the caller's rights. It runs in the router
     /// actor, and must not wait.
-    fn extract(scope: &mut Scope) -> Result<Self>;
+    fn extract(parts: &mut CallParts) -> Result<Self>;
 
     /// Waits until its datasets' dialects and prefixes are known.
     fn prepare(&self) -> impl Future<Output = ()> + Send {
@@ -44,16 +44,18 @@ pub enum Choice {
 }
 
 /// What a target is extracted from.
-pub struct Scope {
+pub struct CallParts {
     pub arguments: Map<String, Value>,
     pub context: Context,
     pub allowlist: Allowlist,
     pub gate: Gate,
     /// The one dataset that the call is about, once that is known. Its reply names it.
     pub dataset: Option<Arc<Dataset>>,
+    /// All the datasets that it has named.
+    pub datasets: Vec<Arc<Dataset>>,
 }
 
-impl Scope {
+impl CallParts {
     fn take_name(&mut self) -> Option<String> {
         Some(self.arguments.remove("dataset")?.as_str()?.trim().to_owned())
     }
@@ -69,6 +71,7 @@ impl Scope {
     fn settle_on(&mut self, dataset: &Arc<Dataset>) {
         self.context.deadline.set_timeout(dataset.settings.timeout_s.0);
         self.dataset = Some(dataset.clone());
+        self.datasets = vec![dataset.clone()];
     }
 
     fn reader(&self, dataset: Arc<Dataset>, cache: CachePolicy) -> Reader {
@@ -91,7 +94,7 @@ impl Target for () {
         true
     }
 
-    fn extract(_: &mut Scope) -> Result<Self> {
+    fn extract(_: &mut CallParts) -> Result<Self> {
         Ok(())
     }
 }
@@ -100,9 +103,9 @@ impl Target for () {
 impl Target for Reader {
     const ARGUMENTS: &[Choice] = &[Choice::Dataset, Choice::Fresh];
 
-    fn extract(scope: &mut Scope) -> Result<Self> {
-        let name = scope.take_name();
-        scope.only_reader(name.as_deref())
+    fn extract(parts: &mut CallParts) -> Result<Self> {
+        let name = parts.take_name();
+        parts.only_reader(name.as_deref())
     }
 
     async fn prepare(&self) {
@@ -118,8 +121,8 @@ impl Target for Option<Reader> {
         !allowlist.is_any_enabled() || Reader::is_available(allowlist)
     }
 
-    fn extract(scope: &mut Scope) -> Result<Self> {
-        if scope.allowlist.is_any_enabled() { Reader::extract(scope).map(Some) } else { Ok(None) }
+    fn extract(parts: &mut CallParts) -> Result<Self> {
+        if parts.allowlist.is_any_enabled() { Reader::extract(parts).map(Some) } else { Ok(None) }
     }
 
     async fn prepare(&self) {
@@ -135,8 +138,8 @@ pub struct Unprepared(pub Arc<Dataset>);
 impl Target for Unprepared {
     const ARGUMENTS: &[Choice] = Reader::ARGUMENTS;
 
-    fn extract(scope: &mut Scope) -> Result<Self> {
-        Ok(Self(Reader::extract(scope)?.dataset))
+    fn extract(parts: &mut CallParts) -> Result<Self> {
+        Ok(Self(Reader::extract(parts)?.dataset))
     }
 }
 
@@ -151,12 +154,12 @@ pub struct Queried {
 impl Target for Queried {
     const ARGUMENTS: &[Choice] = &[Choice::Dataset, Choice::Fresh, Choice::Datasets];
 
-    fn extract(scope: &mut Scope) -> Result<Self> {
-        let names = match scope.arguments.remove("datasets") {
+    fn extract(parts: &mut CallParts) -> Result<Self> {
+        let names = match parts.arguments.remove("datasets") {
             Some(Value::Array(names)) if !names.is_empty() => names,
-            _ => return Ok(Self { reader: Reader::extract(scope)?, union: Vec::new() }),
+            _ => return Ok(Self { reader: Reader::extract(parts)?, union: Vec::new() }),
         };
-        if scope.arguments.contains_key("dataset") {
+        if parts.arguments.contains_key("dataset") {
             let message = "both `dataset` and `datasets` are given";
             return Err(Code::InvalidArgument.error(message, "Give only one of them."));
         }
@@ -164,13 +167,14 @@ impl Target for Queried {
         let mut union = Vec::new();
         for name in names.iter().filter_map(Value::as_str).map(str::trim) {
             if seen.insert(name) {
-                union.push(scope.allowlist.dataset(Some(name))?);
+                union.push(parts.allowlist.dataset(Some(name))?);
             }
         }
         let longest_timeout = union.iter().map(|member| member.settings.timeout_s.0).max();
-        scope.context.deadline.set_timeout(longest_timeout.unwrap_or_default());
-        let cache = scope.take_cache_policy();
-        Ok(Self { reader: scope.reader(union[0].clone(), cache), union })
+        parts.context.deadline.set_timeout(longest_timeout.unwrap_or_default());
+        parts.datasets = union.clone();
+        let cache = parts.take_cache_policy();
+        Ok(Self { reader: parts.reader(union[0].clone(), cache), union })
     }
 
     async fn prepare(&self) {
@@ -188,22 +192,23 @@ pub struct EachDataset(pub Vec<Reader>);
 impl Target for EachDataset {
     const ARGUMENTS: &[Choice] = Reader::ARGUMENTS;
 
-    fn extract(scope: &mut Scope) -> Result<Self> {
-        let name = scope.take_name();
+    fn extract(parts: &mut CallParts) -> Result<Self> {
+        let name = parts.take_name();
         if name.as_deref() != Some("*") {
-            return Ok(Self(vec![scope.only_reader(name.as_deref())?]));
+            return Ok(Self(vec![parts.only_reader(name.as_deref())?]));
         }
-        if !Self::is_available(&scope.allowlist) {
+        if !Self::is_available(&parts.allowlist) {
             // This gives the error that says why there is none.
-            return Ok(Self(vec![scope.only_reader(None)?]));
+            return Ok(Self(vec![parts.only_reader(None)?]));
         }
-        let cache = scope.take_cache_policy();
+        let cache = parts.take_cache_policy();
+        parts.datasets = parts.allowlist.datasets().cloned().collect();
         // Each ends in time for the results to be merged.
-        let longest = scope.context.deadline.time_left().mul_f32(0.95);
+        let longest = parts.context.deadline.time_left().mul_f32(0.95);
         let mut readers = Vec::new();
-        for dataset in scope.allowlist.datasets() {
-            let context = scope.context.with_timeout(dataset.settings.timeout_s.0.min(longest));
-            readers.push(Reader::new(dataset.clone(), scope.allowlist.clone(), context, cache));
+        for dataset in &parts.datasets {
+            let context = parts.context.with_timeout(dataset.settings.timeout_s.0.min(longest));
+            readers.push(Reader::new(dataset.clone(), parts.allowlist.clone(), context, cache));
         }
         Ok(Self(readers))
     }
@@ -217,10 +222,10 @@ impl Target for Writer {
         allowlist.datasets().any(|dataset| allowlist.may_write(dataset))
     }
 
-    fn extract(scope: &mut Scope) -> Result<Self> {
-        let name = scope.take_name();
-        let writer = scope.gate.writer(name.as_deref(), scope.context.clone())?;
-        scope.settle_on(&writer.reader().dataset);
+    fn extract(parts: &mut CallParts) -> Result<Self> {
+        let name = parts.take_name();
+        let writer = parts.gate.writer(name.as_deref(), parts.context.clone())?;
+        parts.settle_on(&writer.reader().dataset);
         writer.fail_if_read_only()?;
         Ok(writer)
     }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::fields::echo;
-use super::writing::{self, Outcome};
+use super::writing::{self, WriteResult};
 use crate::cpu;
 use crate::error::{Code, Remedy, Result};
 use crate::fetch::Contexts;
@@ -32,7 +32,7 @@ pub struct Filled {
     pub graph_uri: String,
     /// The number of triples in `content`. `None` if they came from a URL.
     pub triples: Option<usize>,
-    pub outcome: Outcome,
+    pub outcome: WriteResult,
 }
 
 impl Filling {

@@ -17,7 +17,7 @@ const SAMPLE_SIZE: usize = 10;
 const MAX_STATEMENT_BYTES: usize = 400;
 
 #[derive(Default, Serialize, JsonSchema)]
-pub struct Outcome {
+pub struct WriteResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     http_status: Option<u16>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,13 +47,13 @@ pub async fn apply(
     writer: &Writer,
     change: Change,
     dry_run: bool,
-) -> Result<Outcome> {
+) -> Result<WriteResult> {
     let deletes_from_default =
         matches!(&change, Change::Update(update) if update.deletes_from_default());
     let mode = if dry_run { Mode::DryRun } else { Mode::Commit };
     let outcome = match writer.apply(change, mode).await? {
-        write::Outcome::Written(written) => Outcome::of_write(&written),
-        write::Outcome::DryRun(delta) => Outcome::of_dry_run(&delta, request.budget),
+        write::Outcome::Written(written) => WriteResult::of_write(&written),
+        write::Outcome::DryRun(delta) => WriteResult::of_dry_run(&delta, request.budget),
         write::Outcome::Invalid(findings) => {
             return Err(validation_failed(&findings, request.budget)?);
         }
@@ -67,7 +67,7 @@ pub async fn apply(
     Ok(outcome)
 }
 
-impl Outcome {
+impl WriteResult {
     fn of_write(written: &Written) -> Self {
         Self {
             http_status: Some(written.http_status),
@@ -120,7 +120,7 @@ fn validation_failed(findings: &[Finding], budget: Budget) -> Result<Error> {
     let error = Code::ValidationFailed
         .error(message, "Correct the data as `violations` says, and send it again.");
     Ok(error
-        .with_all(&Outcome { violations: listed, ..Outcome::default() })
+        .with_all(&WriteResult { violations: listed, ..WriteResult::default() })
         .with("violation_count", findings.len())
         .with("conforms", false)
         .with("truncated", extent.truncated))

@@ -12,14 +12,14 @@ const IMPATIENT: Needs = Needs { patience: Some(SECOND), ..CURRENT };
 
 /// An index that is the number of its build.
 struct Bench {
-    slots: Slots,
+    cache: IndexCache,
     builds: AtomicU32,
     build_time: Duration,
 }
 
 impl Bench {
     fn new(build_time: Duration) -> Self {
-        Self { slots: Slots::new(Pool::new(1000)), builds: AtomicU32::new(0), build_time }
+        Self { cache: IndexCache::new(Pool::new(1000)), builds: AtomicU32::new(0), build_time }
     }
 
     async fn get(&self, needs: Needs) -> Option<u32> {
@@ -28,7 +28,7 @@ impl Bench {
             let number = self.builds.fetch_add(1, Ordering::Relaxed) + 1;
             sleep(self.build_time).map(move |()| Ok((number, Duration::ZERO))).boxed()
         };
-        Some(self.slots.get(needs, upkeep, build).await?.outcome.unwrap().value)
+        Some(self.cache.get(needs, upkeep, build).await?.outcome.unwrap().value)
     }
 
     async fn fail(&self, error: &Error) {
@@ -37,7 +37,7 @@ impl Bench {
             self.builds.fetch_add(1, Ordering::Relaxed);
             std::future::ready(Err(error.clone())).boxed()
         };
-        assert!(self.slots.get(CURRENT, upkeep, build).await.unwrap().outcome.is_err());
+        assert!(self.cache.get(CURRENT, upkeep, build).await.unwrap().outcome.is_err());
     }
 }
 
@@ -56,7 +56,7 @@ async fn no_index_serves_another_generation() {
     let bench = Bench::new(SECOND);
     assert_eq!(bench.get(CURRENT).await, Some(1));
     assert_eq!(bench.get(Needs { generation: Some(2), ..CURRENT }).await, Some(2));
-    assert!(bench.slots.peek::<u32>(0).is_none());
+    assert!(bench.cache.peek::<u32>(0).is_none());
 }
 
 #[tokio::test(start_paused = true)]
@@ -70,7 +70,7 @@ async fn a_build_goes_on_when_its_caller_gives_up() {
 #[tokio::test(start_paused = true)]
 async fn an_expired_index_serves_while_the_next_is_built() {
     let mut bench = Bench::new(SECOND / 2);
-    bench.slots = Slots::new(Pool::new(10 * INDEX_BYTES));
+    bench.cache = IndexCache::new(Pool::new(10 * INDEX_BYTES));
     assert_eq!(bench.get(IMPATIENT).await, Some(1));
     advance(LIFETIME).await;
     assert_eq!(bench.get(IMPATIENT).await, Some(1));
@@ -82,8 +82,9 @@ async fn an_expired_index_serves_while_the_next_is_built() {
 async fn an_index_is_evicted_before_a_call_is_refused_memory() {
     let bench = Bench::new(SECOND);
     bench.get(CURRENT).await;
-    assert_eq!(bench.slots.pool.used(), INDEX_BYTES);
-    drop(bench.slots.pool.reserve(500).unwrap());
+    assert_eq!(bench.cache.pool.used(), INDEX_BYTES);
+    let _other_call = bench.cache.pool.charge(400);
+    bench.cache.pool.open().resize(250).unwrap();
     assert_eq!(bench.get(CURRENT).await, Some(2));
 }
 
@@ -91,8 +92,8 @@ async fn an_index_is_evicted_before_a_call_is_refused_memory() {
 async fn a_write_frees_the_index_that_it_outdates() {
     let bench = Bench::new(SECOND);
     bench.get(CURRENT).await;
-    bench.slots.after_write(None, Some(2));
-    assert_eq!(bench.slots.pool.used(), 0);
+    bench.cache.after_write(None, Some(2));
+    assert_eq!(bench.cache.pool.used(), 0);
 }
 
 #[tokio::test(start_paused = true)]

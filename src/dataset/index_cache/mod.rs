@@ -34,9 +34,9 @@ pub type Derived<T> = Arc<Reserved<T>>;
 /// A build, which gives the index and the age of what it was built from.
 pub type Build<T> = BoxFuture<'static, Result<(T, Duration)>>;
 
-pub struct Slots {
+pub struct IndexCache {
     pool: Arc<Pool>,
-    slots: Mutex<HashMap<TypeId, Arc<dyn AnySlot>>>,
+    shelves: Mutex<HashMap<TypeId, Arc<dyn AnyShelf>>>,
 }
 
 /// How to measure and update the indexes of one type.
@@ -50,7 +50,7 @@ pub struct Upkeep<T> {
 pub struct Needs {
     /// `None` if the build serves this caller alone.
     pub generation: Option<u64>,
-    /// `None` if the index is to be built anew, unless that is under way.
+    /// `None` if the index is to be built anew.
     pub max_age: Option<Duration>,
     /// How long after a build's start to give up on it. Such a caller takes an expired index too.
     pub patience: Option<Duration>,
@@ -69,9 +69,9 @@ pub struct KnownWrite<'a> {
     pub dialect: &'a Dialect,
 }
 
-impl Slots {
+impl IndexCache {
     pub fn new(pool: Arc<Pool>) -> Self {
-        Self { pool, slots: Mutex::default() }
+        Self { pool, shelves: Mutex::default() }
     }
 
     /// The index of type `T`, from `build` if there is none that will do. `None` if the caller's
@@ -82,19 +82,21 @@ impl Slots {
         upkeep: Upkeep<T>,
         build: impl FnOnce() -> Build<T>,
     ) -> Option<Obtained<T>> {
-        let entry = self.slot(upkeep).entry_for(needs, build);
-        let at_hand = entry.state.lock().built.clone();
+        let version = self.shelf(upkeep).version_for(needs, build);
+        let at_hand = version.state.lock().built.clone();
         let obtained = match (at_hand, needs.patience) {
             (Some(built), _) => {
                 Obtained { outcome: built.outcome, age: Some(built.since.elapsed()) }
             }
-            (None, None) => Obtained { outcome: entry.build.clone().await, age: None },
+            (None, None) => Obtained { outcome: version.build.clone().await, age: None },
             (None, Some(patience)) => Obtained {
-                outcome: timeout_at(entry.started + patience, entry.build.clone()).await.ok()?,
+                outcome: timeout_at(version.started + patience, version.build.clone())
+                    .await
+                    .ok()?,
                 age: None,
             },
         };
-        if let Some(built) = &mut entry.state.lock().built {
+        if let Some(built) = &mut version.state.lock().built {
             built.is_claimed = true;
         }
         Some(obtained)
@@ -102,48 +104,52 @@ impl Slots {
 
     /// The index that has been built for this generation, however long ago.
     pub fn peek<T: Send + Sync + 'static>(&self, generation: u64) -> Option<Derived<T>> {
-        let slot: Arc<dyn Any + Send + Sync> = self.slots.lock().get(&TypeId::of::<T>())?.clone();
-        slot.downcast::<Slot<T>>().ok()?.built_for(generation)?.outcome.ok()
+        let shelf: Arc<dyn Any + Send + Sync> =
+            self.shelves.lock().get(&TypeId::of::<T>())?.clone();
+        shelf.downcast::<Shelf<T>>().ok()?.built_for(generation)?.outcome.ok()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.slots.lock().values().all(|slot| slot.is_empty())
+        self.shelves.lock().values().all(|shelf| shelf.is_empty())
     }
 
     /// Carries each index that can take the write's delta into the next generation, and frees those
     /// that are then not of the `current` one. Blocks.
     pub fn after_write(&self, write: Option<&KnownWrite<'_>>, current: Option<u64>) {
-        let slots: Vec<_> = self.slots.lock().values().cloned().collect();
-        for slot in slots {
+        let shelves: Vec<_> = self.shelves.lock().values().cloned().collect();
+        for shelf in shelves {
             if let Some(write) = write {
-                slot.clone().update(write);
+                shelf.clone().update(write);
             }
-            slot.clear_unless(current);
+            shelf.clear_unless(current);
         }
     }
 
-    fn slot<T: Send + Sync + 'static>(&self, upkeep: Upkeep<T>) -> Arc<Slot<T>> {
+    fn shelf<T: Send + Sync + 'static>(&self, upkeep: Upkeep<T>) -> Arc<Shelf<T>> {
         let new =
-            || Arc::new(Slot { pool: self.pool.clone(), upkeep, entry: Mutex::new(None) }) as _;
-        let slot: Arc<dyn Any + Send + Sync> =
-            self.slots.lock().entry(TypeId::of::<T>()).or_insert_with(new).clone();
-        slot.downcast().expect("a slot is kept under the type of its index")
+            || Arc::new(Shelf { pool: self.pool.clone(), upkeep, version: Mutex::new(None) }) as _;
+        let shelf: Arc<dyn Any + Send + Sync> =
+            self.shelves.lock().entry(TypeId::of::<T>()).or_insert_with(new).clone();
+        shelf.downcast().expect("a shelf is kept under the type of its index")
     }
 }
 
-trait AnySlot: Any + Send + Sync {
+/// A [`Shelf`] with its type erased.
+trait AnyShelf: Any + Send + Sync {
     fn is_empty(&self) -> bool;
     fn update(self: Arc<Self>, write: &KnownWrite<'_>);
     fn clear_unless(&self, generation: Option<u64>);
 }
 
-struct Slot<T> {
+/// The place of one type of index.
+struct Shelf<T> {
     pool: Arc<Pool>,
     upkeep: Upkeep<T>,
-    entry: Mutex<Option<Arc<Entry<T>>>>,
+    version: Mutex<Option<Arc<Version<T>>>>,
 }
 
-struct Entry<T> {
+/// An index of one generation, built or being built.
+struct Version<T> {
     generation: u64,
     started: Instant,
     /// Dropping the last handle on it ends the build.
@@ -172,31 +178,35 @@ impl<T> Clone for Built<T> {
     }
 }
 
-impl<T: Send + Sync + 'static> Slot<T> {
-    fn entry_for(self: Arc<Self>, needs: Needs, build: impl FnOnce() -> Build<T>) -> Arc<Entry<T>> {
-        let mut current = self.entry.lock();
+impl<T: Send + Sync + 'static> Shelf<T> {
+    fn version_for(
+        self: Arc<Self>,
+        needs: Needs,
+        build: impl FnOnce() -> Build<T>,
+    ) -> Arc<Version<T>> {
+        let mut current = self.version.lock();
         let mut expired = None;
-        if let Some(entry) = &*current
-            && Some(entry.generation) == needs.generation
+        if let Some(version) = &*current
+            && Some(version.generation) == needs.generation
             && let Some(max_age) = needs.max_age
         {
             let takes_expired = needs.patience.is_some() && !max_age.is_zero();
-            let state = entry.state.lock();
+            let state = version.state.lock();
             if state.serves(max_age, takes_expired) {
-                return entry.clone();
+                return version.clone();
             }
             if takes_expired {
                 expired = state.built.clone();
             }
         }
-        let entry =
+        let version =
             Arc::new(self.clone().start(needs.generation.unwrap_or_default(), expired, build()));
         let is_newest =
-            current.as_ref().is_none_or(|current| current.generation <= entry.generation);
+            current.as_ref().is_none_or(|current| current.generation <= version.generation);
         if needs.generation.is_some() && is_newest {
-            *current = Some(entry.clone());
+            *current = Some(version.clone());
         }
-        entry
+        version
     }
 
     fn start(
@@ -204,22 +214,22 @@ impl<T: Send + Sync + 'static> Slot<T> {
         generation: u64,
         expired: Option<Built<T>>,
         build: Build<T>,
-    ) -> Entry<T> {
+    ) -> Version<T> {
         let state = Arc::new(Mutex::new(State { is_building: true, built: expired }));
         let started = Instant::now();
         let task_state = state.clone();
-        // The slot owns the task, which must therefore not own the slot.
-        let slot = Arc::downgrade(&self);
+        // The shelf owns the task, which must therefore not own the shelf.
+        let shelf = Arc::downgrade(&self);
         let task = tokio::spawn(async move {
             let outcome = AssertUnwindSafe(build).catch_unwind().await;
             let outcome = outcome.unwrap_or_else(|_| Err(Error::internal("a build panicked")));
             let age = outcome.as_ref().map_or(Duration::ZERO, |(_, age)| *age);
-            let slot = slot.upgrade().ok_or_else(|| Error::internal("the dataset is gone"))?;
+            let shelf = shelf.upgrade().ok_or_else(|| Error::internal("the dataset is gone"))?;
             let outcome = outcome.and_then(|(index, _)| {
                 // The index that it replaces must not count against it.
                 let replaced = task_state.lock().built.take();
                 drop(replaced);
-                slot.reserve(index)
+                shelf.reserve(index)
             });
             let mut built = None;
             if outcome.as_ref().err().is_none_or(would_recur) {
@@ -231,31 +241,33 @@ impl<T: Send + Sync + 'static> Slot<T> {
                 });
             }
             *task_state.lock() = State { is_building: false, built };
-            slot.pool.add_evictable(Arc::<Self>::downgrade(&slot));
+
             outcome
         });
         let task = AbortOnDropHandle::new(task);
         let build = async { task.await.map_err(Error::internal)? }.boxed().shared();
-        Entry { generation, started, build, state }
+        Version { generation, started, build, state }
     }
 
-    fn reserve(&self, index: T) -> Result<Derived<T>> {
-        let reservation = self.pool.reserve((self.upkeep.bytes)(&index))?;
+    fn reserve(self: &Arc<Self>, index: T) -> Result<Derived<T>> {
+        let bytes = (self.upkeep.bytes)(&index);
+        let reservation = self.pool.reserve_index(bytes, Arc::<Self>::downgrade(self))?;
         Ok(Arc::new(Reserved { value: index, reservation }))
     }
 
     fn built_for(&self, generation: u64) -> Option<Built<T>> {
-        let entry = self.entry.lock().clone().filter(|entry| entry.generation == generation)?;
-        entry.state.lock().built.clone()
+        let version =
+            self.version.lock().clone().filter(|version| version.generation == generation)?;
+        version.state.lock().built.clone()
     }
 
-    fn updated(&self, write: &KnownWrite<'_>) -> Option<Entry<T>> {
+    fn updated(self: &Arc<Self>, write: &KnownWrite<'_>) -> Option<Version<T>> {
         let built = self.built_for(write.step.before)?;
         let index = (self.upkeep.after)(built.outcome.as_ref().ok()?, write.delta, write.dialect)?;
         let outcome = Ok(self.reserve(index).ok()?);
         let state =
             State { is_building: false, built: Some(Built { outcome: outcome.clone(), ..built }) };
-        Some(Entry {
+        Some(Version {
             generation: write.step.after,
             started: Instant::now(),
             build: std::future::ready(outcome).boxed().shared(),
@@ -285,32 +297,32 @@ impl<T> State<T> {
     }
 }
 
-impl<T: Send + Sync + 'static> AnySlot for Slot<T> {
+impl<T: Send + Sync + 'static> AnyShelf for Shelf<T> {
     fn is_empty(&self) -> bool {
-        self.entry.lock().is_none()
+        self.version.lock().is_none()
     }
 
     fn update(self: Arc<Self>, write: &KnownWrite<'_>) {
         let Some(updated) = self.updated(write) else { return };
-        let mut current = self.entry.lock();
+        let mut current = self.version.lock();
         if current.as_ref().is_none_or(|current| current.generation < updated.generation) {
             *current = Some(Arc::new(updated));
-            self.pool.add_evictable(Arc::<Self>::downgrade(&self));
         }
     }
 
     fn clear_unless(&self, generation: Option<u64>) {
-        let outdated = self.entry.lock().take_if(|entry| Some(entry.generation) != generation);
+        let outdated =
+            self.version.lock().take_if(|version| Some(version.generation) != generation);
         // Freeing a large index takes time, and needs no lock.
         drop(outdated);
     }
 }
 
-impl<T: Send + Sync + 'static> Evictable for Slot<T> {
+impl<T: Send + Sync + 'static> Evictable for Shelf<T> {
     fn evict(&self) {
-        let mut current = self.entry.lock();
-        let Some(entry) = current.clone() else { return };
-        let mut state = entry.state.lock();
+        let mut current = self.version.lock();
+        let Some(version) = current.clone() else { return };
+        let mut state = version.state.lock();
         state.built = None;
         if !state.is_building {
             *current = None;
