@@ -45,6 +45,7 @@ pub enum Remedy {
     ListGraphs,
     Search,
     Select,
+    Page,
     Query,
     Update,
     Upload,

@@ -5,7 +5,7 @@ use spargebra::algebra::QueryDataset;
 use spargebra::term::TermPattern;
 
 use super::cause::Cause;
-use super::patterns::{Pattern, Verb};
+use super::pattern::{Pattern, Verb};
 use crate::dataset::{FromRow, Reader};
 use crate::error::Result;
 use crate::sparql::{Sparql, sparql};

@@ -2,9 +2,10 @@
 
 use oxrdf::{Literal, Term, Variable};
 
+use super::branches::Branch;
 use super::cause::{Cause, CauseKind};
 use super::doctor::{Doctor, group, triple};
-use super::patterns::{Branch, Pattern};
+use super::pattern::Pattern;
 use super::single::{reversed, wrong_literal};
 use super::terms::{unknown_node, unknown_terms};
 use crate::error::Result;

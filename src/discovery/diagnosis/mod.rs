@@ -3,10 +3,11 @@
 //! Each claim rests on a query that the store answered for this purpose. Samples only supply
 //! suggestions.
 
+mod branches;
 mod cause;
 mod doctor;
 mod joins;
-mod patterns;
+mod pattern;
 mod single;
 mod terms;
 
@@ -19,9 +20,9 @@ use crate::cpu;
 use crate::dataset::Reader;
 use crate::error::{Remedy, Result};
 use crate::sparql::{CheckedQuery, Form};
+use branches::Branch;
 pub use cause::{Cause, CauseKind};
 use doctor::Doctor;
-use patterns::Branch;
 
 /// It is under the two seconds that are promised, with room for the reply.
 const TIME: Duration = Duration::from_millis(1800);
@@ -56,7 +57,7 @@ pub async fn diagnose(reader: &Reader, query: &Arc<CheckedQuery>) -> Vec<Cause> 
 
 async fn examine_query(doctor: &Doctor, query: Arc<CheckedQuery>) -> Result<()> {
     let branches = cpu::run(move || match query.algebra() {
-        Some(algebra) if !query.asks_for_nothing() => Ok(patterns::read(algebra)),
+        Some(algebra) if !query.asks_for_nothing() => Ok(branches::read(algebra)),
         _ => Ok(Vec::new()),
     });
     for branch in branches.await? {

@@ -6,7 +6,7 @@ use spargebra::term::TermPattern;
 
 use super::cause::{Cause, CauseKind};
 use super::doctor::{Doctor, group, triple};
-use super::patterns::Pattern;
+use super::pattern::Pattern;
 use super::terms::unknown_terms;
 use crate::error::{Remedy, Result};
 use crate::rdf::lexical;

@@ -9,7 +9,7 @@ use spargebra::term::TermPattern;
 
 use super::cause::{Cause, CauseKind};
 use super::doctor::{Doctor, triple};
-use super::patterns::Pattern;
+use super::pattern::Pattern;
 use crate::config::DatasetName;
 use crate::dataset::{Health, Reader, index};
 use crate::discovery::describe::occurs;

@@ -25,10 +25,10 @@ const MAX_WORDS: usize = 60;
 /// How long the example files wait for a remote store's own examples.
 const STORE_PATIENCE: Duration = Duration::from_secs(2);
 /// These say that something is asked, and nothing about what.
-const FILLERS: &str = "a all an and any are as at be by can do does each every find for from get \
-                       give given has have i in is it its list me of on or our please retrieve \
-                       return select show that the their them there these this those to us we \
-                       what which who with";
+const FILLERS: &str = "a all an and any are as at be been by can did do does each every find for \
+                       from get give given had has have how i in is it its list many me much of \
+                       on or our please retrieve return select show that the their them there \
+                       these this those to us was we were what when where which who why with";
 
 struct Examples {
     all: Vec<Example>,

@@ -16,6 +16,7 @@ fn advice(remedy: Remedy) -> &'static str {
         Remedy::ListGraphs => "graph_list shows the graphs.",
         Remedy::Search => "entity_search finds names.",
         Remedy::Select => "sparql_select gives rows as they are stored, a page at a time.",
+        Remedy::Page => "sparql_select and graph_get give one page at a time.",
         Remedy::Query => "sparql_query takes any query.",
         Remedy::Update => "Updates go to sparql_update, on a dataset with `writable = true`.",
         Remedy::Upload => "graph_post uploads RDF to a graph.",

@@ -33,7 +33,7 @@ const ADVICE: [Advice; 7] = [
     Advice {
         phrases: &["Hash dictionary is full"],
         hint: "Virtuoso limits the size of a CONSTRUCT. Add a LIMIT, or read the data in pages.",
-        remedy: Some(Remedy::Select),
+        remedy: Some(Remedy::Page),
     },
     Advice {
         phrases: &["transitive start not given"],

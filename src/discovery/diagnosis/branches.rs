@@ -1,14 +1,15 @@
 //! The patterns that a query needs to match, read from its algebra.
 
 use std::collections::HashMap;
-use std::fmt;
 
 use indexmap::IndexSet;
-use oxrdf::vocab::{rdf, rdfs, xsd};
-use oxrdf::{Literal, NamedNode, NamedNodeRef, Term, Variable};
+use oxrdf::vocab::xsd;
+use oxrdf::{Literal, NamedNode, Term, Variable};
 use spargebra::Query;
-use spargebra::algebra::{Expression, Function, GraphPattern, PropertyPathExpression as Path};
+use spargebra::algebra::{Expression, Function, GraphPattern};
 use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern};
+
+use super::pattern::{Pattern, Verb, as_variable};
 
 /// How many ways through a query's UNIONs are looked at.
 const MAX_BRANCHES: usize = 4;
@@ -16,22 +17,6 @@ const MAX_BRANCHES: usize = 4;
 const MAX_PATTERNS: usize = 24;
 /// How many rows of one VALUES are looked at.
 const MAX_ROWS: usize = 24;
-
-/// A triple pattern or a path pattern, with the GRAPH that it stands in.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Pattern {
-    pub subject: TermPattern,
-    pub verb: Verb,
-    pub object: TermPattern,
-    pub graph: Option<NamedNodePattern>,
-}
-
-/// What stands between a subject and an object. A single predicate is a path too.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Verb {
-    Path(Path),
-    Variable(Variable),
-}
 
 /// One way through a query's UNIONs: patterns that must all match.
 #[derive(Debug, Clone, Default)]
@@ -287,109 +272,6 @@ fn uses(patterns: &[Pattern], variable: &Variable) -> bool {
     patterns.iter().flat_map(Pattern::variables).any(|used| used == variable)
 }
 
-fn as_variable(term: &TermPattern) -> Option<&Variable> {
-    match term {
-        TermPattern::Variable(variable) => Some(variable),
-        _ => None,
-    }
-}
-
 fn is_text(literal: &Literal) -> bool {
     literal.language().is_some() || literal.datatype() == xsd::STRING
-}
-
-impl Pattern {
-    /// The pattern with its subject and object exchanged.
-    pub fn swapped(&self) -> Self {
-        Self { subject: self.object.clone(), object: self.subject.clone(), ..self.clone() }
-    }
-
-    /// Whether its verb is just this predicate.
-    pub fn has_predicate(&self, predicate: NamedNodeRef<'_>) -> bool {
-        matches!(&self.verb, Verb::Path(Path::NamedNode(iri)) if *iri == predicate)
-    }
-
-    /// Whether its verb is a path other than a single predicate.
-    pub fn is_path(&self) -> bool {
-        matches!(&self.verb, Verb::Path(path) if !matches!(path, Path::NamedNode(_)))
-    }
-
-    /// Whether its object is a class, going by the last step of its verb.
-    pub fn leads_to_class(&self) -> bool {
-        matches!(&self.verb, Verb::Path(path) if ends_at_class(path))
-    }
-
-    /// The variables among its subject, object and verb, in that order.
-    pub fn variables(&self) -> impl Iterator<Item = &Variable> {
-        let verb = match &self.verb {
-            Verb::Variable(variable) => Some(variable),
-            Verb::Path(_) => None,
-        };
-        [as_variable(&self.subject), as_variable(&self.object), verb].into_iter().flatten()
-    }
-
-    /// The predicates that could have made it match, as they are written from left to right.
-    pub fn predicates(&self) -> Vec<&NamedNode> {
-        let Verb::Path(path) = &self.verb else { return Vec::new() };
-        let mut predicates = Vec::new();
-        let mut pending = vec![path];
-        while let Some(path) = pending.pop() {
-            match path {
-                Path::NamedNode(iri) => predicates.push(iri),
-                Path::Reverse(inner)
-                | Path::OneOrMore(inner)
-                | Path::ZeroOrMore(inner)
-                | Path::ZeroOrOne(inner) => pending.push(inner),
-                Path::Sequence(left, right) | Path::Alternative(left, right) => {
-                    pending.push(right);
-                    pending.push(left);
-                }
-                Path::NegatedPropertySet(_) => {}
-            }
-        }
-        predicates
-    }
-
-    fn ends_mut(&mut self) -> [&mut TermPattern; 2] {
-        [&mut self.subject, &mut self.object]
-    }
-}
-
-fn ends_at_class(path: &Path) -> bool {
-    match path {
-        Path::NamedNode(iri) => *iri == rdf::TYPE || *iri == rdfs::SUB_CLASS_OF,
-        Path::Sequence(_, last)
-        | Path::ZeroOrMore(last)
-        | Path::OneOrMore(last)
-        | Path::ZeroOrOne(last) => ends_at_class(last),
-        _ => false,
-    }
-}
-
-impl From<&NamedNodePattern> for Verb {
-    fn from(predicate: &NamedNodePattern) -> Self {
-        match predicate {
-            NamedNodePattern::NamedNode(iri) => Self::Path(iri.clone().into()),
-            NamedNodePattern::Variable(name) => Self::Variable(name.clone()),
-        }
-    }
-}
-
-impl fmt::Display for Verb {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Path(path) => path.fmt(f),
-            Self::Variable(variable) => variable.fmt(f),
-        }
-    }
-}
-
-impl fmt::Display for Pattern {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let triple = format_args!("{} {} {}", self.subject, self.verb, self.object);
-        match &self.graph {
-            Some(graph) => write!(f, "GRAPH {graph} {{ {} }}", triple),
-            None => triple.fmt(f),
-        }
-    }
 }
