@@ -35,7 +35,16 @@ async fn answer(server: &Server, mut arguments: Value, question: &Value) -> Resu
         Value::Null => assert_eq!(first["columns"], question["columns"]),
         result => return Ok(result.clone()),
     }
-    let pages = server.pages(tool, arguments).await;
+    let pages = match server.try_pages(tool, arguments.clone()).await {
+        Ok(pages) => pages,
+        // Without ORDER BY, a store may change its order between two pages. The error says to
+        // start again.
+        Err(error) => {
+            assert_eq!(error["code"], "conflict", "{error}");
+            arguments["fresh"] = true.into();
+            server.pages(tool, arguments).await
+        }
+    };
     let rows = pages.iter().flat_map(|page| page["rows"].as_array().unwrap());
     Ok(comparable(question, rows.map(|row| row.as_object().unwrap().values().cloned().collect())))
 }

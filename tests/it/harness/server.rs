@@ -160,14 +160,23 @@ impl Server {
     }
 
     /// Follows `next_offset` to the end, and gives the pages.
-    pub async fn pages(&self, tool: &str, mut arguments: Value) -> Vec<Value> {
+    pub async fn pages(&self, tool: &str, arguments: Value) -> Vec<Value> {
+        let pages = self.try_pages(tool, arguments.clone()).await;
+        pages.unwrap_or_else(|error| panic!("{tool} {arguments} gave {error}"))
+    }
+
+    /// All the pages, or the first error.
+    pub async fn try_pages(&self, tool: &str, mut arguments: Value) -> Result<Vec<Value>, Value> {
         let mut pages = Vec::new();
         loop {
-            let page = self.ok(tool, arguments.clone()).await;
+            let page = self.call(tool, arguments.clone()).await;
+            if page["success"] != true {
+                return Err(page);
+            }
             let next = page["next_offset"].as_u64();
             assert_eq!(page["has_more"], next.is_some());
             pages.push(page);
-            let Some(next) = next else { return pages };
+            let Some(next) = next else { return Ok(pages) };
             assert!(next > arguments["offset"].as_u64().unwrap_or(0), "paging does not advance");
             arguments["offset"] = next.into();
         }
