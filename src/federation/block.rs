@@ -67,10 +67,8 @@ impl Scope<'_> {
             .map(|name| (name, true));
         let restriction =
             Restriction { context, certain: certain.collect(), matches: None, may_repeat: false };
-        let (bodies, filters) = (
-            self.bindings(source, &restriction, &printer),
-            filters(source, &restriction, &printer),
-        );
+        let bodies = self.bindings(source, &restriction, &printer);
+        let filters = filters(source, &restriction, &printer);
         let select = |values: &String| {
             let mut printer = printer.borrow_mut();
             if is_subquery && values.is_empty() && filters.is_empty() {

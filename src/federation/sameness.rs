@@ -99,8 +99,9 @@ impl Visitor for Uses {
                     match aggregate {
                         A::FunctionCall { expr, distinct, .. } => {
                             let from = Survey::of_expression(expr);
-                            self.compared
-                                .extend(from.mentions.keys().filter(|_| *distinct).cloned());
+                            if *distinct {
+                                self.compared.extend(from.mentions.keys().cloned());
+                            }
                             self.compute(variable, from);
                         }
                         A::CountSolutions { distinct: true } => {

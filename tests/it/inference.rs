@@ -185,12 +185,7 @@ async fn rules_run_to_a_fixed_point_or_are_stopped() {
         ("CONSTRUCT {", "line 1"),
     ] {
         std::fs::write(spread.path("rules/a.rq"), rule).unwrap();
-        let check = command()
-            .args(["check", "--config"])
-            .arg(spread.path("config.toml"))
-            .output()
-            .await
-            .unwrap();
+        let check = spread.check().await;
         let message = String::from_utf8(check.stderr).unwrap();
         assert!(
             check.status.code() == Some(2) && message.contains(words) && message.contains("a.rq"),

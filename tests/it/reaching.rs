@@ -8,7 +8,7 @@ use tokio_rustls::rustls::{ServerConfig, pki_types::PrivateKeyDer};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::harness::script::{Reply, Script};
-use crate::harness::{Server, assert_mentions, command, rdf, text};
+use crate::harness::{Server, assert_mentions, rdf, text};
 
 const SELECT: &str = "SELECT ?x { ?x ?p ?o }";
 const CONSTRUCT: &str = "CONSTRUCT WHERE { ?s ?p ?o }";
@@ -177,13 +177,7 @@ async fn a_union_default_graph_needs_a_kind_that_has_one() {
         store.url
     );
     std::fs::write(server.path("config.toml"), config).unwrap();
-    let check = command()
-        .args(["check", "--config"])
-        .arg(server.path("config.toml"))
-        .output()
-        .await
-        .unwrap();
-    assert_eq!(check.status.code(), Some(2));
+    assert_eq!(server.check().await.status.code(), Some(2));
 }
 
 #[tokio::test]

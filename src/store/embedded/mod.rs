@@ -120,13 +120,10 @@ fn dialect(config: &DatasetConfig) -> Dialect {
 
 impl Loaded {
     fn new(config: &EmbeddedConfig, is_writable: bool, contexts: &Contexts) -> Result<Self> {
-        let file = config
-            .persist
-            .as_deref()
-            .filter(|_| is_writable)
-            .map(Persisted::claim)
-            .transpose()?
-            .map(Arc::new);
+        let file = match &config.persist {
+            Some(path) if is_writable => Some(Arc::new(Persisted::claim(path)?)),
+            _ => None,
+        };
         let Files { quads, notes } = match &config.persist {
             // When in doubt it exists: starting from `files` instead would overwrite it at the
             // first write.

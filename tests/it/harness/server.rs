@@ -182,6 +182,12 @@ impl Server {
         }
     }
 
+    /// Runs `sparqlmux check` on its configuration file, as that is now.
+    pub async fn check(&self) -> std::process::Output {
+        let config = self.path("config.toml");
+        super::command().args(["check", "--config"]).arg(config).output().await.unwrap()
+    }
+
     pub async fn health(&self, dataset: &str) -> String {
         let list = self.ok("dataset_list", json!({})).await;
         let entry =
