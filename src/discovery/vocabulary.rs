@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use oxrdf::vocab::{rdf, rdfs};
-use oxrdf::{NamedNode, Term};
+use oxrdf::{NamedNode, TermRef};
 
 use crate::dataset::{Index, Reader};
 use crate::error::Result;
@@ -50,10 +50,10 @@ impl Index for Vocabulary {
         for [subject, predicate, object, _] in &delta.added {
             let predicate = delta.quads.term(*predicate);
             insert(&mut next.predicates, predicate);
-            if predicate.as_ref() == rdfs::SUB_CLASS_OF.into() {
+            if predicate == rdfs::SUB_CLASS_OF.into() {
                 insert(&mut next.classes, delta.quads.term(*subject));
                 insert(&mut next.classes, delta.quads.term(*object));
-            } else if predicate.as_ref() == rdf::TYPE.into() {
+            } else if predicate == rdf::TYPE.into() {
                 insert(&mut next.classes, delta.quads.term(*object));
             }
         }
@@ -69,12 +69,11 @@ impl Index for Vocabulary {
     }
 }
 
-fn insert(terms: &mut BTreeSet<NamedNode>, term: &Term) {
-    if let Term::NamedNode(iri) = term
-        && !terms.contains(iri)
-        && is_nameable(iri)
-    {
-        terms.insert(iri.clone());
+fn insert(terms: &mut BTreeSet<NamedNode>, term: TermRef<'_>) {
+    let TermRef::NamedNode(iri) = term else { return };
+    let iri = iri.into_owned();
+    if is_nameable(&iri) {
+        terms.insert(iri);
     }
 }
 

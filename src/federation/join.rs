@@ -301,7 +301,7 @@ impl Scope<'_> {
                         *local.entry(id).or_insert_with(|| quads.intern(terms.term(id).clone()));
                 }
                 let [subject, predicate, object, graph] = ids;
-                if let Some(value) = terms.value(quads.term(object)) {
+                if let Some(value) = terms.value(&quads.term(object).into_owned()) {
                     let mut objects = self.objects.borrow_mut();
                     let kept =
                         objects.entry(([subject, predicate, graph], value)).or_insert(object);

@@ -97,7 +97,7 @@ impl Scope<'_> {
                 snapshot.matching(pattern).any(|ids| ids[3] == crate::graph::DEFAULT_GRAPH)
             };
             context.graph.is_some()
-                || !snapshot.id(&term).is_some_and(|id| {
+                || !snapshot.id(term.as_ref()).is_some_and(|id| {
                     occurs([Some(id), None, None, None]) || occurs([None, None, Some(id), None])
                 })
         };

@@ -1,6 +1,6 @@
 //! A dataset that inferred triples are added to.
 
-use oxrdf::Term;
+use oxrdf::TermRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Code, Result};
@@ -102,7 +102,7 @@ impl Closure {
     }
 }
 
-fn is_resource(term: &Term) -> bool {
+fn is_resource(term: TermRef<'_>) -> bool {
     term.is_named_node() || term.is_blank_node()
 }
 

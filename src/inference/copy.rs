@@ -78,9 +78,11 @@ impl<R: Regime> Index for Inferred<R> {
             let contradiction = closure.contradiction.take();
             let quads = closure.finish();
             // The copy of a remote store may be evicted while this goes on holding its content.
-            let shared_bytes =
-                if reader.dialect().is_in_process { data.snapshot.quads.bytes() } else { 0 };
-            let added_bytes = quads.bytes().saturating_sub(shared_bytes);
+            let added_bytes = if reader.dialect().is_in_process {
+                quads.bytes_beyond(&data.snapshot.quads)
+            } else {
+                quads.bytes()
+            };
             let copy = LocalCopy::new(Snapshot::new(quads, true));
             Ok(Self { copy, contradiction, added_bytes, regime: PhantomData })
         })

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use oxrdf::{NamedNode, Term};
+use oxrdf::{NamedNode, TermRef};
 use spareval::QueryResults;
 use spargebra::Query;
 use spargebra::algebra::{GraphPattern, PropertyPathExpression as Path};
@@ -137,8 +137,8 @@ impl CustomRule {
         })?;
         let mut predicates = HashSet::new();
         for id in predicate_ids {
-            if let Term::NamedNode(iri) = closure.quads.term(id) {
-                predicates.insert(iri.clone());
+            if let TermRef::NamedNode(iri) = closure.quads.term(id) {
+                predicates.insert(iri.into_owned());
             }
         }
         Ok(predicates)

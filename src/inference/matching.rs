@@ -38,8 +38,8 @@ pub fn solve(
             }
         }
         Atom::SameText(a, b) => {
-            let text = |slot: Slot| slot.value(bindings).map(|id| lexical(closure.quads.term(id)));
-            if text(a) == text(b) {
+            let term = |slot: Slot| Some(closure.quads.term(slot.value(bindings)?).into_owned());
+            if term(a).as_ref().map(lexical) == term(b).as_ref().map(lexical) {
                 solve_rest(bindings);
             }
         }
@@ -97,9 +97,9 @@ pub fn unify(
 
 /// The members of an RDF list. There are none if the list breaks off or runs in a circle.
 pub fn list_members(closure: &Closure, head: Id) -> Vec<Id> {
-    let first = closure.quads.id(&rdf::FIRST.into());
-    let rest = closure.quads.id(&rdf::REST.into());
-    let nil = closure.quads.id(&rdf::NIL.into());
+    let first = closure.quads.id(rdf::FIRST.into());
+    let rest = closure.quads.id(rdf::REST.into());
+    let nil = closure.quads.id(rdf::NIL.into());
     let (Some(first), Some(rest)) = (first, rest) else { return Vec::new() };
 
     let mut members = Vec::new();

@@ -191,7 +191,7 @@ impl Collector {
     fn make_writable(&mut self, term: &mut Term) {
         self.lost_bytes += shorten(term, self.view.budget.bytes);
         if self.view.shape.has_angle_brackets()
-            && let Some(escaped) = escape_iris(term)
+            && let Some(escaped) = escape_iris(&*term)
         {
             *term = escaped;
             self.has_escaped_iris = true;

@@ -1,6 +1,6 @@
 //! The parts of an IRI, and what can be done with one that is flawed.
 
-use oxrdf::{Literal, NamedNode, Term, Triple};
+use oxrdf::{Literal, NamedNode, Term, TermRef, Triple};
 
 use crate::namespaces::{FETCH_OPTIONS, runs_code};
 
@@ -45,15 +45,15 @@ pub fn is_writable(iri: &str) -> bool {
 ///
 /// A character that would break the syntax of an IRI becomes a `\u` escape, which means the same
 /// IRI. Percent-encoding would make another.
-pub fn escape_iris(term: &Term) -> Option<Term> {
-    match term {
-        Term::NamedNode(iri) => escape_iri(iri.as_str()).map(Term::from),
-        Term::Literal(literal) => {
+pub fn escape_iris<'a>(term: impl Into<TermRef<'a>>) -> Option<Term> {
+    match term.into() {
+        TermRef::NamedNode(iri) => escape_iri(iri.as_str()).map(Term::from),
+        TermRef::Literal(literal) => {
             let datatype = escape_iri(literal.datatype().as_str())?;
             Some(Literal::new_typed_literal(literal.value(), datatype).into())
         }
-        Term::BlankNode(_) => None,
-        Term::Triple(triple) => escape_triple(triple).map(Term::from),
+        TermRef::BlankNode(_) => None,
+        TermRef::Triple(triple) => escape_triple(triple).map(Term::from),
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::{HashMap, VecDeque};
 use std::io::{self, Read};
 use std::rc::Rc;
 
-use oxrdf::{Literal, Term, Triple};
+use oxrdf::{Literal, Term, TermRef, Triple};
 
 /// No tag in use is longer.
 const MAX_TAG_BYTES: usize = 64;
@@ -117,16 +117,16 @@ pub fn with_tag(literal: &Literal, tag: &str) -> Literal {
 
 /// The term with its tag in lower case, which is how local evaluation compares it. `None` if it is
 /// so already.
-pub fn with_folded_tag(term: &Term) -> Option<Term> {
-    match term {
-        Term::Literal(literal) => {
+pub fn with_folded_tag<'a>(term: impl Into<TermRef<'a>>) -> Option<Term> {
+    match term.into() {
+        TermRef::Literal(literal) => {
             let tag = literal.language()?;
             if !tag.bytes().any(|byte| byte.is_ascii_uppercase()) {
                 return None;
             }
-            Some(with_tag(literal, &tag.to_ascii_lowercase()).into())
+            Some(with_tag(&literal.into_owned(), &tag.to_ascii_lowercase()).into())
         }
-        Term::Triple(triple) => {
+        TermRef::Triple(triple) => {
             let object = with_folded_tag(&triple.object)?;
             Some(Triple::new(triple.subject.clone(), triple.predicate.clone(), object).into())
         }

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bigdecimal::BigDecimal;
 use oxrdf::vocab::{rdf, xsd};
-use oxrdf::{Literal, NamedNodeRef};
+use oxrdf::{Literal, LiteralRef, NamedNodeRef};
 use oxsdatatypes as types;
 
 pub const NAMESPACE: &str = crate::namespaces::XSD;
@@ -69,7 +69,8 @@ pub fn exact_value(literal: &Literal) -> Option<BigDecimal> {
 }
 
 /// Whether it is a well-formed number with more digits than the evaluator's own types hold.
-pub fn is_long_number(literal: &Literal) -> bool {
+pub fn is_long_number<'a>(literal: impl Into<LiteralRef<'a>>) -> bool {
+    let literal = literal.into();
     let text = literal.value();
     if text.len() <= FRACTION_DIGITS {
         return false;
@@ -79,7 +80,7 @@ pub fn is_long_number(literal: &Literal) -> bool {
     } else {
         is_integer(literal.datatype().as_str()) && !parses_as::<types::Integer>(text)
     };
-    overflows && is_well_formed(literal)
+    overflows && is_well_formed(&literal.into_owned())
 }
 
 /// Whether a literal's text is in the lexical space of its datatype. Any text is, for a datatype

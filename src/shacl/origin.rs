@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use oxrdf::vocab::{rdf, rdfs};
-use oxrdf::{Graph, NamedNode, Term, Triple};
+use oxrdf::{Graph, NamedNode, Term, TermRef, Triple};
 
 use super::shapes::Shapes;
 use super::sparql::OWL_IMPORTS;
@@ -125,9 +125,10 @@ pub fn shapes_in(snapshot: &Snapshot) -> Graph {
     let all = Snapshot::new(snapshot.quads.clone(), true);
     let mut pending: Vec<Term> = Vec::new();
     for predicate in all.quads.predicates().map(|id| all.quads.term(id)) {
-        if matches!(predicate, Term::NamedNode(iri) if iri.as_str().starts_with(SH)) {
+        if matches!(predicate, TermRef::NamedNode(iri) if iri.as_str().starts_with(SH)) {
+            let predicate = predicate.into_owned();
             pending.extend(
-                all.triples([None, Some(predicate), None]).map(|triple| triple.subject.into()),
+                all.triples([None, Some(&predicate), None]).map(|triple| triple.subject.into()),
             );
         }
     }

@@ -57,8 +57,5 @@ fn size_of_scope(snapshot: &Snapshot, scope: &Scope) -> usize {
     if *default {
         graphs.push(DEFAULT_GRAPH);
     }
-    graphs
-        .into_iter()
-        .map(|graph| snapshot.quads.matching([None, None, None, Some(graph)]).count())
-        .sum()
+    graphs.into_iter().map(|graph| snapshot.quads.graph_len(graph)).sum()
 }

@@ -71,7 +71,7 @@ impl FileSink {
 
     fn write(&mut self, mut row: Row) -> Result<()> {
         for term in row.iter_mut().flatten() {
-            if let Some(escaped) = escape_iris(term) {
+            if let Some(escaped) = escape_iris(&*term) {
                 *term = escaped;
                 self.tally.has_escapes = true;
             }

@@ -73,9 +73,9 @@ impl Corrector<'_> {
         let occurs =
             |pattern| self.data.quads.matching(pattern).any(|[.., graph]| self.is_active(graph));
         let is_node =
-            self.data.quads.id(&super::originals::unwrap(term.clone().into())).is_some_and(|id| {
-                occurs([Some(id), None, None, None]) || occurs([None, None, Some(id), None])
-            });
+            self.data.quads.id(super::originals::unwrap(term.clone().into()).as_ref()).is_some_and(
+                |id| occurs([Some(id), None, None, None]) || occurs([None, None, Some(id), None]),
+            );
         match end {
             _ if is_node => None,
             TermPattern::Variable(variable) => Some(binding(variable, term)),
@@ -112,9 +112,12 @@ impl Corrector<'_> {
         }
         let graphs: Vec<Term> = match self.from.and_then(|from| from.named.as_ref()) {
             Some(named) => named.iter().cloned().map(Term::from).collect(),
-            None => {
-                self.data.quads.named_graphs().map(|id| self.data.quads.term(id).clone()).collect()
-            }
+            None => self
+                .data
+                .quads
+                .named_graphs()
+                .map(|id| self.data.quads.term(id).into_owned())
+                .collect(),
         };
         self.copied += graphs.len() * survey.nodes;
         let branch = |graph: Term| match graph {

@@ -55,21 +55,20 @@ impl Snapshot {
 
     /// Whether the union has this graph.
     pub fn is_in_union(&self, graph: Id) -> bool {
-        let is_merged = |name: &NamedNode| {
-            graph != DEFAULT_GRAPH && self.quads.term(graph).as_ref() == name.into()
-        };
+        let is_merged =
+            |name: &NamedNode| graph != DEFAULT_GRAPH && self.quads.term(graph) == name.into();
         !self.hidden.contains(&graph)
             && (self.merged.is_empty() || self.merged.iter().any(is_merged))
     }
 
     /// The id of a named graph, if it exists.
     pub fn graph_id(&self, graph: &NamedNode) -> Option<Id> {
-        self.quads.id(&graph.clone().into()).filter(|id| self.quads.has_graph(*id))
+        self.quads.id(graph.into()).filter(|id| self.quads.has_graph(*id))
     }
 
     /// The matching triples of the union, each once.
     pub fn triples(&self, pattern: [Option<&Term>; 3]) -> impl Iterator<Item = Triple> + use<'_> {
-        let ids = pattern.map(|term| term.map(|term| self.quads.id(term)));
+        let ids = pattern.map(|term| term.map(|term| self.quads.id(term.as_ref())));
         let is_known = !ids.contains(&Some(None));
         let [s, p, o] = ids.map(Option::flatten);
         let mut previous = None;
@@ -79,7 +78,7 @@ impl Snapshot {
                 self.is_in_union(*g) && previous.replace([*s, *p, *o]) != Some([*s, *p, *o])
             })
             .filter_map(|[s, p, o, _]| {
-                let [s, p, o] = [s, p, o].map(|id| self.quads.term(id).clone());
+                let [s, p, o] = [s, p, o].map(|id| self.quads.term(id).into_owned());
                 Triple::from_terms(s, p, o).ok()
             })
     }
@@ -175,7 +174,7 @@ impl Snapshot {
             self.merged_ids()
         } else {
             let id = |graph: &GraphName| match graph {
-                GraphName::NamedNode(iri) => self.quads.id(&Term::from(iri.clone())),
+                GraphName::NamedNode(iri) => self.quads.id(iri.into()),
                 _ => Some(DEFAULT_GRAPH),
             };
             let mut ids: Vec<_> =

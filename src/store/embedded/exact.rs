@@ -51,7 +51,8 @@ pub fn is_needed_by(pattern: &mut GraphPattern) -> bool {
         }
 
         fn expression(&mut self, expression: &mut Expression) {
-            self.0 |= matches!(expression, Expression::Literal(literal) if is_long_number(literal));
+            self.0 |=
+                matches!(expression, Expression::Literal(literal) if is_long_number(&*literal));
         }
     }
     let mut search = Search(false);

@@ -12,7 +12,7 @@ use url::Url;
 use crate::config::{Content, DataFile};
 use crate::error::{Code, Result};
 use crate::fetch::Contexts;
-use crate::graph::Quads;
+use crate::graph::{Builder, Quads};
 use crate::rdf::{Document, Prefixes, relabel};
 
 /// The content of some files.
@@ -61,10 +61,10 @@ pub fn load(files: &[DataFile], contexts: &Contexts) -> Result<Files> {
             Content::Path(path) => loader.read(&document(path, contexts), || open(path), graph)?,
         }
         if loader.statements == before {
-            loader.files.notes.warnings.push(format!("{}: it holds no triples", file.name()));
+            loader.notes.warnings.push(format!("{}: it holds no triples", file.name()));
         }
     }
-    Ok(loader.files)
+    Ok(loader.finish())
 }
 
 /// Reads a `persist` file, which is N-Quads whatever its name. That has no prefixes, so those of
@@ -78,9 +78,9 @@ pub fn load_saved(path: &Path, files: &[DataFile], contexts: &Contexts) -> Resul
     )?;
     for path in files.iter().filter_map(DataFile::path) {
         let prefixes = open(path).and_then(|file| document(path, contexts).opening_prefixes(file));
-        loader.files.notes.declare(prefixes.unwrap_or_default());
+        loader.notes.declare(prefixes.unwrap_or_default());
     }
-    Ok(loader.files)
+    Ok(loader.finish())
 }
 
 fn document(path: &Path, contexts: &Contexts) -> Document {
@@ -105,7 +105,8 @@ fn open(path: &Path) -> Result<File> {
 /// labels.
 #[derive(Default, Clone)]
 struct Loader {
-    files: Files,
+    quads: Builder,
+    notes: FileNotes,
     /// The labels of the file that is being read.
     labels: HashMap<BlankNode, BlankNode>,
     blank_nodes: u64,
@@ -113,6 +114,10 @@ struct Loader {
 }
 
 impl Loader {
+    fn finish(self) -> Files {
+        Files { quads: self.quads.finish(), notes: self.notes }
+    }
+
     fn read<R: Read>(
         &mut self,
         document: &Document,
@@ -122,8 +127,8 @@ impl Loader {
         self.labels = HashMap::new();
         let remarks = document.read(open, self, |loader, quad| loader.add(quad, graph));
         let remarks = remarks.map_err(|error| error.context(&document.name))?;
-        self.files.notes.declare(remarks.prefixes);
-        self.files.notes.warnings.extend(remarks.flaws.describe(&document.name));
+        self.notes.declare(remarks.prefixes);
+        self.notes.warnings.extend(remarks.flaws.describe(&document.name));
         Ok(())
     }
 
@@ -135,7 +140,7 @@ impl Loader {
         };
         let mut triple = Triple::from(quad);
         relabel(&mut triple, &mut |node| self.rename(node));
-        self.files.quads.insert(triple.in_graph(graph));
+        self.quads.insert(triple.in_graph(graph).as_ref());
         self.statements += 1;
     }
 

@@ -120,13 +120,13 @@ impl<'a> QueryableDataset<'a> for View<'a> {
     fn internalize_term(&self, term: Term) -> Result<Node, Infallible> {
         checkpoint();
         let term = originals::unwrap(term);
-        Ok(self.quads.id(&term).map_or_else(|| Node::Computed(Rc::new(term)), Node::Stored))
+        Ok(self.quads.id(term.as_ref()).map_or_else(|| Node::Computed(Rc::new(term)), Node::Stored))
     }
 
     fn externalize_term(&self, node: Node) -> Result<Term, Infallible> {
         checkpoint();
         Ok(match node {
-            Node::Stored(id) => self.quads.term(id).clone(),
+            Node::Stored(id) => self.quads.term(id).into_owned(),
             Node::Computed(term) => Rc::unwrap_or_clone(term),
         })
     }
