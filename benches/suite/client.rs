@@ -23,7 +23,7 @@ pub fn sparqlmux(folder: &Path, config: &str) -> Command {
 }
 
 /// A child that ends with its owner.
-struct Process(Child);
+pub struct Process(pub Child);
 
 impl Drop for Process {
     fn drop(&mut self) {
@@ -64,6 +64,11 @@ impl Client {
 
     /// The result, and the time from the request's first byte to the reply's last.
     pub fn request(&mut self, method: &str, parameters: &Value) -> (Value, Duration) {
+        let (reply, time) = self.exchange(method, parameters);
+        (result(reply), time)
+    }
+
+    fn exchange(&mut self, method: &str, parameters: &Value) -> (Value, Duration) {
         self.last_id += 1;
         let request = message(self.last_id, method, parameters);
         let started = Instant::now();
@@ -74,7 +79,7 @@ impl Client {
             let time = started.elapsed();
             let reply: Value = serde_json::from_slice(&line).unwrap_or_default();
             if reply["id"] == self.last_id {
-                return (result(reply), time);
+                return (reply, time);
             }
         }
     }
@@ -84,6 +89,36 @@ impl Client {
         let (mut result, time) =
             self.request("tools/call", &json!({ "name": tool, "arguments": arguments }));
         (result["structuredContent"].take(), time)
+    }
+
+    /// The structured result of a call, or the code of its error.
+    pub fn try_call(&mut self, tool: &str, arguments: &Value) -> Result<(Value, Duration), String> {
+        let (reply, time) =
+            self.exchange("tools/call", &json!({ "name": tool, "arguments": arguments }));
+        if let Some(code) = reply["result"]["structuredContent"]["code"].as_str() {
+            return Err(code.to_owned());
+        }
+        Ok((result(reply)["structuredContent"].take(), time))
+    }
+
+    /// Sends a call, and does not wait for its reply.
+    pub fn begin(&mut self, tool: &str, arguments: &Value) {
+        self.last_id += 1;
+        let call = json!({ "name": tool, "arguments": arguments });
+        self.input.write_all(message(self.last_id, "tools/call", &call).as_bytes()).unwrap();
+    }
+
+    /// Cancels the last call.
+    pub fn cancel(&mut self) {
+        let method = "notifications/cancelled";
+        let parameters = json!({ "requestId": self.last_id });
+        let notification = json!({ "jsonrpc": "2.0", "method": method, "params": parameters });
+        self.input.write_all(format!("{notification}\n").as_bytes()).unwrap();
+    }
+
+    /// The id of the server's process.
+    pub fn id(&self) -> u32 {
+        self.process.0.id()
     }
 
     /// The most memory that the server has held, in MB.

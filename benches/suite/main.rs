@@ -8,6 +8,7 @@ mod baseline;
 mod calls;
 mod client;
 mod data;
+mod engine;
 mod floor;
 mod growth;
 mod http;
@@ -37,12 +38,15 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "inference", needs_stores: false, run: growth::inference },
     Benchmark { name: "persist", needs_stores: false, run: growth::persist },
     Benchmark { name: "search", needs_stores: false, run: growth::search },
+    Benchmark { name: "engine", needs_stores: false, run: engine::comparison::run },
+    Benchmark { name: "pitfalls", needs_stores: false, run: engine::pitfalls::run },
+    Benchmark { name: "cancellation", needs_stores: false, run: engine::cancellation::run },
     Benchmark { name: "memory", needs_stores: false, run: memory::run },
     Benchmark { name: "micro", needs_stores: false, run: micro::run },
 ];
 
 fn main() {
-    if floor::serve_if_asked() {
+    if floor::serve_if_asked() || engine::oxigraph::serve_if_asked() {
         return;
     }
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
