@@ -9,11 +9,13 @@ use super::base::Base;
 use super::dictionary::Dictionary;
 use super::ids::{DEFAULT_GRAPH, Id, Ids, SUBJECT};
 use super::index::Index;
+use super::order::Order;
 use super::quads::{Quads, graph_term};
 use crate::cpu::checkpoint;
 use crate::rdf::with_folded_tag;
 
-const CHUNK_ROWS: usize = if cfg!(test) { 16 } else { 1 << 14 };
+/// A chunk is large enough for the allocator to give it back to the system as soon as it is freed.
+const CHUNK_ROWS: usize = if cfg!(test) { 16 } else { 1 << 16 };
 
 /// Collects quads, and sorts them once at the end. It gives the ids that inserting them one by one
 /// would give. A clone shares most of its memory.
@@ -50,6 +52,12 @@ impl Builder {
             let chunk = mem::replace(&mut self.open_chunk, Vec::with_capacity(CHUNK_ROWS));
             self.full_chunks.push(Arc::new(chunk));
         }
+    }
+
+    /// Roughly the memory that the finished quads will take, if they are all in one graph.
+    pub fn bytes(&self) -> usize {
+        let rows = self.full_chunks.len() * CHUNK_ROWS + self.open_chunk.len();
+        self.dictionary.bytes() + rows * Order::ALL.len() * size_of::<Ids>()
     }
 
     pub fn finish(self) -> Quads {

@@ -9,6 +9,7 @@ use oxrdfio::RdfFormat;
 use super::foreign::refuse_foreign;
 use super::format::is_open_ended;
 use super::nesting::triple_terms_too_deep;
+use super::parallel::Division;
 use super::parsed::{Parsed, Remarks};
 use super::pass::{ContextLoader, FormatSource, Pass, unreadable};
 use super::recognize::recognize_format;
@@ -53,7 +54,7 @@ impl Document {
         add: impl Fn(&mut T, Quad),
     ) -> Result<Remarks> {
         let open_text = || decode(open()?).map_err(unreadable);
-        self.read_text(OPERATOR_OPTIONS, open_text, gathered, add)
+        self.read_text(OPERATOR_OPTIONS, Division::among_cores(), open_text, gathered, add)
     }
 
     /// The prefixes at the top of a document.
@@ -115,7 +116,9 @@ impl Document {
             quads.insert(quad);
         };
         let mut quads = IndexSet::new();
-        let remarks = cpu::metered(|| self.read_text(CALLER_OPTIONS, open, &mut quads, add))?;
+        // What other threads allocate would not be metered.
+        let remarks =
+            cpu::metered(|| self.read_text(CALLER_OPTIONS, Division::NONE, open, &mut quads, add))?;
         Ok(Parsed::new(quads, remarks))
     }
 
@@ -124,6 +127,7 @@ impl Document {
     fn read_text<T: Clone, R: Read>(
         &self,
         options: ParseOptions,
+        division: Division,
         open: impl Fn() -> Result<(Vec<u8>, R)>,
         gathered: &mut T,
         add: impl Fn(&mut T, Quad),
@@ -135,7 +139,7 @@ impl Document {
             refuse_foreign(&head)?;
         }
         let pass = self.strict_pass(&head, options);
-        let strict_error = match pass.run(text, |quad| add(gathered, quad)) {
+        let strict_error = match division.run(pass, text, |quad| add(gathered, quad)) {
             Err(error) if error.code == Code::SyntaxError => error,
             outcome => return outcome,
         };

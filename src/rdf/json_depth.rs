@@ -65,7 +65,7 @@ impl DepthScanner for JsonDepth {
         if self.state != State::String {
             return 0;
         }
-        count_until(bytes, |byte| matches!(byte, b'"' | b'\\'))
+        count_until(bytes, [b'"', b'\\'])
     }
 
     fn advance(&mut self, byte: u8) -> io::Result<()> {

@@ -21,6 +21,7 @@ mod nesting;
 mod overlap;
 mod page;
 mod page_writer;
+mod parallel;
 mod parsed;
 mod pass;
 mod plain_xml;

@@ -109,7 +109,7 @@ impl<R: Read, S: DepthScanner> Read for DepthLimited<R, S> {
     }
 }
 
-/// Counts the bytes before the first that `is_stop`, or all of them if there is none.
-pub fn count_until(bytes: &[u8], is_stop: impl Fn(u8) -> bool) -> usize {
-    bytes.iter().position(|byte| is_stop(*byte)).unwrap_or(bytes.len())
+/// Counts the bytes before the first of the `stops`, or all of them if there is none.
+pub fn count_until(bytes: &[u8], stops: [u8; 2]) -> usize {
+    memchr::memchr2(stops[0], stops[1], bytes).unwrap_or(bytes.len())
 }

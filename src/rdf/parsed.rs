@@ -10,6 +10,8 @@ use crate::error::{Code, Result};
 #[derive(Debug, Default, Clone)]
 pub struct Remarks {
     pub prefixes: Vec<(String, String)>,
+    /// The base IRI at its end.
+    pub base: Option<String>,
     pub flaws: Flaws,
 }
 

@@ -88,7 +88,7 @@ impl Pass<'_> {
             }
             take(quad);
         }
-        Ok(Remarks { prefixes: statements.prefixes(), flaws })
+        Ok(Remarks { prefixes: statements.prefixes(), base: statements.base(), flaws })
     }
 
     fn explain(&self, cause: RdfParseError) -> Error {

@@ -77,6 +77,11 @@ impl<'a> Statements<'a> {
             .collect()
     }
 
+    /// The base IRI that holds so far.
+    pub fn base(&self) -> Option<String> {
+        self.quads.base_iri().map(str::to_owned)
+    }
+
     fn finish(&self, mut quad: Quad) -> Result<Quad, RdfParseError> {
         check_triple_term_depth(&quad.object).map_err(io::Error::other)?;
         if self.is_xml {

@@ -135,10 +135,10 @@ impl TurtleDepth {
 impl DepthScanner for TurtleDepth {
     fn skippable(&self, bytes: &[u8]) -> usize {
         match self.state {
-            State::Iri => count_until(bytes, |byte| byte == b'>'),
-            State::Comment => count_until(bytes, is_line_end),
+            State::Iri => count_until(bytes, [b'>'; 2]),
+            State::Comment => count_until(bytes, [b'\n', b'\r']),
             State::String { delimiter, missing } if missing == delimiter.length => {
-                count_until(bytes, |byte| byte == delimiter.quote || byte == b'\\')
+                count_until(bytes, [delimiter.quote, b'\\'])
             }
             _ => 0,
         }

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use oxrdf::vocab::xsd;
-use oxrdf::{GraphName, Literal, NamedNode, Term};
+use oxrdf::{GraphNameRef, Literal, NamedNode, Term};
 
 use super::gather::{Gather, Selection, gather, too_large};
 use crate::cpu::{self, Reserved};
 use crate::dataset::reader::Reader;
 use crate::error::Result;
-use crate::graph::{DEFAULT_GRAPH, Ids, Quads};
+use crate::graph::{Builder, DEFAULT_GRAPH, Ids, Quads};
 use crate::rdf::{Row, parse_boolean, row_as_triple};
 use crate::sparql::{Sparql, sparql};
 use crate::store::{DefaultGraph, Dialect, Snapshot};
@@ -78,7 +78,12 @@ pub async fn matching(
     max_triples: usize,
 ) -> Result<Reserved<Quads>> {
     let selection = Selection { columns: sparql!("?s ?p ?o ?g"), distinct: false, pattern };
-    gather(reader, &selection, max_triples).await?.ok_or_else(|| too_large(max_triples))
+    let gathered = gather::<Builder>(reader, &selection, max_triples).await?;
+    let Reserved { value: builder, mut reservation } =
+        gathered.ok_or_else(|| too_large(max_triples))?;
+    let quads = cpu::run(move || Ok(builder.finish())).await?;
+    reservation.resize(quads.bytes())?;
+    Ok(Reserved { value: quads, reservation })
 }
 
 fn pattern(dialect: &Dialect, scope: &Scope) -> Sparql {
@@ -128,17 +133,17 @@ fn mirrored(quads: &Quads) -> Option<Vec<Ids>> {
     named.map(|[s, p, o, _]| quads.matching([s, p, o, DEFAULT_GRAPH].map(Some)).next()).collect()
 }
 
-impl Gather for Quads {
+impl Gather for Builder {
     const KEEPS_BLANK_NODES: bool = true;
 
     fn add(&mut self, mut row: Row) -> Result<()> {
         row.iter_mut().flatten().for_each(tidy);
-        let graph = match row.get(3).cloned().flatten() {
+        let graph = match row.get(3).and_then(Option::as_ref) {
             Some(Term::NamedNode(iri)) => iri.into(),
             Some(Term::BlankNode(node)) => node.into(),
-            _ => GraphName::DefaultGraph,
+            _ => GraphNameRef::DefaultGraph,
         };
-        self.insert(row_as_triple(&row)?.into_owned().in_graph(graph));
+        self.insert(row_as_triple(&row)?.in_graph(graph));
         Ok(())
     }
 

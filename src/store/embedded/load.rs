@@ -133,14 +133,17 @@ impl Loader {
     }
 
     fn add(&mut self, quad: Quad, default: Option<&NamedNode>) {
-        let graph = match &quad.graph_name {
-            GraphName::DefaultGraph => default.cloned().map_or(GraphName::DefaultGraph, Into::into),
-            GraphName::BlankNode(node) => self.rename(node).into(),
-            named @ GraphName::NamedNode(_) => named.clone(),
+        let Quad { subject, predicate, object, mut graph_name } = quad;
+        if let GraphName::BlankNode(node) = &mut graph_name {
+            *node = self.rename(node);
+        }
+        let graph = match default {
+            Some(default) if graph_name.is_default_graph() => default.into(),
+            _ => graph_name.as_ref(),
         };
-        let mut triple = Triple::from(quad);
+        let mut triple = Triple { subject, predicate, object };
         relabel(&mut triple, &mut |node| self.rename(node));
-        self.quads.insert(triple.in_graph(graph).as_ref());
+        self.quads.insert(triple.as_ref().in_graph(graph));
         self.statements += 1;
     }
 
