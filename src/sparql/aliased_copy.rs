@@ -2,8 +2,8 @@
 //!
 //! The parser therefore cannot split the text other than the lexer did, which is what makes the
 //! lexer's bounds hold for it. The legal spellings that it trips on (`ec:1.1.1.1`, `TRUE`,
-//! `CONCAT (`, a reused aggregate alias) never reach it. Each token has a line to itself, so that
-//! the line of an error tells its token.
+//! `CONCAT (`, a reused aggregate alias, `GROUP BY (?a AS ?b)`) never reach it. Each token has a
+//! line to itself, so that the line of an error tells its token.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
@@ -20,8 +20,8 @@ use super::update_outline;
 use super::walk::{self, Visitor};
 use crate::error::Result;
 
-/// The start of the IRI that stands in for a SELECT alias where the same clause uses it again.
-const SELECT_ALIAS: &str = "urn:sparqlmux:alias:";
+/// The start of the IRI that stands in for a variable where the parser would mishandle one.
+const VARIABLE_STAND_IN: &str = "urn:sparqlmux:variable:";
 
 /// The parser takes no space between these and their `(`, so the two share a line.
 const NO_SPACE_AFTER: [&str; 3] = ["CONCAT", "COALESCE", "BNODE"];
@@ -38,9 +38,11 @@ impl AliasedCopy {
     pub fn new(source: &Source<'_>, names: &Names<'_>, line_end: &str) -> Result<Self> {
         let stored = update_outline::stored_tokens(source);
         let later_prologues = update_outline::later_prologues(source);
+        let mut hidden_variables = reused_select_aliases(source);
+        hidden_variables.extend(renamed_group_keys(source));
         let mut writer = CopyWriter {
             source,
-            reused_select_aliases: reused_select_aliases(source),
+            hidden_variables,
             aliases: HashMap::new(),
             copy: Self {
                 text: String::with_capacity(source.text.len()),
@@ -71,14 +73,14 @@ pub fn token_on_line(source: &Source<'_>, line: usize) -> Option<usize> {
         .nth(line.saturating_sub(1))
 }
 
-/// Turns the IRIs that stood in for SELECT aliases back into variables.
-pub fn restore_select_aliases(pattern: &mut GraphPattern) {
+/// Turns the IRIs that stood in for variables back into those.
+pub fn restore_variables(pattern: &mut GraphPattern) {
     struct Restore;
 
     impl Visitor for Restore {
         fn expression(&mut self, expression: &mut Expression) {
             if let Expression::NamedNode(iri) = expression
-                && let Some(name) = iri.as_str().strip_prefix(SELECT_ALIAS)
+                && let Some(name) = iri.as_str().strip_prefix(VARIABLE_STAND_IN)
             {
                 *expression = Variable::new_unchecked(name).into();
             }
@@ -92,7 +94,8 @@ pub fn restore_select_aliases(pattern: &mut GraphPattern) {
 /// stand-in, so that the parser holds it to the standard.
 struct CopyWriter<'a> {
     source: &'a Source<'a>,
-    reused_select_aliases: HashSet<usize>,
+    /// The variables that an IRI stands in for.
+    hidden_variables: HashSet<usize>,
     /// The number of each alias, by its IRI and whether that may be stored.
     aliases: HashMap<(&'a str, bool), usize>,
     copy: AliasedCopy,
@@ -139,8 +142,8 @@ impl<'a> CopyWriter<'a> {
             TokenKind::LanguageTag if !is_stored => {
                 text.extend(["@", &self.copy.stand_ins.for_language_tag(&token.text[1..])]);
             }
-            TokenKind::Variable if self.reused_select_aliases.contains(&index) => {
-                text.extend(["<", SELECT_ALIAS, &token.text[1..], ">"]);
+            TokenKind::Variable if self.hidden_variables.contains(&index) => {
+                text.extend(["<", VARIABLE_STAND_IN, &token.text[1..], ">"]);
             }
             TokenKind::Word if token.is_any(&["true", "false"]) => {
                 text.push_str(&token.text.to_ascii_lowercase());
@@ -179,4 +182,35 @@ fn reused_select_aliases(source: &Source<'_>) -> HashSet<usize> {
         }
     }
     reused
+}
+
+/// The indexes of the variables to which a GROUP BY gives another name. The parser drops the name
+/// of a key that is a bare variable.
+fn renamed_group_keys(source: &Source<'_>) -> Vec<usize> {
+    let mut renamed = Vec::new();
+    // After GROUP BY, no other clause between the same braces can have an AS.
+    let mut is_after_group_by = false;
+    let mut outer_levels = Vec::new();
+    for (index, token) in source.tokens.iter().enumerate() {
+        if token.is("{") {
+            outer_levels.push(std::mem::take(&mut is_after_group_by));
+        } else if token.is("}") {
+            is_after_group_by = outer_levels.pop().unwrap_or_default();
+        } else if token.is("GROUP") {
+            is_after_group_by = true;
+        } else if is_after_group_by && is_renamed_variable(source, index) {
+            renamed.push(index);
+        }
+    }
+    renamed
+}
+
+/// Whether the token is the `?a` of `(?a AS ?b)`, within any number of brackets of its own.
+fn is_renamed_variable(source: &Source<'_>, index: usize) -> bool {
+    let Some(name) = source.tokens[index].variable_name() else { return false };
+    let after = &source.tokens[index + 1..];
+    let brackets = after.iter().take_while(|token| token.is(")")).count();
+    let [keyword, alias, ..] = &after[brackets..] else { return false };
+    let opens = |distance| source.before(index, distance).is_some_and(|token| token.is("("));
+    keyword.is("AS") && alias.variable_name() != Some(name) && (1..=brackets + 1).all(opens)
 }

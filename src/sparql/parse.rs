@@ -2,7 +2,7 @@
 
 use spargebra::{GraphUpdateOperation, Query, SparqlParser, SparqlSyntaxError, Update};
 
-use super::aliased_copy::{AliasedCopy, restore_select_aliases};
+use super::aliased_copy::{AliasedCopy, restore_variables};
 use super::names::Names;
 use super::source::Source;
 use super::stand_ins::StandIns;
@@ -20,7 +20,7 @@ const PADDED_LINE_END: &str = "               \n";
 pub fn query(source: &Source<'_>, names: &Names<'_>) -> Result<Query> {
     let (mut query, stand_ins) = parse_copy(source, names, SparqlParser::parse_query)?;
     stand_ins.restore_query(&mut query);
-    restore_select_aliases(walk::root(&mut query));
+    restore_variables(walk::root(&mut query));
     Ok(query)
 }
 
@@ -29,7 +29,7 @@ pub fn update(source: &Source<'_>, names: &Names<'_>) -> Result<Update> {
     for operation in &mut update.operations {
         stand_ins.restore_operation(operation);
         if let GraphUpdateOperation::DeleteInsert { pattern, .. } = operation {
-            restore_select_aliases(pattern);
+            restore_variables(pattern);
         }
     }
     Ok(update)

@@ -213,6 +213,46 @@ async fn an_alias_can_be_reused_after_an_aggregate() {
     );
 }
 
+const FRUIT: &str = ":a :kind 'pear' . :b :kind 'pear' . :c :kind 'plum' .";
+
+#[tokio::test]
+async fn group_by_can_rename_a_variable() {
+    let server = Server::embedded(FRUIT, "").await;
+    let grouped = "{ ?s ?p ?kind } GROUP BY";
+    let repeated = "HAVING(COUNT(*) > 1)";
+    for query in [
+        format!("SELECT ?fruit {grouped} (?kind AS ?fruit) {repeated}"),
+        format!("SELECT ?fruit {grouped} ?p ((($kind)) as ?fruit) {repeated}"),
+        format!("SELECT ?fruit {grouped} (EXISTS {{ ?s ?p [] }}) (?kind AS ?fruit) {repeated}"),
+        format!("SELECT ?kind {grouped} (?kind AS ?kind) {repeated}"),
+        format!("SELECT ?kind {grouped} (?kind AS ?fruit) ?kind {repeated}"),
+        format!("SELECT ?fruit {grouped} (STR(?kind) AS ?fruit) (BOUND(?p) AS ?b) {repeated}"),
+        format!("SELECT (MIN(?kind) AS ?x) {grouped} (?kind AS ?fruit) HAVING(?fruit = 'pear')"),
+        format!("SELECT (MIN(?kind) AS ?x) {grouped} (?kind AS ?fruit) ORDER BY ?fruit LIMIT 1"),
+        format!("SELECT * {{ SELECT ?fruit {grouped} (?kind AS ?fruit) {repeated} }}"),
+    ] {
+        assert_eq!(server.column(&query).await, ["pear"], "{query}");
+    }
+}
+
+#[tokio::test]
+async fn group_by_can_rename_a_variable_in_an_update() {
+    let server = Server::embedded(FRUIT, "writable = true").await;
+    let update = "INSERT { <urn:stock> <urn:most> ?fruit } WHERE { SELECT ?fruit { ?s ?p ?kind } \
+                  GROUP BY (?kind AS ?fruit) HAVING(COUNT(*) > 1) }";
+    server.ok("sparql_update", json!({ "update": update })).await;
+    assert_eq!(server.column("SELECT ?o { <urn:stock> ?p ?o }").await, ["pear"]);
+}
+
+#[tokio::test]
+async fn group_by_can_rename_a_variable_but_then_hides_the_old_name() {
+    let server = Server::embedded(FRUIT, "").await;
+    for columns in ["?kind", "(?kind AS ?other)"] {
+        let query = format!("SELECT {columns} {{ ?s ?p ?kind }} GROUP BY (?kind AS ?fruit)");
+        server.fails("syntax_error", "sparql_select", json!({ "query": query })).await;
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn endless_queries_stop_at_their_deadline() {
