@@ -13,6 +13,7 @@ mod dataset;
 mod discovery;
 mod encoding;
 mod endpoint;
+mod engine;
 mod error;
 
 mod federation;

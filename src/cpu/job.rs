@@ -119,9 +119,13 @@ pub fn metered<T>(work: impl FnOnce() -> T) -> T {
     outcome
 }
 
-/// Ends the current job if nobody waits for it any more, or if it holds too much memory.
-///
-/// It unwinds, because the evaluator has loops in which no error can be returned.
+/// Fails if nobody waits for the current job any more, or if it holds too much memory.
+#[inline]
+pub fn check() -> Result<()> {
+    check_before_allocating(0)
+}
+
+/// A [`check`] that unwinds, for the callbacks of libraries, from which no error can be returned.
 #[inline]
 pub fn checkpoint() {
     reserve(0);
@@ -130,7 +134,16 @@ pub fn checkpoint() {
 /// A [`checkpoint`] before an allocation of up to `bytes`.
 #[inline]
 pub fn reserve(bytes: usize) {
-    let checked = JOB.with_borrow_mut(|job| {
+    if let Err(error) = check_before_allocating(bytes)
+        && !std::thread::panicking()
+    {
+        fail(error);
+    }
+}
+
+#[inline]
+fn check_before_allocating(bytes: usize) -> Result<()> {
+    JOB.with_borrow_mut(|job| {
         let Some(job) = job else { return Ok(()) };
         if job.abandoned.load(Ordering::Relaxed) {
             return Err(Error::internal("the work was abandoned"));
@@ -139,12 +152,7 @@ pub fn reserve(bytes: usize) {
             Some(meter) => meter.make_room(bytes),
             None => Ok(()),
         }
-    });
-    if let Err(error) = checked
-        && !std::thread::panicking()
-    {
-        fail(error);
-    }
+    })
 }
 
 /// Ends the current job with an error, from a place that cannot return one.

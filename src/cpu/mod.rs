@@ -5,5 +5,5 @@ mod job;
 mod pool;
 
 pub use allocator::{MeteredAllocator, keep_releasing_memory, measured};
-pub use job::{checkpoint, fail, metered, reserve, run, run_unless};
+pub use job::{check, checkpoint, fail, metered, reserve, run, run_unless};
 pub use pool::{Evictable, Pool, Reservation, Reserved, on_own_account};

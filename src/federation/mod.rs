@@ -39,7 +39,7 @@ pub use guard::check;
 use plan::Context;
 use scope::Scope;
 use source::Source;
-pub use union::{is_join, union};
+pub use union::{explain, is_join, union};
 
 use survey::Survey;
 use terms::Terms;
@@ -121,7 +121,7 @@ async fn evaluate(
         describe(&scope, root).await?;
     }
     let slice = Slice { break_ties: false, ..slice };
-    scope.snapshot().feed(query, checked.columns(), slice, &mut *sink.lock())?;
+    scope.snapshot().feed(&query, checked.columns(), slice, &mut *sink.lock())?;
     let sources = run.sources.borrow().iter().map(|source| source.tally()).collect();
     Ok(JoinReport { sources, unmatched: run.unmatched.take() })
 }

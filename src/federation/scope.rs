@@ -2,6 +2,7 @@
 //! so far.
 
 use std::cell::RefCell;
+use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use futures_util::FutureExt;
@@ -9,7 +10,7 @@ use futures_util::future::{LocalBoxFuture, try_join_all};
 use oxrdf::Term;
 use oxrdf::Variable;
 use rustc_hash::FxHashMap;
-use spareval::QueryResults;
+
 use spargebra::Query;
 use spargebra::algebra::GraphPattern;
 use spargebra::term::{NamedNodePattern, TriplePattern};
@@ -18,8 +19,11 @@ use tokio::time::Instant;
 use super::domain::Table;
 use super::source::{MANY, Source};
 use super::{Run, path, survey};
+use crate::cpu;
+use crate::engine::Evaluation;
 use crate::error::{Code, Error, Result};
 use crate::graph::{Id, Quads};
+use crate::rdf::Item;
 use crate::sparql::{Printer, Sparql, walk};
 use crate::store::Snapshot;
 
@@ -213,20 +217,22 @@ impl<'a> Scope<'a> {
         let pattern =
             GraphPattern::Project { inner: Box::new(pattern.clone()), variables: columns.clone() };
         let most = self.run.reader.limits().max_join_rows();
-        let rows = self.snapshot().evaluate(
-            Query::Select { dataset: None, pattern, base_iri: None },
-            |results| {
-                let QueryResults::Solutions(solutions) = results else { return Ok(Vec::new()) };
-                let mut terms = self.run.terms.borrow_mut();
-                let mut row = |solution: &spareval::QuerySolution| {
-                    columns
-                        .iter()
-                        .map(|name| Some(terms.id_of(name, solution.get(name)?)))
-                        .collect()
-                };
-                solutions.take(most.saturating_add(1)).map(|solution| Ok(row(&solution?))).collect()
-            },
-        )?;
+        let query = Query::Select { dataset: None, pattern, base_iri: None };
+        let names: Vec<_> = columns.iter().map(Variable::as_str).collect();
+        let snapshot = self.snapshot();
+        let evaluation = Evaluation::new(snapshot.data(), &query, &names, &[])?;
+        let mut rows = Vec::new();
+        let mut terms = self.run.terms.borrow_mut();
+        cpu::metered(|| {
+            evaluation.sliced(0, most.saturating_add(1)).run(|item| {
+                if let Item::Row(row) = item {
+                    let cells = columns.iter().zip(&row);
+                    let ids = cells.map(|(name, term)| Some(terms.id_of(name, term.as_ref()?)));
+                    rows.push(ids.collect());
+                }
+                Ok(ControlFlow::Continue(()))
+            })
+        })?;
         if rows.len() > most {
             return Err(Code::TooLarge.error(
                 format!(

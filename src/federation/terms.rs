@@ -8,8 +8,8 @@ use spareval::ExpressionTerm;
 use spargebra::term::GroundTerm;
 
 use super::sameness::{Sameness, Variables};
+use crate::engine::as_constant;
 use crate::rdf::with_folded_tag;
-use crate::store::as_constant;
 
 pub type Id = u32;
 

@@ -30,6 +30,15 @@ pub fn is_join(query: &CheckedQuery, dialect: &Dialect) -> bool {
     query.names_datasets() || (!query.services().is_empty() && !dialect.calls_services)
 }
 
+/// What a join of `members` would do. Its requests depend on the stores' answers to the first.
+pub fn explain(reader: &Reader, members: &[Arc<Dataset>], query: &CheckedQuery) -> String {
+    let mut plan = String::new();
+    for source in reader.allowlist.sources(members, query) {
+        plan += &format!("count and fetch the matching triples of `{}`\n", source.name);
+    }
+    plan + "evaluate the query here, on what was fetched"
+}
+
 #[async_trait]
 impl Source for Union {
     fn dialect(&self) -> Option<&Dialect> {

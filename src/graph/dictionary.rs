@@ -9,7 +9,6 @@ use oxrdf::{Term, TermRef};
 use super::ids::{Id, MAX_TERMS};
 use super::term_page::term_bytes;
 use super::term_table::TermTable;
-use crate::rdf::xsd::is_long_number;
 
 /// The layer is folded when it has more terms than this, and than a share of the base.
 const MIN_FOLDED_TERMS: usize = if cfg!(test) { 4 } else { 256 };
@@ -24,8 +23,7 @@ pub struct Dictionary {
     base: Arc<TermTable>,
     /// The terms that came while a clone shared the base.
     recent: Recent,
-    /// It has a number with more digits than the evaluator holds.
-    pub has_long_numbers: bool,
+    
 }
 
 #[derive(Clone, Default)]
@@ -79,9 +77,7 @@ impl Dictionary {
         }
         assert!(self.len() < MAX_TERMS, "a dataset has more terms than there are ids");
         let id = self.len() as Id;
-        if let TermRef::Literal(literal) = term {
-            self.has_long_numbers |= is_long_number(literal);
-        }
+        
         let max_recent = MIN_FOLDED_TERMS.max(self.base.len() / BASE_TERMS_PER_RECENT_TERM);
         let is_shared = Arc::strong_count(&self.base) > 1;
         if is_shared && self.recent.terms.len() < max_recent {

@@ -10,7 +10,7 @@ use super::order::Order;
 use super::quads::Quads;
 use super::statistics::Statistics;
 
-#[cfg_attr(not(test), expect(dead_code, reason = "the engine is to use it"))]
+
 impl Quads {
     pub fn len(&self) -> usize {
         self.len

@@ -1,9 +1,9 @@
 //! A dataset's own rules: CONSTRUCT queries, run in [strata](super::strata) until none adds more.
 
 use std::collections::HashSet;
+use std::ops::ControlFlow;
 
 use oxrdf::{NamedNode, TermRef};
-use spareval::QueryResults;
 use spargebra::Query;
 use spargebra::algebra::{GraphPattern, PropertyPathExpression as Path};
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
@@ -12,8 +12,9 @@ use super::closure::Closure;
 use super::dependencies::Dependencies;
 use super::strata::stratify;
 use crate::config::DataFile;
+use crate::engine::Evaluation;
 use crate::error::{Code, Error, Result};
-use crate::rdf::Prefixes;
+use crate::rdf::{Item, Prefixes};
 use crate::sparql::walk::{self, Visitor};
 use crate::sparql::{CheckedQuery, Policy};
 use crate::store::Snapshot;
@@ -125,15 +126,15 @@ impl CustomRule {
     fn apply(&self, closure: &mut Closure) -> Result<HashSet<NamedNode>> {
         let snapshot = Snapshot::new(closure.quads.clone(), true);
         let mut predicate_ids = HashSet::new();
-        snapshot.evaluate(self.query.clone(), |results| {
-            let QueryResults::Graph(triples) = results else { return Ok(()) };
-            for triple in triples {
-                let fact @ [_, predicate, _] = closure.quads.intern_triple(triple?);
+        let no_columns: &[&str] = &[];
+        Evaluation::new(snapshot.data(), &self.query, no_columns, &[])?.run(|item| {
+            if let Item::Triple(triple) = item {
+                let fact @ [_, predicate, _] = closure.quads.intern_triple(triple);
                 if closure.add(fact)? {
                     predicate_ids.insert(predicate);
                 }
             }
-            Ok(())
+            Ok(ControlFlow::Continue(()))
         })?;
         let mut predicates = HashSet::new();
         for id in predicate_ids {

@@ -121,6 +121,13 @@ impl Prefixes {
             .filter(|pair| !WELL_KNOWN.contains(pair))
     }
 
+    /// An IRI's name under one of these prefixes. `None` if it has to be written whole.
+    pub fn abbreviate(&self, iri: &str) -> Option<String> {
+        let (namespace, local) = split_plain(iri)?;
+        let prefix = self.names().find(|name| self.get(name) == Some(namespace))?;
+        Some(format!("{prefix}:{local}"))
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
     }

@@ -56,6 +56,14 @@ impl Regex {
         Ok(Some(replaced.into_owned()))
     }
 
+    /// For each match, the length of its longest group, which may be the match itself.
+    pub fn longest_groups(&self, text: &str) -> impl Iterator<Item = Result<usize>> {
+        self.0.captures_iter(text).map(|groups| {
+            let groups = groups.map_err(too_slow)?;
+            Ok(groups.iter().flatten().map(|group| group.range().len()).max().unwrap_or(0))
+        })
+    }
+
     fn compile(pattern: &str, flags: &str) -> Result<Self> {
         if let Some(flag) = flags.chars().find(|flag| !"smixq".contains(*flag)) {
             return Err(invalid(pattern, &format!("there is no flag `{flag}`")));

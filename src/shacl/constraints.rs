@@ -12,9 +12,9 @@ use super::path::Path;
 use super::report::{Finding, SourceShape};
 use super::vocabulary::Parameter;
 use crate::cpu;
+use crate::engine::value_order;
 use crate::error::Result;
 use crate::rdf::{Regex, lexical};
-use crate::store::value_order;
 
 /// A core constraint that is evaluated here.
 pub struct Constraint {

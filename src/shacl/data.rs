@@ -11,9 +11,10 @@ use prefixmap::error::PrefixMapError;
 use rudof_iri::IriS;
 use rudof_rdf::rdf_core::{Matcher, NeighsRDF, Rdf};
 
+use crate::engine::value_order;
 use crate::graph::Literals;
 use crate::rdf::xsd;
-use crate::store::{Snapshot, value_order};
+use crate::store::Snapshot;
 
 /// A triple pattern: subject, predicate and object. `None` matches any term.
 pub type Lookup = [Option<Term>; 3];

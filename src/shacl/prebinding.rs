@@ -1,15 +1,11 @@
 //! [Pre-binding](https://www.w3.org/TR/shacl/#pre-binding): gives variables of a query their values
 //! before it is evaluated.
 
-use std::mem::take;
-
 use oxrdf::{Term, Variable};
 use spargebra::Query;
 use spargebra::algebra::GraphPattern;
-use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern};
 
 use crate::sparql::walk::{self, Visitor};
-use crate::store::as_constant;
 
 /// Variables and their values. Where a variable is there twice, the first value counts.
 #[derive(Clone, Default)]
@@ -27,6 +23,10 @@ impl Bindings {
     pub fn into_value(self, name: &str) -> Option<Term> {
         let (_, value) = self.0.into_iter().find(|(variable, _)| variable.as_str() == name)?;
         Some(value)
+    }
+
+    pub fn as_slice(&self) -> &[(Variable, Term)] {
+        &self.0
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &(Variable, Term)> {
@@ -66,13 +66,6 @@ pub fn forbidden_construct(query: &mut Query, variables: &[&str]) -> Option<Stri
     let mut restrictions = Restrictions { variables, first_broken: None };
     walk::pattern(below_projection(walk::root(query)), &mut restrictions);
     restrictions.first_broken
-}
-
-/// Rewrites the query so that the variables have these values throughout.
-pub fn bind(query: &mut Query, bindings: &Bindings) {
-    if !bindings.is_empty() {
-        walk::pattern(walk::root(query), &mut Binder { bindings });
-    }
 }
 
 fn below_projection(pattern: &mut GraphPattern) -> &mut GraphPattern {
@@ -115,63 +108,5 @@ impl Visitor for Restrictions<'_> {
             _ => return,
         };
         self.first_broken.get_or_insert(construct);
-    }
-}
-
-/// Joins each pattern with the bindings. It writes them into the pattern too, so that an index
-/// finds its matches.
-struct Binder<'a> {
-    bindings: &'a Bindings,
-}
-
-impl Binder<'_> {
-    fn constant(&self, variable: &Variable) -> Option<GroundTerm> {
-        self.bindings.get(variable.as_str()).map(as_constant)
-    }
-
-    fn substitute(&self, place: &mut TermPattern) {
-        let TermPattern::Variable(variable) = place else { return };
-        match self.constant(variable) {
-            Some(GroundTerm::NamedNode(iri)) => *place = iri.into(),
-            Some(GroundTerm::Literal(literal)) => *place = literal.into(),
-            Some(GroundTerm::Triple(_)) | None => {}
-        }
-    }
-
-    fn substitute_iri(&self, place: &mut NamedNodePattern) {
-        if let NamedNodePattern::Variable(variable) = place
-            && let Some(GroundTerm::NamedNode(iri)) = self.constant(variable)
-        {
-            *place = iri.into();
-        }
-    }
-
-    fn join_with_bindings(&self, pattern: &mut GraphPattern) {
-        let variables = self.bindings.iter().map(|(variable, _)| variable.clone()).collect();
-        let row = self.bindings.iter().map(|(_, value)| Some(as_constant(value))).collect();
-        let values = GraphPattern::Values { variables, bindings: vec![row] };
-        *pattern = GraphPattern::Join { left: Box::new(values), right: Box::new(take(pattern)) };
-    }
-}
-
-impl Visitor for Binder<'_> {
-    fn pattern(&mut self, pattern: &mut GraphPattern) {
-        match pattern {
-            GraphPattern::Bgp { patterns } => {
-                for triple in patterns {
-                    self.substitute(&mut triple.subject);
-                    self.substitute_iri(&mut triple.predicate);
-                    self.substitute(&mut triple.object);
-                }
-                self.join_with_bindings(pattern);
-            }
-            GraphPattern::Path { subject, object, .. } => {
-                self.substitute(subject);
-                self.substitute(object);
-                self.join_with_bindings(pattern);
-            }
-            GraphPattern::Graph { name, .. } => self.substitute_iri(name),
-            _ => {}
-        }
     }
 }

@@ -1,8 +1,9 @@
 //! The queries of [SHACL-SPARQL](https://www.w3.org/TR/shacl/#sparql-constraints): how one is read
 //! from a shapes graph, and how it is run.
 
-use oxrdf::{Literal, NamedNodeRef, Term};
-use spareval::{QueryResults, QuerySolution};
+use std::ops::ControlFlow;
+
+use oxrdf::{Literal, NamedNodeRef, Term, Variable};
 use spargebra::Query;
 
 use super::data::Data;
@@ -10,8 +11,9 @@ use super::graph::Node;
 use super::path::Path;
 use super::prebinding::{self, Bindings};
 use super::vocabulary::sh;
+use crate::engine::Evaluation;
 use crate::error::{Code, Error, Result};
-use crate::rdf::Prefixes;
+use crate::rdf::{Item, Prefixes, Row};
 use crate::sparql::{CheckedQuery, Form, Policy};
 
 /// The value of `$shapesGraph`: the name under which a query finds the shapes.
@@ -69,10 +71,17 @@ impl ShapeQuery {
     /// The solutions with `bindings` pre-bound. An ASK that holds has one empty solution. Fails if
     /// a solution binds `?failure` to `true`.
     pub fn solutions(&self, data: &Data, bindings: &Bindings) -> Result<Vec<Bindings>> {
-        let used = bindings.iter().filter(|(variable, _)| self.mentions(variable.as_str()));
-        let mut query = self.algebra.clone();
-        prebinding::bind(&mut query, &used.cloned().collect());
-        let solutions = data.for_query().evaluate(query, collect_solutions)?;
+        let columns = self.checked.columns();
+        let data = data.for_query().data();
+        let mut solutions = Vec::new();
+        Evaluation::new(data, &self.algebra, columns, bindings.as_slice())?.run(|item| {
+            match item {
+                Item::Row(row) => solutions.push(to_bindings(columns, row)),
+                Item::Boolean(true) => solutions.push(Bindings::default()),
+                _ => {}
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
         if solutions.iter().any(reports_failure) {
             let message = "a query in the shapes reported ?failure";
             let hint = "Nothing was judged. See what makes the query bind it.";
@@ -137,16 +146,9 @@ fn refused(holder: Node<'_>, error: Error) -> Error {
     error
 }
 
-fn collect_solutions(results: QueryResults<'_>) -> Result<Vec<Bindings>> {
-    match results {
-        QueryResults::Solutions(rows) => rows.map(|row| Ok(to_bindings(&row?))).collect(),
-        QueryResults::Boolean(true) => Ok(vec![Bindings::default()]),
-        _ => Ok(Vec::new()),
-    }
-}
-
-fn to_bindings(row: &QuerySolution) -> Bindings {
-    row.iter().map(|(variable, value)| (variable.clone(), value.clone())).collect()
+fn to_bindings(columns: &[String], row: Row) -> Bindings {
+    let cells = columns.iter().zip(row);
+    cells.filter_map(|(name, value)| Some((Variable::new_unchecked(name), value?))).collect()
 }
 
 fn reports_failure(solution: &Bindings) -> bool {

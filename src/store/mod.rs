@@ -20,7 +20,7 @@ pub use change::{
     Change, Content, Write, Written, mark_unchanged_by_default, may_land_later, no_graph,
 };
 pub use dialect::{DefaultGraph, Dialect, Excluded, ValueLimits};
-pub use embedded::{Embedded, Files, Snapshot, as_constant, load, value_order};
+pub use embedded::{Embedded, Files, Snapshot, load};
 pub use remote::Remote;
 
 /// A triplestore. Those who use one ask its [`Dialect`] what it can do, and not which it is.

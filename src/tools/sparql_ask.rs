@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kit::{About, Queried, Request, Text, Tool};
+use super::shared::explaining::{AnswerOrPlan, Explain, explain};
 use super::shared::querying::{Account, Answered, answer, check};
 use crate::error::Result;
 use crate::rdf::Shape;
@@ -13,6 +14,8 @@ pub struct SparqlAsk;
 pub struct Arguments {
     /// A SPARQL ASK query.
     query: Text,
+    #[serde(default)]
+    explain: Explain,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -25,7 +28,7 @@ pub struct Output {
 impl Tool for SparqlAsk {
     type Target = Queried;
     type Arguments = Arguments;
-    type Output = Output;
+    type Output = AnswerOrPlan<Output>;
 
     fn about(&self) -> About {
         let description = "Runs a SPARQL ASK and returns whether its pattern matches.";
@@ -37,10 +40,13 @@ impl Tool for SparqlAsk {
         request: &Request,
         queried: Queried,
         arguments: Arguments,
-    ) -> Result<Output> {
+    ) -> Result<Self::Output> {
         let query = check(&queried, &arguments.query, &[Form::Ask]).await?;
+        if arguments.explain.0 {
+            return explain(request, queried, query).await;
+        }
         let Answered { page, account, .. } =
             answer(request, queried, &query, Shape::Terms, None).await?;
-        Ok(Output { result: page.boolean, account })
+        Ok(AnswerOrPlan::answer(Output { result: page.boolean, account }))
     }
 }

@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kit::{About, Queried, Request, Text, Tool};
+use super::shared::explaining::{AnswerOrPlan, Explain, explain};
 use super::shared::fields::Extent;
 use super::shared::querying::{Account, Answered, answer, check};
 use crate::error::Result;
@@ -16,6 +17,8 @@ pub struct Arguments {
     query: Text,
     #[serde(default)]
     rdf_format: GraphFormat,
+    #[serde(default)]
+    explain: Explain,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -32,7 +35,7 @@ pub struct Output {
 impl Tool for SparqlConstruct {
     type Target = Queried;
     type Arguments = Arguments;
-    type Output = Output;
+    type Output = AnswerOrPlan<Output>;
 
     fn about(&self) -> About {
         let description = "Runs a SPARQL CONSTRUCT and returns the graph as RDF text. A graph \
@@ -44,19 +47,23 @@ impl Tool for SparqlConstruct {
         &self,
         request: &Request,
         queried: Queried,
-        Arguments { query, rdf_format }: Arguments,
-    ) -> Result<Output> {
-        let query = check(&queried, &query, &[Form::Construct, Form::Describe]).await?;
+        arguments: Arguments,
+    ) -> Result<Self::Output> {
+        let query = check(&queried, &arguments.query, &[Form::Construct, Form::Describe]).await?;
+        if arguments.explain.0 {
+            return explain(request, queried, query).await;
+        }
+        let rdf_format = arguments.rdf_format;
         let shape = Shape::Graph(rdf_format);
         let Answered { page, account, .. } = answer(request, queried, &query, shape, None).await?;
         let advice = "Narrow the query, or give it ORDER BY, LIMIT and OFFSET.";
         let extent = Extent::of_whole(request, &page, advice);
-        Ok(Output {
+        Ok(AnswerOrPlan::answer(Output {
             graph: page.text.clone(),
             rdf_format,
             triple_count: page.count,
             extent,
             account,
-        })
+        }))
     }
 }

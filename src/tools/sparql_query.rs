@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kit::{About, Queried, Request, Text, Tool};
+use super::shared::explaining::{AnswerOrPlan, Explain, explain};
 use super::shared::fields::Extent;
 use super::shared::querying::{Account, Answered, answer, check};
 use crate::dataset::Dataset;
@@ -22,6 +23,8 @@ pub struct Arguments {
     /// owl is OWL 2 RL; custom is the dataset's own rules.
     #[serde(default)]
     inference_level: Level,
+    #[serde(default)]
+    explain: Explain,
 }
 
 choice!(Level {
@@ -62,7 +65,7 @@ pub struct Output {
 impl Tool for SparqlQuery {
     type Target = Queried;
     type Arguments = Arguments;
-    type Output = Output;
+    type Output = AnswerOrPlan<Output>;
 
     fn about(&self) -> About {
         let description = "Runs any read-only SPARQL query and returns the result as text in a \
@@ -77,7 +80,7 @@ impl Tool for SparqlQuery {
         request: &Request,
         mut queried: Queried,
         arguments: Arguments,
-    ) -> Result<Output> {
+    ) -> Result<Self::Output> {
         let query = check(&queried, &arguments.query, &[]).await?;
         let form = query.form();
         let format = Format::for_answer(form, arguments.format, request);
@@ -89,20 +92,28 @@ impl Tool for SparqlQuery {
                             query, such as `a/rdfs:subClassOf*`.";
                 return Err(Code::Unsupported.error(message, hint));
             }
+            if arguments.explain.0 && !queried.reader.dialect().is_in_process {
+                let plan = "copy the dataset and add what follows from it, unless that is done\n\
+                            evaluate the query here, on the copy";
+                return AnswerOrPlan::plan(request, plan);
+            }
             queried.reader =
                 inference::with_inference(&queried.reader, arguments.inference_level).await?;
+        }
+        if arguments.explain.0 {
+            return explain(request, queried, query).await;
         }
         let Answered { page, account, .. } =
             answer(request, queried, &query, format.0, None).await?;
         let extent =
             Extent::of_whole(request, &page, "Narrow the query, or page with sparql_select.");
-        Ok(Output {
+        Ok(AnswerOrPlan::answer(Output {
             format,
             query_type: form.to_string(),
             body: page.text.clone(),
             extent,
             account,
-        })
+        }))
     }
 
     fn accept(&self, dataset: &Dataset) -> Result<()> {

@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::kit::{About, Queried, Request, Text, Tool};
+use super::shared::explaining::{AnswerOrPlan, Explain, explain};
 use super::shared::fields::{Extent, Paging};
 use super::shared::querying::{Account, Answered, answer, check};
 use crate::dataset::Window;
@@ -22,6 +23,8 @@ pub struct Arguments {
     /// Rows to skip: the last page's next_offset.
     #[serde(default)]
     offset: u64,
+    #[serde(default)]
+    explain: Explain,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -41,7 +44,7 @@ pub struct Output {
 impl Tool for SparqlSelect {
     type Target = Queried;
     type Arguments = Arguments;
-    type Output = Output;
+    type Output = AnswerOrPlan<Output>;
 
     fn about(&self) -> About {
         let description = "Runs a SPARQL SELECT and returns rows of plain strings. While has_more \
@@ -54,27 +57,23 @@ impl Tool for SparqlSelect {
         &self,
         request: &Request,
         queried: Queried,
-        Arguments { query, limit, offset }: Arguments,
-    ) -> Result<Output> {
-        let query = check(&queried, &query, &[Form::Select]).await?;
-        let window = Window { offset, limit };
+        arguments: Arguments,
+    ) -> Result<Self::Output> {
+        let query = check(&queried, &arguments.query, &[Form::Select]).await?;
+        if arguments.explain.0 {
+            return explain(request, queried, query).await;
+        }
+        let window = Window { offset: arguments.offset, limit: arguments.limit };
         let Answered { page, account, trail } =
             answer(request, queried, &query, Shape::Objects, Some(window)).await?;
         let paging = Paging::new(request, window, page.count, page.has_more, trail).await;
-        Ok(Output {
+        Ok(AnswerOrPlan::answer(Output {
             columns: page.columns.clone(),
             rows: page.objects(),
             count: page.count,
             paging,
             extent: Extent::of(&page),
             account,
-        })
-    }
-
-    fn to_json(mut output: Output) -> serde_json::Result<Value> {
-        let rows = std::mem::take(&mut output.rows);
-        let mut json = serde_json::to_value(output)?;
-        json["rows"] = Value::Array(rows);
-        Ok(json)
+        }))
     }
 }

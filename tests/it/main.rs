@@ -16,6 +16,7 @@ mod corpus;
 mod diagnosis;
 mod documents;
 mod embedded;
+mod explain;
 mod export;
 mod faults;
 mod file_root;

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use oxrdf::{BlankNode, GraphName, NamedNode, Quad, Term, Triple};
-use spareval::DeleteInsertQuad;
+
 use spargebra::GraphUpdateOperation as Operation;
 use spargebra::algebra::GraphTarget;
 use spargebra::term::GraphName as Destination;
 
 use super::Snapshot;
 use crate::cpu;
+use crate::engine::DeleteInsert;
 use crate::error::{Code, Result};
 use crate::fetch::Fetcher;
 use crate::graph::DEFAULT_GRAPH;
@@ -45,8 +46,8 @@ impl Snapshot {
                         );
                     }
                 }
-                cpu::run(move || cpu::metered(|| self.update(&update, &documents)).map(|()| self))
-                    .await
+                let work = move || cpu::metered(|| self.update(&update, &documents)).map(|()| self);
+                cpu::run(work).await
             }
             Change::Fill { graph, content, replace } => {
                 let triples = content.fetch(fetcher, progress).await?;
@@ -126,26 +127,17 @@ impl Snapshot {
                 }
             }
             Operation::DeleteInsert { delete, insert, using, pattern } => {
-                let mut pattern = (**pattern).clone();
-                let (evaluator, last_literal) = self.prepare(&mut pattern, using.as_ref())?;
-                let mut prepared = evaluator.prepare_delete_insert(
-                    delete.clone(),
-                    insert.clone(),
-                    update.base.clone(),
-                    using.clone(),
-                    &pattern,
-                );
+                let using = using.as_ref();
+                let base = update.base.as_ref();
                 let before = self.clone();
-                let view = before.view(prepared.dataset_mut(), last_literal);
-                // All deletions come before any insertion.
-                let mut insertions = Vec::new();
-                for change in prepared.execute(view)? {
-                    match change? {
-                        DeleteInsertQuad::Delete(quad) => self.quads.remove(quad),
-                        DeleteInsertQuad::Insert(quad) => insertions.push(quad),
-                    }
+                let changes = DeleteInsert { delete, insert, using, pattern, base }
+                    .evaluate(before.data())?;
+                for quad in changes.deleted() {
+                    self.quads.remove(quad);
                 }
-                insertions.into_iter().for_each(|quad| _ = self.quads.insert(quad));
+                for quad in changes.inserted() {
+                    self.quads.insert(quad);
+                }
             }
             Operation::Load { silent, source, destination } => match documents.get(source) {
                 Some(Ok(triples)) => self.add(triples, &graph_name(destination)),

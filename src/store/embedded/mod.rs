@@ -1,17 +1,9 @@
-//! A store inside this process, loaded from files and evaluated by Oxigraph's engine.
+//! A store inside this process, loaded from files and evaluated by the engine.
 
 mod apply;
-mod conform;
-mod evaluate;
-mod exact;
-mod functions;
 mod load;
-mod numbers;
-mod originals;
 mod persist;
-
-mod rewrite;
-mod view;
+mod snapshot;
 
 use std::sync::Arc;
 
@@ -19,15 +11,15 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::dialect::DefaultGraph;
-use super::{Dialect, Ending, Read, Write, Written};
+use super::{Dialect, Write, Written};
 use crate::config::{DatasetConfig, EmbeddedConfig};
 use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::fetch::Contexts;
 use crate::graph::Delta;
-pub use evaluate::Snapshot;
 pub use load::{FileNotes, Files, load};
-pub use originals::{as_constant, value_order};
+pub use snapshot::Snapshot;
+
 use persist::Persisted;
 
 pub struct Embedded {
@@ -141,14 +133,6 @@ impl Loaded {
             has_unsaved_writes: false,
             notes: Arc::new(notes),
         })
-    }
-}
-
-impl Snapshot {
-    pub async fn read(self, read: Read) -> Result<Ending> {
-        cpu::run(move || self.answer(&read.query, read.slice, &mut *read.sink.lock()))
-            .await
-            .map(|()| Ending::Complete)
     }
 }
 

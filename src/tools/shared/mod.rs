@@ -2,6 +2,7 @@
 
 pub mod diagnosis;
 pub mod entity;
+pub mod explaining;
 pub mod fields;
 pub mod filling;
 pub mod querying;

@@ -1,0 +1,200 @@
+//! The four forms of query.
+
+use std::ops::ControlFlow;
+
+use oxrdf::{Term, Triple, Variable};
+use spargebra::Query;
+
+use super::dataset::Within;
+use super::plan;
+use super::prepared::{Clause, Data, Prepared};
+use super::row_set::RowSet;
+use super::slot::{Place, Slots};
+use super::template::{Template, triple_of};
+use super::translate::Translator;
+use super::work::Work;
+use crate::error::Result;
+use crate::graph::Id;
+use crate::rdf::Item;
+
+/// A query that is ready to run on some data.
+pub struct Evaluation<'a> {
+    prepared: Prepared<'a>,
+    form: Form,
+    offset: usize,
+    limit: usize,
+}
+
+enum Form {
+    Select(Vec<Place>),
+    Ask,
+    Construct(Template),
+    /// It describes the values of these places.
+    Describe(Vec<Place>),
+}
+
+type Flow = Result<ControlFlow<()>>;
+
+impl<'a> Evaluation<'a> {
+    /// The rows of a SELECT will have the variables `columns`, in that order. The `prebound` ones
+    /// have their values throughout the query.
+    pub fn new(
+        data: Data<'a>,
+        query: &Query,
+        columns: &[impl AsRef<str>],
+        prebound: &[(Variable, Term)],
+    ) -> Result<Self> {
+        let (Query::Select { pattern, .. }
+        | Query::Ask { pattern, .. }
+        | Query::Construct { pattern, .. }
+        | Query::Describe { pattern, .. }) = query;
+        let clause = Clause { pattern, from: query.dataset(), base: query.base_iri(), prebound };
+        let locate = |translator: &mut Translator<'_>| Form::of(query, columns, translator);
+        let (prepared, form) = Prepared::new(data, clause, locate)?;
+        Ok(Self { prepared, form, offset: 0, limit: usize::MAX })
+    }
+
+    /// Has a SELECT give only some of its rows. They are the same as if it gave all.
+    pub fn sliced(mut self, offset: usize, limit: usize) -> Self {
+        if let Form::Select(_) = self.form {
+            self.offset = offset;
+            self.limit = limit;
+            self.prepared.group.limit_to(offset.saturating_add(limit));
+        }
+        self
+    }
+
+    /// The plan, as text. `show` writes a term.
+    pub fn explain(&self, show: &dyn Fn(&Term) -> String) -> Result<String> {
+        let plan = self.prepared.plan(self.wanted().as_ref())?;
+        Ok(plan::explain(&plan, &self.prepared.dataset.terms, show))
+    }
+
+    /// Gives the rows, the triples or the boolean to `take`, until that breaks.
+    pub fn run(&self, mut take: impl FnMut(Item) -> Flow) -> Result<()> {
+        let mut take_triple = |triple| take(Item::Triple(triple));
+        match &self.form {
+            Form::Construct(template) => self.construct(template, &mut take_triple),
+            Form::Describe(resources) => self.describe(resources, &mut take_triple),
+            Form::Select(columns) => self.select(columns, &mut take),
+            Form::Ask => {
+                let has_row = self.for_each_row(|_| Ok(ControlFlow::Break(())))?.is_break();
+                take(Item::Boolean(has_row))
+            }
+        }
+        .map(drop)
+    }
+
+    /// The slots of which only the distinct values matter. `None` if each row counts.
+    fn wanted(&self) -> Option<Slots> {
+        match &self.form {
+            Form::Select(_) => None,
+            Form::Ask => Some(Slots::new()),
+            Form::Construct(template) if template.has_blank_nodes() => None,
+            Form::Construct(template) => {
+                Some(template.quads.iter().flat_map(|quad| quad.slots()).collect())
+            }
+            Form::Describe(places) => {
+                Some(places.iter().filter_map(|place| place.slot()).collect())
+            }
+        }
+    }
+
+    fn for_each_row(&self, take: impl FnMut(&[Id]) -> Flow) -> Flow {
+        self.prepared.run(self.wanted().as_ref(), take)
+    }
+
+    fn select(&self, columns: &[Place], take: &mut impl FnMut(Item) -> Flow) -> Flow {
+        if self.limit == 0 {
+            return Ok(ControlFlow::Break(()));
+        }
+        let terms = &self.prepared.dataset.terms;
+        let mut position = 0;
+        self.for_each_row(|row| {
+            position += 1;
+            if position <= self.offset {
+                return Ok(ControlFlow::Continue(()));
+            }
+            let values = columns.iter().map(|column| terms.term(column.value(row)?));
+            let flow = take(Item::Row(values.collect()))?;
+            Ok(if position - self.offset == self.limit { ControlFlow::Break(()) } else { flow })
+        })
+    }
+
+    fn construct(&self, template: &Template, take: &mut impl FnMut(Triple) -> Flow) -> Flow {
+        let terms = &self.prepared.dataset.terms;
+        let mut given = RowSet::new(3);
+        self.for_each_row(|row| {
+            let blank_nodes = template.new_blank_nodes(terms)?;
+            for quad in &template.quads {
+                if let Some([s, p, o, _]) = quad.fill(row, &blank_nodes, terms)?
+                    && given.insert(&[s, p, o])?
+                    && let Some(triple) = triple_of([s, p, o], terms)
+                    && take(triple)?.is_break()
+                {
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
+            Ok(ControlFlow::Continue(()))
+        })
+    }
+
+    /// Gives each resource's own triples, and those of the blank nodes that they lead to.
+    fn describe(&self, resources: &[Place], take: &mut impl FnMut(Triple) -> Flow) -> Flow {
+        let dataset = &self.prepared.dataset;
+        let work = Work::new();
+        let mut nodes = RowSet::new(1);
+        let mut described = 0;
+        self.for_each_row(|row| {
+            for resource in resources.iter().filter_map(|place| place.value(row)) {
+                nodes.insert(&[resource])?;
+            }
+            while described < nodes.len() {
+                let subject = Some(nodes.row(described)[0]);
+                described += 1;
+                let mut lookup = dataset.lookup([subject, None, None], Within::DefaultGraph);
+                while let Some([s, p, o, _]) = lookup.next(&work)? {
+                    let Some(triple) = triple_of([s, p, o], &dataset.terms) else { continue };
+                    if triple.object.is_blank_node() {
+                        nodes.insert(&[o])?;
+                    }
+                    if take(triple)?.is_break() {
+                        return Ok(ControlFlow::Break(()));
+                    }
+                }
+            }
+            Ok(ControlFlow::Continue(()))
+        })
+    }
+}
+
+impl Form {
+    fn of(
+        query: &Query,
+        columns: &[impl AsRef<str>],
+        translator: &mut Translator<'_>,
+    ) -> Result<Self> {
+        let mut places_of = |variables: Vec<Variable>| -> Result<Vec<Place>> {
+            variables.iter().map(|variable| translator.place_of(variable)).collect()
+        };
+        Ok(match query {
+            Query::Ask { .. } => Self::Ask,
+            Query::Select { .. } => {
+                let variables = columns.iter().map(|name| Variable::new_unchecked(name.as_ref()));
+                Self::Select(places_of(variables.collect())?)
+            }
+            Query::Describe { pattern, .. } => {
+                let mut variables = Vec::new();
+                pattern.on_in_scope_variable(|variable| variables.push(variable.clone()));
+                Self::Describe(places_of(variables)?)
+            }
+            Query::Construct { template: triples, .. } => {
+                let mut template = Template::default();
+                for triple in triples {
+                    template.add_triple(triple, translator)?;
+                }
+                Self::Construct(template)
+            }
+        })
+    }
+}

@@ -1,0 +1,225 @@
+//! Turns a query's algebra into groups: it gives each variable of each scope a slot, and each term
+//! an id.
+
+mod correlated;
+mod expressions;
+mod scope;
+mod subqueries;
+mod triples;
+
+use std::sync::Arc;
+
+use oxrdf::{Term, Variable};
+use rustc_hash::FxHashMap;
+use spargebra::algebra::{Expression as SparqlExpression, GraphPattern};
+use spargebra::term::{GroundTerm, NamedNodePattern};
+
+use super::expression::Expression;
+use super::logical::{Group, Operation, Table};
+use super::scalar::Environment;
+use super::slot::{Layout, Place, Slot, UNBOUND};
+use super::terms::Terms;
+use crate::cpu;
+use crate::error::{Code, Result};
+use crate::graph::Id;
+use scope::Scope;
+
+/// Planning time grows with the square of this, and so does the memory of the rows under way.
+const MAX_PATTERNS: usize = 1_000;
+
+pub struct Translator<'a> {
+    terms: &'a Terms<'a>,
+    environment: &'a Environment,
+    pub layout: Layout,
+    /// Variables that have one value throughout the query.
+    prebound: FxHashMap<&'a Variable, &'a Term>,
+    scope: Scope,
+    /// The graph of the innermost GRAPH clause.
+    graph: Option<Place>,
+    /// What makes `BNODE(label)` differ between rows, in the BINDs that are being translated.
+    row_identity: Option<Slot>,
+    patterns: usize,
+}
+
+impl<'a> Translator<'a> {
+    pub fn new(
+        terms: &'a Terms<'a>,
+        environment: &'a Environment,
+        prebound: &'a [(Variable, Term)],
+    ) -> Self {
+        Self {
+            terms,
+            environment,
+            layout: Layout::default(),
+            // Of two values for one variable, the first counts.
+            prebound: prebound.iter().rev().map(|(variable, term)| (variable, term)).collect(),
+            scope: Scope::default(),
+            graph: None,
+            row_identity: None,
+            patterns: 0,
+        }
+    }
+
+    pub fn constant(&self, term: impl Into<Term>) -> Result<Place> {
+        self.terms.id_of_constant(term).map(Place::Constant)
+    }
+
+    /// Where the rows of the current scope have a variable.
+    pub fn place_of(&mut self, variable: &Variable) -> Result<Place> {
+        Ok(match self.prebound.get(variable) {
+            Some(term) => self.constant((*term).clone())?,
+            None => Place::Variable(self.slot(variable)),
+        })
+    }
+
+    pub fn group(&mut self, pattern: &GraphPattern) -> Result<Group> {
+        use GraphPattern as P;
+        cpu::check()?;
+        let mut group = Group::default();
+        match pattern {
+            P::Bgp { patterns } => {
+                for triple in patterns {
+                    self.add_triple(&mut group, triple)?;
+                }
+            }
+            P::Path { subject, path, object } => {
+                self.add_path(&mut group, subject, path, object)?
+            }
+            P::Values { variables, bindings } => {
+                self.add_values(&mut group, variables, bindings)?
+            }
+            P::Join { left, right } => {
+                group = self.group(left)?;
+                group.join(self.group(right)?);
+            }
+            P::Union { .. } => {
+                let mut branches = Vec::new();
+                self.add_branches(&mut branches, pattern)?;
+                group.push(Operation::Union(branches));
+            }
+            P::Graph { name, inner } => group = self.in_graph(name, inner)?,
+            P::Filter { expr, inner } => {
+                group = self.group(inner)?;
+                self.add_filter(&mut group, expr)?;
+            }
+            P::Extend { inner, variable, expression } => {
+                group = self.group(inner)?;
+                self.add_bind(&mut group, variable, expression)?;
+                return Ok(group);
+            }
+            P::LeftJoin { left, right, expression } => {
+                group = self.group(left)?;
+                self.add_optional(&mut group, right, expression.as_ref())?;
+            }
+            P::Minus { left, right } => {
+                group = self.group(left)?;
+                self.add_minus(&mut group, right)?;
+            }
+            P::Lateral { left, right } => {
+                group = self.group(left)?;
+                self.add_lateral(&mut group, right)?;
+            }
+            P::Group { inner, variables, aggregates } => {
+                group = self.aggregation(inner, variables, aggregates)?;
+            }
+            P::Slice { .. }
+            | P::Distinct { .. }
+            | P::Reduced { .. }
+            | P::Project { .. }
+            | P::OrderBy { .. } => group = self.selection(pattern)?,
+            P::Service { .. } => {
+                return Err(Code::Unsupported.error(
+                    "an update that is evaluated here cannot use SERVICE",
+                    "Read the values with a SELECT, and pass them along in VALUES.",
+                ));
+            }
+        }
+        self.row_identity = None;
+        Ok(group)
+    }
+
+    fn add_branches(&mut self, branches: &mut Vec<Group>, pattern: &GraphPattern) -> Result<()> {
+        if let GraphPattern::Union { left, right } = pattern {
+            self.add_branches(branches, left)?;
+            return self.add_branches(branches, right);
+        }
+        branches.push(self.group(pattern)?);
+        Ok(())
+    }
+
+    fn add_values(
+        &mut self,
+        group: &mut Group,
+        variables: &[Variable],
+        bindings: &[Vec<Option<GroundTerm>>],
+    ) -> Result<()> {
+        let id = |term: &Option<GroundTerm>| match term {
+            Some(term) => self.terms.id_of_constant(term.clone()),
+            None => Ok(UNBOUND),
+        };
+        let mut rows = Vec::new();
+        for row in bindings {
+            cpu::check()?;
+            rows.push(row.iter().map(id).collect::<Result<Vec<Id>>>()?);
+        }
+        let columns = variables.iter().map(|variable| self.binding(group, variable)).collect();
+        group.push(Operation::Values(Arc::new(Table { columns, rows })));
+        Ok(())
+    }
+
+    fn add_bind(
+        &mut self,
+        group: &mut Group,
+        variable: &Variable,
+        expression: &SparqlExpression,
+    ) -> Result<()> {
+        let value = self.expression(group, expression)?;
+        let slot = self.binding(group, variable);
+        group.push(Operation::Bind(slot, Arc::new(value)));
+        Ok(())
+    }
+
+    /// With a variable, the pattern is [evaluated for each
+    /// graph](https://www.w3.org/TR/sparql11-query/#defn_evalGraph), and only then joined with its
+    /// name. So inside it the variable is another one.
+    fn in_graph(&mut self, name: &NamedNodePattern, inner: &GraphPattern) -> Result<Group> {
+        let mut group = Group::default();
+        let graph = self.place_of_name(&mut group, name)?;
+        let outer_graph = self.graph.replace(graph);
+        if let (NamedNodePattern::Variable(variable), Place::Variable(slot)) = (name, graph) {
+            let inner_slot = self.layout.add_named(variable.as_str());
+            self.scope.variables.insert(variable.clone(), inner_slot);
+            group.join(self.group(inner)?);
+            self.scope.variables.insert(variable.clone(), slot);
+            self.bind_graph(&mut group);
+            if group.possible.contains(&inner_slot) {
+                group.push(Operation::Bind(slot, Arc::new(Expression::Variable(inner_slot))));
+            }
+        } else {
+            group = self.group(inner)?;
+            group.push(Operation::NamedGraph(graph));
+        }
+        self.graph = outer_graph;
+        Ok(group)
+    }
+
+    /// Inside GRAPH with a variable, makes each row of the group say which graph it is about.
+    fn bind_graph(&self, group: &mut Group) {
+        if let Some(graph) = self.graph
+            && !graph.is_given(&group.certain)
+        {
+            group.push(Operation::NamedGraph(graph));
+        }
+    }
+
+    fn count_pattern(&mut self) -> Result<()> {
+        self.patterns += 1;
+        if self.patterns > MAX_PATTERNS {
+            return Err(Code::TooLarge.error(
+                format!("the query has over {MAX_PATTERNS} triple patterns"),
+                "Put long lists of alternatives in VALUES, or split the query.",
+            ));
+        }
+        Ok(())
+    }
+}
