@@ -1,11 +1,13 @@
-//! The W3C SPARQL 1.1 query and syntax tests, through `sparql_query` on embedded datasets.
+//! The W3C SPARQL 1.0 and 1.1 query and syntax tests, through `sparql_query` on embedded datasets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use oxrdf::{BlankNode, Graph, Literal, NamedNode, Term, Triple};
 use oxrdfio::RdfFormat;
 use serde_json::{Value, json};
 use sparesults::{QueryResultsFormat, QueryResultsParser, SliceQueryResultsParserOutput};
+use spargebra::{Query, SparqlParser};
+use url::Url;
 
 use crate::harness::manifest::{self, MF, Node, QT};
 use crate::harness::{Server, corpus, rdf, text};
@@ -29,17 +31,39 @@ const RS: &str = "http://www.w3.org/2001/sw/DataAccess/tests/result-set#";
 async fn queries_and_syntax() {
     let mut tests = manifest::entries(&corpus("w3c-sparql/sparql11/manifest-sparql11-query.ttl"));
     tests.extend(manifest::entries(&corpus("w3c-sparql/sparql11/json-res/manifest.ttl")));
+    manifest::settle("SPARQL 1.1 query", &run_all(&tests).await, 332, EXCEPTIONS);
+}
+
+#[tokio::test]
+#[ignore = "needs the corpus"]
+async fn queries_and_syntax_of_sparql_1_0() {
+    let tests = manifest::entries(&corpus("w3c-sparql/sparql10/manifest.ttl"));
+    manifest::settle("SPARQL 1.0 query", &run_all(&tests).await, 482, &[]);
+}
+
+async fn run_all(tests: &[Node]) -> BTreeMap<String, Result<(), String>> {
     let tables: String =
         tests.iter().enumerate().map(|(number, test)| dataset(number, test, "")).collect();
     let server = Server::start(&tables).await;
     let mut outcomes = BTreeMap::new();
     for (number, test) in tests.iter().enumerate() {
-        outcomes.insert(
-            test.name(),
-            run(&server, test, json!({ "dataset": format!("t{number}") })).await,
-        );
+        let outcome = run(&server, test, json!({ "dataset": format!("t{number}") })).await;
+        assert!(outcomes.insert(test.name(), outcome).is_none(), "two tests are {}", test.name());
     }
-    manifest::settle("SPARQL 1.1 query", &outcomes, 332, EXCEPTIONS);
+    outcomes
+}
+
+/// The files that a test's query names in FROM and FROM NAMED. The store holds them as graphs.
+fn files_in_query(test: &Node) -> BTreeSet<String> {
+    let Some(query) = test.get(MF, "action").unwrap().get(QT, "query") else {
+        return BTreeSet::new();
+    };
+    let parsed = SparqlParser::new().parse_query(&query.request());
+    let Some(clauses) = parsed.as_ref().ok().and_then(Query::dataset) else {
+        return BTreeSet::new();
+    };
+    let graphs = clauses.default.iter().chain(clauses.named.iter().flatten());
+    graphs.map(|graph| graph.as_str().to_owned()).collect()
 }
 
 /// The configuration of a test's own dataset.
@@ -47,8 +71,11 @@ pub fn dataset(number: usize, test: &Node, settings: &str) -> String {
     let action = test.get(MF, "action").unwrap();
     let default =
         action.all(QT, "data").into_iter().map(|file| format!("'{}'", file.path().display()));
-    let named = action.all(QT, "graphData").into_iter().map(|file| {
-        format!("{{ path = '{}', graph = '{}' }}", file.path().display(), file.value())
+    let mut graphs = files_in_query(test);
+    graphs.extend(action.all(QT, "graphData").iter().map(|file| file.value().to_owned()));
+    let named = graphs.iter().map(|graph| {
+        let path = Url::parse(graph).unwrap().to_file_path().unwrap();
+        format!("{{ path = '{}', graph = '{graph}' }}", path.display())
     });
     let files: Vec<_> = default.chain(named).collect();
     format!(
@@ -64,11 +91,14 @@ pub async fn run(server: &Server, test: &Node, mut arguments: Value) -> Result<(
     let result = server.call("sparql_query", arguments).await;
     let passes = match test.kind().as_str() {
         // A query may be valid and use a function that nobody has.
-        "PositiveSyntaxTest11" => {
+        "PositiveSyntaxTest" | "PositiveSyntaxTest11" => {
             result["success"] == true || text(&result, "error").contains("custom function")
         }
-        "NegativeSyntaxTest11" => result["code"] == "syntax_error",
+        "NegativeSyntaxTest" | "NegativeSyntaxTest11" => result["code"] == "syntax_error",
         _ if result["success"] == false => false,
+        _ if test.get(MF, "resultCardinality").is_some() => {
+            return compare_reduced(&result, &test.get(MF, "result").unwrap());
+        }
         _ => {
             return compare(
                 &result,
@@ -99,6 +129,25 @@ pub fn compare(result: &Value, expected: &Node, ordered: bool) -> Result<(), Str
     if actual == expected { Ok(()) } else { Err(format!("gave {body}")) }
 }
 
+/// REDUCED gives each row at least once, and at most as often as the expected table has it.
+fn compare_reduced(result: &Value, expected: &Node) -> Result<(), String> {
+    let counts = |table: Table| {
+        let mut counts: BTreeMap<BTreeSet<String>, usize> = BTreeMap::new();
+        for row in table {
+            let row = row.iter().map(|(name, term)| format!("{name} {term}")).collect();
+            *counts.entry(row).or_default() += 1;
+        }
+        counts
+    };
+    let body = text(result, "body");
+    let actual = counts(table(QueryResultsFormat::Json, body.as_bytes()));
+    let most = counts(table(QueryResultsFormat::Xml, &std::fs::read(expected.path()).unwrap()));
+    if actual.keys().eq(most.keys()) && actual.iter().all(|(row, count)| *count <= most[row]) {
+        return Ok(());
+    }
+    Err(format!("gave {body}"))
+}
+
 type Table = Vec<Vec<(String, Term)>>;
 
 fn table(format: QueryResultsFormat, bytes: &[u8]) -> Table {
@@ -119,18 +168,24 @@ fn table(format: QueryResultsFormat, bytes: &[u8]) -> Table {
 
 /// Results that are written in RDF.
 fn result_set(graph: Graph) -> Table {
+    let boolean = NamedNode::new(format!("{RS}boolean")).unwrap();
+    if let Some(triple) = graph.triples_for_predicate(&boolean).next() {
+        return vec![vec![("boolean".into(), triple.object.into())]];
+    }
     let solution = NamedNode::new(format!("{RS}solution")).unwrap();
     let graph = std::sync::Arc::new(graph);
-    let rows = graph
+    let mut rows: Vec<_> = graph
         .triples_for_predicate(&solution)
-        .map(|triple| Node { graph: graph.clone(), term: triple.object.into() });
+        .map(|triple| Node { graph: graph.clone(), term: triple.object.into() })
+        .collect();
+    rows.sort_by_key(|row| row.get(RS, "index").map(|index| index.value().parse::<u32>().unwrap()));
     let pair = |binding: &Node| {
         (
             binding.get(RS, "variable").unwrap().value().to_owned(),
             binding.get(RS, "value").unwrap().term,
         )
     };
-    rows.map(|row| row.all(RS, "binding").iter().map(pair).collect()).collect()
+    rows.iter().map(|row| row.all(RS, "binding").iter().map(pair).collect()).collect()
 }
 
 /// Two tables are the same, blank node labels aside, if these graphs are isomorphic.
