@@ -6,6 +6,7 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod harness;
+mod judge;
 
 mod audit;
 mod back_pressure;
@@ -14,6 +15,7 @@ mod cli;
 mod contract;
 mod corpus;
 mod diagnosis;
+mod differential;
 mod documents;
 mod embedded;
 mod explain;

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-pub use server::{Server, command};
+pub use server::{Server, command, command_at};
 
 /// A file of the public test data.
 pub fn corpus(path: &str) -> PathBuf {

@@ -22,7 +22,12 @@ pub struct Server {
 
 /// The binary, with none of the variables that configure it.
 pub fn command() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_sparqlmux"));
+    command_at(env!("CARGO_BIN_EXE_sparqlmux"))
+}
+
+/// The same for another build.
+pub fn command_at(path: &str) -> Command {
+    let mut command = Command::new(path);
     for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("SPARQL")) {
         command.env_remove(name);
     }
