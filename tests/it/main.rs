@@ -19,6 +19,8 @@ mod differential;
 mod documents;
 mod embedded;
 mod explain;
+mod evaluation;
+mod evaluation_at_size;
 mod export;
 mod faults;
 mod file_root;
