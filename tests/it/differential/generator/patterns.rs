@@ -22,6 +22,12 @@ impl Generator<'_> {
             if nearby.0.is_empty() || !self.is_for_large_data && self.random.one_in(2) {
                 nearby.add_all(around);
             }
+            // A variable that only its surroundings bind shows whether bindings leak into a group.
+            let mut foreign = around.clone();
+            foreign.0.retain(|variable| !scope.has(variable));
+            if !foreign.0.is_empty() && !self.is_for_large_data && self.random.one_in(3) {
+                nearby = foreign;
+            }
             text += &match depth {
                 0 => self.flat_element(0, &mut scope, &nearby),
                 _ => self.element(depth - 1, &mut scope, &nearby),
@@ -38,7 +44,7 @@ impl Generator<'_> {
             scope.add_all(&inner_scope);
             text
         };
-        match self.random.below(26) {
+        match self.random.below(28) {
             0..=3 => format!("OPTIONAL {}\n", inner(self, nearby)),
             4..=6 => format!("{}\nUNION {}\n", inner(self, nearby), inner(self, nearby)),
             7..=8 => format!("{}\n", inner(self, nearby)),
@@ -58,8 +64,39 @@ impl Generator<'_> {
                 scope.add_all(&projected);
                 format!("{{ {select}\n}}\n")
             }
+            20..=21 => self.nested_operator(depth, scope, nearby),
             _ => self.flat_element(depth + 1, scope, nearby),
         }
+    }
+
+    /// A group whose OPTIONAL, MINUS or EXISTS uses variables from outside it.
+    fn nested_operator(&mut self, depth: usize, scope: &mut Scope, nearby: &Scope) -> String {
+        let mut own = Scope::default();
+        let triple = self.triple(&mut own, nearby);
+        let mut both = own.clone();
+        both.add_all(nearby);
+        scope.add_all(&own);
+        let depth = depth.saturating_sub(1);
+        let operator = match self.random.below(3) {
+            0 => {
+                let (group, optional) = self.group(depth, &both);
+                scope.add_all(&optional);
+                format!("OPTIONAL {group}")
+            }
+            1 => format!("MINUS {}", self.group(depth, &both).0),
+            _ => format!("FILTER {}", self.exists(depth, &both)),
+        };
+        format!("{{\n{triple}{operator}\n}}\n")
+    }
+
+    /// A path of length zero from a variable, which may be bound to what is no node of the graph.
+    fn path_from_values(&mut self, scope: &mut Scope, nearby: &Scope) -> String {
+        let start = self.variable(nearby, NODE_VARIABLES);
+        let end = self.other_end(&start);
+        scope.add(&start);
+        scope.add(&end);
+        let values = format!("VALUES {start} {{ :absent :g3 1 {} }}", self.random.word(NODES));
+        format!("{values}\n{start} ({}){} {end} .\n", self.path(0), self.random.word("* ?"))
     }
 
     /// An element that has no group, except in an EXISTS of less than `depth`.
@@ -72,6 +109,7 @@ impl Generator<'_> {
                 scope.add(&target);
                 format!("BIND{binding}\n")
             }
+            _ if self.random.one_in(4) => self.path_from_values(scope, nearby),
             _ => self.values(scope, nearby),
         }
     }
