@@ -16,12 +16,12 @@ pub enum Merge {
     Only(Vec<Id>),
 }
 
-/// Where a pattern is matched.
+/// The graph in which a pattern is matched.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Within {
-    DefaultGraph,
-    NamedGraph(Id),
-    AnyNamedGraph,
+    Default,
+    Named(Id),
+    AnyNamed,
 }
 
 pub struct Dataset<'a> {
@@ -91,12 +91,12 @@ impl<'a> Dataset<'a> {
     pub fn lookup(&self, [s, p, o]: [Option<Id>; 3], within: Within) -> Lookup<'_> {
         let mut lookup = Lookup { dataset: self, quads: None, within, previous: None };
         let graph = match (within, &self.default_graph) {
-            (Within::DefaultGraph, _) if self.is_one_graph => None,
-            (Within::DefaultGraph, Merge::Only(graphs)) if graphs.is_empty() => return lookup,
-            (Within::DefaultGraph, Merge::Only(graphs)) if graphs.len() == 1 => Some(graphs[0]),
-            (Within::NamedGraph(graph), _) if !self.may_be_named(graph) => return lookup,
-            (Within::NamedGraph(graph), _) => Some(graph),
-            (Within::AnyNamedGraph, _) if self.quads.sole_graph() == Some(DEFAULT_GRAPH) => {
+            (Within::Default, _) if self.is_one_graph => None,
+            (Within::Default, Merge::Only(graphs)) if graphs.is_empty() => return lookup,
+            (Within::Default, Merge::Only(graphs)) if graphs.len() == 1 => Some(graphs[0]),
+            (Within::Named(graph), _) if !self.may_be_named(graph) => return lookup,
+            (Within::Named(graph), _) => Some(graph),
+            (Within::AnyNamed, _) if self.quads.sole_graph() == Some(DEFAULT_GRAPH) => {
                 return lookup;
             }
             _ => None,
@@ -140,14 +140,14 @@ impl Lookup<'_> {
             work.step()?;
             let Some(quad @ [s, p, o, graph]) = quads.next() else { return Ok(None) };
             let is_match = match self.within {
-                Within::DefaultGraph if self.dataset.is_one_graph => true,
+                Within::Default if self.dataset.is_one_graph => true,
                 // The copies of a triple are adjacent.
-                Within::DefaultGraph => {
+                Within::Default => {
                     self.dataset.default_graph.contains(graph)
                         && self.previous.replace([s, p, o]) != Some([s, p, o])
                 }
-                Within::NamedGraph(_) => true,
-                Within::AnyNamedGraph => self.dataset.may_be_named(graph),
+                Within::Named(_) => true,
+                Within::AnyNamed => self.dataset.may_be_named(graph),
             };
             if is_match {
                 return Ok(Some(quad));

@@ -152,7 +152,7 @@ impl<'a> Evaluation<'a> {
             while described < nodes.len() {
                 let subject = Some(nodes.row(described)[0]);
                 described += 1;
-                let mut lookup = dataset.lookup([subject, None, None], Within::DefaultGraph);
+                let mut lookup = dataset.lookup([subject, None, None], Within::Default);
                 while let Some([s, p, o, _]) = lookup.next(&work)? {
                     let Some(triple) = triple_of([s, p, o], &dataset.terms) else { continue };
                     if triple.object.is_blank_node() {

@@ -23,7 +23,6 @@ pub struct Dictionary {
     base: Arc<TermTable>,
     /// The terms that came while a clone shared the base.
     recent: Recent,
-    
 }
 
 #[derive(Clone, Default)]
@@ -77,7 +76,7 @@ impl Dictionary {
         }
         assert!(self.len() < MAX_TERMS, "a dataset has more terms than there are ids");
         let id = self.len() as Id;
-        
+
         let max_recent = MIN_FOLDED_TERMS.max(self.base.len() / BASE_TERMS_PER_RECENT_TERM);
         let is_shared = Arc::strong_count(&self.base) > 1;
         if is_shared && self.recent.terms.len() < max_recent {

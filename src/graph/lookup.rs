@@ -10,7 +10,6 @@ use super::order::Order;
 use super::quads::Quads;
 use super::statistics::Statistics;
 
-
 impl Quads {
     pub fn len(&self) -> usize {
         self.len

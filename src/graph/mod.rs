@@ -25,8 +25,6 @@ mod tests;
 pub use builder::Builder;
 pub use delta::Delta;
 pub use ids::{DEFAULT_GRAPH, Id, Ids};
-#[expect(unused_imports, reason = "the engine is to use it")]
 pub use matches::Matches;
 pub use quads::{Literals, Quads};
-#[expect(unused_imports, reason = "the engine is to use it")]
-pub use statistics::Statistics;
+

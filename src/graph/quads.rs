@@ -63,7 +63,7 @@ impl Quads {
         Self { base: Arc::new(base), ..quads }
     }
 
-        /// The number of terms, used or not. Every id is below it.
+    /// The number of terms, used or not. Every id is below it.
     pub fn term_count(&self) -> usize {
         self.dictionary.len()
     }

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Reply, Script, Server, assert_mentions, text};
+use crate::harness::script::{Reply, Script};
+use crate::harness::{Server, assert_mentions, text};
 
 const DATA: &str = "@prefix : <https://example.org/> . :a :p :b, :c, :d . :b :q 1 .";
 const PREFIX: &str = "PREFIX x: <https://example.org/>";

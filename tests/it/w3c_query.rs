@@ -14,10 +14,6 @@ use crate::harness::{Server, corpus, rdf, text};
 
 const EXCEPTIONS: &[(&str, &str)] = &[
     (
-        "functions/bnode01",
-        "the evaluator gives BNODE(name) one node for the whole query, not one for each solution",
-    ),
-    (
         "syntax-query/test_codepoint_escape_bad_02",
         "refused as unsafe_query, not syntax_error: stores disagree on such escapes",
     ),

@@ -75,12 +75,6 @@ pub enum Outcome {
 }
 
 impl Group {
-    pub fn of(operation: Operation) -> Self {
-        let mut group = Self::default();
-        group.push(operation);
-        group
-    }
-
     /// An empty group that sees the rows of `left` joined with those of `right`.
     pub fn after(left: &Self, right: &Self) -> Self {
         Self {

@@ -44,8 +44,8 @@ pub async fn scan(
 #[inline]
 pub fn within(graph: Option<Place>, row: &[Id]) -> Within {
     match graph {
-        None => Within::DefaultGraph,
-        Some(name) => name.value(row).map_or(Within::AnyNamedGraph, Within::NamedGraph),
+        None => Within::Default,
+        Some(name) => name.value(row).map_or(Within::AnyNamed, Within::Named),
     }
 }
 

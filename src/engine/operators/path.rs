@@ -57,9 +57,7 @@ pub async fn follow<'a>(
             for number in 0..graphs.len() {
                 let graph = graphs.row(number)[0];
                 row[slot] = graph;
-                walker
-                    .follow(path, Route { within: Within::NamedGraph(graph), ..route }, &row)
-                    .await?;
+                walker.follow(path, Route { within: Within::Named(graph), ..route }, &row).await?;
             }
         }
     }
@@ -110,7 +108,7 @@ fn candidate_graphs(
         return Ok(graphs);
     }
     for edge in first_edges(route.automaton) {
-        let mut lookup = context.dataset().lookup(edge.pattern(start), Within::AnyNamedGraph);
+        let mut lookup = context.dataset().lookup(edge.pattern(start), Within::AnyNamed);
         while let Some([.., graph]) = lookup.next(context.work())? {
             graphs.insert(&[graph])?;
         }

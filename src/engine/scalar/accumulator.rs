@@ -63,7 +63,12 @@ impl<'a> Accumulator<'a> {
     pub fn add(&mut self, value: Option<Value<'a>>) -> Result<()> {
         let succeeded = match value {
             Some(value) => self.0.add(value)?,
-            None => matches!(self.0, State::Count(_) | State::Sample(_) | State::Extreme { better: Ordering::Greater, .. }),
+            None => matches!(
+                self.0,
+                State::Count(_)
+                    | State::Sample(_)
+                    | State::Extreme { better: Ordering::Greater, .. }
+            ),
         };
         if !succeeded {
             self.0 = State::Failed;
