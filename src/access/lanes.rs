@@ -3,7 +3,7 @@
 //! So work that waits for a slow store stands only in front of work that needs that store too.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -16,8 +16,8 @@ const MAX_WORKERS: usize = 8;
 pub struct Lanes {
     /// The calls in progress that each lane takes.
     max_calls: usize,
-    /// Only those in use, by their sorted names.
-    lanes: Mutex<HashMap<Vec<Box<str>>, Weak<Lane>>>,
+    /// By their sorted names. The idle ones are dropped when another is made.
+    lanes: Mutex<HashMap<Vec<Box<str>>, Arc<Lane>>>,
 }
 
 struct Lane {
@@ -90,10 +90,10 @@ impl Lanes {
         names.sort();
         names.dedup();
         let mut lanes = self.lanes.lock();
-        if let Some(lane) = lanes.get(&names).and_then(Weak::upgrade) {
-            return lane;
+        if let Some(lane) = lanes.get(&names) {
+            return lane.clone();
         }
-        lanes.retain(|_, lane| lane.strong_count() > 0);
+        lanes.retain(|_, lane| Arc::strong_count(lane) > 1);
         let lane = Arc::new(Lane {
             load: Mutex::default(),
             workers: Arc::new(Semaphore::new(MAX_WORKERS)),
@@ -101,7 +101,7 @@ impl Lanes {
             // it must not fill.
             worker_queue: Arc::new(Semaphore::new(self.max_calls / 2)),
         });
-        lanes.insert(names, Arc::downgrade(&lane));
+        lanes.insert(names, lane.clone());
         lane
     }
 }

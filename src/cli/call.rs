@@ -23,7 +23,7 @@ pub async fn run(router: &Router, tool: &str, pairs: &[String]) -> Result<ExitCo
     let arguments = parse_arguments(pairs)?;
     let reply = router.call(&registry.local, tool, arguments, Progress::default()).await;
     if std::io::stdout().is_terminal() {
-        print_line(&format!("{:#}", reply.value))?;
+        print_line(&format!("{:#}", reply.value()))?;
     } else {
         print_line(&reply.text)?;
     }

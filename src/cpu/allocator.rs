@@ -66,7 +66,9 @@ fn unmap_large_blocks() {}
 
 #[inline]
 fn count(allocated: usize, freed: usize) {
-    HELD.set(HELD.get().wrapping_add_unsigned(allocated).wrapping_sub_unsigned(freed));
+    HELD.with(|held| {
+        held.set(held.get().wrapping_add_unsigned(allocated).wrapping_sub_unsigned(freed))
+    });
 }
 
 // SAFETY: a block's size decides which allocator has it, and each block is passed only to that one,
@@ -74,6 +76,7 @@ fn count(allocated: usize, freed: usize) {
 // allocates nor panics.
 #[expect(unsafe_code, reason = "an allocator cannot be written without it")]
 unsafe impl GlobalAlloc for MeteredAllocator {
+    #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         count(layout.size(), 0);
         unsafe { if layout.size() < LARGE { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
@@ -107,6 +110,7 @@ unsafe impl GlobalAlloc for MeteredAllocator {
         }
     }
 
+    #[inline]
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
         count(0, layout.size());
         unsafe {

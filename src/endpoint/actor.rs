@@ -1,6 +1,5 @@
 //! The endpoint actor. It decides who answers a read, and never waits for the store.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared, WeakShared};
 use ractor::{Actor, ActorProcessingErr, ActorRef};
+use rustc_hash::FxHashMap;
 use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -51,7 +51,7 @@ pub enum Decision {
 }
 
 pub struct State {
-    flights: HashMap<Key, Flight>,
+    flights: FxHashMap<Key, Flight>,
     flights_started: u64,
     _probing: AbortOnDropHandle<()>,
 }
@@ -83,7 +83,7 @@ impl Actor for EndpointActor {
     async fn pre_start(&self, _: ActorRef<Message>, (): ()) -> Result<State, ActorProcessingErr> {
         self.cache.clear();
         let probing = AbortOnDropHandle::new(tokio::spawn(self.clone().probe()));
-        Ok(State { flights: HashMap::new(), flights_started: 0, _probing: probing })
+        Ok(State { flights: FxHashMap::default(), flights_started: 0, _probing: probing })
     }
 
     async fn handle(
@@ -114,10 +114,8 @@ impl Actor for EndpointActor {
                     return Ok(());
                 }
                 state.flights.remove(&key);
-                if let Some(page) = page
-                    && self.generation.settled() == Some(key.generation)
-                {
-                    self.cache.insert(key, page).await;
+                if let Some(page) = page {
+                    Box::pin(self.keep(key, page)).await;
                 }
             }
         }
@@ -133,6 +131,15 @@ impl EndpointActor {
         loop {
             let _ = self.gateway.ping().await;
             self.gateway.health.next_probe().await;
+        }
+    }
+
+    /// Caches a page, unless the data has changed since it was asked for.
+    async fn keep(&self, key: Key, page: Arc<Page>) {
+        // The page's callers get their replies first.
+        tokio::task::yield_now().await;
+        if self.generation.settled() == Some(key.generation) {
+            self.cache.insert(key, page).await;
         }
     }
 

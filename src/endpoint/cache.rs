@@ -1,8 +1,9 @@
 //! Finished pages, bounded in bytes and in age.
 
-use std::sync::Arc;
+use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use super::request::PageRequest;
@@ -24,8 +25,10 @@ pub struct Cache {
 }
 
 /// All that a page depends on.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Key {
+    /// A hash of the other fields. A read looks its key up several times, and a query may be long.
+    digest: u64,
     pub generation: u64,
     copy: Option<u64>,
     text: Arc<str>,
@@ -41,12 +44,17 @@ pub struct CacheStats {
 
 impl Key {
     pub fn new(generation: u64, request: &PageRequest) -> Self {
-        Self {
-            generation,
-            copy: request.copy.as_ref().map(|copy| copy.number),
-            text: request.query.text().into(),
-            view: request.view,
-        }
+        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+        let copy = request.copy.as_ref().map(|copy| copy.number);
+        let text = request.query.text();
+        let digest = HASHER.hash_one((generation, copy, text, request.view));
+        Self { digest, generation, copy, text: text.into(), view: request.view }
+    }
+}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(self.digest);
     }
 }
 

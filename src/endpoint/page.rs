@@ -27,20 +27,21 @@ pub async fn fetch(
     request: PageRequest,
     is_admitted: Arc<AtomicBool>,
 ) -> Result<Arc<Page>> {
-    let slot = tokio::select! {
-        biased;
-        slot = gateway.admit(&request.ticket) => slot?,
-        Some(page) = fetch_if_quick(&gateway, &request) => return Ok(page),
+    let slot = if gateway.store.dialect().is_in_process {
+        tokio::select! {
+            biased;
+            slot = gateway.admit(&request.ticket) => slot?,
+            Some(page) = fetch_if_quick(&gateway, &request) => return Ok(page),
+        }
+    } else {
+        gateway.admit(&request.ticket).await?
     };
     is_admitted.store(true, Ordering::Relaxed);
     PageFetch { gateway: &gateway, slot, request: &request }.run().await
 }
 
-/// `None` if the data is not in this process, or if the read is slow or fails.
+/// `None` if the read is slow or fails.
 async fn fetch_if_quick(gateway: &Gateway, request: &PageRequest) -> Option<Arc<Page>> {
-    if !gateway.store.dialect().is_in_process {
-        return None;
-    }
     gateway.store.ready().await;
     let slot = gateway.admission.admit_express().await.ok()?;
     let fetch = Box::pin(PageFetch { gateway, slot, request }.run());
@@ -68,11 +69,12 @@ impl PageFetch<'_> {
             && query.may_tie()
             && !self.gateway.store.dialect().repeatable_order;
         let (mut page, ending) = if needs_total_order {
-            self.collect_in_total_order().await?
+            Box::pin(self.collect_in_total_order()).await?
         } else {
             self.collect(*view, Ties::AsWritten).await?
         };
-        if ending == Ending::Capped && !page.has_more && self.goes_on_after(&page).await? {
+        if ending == Ending::Capped && !page.has_more && Box::pin(self.goes_on_after(&page)).await?
+        {
             page.has_more = true;
             page.truncated = true;
             page.warnings.push("The store stopped at its own limit on results.".into());

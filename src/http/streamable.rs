@@ -7,7 +7,7 @@ use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::response::Response;
 use bytes::Bytes;
-use http_body_util::Full;
+use http_body_util::{BodyExt, Full};
 
 use super::auth::Authenticated;
 use super::body::{self, BodyError};
@@ -15,7 +15,7 @@ use super::legacy::{self, SESSION_ID};
 use super::site::Site;
 use super::unsent::ChargedBody;
 use crate::cpu::Pool;
-use crate::mcp::Requester;
+use crate::mcp::{OwedContent, Requester};
 
 /// A larger request is read only in one of its principal's turns to upload.
 const MAX_SMALL_BODY_BYTES: u64 = 256 << 10;
@@ -43,7 +43,10 @@ pub async fn answer(
         && legacy::is_initialize(&body);
     // Only a small body is worth keeping, since a cancellation is one.
     let small_body = if is_small { body.clone() } else { Bytes::new() };
-    head.extensions.insert(Requester { caller: caller.clone(), calls: calls.clone() });
+    let owed_content = OwedContent::default();
+    let requester =
+        Requester { caller, calls: calls.clone(), owed_content: Some(owed_content.clone()) };
+    head.extensions.insert(requester);
     let mut response = site.mcp.handle(Request::from_parts(head, Full::new(body))).await;
 
     if gets_session_id && response.status() == StatusCode::OK {
@@ -55,6 +58,13 @@ pub async fn answer(
         && let Some(request_id) = legacy::cancelled_request(&small_body)
     {
         calls.cancel(request_id);
+    }
+    if response.status() == StatusCode::OK && owed_content.is_set() {
+        let (head, body) = response.into_parts();
+        let Ok(body) = body.collect().await;
+        let mut json = Vec::from(body.to_bytes());
+        owed_content.add_to(&mut json);
+        response = Response::from_parts(head, Full::from(json).boxed());
     }
     Ok(response.map(|body| Body::new(ChargedBody::new(body, Pool::shared().clone()))))
 }

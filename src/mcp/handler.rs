@@ -1,6 +1,7 @@
 //! Answers MCP requests from the router.
 
 use std::convert::Infallible;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::cancellation::ClientCalls;
 use super::instructions::instructions;
+use super::structured::OwedContent;
 use super::{prompts, resources, tools};
 use crate::progress::Progress;
 use crate::router::{Caller, Reply, Router};
@@ -29,6 +31,9 @@ type Context = RequestContext<RoleServer>;
 /// The MCP server, for either transport.
 ///
 /// What it lists depends on who asks and on the configuration, so no cache may keep or share it.
+///
+/// rmcp copies a request's future ten times, and that is as large as the largest of these methods.
+/// So what is large and seldom runs is boxed.
 #[derive(Clone)]
 pub struct Handler {
     router: Arc<Router>,
@@ -44,12 +49,15 @@ pub struct Requester {
     pub caller: Arc<Caller>,
     /// Where its calls are listed for cancellation. `None` if rmcp cancels them itself.
     pub calls: Option<ClientCalls>,
+    /// Where a tool's result is left for the transport. `None` if that sees the message itself.
+    pub owed_content: Option<OwedContent>,
 }
 
 impl Handler {
     /// A handler for the one client on standard input and output.
     pub(super) fn for_stdio(router: Arc<Router>, stopping: CancellationToken) -> Self {
-        let client = Requester { caller: router.registry().local.clone(), calls: None };
+        let client =
+            Requester { caller: router.registry().local.clone(), calls: None, owed_content: None };
         Self { router, sole_client: Some(client), stopping }
     }
 
@@ -79,12 +87,12 @@ impl Handler {
         progress: Progress,
         context: &Context,
     ) -> Result<Reply, ErrorData> {
-        let Requester { caller, calls } = self.requester(context)?;
+        let Requester { caller, calls, .. } = self.requester(context)?;
         let _registration =
             calls.as_ref().map(|calls| calls.register(context.id.clone(), context.ct.clone()));
         let call = self.router.call(caller, tool, arguments, progress);
-        let reply = context.ct.run_until_cancelled(call).await;
-        reply.ok_or_else(|| ErrorData::internal_error("cancelled", None))
+        let cancelled = || ErrorData::internal_error("cancelled", None);
+        context.ct.run_until_cancelled(pin!(call)).await.ok_or_else(cancelled)
     }
 }
 
@@ -145,12 +153,12 @@ impl ServerHandler for Handler {
     /// Announces each reload to a client of the 2026-07-28 revision, which subscribes.
     async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
         let mut reloads = self.router.reloads();
-        let announce = async {
+        let announce = Box::pin(async {
             while reloads.changed().await.is_ok() {
                 let _ = context.sink().notify_tool_list_changed().await;
                 let _ = context.sink().notify_resource_list_changed().await;
             }
-        };
+        });
         tokio::select! {
             () = announce => {}
             () = context.cancelled() => {}
@@ -185,10 +193,23 @@ impl ServerHandler for Handler {
         let progress = Progress::default();
         let reply = tokio::select! {
             biased;
-            reply = self.call(&request.name, arguments, progress.clone(), &context) => reply?,
+            reply = Box::pin(self.call(&request.name, arguments, progress.clone(), &context)) => {
+                reply?
+            }
             never = report_progress(&progress, &context) => match never {},
         };
-        Ok(tools::result(reply).into())
+        let mut structured_content = None;
+        if let Some(owed_content) = &self.requester(&context)?.owed_content {
+            // After a notification the reply is a stream of events, to which nothing can be added.
+            if progress.has_begun() && context.meta.get_progress_token().is_some() {
+                structured_content = Some(reply.value());
+            } else {
+                owed_content.set(reply.text.clone());
+            }
+        }
+        let mut result = tools::result(reply);
+        result.structured_content = structured_content;
+        Ok(result.into())
     }
 
     async fn list_prompts(
@@ -231,8 +252,8 @@ impl ServerHandler for Handler {
             return Err(ErrorData::resource_not_found("there is no such resource", None));
         };
         let arguments = JsonObject::from_iter([("dataset".to_owned(), dataset.into())]);
-        let reply =
-            self.call(resources::SCHEMA_TOOL, arguments, Progress::default(), &context).await?;
+        let call = self.call(resources::SCHEMA_TOOL, arguments, Progress::default(), &context);
+        let reply = Box::pin(call).await?;
         let result = ReadResourceResult::new(vec![resources::contents(request.uri, reply)?]);
         Ok(result.with_ttl_ms(0).with_cache_scope(CacheScope::Private).into())
     }
@@ -240,13 +261,18 @@ impl ServerHandler for Handler {
 
 /// Tells a client that gave a progress token what the call is doing, from its first stage on.
 async fn report_progress(progress: &Progress, context: &Context) -> Infallible {
-    if let Some(token) = context.meta.get_progress_token() {
-        for count in 1_u32.. {
-            let mut notification = ProgressNotificationParam::new(token.clone(), count.into());
+    let Some(token) = context.meta.get_progress_token() else {
+        return std::future::pending().await;
+    };
+    let reports = async {
+        let mut count = 0.0;
+        loop {
+            count += 1.0;
+            let mut notification = ProgressNotificationParam::new(token.clone(), count);
             notification.message = Some(progress.stage().await);
             let _ = context.peer.notify_progress(notification).await;
             tokio::time::sleep(PROGRESS_INTERVAL).await;
         }
-    }
-    std::future::pending().await
+    };
+    Box::pin(reports).await
 }

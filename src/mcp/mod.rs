@@ -8,7 +8,9 @@ mod instructions;
 mod prompts;
 mod resources;
 pub mod stdio;
+mod structured;
 mod tools;
 
 pub use cancellation::{CallsInProgress, ClientCalls};
 pub use handler::{Handler, Requester};
+pub use structured::OwedContent;

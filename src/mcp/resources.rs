@@ -40,9 +40,10 @@ pub fn contents(uri: String, reply: Reply) -> Result<ResourceContents, ErrorData
     let Some(code) = reply.error else {
         return Ok(ResourceContents::text(reply.text, uri).with_mime_type(MEDIA_TYPE));
     };
-    let message = reply.value["error"].as_str().unwrap_or_default().to_owned();
+    let value = reply.value();
+    let message = value["error"].as_str().unwrap_or_default().to_owned();
     match code.status() {
-        403 | 404 => Err(ErrorData::resource_not_found(message, Some(reply.value))),
-        _ => Err(ErrorData::internal_error(message, Some(reply.value))),
+        403 | 404 => Err(ErrorData::resource_not_found(message, Some(value))),
+        _ => Err(ErrorData::internal_error(message, Some(value))),
     }
 }

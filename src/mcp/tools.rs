@@ -12,10 +12,10 @@ pub fn list(registry: &Registry, caller: &Arc<Caller>) -> Vec<Tool> {
     registry.tools_for(caller).map(|tool| describe(tool, max_result_bytes)).collect()
 }
 
+/// It lacks its structured content, which the transport adds.
 pub fn result(reply: Reply) -> CallToolResult {
     let is_error = reply.is_error();
     let mut result = CallToolResult::success(vec![ContentBlock::text(reply.text)]);
-    result.structured_content = Some(reply.value);
     result.is_error = Some(is_error);
     result
 }

@@ -9,6 +9,7 @@ use oxrdf::{Term, Triple};
 use super::answer::{Item, Row, Sink};
 use super::budget::Budget;
 use super::iris::{ESCAPED_IRI, escape_iris};
+use super::objects::Objects;
 use super::overlap::{Overlap, fingerprint};
 use super::page::Page;
 use super::page_writer::PageWriter;
@@ -138,7 +139,7 @@ impl Collector {
             fitted.full_bytes
         };
         page.warnings = self.warnings(is_shortened);
-        self.hand_over(&mut page);
+        self.hand_over(&mut page)?;
         Ok(page)
     }
 
@@ -252,15 +253,18 @@ impl Collector {
     }
 
     /// Moves the rows that the page shows, and what is known about them, into it.
-    fn hand_over(&mut self, page: &mut Page) {
+    fn hand_over(&mut self, page: &mut Page) -> Result<()> {
         let shown = &self.rows[..page.count];
         page.has_blank_nodes = shown.iter().flatten().flatten().any(Term::is_blank_node);
         page.roundable_columns = mem::take(&mut self.roundable_columns);
         page.overlap = mem::take(&mut self.overlap);
         page.fingerprints = self.fingerprints.iter().take(page.count).copied().collect();
         page.columns = mem::take(&mut self.writer.columns);
-        if matches!(self.view.shape, Shape::Terms | Shape::Objects) {
-            page.rows = self.rows.drain(..page.count).collect();
+        match self.view.shape {
+            Shape::Terms => page.rows = self.rows.drain(..page.count).collect(),
+            Shape::Objects => page.objects = Objects::write(&page.columns, shown)?,
+            Shape::Table(_) | Shape::Graph(_) => {}
         }
+        Ok(())
     }
 }

@@ -33,9 +33,14 @@ impl Columns {
     /// A binding of a variable that is no column is left out.
     pub fn row(&self, bindings: Bindings) -> Item {
         let mut row = vec![None; self.0.len()];
+        let mut next = 0;
         for (name, term) in bindings {
-            if let Some(position) = self.0.get_index_of(&name) {
+            // Most stores bind in the order of the columns, which spares the hashing.
+            let is_next = self.0.get_index(next) == Some(&name);
+            let position = if is_next { Some(next) } else { self.0.get_index_of(&name) };
+            if let Some(position) = position {
                 row[position] = Some(term);
+                next = position + 1;
             }
         }
         Item::Row(row)

@@ -10,7 +10,7 @@ use serde_json::Deserializer;
 use super::reply_error::ReplyError;
 use crate::encoding::UTF8_BOM;
 
-const MIN_READ_BYTES: usize = 16 << 10;
+const MIN_READ_BYTES: usize = 8 << 10;
 const MAX_READ_BYTES: usize = 2 << 20;
 
 type Result<T> = std::result::Result<T, ReplyError>;
@@ -20,13 +20,15 @@ pub struct JsonStream<R> {
     buffer: Vec<u8>,
     /// Where the unread part of `buffer` starts.
     start: usize,
+    /// Where that part ends. The rest is room for the next read.
+    end: usize,
     /// Whether the last thing read was an opening bracket, so that no comma is due.
     is_at_first_member: bool,
 }
 
 impl<R: Read> JsonStream<R> {
     pub fn new(input: R) -> Self {
-        Self { input, buffer: Vec::new(), start: 0, is_at_first_member: false }
+        Self { input, buffer: Vec::new(), start: 0, end: 0, is_at_first_member: false }
     }
 
     pub fn skip_byte_order_mark(&mut self) -> Result<()> {
@@ -91,7 +93,7 @@ impl<R: Read> JsonStream<R> {
 
     /// The next value. `None` if the buffer may not hold all of it.
     fn buffered_value<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
-        let unread = &self.buffer[self.start..];
+        let unread = &self.buffer[self.start..self.end];
         let mut values = Deserializer::from_slice(unread).into_iter();
         match values.next() {
             Some(Ok(value)) => {
@@ -134,8 +136,8 @@ impl<R: Read> JsonStream<R> {
     /// The next byte that is not white space. `None` at the end of the input.
     fn peek(&mut self) -> Result<Option<u8>> {
         loop {
-            let unread = self.buffer[self.start..].trim_ascii_start();
-            self.start = self.buffer.len() - unread.len();
+            let unread = self.buffer[self.start..self.end].trim_ascii_start();
+            self.start = self.end - unread.len();
             if let Some(byte) = unread.first() {
                 return Ok(Some(*byte));
             }
@@ -148,12 +150,13 @@ impl<R: Read> JsonStream<R> {
     /// Reads more, and tells whether there was any. It asks for as much as it holds, so that a long
     /// value is tried only a few times.
     fn fill(&mut self) -> Result<bool> {
-        self.buffer.drain(..self.start);
+        self.buffer.copy_within(self.start..self.end, 0);
+        let held = self.end - self.start;
         self.start = 0;
-        let held = self.buffer.len();
+        self.end = held;
         self.buffer.resize(held + held.clamp(MIN_READ_BYTES, MAX_READ_BYTES), 0);
         let count = self.input.read(&mut self.buffer[held..])?;
-        self.buffer.truncate(held + count);
+        self.end += count;
         Ok(count > 0)
     }
 }

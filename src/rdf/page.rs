@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Map, Value};
-
 use super::answer::Row;
 use super::budget::{Measured, Size};
+use super::objects::Objects;
 use super::overlap::Overlap;
-use super::terms::{lexical, row_weight};
+use super::terms::row_weight;
 
-/// A part of an answer. Its payload is in `text`, or for objects and terms in `rows`.
+/// A part of an answer. Its payload is in `text`, `objects` or `rows`, as its shape has it.
 #[derive(Debug, Default)]
 pub struct Page {
     pub columns: Vec<String>,
     pub text: String,
+    pub objects: Objects,
     pub rows: Vec<Row>,
     pub boolean: bool,
     /// The number of rows or triples in the payload.
@@ -46,23 +46,8 @@ impl Page {
     pub fn weight(&self) -> usize {
         size_of::<Self>()
             + self.text.len()
+            + self.objects.bytes()
             + size_of_val(self.fingerprints.as_slice())
             + self.rows.iter().map(row_weight).sum::<usize>()
-    }
-
-    /// Each row as a JSON object.
-    pub fn objects(&self) -> Vec<Value> {
-        // A copy of a map needs no hashing.
-        let unbound: Map<_, _> =
-            self.columns.iter().map(|name| (name.clone(), Value::Null)).collect();
-        let mut objects = Vec::with_capacity(self.rows.len());
-        for row in &self.rows {
-            let mut object = unbound.clone();
-            for (value, term) in object.values_mut().zip(row) {
-                *value = term.as_ref().map(lexical).into();
-            }
-            objects.push(Value::Object(object));
-        }
-        objects
     }
 }

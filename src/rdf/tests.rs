@@ -58,7 +58,7 @@ fn parsed_count(shape: Shape, page: &Page) -> usize {
         Shape::Table(TableFormat::Json) => QueryResultsFormat::Json,
         Shape::Table(TableFormat::Xml) => QueryResultsFormat::Xml,
         Shape::Table(TableFormat::Tsv) => QueryResultsFormat::Tsv,
-        _ => return page.objects().len(),
+        _ => return serde_json::json!(page.objects).as_array().unwrap().len(),
     };
     match QueryResultsParser::from_format(format).for_slice(&page.text).unwrap() {
         SliceQueryResultsParserOutput::Solutions(rows) => rows.map(Result::unwrap).count(),
@@ -68,7 +68,7 @@ fn parsed_count(shape: Shape, page: &Page) -> usize {
 
 fn payload_bytes(shape: Shape, page: &Page) -> usize {
     if shape == Shape::Objects {
-        serde_json::to_string(&page.objects()).unwrap().len()
+        serde_json::to_string(&page.objects).unwrap().len()
     } else {
         page.text.len()
     }

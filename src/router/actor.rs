@@ -53,6 +53,7 @@ impl Actor for RouterActor {
         Ok(())
     }
 
+    /// Its future is copied for each message, so what is large and seldom runs is boxed.
     async fn handle(
         &self,
         _: ActorRef<Message>,
@@ -62,11 +63,11 @@ impl Actor for RouterActor {
         match message {
             Message::Call(call) => dispatch(&state.registry.borrow(), *call),
             Message::Swap { registry, done } => {
-                state.start_up(&registry).await;
+                Box::pin(state.start_up(&registry)).await;
                 state.registry.send_replace(registry);
                 let _ = done.send(());
             }
-            Message::Restart(child) => state.supervisor.start(child).await,
+            Message::Restart(child) => Box::pin(state.supervisor.start(child)).await,
         }
         Ok(())
     }

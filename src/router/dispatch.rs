@@ -23,7 +23,7 @@ use crate::dataset::Dataset;
 use crate::error::{Code, Error, Result};
 use crate::progress::Progress;
 use crate::rdf::Budget;
-use crate::tools::kit::{CallParts, Request, Work};
+use crate::tools::kit::{CallParts, Fields, Request, Work};
 use crate::write::Gate;
 
 /// The deadline of a call that is about no one dataset.
@@ -73,7 +73,9 @@ pub fn dispatch(
     if let Some(dataset) = &call.dataset {
         span.record("dataset", dataset.name.as_str());
     }
-    tokio::spawn(cpu::on_own_account(call.run(work, record, reply)).instrument(span));
+    // Spawning copies a future several times.
+    let task = Box::pin(call.run(work, record, reply));
+    tokio::spawn(cpu::on_own_account(task).instrument(span));
 }
 
 impl Dispatched {
@@ -131,10 +133,9 @@ impl Dispatched {
         record.ending.caller_left = self.context.cancelled.is_cancelled();
         let Some(outcome) = outcome else { return };
 
-        let tool = self.registry.tools.iter().find(|tool| tool.name() == record.tool);
         let has_written = self.context.deadline.is_lifted();
         let outcome = outcome.and_then(|output| {
-            let success = Reply::success(output, dataset, notes, self.max_reply_bytes);
+            let success = Reply::success(&output, dataset, notes, self.max_reply_bytes);
             success.held_to(self.max_reply_bytes, has_written)
         });
         let finished = match outcome {
@@ -143,7 +144,8 @@ impl Dispatched {
                 success
             }
             Err(mut error) => {
-                if let Some(tool) = tool {
+                let mut tools = self.registry.tools.iter();
+                if let Some(tool) = tools.find(|tool| tool.name() == record.tool) {
                     error = tool.failed(error);
                 }
                 record.finish(Some(&error));
@@ -159,7 +161,7 @@ impl Dispatched {
         &self,
         work: Work,
         reply: &mut oneshot::Sender<Reply>,
-    ) -> Option<Result<Value>> {
+    ) -> Option<Result<Fields>> {
         let deadline = &self.context.deadline;
         let mut work = std::pin::pin!(deadline.limit(AssertUnwindSafe(work).catch_unwind()));
         let ended = tokio::select! {

@@ -1,11 +1,13 @@
 //! A call's result, in the shape that all tools share and within the call's budget.
 
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 
 use crate::config::DatasetName;
 use crate::context::Notes;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, WriteOutcome};
 use crate::text::{clip, json_text};
+use crate::tools::kit::{Field, Fields};
 use crate::tools::with_advice;
 
 /// The fields that hold sentences. They are shortened before anything else gives way.
@@ -13,34 +15,63 @@ const PROSE: [&str; 3] = ["warning", "error", "hint"];
 const MIN_PROSE_BYTES: usize = 100;
 /// A field of this size is never left out, since that would save nothing.
 const SMALL_FIELD_BYTES: usize = 100;
+const USUAL_FIELD_COUNT: usize = 16;
 
 #[derive(Debug)]
 pub struct Reply {
-    pub value: Value,
-    /// `value` as compact JSON.
+    /// An object, as compact JSON.
     pub text: String,
     /// `None` if the call succeeded.
     pub error: Option<Code>,
 }
 
+/// The fields that a result starts with.
+#[derive(Serialize)]
+struct SuccessHead<'a> {
+    success: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dataset: Option<&'a str>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    warning: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cached: Option<bool>,
+}
+
+/// The fields that an error starts with.
+#[derive(Serialize)]
+struct FailureHead<'a> {
+    success: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dataset: Option<&'a str>,
+    error: String,
+    code: Code,
+    hint: String,
+    retryable: bool,
+    #[serde(rename = "statusCode")]
+    status_code: u16,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    http_status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outcome: Option<WriteOutcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<u64>,
+}
+
 impl Reply {
     pub(super) fn success(
-        output: Value,
+        output: &Fields,
         dataset: Option<&DatasetName>,
         notes: Notes,
         max_bytes: usize,
     ) -> Self {
-        let mut fields = first_fields(true, dataset);
-        if !notes.warnings.is_empty() {
-            fields.insert("warning".into(), notes.warnings.join(" ").into());
-        }
-        if let Some(cached) = notes.cached {
-            fields.insert("cached".into(), cached.into());
-        }
-        if let Value::Object(output) = output {
-            append_payload_last(&mut fields, output);
-        }
-        Self::with_prose_shortened(fields, None, max_bytes)
+        let head = SuccessHead {
+            success: true,
+            dataset: dataset.map(DatasetName::as_str),
+            warning: notes.warnings.join(" "),
+            cached: notes.cached,
+        };
+        let text = write_payload_last(&Fields::of(&head), output);
+        Self { text, error: None }.with_prose_shortened(max_bytes)
     }
 
     /// Fails with `too_large` if the tool has returned more than its budget. A call that
@@ -59,27 +90,25 @@ impl Reply {
     }
 
     pub(super) fn failure(error: &Error, dataset: Option<&DatasetName>, max_bytes: usize) -> Self {
-        let mut fields = first_fields(false, dataset);
         let message = match dataset {
             Some(name) => format!("dataset `{name}`: {error}"),
             None => error.to_string(),
         };
-        fields.insert("error".into(), message.into());
-        fields.insert("code".into(), json!(error.code));
-        fields.insert("hint".into(), with_advice(&error.hint, error.remedy).into());
-        fields.insert("retryable".into(), error.retryable.into());
-        fields.insert("statusCode".into(), error.code.status().into());
-        if let Some(status) = error.http_status {
-            fields.insert("http_status".into(), status.into());
-        }
-        if let Some(outcome) = error.outcome {
-            fields.insert("outcome".into(), json!(outcome));
-        }
-        if let Some(line) = error.line {
-            fields.insert("line".into(), line.into());
-        }
-        append_payload_last(&mut fields, error.fields.clone());
-        Self::with_prose_shortened(fields, Some(error.code), max_bytes)
+        let head = FailureHead {
+            success: false,
+            dataset: dataset.map(DatasetName::as_str),
+            error: message,
+            code: error.code,
+            hint: with_advice(&error.hint, error.remedy),
+            retryable: error.retryable,
+            status_code: error.code.status(),
+            http_status: error.http_status,
+            outcome: error.outcome,
+            line: error.line,
+        };
+        let text = write_payload_last(&Fields::of(&head), &Fields::of(&error.fields));
+        Self { text, error: Some(error.code) }
+            .with_prose_shortened(max_bytes)
             .without_largest_fields(max_bytes)
     }
 
@@ -87,61 +116,68 @@ impl Reply {
         self.error.is_some()
     }
 
-    fn with_prose_shortened(
-        fields: Map<String, Value>,
-        error: Option<Code>,
-        max_bytes: usize,
-    ) -> Self {
-        let mut value = Value::Object(fields);
-        let mut text = json_text(&value);
+    /// Its text, parsed.
+    pub fn value(&self) -> Value {
+        serde_json::from_str(&self.text).unwrap_or_default()
+    }
+
+    fn with_prose_shortened(mut self, max_bytes: usize) -> Self {
+        if self.text.len() <= max_bytes {
+            return self;
+        }
+        let mut value = self.value();
         for field in PROSE {
-            if text.len() > max_bytes
+            if self.text.len() > max_bytes
                 && let Some(Value::String(prose)) = value.get_mut(field)
             {
-                let excess = text.len() - max_bytes + "…".len();
+                let excess = self.text.len() - max_bytes + "…".len();
                 *prose = clip(prose, prose.len().saturating_sub(excess).max(MIN_PROSE_BYTES))
                     .into_owned();
-                text = json_text(&value);
+                self.text = json_text(&value);
             }
         }
-        Self { value, text, error }
+        self
     }
 
     /// Leaves out fields until it fits, and marks it `truncated`.
     fn without_largest_fields(mut self, max_bytes: usize) -> Self {
+        if self.text.len() <= max_bytes {
+            return self;
+        }
+        let mut value = self.value();
         while self.text.len() > max_bytes
-            && let Value::Object(fields) = &mut self.value
+            && let Value::Object(fields) = &mut value
             && let Some(largest) = largest_field(fields)
         {
             fields.shift_remove(&largest);
             fields.insert("truncated".into(), true.into());
-            self.text = json_text(&self.value);
+            self.text = json_text(&value);
         }
         self
     }
 }
 
-fn first_fields(success: bool, dataset: Option<&DatasetName>) -> Map<String, Value> {
-    // This is room for the fields of most results.
-    let mut fields = Map::with_capacity(14);
-    fields.insert("success".into(), success.into());
-    if let Some(name) = dataset {
-        fields.insert("dataset".into(), name.as_str().into());
-    }
-    fields
-}
-
-/// Some clients show only the start of a result, so flags and counts come before any payload.
-fn append_payload_last(fields: &mut Map<String, Value>, more: Map<String, Value>) {
-    let mut payload = Vec::new();
-    for (name, value) in more {
-        if matches!(value, Value::Null | Value::Bool(_) | Value::Number(_)) {
-            fields.insert(name, value);
-        } else {
-            payload.push((name, value));
+/// Some clients show only the start of a result, so flags and counts come before any payload. A
+/// field with the name of an earlier one takes its place.
+fn write_payload_last(head: &Fields, more: &Fields) -> String {
+    let mut more: Vec<_> = more.iter().collect();
+    more.sort_by_key(|field| !field.is_scalar());
+    let mut fields: Vec<Field<'_>> = Vec::with_capacity(USUAL_FIELD_COUNT);
+    for field in head.iter().chain(more) {
+        match fields.iter_mut().find(|earlier| earlier.name == field.name) {
+            Some(earlier) => *earlier = field,
+            None => fields.push(field),
         }
     }
-    fields.extend(payload);
+
+    let field_bytes = |field: &Field<'_>| field.name.len() + field.json.len() + r#","":"#.len();
+    let mut text = String::with_capacity(fields.iter().map(field_bytes).sum::<usize>() + 1);
+    for Field { name, json } in fields {
+        text.push(if text.is_empty() { '{' } else { ',' });
+        text.extend(["\"", name, "\":", json]);
+    }
+    text.push('}');
+    text
 }
 
 /// `None` if only prose and small fields are left.

@@ -101,9 +101,17 @@ async fn router() -> Router {
     router
 }
 
-async fn call(router: &Router, tool: &str, arguments: Value) -> Reply {
+/// A reply, with its text parsed.
+struct Parsed {
+    value: Value,
+    text: String,
+    error: Option<Code>,
+}
+
+async fn call(router: &Router, tool: &str, arguments: Value) -> Parsed {
     let arguments = serde_json::from_value(arguments).unwrap();
-    router.call(&router.registry().local, tool, arguments, Progress::default()).await
+    let reply = router.call(&router.registry().local, tool, arguments, Progress::default()).await;
+    Parsed { value: reply.value(), text: reply.text, error: reply.error }
 }
 
 #[tokio::test]

@@ -1,6 +1,5 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::kit::{About, Queried, Request, Text, Tool};
 use super::shared::explaining::{AnswerOrPlan, Explain, explain};
@@ -8,7 +7,7 @@ use super::shared::fields::{Extent, Paging};
 use super::shared::querying::{Account, Answered, answer, check};
 use crate::dataset::Window;
 use crate::error::Result;
-use crate::rdf::Shape;
+use crate::rdf::{Objects, Shape};
 use crate::sparql::Form;
 
 pub struct SparqlSelect;
@@ -31,7 +30,7 @@ pub struct Arguments {
 pub struct Output {
     columns: Vec<String>,
     #[schemars(with = "Vec<std::collections::BTreeMap<String, Option<String>>>")]
-    rows: Vec<Value>,
+    rows: Objects,
     count: usize,
     #[serde(flatten)]
     paging: Paging,
@@ -69,7 +68,7 @@ impl Tool for SparqlSelect {
         let paging = Paging::new(request, window, page.count, page.has_more, trail).await;
         Ok(AnswerOrPlan::answer(Output {
             columns: page.columns.clone(),
-            rows: page.objects(),
+            rows: page.objects.clone(),
             count: page.count,
             paging,
             extent: Extent::of(&page),

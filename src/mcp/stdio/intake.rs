@@ -92,6 +92,9 @@ impl Intake {
             }
             self.burst_left = MAX_BURST;
         }
+        if self.waiting.is_empty() {
+            return None;
+        }
         if Instant::now() >= self.window_end {
             self.window_bytes = 0;
             self.window_end = Instant::now() + WINDOW;

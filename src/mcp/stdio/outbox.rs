@@ -3,8 +3,9 @@
 use std::io::{self, Read, Write};
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use tokio::io::AsyncWriteExt;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{Mutex, mpsc, watch};
 use tokio::task::JoinHandle;
 
 use super::streams::Output;
@@ -20,9 +21,10 @@ const MAX_UNCOMPRESSED_BYTES: usize = 8 << 20;
 /// A shorter line is not worth compressing.
 const MIN_COMPRESSED_LINE_BYTES: usize = 4 << 10;
 
-/// A queue of lines, which one task writes whole and in order.
+/// A queue of lines, which are written whole and in order.
 #[derive(Clone)]
 pub struct Outbox {
+    output: Arc<Mutex<Output>>,
     lines: mpsc::UnboundedSender<UnsentLine>,
     unsent_bytes: watch::Sender<usize>,
     pool: Arc<Pool>,
@@ -46,13 +48,18 @@ impl Outbox {
     /// is dropped and every line is written.
     pub fn start(output: Output, pool: Arc<Pool>) -> (Self, JoinHandle<io::Result<()>>) {
         let (lines, queue) = mpsc::unbounded_channel();
-        let outbox = Self { lines, unsent_bytes: watch::Sender::new(0), pool };
+        let output = Arc::new(Mutex::new(output));
+        let outbox =
+            Self { output: output.clone(), lines, unsent_bytes: watch::Sender::new(0), pool };
         (outbox, tokio::spawn(write_lines(queue, output)))
     }
 
-    /// Queues a line, with its line break, whether or not there is room. It is discarded if the
-    /// outbox is closed.
-    pub fn push(&self, line: Vec<u8>) {
+    /// Sends or queues a line, with its line break, whether or not there is room. It is discarded
+    /// if the outbox is closed.
+    pub fn push(&self, mut line: Vec<u8>) {
+        if self.write_at_once(&mut line) {
+            return;
+        }
         let length = line.len();
         let is_far_behind = *self.unsent_bytes.borrow() > MAX_UNCOMPRESSED_BYTES;
         let text = if is_far_behind
@@ -68,6 +75,19 @@ impl Outbox {
         let unsent_bytes = self.unsent_bytes.clone();
         unsent_bytes.send_modify(|bytes| *bytes += length);
         let _ = self.lines.send(UnsentLine { text, length, unsent_bytes, _memory: memory });
+    }
+
+    /// If no line is before it, writes what the client takes without waiting, and takes that off
+    /// the line. Tells whether nothing is left to do. A failure is left for the task to find.
+    fn write_at_once(&self, line: &mut Vec<u8>) -> bool {
+        if *self.unsent_bytes.borrow() == 0
+            && let Ok(mut output) = self.output.try_lock()
+            && let Some(Ok(written)) = output.write(line).now_or_never()
+        {
+            line.drain(..written);
+            return line.is_empty() && matches!(output.flush().now_or_never(), Some(Ok(())));
+        }
+        false
     }
 
     pub fn has_room(&self) -> bool {
@@ -96,9 +116,10 @@ impl Drop for UnsentLine {
 
 async fn write_lines(
     mut queue: mpsc::UnboundedReceiver<UnsentLine>,
-    mut output: Output,
+    output: Arc<Mutex<Output>>,
 ) -> io::Result<()> {
     while let Some(line) = queue.recv().await {
+        let mut output = output.lock().await;
         match &line.text {
             Text::Plain(bytes) => output.write_all(bytes).await?,
             Text::Compressed(bytes) => output.write_all(&decompress(bytes, line.length)?).await?,

@@ -13,6 +13,7 @@ use tokio::io::{AsyncBufReadExt, BufReader, DuplexStream};
 use super::intake::Intake;
 use super::outbox::Outbox;
 use super::streams::Input;
+use crate::mcp::structured;
 
 /// With this much of the parser's refusals waiting for room in the outbox, it stops reading.
 const MAX_REFUSAL_BYTES: usize = 1 << 20;
@@ -43,7 +44,7 @@ impl PacedTransport {
         if let Some(id) = answered {
             self.intake.finish(id);
         }
-        let mut line = serde_json::to_vec(message)?;
+        let mut line = structured::to_json(message)?;
         line.push(b'\n');
         self.outbox.push(line);
         Ok(())
@@ -68,9 +69,11 @@ impl Transport<RoleServer> for PacedTransport {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let queued = self.queue(&message);
-        let room = self.outbox.room();
+        let room = if self.outbox.has_room() { None } else { Some(self.outbox.room()) };
         async move {
-            room.await;
+            if let Some(room) = room {
+                room.await;
+            }
             queued
         }
     }

@@ -20,7 +20,7 @@ pub fn tidy(
 ) -> Result<Map<String, Value>> {
     let Some(Value::Object(properties)) = schema.get("properties") else { return Ok(given) };
     let required = schema.get("required").and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
-    let mut tidied = Map::new();
+    let mut tidied = Map::with_capacity(given.len());
     for (mut name, value) in given {
         if let Some((_, listed)) = tool.aliases.iter().find(|(alias, _)| *alias == name) {
             name = (*listed).to_owned();
@@ -88,8 +88,9 @@ fn tidy_value(value: Value, property: &Value, is_required: bool) -> Result<Optio
     if !is_required && value == 0 {
         return Ok(None);
     }
-    if let Some(minimum) = property["minimum"].as_i64()
-        && value.as_i64().is_some_and(|number| number < minimum)
+    if let Some(number) = value.as_i64()
+        && let Some(minimum) = property["minimum"].as_i64()
+        && number < minimum
     {
         return Err(format!("expected {minimum} or more"));
     }

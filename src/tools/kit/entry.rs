@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use futures_util::future::BoxFuture;
 use serde_json::{Map, Value};
 
+use super::fields::Fields;
 use super::request::Request;
 use super::target::{CallParts, Target};
 use super::tool::{About, Tool};
@@ -15,7 +16,7 @@ use crate::error::{Error, Result};
 type Object = Map<String, Value>;
 
 /// A call of a tool that has not begun.
-pub type Work = BoxFuture<'static, Result<Value>>;
+pub type Work = BoxFuture<'static, Result<Fields>>;
 
 pub struct Entry {
     pub about: About,
@@ -105,7 +106,7 @@ impl<T: Tool> AnyTool for T {
         Ok(Box::pin(async move {
             target.prepare().await;
             let output = self.run(&request, target, arguments::typed(arguments)?).await?;
-            T::to_json(output).map_err(Error::internal)
+            Ok(Fields::of(&output))
         }))
     }
 

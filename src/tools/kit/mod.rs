@@ -2,6 +2,7 @@
 
 mod arguments;
 mod entry;
+mod fields;
 mod request;
 mod schema;
 mod target;
@@ -9,6 +10,7 @@ mod tool;
 mod values;
 
 pub use entry::{Entry, Work};
+pub use fields::{Field, Fields};
 pub use request::Request;
 pub use target::{CallParts, EachDataset, Queried, Unprepared};
 pub use tool::{About, Effect, Tool};

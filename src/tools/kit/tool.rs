@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use super::request::Request;
 use super::target::Target;
@@ -34,11 +33,6 @@ pub trait Tool: Send + Sync + 'static {
     /// tool could not work. Blocks.
     fn accept(&self, _: &Dataset) -> Result<()> {
         Ok(())
-    }
-
-    /// A tool with a large payload can move it, where serde would copy it.
-    fn to_json(output: Self::Output) -> serde_json::Result<Value> {
-        serde_json::to_value(output)
     }
 
     /// Adds the result fields that the tool's errors have too.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use reqwest::Response;
 use tokio::sync::mpsc;
-use tokio::time::timeout;
+use tokio::time::sleep;
 use tracing::debug;
 
 use super::parser::Parser;
@@ -55,6 +55,13 @@ async fn parse(mut batches: Batches, parser: Parser) -> Result<Option<u64>> {
     }
 }
 
+/// So near a timer wakes another thread. It is set only once the connection has had its turn, since
+/// that often holds the rest of the reply already.
+async fn batch_wait() {
+    tokio::task::yield_now().await;
+    sleep(MAX_BATCH_WAIT).await;
+}
+
 /// A reply in pieces that are worth waking a thread for. Stores send far smaller ones.
 struct Batches {
     response: Response,
@@ -85,7 +92,11 @@ impl Batches {
         }
         let mut batch = Vec::from(first);
         // When the time is up, the batch goes as it is.
-        timeout(MAX_BATCH_WAIT, self.fill(&mut batch)).await.ok();
+        tokio::select! {
+            biased;
+            () = self.fill(&mut batch) => {}
+            () = batch_wait() => {}
+        }
         batch.into()
     }
 
