@@ -18,7 +18,7 @@ use crate::mcp::{CallsInProgress, ClientCalls};
 use crate::router::Caller;
 
 pub const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
-const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+pub const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 
 /// As much of a JSON-RPC message as is needed here.
 #[derive(Deserialize)]

@@ -8,6 +8,7 @@ mod jwt;
 mod legacy;
 mod operators;
 mod origin;
+mod plain;
 mod refusal;
 mod reply;
 mod routes;

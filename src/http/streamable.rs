@@ -1,21 +1,26 @@
-//! The route `/mcp`, which hands a request to rmcp.
+//! The route `/mcp`, which hands a plain tool call to the router and any other request to rmcp.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
-use axum::http::StatusCode;
-use axum::response::Response;
+use axum::http::header::CONTENT_TYPE;
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 
 use super::auth::Authenticated;
 use super::body::{self, BodyError};
 use super::legacy::{self, SESSION_ID};
+use super::plain;
 use super::site::Site;
 use super::unsent::ChargedBody;
 use crate::cpu::Pool;
-use crate::mcp::{OwedContent, Requester};
+use crate::mcp::{ClientCalls, OwedContent, PlainCall, Requester};
+use crate::router::Caller;
 
 /// A larger request is read only in one of its principal's turns to upload.
 const MAX_SMALL_BODY_BYTES: u64 = 256 << 10;
@@ -25,33 +30,57 @@ pub async fn answer(
     Authenticated { caller, arrival }: Authenticated,
     request: Request,
 ) -> Result<Response, BodyError> {
-    let (mut head, body) = request.into_parts();
+    let (head, body) = request.into_parts();
     let mut upload_turn = None;
     if body.size_hint().upper().is_none_or(|bytes| bytes > MAX_SMALL_BODY_BYTES) {
         upload_turn = caller.upload().await;
     }
     let body = body::read(body, arrival.registry.config.limits.max_message_bytes()).await?;
     drop(upload_turn);
-    let is_small = body.len() as u64 <= MAX_SMALL_BODY_BYTES;
 
     let calls = legacy::client_calls(&site.calls, &caller, &head.headers);
+    if let Some(calls) = &calls
+        && is_small(&body)
+        && plain::is_plain(&head)
+        && let Some(call) = PlainCall::parse(&body)
+    {
+        return Ok(match call.answer(&site.router, &caller, calls).await {
+            Ok(json) => {
+                let media_type = HeaderValue::from_static(plain::JSON);
+                ([(CONTENT_TYPE, media_type)], charged(Full::from(json))).into_response()
+            }
+            Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+        });
+    }
+
     // Without principals there is one process on one machine. It sees every call, and so can tell
     // by itself when an id is ambiguous.
     let gets_session_id = arrival.registry.requires_token
         && !head.headers.contains_key(SESSION_ID)
-        && is_small
+        && is_small(&body)
         && legacy::is_initialize(&body);
+    let mut response = Box::pin(ask_rmcp(&site, caller, calls, head, body)).await;
+    if gets_session_id && response.status() == StatusCode::OK {
+        legacy::issue_session_id(response.headers_mut());
+    }
+    Ok(response)
+}
+
+async fn ask_rmcp(
+    site: &Site,
+    caller: Arc<Caller>,
+    calls: Option<ClientCalls>,
+    mut head: Parts,
+    body: Bytes,
+) -> Response {
     // Only a small body is worth keeping, since a cancellation is one.
-    let small_body = if is_small { body.clone() } else { Bytes::new() };
+    let small_body = if is_small(&body) { body.clone() } else { Bytes::new() };
     let owed_content = OwedContent::default();
     let requester =
         Requester { caller, calls: calls.clone(), owed_content: Some(owed_content.clone()) };
     head.extensions.insert(requester);
-    let mut response = site.mcp.handle(Request::from_parts(head, Full::new(body))).await;
+    let response = site.mcp.handle(Request::from_parts(head, Full::new(body))).await;
 
-    if gets_session_id && response.status() == StatusCode::OK {
-        legacy::issue_session_id(response.headers_mut());
-    }
     // This is rmcp's answer to any valid notification.
     if response.status() == StatusCode::ACCEPTED
         && let Some(calls) = calls
@@ -64,7 +93,15 @@ pub async fn answer(
         let Ok(body) = body.collect().await;
         let mut json = Vec::from(body.to_bytes());
         owed_content.add_to(&mut json);
-        response = Response::from_parts(head, Full::from(json).boxed());
+        return Response::from_parts(head, charged(Full::from(json)));
     }
-    Ok(response.map(|body| Body::new(ChargedBody::new(body, Pool::shared().clone()))))
+    response.map(charged)
+}
+
+fn is_small(body: &Bytes) -> bool {
+    body.len() as u64 <= MAX_SMALL_BODY_BYTES
+}
+
+fn charged(body: impl HttpBody<Data = Bytes, Error = Infallible> + Send + Unpin + 'static) -> Body {
+    Body::new(ChargedBody::new(body, Pool::shared().clone()))
 }

@@ -5,6 +5,7 @@
 mod cancellation;
 mod handler;
 mod instructions;
+mod plain_call;
 mod prompts;
 mod resources;
 pub mod stdio;
@@ -13,4 +14,5 @@ mod tools;
 
 pub use cancellation::{CallsInProgress, ClientCalls};
 pub use handler::{Handler, Requester};
+pub use plain_call::PlainCall;
 pub use structured::OwedContent;
