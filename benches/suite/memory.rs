@@ -13,7 +13,9 @@ use crate::data;
 use crate::measure::{header, median, quantile};
 
 const PRODUCTS: usize = 16;
-const SORTED_PRODUCT: &str = "SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i } ORDER BY ?i ?f ?c";
+/// A subquery is sorted whole, where a query keeps only the rows of its page.
+const SORTED_PRODUCT: &str = "SELECT ?b { { SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i } ORDER BY \
+                              ?i ?f ?c } FILTER(?a = ?c) }";
 const UNREAD_CALLS: usize = 6_000;
 const IDLE: Duration = Duration::from_secs(30);
 

@@ -27,4 +27,3 @@ pub use delta::Delta;
 pub use ids::{DEFAULT_GRAPH, Id, Ids};
 pub use matches::Matches;
 pub use quads::{Literals, Quads};
-

@@ -93,8 +93,8 @@ impl Tool for SparqlQuery {
                 return Err(Code::Unsupported.error(message, hint));
             }
             if arguments.explain.0 && !queried.reader.dialect().is_in_process {
-                let plan = "copy the dataset and add what follows from it, unless that is done\n\
-                            evaluate the query here, on the copy";
+                let plan = "copy the dataset and add what follows from it, unless that is \
+                            done\nevaluate the query here, on the copy";
                 return AnswerOrPlan::plan(request, plan);
             }
             queried.reader =

@@ -13,7 +13,9 @@ use crate::harness::real::Stores;
 use crate::harness::script::{Reply, Script};
 use crate::harness::{Server, assert_mentions, command, each, eventually, rdf, text};
 
-const SORTED_PRODUCT: &str = "SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i } ORDER BY ?i ?f ?c";
+/// A subquery is sorted whole, where a query keeps only the rows of its page.
+const SORTED_PRODUCT: &str = "SELECT ?b { { SELECT * { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i } ORDER BY \
+                              ?i ?f ?c } FILTER(?a = ?c) }";
 const SH: &str = "http://www.w3.org/ns/shacl#";
 const LABEL: &str = "<http://www.w3.org/2000/01/rdf-schema#label>";
 

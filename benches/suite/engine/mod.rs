@@ -47,8 +47,8 @@ fn time_limit() -> Duration {
 /// sparqlmux, once it has loaded the file. It has no result cache, and gives whole answers.
 fn serve(folder: &TempDir, file: &Path) -> Client {
     let config = format!(
-        "[limits]\nmax_rows = 10000000\nmax_bytes = 1000000000\n[datasets.d]\nkind = 'embedded'\n\
-         files = ['{}']\nwritable = true\ncache_ttl_s = 0\ntimeout_s = {}",
+        "[limits]\nmax_rows = 10000000\nmax_bytes = 1000000000\n[datasets.d]\nkind = \
+         'embedded'\nfiles = ['{}']\nwritable = true\ncache_ttl_s = 0\ntimeout_s = {}",
         file.display(),
         time_limit().as_secs()
     );

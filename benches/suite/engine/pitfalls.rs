@@ -106,13 +106,12 @@ fn replace_properties() {
     let values: Vec<_> = (0..VALUES).map(|number| format!("'value {number}'")).collect();
     let values = values.join(", ");
     let data = format!(
-        "{PREFIX} :e a :Entity ; :name 'e' ; :a {values} ; :b {values} ; :c {values} ; \
-         :d {values} ."
+        "{PREFIX} :e a :Entity ; :name 'e' ; :a {values} ; :b {values} ; :c {values} ; :d \
+         {values} ."
     );
-    let update = "DELETE { :e :a ?a ; :b ?b ; :c ?c ; :d ?d } \
-                  INSERT { :e :a 1 ; :b 2 ; :c 3 ; :d 4 } \
-                  WHERE { :e a :Entity OPTIONAL { :e :a ?a } OPTIONAL { :e :b ?b } \
-                  OPTIONAL { :e :c ?c } OPTIONAL { :e :d ?d } }";
+    let update = "DELETE { :e :a ?a ; :b ?b ; :c ?c ; :d ?d } INSERT { :e :a 1 ; :b 2 ; :c 3 ; :d \
+                  4 } WHERE { :e a :Entity OPTIONAL { :e :a ?a } OPTIONAL { :e :b ?b } OPTIONAL { \
+                  :e :c ?c } OPTIONAL { :e :d ?d } }";
     write("replace-properties", &data, [update.to_owned()], 6);
 }
 

@@ -3,94 +3,104 @@
 /// Each query with its name. One with a LIMIT and no order selects a subject first.
 pub const QUERIES: &[(&str, &str)] = &[
     (
-        "star",
-        "SELECT ?label ?maker ?feature { g:Product3 rdfs:label ?label ; b:producer ?m ; b:feature \
-         ?f . ?m rdfs:label ?maker . ?f rdfs:label ?feature }",
+        "one-product",
+        "SELECT ?name ?country ?trait { g:Product5 b:feature [ rdfs:label ?trait ] ; rdfs:label \
+         ?name ; b:producer [ b:country ?country ] }",
     ),
     (
-        "star-filter",
-        "SELECT ?p ?label { ?p a g:Type40 ; b:num1 ?n ; rdfs:label ?label FILTER(?n > 1000) } \
-         ORDER BY ?label ?p LIMIT 10",
+        "products-of-type",
+        "SELECT ?item ?name { ?item rdfs:label ?name ; b:num2 ?size ; a g:Type77 FILTER(?size < \
+         900) } ORDER BY DESC(?name) ?item LIMIT 12",
     ),
     (
-        "chain",
-        "SELECT ?o ?price ?name { ?p b:producer g:Producer7 . ?l owl:sameAs ?p . ?o b:product ?l \
-         ; b:price ?price ; b:vendor ?v . ?v rdfs:label ?name }",
+        "offers-of-producer",
+        "SELECT ?offer ?days ?seller { ?offer b:vendor/rdfs:label ?seller ; b:deliveryDays ?days \
+         ; b:product ?listed . ?listed owl:sameAs ?item . ?item b:producer g:Producer21 }",
     ),
     (
-        "cheapest",
-        "SELECT ?o ?price { ?l owl:sameAs g:Product3 . ?o b:product ?l ; b:vendor ?v ; \
-         b:deliveryDays ?d ; b:price ?price . ?v b:country g:US FILTER(?d <= 15) } ORDER BY \
-         ?price ?o LIMIT 10",
+        "soonest",
+        "SELECT ?offer ?days { ?offer b:deliveryDays ?days ; b:price ?cost ; b:vendor [ b:country \
+         g:GB ] ; b:product [ owl:sameAs g:Product5 ] FILTER(?cost < 8000) } ORDER BY ?days \
+         ?offer LIMIT 8",
     ),
     (
-        "optional",
-        "SELECT ?label ?o ?price ?r ?rating { g:Product3 rdfs:label ?label OPTIONAL { ?l \
-         owl:sameAs g:Product3 . ?o b:product ?l ; b:price ?price ; b:vendor ?v . ?v b:country \
-         g:DE } OPTIONAL { ?k owl:sameAs g:Product3 . ?r b:reviewFor ?k OPTIONAL { ?r b:rating \
-         ?rating } } }",
+        "product-page",
+        "SELECT ?name ?review ?stars ?offer ?cost { g:Product5 rdfs:label ?name OPTIONAL { \
+         ?review b:reviewFor/owl:sameAs g:Product5 OPTIONAL { ?review b:rating ?stars } } \
+         OPTIONAL { ?offer b:product/owl:sameAs g:Product5 ; b:vendor/b:country g:FR ; b:price \
+         ?cost } }",
     ),
     (
-        "filter",
-        "SELECT ?o ?price ?label { ?o b:price ?price ; b:product ?l . ?l owl:sameAs ?p . ?p \
-         rdfs:label ?label FILTER(?price < 15) }",
+        "dearest",
+        "SELECT ?offer ?cost ?name { ?item rdfs:label ?name . ?listed owl:sameAs ?item . ?offer \
+         b:product ?listed ; b:price ?cost FILTER(?cost > 9990) }",
     ),
     (
-        "not-exists",
-        "SELECT ?p { ?p a g:Type40 FILTER NOT EXISTS { ?l owl:sameAs ?p . ?r b:reviewFor ?l } }",
+        "never-offered",
+        "SELECT ?item { ?item a g:Type77 FILTER NOT EXISTS { ?offer b:product ?listed . ?listed \
+         owl:sameAs ?item } }",
     ),
     (
-        "path",
-        "SELECT (COUNT(?o) AS ?n) { ?t rdfs:subClassOf+ g:Type7 . ?p a ?t . ?o \
-         b:product/owl:sameAs ?p }",
+        "subtypes",
+        "SELECT (COUNT(?review) AS ?reviews) { ?review b:reviewFor/owl:sameAs ?item . ?item \
+         a/rdfs:subClassOf+ g:Type12 }",
     ),
     (
-        "sameas-path",
-        "SELECT ?x ?label { <http://vendor0.example/Product3> (owl:sameAs|^owl:sameAs)+ ?x . ?x \
-         rdfs:label ?label }",
+        "aliases",
+        "SELECT ?alias ?name { ?alias rdfs:label ?name . <http://vendor1.example/Product5> \
+         (^owl:sameAs|owl:sameAs)+ ?alias }",
     ),
     (
-        "similar",
-        "SELECT DISTINCT ?p ?label { g:Product3 b:feature ?f ; b:num1 ?a . ?p b:feature ?f ; \
-         b:num1 ?c ; rdfs:label ?label FILTER(?p != g:Product3 && ?c < ?a + 120 && ?c > ?a - 120) \
-         } ORDER BY ?label ?p LIMIT 5",
+        "alike",
+        "SELECT DISTINCT ?item ?name { ?item b:feature ?trait ; b:num2 ?size ; rdfs:label ?name . \
+         g:Product5 b:num2 ?own ; b:feature ?trait FILTER(ABS(?size - ?own) < 150 && ?item != \
+         g:Product5) } ORDER BY ?name ?item LIMIT 6",
     ),
-    ("limit-spo", "SELECT ?s ?p ?o { ?s ?p ?o } LIMIT 10"),
+    ("any-triples", "SELECT ?thing ?property ?value { ?thing ?property ?value } LIMIT 10"),
     (
-        "limit-star",
-        "SELECT ?o ?price ?d { ?o a b:Offer ; b:price ?price ; b:deliveryDays ?d } LIMIT 10",
-    ),
-    (
-        "limit-chain",
-        "SELECT ?o ?price ?label { ?o b:price ?price ; b:product ?l . ?l owl:sameAs ?p . ?p \
-         rdfs:label ?label } LIMIT 10",
+        "any-reviews",
+        "SELECT ?review ?day ?author { ?review a b:Review ; b:date ?day ; b:reviewer ?author } \
+         LIMIT 10",
     ),
     (
-        "limit-optional",
-        "SELECT ?r ?title ?rating { ?r b:title ?title OPTIONAL { ?r b:rating ?rating } } LIMIT 10",
-    ),
-    ("limit-explore", "SELECT ?s ?t ?p ?o { ?s a ?t ; ?p ?o } LIMIT 10"),
-    ("ask", "ASK { ?o b:product ?l . ?l owl:sameAs ?p . ?p b:producer ?m }"),
-    ("top10", "SELECT ?o ?price { ?o b:price ?price } ORDER BY DESC(?price) ?o LIMIT 10"),
-    (
-        "top10-join",
-        "SELECT ?o ?price ?label { ?o b:price ?price ; b:product ?l . ?l owl:sameAs ?p . ?p \
-         rdfs:label ?label } ORDER BY DESC(?price) ?o LIMIT 10",
-    ),
-    ("distinct", "SELECT DISTINCT ?type { ?s a ?type }"),
-    ("count-class", "SELECT (COUNT(*) AS ?n) { ?o a b:Offer }"),
-    (
-        "group-vendor",
-        "SELECT ?v (COUNT(*) AS ?n) (AVG(?price) AS ?mean) { ?o b:vendor ?v ; b:price ?price } \
-         GROUP BY ?v",
+        "any-chains",
+        "SELECT ?review ?day ?name { ?review b:date ?day ; b:reviewFor ?listed . ?listed \
+         owl:sameAs ?item . ?item rdfs:label ?name } LIMIT 10",
     ),
     (
-        "group-join",
-        "SELECT ?c (COUNT(*) AS ?n) (AVG(?x) AS ?mean) { ?r b:rating ?x ; b:reviewFor ?l . ?l \
-         owl:sameAs ?p . ?p b:producer ?m . ?m b:country ?c } GROUP BY ?c",
+        "any-optional",
+        "SELECT ?review ?day ?stars { ?review b:date ?day OPTIONAL { ?review b:rating ?stars } } \
+         LIMIT 10",
     ),
-    ("count-all", "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"),
-    ("predicates", "SELECT DISTINCT ?p { ?s ?p ?o }"),
+    (
+        "any-typed",
+        "SELECT ?thing ?class ?property ?value { ?thing ?property ?value ; a ?class } LIMIT 10",
+    ),
+    ("ask", "ASK { ?review b:reviewFor/owl:sameAs/b:feature ?trait }"),
+    (
+        "lowest-prices",
+        "SELECT ?offer ?cost { ?offer b:price ?cost } ORDER BY ?cost DESC(?offer) LIMIT 10",
+    ),
+    (
+        "highest-prices-joined",
+        "SELECT ?offer ?cost ?name { ?offer b:product/owl:sameAs/rdfs:label ?name ; b:price ?cost \
+         } ORDER BY DESC(?cost) ?offer LIMIT 10",
+    ),
+    ("classes", "SELECT DISTINCT ?class { [] a ?class }"),
+    ("count-reviews", "SELECT (COUNT(?review) AS ?reviews) { ?review a b:Review }"),
+    (
+        "by-seller",
+        "SELECT ?seller (AVG(?cost) AS ?usual) (COUNT(?offer) AS ?offers) { ?offer b:price ?cost \
+         ; b:vendor ?seller } GROUP BY ?seller",
+    ),
+    (
+        "by-country",
+        "SELECT ?country (AVG(?stars) AS ?usual) (COUNT(?review) AS ?reviews) { ?review \
+         b:reviewFor/owl:sameAs/b:producer/b:country ?country ; b:rating ?stars } GROUP BY \
+         ?country",
+    ),
+    ("count-triples", "SELECT (COUNT(*) AS ?triples) { ?thing ?property ?value }"),
+    ("properties", "SELECT DISTINCT ?property { [] ?property [] }"),
     (
         "contains",
         "SELECT ?s ?label { ?s rdfs:label ?label FILTER(CONTAINS(LCASE(?label), 'kalo')) }",

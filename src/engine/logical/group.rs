@@ -34,8 +34,8 @@ pub struct Part {
     pub reads: Slots,
     /// Those of `reads` that are always bound where it is written. It may run as soon as they are.
     pub needs: Slots,
-    /// The slots that may or may not be bound where it is written, and on which its result depends.
-    /// No part that binds one may change sides with it.
+    /// The slots that may or may not be bound where it is written, and on which its result
+    /// depends. No part that binds one may change sides with it.
     pub sensitive: Slots,
     /// No part at all may change sides with it.
     pub is_fixed: bool,

@@ -1,5 +1,7 @@
 //! The patterns that give rows.
 
+use spargebra::algebra::PropertyPathExpression;
+
 use crate::engine::automaton::Automaton;
 use crate::engine::slot::{Place, Slot, Slots, UNBOUND};
 use crate::graph::Id;
@@ -26,8 +28,7 @@ pub struct Path {
     pub is_reflexive: bool,
     /// The parameters that stand for its ends. Where one is bound, that end counts as a constant.
     pub parameters: Vec<Slot>,
-    /// The path as it is written.
-    pub text: String,
+    pub expression: PropertyPathExpression,
 }
 
 /// Rows that are given, as in VALUES.

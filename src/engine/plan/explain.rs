@@ -1,7 +1,8 @@
 //! A plan as text.
 
 use itertools::Itertools;
-use oxrdf::Term;
+use oxrdf::{NamedNode, Term};
+use spargebra::algebra::PropertyPathExpression;
 
 use super::{HashJoin, Keys, Plan, Stash, Step};
 use crate::engine::expression::Expression;
@@ -65,7 +66,7 @@ impl Printer<'_> {
             Step::Path { path, estimate, .. } => format!(
                 "path {} {} {}{} {}",
                 self.place(path.subject),
-                path.text,
+                self.path(&path.expression),
                 self.place(path.object),
                 self.graph(path.graph),
                 factor(*estimate)
@@ -82,6 +83,9 @@ impl Printer<'_> {
                 format!("count {} in the index as {}", self.scan(scan), self.slots(targets))
             }
             Step::Filter(condition) => format!("filter {}", self.expression(condition)),
+            Step::Bind(slot, value) if self.expression(value) == self.slot(*slot) => {
+                format!("take {} from outside", self.slot(*slot))
+            }
             Step::Bind(slot, value) => {
                 format!("bind {} as {}", self.expression(value), self.slot(*slot))
             }
@@ -170,6 +174,21 @@ impl Printer<'_> {
             E::OneOf(_, ids) => {
                 membership(&operands[0], &ids.iter().map(|id| self.term(*id)).collect_vec())
             }
+        }
+    }
+
+    fn path(&self, path: &PropertyPathExpression) -> String {
+        use PropertyPathExpression as P;
+        let name = |iri: &NamedNode| (self.show)(&iri.clone().into());
+        match path {
+            P::NamedNode(iri) => name(iri),
+            P::Reverse(inner) => format!("(^{})", self.path(inner)),
+            P::Sequence(a, b) => format!("({}/{})", self.path(a), self.path(b)),
+            P::Alternative(a, b) => format!("({}|{})", self.path(a), self.path(b)),
+            P::ZeroOrMore(inner) => format!("{}*", self.path(inner)),
+            P::OneOrMore(inner) => format!("{}+", self.path(inner)),
+            P::ZeroOrOne(inner) => format!("{}?", self.path(inner)),
+            P::NegatedPropertySet(iris) => format!("!({})", iris.iter().map(name).join("|")),
         }
     }
 

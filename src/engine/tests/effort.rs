@@ -18,8 +18,8 @@ fn a_small_question_costs_the_same_on_more_data() {
         "ASK { :room7 :within+ :building }",
         "SELECT * { ?s ?p ?o FILTER(?s = :room1 || ?s = :room2) }",
         "SELECT * { ?room :area ?area OPTIONAL { ?fan :in ?room } ?room :within :floor3 }",
-        "SELECT * { { SELECT ?floor (COUNT(*) AS ?n) { ?room :within ?floor ; :area ?area } \
-         GROUP BY ?floor } :room5 :within ?floor }",
+        "SELECT * { { SELECT ?floor (COUNT(*) AS ?n) { ?room :within ?floor ; :area ?area } GROUP \
+         BY ?floor } :room5 :within ?floor }",
         "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }",
         "SELECT DISTINCT ?p { ?s ?p ?o }",
         "SELECT ?kind (COUNT(?s) AS ?n) { ?s :kind ?kind } GROUP BY ?kind",
@@ -38,8 +38,8 @@ fn a_question_about_everything_costs_in_proportion_to_the_data() {
         "SELECT * { ?room :kind :Room FILTER NOT EXISTS { ?fan :kind :Fan ; :in ?room } }",
         "SELECT * { ?room :kind :Room MINUS { ?fan :kind :Fan ; :in ?room } }",
         "SELECT * { ?room :kind :Room OPTIONAL { ?fan :in ?room } MINUS { ?fan :serves ?n } }",
-        "SELECT * { ?room :kind :Room { ?room :area ?v BIND(1 AS ?n) } UNION \
-         { ?v :in ?room BIND(2 AS ?n) } }",
+        "SELECT * { ?room :kind :Room { ?room :area ?v BIND(1 AS ?n) } UNION { ?v :in ?room \
+         BIND(2 AS ?n) } }",
         "SELECT * { ?room :kind :Room OPTIONAL { ?room :within+ ?place . ?place :kind :Floor } }",
         "SELECT * { ?room :area ?area . ?fan :serves ?n FILTER(?area = ?n) }",
         "SELECT * { ?room :area ?area OPTIONAL { ?fan :serves ?n FILTER(?n = ?area + 1) } }",

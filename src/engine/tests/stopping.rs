@@ -24,8 +24,8 @@ async fn a_query_fails_in_any_step_once_its_caller_has_left() {
         format!("SELECT * {{ ?x :in ?y OPTIONAL {{ {{ {ENDLESS} }} UNION {{ ?y :area ?z }} }} }}"),
         format!("ASK {{ FILTER NOT EXISTS {{ {ENDLESS} FILTER(?c + ?f + ?i + ?l < 0) }} }}"),
         format!("SELECT * {{ ?x :in ?y {{ SELECT (COUNT(*) AS ?n) {{ {ENDLESS} }} }} }}"),
-        "SELECT * { ?a (:within|^:within)* ?b . ?b (:within|^:within)* ?c . ?c :within* ?d . \
-         ?d (:within|^:within)* ?e }"
+        "SELECT * { ?a (:within|^:within)* ?b . ?b (:within|^:within)* ?c . ?c :within* ?d . ?d \
+         (:within|^:within)* ?e }"
             .into(),
     ] {
         let (begin, begun) = oneshot::channel();

@@ -91,7 +91,7 @@ impl Translator<'_> {
                     backward: Automaton::new(path, false, self.terms)?,
                     is_reflexive: is_reflexive(path),
                     parameters: [from.parameters, to.parameters].concat(),
-                    text: path.to_string(),
+                    expression: path.clone(),
                 })));
             }
         }
