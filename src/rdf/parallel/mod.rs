@@ -6,6 +6,7 @@
 //! are those of a plain [`Pass`].
 
 mod pieces;
+mod plain_lines;
 #[cfg(test)]
 mod tests;
 
@@ -158,18 +159,37 @@ impl Preamble {
 
     /// `None` if the piece does not parse by itself.
     fn parse(&self, pass: Pass<'_>, piece: &[u8]) -> Option<ParsedPiece> {
-        let mut quads = Vec::new();
-        // N-Triples is read as TriG, of which it is a part, but its own parser is faster.
-        if pass.format == RdfFormat::TriG && self.0.is_some() {
-            let as_n_triples = Pass { format: RdfFormat::NTriples, ..pass };
-            if as_n_triples.run(piece, |quad| quads.push(quad)).is_ok() {
-                return Some(ParsedPiece { quads, next: self.clone() });
-            }
-            quads.clear();
+        // N-Triples is read as TriG, of which it is a part, but line by line is faster.
+        if self.0.is_some()
+            && let Some(quads) = parse_lines(pass, piece)
+        {
+            return Some(ParsedPiece { quads, next: self.clone() });
         }
+        let mut quads = Vec::new();
         let remarks = self.run(pass, piece, |quad| quads.push(quad)).ok()?;
         Some(ParsedPiece { quads, next: Self::after(remarks) })
     }
+}
+
+/// `None` unless the piece is N-Triples, or N-Quads in a pass over that.
+fn parse_lines(pass: Pass<'_>, piece: &[u8]) -> Option<Vec<Quad>> {
+    let has_graphs = pass.format == RdfFormat::NQuads;
+    let pass = if has_graphs { pass } else { Pass { format: RdfFormat::NTriples, ..pass } };
+    let mut quads = Vec::new();
+    // The lines that are not plain go to the parser, as many together as follow each other.
+    let mut others = String::new();
+    for line in str::from_utf8(piece).ok()?.split_inclusive('\n') {
+        let Some(quad) = plain_lines::parse(line, has_graphs) else {
+            others += line;
+            continue;
+        };
+        if !others.is_empty() {
+            pass.run(std::mem::take(&mut others).as_bytes(), |quad| quads.push(quad)).ok()?;
+        }
+        quads.push(quad);
+    }
+    pass.run(others.as_bytes(), |quad| quads.push(quad)).ok()?;
+    Some(quads)
 }
 
 /// A thread that parses pieces in the order in which it is asked. It ends when this is dropped.
