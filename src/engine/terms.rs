@@ -1,5 +1,6 @@
 //! The terms of one evaluation: those of the data, and those that the query names or computes.
 
+use crate::rdf::check_triple_term_depth;
 use indexmap::IndexSet;
 use oxrdf::{NamedNode, Term, TermRef};
 use parking_lot::Mutex;
@@ -38,12 +39,13 @@ impl<'a> Terms<'a> {
         Self { quads, computed: Mutex::default() }
     }
 
-    /// Fails if the term is new, and the pool has no room for it.
+    /// Fails if the term is new and the pool has no room for it, or if it nests too deeply.
     pub fn id(&self, term: impl Into<Term>) -> Result<Id> {
         let term = term.into();
         if let Some(id) = self.quads.id(term.as_ref()) {
             return Ok(id);
         }
+        check_triple_term_depth(&term)?;
         let bytes = TERM_BYTES + text_bytes(term.as_ref());
         let computed = &mut *self.computed.lock();
         let (number, is_new) = computed.terms.insert_full(term);

@@ -57,6 +57,7 @@ pub use document::Document;
 pub use foreign::takes_n_triples;
 pub use format::{GraphFormat, TableFormat, declared_format};
 pub use iris::{ESCAPED_IRI, escape_iris, has_scheme, is_nameable, local_name};
+pub use nesting::check_triple_term_depth;
 pub use objects::Objects;
 pub use overlap::{Overlap, Resume, fingerprint};
 pub use page::Page;

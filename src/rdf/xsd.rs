@@ -145,7 +145,7 @@ pub(super) fn without_sign(text: &str) -> &str {
 }
 
 /// The values of one of the [`INTEGERS`]. `None` for any other name.
-fn integer_range(name: &str) -> Option<RangeInclusive<i128>> {
+pub fn integer_range(name: &str) -> Option<RangeInclusive<i128>> {
     INTEGERS.iter().find(|(integer, _)| *integer == name).map(|(_, range)| range.clone())
 }
 
@@ -166,7 +166,7 @@ fn is_decimal_text(text: &str) -> bool {
     is_digits(&without_sign(text).replacen('.', "", 1))
 }
 
-fn is_floating_point_text(text: &str) -> bool {
+pub fn is_floating_point_text(text: &str) -> bool {
     if text == "NaN" || without_sign(text) == "INF" {
         return true;
     }

@@ -253,3 +253,12 @@ async fn a_format_that_is_named_or_declared_is_not_doubted() {
     server.ok("validate_shacl", arguments).await;
     server.ok("validate_shacl", as_shapes(&site.url)).await;
 }
+
+#[tokio::test]
+async fn an_update_cannot_build_a_triple_term_that_no_file_could_hold() {
+    let server = Server::embedded("<urn:s> <urn:p> 1 .", "writable = true").await;
+    let update = "DELETE { ?s ?p ?o } INSERT { ?s ?p <<( ?s ?p ?o )>> } WHERE { ?s ?p ?o }";
+    server.ok("sparql_update", json!({ "update": vec![update; 32].join(";") })).await;
+    let refusal = server.fails("too_large", "sparql_update", json!({ "update": update })).await;
+    assert_mentions(&refusal, "error", "32 deep");
+}

@@ -111,12 +111,15 @@ pub fn read_key(
 ) -> Result<Key> {
     key.clear();
     key.extend(join.keys.iter().map(|column| row[*column]));
-    let is_partial = key.contains(&UNBOUND);
+    let mut is_partial = key.contains(&UNBOUND);
     for expression in values {
         let Some(value) = expression.value(row, context.terms())? else {
             return Ok(Key::Impossible);
         };
-        key.push(value.equality_hash() as Id);
+        match value.equality_hash() {
+            Some(hash) => key.push(hash as Id),
+            None => is_partial = true,
+        }
     }
     Ok(if is_partial { Key::Partial } else { Key::Whole })
 }

@@ -14,7 +14,6 @@ pub struct Accumulator<'a>(State<'a>);
 
 #[derive(Clone)]
 enum State<'a> {
-    Count(i64),
     Sum(Value<'static>),
     Average {
         sum: Value<'static>,
@@ -41,10 +40,10 @@ struct Best<'a> {
 }
 
 impl<'a> Accumulator<'a> {
-    /// Fails for a custom aggregate.
-    pub fn new(function: &AggregateFunction) -> Result<Self> {
-        Ok(Self(match function {
-            AggregateFunction::Count => State::Count(0),
+    /// `None` for COUNT, which needs no values. Fails for a custom aggregate.
+    pub fn new(function: &AggregateFunction) -> Result<Option<Self>> {
+        Ok(Some(Self(match function {
+            AggregateFunction::Count => return Ok(None),
             AggregateFunction::Sum => State::Sum(Value::from(0)),
             AggregateFunction::Avg => State::Average { sum: Value::from(0), count: 0 },
             AggregateFunction::Min => State::Extreme { better: Ordering::Less, best: None },
@@ -55,19 +54,17 @@ impl<'a> Accumulator<'a> {
                 text: None,
             },
             AggregateFunction::Custom(iri) => return Err(function::unknown(iri)),
-        }))
+        })))
     }
 
-    /// `None` stands for an unbound variable or an error. COUNT and SAMPLE pass over it, and so
-    /// does MAX, since it is the lowest in ORDER BY. It makes any other aggregate an error.
+    /// `None` stands for an unbound variable or an error. SAMPLE passes over it, and so does MAX,
+    /// since it is the lowest in ORDER BY. It makes any other aggregate an error.
     pub fn add(&mut self, value: Option<Value<'a>>) -> Result<()> {
         let succeeded = match value {
             Some(value) => self.0.add(value)?,
             None => matches!(
                 self.0,
-                State::Count(_)
-                    | State::Sample(_)
-                    | State::Extreme { better: Ordering::Greater, .. }
+                State::Sample(_) | State::Extreme { better: Ordering::Greater, .. }
             ),
         };
         if !succeeded {
@@ -78,7 +75,6 @@ impl<'a> Accumulator<'a> {
 
     pub fn finish(self) -> Result<Option<Value<'a>>> {
         Ok(match self.0 {
-            State::Count(count) => Some(count.into()),
             State::Sum(sum) | State::Average { sum, count: 0 } => Some(sum),
             State::Average { sum, count } => Arithmetic::Divide.apply(&sum, &count.into())?,
             State::Extreme { best, .. } => best.map(|best| best.value),
@@ -106,7 +102,6 @@ impl<'a> State<'a> {
     /// Tells whether the aggregate can take such a value.
     fn add(&mut self, value: Value<'a>) -> Result<bool> {
         match self {
-            Self::Count(count) => *count += 1,
             Self::Sum(sum) => return add_to(sum, &value),
             Self::Average { sum, count } => {
                 *count += 1;

@@ -96,13 +96,15 @@ impl Cast {
             (Target::Decimal, Number::Integer(integer)) => {
                 Value::number(Number::Decimal(integer.into()))
             }
-            (Target::Decimal, Number::Long { text, .. }) => {
-                Value::literal(exact_literal(Digits::new(text), false))
+            (Target::Temporal, _) => return None,
+            (_, Number::Float(_) | Number::Double(_)) if !number.to_double().is_finite() => {
+                return None;
             }
-            (Target::Integer, Number::Decimal(_) | Number::Long { .. }) => {
-                Value::literal(exact_literal(Digits::new(&number.to_text()).truncated(), true))
+            // The library multiplies in floating point, and so makes 99999 of 100000e0.
+            (Target::Decimal, _) => {
+                Value::literal(exact_literal(Digits::new(&number.to_text()), false))
             }
-            _ => return self.by_library(Value::number(number)),
+            _ => Value::literal(exact_literal(Digits::new(&number.to_text()).truncated(), true)),
         })
     }
 

@@ -73,11 +73,16 @@ impl<'a> Parsed<'a> {
             "boolean" => return parse_boolean(text).map(Self::Boolean),
             "integer" => text.parse().ok().map(Number::Integer),
             "decimal" => text.parse().ok().map(Number::Decimal),
+            // Rust also reads words such as `infinity`.
+            "double" | "float" if has_word(text) && !xsd::is_floating_point_text(text) => None,
             "double" => text.parse().ok().map(Number::Double),
             "float" => text.parse().ok().map(Number::Float),
             name if let Some(temporal) = Self::temporal(name, text) => return Some(temporal),
-            _ if xsd::is_derived_integer(datatype) => text.parse().ok().map(Number::Integer),
-            _ => return None,
+            name => {
+                let range = xsd::integer_range(name)?;
+                let integer = text.parse::<i64>().ok();
+                integer.filter(|integer| range.contains(&(*integer).into())).map(Number::Integer)
+            }
         };
         number.or_else(|| Number::long(literal)).map(Self::Number)
     }
@@ -106,6 +111,10 @@ impl<'a> Parsed<'a> {
         // All these types are stored as the same kind of timestamp.
         Some(Self::Moment(calendar, DateTime::from_be_bytes(bytes)))
     }
+}
+
+fn has_word(number: &str) -> bool {
+    number.ends_with(|last: char| last.is_ascii_alphabetic())
 }
 
 /// Values that `=` finds equal have the same hash.

@@ -107,12 +107,19 @@ impl<'a> Value<'a> {
 
     /// A hash that is the same for any two values that `=` finds equal.
     ///
-    /// An `xsd:float` equals every integer and decimal that rounds to it, so numbers that share
-    /// their first seven digits may share a hash.
-    pub fn equality_hash(&self) -> u64 {
+    /// An `xsd:float` equals every integer and decimal that rounds to it. A large one equals too
+    /// many for them all to share a hash, so it has none.
+    pub fn equality_hash(&self) -> Option<u64> {
+        const LARGE: f32 = (1 << f32::MANTISSA_DIGITS) as f32;
         let mut hasher = DefaultHasher::new();
-        self.parsed().hash(&mut hasher);
-        hasher.finish()
+        match self.parsed() {
+            Parsed::Number(Number::Float(float)) if float.abs() >= LARGE => return None,
+            Parsed::Number(number) if number.to_float().abs() >= LARGE => {
+                number.to_double().to_bits().hash(&mut hasher);
+            }
+            other => other.hash(&mut hasher),
+        }
+        Some(hasher.finish())
     }
 
     /// The memory that the value owns, beyond its own size.

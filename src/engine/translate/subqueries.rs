@@ -55,10 +55,8 @@ impl Translator<'_> {
             AggregateExpression::FunctionCall { name, expr, distinct } => {
                 aggregate.is_distinct = *distinct;
                 aggregate.argument = Some(self.expression(body, expr)?);
-                if *name != AggregateFunction::Count {
-                    aggregate.name = name.to_string();
-                    aggregate.accumulator = Some(Accumulator::new(name)?);
-                }
+                aggregate.name = name.to_string();
+                aggregate.accumulator = Accumulator::new(name)?;
             }
         }
         Ok(aggregate)

@@ -134,10 +134,15 @@ proptest! {
             assert_agrees(name, &terms);
         }
         for datatype in [
-            xsd::STRING, xsd::BOOLEAN, xsd::INTEGER, xsd::DECIMAL, xsd::FLOAT, xsd::DOUBLE,
-            xsd::DATE, xsd::G_YEAR, xsd::DURATION,
+            xsd::STRING, xsd::BOOLEAN, xsd::INTEGER, xsd::FLOAT, xsd::DOUBLE, xsd::DATE,
+            xsd::G_YEAR, xsd::DURATION,
         ] {
             assert_agrees(Custom(datatype.into()), &terms);
+        }
+        // The cast of a floating-point number to a decimal is among the corrections.
+        let floating = [xsd::FLOAT, xsd::DOUBLE];
+        if !matches!(&terms[0], Term::Literal(number) if floating.contains(&number.datatype())) {
+            assert_agrees(Custom(xsd::DECIMAL.into()), &terms);
         }
     }
 

@@ -109,6 +109,32 @@ fn casts_to_derived_types_check_their_values() {
 }
 
 #[test]
+fn floating_point_numbers_are_cast_to_their_digits() {
+    assert_values(&[
+        ("xsd:integer(100000e0)", "100000"),
+        ("xsd:integer(-2365.7e0)", "'-2365'^^xsd:integer"),
+        ("xsd:integer(1e19)", "10000000000000000000"),
+        ("xsd:integer('INF'^^xsd:double)", ""),
+        ("xsd:decimal(100000e0)", "'100000'^^xsd:decimal"),
+        ("xsd:decimal(0.1e0)", "0.1"),
+        ("xsd:decimal('0.1'^^xsd:float)", "0.10000000149011612"),
+        ("xsd:decimal('NaN'^^xsd:float)", ""),
+    ]);
+}
+
+#[test]
+fn an_ill_formed_number_is_no_number() {
+    assert_values(&[
+        ("isNumeric('1200'^^xsd:byte)", "false"),
+        ("isNumeric('-1'^^xsd:nonNegativeInteger)", "false"),
+        ("isNumeric('120'^^xsd:byte)", "true"),
+        ("xsd:double('infinity')", ""),
+        ("xsd:float('nan')", ""),
+        ("xsd:double('-INF') < 0", "true"),
+    ]);
+}
+
+#[test]
 fn regular_expressions_are_those_of_xpath() {
     assert_values(&[
         (r"REGEX('alice', '^\\w{3,32}$')", "true"),
@@ -169,7 +195,7 @@ fn a_label_gives_one_node_for_each_solution() {
 
 #[test]
 fn aggregates_treat_terms_and_errors_as_specified() {
-    use AggregateFunction::{Avg, Count, GroupConcat, Max, Min, Sample, Sum};
+    use AggregateFunction::{Avg, GroupConcat, Max, Min, Sample, Sum};
     let concat = || GroupConcat { separator: Some("|".into()) };
     for (function, values, expected) in [
         (Sum, "", "0"),
@@ -186,12 +212,11 @@ fn aggregates_treat_terms_and_errors_as_specified() {
         (Max, "1 1/0", "1"),
         (Min, "1 1/0", ""),
         (Sample, "1/0 05 6", "05"),
-        (Count, "1 1/0 2", "2"),
         (concat(), "", "''"),
         (concat(), "'' 'a'@en <urn:a> 05", "'|a|urn:a|05'"),
         (concat(), "'a' BNODE()", ""),
     ] {
-        let mut accumulator = Accumulator::new(&function).unwrap();
+        let mut accumulator = Accumulator::new(&function).unwrap().unwrap();
         for value in values.split_whitespace() {
             accumulator.add(evaluate(value).unwrap().map(Value::from)).unwrap();
         }

@@ -85,14 +85,18 @@ fn equal_values_have_one_hash() {
     let values: Vec<_> = awkward_terms().into_iter().map(Value::constant).collect();
     for a in &values {
         for b in values.iter().filter(|b| Comparison::Equal.holds(a, b) == Some(true)) {
-            assert_eq!(a.equality_hash(), b.equality_hash(), "{a:?} and {b:?}");
+            if let Some((own, other)) = a.equality_hash().zip(b.equality_hash()) {
+                assert_eq!(own, other, "{a:?} and {b:?}");
+            }
         }
     }
 }
 
 #[test]
 fn the_low_bits_of_hashes_are_spread() {
-    let buckets: HashSet<_> =
-        (0..1000).map(|number| Value::from(number).equality_hash() % 4096).collect();
-    assert!(buckets.len() > 800);
+    for first in [0_i64, 4_006_381_000_000] {
+        let hash = |number| Value::from(first + number).equality_hash().unwrap();
+        let buckets: HashSet<_> = (0..1000).map(|number| hash(number) % 4096).collect();
+        assert!(buckets.len() > 800);
+    }
 }
