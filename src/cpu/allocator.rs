@@ -20,7 +20,7 @@ thread_local! {
 
 /// An allocator with a count per thread.
 ///
-/// Install it as the global allocator: without it, the memory of a query on an embedded dataset
+/// Install it as the global allocator: without it, the memory of parsing, validation and inference
 /// has no bound.
 #[derive(Debug)]
 pub struct MeteredAllocator;

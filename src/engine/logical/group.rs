@@ -37,8 +37,10 @@ pub struct Part {
     /// The slots that may or may not be bound where it is written, and on which its result
     /// depends. No part that binds one may change sides with it.
     pub sensitive: Slots,
-    /// No part at all may change sides with it.
+    /// No part may change sides with it, except for one that only drops rows.
     pub is_fixed: bool,
+    /// It passes some of the rows that reach it where it is written, and changes none.
+    pub only_drops: bool,
     pub is_volatile: bool,
 }
 
@@ -104,6 +106,13 @@ impl Group {
             Operation::Subquery(subquery) => subquery.is_ordered() && self.parts.is_empty(),
             _ => false,
         };
+        let only_drops = match &operation {
+            Operation::Filter(_) | Operation::Exists(..) => possible.is_empty(),
+            Operation::Values(table) => {
+                possible.is_subset(&(&self.certain & &certain)) && table.is_set()
+            }
+            _ => false,
+        };
         self.parameters.extend(reads.difference(&self.possible));
         let needs = &reads & &self.certain;
         self.add(Part {
@@ -114,6 +123,7 @@ impl Group {
             needs,
             sensitive,
             is_fixed,
+            only_drops,
             is_volatile,
         });
     }
@@ -157,8 +167,10 @@ impl Group {
 impl Part {
     /// Whether it must run after `earlier`, which is written before it.
     pub fn must_follow(&self, earlier: &Self) -> bool {
+        // A table that starts the join would give the rows its own order.
+        let may_overtake = self.only_drops && !matches!(earlier.operation, Operation::Subquery(_));
         self.is_fixed
-            || earlier.is_fixed
+            || (earlier.is_fixed && !may_overtake)
             || !self.sensitive.is_disjoint(&earlier.possible)
             || !earlier.sensitive.is_disjoint(&self.possible)
     }

@@ -1,5 +1,6 @@
 //! The patterns that give rows.
 
+use itertools::Itertools;
 use spargebra::algebra::PropertyPathExpression;
 
 use crate::engine::automaton::Automaton;
@@ -50,6 +51,10 @@ impl Path {
 }
 
 impl Table {
+    pub fn is_set(&self) -> bool {
+        self.rows.iter().all_unique()
+    }
+
     /// The columns in which every row has a value.
     pub fn full_columns(&self) -> Slots {
         let mut full = Slots::new();

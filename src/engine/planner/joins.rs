@@ -82,30 +82,30 @@ impl Planner<'_> {
         self.adaptive(lookups, &inner, equalities, input)
     }
 
-    /// If the first parts share no variable with the input, a step for them all, and their number.
+    /// If the first parts share no variable with the input, steps for them all, and their number.
     pub(super) fn product(
         &mut self,
         parts: &[&Part],
         input: &Input,
-    ) -> Result<Option<(Step, usize)>> {
+    ) -> Result<Option<(Vec<Step>, usize)>> {
         if input.is_single || parts[0].certain.is_empty() {
             return Ok(None);
         }
-        let (own, later) = parts.split_at(independent_length(parts, input));
-        let inner = Inner::of_parts(own);
-        let is_filter = |part: &&&Part| matches!(part.operation, Operation::Filter(_));
-        let filters: Vec<_> = later.iter().take_while(is_filter).copied().collect();
+        let (own, filters) = independent_start(parts, input);
+        let inner = Inner::of_parts(&own);
         let equalities = inner.equalities(&filters, input);
         if own.len() < 2 && equalities.is_empty() || self.alternatives >= MAX_NESTED_ALTERNATIVES {
             return Ok(None);
         }
         let mut lookups = Vec::new();
         let mut passed = input.clone();
-        for part in own {
+        for part in &own {
             lookups.extend(self.join(part, &passed)?);
             passed.pass(part);
         }
-        Ok(Some((self.adaptive_step(lookups, &inner, equalities, input)?, own.len())))
+        let mut steps = vec![self.adaptive_step(lookups, &inner, equalities, input)?];
+        steps.extend(self.sequence(&filters, passed, None)?);
+        Ok(Some((steps, own.len() + filters.len())))
     }
 
     /// The lookups alone, if a table could not be better.
@@ -215,21 +215,34 @@ impl<'g> Inner<'g> {
     }
 }
 
-/// How many of the first parts are joined with each other, and have nothing to do with the input.
-fn independent_length(parts: &[&Part], input: &Input) -> usize {
-    let mut own = Slots::new();
-    for (position, part) in parts.iter().enumerate() {
-        let is_joined = position == 0 || part.slots().any(|slot| own.contains(&slot));
-        if !is_joined
-            || part.is_volatile
-            || !part.reads.is_subset(&own)
-            || !part.possible.is_disjoint(&input.possible)
-        {
-            return position;
+/// The first parts, as far as they are joined with each other and need nothing of the input. Apart
+/// from them, the filters among those parts that do need it.
+fn independent_start<'g>(parts: &[&'g Part], input: &Input) -> (Vec<&'g Part>, Vec<&'g Part>) {
+    let mut own = Vec::new();
+    let mut filters = Vec::<&Part>::new();
+    let mut slots = Slots::new();
+    for part in parts.iter().copied().take_while(|part| !part.is_volatile) {
+        let is_joined = own.is_empty() || part.slots().any(|slot| slots.contains(&slot));
+        let is_independent = is_joined && part.reads.is_subset(&slots);
+        let is_own = match part.operation {
+            Operation::Filter(_) if !is_independent => {
+                filters.push(part);
+                continue;
+            }
+            Operation::Filter(_) => true,
+            // If the input has a value in its slot, that is the key of the join.
+            Operation::Bind(slot, _) => {
+                is_independent && !filters.iter().any(|filter| filter.reads.contains(&slot))
+            }
+            _ => is_independent && filters.is_empty() && part.possible.is_disjoint(&input.possible),
+        };
+        if !is_own {
+            break;
         }
-        own.extend(&part.possible);
+        own.push(part);
+        slots.extend(part.possible.difference(&input.possible));
     }
-    parts.len()
+    (own, filters)
 }
 
 /// Whether the steps do nothing but read their results from an index or a table.

@@ -113,8 +113,8 @@ impl Planner<'_> {
             let mut planned = 1;
             if wanted.is_some_and(|wanted| demand::is_test(part, later, &input.certain, wanted)) {
                 steps.push(self.test(part, &input)?);
-            } else if let Some((step, length)) = self.product(parts, &input)? {
-                steps.push(step);
+            } else if let Some((product, length)) = self.product(parts, &input)? {
+                steps.extend(product);
                 planned = length;
             } else {
                 steps.extend(self.join(part, &input)?);

@@ -17,6 +17,7 @@ fn a_small_question_costs_the_same_on_more_data() {
         "ASK { ?fan :in ?room . ?room :within ?floor }",
         "ASK { :room7 :within+ :building }",
         "SELECT * { ?s ?p ?o FILTER(?s = :room1 || ?s = :room2) }",
+        "SELECT * { ?s ?p ?o FILTER(?s = :room1) BIND(BNODE() AS ?node) }",
         "SELECT * { ?room :area ?area OPTIONAL { ?fan :in ?room } ?room :within :floor3 }",
         "SELECT * { { SELECT ?floor (COUNT(*) AS ?n) { ?room :within ?floor ; :area ?area } GROUP \
          BY ?floor } :room5 :within ?floor }",
@@ -42,6 +43,10 @@ fn a_question_about_everything_costs_in_proportion_to_the_data() {
          BIND(2 AS ?n) } }",
         "SELECT * { ?room :kind :Room OPTIONAL { ?room :within+ ?place . ?place :kind :Floor } }",
         "SELECT * { ?room :area ?area . ?fan :serves ?n FILTER(?area = ?n) }",
+        "SELECT * { ?room :area ?area . ?fan :serves ?n FILTER(?area = ?n) BIND(UUID() AS ?id) }",
+        "SELECT * { { ?a :area ?x BIND(STR(?x) AS ?k) } { ?b :serves ?y BIND(STR(?y) AS ?k) } }",
+        "SELECT * { ?a :area ?x . ?b :serves ?y BIND(STR(?x) AS ?k) BIND(STR(?y) AS ?l) \
+         FILTER(?k = ?l && ?a != ?b) }",
         "SELECT * { ?room :area ?area OPTIONAL { ?fan :serves ?n FILTER(?n = ?area + 1) } }",
         "SELECT * { ?room :area ?area FILTER NOT EXISTS { ?fan :serves ?n FILTER(?n = ?area) } }",
         "SELECT * { ?room :kind ?kind FILTER EXISTS { ?other :kind ?kind ; :area ?area } }",
