@@ -73,6 +73,11 @@ async fn a_graph_pattern_is_evaluated_in_each_graph_without_its_name() {
     let server = Server::embedded(data, "union_default_graph = false").await;
     let cases = [
         ("SELECT ?g { GRAPH ?g { } }", ":g1, :g2"),
+        ("SELECT ?g { VALUES ?g { :a :g1 } GRAPH ?g { :b :p* ?x } }", ":g1"),
+        (
+            "SELECT ?g { VALUES ?g { :a :b } FILTER EXISTS { VALUES ?g { :a } MINUS { VALUES ?g { UNDEF } } } }",
+            ":a",
+        ),
         ("SELECT (COUNT(*) AS ?n) { GRAPH :absent { } }", "0"),
         ("SELECT ?x { GRAPH :absent { BIND(1 AS ?x) } }", ""),
         ("SELECT ?g { GRAPH ?g { FILTER(BOUND(?g)) } }", ""),

@@ -49,7 +49,11 @@ pub async fn follow<'a>(
             let route = Route::new(path, is_forward, row);
             let Some(Place::Variable(slot)) = path.graph.filter(|name| name.value(row).is_none())
             else {
-                walker.follow(path, route, row).await?;
+                // A path of no steps needs no triple, but it does need its graph.
+                if !matches!(route.within, Within::Named(graph) if !context.dataset().has_named_graph(graph))
+                {
+                    walker.follow(path, route, row).await?;
+                }
                 continue;
             };
             let mut row = Box::<[Id]>::from(row);

@@ -162,8 +162,22 @@ impl<'a> Translator<'a> {
             cpu::check()?;
             rows.push(row.iter().map(id).collect::<Result<Vec<Id>>>()?);
         }
-        let columns = variables.iter().map(|variable| self.binding(group, variable)).collect();
+        // A parameter must not fill in for UNDEF, since MINUS would take that for a binding.
+        let mut columns = Vec::new();
+        let mut partly_given = Vec::new();
+        for (number, variable) in variables.iter().enumerate() {
+            let is_parameter = !self.scope.parameters_of(variable).is_empty();
+            if is_parameter && rows.iter().any(|row| row[number] == UNBOUND) {
+                columns.push(self.layout.add_hidden());
+                partly_given.push((variable, columns[number]));
+            } else {
+                columns.push(self.binding(group, variable));
+            }
+        }
         group.push(Operation::Values(Arc::new(Table { columns, rows })));
+        for (variable, given) in partly_given {
+            self.bind_if_compatible(group, variable, given);
+        }
         Ok(())
     }
 

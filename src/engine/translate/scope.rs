@@ -73,6 +73,22 @@ impl Translator<'_> {
         slot
     }
 
+    /// Gives a parameter's variable the value of `given`, and drops the row if the parameter has
+    /// another. Where `given` is unbound, so is the variable.
+    pub(super) fn bind_if_compatible(
+        &mut self,
+        group: &mut Group,
+        variable: &Variable,
+        given: Slot,
+    ) {
+        let meeting = self.layout.add_hidden();
+        let parameter = first_bound(self.scope.parameters_of(variable));
+        group.push(Operation::Bind(meeting, Arc::new(parameter)));
+        for slot in [meeting, self.slot(variable)] {
+            group.push(Operation::Bind(slot, Arc::new(Expression::Variable(given))));
+        }
+    }
+
     /// Translates something in another scope, and gives that scope back as it was left.
     pub(super) fn within<T>(
         &mut self,
