@@ -31,7 +31,8 @@ enum Status {
     Down,
 }
 
-/// Pings every dataset and prints a table. The exit code tells whether all of them answered.
+/// Pings every dataset and prints a table. The exit code tells whether all of them answered, and
+/// no promise of `disjoint` was found broken.
 pub async fn run(router: &Router) -> Result<ExitCode, Failure> {
     let registry = router.registry();
     let datasets = registry.datasets_for(&registry.local);
@@ -50,6 +51,10 @@ pub async fn run(router: &Router) -> Result<ExitCode, Failure> {
             print_line(&format!("{}: {warning}", dataset.name))?;
         }
     }
+    let overlaps = registry.check_disjoint().await;
+    for overlap in &overlaps {
+        print_line(overlap)?;
+    }
     match registry.check_redis().await {
         Some(Ok(())) => print_line("Redis is up.")?,
         Some(Err(reason)) => {
@@ -59,7 +64,7 @@ pub async fn run(router: &Router) -> Result<ExitCode, Failure> {
         None => {}
     }
     let all_are_up = pings.iter().all(|ping| ping.status == Status::Up);
-    Ok(if all_are_up { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if all_are_up && overlaps.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 async fn ping(dataset: &Dataset) -> Ping {
@@ -67,7 +72,9 @@ async fn ping(dataset: &Dataset) -> Ping {
     let outcome = dataset.ping().await;
     let time = started.elapsed();
     let Err(error) = outcome else {
-        return Ping { status: Status::Up, time, detail: dataset.urls().query.unwrap_or_default() };
+        let members = dataset.members().iter().map(|member| member.name.as_str());
+        let detail = dataset.urls().query.unwrap_or_else(|| members.collect::<Vec<_>>().join(", "));
+        return Ping { status: Status::Up, time, detail };
     };
     let status = if error.http_status.is_some() { Status::Error } else { Status::Down };
     Ping { status, time, detail: format!("{error}. {}", advice(dataset, &error).await) }

@@ -1,14 +1,17 @@
-//! Where a dataset's data is: in a store that is reached over HTTP, or in this process.
+//! Where a dataset's data is: in a store that is reached over HTTP, in this process, or in other
+//! datasets.
 
 use std::path::PathBuf;
 
 use super::data_file::{DataFile, Version};
 use super::remote::RemoteConfig;
+use super::union::UnionConfig;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Backend {
     Remote(Box<RemoteConfig>),
     Embedded(EmbeddedConfig),
+    Union(UnionConfig),
 }
 
 /// The settings of a store in this process.

@@ -1,5 +1,6 @@
 //! The settings of one dataset.
 
+use super::union::UnionConfig;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -21,6 +22,8 @@ pub struct DatasetConfig {
     pub writable: bool,
     /// Only administrators that are not bots may use it.
     pub admin_only: bool,
+    /// The operator promises that no other dataset holds any of its triples.
+    pub disjoint: bool,
     /// A read's deadline, which includes any wait for a slot or for files to load.
     pub timeout_s: Seconds,
     /// How long an answer is reused. Zero turns the cache off.
@@ -66,14 +69,21 @@ impl DatasetConfig {
     pub fn embedded(&self) -> Option<&EmbeddedConfig> {
         match &self.backend {
             Backend::Embedded(embedded) => Some(embedded),
-            Backend::Remote(_) => None,
+            _ => None,
         }
     }
 
     pub fn remote(&self) -> Option<&RemoteConfig> {
         match &self.backend {
             Backend::Remote(remote) => Some(remote),
-            Backend::Embedded(_) => None,
+            _ => None,
+        }
+    }
+
+    pub fn union(&self) -> Option<&UnionConfig> {
+        match &self.backend {
+            Backend::Union(union) => Some(union),
+            _ => None,
         }
     }
 
@@ -108,6 +118,7 @@ impl DatasetConfig {
         let of_backend = match &mut self.backend {
             Backend::Embedded(embedded) => embedded.files.as_mut_slice(),
             Backend::Remote(remote) => remote.ca_file.as_mut_slice(),
+            Backend::Union(_) => &mut [],
         };
         [of_backend, &mut self.ontology, &mut self.rules, &mut self.examples, &mut self.shapes]
             .into_iter()

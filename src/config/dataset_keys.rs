@@ -1,5 +1,6 @@
 //! The table `[datasets.NAME]` as it is written, with its defaults.
 
+use super::union::UnionConfig;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -17,7 +18,7 @@ use super::remote::RemoteConfig;
 use super::seconds::Seconds;
 use crate::namespaces::OPEN_METADATA;
 
-/// The keys of both backends, side by side. [`DatasetConfig`] and [`Backend`] say what each means.
+/// The keys of all backends, side by side. [`DatasetConfig`] and [`Backend`] say what each means.
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct DatasetKeys {
@@ -35,6 +36,8 @@ pub(super) struct DatasetKeys {
     enabled: bool,
     writable: bool,
     admin_only: bool,
+    disjoint: bool,
+    members: Vec<String>,
     timeout_s: Seconds,
     cache_ttl_s: Seconds,
     cache_mb: u32,
@@ -74,6 +77,8 @@ impl Default for DatasetKeys {
             enabled: true,
             writable: false,
             admin_only: false,
+            disjoint: false,
+            members: Vec::new(),
             timeout_s: Seconds::new(30),
             cache_ttl_s: Seconds::new(60),
             cache_mb: 64,
@@ -103,7 +108,7 @@ impl Default for DatasetKeys {
 
 impl DatasetKeys {
     /// Takes the keys that belong to the backend that `kind` chooses. Fails if the dataset is
-    /// enabled and has keys of the other one.
+    /// enabled and has keys of another.
     fn take_backend(&mut self) -> Result<Backend, &'static str> {
         let remote = RemoteConfig {
             kind: self.kind.take(),
@@ -121,6 +126,16 @@ impl DatasetKeys {
             persist: self.persist.take(),
             persist_version: None,
         };
+        let patterns = std::mem::take(&mut self.members);
+        if remote.kind == Some(StoreKind::Union) {
+            if self.enabled {
+                self.refuse_keys_of_stores(remote, &embedded)?;
+            }
+            return Ok(Backend::Union(UnionConfig { patterns, members: Vec::new() }));
+        }
+        if self.enabled && !patterns.is_empty() {
+            return Err("`members` needs `kind = \"union\"`");
+        }
         if remote.kind != Some(StoreKind::Embedded) {
             if self.enabled && embedded != EmbeddedConfig::default() {
                 return Err("`files` and `persist` need `kind = \"embedded\"`");
@@ -133,6 +148,28 @@ impl DatasetKeys {
         Ok(Backend::Embedded(embedded))
     }
 
+    /// Fails if a union has keys that only its members can honour.
+    fn refuse_keys_of_stores(
+        &self,
+        remote: RemoteConfig,
+        embedded: &EmbeddedConfig,
+    ) -> Result<(), &'static str> {
+        if (RemoteConfig { kind: None, ..remote }) != RemoteConfig::default()
+            || *embedded != EmbeddedConfig::default()
+        {
+            return Err(
+                "a union takes `members`, and no `files`, `persist`, URL or other key of a store",
+            );
+        }
+        if self.writable || self.validate_writes {
+            return Err("a union is read-only; make its members `writable`");
+        }
+        if self.disjoint || !self.default_graphs.is_empty() || self.union_default_graph.is_some() {
+            return Err("`disjoint`, `default_graphs` and `union_default_graph` go on its members");
+        }
+        Ok(())
+    }
+
     fn with_backend(self, backend: Backend) -> DatasetConfig {
         DatasetConfig {
             backend,
@@ -142,6 +179,7 @@ impl DatasetKeys {
             enabled: self.enabled,
             writable: self.writable,
             admin_only: self.admin_only,
+            disjoint: self.disjoint,
             timeout_s: self.timeout_s,
             cache_ttl_s: self.cache_ttl_s,
             cache_mb: self.cache_mb,

@@ -20,4 +20,6 @@ pub enum StoreKind {
     Neptune,
     #[value(skip)]
     Embedded,
+    #[value(skip)]
+    Union,
 }

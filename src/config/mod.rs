@@ -27,6 +27,7 @@ mod settle_dataset;
 #[cfg(test)]
 mod tests;
 mod text_file;
+mod union;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

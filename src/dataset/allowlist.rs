@@ -1,5 +1,6 @@
 //! What one call may reach.
 
+use itertools::Itertools;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -64,10 +65,11 @@ impl Allowlist {
         }
     }
 
-    /// The `members` that a query runs on, and then the targets of its SERVICE blocks.
+    /// The stores of the `members` that a query runs on, and then those of its SERVICE blocks.
     pub fn sources(&self, members: &[Arc<Dataset>], query: &CheckedQuery) -> Vec<Arc<Dataset>> {
         let services = query.services().iter().filter_map(|iri| self.service(iri).ok()?);
-        members.iter().cloned().chain(services).collect()
+        let named = members.iter().cloned().chain(services);
+        named.flat_map(|dataset| dataset.stores().to_vec()).unique_by(Arc::as_ptr).collect()
     }
 
     /// The place of the page at `offset` in the answer to a query on `members`.

@@ -1,5 +1,6 @@
 //! Puts text through the guard under one dataset's policy.
 
+use super::handle::Dataset;
 use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Semaphore;
@@ -98,21 +99,29 @@ impl Guard {
 /// A dataset's policy, by what is known of its store now.
 ///
 /// Of prefixes with one name, the configured one counts most. Then come those of the data's files,
-/// those of the ontology and the shapes, the vendor's, and last the well-known ones.
+/// those of the ontology and the shapes, the vendor's, and last the well-known ones. A union has
+/// those on which its `members` agree in the place of its data's.
 pub(super) fn policy(
     name: &DatasetName,
     settings: &DatasetConfig,
     inputs: &Inputs,
     store: &Store,
+    members: &[Arc<Dataset>],
     allowed_services: &[String],
 ) -> Policy {
     let dialect = store.dialect();
     let data_notes = store.as_embedded().and_then(|store| store.notes()).unwrap_or_default();
+    let members: Vec<_> = members.iter().map(|member| &**member.guard.policy()).collect();
     let prefixes = Prefixes::default()
         .with(dialect.prefixes.iter().copied())
         .with_agreed(inputs.ontology.notes.prefixes().chain(inputs.shapes.notes.prefixes()))
         .with_agreed(data_notes.prefixes())
+        .with_agreed(members.iter().flat_map(|member| member.prefixes.beyond_default()))
         .with(settings.prefixes.clone());
+    if !members.is_empty() {
+        let joined = Policy::for_join(&members, &[]);
+        return Policy { dataset: name.to_string(), prefixes, joins: false, ..joined };
+    }
     let functions = if settings.is_outside {
         // What an outside service is sent has passed the guard of the dataset that was asked.
         vec!["*".into()]

@@ -8,10 +8,11 @@ use std::time::SystemTime;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
-use super::counts::Counts;
 use super::guard::{Guard, policy};
 use super::index_cache::IndexCache;
 use super::inputs::Inputs;
+use super::members::{Members, Unite};
+use super::summaries::SummaryCache;
 use crate::config::{Config, DataFile, DatasetConfig, DatasetName, StoreKind};
 use crate::context::Elapsed;
 use crate::cpu::Pool;
@@ -32,7 +33,9 @@ pub struct Dataset {
     pub guard: Guard,
     /// Two blank nodes with one label are the same node only if they have this in common too.
     pub label_scope: u64,
-    pub(super) counts: Counts,
+    /// `None` unless it is a union.
+    pub(super) members: Option<Members>,
+    pub(super) summaries: SummaryCache,
     pub(super) indexes: Arc<IndexCache>,
     /// Validated writes take turns.
     pub(super) write_turn: Arc<Mutex<()>>,
@@ -57,6 +60,7 @@ pub(super) struct Environment {
     pub config: Arc<Config>,
     pub contexts: Contexts,
     pub cluster: Option<Arc<Cluster>>,
+    pub unite: Unite,
 }
 
 impl Dataset {
@@ -65,11 +69,13 @@ impl Dataset {
         name: &DatasetName,
         settings: &DatasetConfig,
         inputs: Arc<Inputs>,
+        members: Vec<Arc<Self>>,
         environment: &Environment,
         predecessor: Option<&Self>,
     ) -> Result<Self> {
         let config = &environment.config;
-        let unchanged = predecessor.filter(|old| old.can_serve(settings, config));
+        let unchanged =
+            predecessor.filter(|old| old.can_serve(settings, config) && old.has_members(&members));
         let kept_store = match unchanged {
             Some(old) => Some(old.endpoint().store().clone()),
             None => predecessor.map(|old| old.store_for(settings)).transpose()?.flatten(),
@@ -79,8 +85,10 @@ impl Dataset {
             Some(store) => store,
             None => Store::open(settings, environment.contexts.clone())?,
         };
-        let guard =
-            Guard::new(policy(name, settings, &inputs, &store, &config.service.allow), config);
+        let guard = Guard::new(
+            policy(name, settings, &inputs, &store, &members, &config.service.allow),
+            config,
+        );
         let (lease, indexes) = match unchanged {
             Some(old) => (old.lease.clone(), old.indexes.clone()),
             None => {
@@ -99,9 +107,10 @@ impl Dataset {
             guard,
             label_scope: match predecessor {
                 Some(old) if has_kept_data => old.label_scope,
-                _ => label_scope(name, settings),
+                _ => label_scope(name, settings, &members),
             },
-            counts: Counts::default(),
+            members: settings.union().map(|_| Members::new(members, environment.unite)),
+            summaries: SummaryCache::default(),
             indexes,
             write_turn: predecessor.map(|old| old.write_turn.clone()).unwrap_or_default(),
             has_kept_data,
@@ -122,6 +131,22 @@ impl Dataset {
             && old.max_memory_bytes() == new.max_memory_bytes()
             && self.config.cluster.redis_url == config.cluster.redis_url
             && !self.has_failed_to_load()
+    }
+
+    /// Whether its members have the endpoints of these.
+    fn has_members(&self, members: &[Arc<Self>]) -> bool {
+        let endpoint = |member: &Arc<Self>| Arc::as_ptr(member.endpoint());
+        self.members().iter().map(endpoint).eq(members.iter().map(endpoint))
+    }
+
+    /// Empty unless it is a union.
+    pub fn members(&self) -> &[Arc<Self>] {
+        self.members.as_ref().map_or(&[], |members| &members.datasets)
+    }
+
+    /// The datasets that have its data: its members, or else itself.
+    pub fn stores(self: &Arc<Self>) -> &[Arc<Self>] {
+        if self.members.is_some() { self.members() } else { std::slice::from_ref(self) }
     }
 
     /// Its embedded data under new settings. `None` if those mean other data, and an error if that
@@ -153,16 +178,45 @@ impl Dataset {
     /// Waits for what its dialect and its prefixes depend on. Every use of the dataset starts with
     /// this.
     pub async fn prepare(&self) {
+        match &self.members {
+            Some(_) if self.guard.is_final() => {}
+            Some(members) if Box::pin(members.prepare()).await => self.settle_policy(),
+            Some(_) => {}
+            None => self.prepare_store().await,
+        }
+    }
+
+    pub(super) async fn prepare_store(&self) {
         if self.guard.is_final() {
             return;
         }
         Box::pin(self.endpoint().learn_about_store()).await;
-        let store = self.endpoint().store();
-        if store.is_known() {
-            let services = &self.config.service.allow;
-            self.guard
-                .make_final(|| policy(&self.name, &self.settings, &self.inputs, store, services));
+        if self.endpoint().store().is_known() {
+            self.settle_policy();
         }
+    }
+
+    fn settle_policy(&self) {
+        let store = self.endpoint().store();
+        let services = &self.config.service.allow;
+        self.guard.make_final(|| {
+            policy(&self.name, &self.settings, &self.inputs, store, self.members(), services)
+        });
+    }
+
+    /// `None` while its data may be changing. A union's advances with each member's.
+    pub(super) async fn generation(&self) -> Option<u64> {
+        let mut sum = self.endpoint().generation().current().await?;
+        for member in self.members() {
+            sum += member.endpoint().generation().current().await?;
+        }
+        Some(sum)
+    }
+
+    /// The same, as far as this replica knows.
+    pub(super) fn settled_generation(&self) -> Option<u64> {
+        let all = self.members().iter().map(Arc::as_ref).chain([self]);
+        all.map(|dataset| dataset.endpoint().generation().settled()).sum()
     }
 
     /// The error of a call on it that ran out of time. The store is probed, since it may be down.
@@ -186,11 +240,11 @@ impl Dataset {
     }
 
     pub fn dialect(&self) -> &Dialect {
-        self.endpoint().store().dialect()
+        self.members.as_ref().map_or_else(|| self.endpoint().store().dialect(), Members::dialect)
     }
 
     pub fn kind(&self) -> StoreKind {
-        self.endpoint().store().kind()
+        if self.members.is_some() { StoreKind::Union } else { self.endpoint().store().kind() }
     }
 
     /// Whether it is known, without asking, to hold no triple.
@@ -229,7 +283,10 @@ impl Dataset {
     /// Asks the store whether it is there. It waits for an embedded dataset's files, however long
     /// they take.
     pub async fn ping(&self) -> Result<u16> {
-        self.endpoint().ping().await
+        match &self.members {
+            Some(members) => members.ping().await,
+            None => self.endpoint().ping().await,
+        }
     }
 
     pub fn load(&self) -> Load {
@@ -237,7 +294,7 @@ impl Dataset {
     }
 
     pub fn health(&self) -> Health {
-        self.endpoint().health()
+        self.members.as_ref().map_or_else(|| self.endpoint().health(), Members::health)
     }
 
     pub async fn cache_stats(&self) -> CacheStats {
@@ -259,7 +316,7 @@ impl Dataset {
     }
 
     pub(super) fn embedded(&self) -> Option<&Embedded> {
-        self.endpoint().store().as_embedded()
+        self.settings.embedded().and(self.endpoint().store().as_embedded())
     }
 
     pub(super) fn remote(&self) -> Option<&Remote> {
@@ -294,7 +351,7 @@ fn new_endpoint(
 
 /// Embedded data is labelled as it loads, so the labels hold only for these versions of these
 /// files.
-fn label_scope(name: &DatasetName, settings: &DatasetConfig) -> u64 {
+fn label_scope(name: &DatasetName, settings: &DatasetConfig, members: &[Arc<Dataset>]) -> u64 {
     let url = settings.remote().and_then(|remote| remote.url.as_ref());
     let query_url = settings.remote().and_then(|remote| remote.query_url.as_ref());
     let saved = settings.persist().and_then(|path| Some((path, modified(path)?)));
@@ -302,6 +359,9 @@ fn label_scope(name: &DatasetName, settings: &DatasetConfig) -> u64 {
     (name, url, query_url, saved).hash(&mut hasher);
     for path in settings.files().iter().filter_map(DataFile::path) {
         (path, modified(path)).hash(&mut hasher);
+    }
+    for member in members {
+        member.label_scope.hash(&mut hasher);
     }
     hasher.finish()
 }

@@ -58,7 +58,7 @@ pub async fn refreshed<T: Index>(reader: &Reader) -> Result<Option<Refreshed<T>>
 /// The index that has been built for the present generation, however long ago. It sends no request.
 pub fn at_hand<T: Index>(reader: &Reader) -> Option<Derived<T>> {
     let dataset = &reader.dataset;
-    dataset.indexes.peek(dataset.endpoint().generation().settled()?)
+    dataset.indexes.peek(dataset.settled_generation()?)
 }
 
 async fn obtain<T: Index>(

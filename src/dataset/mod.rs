@@ -5,18 +5,20 @@
 
 mod allowlist;
 pub mod copy;
-mod counts;
 mod guard;
 mod handle;
 pub mod index;
 mod index_cache;
 mod inputs;
+mod members;
 mod paging;
 mod reader;
 mod reload;
 mod rows;
 mod set;
 mod stored;
+mod summaries;
+mod summary;
 #[cfg(test)]
 pub mod testing;
 mod write_access;
@@ -31,4 +33,5 @@ pub use paging::{Recall, Trail, Window, Windowed};
 pub use reader::{Answer, Frozen, JoinReport, Reader, Source, Tally};
 pub use rows::{FromRow, Rows};
 pub use set::Datasets;
+pub use summary::{Class, Range, Summary};
 pub use write_access::WriteAccess;

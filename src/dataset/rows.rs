@@ -1,21 +1,17 @@
 //! Runs sparqlmux's own queries, and reads their rows by type.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use oxrdf::{Literal, NamedNode, Term};
 
 use super::paging::{Window, Windowed};
 use super::reader::Reader;
-use crate::endpoint::CachePolicy;
 use crate::error::{Code, Error, Result};
 use crate::rdf::{Budget, Page, Row, Shape, View, lexical};
 use crate::sparql::{Sparql, sparql};
 
 /// The most that one of these queries may bring into memory.
 const WORKING_BYTES: usize = 16 << 20;
-/// How long a count of matches is kept where the cache is off.
-const COUNT_LIFETIME: Duration = Duration::from_secs(60);
 
 /// A column's value as a type.
 pub trait FromTerm: Sized {
@@ -93,34 +89,6 @@ impl Reader {
             paging: None,
         };
         Ok(self.read(self.check(query).await?, view).await?.page)
-    }
-
-    /// The number that a counting query gave earlier in this generation, or else that of `count`.
-    ///
-    /// Any other count only orders a join's work, but zero leaves the dataset out. So zero is kept
-    /// only as an answer would be.
-    pub async fn remembered_count(
-        &self,
-        query: &Sparql,
-        count: impl Future<Output = Result<u64>>,
-    ) -> Result<u64> {
-        let dataset = &self.dataset;
-        let Some(generation) = dataset.endpoint().generation().current().await else {
-            return count.await;
-        };
-        let cache_lifetime = dataset.settings.cache_ttl_s.0;
-        let lifetime = if cache_lifetime.is_zero() { COUNT_LIFETIME } else { cache_lifetime };
-        let may_be_stale = self.cache == CachePolicy::Use && !cache_lifetime.is_zero();
-        if let Some(known) = dataset.counts.get(generation, query.as_str(), lifetime).await
-            && (known > 0 || may_be_stale || dataset.dialect().is_in_process)
-        {
-            self.context.note_read(true);
-            return Ok(known);
-        }
-        let counted = count.await?;
-        self.context.note_read(false);
-        dataset.counts.insert(generation, query.as_str(), counted).await;
-        Ok(counted)
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::handle::{Dataset, Environment};
 use super::inputs::Inputs;
+use super::members::Unite;
 use super::paging::Bookmarks;
 use crate::access::{Caller, Right};
 use crate::config::{Config, ConfigError, DatasetConfig, DatasetName};
@@ -32,17 +33,31 @@ pub struct Datasets {
 
 impl Datasets {
     /// Takes over from `old` whatever has not changed. It waits for no remote store.
-    pub async fn open(config: Arc<Config>, old: Option<&Self>) -> Result<Self, ConfigError> {
+    pub async fn open(
+        config: Arc<Config>,
+        old: Option<&Self>,
+        unite: Unite,
+    ) -> Result<Self, ConfigError> {
         let fetcher = Arc::new(Fetcher::new(&config.fetch, config.limits.max_document_bytes()));
         let environment = Environment {
             config: config.clone(),
             contexts: Contexts::new(&fetcher),
             cluster: cluster(&config, old)?,
+            unite,
         };
-        let mut enabled = BTreeMap::new();
-        for (name, settings) in config.datasets.iter().filter(|(_, settings)| settings.enabled) {
+        let mut enabled = BTreeMap::<_, Arc<Dataset>>::new();
+        let mut to_open: Vec<_> =
+            config.datasets.iter().filter(|(_, settings)| settings.enabled).collect();
+        to_open.sort_by_key(|(_, settings)| settings.union().is_some());
+        for (name, settings) in to_open {
+            let members = settings
+                .union()
+                .iter()
+                .flat_map(|union| &union.members)
+                .map(|member| enabled[member].clone())
+                .collect();
             let predecessor = old.and_then(|old| old.predecessor(name, &config));
-            let dataset = open_enabled(name, settings, &environment, predecessor).await;
+            let dataset = open_enabled(name, settings, members, &environment, predecessor).await;
             enabled.insert(
                 name.clone(),
                 dataset.map_err(|cause| ConfigError::of_dataset(name, &cause))?,
@@ -52,9 +67,15 @@ impl Datasets {
         for iri in &config.service.allow {
             let Some((name, settings)) = DatasetConfig::outside(iri) else { continue };
             let predecessor = old.and_then(|old| old.outside.get(iri)).map(Arc::as_ref);
-            let dataset =
-                Dataset::open(&name, &settings, Arc::default(), &environment, predecessor)
-                    .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
+            let dataset = Dataset::open(
+                &name,
+                &settings,
+                Arc::default(),
+                Vec::new(),
+                &environment,
+                predecessor,
+            )
+            .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
             outside.insert(iri.clone(), Arc::new(dataset));
         }
         let offline_ontologies =
@@ -93,7 +114,9 @@ impl Datasets {
 
     /// Those to which the caller has this right, by name.
     pub fn permitted(&self, caller: &Caller, right: Right) -> impl Iterator<Item = &Arc<Dataset>> {
-        self.iter().filter(move |dataset| caller.may(right, &dataset.name, &dataset.settings))
+        self.iter().filter(move |dataset| {
+            caller.may(right, &dataset.name, &dataset.settings) && may_read_members(caller, dataset)
+        })
     }
 
     /// The endpoints whose actors have to run.
@@ -126,6 +149,12 @@ impl Datasets {
         if !caller.may(right, &dataset.name, &dataset.settings) {
             return Err(forbidden(right, Some(dataset), caller));
         }
+        if !may_read_members(caller, dataset) {
+            let message = format!("you may not read every member of `{}`", dataset.name);
+            let hint =
+                format!("The operator can add its members to `principals.{}.read`.", caller.name);
+            return Err(Code::Forbidden.error(message, hint).with_remedy(Remedy::ListDatasets));
+        }
         Ok(dataset.clone())
     }
 
@@ -156,6 +185,10 @@ impl Datasets {
         let message = format!("{problem}; the datasets are: {names}");
         Code::UnknownDataset.error(message, format!("Set `dataset` to one of: {names}."))
     }
+}
+
+fn may_read_members(caller: &Caller, dataset: &Dataset) -> bool {
+    dataset.members().iter().all(|member| caller.may(Right::Read, &member.name, &member.settings))
 }
 
 fn forbidden(right: Right, dataset: Option<&Dataset>, caller: &Caller) -> Error {
@@ -190,6 +223,7 @@ fn cluster(config: &Config, old: Option<&Datasets>) -> Result<Option<Arc<Cluster
 async fn open_enabled(
     name: &DatasetName,
     settings: &DatasetConfig,
+    members: Vec<Arc<Dataset>>,
     environment: &Environment,
     predecessor: Option<&Dataset>,
 ) -> Result<Arc<Dataset>> {
@@ -201,7 +235,7 @@ async fn open_enabled(
             Arc::new(cpu::run(move || Inputs::read(&settings, &contexts)).await?)
         }
     };
-    let dataset = Dataset::open(name, settings, inputs, environment, predecessor)?;
+    let dataset = Dataset::open(name, settings, inputs, members, environment, predecessor)?;
     if let Some(old) = predecessor {
         dataset.wait_to_replace(old).await?;
     }

@@ -14,11 +14,14 @@ use crate::rdf::{Page, Shape, Sink, View};
 use crate::sparql::{CheckedQuery, Slice};
 use crate::store::{Ending, Read, Snapshot};
 
-/// The store itself.
+/// The store itself, or a union's members.
 #[async_trait]
 impl Source for Dataset {
     async fn read(&self, reader: &Reader, query: Arc<CheckedQuery>, view: View) -> Result<Answer> {
-        read(reader, query, view, None).await
+        match &self.members {
+            Some(members) => members.source.read(reader, query, view).await,
+            None => read(reader, query, view, None).await,
+        }
     }
 
     async fn stream(
@@ -28,7 +31,10 @@ impl Source for Dataset {
         slice: Slice,
         sink: Arc<Mutex<dyn Sink>>,
     ) -> Result<Ending> {
-        stream(reader, query, slice, sink, None).await
+        match &self.members {
+            Some(members) => members.source.stream(reader, query, slice, sink).await,
+            None => stream(reader, query, slice, sink, None).await,
+        }
     }
 
     async fn snapshot(&self) -> Result<Option<Snapshot>> {
@@ -39,12 +45,11 @@ impl Source for Dataset {
     }
 
     async fn freeze(self: Arc<Self>, _: &Reader) -> Result<Frozen> {
-        let generations = self.endpoint().generation();
-        let mut generation = generations.current().await;
+        let mut generation = self.generation().await;
         let Some(snapshot) = self.snapshot().await? else {
             return Ok(Frozen { source: self, generation });
         };
-        if generations.settled() != generation {
+        if self.settled_generation() != generation {
             generation = None;
         }
         Ok(Frozen {

@@ -52,7 +52,11 @@ impl Fixture {
 
     pub async fn open(data: &[(&str, &str)], settings: &str) -> Self {
         let (config, folder) = config(data, settings);
-        let datasets = Arc::new(Datasets::open(Arc::new(config), None).await.unwrap());
+        let datasets = Arc::new(
+            Datasets::open(Arc::new(config), None, |_| unimplemented!("a fixture has no union"))
+                .await
+                .unwrap(),
+        );
         for endpoint in datasets.endpoints() {
             endpoint.spawn(None).await.unwrap();
         }

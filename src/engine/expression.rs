@@ -4,6 +4,7 @@ use oxrdf::Term;
 
 use super::scalar::{self, Arithmetic, Comparison, Function, Value};
 use super::slot::{Slot, Slots, UNBOUND};
+use super::supplier::Respelling;
 use super::terms::Terms;
 use crate::cpu;
 use crate::error::Result;
@@ -32,6 +33,7 @@ pub enum Expression {
     Negate(Box<Self>),
     Plus(Box<Self>),
     Call(Function, Vec<Self>),
+    Respelt(Box<Self>, Respelling),
 }
 
 impl Expression {
@@ -45,6 +47,7 @@ impl Expression {
             Self::Constant(..) | Self::Variable(_) | Self::Bound(_) => Vec::new(),
             Self::Not(operand)
             | Self::OneOf(operand, _)
+            | Self::Respelt(operand, _)
             | Self::Negate(operand)
             | Self::Plus(operand) => vec![operand],
             Self::And(list) | Self::Or(list) | Self::Coalesce(list) | Self::Call(_, list) => {
@@ -137,6 +140,13 @@ impl Expression {
                 Ok(operand.value(row, terms)?.and_then(|value| scalar::unary_plus(&value)))
             }
             Self::Call(function, arguments) => call(function, arguments, row, terms),
+            Self::Respelt(operand, respell) => {
+                let Some(mut term) = operand.value(row, terms)?.map(Value::into_term) else {
+                    return Ok(None);
+                };
+                respell(&mut term)?;
+                Ok(Some(term.into()))
+            }
             _ => Ok(self.truth(row, terms)?.map(Value::from)),
         }
     }

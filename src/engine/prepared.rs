@@ -11,9 +11,10 @@ use super::dataset::{Dataset, Merge};
 use super::logical::Group;
 use super::operators::Run;
 use super::plan::Plan;
-use super::planner;
+use super::planner::{self, Goal};
 use super::scalar::Environment;
-use super::slot::{Layout, Slots};
+use super::slot::Layout;
+use super::supplier::Suppliers;
 use super::translate::Translator;
 use crate::error::{Error, Result};
 use crate::graph::{Id, Quads};
@@ -32,12 +33,21 @@ pub struct Clause<'q> {
     pub base: Option<&'q Iri<String>>,
     /// Variables that have one value throughout.
     pub prebound: &'q [(Variable, Term)],
+    pub suppliers: Suppliers,
+}
+
+impl<'q> Clause<'q> {
+    /// A pattern with nothing around it.
+    pub fn of(pattern: &'q GraphPattern) -> Self {
+        Self { pattern, from: None, base: None, prebound: &[], suppliers: Suppliers::default() }
+    }
 }
 
 pub struct Prepared<'a> {
     pub dataset: Dataset<'a>,
     pub group: Group,
     layout: Layout,
+    has_suppliers: bool,
 }
 
 impl<'a> Prepared<'a> {
@@ -49,30 +59,29 @@ impl<'a> Prepared<'a> {
     ) -> Result<(Self, T)> {
         let dataset = Dataset::new(data.quads, data.default_graph, clause.from)?;
         let environment = Environment::new(clause.base.cloned());
-        let mut translator = Translator::new(&dataset.terms, &environment, clause.prebound);
+        let mut translator =
+            Translator::new(&dataset.terms, &environment, &clause.suppliers, clause.prebound);
         let group = translator.group(clause.pattern)?;
         let located = locate(&mut translator)?;
         let layout = translator.layout;
-        Ok((Self { dataset, group, layout }, located))
+        let has_suppliers = !clause.suppliers.is_empty();
+        Ok((Self { dataset, group, layout, has_suppliers }, located))
     }
 
-    /// With `wanted`, the plan gives each combination of values in those slots at least once, and
-    /// may leave out the rest.
-    pub fn plan(&self, wanted: Option<&Slots>) -> Result<Plan> {
-        planner::plan(&self.group, self.layout.clone(), &self.dataset, wanted)
+    pub fn plan(&self, goal: &Goal) -> Result<Plan> {
+        planner::plan(&self.group, self.layout.clone(), &self.dataset, goal, self.has_suppliers)
     }
 
     /// Gives each row to `take`, until that breaks. Returns what it broke with.
-    pub fn run(
+    pub async fn run(
         &self,
-        wanted: Option<&Slots>,
+        goal: &Goal,
         mut take: impl FnMut(&[Id]) -> Result<ControlFlow<()>>,
     ) -> Result<ControlFlow<()>> {
-        let plan = self.plan(wanted)?;
+        let plan = self.plan(goal)?;
         let run = Run::new(&plan, &self.dataset);
         let mut rows = run.rows();
-        let waited = || Err(Error::internal("a step on local data waited"));
-        while let Some(batch) = rows.try_next().now_or_never().unwrap_or_else(waited)? {
+        while let Some(batch) = rows.try_next().await? {
             for row in batch.rows() {
                 run.work().step()?;
                 if take(row)?.is_break() {
@@ -82,4 +91,9 @@ impl<'a> Prepared<'a> {
         }
         Ok(ControlFlow::Continue(()))
     }
+}
+
+/// The outcome of an evaluation that has no supplier to wait for.
+pub fn at_once<T>(evaluation: impl Future<Output = Result<T>>) -> Result<T> {
+    evaluation.now_or_never().unwrap_or_else(|| Err(Error::internal("a step on local data waited")))
 }

@@ -7,9 +7,11 @@ use spargebra::Query;
 
 use super::dataset::Within;
 use super::plan;
-use super::prepared::{Clause, Data, Prepared};
+use super::planner::Goal;
+use super::prepared::{Clause, Data, Prepared, at_once};
 use super::row_set::RowSet;
 use super::slot::{Place, Slots};
+use super::supplier::{Pace, Suppliers};
 use super::template::{Template, triple_of};
 use super::translate::Translator;
 use super::work::Work;
@@ -44,21 +46,43 @@ impl<'a> Evaluation<'a> {
         columns: &[impl AsRef<str>],
         prebound: &[(Variable, Term)],
     ) -> Result<Self> {
+        Self::with(data, query, columns, prebound, Suppliers::default())
+    }
+
+    /// A query that has the placeholders of these suppliers in it.
+    pub fn supplied(
+        data: Data<'a>,
+        query: &Query,
+        columns: &[impl AsRef<str>],
+        suppliers: Suppliers,
+    ) -> Result<Self> {
+        Self::with(data, query, columns, &[], suppliers)
+    }
+
+    fn with(
+        data: Data<'a>,
+        query: &Query,
+        columns: &[impl AsRef<str>],
+        prebound: &[(Variable, Term)],
+        suppliers: Suppliers,
+    ) -> Result<Self> {
         let (Query::Select { pattern, .. }
         | Query::Ask { pattern, .. }
         | Query::Construct { pattern, .. }
         | Query::Describe { pattern, .. }) = query;
-        let clause = Clause { pattern, from: query.dataset(), base: query.base_iri(), prebound };
+        let clause =
+            Clause { pattern, from: query.dataset(), base: query.base_iri(), prebound, suppliers };
         let locate = |translator: &mut Translator<'_>| Form::of(query, columns, translator);
         let (prepared, form) = Prepared::new(data, clause, locate)?;
         Ok(Self { prepared, form, offset: 0, limit: usize::MAX })
     }
 
-    /// Has a SELECT give only some of its rows. They are the same as if it gave all.
+    /// Has a SELECT give only some of its rows. On local data they are the same as if it gave all.
+    /// For a graph, the limit only says how many triples may be enough.
     pub fn sliced(mut self, offset: usize, limit: usize) -> Self {
+        self.limit = limit;
         if let Form::Select(_) = self.form {
             self.offset = offset;
-            self.limit = limit;
             self.prepared.group.limit_to(offset.saturating_add(limit));
         }
         self
@@ -66,23 +90,37 @@ impl<'a> Evaluation<'a> {
 
     /// The plan, as text. `show` writes a term.
     pub fn explain(&self, show: &dyn Fn(&Term) -> String) -> Result<String> {
-        let plan = self.prepared.plan(self.wanted().as_ref())?;
+        let plan = self.prepared.plan(&self.goal())?;
         Ok(plan::explain(&plan, &self.prepared.dataset.terms, show))
     }
 
     /// Gives the rows, the triples or the boolean to `take`, until that breaks.
-    pub fn run(&self, mut take: impl FnMut(Item) -> Flow) -> Result<()> {
+    pub fn run(&self, take: impl FnMut(Item) -> Flow) -> Result<()> {
+        at_once(self.run_supplied(take))
+    }
+
+    /// The same, for a query that has suppliers to wait for.
+    pub async fn run_supplied(&self, mut take: impl FnMut(Item) -> Flow) -> Result<()> {
         let mut take_triple = |triple| take(Item::Triple(triple));
         match &self.form {
-            Form::Construct(template) => self.construct(template, &mut take_triple),
-            Form::Describe(resources) => self.describe(resources, &mut take_triple),
-            Form::Select(columns) => self.select(columns, &mut take),
+            Form::Construct(template) => self.construct(template, &mut take_triple).await,
+            Form::Describe(resources) => self.describe(resources, &mut take_triple).await,
+            Form::Select(columns) => self.select(columns, &mut take).await,
             Form::Ask => {
-                let has_row = self.for_each_row(|_| Ok(ControlFlow::Break(())))?.is_break();
+                let has_row = self.for_each_row(|_| Ok(ControlFlow::Break(()))).await?.is_break();
                 take(Item::Boolean(has_row))
             }
         }
         .map(drop)
+    }
+
+    fn goal(&self) -> Goal {
+        let pace = match (&self.form, self.limit) {
+            (Form::Ask, _) => Pace::Enough(1),
+            (_, usize::MAX) => Pace::All,
+            (_, limit) => Pace::Enough(self.offset.saturating_add(limit)),
+        };
+        Goal { wanted: self.wanted(), pace }
     }
 
     /// The slots of which only the distinct values matter. `None` if each row counts.
@@ -100,11 +138,11 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    fn for_each_row(&self, take: impl FnMut(&[Id]) -> Flow) -> Flow {
-        self.prepared.run(self.wanted().as_ref(), take)
+    async fn for_each_row(&self, take: impl FnMut(&[Id]) -> Flow) -> Flow {
+        self.prepared.run(&self.goal(), take).await
     }
 
-    fn select(&self, columns: &[Place], take: &mut impl FnMut(Item) -> Flow) -> Flow {
+    async fn select(&self, columns: &[Place], take: &mut impl FnMut(Item) -> Flow) -> Flow {
         if self.limit == 0 {
             return Ok(ControlFlow::Break(()));
         }
@@ -119,16 +157,18 @@ impl<'a> Evaluation<'a> {
             let flow = take(Item::Row(values.collect()))?;
             Ok(if position - self.offset == self.limit { ControlFlow::Break(()) } else { flow })
         })
+        .await
     }
 
-    fn construct(&self, template: &Template, take: &mut impl FnMut(Triple) -> Flow) -> Flow {
+    async fn construct(&self, template: &Template, take: &mut impl FnMut(Triple) -> Flow) -> Flow {
         let terms = &self.prepared.dataset.terms;
         let mut given = RowSet::new(3);
         self.for_each_row(|row| {
             let blank_nodes = template.new_blank_nodes(terms)?;
             for quad in &template.quads {
-                if let Some([s, p, o, _]) = quad.fill(row, &blank_nodes, terms)?
-                    && given.insert(&[s, p, o])?
+                let Some([s, p, o, _]) = quad.fill(row, &blank_nodes, terms)? else { continue };
+                terms.keep(&[s, p, o]);
+                if given.insert(&[s, p, o])?
                     && let Some(triple) = triple_of([s, p, o], terms)
                     && take(triple)?.is_break()
                 {
@@ -137,16 +177,18 @@ impl<'a> Evaluation<'a> {
             }
             Ok(ControlFlow::Continue(()))
         })
+        .await
     }
 
     /// Gives each resource's own triples, and those of the blank nodes that they lead to.
-    fn describe(&self, resources: &[Place], take: &mut impl FnMut(Triple) -> Flow) -> Flow {
+    async fn describe(&self, resources: &[Place], take: &mut impl FnMut(Triple) -> Flow) -> Flow {
         let dataset = &self.prepared.dataset;
         let work = Work::new();
         let mut nodes = RowSet::new(1);
         let mut described = 0;
         self.for_each_row(|row| {
             for resource in resources.iter().filter_map(|place| place.value(row)) {
+                dataset.terms.keep(&[resource]);
                 nodes.insert(&[resource])?;
             }
             while described < nodes.len() {
@@ -165,6 +207,7 @@ impl<'a> Evaluation<'a> {
             }
             Ok(ControlFlow::Continue(()))
         })
+        .await
     }
 }
 

@@ -47,6 +47,11 @@ impl Layout {
         self.names.len().max(1)
     }
 
+    /// Every place of a row.
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        (0..self.width() as u32).map(Slot)
+    }
+
     pub fn name(&self, slot: Slot) -> String {
         match &self.names[slot.0 as usize] {
             Some(name) => format!("?{name}"),

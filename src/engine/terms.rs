@@ -1,13 +1,11 @@
 //! The terms of one evaluation: those of the data, and those that the query names or computes.
 
 use crate::rdf::check_triple_term_depth;
-use indexmap::IndexSet;
-use oxrdf::{NamedNode, Term, TermRef};
+use oxrdf::{NamedNode, Term};
 use parking_lot::Mutex;
-use rustc_hash::FxBuildHasher;
 use spargebra::term::GroundTerm;
 
-use super::memory::Memory;
+use super::computed::{Computed, Mark};
 use super::scalar::Value;
 use super::slot::UNBOUND;
 use crate::error::Result;
@@ -15,23 +13,17 @@ use crate::graph::{Id, Quads};
 
 /// The data's ids are below this.
 const FIRST_COMPUTED: Id = 1 << 31;
-/// What a computed term takes beside its text.
-const TERM_BYTES: usize = size_of::<Term>() + 48;
 
 /// No valid IRI starts with this, because it holds a space.
 const WRAPPED: &str = "sparqlmux: ";
 
 /// Each term has one id, so terms are joined and grouped by their ids alone.
+///
+/// A term that the data lacks has its id only until the step that drives the rows has
+/// [released](Self::release) it. So whatever holds an id past its batch must [keep](Self::keep) it.
 pub struct Terms<'a> {
     quads: &'a Quads,
     computed: Mutex<Computed>,
-}
-
-#[derive(Default)]
-struct Computed {
-    terms: IndexSet<Term, FxBuildHasher>,
-    bytes: usize,
-    memory: Memory,
 }
 
 impl<'a> Terms<'a> {
@@ -46,14 +38,24 @@ impl<'a> Terms<'a> {
             return Ok(id);
         }
         check_triple_term_depth(&term)?;
-        let bytes = TERM_BYTES + text_bytes(term.as_ref());
-        let computed = &mut *self.computed.lock();
-        let (number, is_new) = computed.terms.insert_full(term);
-        if is_new {
-            computed.bytes += bytes;
-            computed.memory.hold(computed.bytes)?;
+        Ok(FIRST_COMPUTED + self.computed.lock().number(term)?)
+    }
+
+    /// Makes these ids last until the evaluation ends.
+    #[inline]
+    pub fn keep(&self, ids: &[Id]) {
+        for id in ids.iter().filter(|id| (FIRST_COMPUTED..UNBOUND).contains(id)) {
+            self.computed.lock().keep(id - FIRST_COMPUTED);
         }
-        Ok(FIRST_COMPUTED + number as Id)
+    }
+
+    pub fn mark(&self) -> Mark {
+        self.computed.lock().mark()
+    }
+
+    /// Frees the terms that are newer than the mark. No row under way may have one.
+    pub fn release(&self, mark: Mark) {
+        self.computed.lock().release(mark);
     }
 
     /// The id of a term that a query names, which may come from [`as_constant`].
@@ -81,9 +83,7 @@ impl<'a> Terms<'a> {
     pub fn term(&self, id: Id) -> Option<Term> {
         match id {
             UNBOUND => None,
-            FIRST_COMPUTED.. => {
-                self.computed.lock().terms.get_index((id - FIRST_COMPUTED) as usize).cloned()
-            }
+            FIRST_COMPUTED.. => self.computed.lock().term(id - FIRST_COMPUTED).cloned(),
             _ => Some(self.quads.term(id).into_owned()),
         }
     }
@@ -95,18 +95,5 @@ pub fn as_constant(term: &Term) -> GroundTerm {
         Term::NamedNode(iri) => iri.clone().into(),
         Term::Literal(literal) => literal.clone().into(),
         other => NamedNode::new_unchecked(format!("{WRAPPED}{other}")).into(),
-    }
-}
-
-fn text_bytes(term: TermRef<'_>) -> usize {
-    match term {
-        TermRef::NamedNode(iri) => iri.as_str().len(),
-        TermRef::BlankNode(node) => node.as_str().len(),
-        TermRef::Literal(literal) => literal.value().len() + literal.datatype().as_str().len(),
-        TermRef::Triple(triple) => {
-            let subject = text_bytes(triple.subject.as_ref().into());
-            let object = text_bytes(triple.object.as_ref());
-            2 * TERM_BYTES + subject + triple.predicate.as_str().len() + object
-        }
     }
 }

@@ -8,7 +8,8 @@ use oxrdf::Quad;
 use spargebra::algebra::{GraphPattern, QueryDataset};
 use spargebra::term::{GroundQuadPattern, QuadPattern};
 
-use super::prepared::{Clause, Data, Prepared};
+use super::planner::Goal;
+use super::prepared::{Clause, Data, Prepared, at_once};
 use super::row_set::RowSet;
 use super::slot::Slots;
 use super::template::{QuadTemplate, Template, quad_of};
@@ -43,8 +44,7 @@ struct Output {
 
 impl DeleteInsert<'_> {
     pub fn evaluate<'a>(&self, data: Data<'a>) -> Result<Changes<'a>> {
-        let clause =
-            Clause { pattern: self.pattern, from: self.using, base: self.base, prebound: &[] };
+        let clause = Clause { from: self.using, base: self.base, ..Clause::of(self.pattern) };
         let (prepared, mut outputs) =
             Prepared::new(data, clause, |translator| self.outputs(translator))?;
         fill(&prepared, &mut outputs)?;
@@ -87,8 +87,9 @@ fn fill(prepared: &Prepared<'_>, outputs: &mut [Output; 2]) -> Result<()> {
     let may_split = !each_row_counts && variable_sets.len() > 1;
 
     let mut rows = 0;
-    let wanted = if each_row_counts { None } else { Some(&all_variables) };
-    let flow = prepared.run(wanted, |row| {
+    let wanted = if each_row_counts { None } else { Some(all_variables) };
+    let goal = Goal { wanted, ..Goal::default() };
+    let flow = at_once(prepared.run(&goal, |row| {
         let mut quads = 1;
         for output in outputs.iter_mut() {
             output.add(row, terms, |_| true)?;
@@ -97,17 +98,18 @@ fn fill(prepared: &Prepared<'_>, outputs: &mut [Output; 2]) -> Result<()> {
         rows += 1;
         let is_product = may_split && rows > MAX_ROWS_PER_QUAD * quads;
         Ok(if is_product { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    })?;
+    }))?;
     if flow.is_continue() {
         return Ok(());
     }
     for variables in &variable_sets {
-        let _ = prepared.run(Some(variables), |row| {
+        let goal = Goal { wanted: Some(variables.clone()), ..Goal::default() };
+        let _ = at_once(prepared.run(&goal, |row| {
             for output in outputs.iter_mut() {
                 output.add(row, terms, |quad| quad.slots() == *variables)?;
             }
             Ok(ControlFlow::Continue(()))
-        })?;
+        }))?;
     }
     Ok(())
 }
@@ -122,6 +124,7 @@ impl Output {
         let blank_nodes = self.template.new_blank_nodes(terms)?;
         for quad in self.template.quads.iter().filter(|quad| is_chosen(quad)) {
             if let Some(ids) = quad.fill(row, &blank_nodes, terms)? {
+                terms.keep(&ids);
                 self.quads.insert(&ids)?;
             }
         }

@@ -1,5 +1,4 @@
-//! SERVICE blocks inside EXISTS that read variables from outside it, which their source would find
-//! unbound.
+//! Patterns inside EXISTS that read variables from outside it, which a source would find unbound.
 
 use std::collections::HashSet;
 use std::mem::take;
@@ -11,18 +10,24 @@ use super::survey::{self, Survey};
 use crate::sparql::walk;
 
 /// Whether giving the variables for which `is_outer` holds their values first could change more
-/// than which of the pattern's solutions are kept. That is so if an expression, an OPTIONAL or a
-/// MINUS reads one that may be unbound there.
+/// than which of the pattern's solutions are kept.
+pub fn depends_on(pattern: &mut GraphPattern, is_outer: &dyn Fn(&Variable) -> bool) -> bool {
+    let survey = Survey::of(pattern);
+    survey.mentions.iter().any(is_outer)
+        && (survey.is_sealed() || survey.has_empty_path || reads_outside(pattern, is_outer))
+}
+
+/// Whether an expression, an OPTIONAL or a MINUS reads an outer variable that may be unbound there.
 pub fn reads_outside(pattern: &mut GraphPattern, is_outer: &dyn Fn(&Variable) -> bool) -> bool {
     let mut read = HashSet::new();
     for expression in walk::expressions(pattern) {
-        read.extend(Survey::of_expression(expression).mentions.into_keys());
+        read.extend(Survey::of_expression(expression).mentions);
     }
     if let GraphPattern::LeftJoin { right, .. }
     | GraphPattern::Minus { right, .. }
     | GraphPattern::Lateral { right, .. } = pattern
     {
-        read.extend(Survey::of(right).mentions.into_keys());
+        read.extend(Survey::of(right).mentions);
     }
     let mut children = walk::children(pattern);
     let bound = children.first().map(|input| survey::certain(input)).unwrap_or_default();

@@ -21,38 +21,32 @@ pub enum Sameness {
     Spelling,
 }
 
-pub struct Variables {
-    known: HashMap<Variable, Sameness>,
-    /// For the variables that the planner makes up.
-    others: Sameness,
-}
+/// The names of the variables that stand for the nodes of a path start with this.
+pub const PATH_PREFIX: &str = "-path";
+
+#[derive(Default)]
+pub struct Variables(HashMap<Variable, Sameness>);
 
 impl Variables {
     pub fn of(pattern: &mut GraphPattern) -> Self {
         let mut uses = Uses::default();
         walk::pattern(pattern, &mut uses);
-        let mut keys: HashSet<_> =
-            uses.bindings.iter().filter(|(_, count)| **count > 1).map(|(name, _)| name).collect();
-        // What a key is computed from is a key too.
-        let mut pending = Vec::from_iter(keys.clone());
-        while let Some(key) = pending.pop() {
-            pending.extend(
-                uses.inputs.get(key).into_iter().flatten().filter(|input| keys.insert(input)),
-            );
+        let mut known = HashMap::new();
+        for (number, (name, bindings)) in uses.bindings.iter().enumerate() {
+            if *bindings > 1 {
+                known.insert(name.clone(), Sameness::Key);
+            } else if uses.compared.contains(name) {
+                known.insert(name.clone(), Sameness::Within(number));
+            }
         }
-        let sameness = |(number, name): (usize, &Variable)| match () {
-            () if keys.contains(name) => (name.clone(), Sameness::Key),
-            () if uses.compared.contains(name) => (name.clone(), Sameness::Within(number)),
-            () => (name.clone(), Sameness::Spelling),
-        };
-        Self {
-            known: uses.bindings.keys().enumerate().map(sameness).collect(),
-            others: if uses.has_paths { Sameness::Key } else { Sameness::Spelling },
-        }
+        Self(known)
     }
 
     pub fn sameness(&self, variable: &Variable) -> Sameness {
-        self.known.get(variable).copied().unwrap_or(self.others)
+        if variable.as_str().starts_with(PATH_PREFIX) {
+            return Sameness::Key;
+        }
+        self.0.get(variable).copied().unwrap_or(Sameness::Spelling)
     }
 }
 
@@ -60,22 +54,14 @@ impl Variables {
 struct Uses {
     /// The number of places that bind each variable.
     bindings: HashMap<Variable, usize>,
-    /// What each is computed from.
-    inputs: HashMap<Variable, Vec<Variable>>,
     compared: HashSet<Variable>,
-    has_paths: bool,
 }
 
 impl Uses {
     fn bind<'a>(&mut self, variables: impl IntoIterator<Item = &'a Variable>) {
-        variables
-            .into_iter()
-            .for_each(|variable| *self.bindings.entry(variable.clone()).or_default() += 1);
-    }
-
-    fn compute(&mut self, variable: &Variable, from: Survey) {
-        self.bind([variable]);
-        self.inputs.entry(variable.clone()).or_default().extend(from.mentions.into_keys());
+        for variable in variables {
+            *self.bindings.entry(variable.clone()).or_default() += 1;
+        }
     }
 }
 
@@ -85,29 +71,22 @@ impl Visitor for Uses {
         match &*pattern {
             P::Bgp { patterns } => self.bind(patterns.iter().flat_map(survey::variables)),
             P::Path { subject, object, .. } => {
-                self.has_paths = true;
                 self.bind([subject, object].into_iter().filter_map(survey::variable));
             }
             P::Values { variables, .. } => self.bind(variables),
-            P::Extend { variable, expression, .. } => {
-                self.compute(variable, Survey::of_expression(expression))
-            }
+            P::Extend { variable, .. } => self.bind([variable]),
             P::Distinct { inner } => self.compared.extend(survey::in_scope(inner)),
             P::Group { inner, variables, aggregates } => {
                 self.compared.extend(variables.iter().cloned());
-                for (variable, aggregate) in aggregates {
+                for (_, aggregate) in aggregates {
                     match aggregate {
-                        A::FunctionCall { expr, distinct, .. } => {
-                            let from = Survey::of_expression(expr);
-                            if *distinct {
-                                self.compared.extend(from.mentions.keys().cloned());
-                            }
-                            self.compute(variable, from);
+                        A::FunctionCall { expr, distinct: true, .. } => {
+                            self.compared.extend(Survey::of_expression(expr).mentions);
                         }
                         A::CountSolutions { distinct: true } => {
                             self.compared.extend(survey::in_scope(inner))
                         }
-                        A::CountSolutions { .. } => {}
+                        _ => {}
                     }
                 }
             }

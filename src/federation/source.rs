@@ -1,274 +1,311 @@
 //! One dataset or outside service, as one join asks it.
 
-use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
+use itertools::Either;
 use oxrdf::{BlankNode, Term};
-
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
-use super::Run;
-use super::domain::Table;
-
+use super::scope::Scope;
+use super::spool::Spool;
 use crate::dataset::copy::tidy;
-use crate::dataset::{Dataset, Reader, Tally};
+use crate::dataset::{Dataset, Reader, Summary, Tally};
 use crate::error::{Code, Error, Result};
-use crate::rdf::{Page, number};
+use crate::rdf::{Page, Row};
+use crate::sparql::{Printer, Select, Slice, Sparql};
+use crate::store::{Dialect, Ending};
 
-use crate::sparql::{Printer, Select, Sparql};
-use crate::store::Dialect;
-use crate::text::{clip, one_line};
-
-/// Matches are counted up to this. To order patterns, it is enough to know that there are many.
-pub const MANY: u64 = 10_000;
+/// A reply of up to this size is read as a page, and so is cached. A larger one is spooled.
+/// Virtuoso sorts no more than 10,000 rows for a LIMIT.
+pub const PAGE_ROWS: usize = 9_900;
+const PAGE_BYTES: usize = 4 << 20;
+/// A page that is a part of a larger reply may take this fraction of `limits.max_memory_mb`.
+const PAGE_SHARE: usize = 8;
 
 /// Requests of one join that are at one source at a time. The others wait here, where no
 /// `queue_wait_s` runs.
-const AT_ONCE: usize = 3;
-
-/// One reply may take this fraction of `limits.max_memory_mb`. A larger answer is read in pages.
-const REPLY_SHARE: usize = 8;
+const AT_ONCE: usize = 4;
 
 /// A source times out this long before the call does, so that the error can name it.
 const MARGIN: Duration = Duration::from_millis(50);
 
 pub struct Source {
-    reader: Reader,
-    pub name: String,
-    pub dialect: Dialect,
-    pub is_outside: bool,
-    /// Nothing is known about it, so it may cut an answer without a sign.
-    may_cut: bool,
-    number: usize,
+    pub reader: Reader,
+    /// Its place among the join's sources.
+    pub number: usize,
+    /// What it is known to hold, by [`Scope::key`].
+    pub summaries: Mutex<HashMap<String, Arc<Summary>>>,
     turns: Semaphore,
-    requests: Cell<usize>,
-    rows: Cell<usize>,
-    had_blank_nodes: Cell<bool>,
+    requests: AtomicUsize,
+    rows: AtomicUsize,
+    had_blank_nodes: AtomicBool,
     /// Once it has not answered, it is not waited for again.
-    outage: RefCell<Option<Error>>,
-    pub counts: RefCell<HashMap<String, u64>>,
+    outage: Mutex<Option<Error>>,
 }
 
-impl Run {
-    pub(super) fn source(&self, dataset: &Arc<Dataset>) -> Rc<Source> {
-        let mut sources = self.sources.borrow_mut();
-        if let Some(known) =
-            sources.iter().find(|source| Arc::ptr_eq(&source.reader.dataset, dataset))
-        {
-            return known.clone();
-        }
-        let source = Rc::new(Source {
-            name: dataset.name.to_string(),
-            dialect: dataset.dialect().clone(),
-            is_outside: dataset.settings.is_outside,
-            may_cut: dataset.dialect().may_cut_silently,
-            number: sources.len(),
-            turns: Semaphore::new(AT_ONCE),
-            requests: Cell::new(0),
-            rows: Cell::new(0),
-            had_blank_nodes: Cell::new(false),
-            outage: RefCell::default(),
-            counts: RefCell::default(),
-            reader: self.reader.of(dataset.clone()),
-        });
-        sources.push(source.clone());
-        source
-    }
-}
-
-/// A sub-query, and what goes with it.
-pub struct Request<'a> {
+/// A sub-query, with the printer that has numbered its variables.
+pub struct Request {
+    pub scope: Arc<Scope>,
+    pub source: Arc<Source>,
     pub select: Select,
-    pub printer: &'a RefCell<Printer>,
-    pub from: &'a str,
-    pub until: Instant,
-    /// The pattern as the caller wrote it.
-    pub shown: &'a dyn Fn() -> String,
+    pub printer: Printer,
+    /// It is known to have more rows than a page holds.
+    pub is_large: bool,
+    /// It only asks what the source holds. That is never taken from the cache of answers.
+    pub is_probe: bool,
+}
+
+pub struct Reply {
+    rows: Either<Arc<Page>, Spool>,
+    /// Otherwise it has only the first rows.
+    pub is_whole: bool,
 }
 
 impl Source {
+    pub fn new(reader: Reader, number: usize) -> Self {
+        Self {
+            reader,
+            number,
+            summaries: Mutex::default(),
+            turns: Semaphore::new(AT_ONCE),
+            requests: AtomicUsize::new(0),
+            rows: AtomicUsize::new(0),
+            had_blank_nodes: AtomicBool::new(false),
+            outage: Mutex::default(),
+        }
+    }
+
+    pub fn is(&self, dataset: &Arc<Dataset>) -> bool {
+        Arc::ptr_eq(&self.reader.dataset, dataset)
+    }
+
+    pub fn name(&self) -> &str {
+        self.reader.dataset.name.as_str()
+    }
+
+    pub fn dialect(&self) -> &Dialect {
+        self.reader.dialect()
+    }
+
+    pub fn is_outside(&self) -> bool {
+        self.reader.settings().is_outside
+    }
+
     pub fn tally(&self) -> Tally {
         Tally {
             dataset: self.reader.dataset.name.clone(),
-            requests: self.requests.get(),
-            rows: self.rows.get(),
+            requests: self.requests.load(Relaxed),
+            rows: self.rows.load(Relaxed),
+        }
+    }
+
+    /// Sets its blank nodes apart from those of other sources, and undoes its spelling of booleans.
+    pub fn adopt(&self, term: &mut Term) {
+        if let Term::BlankNode(node) = term {
+            *node = BlankNode::new_unchecked(format!("s{}-{}", self.number, node.as_str()));
+        } else if self.dialect().is_loose_with_types {
+            tidy(term);
         }
     }
 
     pub fn owns(&self, node: &BlankNode) -> bool {
-        node.as_str().split_once('-').is_some_and(|(owner, _)| owner == format!("s{}", self.number))
+        Self::owner_of(node) == Some(self.number)
     }
 
-    /// Learns how many matches a pattern has, up to [`MANY`].
-    pub async fn count(&self, key: &str, query: &str, until: Instant) -> Result<()> {
-        if !self.counts.borrow().contains_key(key) {
-            let query = Sparql::printed(query.to_owned());
-            let ask = async {
-                number(
-                    self.page(&self.reader.quietly(), &query, 0, 1, until).await?.rows.first(),
-                    0,
-                )
-            };
-            let count = self.reader.remembered_count(&query, ask).await?;
-            self.counts.borrow_mut().insert(key.into(), count);
-        }
-        Ok(())
+    /// The number of the source that has given a blank node. `None` for one that was made here.
+    pub fn owner_of(node: &BlankNode) -> Option<usize> {
+        node.as_str().strip_prefix('s')?.split_once('-')?.0.parse().ok()
     }
 
-    /// The whole answer, or an error.
-    pub async fn select(&self, run: &Run, request: Request<'_>) -> Result<Table> {
-        let Request { mut select, printer, from, until, shown } = request;
-        let most = run.reader.limits().max_join_rows();
-        let too_large = |need: &str, key: &str| {
-            let message = format!(
-                "{need}, most lately for `{}` from `{}`",
-                clip(&one_line(&shown()), 300),
-                self.name
-            );
-            let hint = format!(
-                "Narrow that pattern, with a constant, a FILTER or a join to a small pattern. The \
-                 operator can raise `limits.{key}`."
-            );
-            Code::TooLarge.error(message, hint)
-        };
-        let too_many_rows =
-            || too_large(&format!("the join needs more than {most} rows"), "max_join_rows");
-        let text = |select: &Select| {
-            Sparql::printed(format!("{}{}", run.prologue, printer.borrow_mut().query(select, from)))
-        };
-        let room = || most.saturating_sub(run.rows.get());
-        let with_pattern = |cause: Error| {
-            if cause.code != Code::TooLarge {
-                return cause;
+    /// Fails at the second reply with blank nodes, if their labels mean nothing between replies.
+    fn admit_blank_nodes(&self) -> Result<()> {
+        if self.dialect().stable_labels || !self.had_blank_nodes.swap(true, Relaxed) {
+            return Ok(());
+        }
+        Err(Code::Unsupported.error(
+            format!(
+                "`{}` gave blank nodes in two replies, and its labels do not tell which of them \
+                 are the same",
+                self.name()
+            ),
+            "Put all the patterns that reach those nodes into one SERVICE block, and select none \
+             of the nodes from it.",
+        ))
+    }
+
+    /// Makes a request in its turn, and in time. Its error names the source.
+    async fn attend<T>(
+        &self,
+        until: Instant,
+        request: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let own_deadline = Instant::now() + self.reader.settings().timeout_s.0;
+        let in_turn = async {
+            let _turn = self.turns.acquire().await.map_err(Error::internal)?;
+            if let Some(outage) = self.outage.lock().clone() {
+                return Err(outage);
             }
-            cause.context(format!("for `{}`", clip(&one_line(&shown()), 300)))
+            self.requests.fetch_add(1, Relaxed);
+            request.await
         };
-        let first = self
-            .page(&self.reader, &text(&select), 0, room(), until)
-            .await
-            .map_err(with_pattern)?;
-        let is_round = first.count > 0
-            && (first.count.is_multiple_of(50)
-                || (first.count >= 64 && first.count.is_power_of_two()));
-        let mut is_cut = first.has_more || first.truncated;
-        if !is_cut && self.may_cut && is_round && select.limit != Some(first.count) {
-            is_cut =
-                self.page(&self.reader, &text(&select), first.count, 1, until).await?.count > 0;
+        let error = match timeout_at(own_deadline.min(until - MARGIN), in_turn).await {
+            Ok(Ok(answer)) => return Ok(answer),
+            Ok(Err(error)) => error,
+            Err(_) => Code::Timeout.error(
+                "no answer in time",
+                "Narrow what is asked of it, or ask the operator to raise `timeout_s`.",
+            ),
+        };
+        if matches!(error.code, Code::Timeout | Code::Unreachable) {
+            self.outage.lock().get_or_insert_with(|| error.clone());
         }
-        let mut table = Table { columns: select.columns.clone(), rows: Vec::new() };
-        let mut take = |page: &Page| {
-            run.rows.set(run.rows.get() + page.count);
-            if run.rows.get() > most {
-                return Err(too_many_rows());
+        Err(error.context(format!("source `{}`", self.name())).with("source", self.name()))
+    }
+}
+
+impl Request {
+    /// At least the first `limit` rows, or all that there are.
+    pub async fn read(&self, limit: usize) -> Result<Reply> {
+        let mut reply = self.read_start(limit).await?;
+        if reply.has_blank_nodes() && !reply.is_whole && !self.source.dialect().stable_labels {
+            // The labels would not hold for the rest.
+            reply = self.read_start(limit.max(self.scope.session.room())).await?;
+        }
+        if reply.has_blank_nodes() {
+            self.source.admit_blank_nodes()?;
+        }
+        Ok(reply)
+    }
+
+    async fn read_start(&self, limit: usize) -> Result<Reply> {
+        let query = self.text(&self.select);
+        // Only a page has all the digits of the numbers that a store rounds.
+        let is_paged = self.source.dialect().rounds_numbers;
+        let mut page_rows = PAGE_ROWS;
+        if !self.is_large || limit <= PAGE_ROWS {
+            let page = self.page(&query, 0, limit.min(PAGE_ROWS), PAGE_BYTES).await?;
+            let is_cut = page.has_more || page.truncated;
+            let is_whole = !is_cut && !self.goes_on_after(page.count).await?;
+            if is_whole || (page.count == limit && !page.truncated) {
+                return Ok(Reply { rows: Either::Left(page), is_whole });
             }
-            let mut memory = run.memory.borrow_mut();
-            let bytes = memory.bytes() + page.byte_count;
-            memory.resize(bytes).map_err(|cause| {
-                too_large(&cause.message, "max_memory_mb").with_retryable(cause.retryable)
-            })?;
-            self.add(run, page, &mut table)
-        };
-        if !is_cut {
-            return take(&first).map(|()| table);
+            if !is_cut {
+                page_rows = page.count;
+            }
         }
-        if first.count >= room() {
-            return Err(too_many_rows());
+        if !is_paged && page_rows == PAGE_ROWS {
+            let (spool, ending) = self.stream(&query, limit.saturating_add(1)).await?;
+            let is_whole = spool.len <= limit;
+            if !is_whole || (ending == Ending::Complete && !self.goes_on_after(spool.len).await?) {
+                return Ok(Reply { rows: Either::Right(spool), is_whole });
+            }
         }
-        select.order += &printer.borrow_mut().variables(&select.columns);
-        let mut offset = 0;
-        loop {
-            let page = self
-                .page(&self.reader, &text(&select), offset, first.count.max(1), until)
-                .await
-                .map_err(with_pattern)?;
+        self.read_in_pages(limit, page_rows).await
+    }
+
+    /// Whether a store of which nothing is known has cut the answer without a sign.
+    async fn goes_on_after(&self, rows: usize) -> Result<bool> {
+        let is_round = rows.is_multiple_of(50) || (rows >= 64 && rows.is_power_of_two());
+        let is_suspect = rows > 0 && is_round && self.select.limit != Some(rows);
+        if !is_suspect || !self.source.dialect().may_cut_silently {
+            return Ok(false);
+        }
+        Ok(self.page(&self.text(&self.select), rows, 1, PAGE_BYTES).await?.count > 0)
+    }
+
+    /// For a store that cuts its answers. The rows are sorted, so that the pages join up.
+    async fn read_in_pages(&self, limit: usize, page_rows: usize) -> Result<Reply> {
+        let mut select = self.select.clone();
+        select.order += &self.printer.clone().variables(&select.columns);
+        let query = self.text(&select);
+        let max_bytes = self.source.reader.limits().max_memory_bytes() / PAGE_SHARE;
+        let mut spool = Spool::default();
+        while spool.len <= limit {
+            let page = self.page(&query, spool.len, page_rows, max_bytes).await?;
+            if page.count == 0 && page.truncated {
+                let hint = "Leave its longest values out, or raise `limits.max_memory_mb`.";
+                return Err(Code::TooLarge.error("one row is too large for a join", hint));
+            }
             if page.count == 0 {
-                return Ok(table);
+                return Ok(Reply { rows: Either::Right(spool), is_whole: true });
             }
-            take(&page)?;
-            offset += page.count;
-        }
-    }
-
-    fn add(&self, run: &Run, page: &Page, table: &mut Table) -> Result<()> {
-        if page.has_blank_nodes && !self.dialect.stable_labels && self.had_blank_nodes.replace(true)
-        {
-            return Err(Code::Unsupported.error(
-                format!(
-                    "`{}` gave blank nodes in two replies, and its labels do not tell which of \
-                     them are the same",
-                    self.name
-                ),
-                "Put all the patterns that reach those nodes into one SERVICE block, and select \
-                 none of the nodes from it.",
-            ));
-        }
-        let mut terms = run.terms.borrow_mut();
-        let columns: Vec<_> = table.columns.iter().map(|name| terms.sameness(name)).collect();
-        let mut id = |term: &Term, sameness| match term {
-            Term::BlankNode(node) => {
-                terms
-                    .id(&BlankNode::new_unchecked(format!("s{}-{}", self.number, node.as_str()))
-                        .into())
+            if page.has_blank_nodes && spool.has_blank_nodes {
+                self.source.admit_blank_nodes()?;
             }
-            Term::Literal(literal)
-                if literal.datatype() == oxrdf::vocab::xsd::BOOLEAN
-                    && self.dialect.is_loose_with_types =>
-            {
-                let mut term = term.clone();
-                tidy(&mut term);
-                terms.id_as(&term, sameness)
-            }
-            other => terms.id_as(other, sameness),
-        };
-        for row in &page.rows {
-            let ids = row
-                .iter()
-                .zip(&columns)
-                .map(|(term, sameness)| Some(id(term.as_ref()?, *sameness)));
-            table.rows.push(ids.collect());
+            page.rows.iter().try_for_each(|row| spool.push(row))?;
         }
-        Ok(())
+        Ok(Reply { rows: Either::Right(spool), is_whole: false })
     }
 
     async fn page(
         &self,
-        reader: &Reader,
         query: &Sparql,
         offset: usize,
         limit: usize,
-        until: Instant,
+        max_bytes: usize,
     ) -> Result<Arc<Page>> {
-        let own_time = Instant::now() + reader.settings().timeout_s.0;
-        let ask = async {
-            let _turn = self.turns.acquire().await.map_err(Error::internal)?;
-            self.outage.borrow().clone().map_or(Ok(()), Err)?;
-            self.requests.set(self.requests.get() + 1);
-            let max_bytes = reader.limits().max_memory_bytes() / REPLY_SHARE;
-            reader.page(query, offset as u64, limit, max_bytes).await
-        };
-        let late = || {
-            Code::Timeout.error(
-                "no answer in time",
-                "Narrow what is asked of it, or ask the operator to raise `timeout_s`.",
-            )
-        };
-        match timeout_at(own_time.min(until - MARGIN), ask).await.unwrap_or_else(|_| Err(late())) {
-            Ok(page) => {
-                self.rows.set(self.rows.get() + page.count);
-                Ok(page)
-            }
-            Err(error) => {
-                if matches!(error.code, Code::Timeout | Code::Unreachable) {
-                    self.outage.borrow_mut().get_or_insert_with(|| error.clone());
-                }
-                Err(error
-                    .context(format!("source `{}`", self.name))
-                    .with("source", self.name.as_str()))
-            }
+        let reader = &self.source.reader;
+        let reader = if self.is_probe { &reader.quietly().bypass_cache() } else { reader };
+        let page = reader.page(query, offset as u64, limit, max_bytes);
+        let page = self.source.attend(self.scope.until, page).await?;
+        self.source.rows.fetch_add(page.count, Relaxed);
+        Ok(page)
+    }
+
+    async fn stream(&self, query: &Sparql, limit: usize) -> Result<(Spool, Ending)> {
+        let reader = &self.source.reader;
+        let sink = Arc::new(Mutex::new(Spool::default()));
+        let slice = Slice { limit: Some(limit as u64), ..Slice::default() };
+        let stream = async { reader.stream(reader.check(query).await?, slice, sink.clone()).await };
+        let ending = self.source.attend(self.scope.until, stream).await?;
+        let spool = std::mem::take(&mut *sink.lock());
+        self.source.rows.fetch_add(spool.len, Relaxed);
+        Ok((spool, ending))
+    }
+
+    pub fn text(&self, select: &Select) -> Sparql {
+        let base = self.scope.session.base.as_ref().map(|base| format!("BASE <{base}> "));
+        let query = self.printer.clone().query(select, &self.scope.dataset_clauses());
+        Sparql::printed(base.unwrap_or_default() + &query)
+    }
+}
+
+impl Reply {
+    pub fn len(&self) -> usize {
+        self.rows.as_ref().either(|page| page.count, |spool| spool.len)
+    }
+
+    /// `None` if the rows are not in memory.
+    pub fn page(&self) -> Option<&Page> {
+        self.rows.as_ref().left().map(Arc::as_ref)
+    }
+
+    /// Moves the rows out of memory.
+    pub fn spill(&mut self) -> Result<()> {
+        if let Some(page) = self.page() {
+            let mut spool = Spool::default();
+            page.rows.iter().try_for_each(|row| spool.push(row))?;
+            self.rows = Either::Right(spool);
         }
+        Ok(())
+    }
+
+    pub fn into_rows(self) -> Result<impl Iterator<Item = Result<Row>> + Send> {
+        Ok(match self.rows {
+            Either::Left(page) => {
+                Either::Left((0..page.rows.len()).map(move |row| Ok(page.rows[row].clone())))
+            }
+            Either::Right(spool) => Either::Right(spool.into_rows()?),
+        })
+    }
+
+    fn has_blank_nodes(&self) -> bool {
+        self.rows.as_ref().either(|page| page.has_blank_nodes, |spool| spool.has_blank_nodes)
     }
 }

@@ -1,9 +1,11 @@
 //! What the planner needs to know about a pattern or an expression.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use oxrdf::{NamedNodeRef, Variable};
-use spargebra::algebra::{AggregateExpression, Expression, Function, GraphPattern};
+use oxrdf::Variable;
+use spargebra::algebra::{
+    AggregateExpression, AggregateFunction, Expression, Function, GraphPattern,
+};
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 
 use crate::rdf::xsd;
@@ -13,12 +15,9 @@ use crate::sparql::walk::{self, Visitor};
 const STANDARD_CASTS: [&str; 7] =
     ["string", "boolean", "integer", "decimal", "float", "double", "dateTime"];
 
-/// A predicate that no store has.
-const NOTHING: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:nothing");
-
 #[derive(Default)]
 pub struct Survey {
-    pub mentions: HashMap<Variable, usize>,
+    pub mentions: HashSet<Variable>,
     pub services: Vec<String>,
     pub reads_data: bool,
     /// It uses something beyond SPARQL 1.1 that is evaluated here.
@@ -28,9 +27,11 @@ pub struct Survey {
     pub is_volatile: bool,
     pub has_exists: bool,
     pub has_slice: bool,
-    /// It depends on which graphs or nodes there are, and not only on the triples that match.
-    pub sees_everything: bool,
-    pub counts_distinct_rows: bool,
+    pub has_order: bool,
+    pub has_grouping: bool,
+    pub has_graph: bool,
+    /// It has a path that may take no step.
+    pub has_empty_path: bool,
     /// It computes, or compares with a string: where stores differ most.
     pub is_delicate: bool,
     /// Virtuoso is known to get it wrong.
@@ -50,10 +51,21 @@ impl Survey {
         survey
     }
 
+    /// Whether any store gives an expression the value that it has here, from its variables alone.
+    pub fn can_travel(&self) -> bool {
+        !(self.has_exists
+            || self.is_volatile
+            || self.requires_local_evaluation
+            || self.requires_store)
+    }
+
+    /// Whether a pattern gives other solutions if some of its variables are given their values.
+    pub fn is_sealed(&self) -> bool {
+        self.has_slice || self.has_grouping || self.is_volatile
+    }
+
     fn mention<'a>(&mut self, variables: impl IntoIterator<Item = &'a Variable>) {
-        variables
-            .into_iter()
-            .for_each(|variable| *self.mentions.entry(variable.clone()).or_default() += 1);
+        self.mentions.extend(variables.into_iter().cloned());
     }
 }
 
@@ -67,16 +79,15 @@ impl Visitor for Survey {
             }
             P::Path { subject, path, object } => {
                 self.reads_data = true;
-                self.sees_everything |= super::path::may_be_empty(path);
+                self.has_empty_path |= super::path::has_empty_step(path);
                 self.mention([subject, object].into_iter().filter_map(variable));
             }
             P::Graph { name, .. } => {
-                (self.reads_data, self.sees_everything) = (true, true);
-                self.mention(if let NamedNodePattern::Variable(name) = name {
-                    Some(name)
-                } else {
-                    None
-                });
+                self.reads_data = true;
+                self.has_graph = true;
+                if let NamedNodePattern::Variable(name) = name {
+                    self.mention([name]);
+                }
             }
             P::Service { name: NamedNodePattern::NamedNode(iri), .. } => {
                 self.services.push(iri.as_str().into())
@@ -85,11 +96,10 @@ impl Visitor for Survey {
             P::Extend { variable, .. } => self.mention([variable]),
             P::Group { variables, aggregates, .. } => {
                 self.mention(variables.iter().chain(aggregates.iter().map(|(name, _)| name)));
-                self.counts_distinct_rows |= aggregates.iter().any(|(_, aggregate)| {
-                    *aggregate == AggregateExpression::CountSolutions { distinct: true }
-                });
+                self.has_grouping = true;
             }
             P::Slice { .. } => self.has_slice = true,
+            P::OrderBy { .. } => self.has_order = true,
             P::Lateral { .. } => self.requires_local_evaluation = true,
             _ => {}
         }
@@ -147,13 +157,20 @@ pub fn variable(term: &TermPattern) -> Option<&Variable> {
     if let TermPattern::Variable(variable) = term { Some(variable) } else { None }
 }
 
-pub fn variables(triple: &TriplePattern) -> impl Iterator<Item = &Variable> {
-    let predicate = if let NamedNodePattern::Variable(variable) = &triple.predicate {
-        Some(variable)
-    } else {
-        None
-    };
-    [variable(&triple.subject), predicate, variable(&triple.object)].into_iter().flatten()
+/// The variables of a triple pattern, also those inside its triple terms.
+pub fn variables(triple: &TriplePattern) -> Vec<&Variable> {
+    let mut found = Vec::new();
+    if let NamedNodePattern::Variable(predicate) = &triple.predicate {
+        found.push(predicate);
+    }
+    for end in [&triple.subject, &triple.object] {
+        match end {
+            TermPattern::Variable(variable) => found.push(variable),
+            TermPattern::Triple(inner) => found.extend(variables(inner)),
+            _ => {}
+        }
+    }
+    found
 }
 
 pub fn in_scope(pattern: &GraphPattern) -> Vec<Variable> {
@@ -199,7 +216,11 @@ pub fn conjuncts(condition: &Expression) -> Vec<&Expression> {
 
 /// The patterns of the EXISTS in a pattern's own expressions, without those inside them.
 pub fn existences(pattern: &mut GraphPattern) -> Vec<&mut GraphPattern> {
-    let (mut pending, mut found) = (walk::expressions(pattern), Vec::new());
+    existences_in(walk::expressions(pattern))
+}
+
+pub fn existences_in(mut pending: Vec<&mut Expression>) -> Vec<&mut GraphPattern> {
+    let mut found = Vec::new();
     while let Some(expression) = pending.pop() {
         match expression {
             Expression::Exists(inner) => found.push(&mut **inner),
@@ -209,50 +230,32 @@ pub fn existences(pattern: &mut GraphPattern) -> Vec<&mut GraphPattern> {
     found
 }
 
-/// A pattern without solutions. The evaluator would take an empty VALUES to mean that a COUNT over
-/// it has no row either.
-pub fn nothing() -> GraphPattern {
-    let iri = NOTHING.into_owned();
-    GraphPattern::Bgp {
-        patterns: vec![TriplePattern {
-            subject: iri.clone().into(),
-            predicate: iri.clone().into(),
-            object: iri.into(),
-        }],
-    }
-}
-
-/// A blank node in a pattern is a variable, and patterns that share one may go to different
-/// sources.
-pub fn name_blank_nodes(pattern: &mut GraphPattern) {
-    #[derive(Default)]
-    struct Namer(indexmap::IndexSet<oxrdf::BlankNode>);
-
-    impl Visitor for Namer {
-        fn pattern(&mut self, pattern: &mut GraphPattern) {
-            for end in ends(pattern) {
-                if let TermPattern::BlankNode(node) = end {
-                    *end = Variable::new_unchecked(format!(
-                        "_-{}",
-                        self.0.insert_full(node.clone()).0
-                    ))
-                    .into();
-                }
-            }
+/// Whether an aggregate has the same value however often each solution comes.
+pub fn ignores_repeats(aggregate: &AggregateExpression) -> bool {
+    use AggregateFunction::{Max, Min, Sample};
+    match aggregate {
+        AggregateExpression::CountSolutions { distinct } => *distinct,
+        AggregateExpression::FunctionCall { name, distinct, .. } => {
+            *distinct || matches!(name, Min | Max | Sample)
         }
     }
-
-    walk::pattern(pattern, &mut Namer::default());
 }
 
-/// The subjects and objects of a basic graph pattern or a path.
-pub fn ends(pattern: &mut GraphPattern) -> Vec<&mut TermPattern> {
+/// Whether each solution has matched some triple of the active graph.
+pub fn always_reads(pattern: &GraphPattern) -> bool {
+    use GraphPattern as P;
     match pattern {
-        GraphPattern::Bgp { patterns } => patterns
-            .iter_mut()
-            .flat_map(|triple| [&mut triple.subject, &mut triple.object])
-            .collect(),
-        GraphPattern::Path { subject, object, .. } => vec![subject, object],
-        _ => Vec::new(),
+        P::Bgp { patterns } => !patterns.is_empty(),
+        P::Join { left, right } => always_reads(left) || always_reads(right),
+        P::Union { left, right } => always_reads(left) && always_reads(right),
+        P::LeftJoin { left: inner, .. }
+        | P::Minus { left: inner, .. }
+        | P::Filter { inner, .. }
+        | P::Extend { inner, .. }
+        | P::Project { inner, .. }
+        | P::Distinct { inner }
+        | P::OrderBy { inner, .. }
+        | P::Slice { inner, .. } => always_reads(inner),
+        _ => false,
     }
 }

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use tokio_util::sync::CancellationToken;
 
-use super::evaluate;
+use super::evaluate::evaluate;
 use crate::cpu;
 use crate::dataset::{Answer, Dataset, Frozen, JoinReport, Reader, Recall, Source};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::rdf::{Collector, Sink, View};
-use crate::sparql::{CheckedQuery, Slice};
+use crate::sparql::{CheckedQuery, Form, Slice};
 use crate::store::{Dialect, Ending, Snapshot};
 
 /// The union of some datasets. SERVICE may add any other that the reader's allowlist has.
@@ -20,23 +19,14 @@ struct Union {
     dialect: Dialect,
 }
 
-/// A reader of the union of `members`, for the same call.
-pub fn union(reader: &Reader, members: Vec<Arc<Dataset>>) -> Reader {
-    reader.through(Arc::new(Union { members, dialect: Dialect::default() }))
+/// The source that answers for all of `members`.
+pub fn unite(members: Vec<Arc<Dataset>>) -> Arc<dyn Source> {
+    Arc::new(Union { members, dialect: Dialect::default() })
 }
 
 /// Whether a query on one dataset has a SERVICE that its store cannot be left to call.
 pub fn is_join(query: &CheckedQuery, dialect: &Dialect) -> bool {
     query.names_datasets() || (!query.services().is_empty() && !dialect.calls_services)
-}
-
-/// What a join of `members` would do. Its requests depend on the stores' answers to the first.
-pub fn explain(reader: &Reader, members: &[Arc<Dataset>], query: &CheckedQuery) -> String {
-    let mut plan = String::new();
-    for source in reader.allowlist.sources(members, query) {
-        plan += &format!("count and fetch the matching triples of `{}`\n", source.name);
-    }
-    plan + "evaluate the query here, on what was fetched"
 }
 
 #[async_trait]
@@ -58,6 +48,10 @@ impl Source for Union {
         if view.paging.is_some() {
             view.paging = Some(cursor.resume());
         }
+        // Each page may find other rows, and all together must keep to the query's own LIMIT.
+        let own_limit = query.limit().filter(|_| query.form() == Form::Select);
+        let rows_left = own_limit.map_or(u64::MAX, |limit| limit.saturating_sub(view.offset));
+        view.limit = rows_left.min(view.limit as u64) as usize;
         let prefixes = reader.dataset.prefixes().clone().with(query.prefixes().iter().cloned());
         let mut collector = Collector::new(view, prefixes);
         // Without ORDER BY the rows come in another order for each LIMIT, so those of earlier pages
@@ -72,7 +66,8 @@ impl Source for Union {
         let slice = Slice { offset, limit: Some(limit), break_ties: view.paging.is_some() };
         let report = self.feed(reader, query, slice, collector.clone()).await?;
         let is_brief = collector.lock().is_quick();
-        let page = cpu::run_unless(is_brief, move || collector.lock().finish()).await?;
+        let mut page = cpu::run_unless(is_brief, move || collector.lock().finish()).await?;
+        page.has_more &= (page.count as u64) < rows_left;
         cursor.confirm(&page.overlap)?;
         let trail = cursor.into_trail(0, page.fingerprints.clone());
         Ok(Answer { page: Arc::new(page), trail: Some(trail), join: Some(report) })
@@ -127,15 +122,9 @@ impl Union {
             .await?;
         let reader = reader.clone();
         let members = self.members.clone();
-        let runtime = tokio::runtime::Handle::current();
-        let abandoned = CancellationToken::new();
-        let _abandon = abandoned.clone().drop_guard();
-        // The planner recurses as deep as the query does, so it needs a worker's stack.
-        cpu::run(move || {
+        cpu::drive(async move {
             let _worker = worker;
-            let join = evaluate(reader, &members, &query, slice, &sink);
-            let outcome = runtime.block_on(abandoned.run_until_cancelled(join));
-            outcome.unwrap_or_else(|| Err(Error::internal("the join was abandoned")))
+            evaluate(reader, &members, &query, slice, &sink).await
         })
         .await
     }

@@ -71,6 +71,6 @@ pub use reply_error::ReplyError;
 pub use tag_case::{conventional_tag, with_folded_tag, with_tag};
 pub use terms::{
     is_non_english, is_roundable, lexical, number, parse_boolean, relabel, row_as_triple,
-    with_value,
+    row_weight, with_value,
 };
 pub use view::{Shape, View};

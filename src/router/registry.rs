@@ -8,12 +8,14 @@ use url::Url;
 use super::audit::{Audit, Event};
 use crate::access::{Caller, Right};
 use crate::config::{Config, ConfigError};
-use crate::cpu;
-use crate::dataset::{Allowlist, Dataset, Datasets};
+use crate::context::Context;
+use crate::dataset::{Allowlist, CachePolicy, Dataset, Datasets, Reader};
 use crate::error::{Code, Result};
 use crate::fetch::{FileRoot, is_loopback};
+use crate::progress::Progress;
 use crate::text::{clip, nearest};
 use crate::tools::kit::Entry;
+use crate::{cpu, federation};
 
 /// How callers reach the router, which decides what a configuration may leave unsaid.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,7 +57,9 @@ impl Registry {
             check_hosts_are_local(&config)?;
         }
         let config = Arc::new(config);
-        let datasets = Datasets::open(config.clone(), old.map(|old| &*old.datasets)).await?;
+        let datasets =
+            Datasets::open(config.clone(), old.map(|old| &*old.datasets), federation::unite)
+                .await?;
         for dataset in datasets.iter() {
             accept(tools.clone(), dataset.clone())
                 .await
@@ -122,6 +126,17 @@ impl Registry {
 
     fn is_disabled(&self, tool: &Entry) -> bool {
         self.config.tools.disabled.iter().any(|name| name == tool.name())
+    }
+
+    /// Tests each promise of `disjoint` on a sample. Gives a sentence for each that is broken, or
+    /// could not be tested.
+    pub async fn check_disjoint(&self) -> Vec<String> {
+        let reader = |dataset: &Arc<Dataset>| {
+            let context =
+                Context::new(self.local.clone(), dataset.settings.timeout_s.0, Progress::default());
+            Reader::new(dataset.clone(), self.allowlist(&self.local), context, CachePolicy::Refresh)
+        };
+        federation::find_overlaps(&self.datasets.iter().map(reader).collect::<Vec<_>>()).await
     }
 
     /// The enabled datasets that the caller may read, by name.

@@ -84,6 +84,11 @@ impl CheckedQuery {
         format!("{prologue}SELECT {columns}{more} WHERE {{ {{ {body}\n}} }}")
     }
 
+    /// Its own LIMIT, outside any subquery.
+    pub fn limit(&self) -> Option<u64> {
+        self.outline.limit
+    }
+
     /// Whether its LIMIT is zero.
     pub fn asks_for_nothing(&self) -> bool {
         self.outline.limit == Some(0)

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use tokio::time::Instant;
 
-use crate::config::{Backend, DatasetConfig, StoreKind};
+use crate::config::{Backend, DatasetConfig, EmbeddedConfig, StoreKind};
 use crate::error::Result;
 use crate::fetch::Contexts;
 use crate::rdf::Sink;
@@ -38,6 +38,12 @@ impl Store {
             Backend::Embedded(embedded) => {
                 Self::Embedded(Arc::new(Embedded::open(config, embedded, contexts)))
             }
+            // Its members have the data. Its own endpoint serves only the copies of that.
+            Backend::Union(_) => Self::Embedded(Arc::new(Embedded::open(
+                config,
+                &EmbeddedConfig::default(),
+                contexts,
+            ))),
         })
     }
 

@@ -130,7 +130,10 @@ async fn bindings_filters_and_limits_travel() {
         .fails(
             "too_large",
             "sparql_select",
-            union(&["a", "b"], "SELECT * { ?big ex:value ?v OPTIONAL { ?s ex:key ?big } }"),
+            union(
+                &["a", "b"],
+                "SELECT (COUNT(?s) AS ?n) { ?big ex:value ?v OPTIONAL { ?s ex:key ?big } }",
+            ),
         )
         .await;
     assert_mentions(&error, "error", "?big <http://example.org/value> ?v");
@@ -216,12 +219,15 @@ async fn joins_through_blank_nodes_are_right_or_refused() {
     )
     .await;
     let query = "SELECT ?s ?v { ?s ex:p ?b OPTIONAL { ?b ex:q ?v } } ORDER BY ?v";
-    assert_eq!(
-        each(&server.ok("sparql_select", union(&["a", "b"], query)).await["rows"], "v"),
-        ["1", "2", "3"]
-    );
+    for other in ["b", "relabels"] {
+        let result = server.ok("sparql_select", union(&["a", other], query)).await;
+        assert_eq!(each(&result["rows"], "v"), ["1", "2", "3"]);
+    }
+    // The cast is evaluated here, so the two patterns go in two requests.
+    let apart = query.replace("?v }", "?v FILTER(xsd:int(?v) > 0) }");
+    assert_eq!(server.ok("sparql_select", union(&["a", "b"], &apart)).await["count"], 3);
     assert_mentions(
-        &server.fails("unsupported", "sparql_select", union(&["a", "relabels"], query)).await,
+        &server.fails("unsupported", "sparql_select", union(&["a", "relabels"], &apart)).await,
         "error",
         "blank nodes",
     );
@@ -385,4 +391,47 @@ async fn a_fresh_union_asks_a_source_that_had_no_match() {
     *data.lock() = dataset(":c :p 2 .");
     arguments["fresh"] = true.into();
     assert_eq!(server.ok("sparql_select", arguments).await["count"], 2);
+}
+
+#[tokio::test]
+async fn a_branch_that_needs_no_triple_counts_once() {
+    let server = two(":x :a 1 .", ":y :b 2 .", "").await;
+    for (pattern, expected) in [
+        ("{ BIND(0 AS ?v) } UNION { ?s ex:a ?v } UNION { ?s ex:b ?v }", &["0", "1", "2"][..]),
+        ("{ VALUES ?v { 1 } FILTER NOT EXISTS { ?s ex:a ?v } } UNION { ?s ex:b ?v }", &["2"]),
+    ] {
+        let query = format!("SELECT ?v {{ {pattern} }} ORDER BY ?v");
+        assert_eq!(
+            each(&server.ok("sparql_select", union(&["a", "b"], &query)).await["rows"], "v"),
+            expected
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_computed_key_meets_any_spelling_of_its_value() {
+    let data = dataset(":far :n 9 .");
+    let store = Script::start(move |request, _| Reply::answer(&data, &request.query())).await;
+    let far = format!("[datasets.far]\nurl = '{}'", store.url);
+    let server =
+        two(":a :n '4'^^xsd:int .", ":c :n '5'^^xsd:int . :b :m '05'^^xsd:short . :d :m 5 .", &far)
+            .await;
+    let query = "SELECT ?b { ?a ex:n ?x BIND(?x + 1 AS ?y) ?b ex:m ?y }";
+    assert_eq!(server.ok("sparql_select", union(&["a", "b", "far"], query)).await["count"], 2);
+}
+
+#[tokio::test]
+async fn a_list_of_blank_nodes_is_fetched_once_however_long() {
+    let filler = "[] rdf:first 0 ; rdf:rest rdf:nil . ".repeat(10_500);
+    let items: String = (1..=40).map(|item| format!("{item} ")).collect();
+    let server = two(
+        &format!(":c :list ({items}) . {filler}"),
+        ":d :list (1) .",
+        "[limits]\nmax_join_rows = 50000",
+    )
+    .await;
+    let query = "SELECT ?x { ex:c ex:list/rdf:rest*/rdf:first ?x }";
+    assert_eq!(server.ok("sparql_select", union(&["a", "b"], query)).await["count"], 40);
+    let described = server.ok("sparql_query", union(&["a", "b"], "DESCRIBE ex:c")).await;
+    assert_eq!(rdf::turtle(text(&described, "body")).len(), 81);
 }

@@ -126,6 +126,17 @@ async fn a_copy_that_can_never_fit_the_pool_gives_a_plain_answer_with_a_warning(
 }
 
 #[tokio::test]
+async fn computed_values_that_nothing_keeps_need_not_fit_the_pool() {
+    let server = with_pool(16, &things(30_000)).await;
+    let long = "x".repeat(600);
+    let query = format!(
+        "SELECT (SUM(STRLEN(?v) - STRLEN(?o)) AS ?n) {{ ?s {LABEL} ?o BIND(CONCAT(?o, '{long}') AS ?v) }}"
+    );
+    let result = server.ok("sparql_select", json!({ "dataset": "d", "query": query })).await;
+    assert_eq!(each(&result["rows"], "n"), ["18000000"]);
+}
+
+#[tokio::test]
 async fn a_list_of_too_many_datasets_is_refused() {
     let server = with_pool(32, &things(3)).await;
     let arguments = json!({ "datasets": vec!["d"; 1001], "query": "SELECT * {}" });
@@ -138,7 +149,7 @@ async fn a_join_past_the_pool_names_its_pattern_and_the_limit() {
     let long = "x".repeat(20_000);
     let data: String = (0..500).map(|n| format!("<urn:s{n}> <urn:p> '{n}{long}' .")).collect();
     let server = with_pool(16, &data).await;
-    let query = "SELECT (MAX(STRLEN(?o)) AS ?n) { ?s <urn:p> ?o }";
+    let query = "SELECT (COUNT(DISTINCT ?o) AS ?n) { ?s <urn:p> ?o }";
     let arguments = json!({ "datasets": ["d", "other"], "query": query });
     let refusal = server.fails("too_large", "sparql_select", arguments).await;
     assert_mentions(&refusal, "error", "urn:p");

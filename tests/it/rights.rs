@@ -229,3 +229,28 @@ async fn no_secret_comes_out_and_no_callers_token_reaches_a_store() {
     assert_eq!(shown.find("secret").map(|at| &shown[at.saturating_sub(100)..at + 10]), None);
     assert!(store.requests().iter().all(|request| !format!("{request:?}").contains("secret-of")));
 }
+
+#[tokio::test]
+async fn a_union_takes_the_right_to_each_member() {
+    let mut config = "[datasets.all]\nkind = 'union'\nmembers = ['a', 'hidden']\n".to_owned();
+    for name in ["a", "hidden"] {
+        config += &format!("[datasets.{name}]\nkind = 'embedded'\nfiles = ['d.ttl']\n");
+    }
+    config += &principal("writer", "read = ['all', 'a', 'hidden']");
+    config += &principal("reader", "read = ['all', 'a']");
+    let site = Site::start(&config, &[("d.ttl", data("d"))]).await;
+    let mut reads = calls();
+    reads.retain(|(_, writes, _)| !writes);
+    for (tool, _, mut arguments) in reads {
+        arguments["dataset"] = "all".into();
+        let granted = site.call("writer", tool, arguments.clone()).await;
+        assert_eq!(granted["success"], true, "{tool}: {granted}");
+        let refused = site.call("reader", tool, arguments).await;
+        assert_eq!(refused["code"], "forbidden", "{tool}");
+        assert!(!refused.to_string().contains("hidden"), "{refused}");
+    }
+    let service = json!({ "dataset": "a", "query": "ASK { SERVICE SILENT <dataset:all> {} }" });
+    assert_eq!(site.call("reader", "sparql_ask", service).await["code"], "forbidden");
+    let listed = site.call("reader", "dataset_list", json!({})).await;
+    assert_eq!(each(&listed["datasets"], "name"), ["a"]);
+}

@@ -123,10 +123,11 @@ async fn candidates(reader: &Reader, iri: &NamedNode, place: &Place) -> Result<V
 
 /// Another of the caller's datasets that is known to have the IRI.
 async fn other_holder(reader: &Reader, iri: &NamedNode) -> Option<DatasetName> {
-    let others = reader
-        .allowlist
-        .datasets()
-        .filter(|other| other.name != reader.dataset.name && other.health() != Health::Down);
+    let others = reader.allowlist.datasets().filter(|other| {
+        other.name != reader.dataset.name
+            && other.members().is_empty()
+            && other.health() != Health::Down
+    });
     let others: Vec<_> =
         others.take(MAX_OTHER_DATASETS).map(|other| reader.of(other.clone())).collect();
     let probes = others

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::{Modifier, Path, Scan, Subquery, Table};
+use super::{Modifier, Path, Scan, Subquery, Supplied, Table};
 use crate::engine::expression::Expression;
 use crate::engine::slot::{Place, Slot, Slots};
 
@@ -48,6 +48,7 @@ pub enum Operation {
     Scan(Scan),
     Path(Arc<Path>),
     Values(Arc<Table>),
+    Supplied(Supplied),
     /// Matches the name of each named graph.
     NamedGraph(Place),
     Union(Vec<Group>),
@@ -103,8 +104,7 @@ impl Group {
         let is_fixed = match &operation {
             Operation::Filter(_) | Operation::Bind(..) | Operation::Exists(..) => is_volatile,
             // People expect what follows an ordered subquery to keep its order.
-            Operation::Subquery(subquery) => subquery.is_ordered() && self.parts.is_empty(),
-            _ => false,
+            _ => operation.is_ordered() && self.parts.is_empty(),
         };
         let only_drops = match &operation {
             Operation::Filter(_) | Operation::Exists(..) => possible.is_empty(),
@@ -168,7 +168,7 @@ impl Part {
     /// Whether it must run after `earlier`, which is written before it.
     pub fn must_follow(&self, earlier: &Self) -> bool {
         // A table that starts the join would give the rows its own order.
-        let may_overtake = self.only_drops && !matches!(earlier.operation, Operation::Subquery(_));
+        let may_overtake = self.only_drops && !earlier.operation.is_ordered();
         self.is_fixed
             || (earlier.is_fixed && !may_overtake)
             || !self.sensitive.is_disjoint(&earlier.possible)
@@ -182,6 +182,15 @@ impl Part {
 }
 
 impl Operation {
+    /// Whether its rows have an order that the query has asked for.
+    pub fn is_ordered(&self) -> bool {
+        match self {
+            Self::Subquery(subquery) => subquery.is_ordered(),
+            Self::Supplied(supplied) => supplied.supplier.profile().is_ordered,
+            _ => false,
+        }
+    }
+
     /// The slots that it binds in every row, and those that it may bind.
     fn binds(&self) -> (Slots, Slots) {
         let always = |slots: Slots| (slots.clone(), slots);
@@ -190,6 +199,9 @@ impl Operation {
             Self::Path(path) => always(path.slots()),
             Self::NamedGraph(name) => always(name.slot().into_iter().collect()),
             Self::Values(table) => (table.full_columns(), table.columns.iter().copied().collect()),
+            Self::Supplied(supplied) => {
+                (supplied.certain(), supplied.slots.iter().copied().collect())
+            }
             Self::Union(branches) => {
                 let possible: Slots =
                     branches.iter().flat_map(|branch| &branch.possible).copied().collect();
@@ -209,7 +221,9 @@ impl Operation {
     /// The slots that it looks at when it follows the parts of `left`.
     fn reads(&self, left: &Group) -> Slots {
         match self {
-            Self::Scan(_) | Self::Values(_) | Self::NamedGraph(_) => Slots::new(),
+            Self::Scan(_) | Self::Values(_) | Self::Supplied(_) | Self::NamedGraph(_) => {
+                Slots::new()
+            }
             Self::Path(path) => path.parameters.iter().copied().collect(),
             Self::Union(branches) => {
                 branches.iter().flat_map(|branch| &branch.parameters).copied().collect()
@@ -227,7 +241,11 @@ impl Operation {
 
     fn is_volatile(&self) -> bool {
         match self {
-            Self::Scan(_) | Self::Path(_) | Self::Values(_) | Self::NamedGraph(_) => false,
+            Self::Scan(_)
+            | Self::Path(_)
+            | Self::Values(_)
+            | Self::Supplied(_)
+            | Self::NamedGraph(_) => false,
             Self::Union(branches) => branches.iter().any(|branch| branch.is_volatile),
             Self::Group(group) => group.is_volatile,
             Self::Subquery(subquery) => {

@@ -1,7 +1,9 @@
 //! The patterns that give rows.
 
+use crate::engine::supplier::{Column, Supplier};
 use itertools::Itertools;
 use spargebra::algebra::PropertyPathExpression;
+use std::sync::Arc;
 
 use crate::engine::automaton::Automaton;
 use crate::engine::slot::{Place, Slot, Slots, UNBOUND};
@@ -36,6 +38,24 @@ pub struct Path {
 pub struct Table {
     pub columns: Vec<Slot>,
     pub rows: Vec<Vec<Id>>,
+}
+
+/// Rows from outside the engine.
+#[derive(Clone)]
+pub struct Supplied {
+    pub supplier: Arc<dyn Supplier>,
+    /// The slot of each of its columns.
+    pub slots: Vec<Slot>,
+}
+
+impl Supplied {
+    pub fn columns(&self) -> impl Iterator<Item = (Slot, &Column)> {
+        self.slots.iter().copied().zip(&self.supplier.profile().columns)
+    }
+
+    pub fn certain(&self) -> Slots {
+        self.columns().filter(|(_, column)| column.is_certain).map(|(slot, _)| slot).collect()
+    }
 }
 
 impl Scan {

@@ -6,5 +6,5 @@ mod leaves;
 mod subquery;
 
 pub use group::{Correlated, Group, Operation, Outcome, Part};
-pub use leaves::{Path, Scan, Table};
+pub use leaves::{Path, Scan, Supplied, Table};
 pub use subquery::{Aggregate, Aggregation, Modifier, Selection, SortCondition, Subquery};

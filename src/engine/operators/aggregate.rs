@@ -51,6 +51,9 @@ pub async fn aggregate<'a>(
             key.clear();
             key.extend(keys.iter().map(|slot| row[*slot]));
             let group = if keys.is_empty() { 0 } else { groups.number(&key)? };
+            if group == known_groups {
+                context.terms().keep(&key);
+            }
             for column in &mut columns {
                 if group == known_groups {
                     column.add_group();
@@ -141,6 +144,7 @@ impl<'a> Column<'a> {
         self.key.clear();
         self.key.push(group as Id);
         self.key.extend(values);
+        self.terms.keep(&self.key[1..]);
         self.seen.insert(&self.key)
     }
 

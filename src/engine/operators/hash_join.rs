@@ -6,9 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use futures_util::TryStreamExt;
 
-use super::table::{HashTable, Key, read_key};
+use super::table::HashTable;
 use super::{Batch, Context, Pipe};
 use crate::engine::plan::{HashJoin, Step};
+use crate::engine::row_set::RowSet;
 use crate::error::{Code, Result};
 
 /// The steps that lookups may take for each row that goes in or comes out, without any waste.
@@ -29,16 +30,46 @@ pub struct JoinState {
 pub async fn join<'a>(context: Context<'a>, mut pipe: Pipe<'a>, join: &'a HashJoin) -> Result<()> {
     let state = &context.run.joins[join.number];
     while let Some(batch) = pipe.next_batch().await? {
+        if !join.passed.is_empty() {
+            let table = build(context, join, passed_values(context, join, &batch)?).await?;
+            table.probe(context, &join.matching, &batch, &mut pipe).await?;
+            continue;
+        }
         let table = match state.table.get() {
             Some(table) => table,
             None => {
-                let table = HashTable::build(context, join).await?;
+                let table = build(context, join, Batch::of_one(context.width(), [])).await?;
                 state.table.get_or_init(|| table)
             }
         };
-        probe(context, &mut pipe, join, table, &batch).await?;
+        table.probe(context, &join.matching, &batch, &mut pipe).await?;
     }
     Ok(())
+}
+
+/// A row for each combination of values that the batch has in the slots that are passed.
+fn passed_values(context: Context<'_>, join: &HashJoin, batch: &Batch) -> Result<Batch> {
+    let mut seen = RowSet::new(join.passed.len());
+    let mut passed = Batch::empty(context.width());
+    for row in batch.rows() {
+        let values: Vec<_> = join.passed.iter().map(|slot| row[*slot]).collect();
+        if seen.insert(&values)? {
+            passed.push(join.passed.iter().copied().zip(values));
+        }
+    }
+    Ok(passed)
+}
+
+/// A table of the rows that the join's steps make of a batch.
+async fn build(context: Context<'_>, join: &HashJoin, start: Batch) -> Result<HashTable> {
+    let mut table = HashTable::new(&join.matching);
+    let mut rows = Context { progress: None, ..context }.open(&join.steps, start);
+    while let Some(batch) = rows.try_next().await? {
+        for row in batch.rows() {
+            context.terms().keep(table.add(context, &join.matching, row)?);
+        }
+    }
+    Ok(table)
 }
 
 pub async fn adaptive<'a>(
@@ -57,7 +88,7 @@ pub async fn adaptive<'a>(
                 state.attempt_table(context, join).await?;
             }
             if let Some(table) = state.table.get() {
-                probe(context, &mut pipe, join, table, &batch).await?;
+                table.probe(context, &join.matching, &batch, &mut pipe).await?;
                 break;
             }
             let portion = batch.take_first(portion_rows);
@@ -77,7 +108,8 @@ impl JoinState {
             return Ok(());
         }
         let budget = waste.saturating_mul(ATTEMPT_FACTOR);
-        match context.work().attempt(budget, HashTable::build(context, join)).await {
+        let start = Batch::of_one(context.width(), []);
+        match context.work().attempt(budget, build(context, join, start)).await {
             Ok(Some(table)) => drop(self.table.set(table)),
             Ok(None) => self.next_attempt.store(budget, Relaxed),
             Err(error) if error.code == Code::TooLarge => {
@@ -106,40 +138,10 @@ async fn look_up<'a>(
         steps += context.work().steps() - before;
         let Some(result) = next else { break };
         // An equality would have kept most of these rows from being made.
-        if join.equalities.is_empty() {
+        if join.matching.equalities.is_empty() {
             useful_rows += result.len();
         }
         pipe.send(result).await;
     }
     Ok(steps.saturating_sub(STEPS_PER_ROW * useful_rows as u64))
-}
-
-async fn probe(
-    context: Context<'_>,
-    pipe: &mut Pipe<'_>,
-    join: &HashJoin,
-    table: &HashTable,
-    batch: &Batch,
-) -> Result<()> {
-    let values: Vec<_> = join.equalities.iter().map(|equality| &equality.outer).collect();
-    let mut key = Vec::new();
-    for row in batch.rows() {
-        context.work().step()?;
-        let candidates = match read_key(context, join, &values, row, &mut key)? {
-            Key::Whole => table.candidates(Some(&key)),
-            Key::Partial => table.candidates(None),
-            Key::Impossible => continue,
-        };
-        for candidate in candidates {
-            if !context.wants(row) {
-                break;
-            }
-            context.work().step()?;
-            pipe.push_joined(row, join.columns.iter().copied().zip(candidate.iter().copied()));
-            if pipe.is_full() {
-                pipe.flush().await;
-            }
-        }
-    }
-    Ok(())
 }

@@ -15,12 +15,14 @@ pub async fn scan(
     mut pipe: Pipe<'_>,
     scan: &Scan,
     is_test: bool,
+    is_driver: bool,
 ) -> Result<()> {
     let places = scan.triple.into_iter().chain(scan.graph).enumerate();
     let variables: Vec<_> =
         places.filter_map(|(position, place)| Some((place.slot()?, position))).collect();
     while let Some(batch) = pipe.next_batch().await? {
         for row in batch.rows() {
+            let mark = if is_driver { Some(context.terms().mark()) } else { None };
             let pattern = scan.triple.map(|place| place.value(row));
             let mut lookup = context.dataset().lookup(pattern, within(scan.graph, row));
             while context.wants(row)
@@ -30,6 +32,9 @@ pub async fn scan(
                 let is_match = pipe.push_joined(row, values);
                 if pipe.is_full() {
                     pipe.flush().await;
+                    if let Some(mark) = mark {
+                        context.terms().release(mark);
+                    }
                 }
                 if is_match && is_test {
                     break;

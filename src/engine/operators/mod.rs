@@ -4,6 +4,7 @@
 //! loops in [`Work`], which is where a cancelled query stops, and reserves what it keeps.
 
 mod aggregate;
+mod fetch;
 mod hash_join;
 mod leaves;
 mod nested;
@@ -17,20 +18,18 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use async_fn_stream::try_fn_stream;
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 
 use super::dataset::Dataset;
-use super::plan::{Plan, Step};
+use super::plan::{Fetch, Plan, Step};
 use super::slot::Slot;
 use super::terms::Terms;
 use super::work::Work;
 use crate::error::Result;
 use crate::graph::Id;
+use fetch::FetchState;
 use hash_join::JoinState;
-use pipe::{Batch, Pipe, Rows};
-
-/// Inside an EXISTS, all of a batch after a row's first match is wasted.
-const MAX_ROWS_IN_EXISTS: usize = 32;
+use pipe::{Batch, Pipe, Rows, Sizes};
 
 /// One run of a plan.
 pub struct Run<'a> {
@@ -38,6 +37,7 @@ pub struct Run<'a> {
     dataset: &'a Dataset<'a>,
     work: Work,
     joins: Vec<JoinState>,
+    fetches: Vec<FetchState>,
 }
 
 /// What a step has at hand.
@@ -58,11 +58,19 @@ struct Progress {
 impl<'a> Run<'a> {
     pub fn new(plan: &'a Plan, dataset: &'a Dataset<'a>) -> Self {
         let joins = (0..plan.hash_joins).map(|_| JoinState::default()).collect();
-        Self { plan, dataset, work: Work::new(), joins }
+        let fetches = plan.fetches.iter().map(FetchState::new).collect();
+        Self { plan, dataset, work: Work::new(), joins, fetches }
     }
 
     pub fn rows(&self) -> Rows<'_> {
-        Context { run: self, progress: None }.open_alone(&self.plan.steps, [])
+        let mut rows = Context { run: self, progress: None }.open_alone(&self.plan.steps, []);
+        let rows = stream::poll_fn(move |task| {
+            for fetch in &self.fetches {
+                fetch.poll_early(task);
+            }
+            rows.poll_next_unpin(task)
+        });
+        rows.boxed()
     }
 
     pub fn work(&self) -> &Work {
@@ -85,6 +93,10 @@ impl<'a> Context<'a> {
 
     fn width(self) -> usize {
         self.run.plan.layout.width()
+    }
+
+    fn fetch(self, number: usize) -> (&'a Fetch, &'a FetchState) {
+        (&self.run.plan.fetches[number], &self.run.fetches[number])
     }
 
     /// Whether what comes of this row may still matter.
@@ -113,13 +125,17 @@ impl<'a> Context<'a> {
 
     fn attach(self, step: &'a Step, input: Rows<'a>) -> Rows<'a> {
         match step {
-            Step::Scan { scan, is_test, .. } => {
-                self.stream(input, |pipe| leaves::scan(self, pipe, scan, *is_test))
+            Step::Scan { scan, is_test, is_driver, .. } => {
+                self.stream(input, |pipe| leaves::scan(self, pipe, scan, *is_test, *is_driver))
             }
             Step::Path { path, prefers_forward, .. } => {
                 self.stream(input, |pipe| path::follow(self, pipe, path, *prefers_forward))
             }
             Step::Values(table) => self.stream(input, |pipe| leaves::values(self, pipe, table)),
+            Step::Fetch(number) => self.stream(input, |pipe| fetch::fetch(self, pipe, *number)),
+            Step::Request(numbers) => {
+                self.stream(input, |pipe| fetch::request(self, pipe, numbers))
+            }
             Step::NamedGraph(name) => {
                 self.stream(input, |pipe| leaves::named_graph(self, pipe, *name))
             }
@@ -139,7 +155,7 @@ impl<'a> Context<'a> {
             Step::Restore(stashes) => {
                 self.each_row(input, |row| Ok(rowwise::restore(row, stashes)))
             }
-            Step::Distinct(columns) => self.each_row(input, rowwise::distinct(columns)),
+            Step::Distinct(columns) => self.each_row(input, rowwise::distinct(self, columns)),
             Step::Slice { offset, limit } => {
                 self.stream(input, |pipe| rowwise::slice(pipe, *offset, *limit))
             }
@@ -162,7 +178,9 @@ impl<'a> Context<'a> {
             Step::Aggregate(aggregation) => {
                 self.stream(input, |pipe| aggregate::aggregate(self, pipe, aggregation))
             }
-            Step::Sort(selection) => self.stream(input, |pipe| sort::sort(self, pipe, selection)),
+            Step::Sort { selection, ranked } => {
+                self.stream(input, |pipe| sort::sort(self, pipe, selection, *ranked))
+            }
         }
     }
 
@@ -171,8 +189,14 @@ impl<'a> Context<'a> {
     where
         F: Future<Output = Result<()>> + Send + 'a,
     {
-        let max_rows = if self.progress.is_some() { MAX_ROWS_IN_EXISTS } else { usize::MAX };
-        try_fn_stream(|emitter| operator(Pipe::new(input, emitter, self.width(), max_rows))).boxed()
+        let sizes = if !self.run.fetches.is_empty() {
+            Sizes::SUPPLIED
+        } else if self.progress.is_some() {
+            Sizes::IN_EXISTS
+        } else {
+            Sizes::LOCAL
+        };
+        try_fn_stream(|emitter| operator(Pipe::new(input, emitter, self.width(), sizes))).boxed()
     }
 
     /// The rows for which `keep` returns true, as it leaves them.

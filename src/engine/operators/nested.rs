@@ -88,7 +88,9 @@ pub async fn optional<'a>(
                 first_unseen = number + 1;
                 pipe.push(row);
             }
-            pipe.flush().await;
+            if pipe.is_full() || batch.len() == 1 {
+                pipe.flush().await;
+            }
         }
         for unmatched in first_unseen..batch.len() {
             pipe.push(batch.row(unmatched));

@@ -50,8 +50,8 @@ pub async fn follow<'a>(
             let Some(Place::Variable(slot)) = path.graph.filter(|name| name.value(row).is_none())
             else {
                 // A path of no steps needs no triple, but it does need its graph.
-                if !matches!(route.within, Within::Named(graph) if !context.dataset().has_named_graph(graph))
-                {
+                let graph = path.graph.and_then(|name| name.value(row));
+                if graph.is_none_or(|graph| context.dataset().has_named_graph(graph)) {
                     walker.follow(path, route, row).await?;
                 }
                 continue;

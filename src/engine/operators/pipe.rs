@@ -8,11 +8,27 @@ use crate::engine::slot::{Slot, UNBOUND, unify};
 use crate::error::{Error, Result};
 use crate::graph::Id;
 
-/// An operator's first batch is small, and each is twice the last. So a LIMIT or an ASK causes
-/// little work that it does not need.
-const FIRST_BATCH_ROWS: usize = 4;
-/// A full batch stays in the processor's cache.
-const MAX_BATCH_CELLS: usize = 8 << 10;
+/// The room that a batch starts with, at most.
+const MAX_RESERVED_CELLS: usize = 8 << 10;
+
+/// How large an operator's batches are. Each is twice the last, up to the bounds.
+#[derive(Clone, Copy)]
+pub struct Sizes {
+    first_rows: usize,
+    max_rows: usize,
+    max_cells: usize,
+}
+
+impl Sizes {
+    /// A LIMIT or an ASK causes little work that it does not need, and a full batch stays in the
+    /// processor's cache.
+    pub const LOCAL: Self = Self { first_rows: 4, max_rows: usize::MAX, max_cells: 8 << 10 };
+    /// All of a batch after a row's first match is wasted.
+    pub const IN_EXISTS: Self = Self { max_rows: 32, ..Self::LOCAL };
+    /// Each batch may cost a round trip.
+    pub const SUPPLIED: Self =
+        Self { first_rows: 16 << 10, max_rows: 16 << 10, max_cells: 256 << 10 };
+}
 
 pub type Rows<'a> = BoxStream<'a, Result<Batch>>;
 
@@ -40,11 +56,19 @@ impl Batch {
 
     /// One row that has only these values.
     pub fn of_one(width: usize, values: impl IntoIterator<Item = (Slot, Id)>) -> Self {
-        let mut cells = vec![UNBOUND; width];
+        let mut batch = Self::empty(width);
+        batch.push(values);
+        batch
+    }
+
+    /// Adds a row that has only these values.
+    pub fn push(&mut self, values: impl IntoIterator<Item = (Slot, Id)>) {
+        let start = self.cells.len();
+        self.cells.resize(start + self.width, UNBOUND);
+        let row = &mut self.cells[start..];
         for (slot, id) in values {
-            cells.as_mut_slice()[slot] = id;
+            row[slot] = id;
         }
-        Self { width, cells }
     }
 
     pub fn len(&self) -> usize {
@@ -100,10 +124,10 @@ impl<'a> Pipe<'a> {
         input: Rows<'a>,
         emitter: TryStreamEmitter<Batch, Error>,
         width: usize,
-        max_rows: usize,
+        sizes: Sizes,
     ) -> Self {
-        let max_capacity = max_rows.min(MAX_BATCH_CELLS.div_ceil(width)) * width;
-        let capacity = max_capacity.min(FIRST_BATCH_ROWS * width);
+        let max_capacity = sizes.max_rows.min(sizes.max_cells.div_ceil(width)) * width;
+        let capacity = max_capacity.min(sizes.first_rows * width);
         Self { input, emitter, output: Batch::empty(width), capacity, max_capacity }
     }
 
@@ -123,7 +147,7 @@ impl<'a> Pipe<'a> {
         let cells = &mut self.output.cells;
         let start = cells.len();
         if start == 0 {
-            cells.reserve(self.capacity);
+            cells.reserve(self.capacity.min(MAX_RESERVED_CELLS));
         }
         cells.extend_from_slice(row);
         &mut cells[start..]

@@ -38,12 +38,13 @@ pub fn restore(row: &mut [Id], stashes: &[Stash]) -> bool {
 }
 
 /// A test that passes the first row with each combination of values in `columns`.
-pub fn distinct(columns: &[Slot]) -> impl FnMut(&mut [Id]) -> Result<bool> {
+pub fn distinct(context: Context<'_>, columns: &[Slot]) -> impl FnMut(&mut [Id]) -> Result<bool> {
     let mut seen = RowSet::new(columns.len());
     let mut key = Vec::new();
     move |row| {
         key.clear();
         key.extend(columns.iter().map(|column| row[*column]));
+        context.terms().keep(&key);
         seen.insert(&key)
     }
 }

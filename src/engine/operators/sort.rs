@@ -34,6 +34,7 @@ pub async fn sort<'a>(
     context: Context<'a>,
     mut pipe: Pipe<'a>,
     selection: &'a Selection,
+    ranked: Option<usize>,
 ) -> Result<()> {
     let wanted = selection.limit.map_or(usize::MAX, |limit| selection.offset.saturating_add(limit));
     let mut buffer = Buffer::new(context, selection);
@@ -44,6 +45,11 @@ pub async fn sort<'a>(
             if buffer.len >= wanted.saturating_mul(2).saturating_add(SPARE_ROWS) {
                 buffer = buffer.cut_to(wanted)?;
             }
+        }
+        if let Some(number) = ranked
+            && buffer.first(wanted)?.len() == wanted
+        {
+            context.fetch(number).1.satisfy();
         }
     }
 
@@ -94,6 +100,7 @@ impl<'a> Buffer<'a> {
             return Ok(());
         }
         self.cells.extend(self.selection.columns.iter().map(|column| row[*column]));
+        self.context.terms().keep(self.cells_of(self.len));
         self.count_last_row()
     }
 

@@ -1,12 +1,11 @@
 //! The table of a hash join.
 
-use futures_util::TryStreamExt;
 use itertools::Either;
 
-use super::Context;
+use super::{Batch, Context, Pipe};
 use crate::engine::expression::Expression;
 use crate::engine::memory::Memory;
-use crate::engine::plan::HashJoin;
+use crate::engine::plan::{Equality, Matching};
 use crate::engine::row_set::RowSet;
 use crate::engine::slot::UNBOUND;
 use crate::error::Result;
@@ -26,6 +25,8 @@ pub struct HashTable {
     next: Vec<u32>,
     /// The rows that lack a part of their key, and so may match any row.
     unkeyed: Vec<u32>,
+    /// That of the row that is being added.
+    key: Vec<Id>,
     memory: Memory,
 }
 
@@ -35,7 +36,7 @@ struct Chain {
 }
 
 /// What a row has of a join's key.
-pub enum Key {
+enum Key {
     Whole,
     Partial,
     /// A value that it must be equal in is an error, so it matches nothing.
@@ -43,38 +44,85 @@ pub enum Key {
 }
 
 impl HashTable {
-    pub async fn build(context: Context<'_>, join: &HashJoin) -> Result<Self> {
-        let mut table = Self {
-            width: join.columns.len(),
+    pub fn new(matching: &Matching) -> Self {
+        Self {
+            width: matching.columns.len(),
             cells: Vec::new(),
-            keys: RowSet::new(join.keys.len() + join.equalities.len()),
+            keys: RowSet::new(matching.keys.len() + matching.equalities.len()),
             chains: Vec::new(),
             next: Vec::new(),
             unkeyed: Vec::new(),
+            key: Vec::new(),
             memory: Memory::default(),
-        };
-        let values: Vec<_> = join.equalities.iter().map(|equality| &equality.inner).collect();
-        let mut key = Vec::new();
-        let mut rows = context.open_alone(&join.steps, []);
-        while let Some(batch) = rows.try_next().await? {
-            for row in batch.rows() {
-                context.work().step()?;
-                let number = table.next.len() as u32;
-                match read_key(context, join, &values, row, &mut key)? {
-                    Key::Whole => table.link(&key, number)?,
-                    Key::Partial => table.unkeyed.push(number),
-                    Key::Impossible => continue,
-                }
-                table.next.push(END_OF_CHAIN);
-                table.cells.extend(join.columns.iter().map(|column| row[*column]));
-            }
-            table.memory.hold(size_of_val(&table.cells[..]) + table.next.len() * ROW_BYTES)?;
         }
-        Ok(table)
     }
 
-    fn link(&mut self, key: &[Id], row: u32) -> Result<()> {
-        match self.chains.get_mut(self.keys.number(key)?) {
+    /// Adds a row's columns, and gives them. It does not keep their terms.
+    pub fn add(&mut self, context: Context<'_>, matching: &Matching, row: &[Id]) -> Result<&[Id]> {
+        context.work().step()?;
+        let number = self.next.len() as u32;
+        match read_key(context, matching, |equality| &equality.inner, row, &mut self.key)? {
+            Key::Whole => self.link(number)?,
+            Key::Partial => self.unkeyed.push(number),
+            Key::Impossible => return Ok(&[]),
+        }
+        self.next.push(END_OF_CHAIN);
+        self.cells.extend(matching.columns.iter().map(|column| row[*column]));
+        self.memory.hold(size_of_val(&self.cells[..]) + self.next.len() * ROW_BYTES)?;
+        Ok(&self.cells[number as usize * self.width..])
+    }
+
+    /// Joins each row of a batch with the table's.
+    pub async fn probe(
+        &self,
+        context: Context<'_>,
+        matching: &Matching,
+        batch: &Batch,
+        pipe: &mut Pipe<'_>,
+    ) -> Result<()> {
+        let mut key = Vec::new();
+        for row in batch.rows() {
+            context.work().step()?;
+            for candidate in self.candidates_for(context, matching, row, &mut key)? {
+                if !context.wants(row) {
+                    break;
+                }
+                context.work().step()?;
+                let values = matching.columns.iter().copied().zip(candidate.iter().copied());
+                pipe.push_joined(row, values);
+                if pipe.is_full() {
+                    pipe.flush().await;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The table's rows that may match another. `key` is room to work in.
+    pub fn candidates_for(
+        &self,
+        context: Context<'_>,
+        matching: &Matching,
+        row: &[Id],
+        key: &mut Vec<Id>,
+    ) -> Result<impl Iterator<Item = &[Id]> + use<'_>> {
+        let numbers = match read_key(context, matching, |equality| &equality.outer, row, key)? {
+            Key::Whole => {
+                let first = self.keys.find(key).map(|number| self.chains[number].first);
+                let chain = std::iter::successors(first, |row| match self.next[*row as usize] {
+                    END_OF_CHAIN => None,
+                    next => Some(next),
+                });
+                Either::Left(chain.chain(self.unkeyed.iter().copied()))
+            }
+            Key::Partial => Either::Right(0..self.next.len() as u32),
+            Key::Impossible => Either::Right(0..0),
+        };
+        Ok(numbers.map(|number| &self.cells[number as usize * self.width..][..self.width]))
+    }
+
+    fn link(&mut self, row: u32) -> Result<()> {
+        match self.chains.get_mut(self.keys.number(&self.key)?) {
             Some(chain) => {
                 self.next[chain.last as usize] = row;
                 chain.last = row;
@@ -83,36 +131,21 @@ impl HashTable {
         }
         Ok(())
     }
-
-    /// The rows that may match one with this key. Without a key, that is all of them.
-    pub fn candidates(&self, key: Option<&[Id]>) -> impl Iterator<Item = &[Id]> + use<'_> {
-        let numbers = match key {
-            Some(key) => {
-                let first = self.keys.find(key).map(|number| self.chains[number].first);
-                let chain = std::iter::successors(first, |row| match self.next[*row as usize] {
-                    END_OF_CHAIN => None,
-                    next => Some(next),
-                });
-                Either::Left(chain.chain(self.unkeyed.iter().copied()))
-            }
-            None => Either::Right(0..self.next.len() as u32),
-        };
-        numbers.map(|number| &self.cells[number as usize * self.width..][..self.width])
-    }
 }
 
-/// Puts a row's values in the join's key columns into `key`, and then a hash of each of `values`.
-pub fn read_key(
+/// Puts a row's values in the join's key columns into `key`, and then a hash of its `side` of each
+/// equality.
+fn read_key(
     context: Context<'_>,
-    join: &HashJoin,
-    values: &[&Expression],
+    matching: &Matching,
+    side: fn(&Equality) -> &Expression,
     row: &[Id],
     key: &mut Vec<Id>,
 ) -> Result<Key> {
     key.clear();
-    key.extend(join.keys.iter().map(|column| row[*column]));
+    key.extend(matching.keys.iter().map(|column| row[*column]));
     let mut is_partial = key.contains(&UNBOUND);
-    for expression in values {
+    for expression in matching.equalities.iter().map(side) {
         let Some(value) = expression.value(row, context.terms())? else {
             return Ok(Key::Impossible);
         };

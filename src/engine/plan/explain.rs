@@ -4,10 +4,11 @@ use itertools::Itertools;
 use oxrdf::{NamedNode, Term};
 use spargebra::algebra::PropertyPathExpression;
 
-use super::{HashJoin, Keys, Plan, Stash, Step};
+use super::{Fetch, Flow, HashJoin, Keys, Plan, Stash, Step};
 use crate::engine::expression::Expression;
 use crate::engine::logical::{Aggregate, Outcome, Scan, Selection};
 use crate::engine::slot::{Place, Slot};
+use crate::engine::supplier::Pace;
 use crate::engine::terms::Terms;
 use crate::graph::Id;
 
@@ -74,6 +75,8 @@ impl Printer<'_> {
             Step::Values(table) => {
                 format!("values {} (×{})", self.slots(&table.columns), table.rows.len())
             }
+            Step::Fetch(number) => self.fetch(&self.plan.fetches[*number]),
+            Step::Request(numbers) => format!("send {} of the next fetches at once", numbers.len()),
             Step::NamedGraph(name) => format!("named graph {}", self.place(*name)),
             Step::Keys(slot, Keys::Predicates) => format!("each predicate {}", self.slot(*slot)),
             Step::Keys(slot, Keys::ObjectsOf(predicate)) => {
@@ -109,7 +112,7 @@ impl Printer<'_> {
                 let keys = self.clause("by", &aggregation.keys);
                 format!("group{keys}{}", aggregates.format(""))
             }
-            Step::Sort(selection) => self.sort(selection),
+            Step::Sort { selection, .. } => self.sort(selection),
             Step::Distinct(columns) => format!("distinct {}", self.slots(columns)),
             Step::Slice { offset: 0, limit: Some(limit) } => format!("limit {limit}"),
             Step::Slice { offset, limit: Some(limit) } => format!("offset {offset} limit {limit}"),
@@ -117,9 +120,22 @@ impl Printer<'_> {
         }
     }
 
+    fn fetch(&self, fetch: &Fetch) -> String {
+        let keys: Vec<_> = fetch.keys.iter().map(|column| fetch.supplied.slots[*column]).collect();
+        let pace = match fetch.flow {
+            Flow::Free(Pace::Enough(_)) if !fetch.is_requested => " a part at a time",
+            Flow::Free(Pace::Top(_)) => " best first",
+            _ => "",
+        };
+        let keys = self.clause("by", &keys);
+        let source = fetch.supplied.supplier.describe();
+        format!("fetch{keys}{pace} {} {source}", factor(fetch.estimate))
+    }
+
     fn hash_join(&self, join: &HashJoin) -> String {
-        let mut text = format!("hash join{}", self.clause("on", &join.keys));
-        for equality in &join.equalities {
+        let keys = self.clause("on", &join.matching.keys);
+        let mut text = format!("hash join{keys}{}", self.clause("given", &join.passed));
+        for equality in &join.matching.equalities {
             let outer = self.expression(&equality.outer);
             text += &format!(" where {outer} = {}", self.expression(&equality.inner));
         }
@@ -159,6 +175,7 @@ impl Printer<'_> {
             E::Variable(slot) => self.slot(*slot),
             E::Bound(slot) => format!("BOUND({})", self.slot(*slot)),
             E::Not(_) => format!("!{}", operands[0]),
+            E::Respelt(..) => operands[0].clone(),
             E::Negate(_) => format!("-{}", operands[0]),
             E::Plus(_) => format!("+{}", operands[0]),
             E::And(_) => infix("&&"),

@@ -7,8 +7,9 @@ use std::sync::Arc;
 pub use explain::explain;
 
 use super::expression::Expression;
-use super::logical::{Aggregation, Outcome, Path, Scan, Selection, Table};
+use super::logical::{Aggregation, Outcome, Path, Scan, Selection, Supplied, Table};
 use super::slot::{Layout, Place, Slot};
+use super::supplier::Pace;
 use crate::graph::Id;
 
 /// Steps that start from one empty row.
@@ -17,19 +18,23 @@ pub struct Plan {
     pub layout: Layout,
     /// How many [`HashJoin`]s it has.
     pub hash_joins: usize,
+    /// Its steps name these by their numbers.
+    pub fetches: Vec<Fetch>,
 }
 
 /// Turns a stream of rows into another.
 ///
-/// All but the last four work on each row by itself, and give their results in the order of those
-/// rows. So a step that has others inside it can number its rows in a slot, its `tag`, hand them
-/// a whole batch, and tell from the tags what came of each row.
+/// All but the last four work on each row by itself, and can give their results in the order of
+/// those rows. So a step that has others inside it can number its rows in a slot, its `tag`, hand
+/// them a whole batch, and tell from the tags what came of each row.
 pub enum Step {
     /// Joins each row with the matches of a triple pattern.
     Scan {
         scan: Scan,
         /// Nothing needs what it binds, so one match is enough.
         is_test: bool,
+        /// All rows under way come from its last batch, so it frees the terms of those before.
+        is_driver: bool,
         /// The matches that are expected for each row.
         estimate: f64,
     },
@@ -40,6 +45,10 @@ pub enum Step {
         estimate: f64,
     },
     Values(Arc<Table>),
+    /// Joins each row with those of a supplier.
+    Fetch(usize),
+    /// Gets what several later fetches need for a batch, all at once, and passes the batch on.
+    Request(Vec<usize>),
     NamedGraph(Place),
     /// Binds a slot to each key of an index in turn.
     Keys(Slot, Keys),
@@ -84,7 +93,11 @@ pub enum Step {
     },
     Aggregate(Arc<Aggregation>),
     /// Sorts, and keeps only the rows that the selection's offset and limit reach.
-    Sort(Selection),
+    Sort {
+        selection: Selection,
+        /// The fetch whose best rows come first. It is told when there are enough.
+        ranked: Option<usize>,
+    },
     Distinct(Vec<Slot>),
     Slice {
         offset: usize,
@@ -92,11 +105,43 @@ pub enum Step {
     },
 }
 
-/// Runs its steps once, keeps their rows in a table, and joins each row with that.
+/// Runs its steps, keeps their rows in a table, and joins each row with that.
 pub struct HashJoin {
     /// Its number among those of the plan.
     pub number: usize,
     pub steps: Vec<Step>,
+    /// Without any, the steps run once. Otherwise they run for each batch, from its values in
+    /// these slots.
+    pub passed: Vec<Slot>,
+    pub matching: Matching,
+}
+
+/// How a supplier's rows are asked for and joined.
+pub struct Fetch {
+    pub supplied: Supplied,
+    /// The columns, by their numbers, whose values in a batch go with its request.
+    pub keys: Vec<usize>,
+    pub matching: Matching,
+    pub flow: Flow,
+    /// At most one row comes, in the whole query.
+    pub is_single: bool,
+    /// A [`Step::Request`] before it fills its table.
+    pub is_requested: bool,
+    /// The rows that are expected for each row.
+    pub estimate: f64,
+}
+
+/// What the steps after one expect of its results.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flow {
+    /// They come in the order of its input.
+    InOrder,
+    /// They may come in any order, and nothing holds one of its batches when the next is asked for.
+    Free(Pace),
+}
+
+/// What a table holds, and by what its rows are found.
+pub struct Matching {
     pub columns: Vec<Slot>,
     /// The columns that are hashed.
     pub keys: Vec<Slot>,

@@ -1,6 +1,6 @@
 //! How many rows a part gives, and at what cost, going by the data's statistics.
 
-use super::Planner;
+use super::{Planner, fetches};
 use crate::engine::automaton::Automaton;
 use crate::engine::expression::Expression;
 use crate::engine::logical::{Correlated, Group, Modifier, Operation, Part, Path, Scan, Subquery};
@@ -91,6 +91,7 @@ impl Planner<'_> {
                 }
                 Estimate::new(rows, 1.0 + rows)
             }
+            Operation::Supplied(supplied) => fetches::estimate(supplied, bound),
             Operation::NamedGraph(name) if name.is_given(bound) => Estimate::new(0.99, 1.0),
             Operation::NamedGraph(_) => Estimate::of_lookup(self.named_graph_count()),
             Operation::Union(branches) => {

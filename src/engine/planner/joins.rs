@@ -1,15 +1,17 @@
 //! Chooses between looking rows up and joining them with a hash table.
 //!
 //! Lookups stream, and need no memory, so they are the rule. Where they may repeat much work, the
-//! step is adaptive: no estimate has to be right about how many rows will come.
+//! step is adaptive: no estimate has to be right about how many rows will come. Work that a
+//! store does cannot be counted, so with suppliers the choice is made beforehand.
 
 use super::estimate::Estimate;
 use super::{Input, Planner};
 use crate::engine::expression::Expression;
-use crate::engine::logical::{Group, Operation, Part};
-use crate::engine::plan::{Equality, HashJoin, Step};
+use crate::engine::logical::{Group, Operation, Part, Subquery};
+use crate::engine::plan::{Equality, HashJoin, Matching, Step};
 use crate::engine::scalar::Comparison;
 use crate::engine::slot::Slots;
+use crate::engine::supplier::Pace;
 use crate::error::Result;
 
 /// An adaptive step holds its pattern twice, so only this many may be nested in the second copy.
@@ -40,6 +42,9 @@ impl Planner<'_> {
         let is_shared = !part.possible.is_disjoint(&input.possible);
         let needs_table = match &part.operation {
             Operation::Values(table) if is_shared && table.rows.len() > MAX_UNHASHED_ROWS => true,
+            Operation::Subquery(subquery) if self.has_suppliers && !part.is_volatile => {
+                return Ok(vec![Step::HashJoin(self.batched(part, subquery, input)?)]);
+            }
             Operation::Subquery(subquery) => {
                 part.is_volatile || subquery.pushable().is_disjoint(&input.possible)
             }
@@ -75,7 +80,8 @@ impl Planner<'_> {
             possible: group.possible.clone(),
         };
         let equalities = inner.equalities(conditions, input);
-        if group.is_volatile {
+        let is_by_value = !equalities.is_empty() && group.certain.is_disjoint(&input.possible);
+        if group.is_volatile || (self.has_suppliers && is_by_value) {
             return Ok(vec![Step::HashJoin(self.hash_join(&inner, equalities, input)?)]);
         }
         let lookups = self.group(group, input.clone(), wanted)?;
@@ -100,10 +106,16 @@ impl Planner<'_> {
         let mut lookups = Vec::new();
         let mut passed = input.clone();
         for part in &own {
-            lookups.extend(self.join(part, &passed)?);
+            if !self.has_suppliers {
+                lookups.extend(self.join(part, &passed)?);
+            }
             passed.pass(part);
         }
-        let mut steps = vec![self.adaptive_step(lookups, &inner, equalities, input)?];
+        let mut steps = vec![if self.has_suppliers {
+            Step::HashJoin(self.hash_join(&inner, equalities, input)?)
+        } else {
+            self.adaptive_step(lookups, &inner, equalities, input)?
+        }];
         steps.extend(self.sequence(&filters, passed, None)?);
         Ok(Some((steps, own.len() + filters.len())))
     }
@@ -117,6 +129,7 @@ impl Planner<'_> {
         input: &Input,
     ) -> Result<Vec<Step>> {
         if is_direct(&lookups) && equalities.is_empty()
+            || self.has_suppliers
             || self.alternatives >= MAX_NESTED_ALTERNATIVES
         {
             return Ok(lookups);
@@ -145,22 +158,43 @@ impl Planner<'_> {
         input: &Input,
     ) -> Result<HashJoin> {
         let steps = match inner.parts {
-            Parts::Group(group) => self.group(group, Input::start(), None)?,
-            Parts::Ordered(parts) => self.sequence(parts, Input::start(), None)?,
+            Parts::Group(group) => self.group(group, Input::start(Pace::All), None)?,
+            Parts::Ordered(parts) => self.sequence(parts, Input::start(Pace::All), None)?,
         };
-        // A row that lacks a key has to be compared with all others.
-        let mut keys = &inner.certain & &input.certain;
-        if keys.is_empty() {
-            keys = &inner.possible & &input.possible;
+        Ok(self.table_of(steps, inner, equalities, input))
+    }
+
+    /// Runs a subquery once for each batch, since once for each row would take a request each time.
+    fn batched(&mut self, part: &Part, subquery: &Subquery, input: &Input) -> Result<HashJoin> {
+        let parts = [part];
+        let inner = Inner::of_parts(&parts);
+        let passed = &subquery.pushable() & &input.certain;
+        if passed.is_empty() {
+            return self.hash_join(&inner, Vec::new(), input);
         }
-        self.hash_joins += 1;
-        Ok(HashJoin {
-            number: self.hash_joins - 1,
-            steps,
+        let mut given = Input::start(Pace::All);
+        given.is_single = false;
+        given.certain.clone_from(&passed);
+        given.possible.clone_from(&passed);
+        let steps = self.modified(subquery, given)?;
+        let join = self.table_of(steps, &inner, Vec::new(), input);
+        Ok(HashJoin { passed: passed.into_iter().collect(), ..join })
+    }
+
+    fn table_of(
+        &mut self,
+        steps: Vec<Step>,
+        inner: &Inner<'_>,
+        equalities: Vec<Equality>,
+        input: &Input,
+    ) -> HashJoin {
+        let matching = Matching {
             columns: inner.possible.iter().copied().collect(),
-            keys: keys.into_iter().collect(),
+            keys: input.join_keys(&inner.certain, &inner.possible),
             equalities,
-        })
+        };
+        self.hash_joins += 1;
+        HashJoin { number: self.hash_joins - 1, steps, passed: Vec::new(), matching }
     }
 
     fn estimate_alone(&mut self, inner: &Inner<'_>) -> Result<Estimate> {

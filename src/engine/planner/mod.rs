@@ -2,6 +2,8 @@
 
 mod demand;
 mod estimate;
+mod fetches;
+mod input;
 mod joins;
 mod order;
 mod subqueries;
@@ -10,66 +12,60 @@ use rustc_hash::FxHashMap;
 
 use super::dataset::Dataset;
 use super::logical::{Correlated, Group, Operation, Outcome, Part};
-use super::plan::{Plan, Stash, Step};
+use super::plan::{Fetch, Plan, Stash, Step};
 use super::slot::{Layout, Slots};
+use super::supplier::Pace;
 use super::work::Work;
 use crate::error::Result;
 use estimate::Estimate;
+use input::Input;
 
-/// The plan for a whole query. With `wanted`, only the distinct values of those slots matter.
+/// What is wanted of a whole query.
+#[derive(Default)]
+pub struct Goal {
+    /// If there are any, each combination of values in these slots is wanted at least once, and
+    /// the rest may be left out.
+    pub wanted: Option<Slots>,
+    pub pace: Pace,
+}
+
+/// `has_suppliers` says that its rows have to be waited for.
 pub fn plan(
     group: &Group,
     layout: Layout,
     dataset: &Dataset<'_>,
-    wanted: Option<&Slots>,
+    goal: &Goal,
+    has_suppliers: bool,
 ) -> Result<Plan> {
     let mut planner = Planner {
         dataset,
+        has_suppliers,
         layout,
         estimates: FxHashMap::default(),
         work: Work::new(),
         hash_joins: 0,
+        fetches: Vec::new(),
+        ranked: None,
         alternatives: 0,
     };
-    let steps = planner.group(group, Input::start(), wanted)?;
-    Ok(Plan { steps, layout: planner.layout, hash_joins: planner.hash_joins })
+    let steps = planner.group(group, Input::start(goal.pace), goal.wanted.as_ref())?;
+    let Planner { layout, hash_joins, fetches, .. } = planner;
+    Ok(Plan { steps, layout, hash_joins, fetches })
 }
 
 struct Planner<'a> {
     dataset: &'a Dataset<'a>,
+    has_suppliers: bool,
     layout: Layout,
     /// By a part's address, and by those of its slots that are bound.
     estimates: FxHashMap<(usize, Slots), Estimate>,
     work: Work,
     hash_joins: usize,
+    fetches: Vec<Fetch>,
+    /// The fetch that gives its best rows first, for the innermost ORDER BY.
+    ranked: Option<usize>,
     /// Within how many hash joins of adaptive steps the planner is.
     alternatives: usize,
-}
-
-/// What is known of the rows that reach a step.
-#[derive(Clone)]
-struct Input {
-    certain: Slots,
-    possible: Slots,
-    /// At most one row comes, in the whole query.
-    is_single: bool,
-}
-
-impl Input {
-    fn start() -> Self {
-        Self { certain: Slots::new(), possible: Slots::new(), is_single: true }
-    }
-
-    fn pass(&mut self, part: &Part) {
-        self.certain.extend(&part.certain);
-        self.possible.extend(&part.possible);
-        self.is_single &= match &part.operation {
-            Operation::Filter(_) | Operation::Bind(..) | Operation::Exists(..) => true,
-            Operation::NamedGraph(name) => name.constant().is_some(),
-            Operation::Values(table) => table.rows.len() <= 1,
-            _ => false,
-        };
-    }
 }
 
 impl Planner<'_> {
@@ -109,6 +105,7 @@ impl Planner<'_> {
         wanted: Option<&Slots>,
     ) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
+        let mut known = Vec::new();
         while let [part, later @ ..] = parts {
             let mut planned = 1;
             if wanted.is_some_and(|wanted| demand::is_test(part, later, &input.certain, wanted)) {
@@ -119,20 +116,24 @@ impl Planner<'_> {
             } else {
                 steps.extend(self.join(part, &input)?);
             }
+            if self.has_suppliers {
+                known.resize(steps.len(), input.certain.clone());
+            }
             for part in &parts[..planned] {
                 input.pass(part);
             }
             parts = &parts[planned..];
         }
+        self.add_requests(&mut steps, known);
         Ok(steps)
     }
 
     /// A step that keeps each row for which the part has a match.
     fn test(&mut self, part: &Part, input: &Input) -> Result<Step> {
         if let Operation::Scan(scan) = part.operation {
-            return Ok(Step::Scan { scan, is_test: true, estimate: 1.0 });
+            return Ok(Step::Scan { scan, is_test: true, is_driver: false, estimate: 1.0 });
         }
-        let steps = self.join(part, input)?;
+        let steps = self.join(part, &input.nested(Pace::Enough(1)))?;
         Ok(Step::Exists { tag: self.layout.add_hidden(), steps, outcome: Outcome::KeepMatched })
     }
 
@@ -141,7 +142,7 @@ impl Planner<'_> {
         let step = match &part.operation {
             Operation::Scan(scan) => {
                 let estimate = self.estimate(part, &input.possible)?.rows;
-                Step::Scan { scan: *scan, is_test: false, estimate }
+                Step::Scan { scan: *scan, is_test: false, is_driver: input.is_single, estimate }
             }
             Operation::Path(path) => {
                 let estimate = self.estimate(part, &input.possible)?.rows;
@@ -149,11 +150,12 @@ impl Planner<'_> {
                 Step::Path { path: path.clone(), prefers_forward: forward <= backward, estimate }
             }
             Operation::Values(table) => Step::Values(table.clone()),
+            Operation::Supplied(supplied) => self.fetch(part, supplied, input)?,
             Operation::NamedGraph(name) => Step::NamedGraph(*name),
             Operation::Union(groups) => {
                 let mut branches = Vec::new();
                 for group in groups {
-                    branches.push(self.group(group, input.clone(), None)?);
+                    branches.push(self.group(group, input.tagged(), None)?);
                 }
                 Step::Union { tag: self.layout.add_hidden(), branches }
             }
@@ -162,12 +164,13 @@ impl Planner<'_> {
             Operation::Filter(condition) => Step::Filter(condition.clone()),
             Operation::Bind(slot, value) => Step::Bind(*slot, value.clone()),
             Operation::Optional(optional) => {
-                let steps = self.correlated(optional, input, None)?;
+                let steps = self.correlated(optional, &input.tagged(), None)?;
                 Step::Optional { tag: self.layout.add_hidden(), steps }
             }
             Operation::Exists(exists, outcome) => {
                 let wanted = exists.conditions.iter().flat_map(Part::slots).collect();
-                let steps = self.correlated(exists, input, Some(&wanted))?;
+                let steps =
+                    self.correlated(exists, &input.nested(Pace::Enough(1)), Some(&wanted))?;
                 Step::Exists { tag: self.layout.add_hidden(), steps, outcome: *outcome }
             }
         };
@@ -186,6 +189,7 @@ impl Planner<'_> {
             certain: &input.certain | &pattern.certain,
             possible: &input.possible | &pattern.possible,
             is_single: false,
+            flow: input.flow,
         };
         steps.extend(self.sequence(&conditions, joined, None)?);
         Ok(steps)

@@ -3,8 +3,9 @@
 use super::{Input, Planner};
 use crate::engine::expression::Expression;
 use crate::engine::logical::{Aggregate, Group, Modifier, Operation, Scan, Selection, Subquery};
-use crate::engine::plan::{Keys, Step};
+use crate::engine::plan::{Flow, Keys, Step};
 use crate::engine::slot::{Place, Slot, Slots};
+use crate::engine::supplier::Pace;
 use crate::error::Result;
 
 impl Planner<'_> {
@@ -22,22 +23,25 @@ impl Planner<'_> {
             steps
         } else {
             let certain = &input.certain & &passed;
-            self.modified(subquery, Input { certain, possible: passed.clone(), ..*input })?
+            let input = input.nested(pace_of_body(subquery, input.flow));
+            self.modified(subquery, Input { certain, possible: passed.clone(), ..input })?
         };
         let columns = subquery.columns().into_iter().collect();
         Ok(Step::Subquery { passed: passed.into_iter().collect(), steps, columns })
     }
 
-    fn modified(&mut self, subquery: &Subquery, input: Input) -> Result<Vec<Step>> {
+    pub(super) fn modified(&mut self, subquery: &Subquery, input: Input) -> Result<Vec<Step>> {
         let mut wanted = None;
         if let Modifier::Selection(Selection { is_distinct: true, .. }) = subquery.modifier {
             let keys = subquery.expressions().into_iter().flat_map(Expression::slots);
             wanted = Some(keys.chain(subquery.columns()).collect());
         }
+        let outer_ranked = self.ranked.take();
         let mut steps = self.group(&subquery.body, input, wanted.as_ref())?;
+        let ranked = std::mem::replace(&mut self.ranked, outer_ranked);
         match &subquery.modifier {
             Modifier::Aggregation(aggregation) => steps.push(Step::Aggregate(aggregation.clone())),
-            Modifier::Selection(selection) => steps.extend(selection_steps(selection)),
+            Modifier::Selection(selection) => steps.extend(selection_steps(selection, ranked)),
         }
         Ok(steps)
     }
@@ -45,7 +49,7 @@ impl Planner<'_> {
     /// Steps that count one pattern's matches or list its distinct values, without reading them.
     fn answered_by_index(&self, subquery: &Subquery) -> Option<Vec<Step>> {
         let scan = sole_scan(&subquery.body)?;
-        let test = Step::Scan { scan, is_test: true, estimate: 1.0 };
+        let test = Step::Scan { scan, is_test: true, is_driver: false, estimate: 1.0 };
         match &subquery.modifier {
             Modifier::Selection(selection) => {
                 let [column] = selection.columns[..] else { return None };
@@ -54,7 +58,7 @@ impl Planner<'_> {
                     return None;
                 }
                 let mut steps = vec![keys_of(&scan, column)?, test];
-                steps.extend(selection_steps(selection));
+                steps.extend(selection_steps(selection, None));
                 Some(steps)
             }
             Modifier::Aggregation(aggregation) => {
@@ -77,10 +81,24 @@ impl Planner<'_> {
     }
 }
 
-fn selection_steps(selection: &Selection) -> Vec<Step> {
+/// How a subquery reads the rows of its body, if its own results have this flow.
+fn pace_of_body(subquery: &Subquery, flow: Flow) -> Pace {
+    let Modifier::Selection(selection) = &subquery.modifier else { return Pace::All };
+    let own = selection.limit.map(|limit| limit.saturating_add(selection.offset));
+    match (own, flow) {
+        (Some(rows), _) if subquery.is_ordered() => Pace::Top(rows),
+        (Some(rows), _) => Pace::Enough(rows),
+        (None, Flow::Free(Pace::Enough(rows))) if !subquery.is_ordered() => {
+            Pace::Enough(rows.saturating_add(selection.offset))
+        }
+        (None, _) => Pace::All,
+    }
+}
+
+fn selection_steps(selection: &Selection, ranked: Option<usize>) -> Vec<Step> {
     let mut steps = Vec::new();
     if !selection.order.is_empty() {
-        steps.push(Step::Sort(selection.clone()));
+        steps.push(Step::Sort { selection: selection.clone(), ranked });
     } else if selection.is_distinct {
         steps.push(Step::Distinct(selection.columns.clone()));
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use oxrdf::{LiteralRef, TermRef};
+use oxrdf::{LiteralRef, Term, TermRef};
 use oxsdatatypes::{DateTime, DayTimeDuration, Duration};
 
 use super::Value;
@@ -46,6 +46,10 @@ impl<'a> SortKey<'a> {
             Some(term) => Key::new(Parsed::new(term), Cow::Borrowed),
             None => Key::new(value.parsed(), |text| Cow::Owned(text.to_owned())),
         })
+    }
+
+    pub fn of_term(term: Option<&'a Term>) -> Self {
+        Self::new(term.map(|term| term.as_ref().into()))
     }
 
     /// The memory that the key owns, beyond its own size.

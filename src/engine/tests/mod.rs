@@ -4,6 +4,7 @@ mod effort;
 mod plans;
 mod stopping;
 
+use super::planner::Goal;
 use futures_util::{FutureExt, TryStreamExt};
 use oxrdf::{Literal, NamedNode, Term, Triple};
 use spargebra::{Query, SparqlParser};
@@ -64,9 +65,8 @@ fn rows_and_steps(quads: &Quads, query: &str) -> (usize, u64) {
         Query::Ask { pattern, .. } => (pattern, Some(Slots::new())),
         _ => panic!("{query} has no rows"),
     };
-    let clause = Clause { pattern, from: None, base: None, prebound: &[] };
-    let (prepared, ()) = Prepared::new(data(quads), clause, |_| Ok(())).unwrap();
-    let plan = prepared.plan(wanted.as_ref()).unwrap();
+    let (prepared, ()) = Prepared::new(data(quads), Clause::of(pattern), |_| Ok(())).unwrap();
+    let plan = prepared.plan(&Goal { wanted: wanted.clone(), ..Goal::default() }).unwrap();
     let run = Run::new(&plan, &prepared.dataset);
     let mut batches = run.rows();
     let mut rows = 0;

@@ -126,7 +126,7 @@ fn is_plain(pattern: &GraphPattern) -> bool {
         P::Bgp { .. } | P::Values { .. } => true,
         P::Path { path, .. } => !has_empty_step(path),
         P::Join { left, right } | P::Union { left, right } => is_plain(left) && is_plain(right),
-        P::Graph { inner, .. } => is_plain(inner),
+        P::Graph { inner, .. } | P::Service { inner, .. } => is_plain(inner),
         _ => false,
     }
 }

@@ -15,9 +15,10 @@ use spargebra::algebra::{Expression as SparqlExpression, GraphPattern};
 use spargebra::term::{GroundTerm, NamedNodePattern};
 
 use super::expression::Expression;
-use super::logical::{Group, Operation, Table};
+use super::logical::{Group, Operation, Supplied, Table};
 use super::scalar::Environment;
 use super::slot::{Layout, Place, Slot, UNBOUND};
+use super::supplier::{GRAPH_COLUMN, Supplier, Suppliers};
 use super::terms::Terms;
 use crate::cpu;
 use crate::error::{Code, Result};
@@ -30,12 +31,15 @@ const MAX_PATTERNS: usize = 1_000;
 pub struct Translator<'a> {
     terms: &'a Terms<'a>,
     environment: &'a Environment,
+    suppliers: &'a Suppliers,
     pub layout: Layout,
     /// Variables that have one value throughout the query.
     prebound: FxHashMap<&'a Variable, &'a Term>,
     scope: Scope,
     /// The graph of the innermost GRAPH clause.
     graph: Option<Place>,
+    /// What gives the named graphs there, if they are not those of the data.
+    graph_names: Option<&'a Arc<dyn Supplier>>,
     /// What makes `BNODE(label)` differ between rows, in the BINDs that are being translated.
     row_identity: Option<Slot>,
     patterns: usize,
@@ -45,16 +49,19 @@ impl<'a> Translator<'a> {
     pub fn new(
         terms: &'a Terms<'a>,
         environment: &'a Environment,
+        suppliers: &'a Suppliers,
         prebound: &'a [(Variable, Term)],
     ) -> Self {
         Self {
             terms,
             environment,
+            suppliers,
             layout: Layout::default(),
             // Of two values for one variable, the first counts.
             prebound: prebound.iter().rev().map(|(variable, term)| (variable, term)).collect(),
             scope: Scope::default(),
             graph: None,
+            graph_names: None,
             row_identity: None,
             patterns: 0,
         }
@@ -127,6 +134,9 @@ impl<'a> Translator<'a> {
             | P::Reduced { .. }
             | P::Project { .. }
             | P::OrderBy { .. } => group = self.selection(pattern)?,
+            P::Service { name, inner, .. } if let Some(supplier) = self.suppliers.get(name) => {
+                group = self.supplied(supplier, inner)?;
+            }
             P::Service { .. } => {
                 return Err(Code::Unsupported.error(
                     "an update that is evaluated here cannot use SERVICE",
@@ -135,6 +145,26 @@ impl<'a> Translator<'a> {
             }
         }
         self.row_identity = None;
+        Ok(group)
+    }
+
+    /// A placeholder of [`Suppliers`].
+    fn supplied(&mut self, supplier: &'a Arc<dyn Supplier>, inner: &GraphPattern) -> Result<Group> {
+        if let GraphPattern::Graph { name, inner } = inner {
+            let outer_names = self.graph_names.replace(supplier);
+            let group = self.in_graph(name, inner);
+            self.graph_names = outer_names;
+            return group;
+        }
+        let mut group = Group::default();
+        let mut slots = Vec::new();
+        for column in &supplier.profile().columns {
+            slots.push(match self.graph {
+                Some(Place::Variable(graph)) if column.variable == GRAPH_COLUMN => graph,
+                _ => self.binding(&mut group, &column.variable),
+            });
+        }
+        group.push(Operation::Supplied(Supplied { supplier: supplier.clone(), slots }));
         Ok(group)
     }
 
@@ -187,7 +217,10 @@ impl<'a> Translator<'a> {
         variable: &Variable,
         expression: &SparqlExpression,
     ) -> Result<()> {
-        let value = self.expression(group, expression)?;
+        let mut value = self.expression(group, expression)?;
+        if let Some(respelling) = self.suppliers.respelling(variable) {
+            value = Expression::Respelt(Box::new(value), respelling.clone());
+        }
         let slot = self.binding(group, variable);
         group.push(Operation::Bind(slot, Arc::new(value)));
         Ok(())
@@ -222,18 +255,28 @@ impl<'a> Translator<'a> {
         if let Some(graph) = self.graph
             && !graph.is_given(&group.certain)
         {
-            group.push(Operation::NamedGraph(graph));
+            group.push(match (self.graph_names, graph) {
+                (Some(names), Place::Variable(slot)) => {
+                    Operation::Supplied(Supplied { supplier: names.clone(), slots: vec![slot] })
+                }
+                _ => Operation::NamedGraph(graph),
+            });
         }
     }
 
     fn count_pattern(&mut self) -> Result<()> {
         self.patterns += 1;
-        if self.patterns > MAX_PATTERNS {
-            return Err(Code::TooLarge.error(
-                format!("the query has over {MAX_PATTERNS} triple patterns"),
-                "Put long lists of alternatives in VALUES, or split the query.",
-            ));
-        }
-        Ok(())
+        check_pattern_count(self.patterns)
     }
+}
+
+/// Fails if a query with this many triple patterns has too many.
+pub fn check_pattern_count(patterns: usize) -> Result<()> {
+    if patterns > MAX_PATTERNS {
+        return Err(Code::TooLarge.error(
+            format!("the query has over {MAX_PATTERNS} triple patterns"),
+            "Put long lists of alternatives in VALUES, or split the query.",
+        ));
+    }
+    Ok(())
 }

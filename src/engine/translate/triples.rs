@@ -86,7 +86,8 @@ impl Translator<'_> {
                 group.push(Operation::Path(Arc::new(Path {
                     subject: from.place,
                     object: to.place,
-                    graph: self.graph,
+                    // Beside suppliers there is no data, in any graph.
+                    graph: self.graph.filter(|_| self.graph_names.is_none()),
                     forward: Automaton::new(path, true, self.terms)?,
                     backward: Automaton::new(path, false, self.terms)?,
                     is_reflexive: is_reflexive(path),

@@ -18,7 +18,7 @@ const NO_LIMIT: usize = i32::MAX as usize;
 ///
 /// By default it numbers the variables, because the parser makes up random names, which no cache
 /// would find again.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Printer {
     /// The variables printed so far. The one at index `n` is printed as `?vn`.
     numbered: IndexSet<Variable>,
@@ -26,6 +26,7 @@ pub struct Printer {
 }
 
 /// A SELECT in parts, so that a caller can add to each.
+#[derive(Clone, Default)]
 pub struct Select {
     pub distinct: bool,
     pub columns: Vec<Variable>,
@@ -80,14 +81,7 @@ impl Printer {
     /// Splits a pattern into its solution modifiers and its body.
     pub fn select(&mut self, mut pattern: &GraphPattern) -> Select {
         use GraphPattern as P;
-        let mut select = Select {
-            distinct: false,
-            columns: variables_in_scope(pattern),
-            body: String::new(),
-            order: String::new(),
-            offset: 0,
-            limit: None,
-        };
+        let mut select = Select { columns: variables_in_scope(pattern), ..Select::default() };
         if let P::Slice { inner, start, length } = pattern {
             select.offset = *start;
             select.limit = *length;
@@ -108,7 +102,7 @@ impl Printer {
         select
     }
 
-    fn sort_key(&mut self, key: &OrderExpression) -> String {
+    pub fn sort_key(&mut self, key: &OrderExpression) -> String {
         match key {
             OrderExpression::Asc(value) => format!("ASC({}) ", self.expression(value)),
             OrderExpression::Desc(value) => format!("DESC({}) ", self.expression(value)),

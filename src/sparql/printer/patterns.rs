@@ -46,7 +46,8 @@ impl Printer {
             }
             P::Values { variables, bindings } => self.values(variables, bindings),
             P::Group { inner, variables, aggregates } => {
-                self.aggregation(inner, variables, aggregates)
+                let body = self.elements(inner);
+                self.aggregation(&body, variables, aggregates)
             }
             P::OrderBy { .. }
             | P::Project { .. }
@@ -107,20 +108,20 @@ impl Printer {
         text + "} "
     }
 
-    /// A subquery that groups `inner` by the `keys`, and selects those and the `aggregates`.
-    fn aggregation(
+    /// A subquery that groups the solutions of a printed `body` by the `keys`, and selects those
+    /// and the `aggregates`.
+    pub fn aggregation(
         &mut self,
-        inner: &GraphPattern,
+        body: &str,
         keys: &[Variable],
         aggregates: &[(Variable, AggregateExpression)],
     ) -> String {
-        let body = self.group(inner);
         let group_by = if keys.is_empty() { "" } else { "GROUP BY " };
         let keys = self.variables(keys);
         let mut columns = keys.clone();
         for (variable, aggregate) in aggregates {
             columns += &format!("({} AS {}) ", self.aggregate(aggregate), self.variable(variable));
         }
-        format!("{{ SELECT {columns}{body}{group_by}{keys}}} ")
+        format!("{{ SELECT {columns}{{ {body}}} {group_by}{keys}}} ")
     }
 }

@@ -1,6 +1,7 @@
 //! What a tool works on. A tool names one of these types, and is handed a value of it that the
 //! caller has the right to.
 
+use futures_util::future::join_all;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -178,9 +179,10 @@ impl Target for Queried {
     }
 
     async fn prepare(&self) {
-        self.reader.prepare().await;
-        for member in self.union.iter().skip(1) {
-            member.prepare().await;
+        if self.union.is_empty() {
+            self.reader.prepare().await;
+        } else {
+            Box::pin(join_all(self.union.iter().map(|member| member.prepare()))).await;
         }
     }
 }
@@ -202,7 +204,9 @@ impl Target for EachDataset {
             return Ok(Self(vec![parts.only_reader(None)?]));
         }
         let cache = parts.take_cache_policy();
-        parts.datasets = parts.allowlist.datasets().cloned().collect();
+        // A union would only repeat its members.
+        let stores = parts.allowlist.datasets().filter(|dataset| dataset.members().is_empty());
+        parts.datasets = stores.cloned().collect();
         // Each ends in time for the results to be merged.
         let longest = parts.context.deadline.time_left().mul_f32(0.95);
         let mut readers = Vec::new();

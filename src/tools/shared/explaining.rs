@@ -49,16 +49,20 @@ impl<T> AnswerOrPlan<T> {
 /// How a query would be answered.
 pub async fn explain<T>(
     request: &Request,
-    Queried { reader, union }: Queried,
+    Queried { reader, mut union }: Queried,
     query: Arc<CheckedQuery>,
 ) -> Result<AnswerOrPlan<T>> {
+    let snapshot = reader.snapshot().await?;
+    let is_union = snapshot.is_none() && !reader.dataset.members().is_empty();
+    if union.is_empty() && (is_union || federation::is_join(&query, reader.dialect())) {
+        union.push(reader.dataset.clone());
+    }
+    let prefixes = reader.dataset.prefixes().clone().with(query.prefixes().iter().cloned());
+    let show = move |term: &Term| show(term, &prefixes);
     let plan = if !union.is_empty() {
-        federation::explain(&reader, &union, &query)
-    } else if federation::is_join(&query, reader.dialect()) {
-        federation::explain(&reader, std::slice::from_ref(&reader.dataset), &query)
-    } else if let Some(snapshot) = reader.snapshot().await? {
-        let prefixes = reader.dataset.prefixes().clone().with(query.prefixes().iter().cloned());
-        cpu::run(move || snapshot.explain(&query, &|term| show(term, &prefixes))).await?
+        federation::explain(reader, union, query, show).await?
+    } else if let Some(snapshot) = snapshot {
+        cpu::run(move || snapshot.explain(&query, &show)).await?
     } else {
         let name = &reader.dataset.name;
         format!("send the whole query to the store of `{name}`, which plans it by itself")

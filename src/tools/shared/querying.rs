@@ -80,24 +80,25 @@ pub async fn answer(
     if union.is_empty() && federation::is_join(query, reader.dialect()) {
         union.push(reader.dataset.clone());
     }
-    if !union.is_empty() {
-        budget =
-            budget.reserve_envelope_bytes(TALLY_BYTES * (union.len() + query.services().len()));
-        reader = federation::union(&reader, union);
+    let is_ad_hoc = !union.is_empty();
+    if is_ad_hoc {
+        let sources = reader.allowlist.sources(&union, query);
+        budget = budget.reserve_envelope_bytes(TALLY_BYTES * sources.len());
+        reader = reader.through(federation::unite(union));
+    } else {
+        budget = budget.reserve_envelope_bytes(TALLY_BYTES * reader.dataset.members().len());
     }
     let view = reader.view(shape, budget, window);
     let Answer { page, trail, join } = reader.read(query.clone(), view).await?;
 
     let is_empty = page.count == 0 && !page.boolean && view.offset == 0;
-    let mut account = Account::default();
-    match join {
-        Some(report) => account = account_of_join(request, report, is_empty),
-        None if is_empty => {
-            let causes = Box::pin(discovery::diagnose(&reader, query)).await;
-            account.diagnosis = causes.into_iter().map(Cause::from).collect();
-            cut_list(budget.reserve_envelope_bytes(page.byte_count), &mut account.diagnosis)?;
-        }
-        None => {}
+    let mut account =
+        join.map(|report| account_of_join(request, report, is_empty)).unwrap_or_default();
+    // Diagnosis needs a vocabulary, which is kept only for a dataset that has a name.
+    if is_empty && !is_ad_hoc {
+        let causes = Box::pin(discovery::diagnose(&reader, query)).await;
+        account.diagnosis = causes.into_iter().map(Cause::from).collect();
+        cut_list(budget.reserve_envelope_bytes(page.byte_count), &mut account.diagnosis)?;
     }
     Ok(Answered { page, account, trail })
 }

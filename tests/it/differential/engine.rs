@@ -38,6 +38,11 @@ impl Engine {
         Self(Server::launch(command, Arc::new(folder)).await)
     }
 
+    /// A server that has its datasets under the same names.
+    pub fn of(server: Server) -> Self {
+        Self(server)
+    }
+
     pub async fn update(&self, dataset: usize, update: &str) -> Value {
         self.call("sparql_update", dataset, "update", update).await
     }

@@ -49,7 +49,7 @@ impl Failure {
         }
     }
 
-    async fn shrink_query(&mut self, engine: &Engine, dataset: usize) {
+    pub async fn shrink_query(&mut self, engine: &Engine, dataset: usize) {
         let mut candidates = smaller_queries(&self.query);
         for _ in 0..MAX_ATTEMPTS * 4 {
             let Some(query) = candidates.pop() else { return };

@@ -5,6 +5,7 @@
 //! | Variable | Default | Meaning |
 //! |---|---|---|
 //! | `SPARQLMUX_JUDGE_QUERIES` | 2000 | How many queries are compared, at least. |
+//! | `SPARQLMUX_JUDGE_UNION_QUERIES` | 400 to 800 | The same, for each kind of union. |
 //! | `SPARQLMUX_JUDGE_SEED` | 0 | The first seed. |
 //! | `SPARQLMUX_JUDGE_BINARY` | this build's | The absolute path of the binary to test. |
 //! | `SPARQLMUX_JUDGE_REPORTS` | 6 | How many failures are shrunk and shown. |
@@ -14,6 +15,7 @@ mod data;
 mod engine;
 mod failure;
 mod generator;
+mod partitioned;
 
 use engine::{Engine, PROLOGUE};
 use failure::{Failure, History};

@@ -2,22 +2,105 @@
 //! spells it.
 
 use oxrdf::vocab::xsd;
-use oxrdf::{Literal, Term};
+use oxrdf::{Literal, Term, Variable};
 use spareval::ExpressionTerm as Value;
 
-use super::terms::{Id, Terms};
+use crate::federation::spellings::Spellings;
 use crate::graph::Literals;
 use crate::rdf::{conventional_tag, is_nameable, with_tag};
+use crate::sparql::Printer;
 use crate::store::Dialect;
 
+/// Values in one VALUES clause, and their text. Virtuoso takes 4,000 values, and Jetty a form of
+/// 200 kB.
+const BATCH: usize = 2_000;
+const BATCH_BYTES: usize = 100_000;
 /// Ranges in one FILTER. More integers than this share ranges, and bring some rows that are then
 /// dropped.
 const MAX_RANGES: usize = 50;
 /// Stores differ on integers that are longer.
 const LARGEST_INTEGER: i64 = 10_i64.pow(17);
 
+/// What goes in front of a pattern, to cut it down to some values of a variable.
+pub struct Restriction {
+    pub variable: Variable,
+    values: Values,
+}
+
+enum Values {
+    Listed(Vec<String>),
+    Integers(Vec<i64>),
+    /// A query can name no blank node, so all of them are asked for.
+    BlankNodes,
+}
+
+impl Restriction {
+    /// Restrictions that find the values between them, and no solution twice. `None` if one of
+    /// the values cannot be asked for.
+    pub fn all(
+        variable: &Variable,
+        values: &[&Term],
+        spellings: &Spellings,
+        dialect: &Dialect,
+        may_repeat: bool,
+    ) -> Option<Vec<Self>> {
+        let mut listed = Vec::new();
+        let mut integers = Vec::new();
+        for value in values.iter().filter(|value| !value.is_blank_node()) {
+            match Key::of(value, spellings, dialect, may_repeat)? {
+                Key::Spellings(texts) => listed.extend(texts),
+                Key::Integer(number) => integers.push(number),
+            }
+        }
+        // The same keys in another order make the same request, which the cache may have.
+        listed.sort();
+        let mut all: Vec<_> = in_batches(listed).into_iter().map(Values::Listed).collect();
+        if !integers.is_empty() {
+            all.push(Values::Integers(integers));
+        }
+        if values.iter().any(|value| value.is_blank_node()) {
+            all.push(Values::BlankNodes);
+        }
+        Some(all.into_iter().map(|values| Self { variable: variable.clone(), values }).collect())
+    }
+
+    /// The number of its values, as far as that is known.
+    pub fn len(&self) -> usize {
+        match &self.values {
+            Values::Listed(texts) => texts.len(),
+            Values::Integers(integers) => integers.len(),
+            Values::BlankNodes => 1,
+        }
+    }
+
+    pub fn print(&self, printer: &mut Printer) -> String {
+        let name = printer.variable(&self.variable);
+        match &self.values {
+            Values::Listed(texts) => format!("VALUES {name} {{ {} }} ", texts.join(" ")),
+            Values::Integers(integers) => integer_filter(&name, integers.clone()),
+            Values::BlankNodes => format!("FILTER(isBlank({name})) "),
+        }
+    }
+}
+
+fn in_batches(texts: Vec<String>) -> Vec<Vec<String>> {
+    let mut batches = Vec::<Vec<String>>::new();
+    let mut bytes = 0;
+    for text in texts {
+        bytes += text.len();
+        match batches.last_mut() {
+            Some(batch) if batch.len() < BATCH && bytes <= BATCH_BYTES => batch.push(text),
+            _ => {
+                bytes = text.len();
+                batches.push(vec![text]);
+            }
+        }
+    }
+    batches
+}
+
 /// How to find one term.
-pub enum Key {
+enum Key {
     /// It is one of these.
     Spellings(Vec<String>),
     /// It is this integer, of any integer type and in any spelling.
@@ -27,8 +110,8 @@ pub enum Key {
 impl Key {
     /// `None` if nothing that could be sent is sure to find it. `may_repeat` allows spellings that
     /// the store may take for one.
-    pub fn of(terms: &Terms, id: Id, dialect: &Dialect, may_repeat: bool) -> Option<Self> {
-        let literal = match terms.term(id) {
+    fn of(term: &Term, known: &Spellings, dialect: &Dialect, may_repeat: bool) -> Option<Self> {
+        let literal = match term {
             Term::NamedNode(iri) => {
                 return is_nameable(iri).then(|| Self::Spellings(vec![iri.to_string()]));
             }
@@ -42,12 +125,12 @@ impl Key {
                 spellings.push(format!("{literal}^^{}", xsd::STRING))
             }
             Value::StringLiteral(_) => {}
-            _ if !terms.compares_values() => {}
+            _ if !known.compares_values() => {}
             _ if let Some(tag) = literal.language() => {
                 let minds_case = !dialect.is_loose_with_types
                     && !matches!(dialect.literals, Literals::AsGiven | Literals::Canonical);
                 if minds_case {
-                    spellings.extend(other_cases(terms, literal, tag));
+                    spellings.extend(other_cases(known, literal, tag));
                 }
                 if spellings.len() > 1 && !may_repeat {
                     return None;
@@ -80,9 +163,9 @@ impl Key {
 }
 
 /// The literal with its tag as sources have spelt it, and as is the custom.
-fn other_cases(terms: &Terms, literal: &Literal, tag: &str) -> Vec<String> {
+fn other_cases(known: &Spellings, literal: &Literal, tag: &str) -> Vec<String> {
     let mut tags: Vec<_> =
-        terms.spellings_of_tag(tag).map(str::to_owned).chain([conventional_tag(tag)]).collect();
+        known.of_tag(tag).map(str::to_owned).chain([conventional_tag(tag)]).collect();
     tags.sort();
     tags.dedup();
     tags.iter()
@@ -93,7 +176,7 @@ fn other_cases(terms: &Terms, literal: &Literal, tag: &str) -> Vec<String> {
 
 /// A FILTER that passes these integers. Given `=`, Virtuoso would answer with the constant in place
 /// of the stored term.
-pub fn integer_filter(variable: &str, mut integers: Vec<i64>) -> String {
+fn integer_filter(variable: &str, mut integers: Vec<i64>) -> String {
     integers.sort_unstable();
     integers.dedup();
     let mut ranges = Vec::new();

@@ -1,0 +1,91 @@
+//! A dataset that is the union of others.
+
+use std::collections::BTreeMap;
+
+use super::backend::Backend;
+use super::dataset::DatasetConfig;
+use super::dataset_name::DatasetName;
+use super::error::ConfigError;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct UnionConfig {
+    /// The entries of `members`: names, in which `*` stands for any text.
+    pub(super) patterns: Vec<String>,
+    /// The enabled datasets that they name, each once.
+    pub members: Vec<DatasetName>,
+}
+
+/// Finds the members of each enabled union.
+pub(super) fn settle(
+    datasets: &mut BTreeMap<DatasetName, DatasetConfig>,
+) -> Result<(), ConfigError> {
+    let names: Vec<_> = datasets.keys().cloned().collect();
+    for name in names {
+        let Some(union) = datasets[&name].union().filter(|_| datasets[&name].enabled) else {
+            continue;
+        };
+        let members =
+            union.find_members(datasets).map_err(|cause| ConfigError::in_dataset(&name, cause))?;
+        // What is derived from a union is as old as what it has of its members.
+        let remote = members
+            .iter()
+            .map(|member| &datasets[member])
+            .filter(|member| member.remote().is_some());
+        let shortest_lifetime = remote.map(|member| member.cache_ttl_s.0).min();
+        if let Some(DatasetConfig { backend: Backend::Union(union), cache_ttl_s, .. }) =
+            datasets.get_mut(&name)
+        {
+            union.members = members;
+            cache_ttl_s.0 = cache_ttl_s.0.min(shortest_lifetime.unwrap_or(cache_ttl_s.0));
+        }
+    }
+    Ok(())
+}
+
+impl UnionConfig {
+    fn find_members(
+        &self,
+        datasets: &BTreeMap<DatasetName, DatasetConfig>,
+    ) -> Result<Vec<DatasetName>, String> {
+        if self.patterns.is_empty() {
+            return Err(
+                "`kind = \"union\"` needs `members`, such as `[\"catalog\", \"vendor*\"]`".into()
+            );
+        }
+        let mut members = Vec::new();
+        for pattern in &self.patterns {
+            let mut is_matched = false;
+            for (name, dataset) in datasets {
+                if dataset.enabled && dataset.union().is_none() && matches(pattern, name.as_str()) {
+                    is_matched = true;
+                    if !members.contains(name) {
+                        members.push(name.clone());
+                    }
+                }
+            }
+            if !is_matched {
+                return Err(format!(
+                    "`members` has `{pattern}`, {}",
+                    why_unmatched(datasets.get(pattern.as_str()))
+                ));
+            }
+        }
+        Ok(members)
+    }
+}
+
+fn why_unmatched(named: Option<&DatasetConfig>) -> &'static str {
+    match named {
+        Some(dataset) if dataset.union().is_some() => {
+            "which is a union itself; list its members in its place"
+        }
+        Some(_) => "which is disabled; take it out, or disable the union too",
+        None => "which matches no enabled dataset",
+    }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
+    let Some(tail) = name.strip_prefix(start) else { return false };
+    (0..=tail.len()).filter_map(|skipped| tail.get(skipped..)).any(|end| matches(rest, end))
+}

@@ -1,0 +1,68 @@
+//! The summaries that joins have learnt of a dataset.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::reader::Reader;
+use super::summary::Summary;
+use crate::endpoint::CachePolicy;
+
+const REMEMBERED_BYTES: u64 = 1 << 20;
+/// What an entry takes in the cache, beside its pattern's text and its summary.
+const ENTRY_BYTES: usize = 300;
+/// How long a summary is kept where the cache is off.
+const LIFETIME: Duration = Duration::from_secs(60);
+
+/// By generation and pattern, each with the time at which it was asked for.
+pub(super) struct SummaryCache(moka::future::Cache<(u64, String), (Arc<Summary>, Instant)>);
+
+/// A dataset's summaries, as one call may use them.
+pub struct Summaries<'a> {
+    reader: &'a Reader,
+    /// `None` while a write is under way.
+    generation: Option<u64>,
+    opened: Instant,
+}
+
+impl Default for SummaryCache {
+    fn default() -> Self {
+        let weigh = |(_, pattern): &(u64, String), (summary, _): &(Arc<Summary>, _)| {
+            u32::try_from(pattern.len() + summary.bytes() + ENTRY_BYTES).unwrap_or(u32::MAX)
+        };
+        Self(moka::future::Cache::builder().max_capacity(REMEMBERED_BYTES).weigher(weigh).build())
+    }
+}
+
+impl Reader {
+    /// Call it before the store is asked, so that a write meanwhile outdates what is learnt.
+    pub async fn summaries(&self) -> Summaries<'_> {
+        let generation = self.dataset.endpoint().generation().current().await;
+        Summaries { reader: self, generation, opened: Instant::now() }
+    }
+}
+
+impl Summaries<'_> {
+    /// A fresh read gets only a summary that can do no more than order its work.
+    pub async fn get(&self, pattern: &str) -> Option<Arc<Summary>> {
+        let dataset = &self.reader.dataset;
+        let key = (self.generation?, pattern.to_owned());
+        let (summary, learnt) = dataset.summaries.0.get(&key).await?;
+        let cache_lifetime = dataset.settings.cache_ttl_s.0;
+        let lifetime = if cache_lifetime.is_zero() { LIFETIME } else { cache_lifetime };
+        let may_be_stale = self.reader.cache == CachePolicy::Use || !summary.rules_out_some();
+        // Only a write can change data that is in this process.
+        if dataset.dialect().is_in_process || (may_be_stale && learnt.elapsed() < lifetime) {
+            return Some(summary);
+        }
+        None
+    }
+
+    pub async fn insert(&self, pattern: &str, summary: Arc<Summary>) {
+        if let Some(generation) = self.generation {
+            let key = (generation, pattern.to_owned());
+            self.reader.dataset.summaries.0.insert(key, (summary, self.opened)).await;
+        }
+    }
+}

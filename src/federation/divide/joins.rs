@@ -1,0 +1,240 @@
+//! Joins with their filters. Parts that can meet only within a source go there together.
+
+use std::collections::HashSet;
+use std::mem::take;
+
+use itertools::Itertools;
+use oxrdf::Variable;
+use spargebra::algebra::{Expression, GraphPattern};
+use spargebra::term::NamedNodePattern;
+
+use super::{Divider, Piece, Place};
+use crate::cpu;
+use crate::error::Result;
+use crate::federation::draft::{self, Body, Draft};
+use crate::federation::leaf::Leaf;
+use crate::federation::survey::{self, Survey};
+
+/// A join, taken apart.
+#[derive(Default)]
+struct Operands {
+    leaves: Vec<Leaf>,
+    others: Vec<GraphPattern>,
+    conditions: Vec<Expression>,
+}
+
+impl Divider {
+    pub(super) fn join(&mut self, mut pattern: GraphPattern, place: &Place) -> Result<Piece> {
+        let visible = survey::in_scope(&pattern);
+        let mut operands = Operands::default();
+        while let GraphPattern::Filter { expr, inner } = pattern {
+            operands.conditions.extend(survey::conjuncts(&expr).into_iter().cloned());
+            pattern = *inner;
+        }
+        operands.add(pattern, place.graph.as_ref());
+        let Operands { leaves, mut others, mut conditions } = operands;
+
+        let mut mentions: Vec<_> =
+            others.iter_mut().map(|other| Survey::of(other).mentions).collect();
+        let mut local_mentions = Vec::new();
+        let own_mentions = mentions.clone();
+        mentions.extend(leaves.iter().map(|leaf| Survey::of(&mut leaf.pattern()).mentions));
+        let inner_place = place.among(&mentions, &conditions);
+        let mut drafts: Vec<_> = leaves.into_iter().map(|leaf| draft_of(leaf, place)).collect();
+        let mut locals = Vec::new();
+        for (other, mentions) in others.into_iter().zip(own_mentions) {
+            match self.divide(other, &inner_place)? {
+                Piece::Draft(draft) if !draft.is_sealed => drafts.push(draft),
+                piece => {
+                    locals.push(self.settle(piece, &inner_place));
+                    local_mentions.push(mentions);
+                }
+            }
+        }
+
+        drop_unmatched_holders(&mut drafts)?;
+        if drafts.iter().any(|draft| draft.holders.is_empty()) {
+            return Ok(Piece::Local(GraphPattern::Values {
+                variables: visible,
+                bindings: Vec::new(),
+            }));
+        }
+        let mut drafts = merge(drafts, place)?;
+        conditions.retain(|condition| !send_along(condition, &mut drafts));
+        let mut kept = Vec::new();
+        let mut local_conditions = Vec::new();
+        for condition in conditions {
+            if let Some(local) =
+                self.place_condition(condition.clone(), &mut drafts, &visible, place)?
+            {
+                kept.push(condition);
+                local_conditions.push(local);
+            }
+        }
+        if locals.is_empty() && kept.is_empty() && drafts.len() == 1 {
+            return Ok(Piece::Draft(drafts.remove(0)));
+        }
+
+        local_mentions
+            .extend(drafts.iter().map(|draft| Survey::of(&mut draft.body.pattern()).mentions));
+        let place = place.among(&local_mentions, &kept);
+        locals.extend(drafts.into_iter().map(|draft| self.settle(Piece::Draft(draft), &place)));
+        let joined = locals.into_iter().reduce(draft::join).unwrap_or_default();
+        let and = |a, b| Expression::And(Box::new(a), Box::new(b));
+        Ok(Piece::Local(match local_conditions.into_iter().reduce(and) {
+            Some(expr) => GraphPattern::Filter { expr, inner: Box::new(joined) },
+            None => joined,
+        }))
+    }
+
+    /// The condition for the engine. `None` for an EXISTS that has gone along with a draft.
+    fn place_condition(
+        &mut self,
+        mut condition: Expression,
+        drafts: &mut [Draft],
+        visible: &[Variable],
+        place: &Place,
+    ) -> Result<Option<Expression>> {
+        let written = condition.clone();
+        let is_test = match &condition {
+            Expression::Not(operand) => matches!(**operand, Expression::Exists(_)),
+            other => matches!(other, Expression::Exists(_)),
+        };
+        for pattern in survey::existences_in(vec![&mut condition]) {
+            let inner_place = place.in_exists(visible);
+            let piece = self.divide(take(pattern), &inner_place)?;
+            if let Piece::Draft(tested) = &piece
+                && is_test
+                && tested.is_basic()
+            {
+                let shared = &tested.certain & &inner_place.outer;
+                for draft in drafts.iter_mut().filter(|draft| shared.is_subset(&draft.certain)) {
+                    let filter =
+                        |expr| GraphPattern::Filter { expr, inner: Box::new(draft.body.pattern()) };
+                    // A graph that is named further out is written into each leaf.
+                    let mut sent = written.clone();
+                    *survey::existences_in(vec![&mut sent]).remove(0) = tested.body.pattern();
+                    let mut filtered = filter(sent);
+                    if draft.is_local_with(tested) && place.can_extend(draft, &mut filtered) {
+                        draft.body = Body::Composite(filtered);
+                        return Ok(None);
+                    }
+                }
+            }
+            *pattern = self.settle(piece, &inner_place);
+        }
+        Ok(Some(condition))
+    }
+}
+
+impl Place {
+    /// For the operands of a join, which mention these variables.
+    fn among(&self, mentions: &[HashSet<Variable>], conditions: &[Expression]) -> Self {
+        let shared = mentions.iter().flatten().duplicates().cloned();
+        let tested =
+            conditions.iter().flat_map(|condition| Survey::of_expression(condition).mentions);
+        let mut place = self.beside(shared.chain(tested));
+        place.add_hints(conditions);
+        place
+    }
+}
+
+impl Operands {
+    fn add(&mut self, pattern: GraphPattern, graph: Option<&NamedNodePattern>) {
+        match pattern {
+            GraphPattern::Join { left, right } => {
+                self.add(*left, graph);
+                self.add(*right, graph);
+            }
+            GraphPattern::Bgp { patterns } => {
+                let leaf = |triple| Leaf { triple, graph: graph.cloned() };
+                self.leaves.extend(patterns.into_iter().map(leaf));
+            }
+            GraphPattern::Graph { name, inner } if is_basic(&inner) => {
+                self.add(*inner, Some(&name))
+            }
+            GraphPattern::Filter { expr, inner } if is_self_contained(&expr, &inner) => {
+                self.conditions.extend(survey::conjuncts(&expr).into_iter().cloned());
+                self.add(*inner, graph);
+            }
+            other => self.others.push(other),
+        }
+    }
+}
+
+/// Whether it is only triple patterns, with conditions on their own variables.
+pub fn is_basic(pattern: &GraphPattern) -> bool {
+    match pattern {
+        GraphPattern::Bgp { patterns } => !patterns.is_empty(),
+        GraphPattern::Join { left, right } => is_basic(left) && is_basic(right),
+        GraphPattern::Filter { expr, inner } => is_basic(inner) && is_self_contained(expr, inner),
+        _ => false,
+    }
+}
+
+/// Whether a condition means the same outside the group that it is written in.
+fn is_self_contained(condition: &Expression, group: &GraphPattern) -> bool {
+    let survey = Survey::of_expression(condition);
+    !survey.has_exists && !survey.is_volatile && survey.mentions.is_subset(&survey::certain(group))
+}
+
+fn draft_of(leaf: Leaf, place: &Place) -> Draft {
+    let shown = leaf.triple.to_string();
+    let draft = Draft::of_leaf(&place.scope, leaf);
+    if draft.holders.is_empty() {
+        place.scope.session.unmatched.lock().get_or_insert(shown);
+    }
+    draft
+}
+
+/// Leaves out each source whose solutions can meet none of another operand's.
+fn drop_unmatched_holders(drafts: &mut [Draft]) -> Result<()> {
+    let mut has_changed = true;
+    while take(&mut has_changed) {
+        for (own, other) in (0..drafts.len()).cartesian_product(0..drafts.len()) {
+            cpu::check()?;
+            if let Ok([own, other]) = drafts.get_disjoint_mut([own, other])
+                && !own.certain.is_disjoint(&other.certain)
+            {
+                let before = own.holders.len();
+                own.holders
+                    .retain(|holder| other.holders.iter().any(|partner| holder.meets(partner)));
+                has_changed |= own.holders.len() < before;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn merge(drafts: Vec<Draft>, place: &Place) -> Result<Vec<Draft>> {
+    let can_join = |a: &Draft, b: &Draft| {
+        let are_sound = (a.is_basic() && b.is_basic())
+            || (a.can_compose(&place.scope) && b.can_compose(&place.scope));
+        are_sound && !a.certain.is_disjoint(&b.certain) && a.is_local_with(b)
+    };
+    let mut merged = Vec::<Draft>::new();
+    for mut draft in drafts {
+        cpu::check()?;
+        while let Some(position) = merged.iter().position(|earlier| can_join(earlier, &draft)) {
+            draft = merged.remove(position).join(draft);
+        }
+        merged.push(draft);
+    }
+    Ok(merged)
+}
+
+/// Gives a condition to each draft that binds its variables. Returns whether any has taken it.
+fn send_along(condition: &Expression, drafts: &mut [Draft]) -> bool {
+    let survey = Survey::of_expression(condition);
+    if !survey.can_travel() || survey.mentions.is_empty() {
+        return false;
+    }
+    let mut is_sent = false;
+    for draft in drafts.iter_mut().filter(|draft| survey.mentions.is_subset(&draft.certain)) {
+        if !draft.holders.iter().any(|holder| holder.source.dialect().is_loose_with_types) {
+            draft.filter(condition.clone());
+            is_sent = true;
+        }
+    }
+    is_sent
+}

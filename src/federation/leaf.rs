@@ -1,0 +1,105 @@
+//! Triple patterns, each with the graph that it is matched in.
+
+use crate::store::Dialect;
+use oxrdf::{NamedNode, Variable};
+use spargebra::algebra::GraphPattern;
+use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
+
+use super::sameness::PATH_PREFIX;
+use super::{path, survey};
+use crate::sparql::walk;
+
+#[derive(Clone)]
+pub struct Leaf {
+    pub triple: TriplePattern,
+    /// `None` for the default graph.
+    pub graph: Option<NamedNodePattern>,
+}
+
+/// The leaves of a pattern, and its outermost SERVICE blocks.
+#[derive(Default)]
+pub struct Contents {
+    pub leaves: Vec<Leaf>,
+    pub services: Vec<GraphPattern>,
+}
+
+impl Leaf {
+    /// From [`Self::end`] to the other, by the predicate or by any.
+    pub fn step(predicate: Option<&NamedNode>, graph: Option<NamedNodePattern>) -> Self {
+        let predicate = match predicate {
+            Some(iri) => iri.clone().into(),
+            None => Self::any_predicate().into(),
+        };
+        let triple = TriplePattern {
+            subject: Self::end(true).into(),
+            predicate,
+            object: Self::end(false).into(),
+        };
+        Self { triple, graph }
+    }
+
+    pub fn end(is_subject: bool) -> Variable {
+        Variable::new_unchecked(format!("{PATH_PREFIX}-{}", if is_subject { "s" } else { "o" }))
+    }
+
+    pub fn any_predicate() -> Variable {
+        Variable::new_unchecked("-p")
+    }
+
+    /// The same with new variables for its subject and its object, which has all of its matches.
+    pub fn generalised(&self) -> Self {
+        let predicate = match &self.triple.predicate {
+            NamedNodePattern::NamedNode(iri) => Some(iri),
+            NamedNodePattern::Variable(_) => None,
+        };
+        Self::step(predicate, self.graph.clone())
+    }
+
+    /// Whether it can have no match in a store of this dialect, which may well refuse it.
+    pub fn is_void_in(&self, dialect: &Dialect) -> bool {
+        (self.graph.is_some() && dialect.lacks_named_graphs)
+            || matches!(self.triple.subject, TermPattern::Literal(_))
+    }
+
+    pub fn pattern(&self) -> GraphPattern {
+        let triples = GraphPattern::Bgp { patterns: vec![self.triple.clone()] };
+        match &self.graph {
+            Some(name) => GraphPattern::Graph { name: name.clone(), inner: Box::new(triples) },
+            None => triples,
+        }
+    }
+}
+
+impl Contents {
+    /// It has every triple pattern that may be asked for, those of paths and of EXISTS too.
+    pub fn of(pattern: &mut GraphPattern) -> Self {
+        let mut contents = Self::default();
+        contents.add(pattern, None);
+        contents
+    }
+
+    fn add(&mut self, pattern: &mut GraphPattern, graph: Option<&NamedNodePattern>) {
+        match pattern {
+            GraphPattern::Bgp { patterns } => {
+                for triple in patterns {
+                    self.leaves.push(Leaf { triple: triple.clone(), graph: graph.cloned() });
+                }
+            }
+            GraphPattern::Path { path, .. } => {
+                for predicate in path::predicates(path) {
+                    self.leaves.push(Leaf::step(predicate, graph.cloned()));
+                }
+            }
+            GraphPattern::Graph { name, inner } => self.add(inner, Some(name)),
+            GraphPattern::Service { .. } => self.services.push(pattern.clone()),
+            _ => {
+                for inner in walk::children(pattern) {
+                    self.add(inner, graph);
+                }
+                for inner in survey::existences(pattern) {
+                    self.add(inner, graph);
+                }
+            }
+        }
+    }
+}

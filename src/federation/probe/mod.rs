@@ -1,0 +1,117 @@
+//! Asks each source what it holds for all of a query's patterns, in one request.
+
+mod census;
+mod question;
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, try_join_all};
+use indexmap::IndexMap;
+use spargebra::algebra::GraphPattern;
+
+use super::leaf::{Contents, Leaf};
+use super::scope::{Scope, Subject};
+use super::source::Source;
+use crate::engine::check_pattern_count;
+use crate::error::{Code, Result};
+use question::Extent;
+
+const LEAVES_PER_REQUEST: usize = 40;
+/// With more sources than this, each is also asked about a leaf's predicate as a whole. That spares
+/// most of them the question when the next query has other constants.
+const FEW_SOURCES: usize = 3;
+
+/// Learns the summaries that a pattern needs, here and in its SERVICE blocks.
+pub fn probe<'a>(scope: &'a Arc<Scope>, pattern: &mut GraphPattern) -> BoxFuture<'a, Result<()>> {
+    let Contents { leaves, services } = Contents::of(pattern);
+    let counted = census::counted_leaves(pattern);
+    async move {
+        check_pattern_count(leaves.len())?;
+        let subjects: Vec<_> = leaves.iter().map(|leaf| scope.subject(leaf)).collect();
+        let mut probes = Vec::new();
+        for source in scope.sources.iter().filter(|source| !source.is_outside()) {
+            probes.push(probe_source(scope, source, &subjects).boxed());
+        }
+        for service in services {
+            probes.push(probe_service(scope, service).boxed());
+        }
+        try_join_all(probes).await?;
+        census::take(scope, &counted).await
+    }
+    .boxed()
+}
+
+async fn probe_service(scope: &Scope, service: GraphPattern) -> Result<()> {
+    // A SERVICE that is a part of its store has no scope, and a silent one may fail.
+    if let GraphPattern::Service { name, mut inner, silent } = service
+        && let Ok(scope) = scope.service(&name, silent)
+        && let Err(error) = probe(&scope, &mut inner).await
+        && !silent
+    {
+        return Err(error);
+    }
+    Ok(())
+}
+
+async fn probe_source(
+    scope: &Arc<Scope>,
+    source: &Arc<Source>,
+    subjects: &[Subject<'_>],
+) -> Result<()> {
+    let remembered = source.reader.summaries().await;
+    let mut unknown = IndexMap::new();
+    for subject in subjects {
+        if subject.leaf.is_void_in(source.dialect()) {
+            continue;
+        }
+        source.reader.context.note_read(true);
+        if let Some(summary) = remembered.get(&subject.key).await {
+            source.summaries.lock().insert(subject.key.clone(), summary);
+            continue;
+        }
+        if let Some(general) = remembered.get(&subject.general_key).await {
+            let summary = subject.narrow(&general);
+            source.summaries.lock().insert(subject.general_key.clone(), general);
+            if summary.matches == 0
+                || (subject.has_constant_subject() && summary.subjects.is_complete)
+            {
+                continue;
+            }
+        } else if scope.sources.len() > FEW_SOURCES {
+            unknown.insert(&subject.general_key, subject.leaf.generalised());
+        }
+        unknown.insert(&subject.key, subject.leaf.clone());
+    }
+    if unknown.is_empty() {
+        return Ok(());
+    }
+    learn(scope, source, unknown, Extent::Sample).await
+}
+
+/// Asks a source about some leaves, and remembers the answers under their keys.
+async fn learn(
+    scope: &Arc<Scope>,
+    source: &Arc<Source>,
+    leaves: IndexMap<&String, Leaf>,
+    extent: Extent,
+) -> Result<()> {
+    source.reader.context.note_read(false);
+    let remembered = source.reader.summaries().await;
+    let (keys, leaves): (Vec<_>, Vec<_>) = leaves.into_iter().unzip();
+    let answers = leaves
+        .chunks(LEAVES_PER_REQUEST)
+        .map(|leaves| question::ask(scope, source, leaves, extent));
+    let summaries = match try_join_all(answers).await {
+        Ok(summaries) => summaries,
+        // It is then asked for every pattern, and fails there if it is broken.
+        Err(error) if error.code == Code::StoreError || !scope.is_union() => return Ok(()),
+        Err(error) => return Err(error),
+    };
+    for (key, summary) in keys.into_iter().zip(summaries.into_iter().flatten()) {
+        let summary = Arc::new(summary);
+        remembered.insert(key, summary.clone()).await;
+        source.summaries.lock().insert(key.clone(), summary);
+    }
+    Ok(())
+}
