@@ -17,8 +17,10 @@ mod measure;
 mod memory;
 mod micro;
 mod peers;
+mod proxy;
 mod store;
 mod traffic;
+mod unions;
 
 struct Benchmark {
     name: &'static str,
@@ -33,6 +35,8 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "throughput", needs_stores: true, run: traffic::throughput },
     Benchmark { name: "mix", needs_stores: true, run: traffic::mix },
     Benchmark { name: "joins", needs_stores: true, run: joins::run },
+    Benchmark { name: "unions", needs_stores: true, run: unions::beside_one_store },
+    Benchmark { name: "sources", needs_stores: true, run: unions::with_many_sources },
     Benchmark { name: "datasets", needs_stores: true, run: growth::datasets },
     Benchmark { name: "bulk", needs_stores: true, run: growth::bulk },
     Benchmark { name: "inference", needs_stores: false, run: growth::inference },

@@ -40,16 +40,26 @@ pub struct Oxigraph(Listener);
 impl Oxigraph {
     /// In memory, with a Turtle file in its default graph.
     pub fn holding(file: &Path) -> Self {
+        let store = Self::empty();
+        store.add(None, &std::fs::read(file).unwrap());
+        store
+    }
+
+    pub fn empty() -> Self {
         let mut command = Command::new(path(PROGRAM));
         command.arg("serve");
-        let server = Listener::start(command, "--bind");
-        let data = std::fs::read(file).unwrap();
-        Connection::open(&server.address).post(
-            "/store?default",
-            &["Content-Type: text/turtle"],
-            &data,
-        );
-        Self(server)
+        Self(Listener::start(command, "--bind"))
+    }
+
+    /// Adds Turtle to a named graph, or else to the default one.
+    pub fn add(&self, graph: Option<&str>, turtle: &[u8]) {
+        let target = graph.map_or("default".into(), |name| format!("graph={name}"));
+        let headers = ["Content-Type: text/turtle"];
+        Connection::open(self.address()).post(&format!("/store?{target}"), &headers, turtle);
+    }
+
+    pub fn address(&self) -> &str {
+        &self.0.address
     }
 
     pub fn ck25() -> Self {

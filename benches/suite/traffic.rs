@@ -29,10 +29,10 @@ pub fn throughput() {
         let answer = ours.connect().call("sparql_select", &arguments).0;
         assert!(answer["cached"] == true && answer["count"] == rows);
         let floor = Listener::start(floor::command(folder.path(), &answer), "--http");
-        let expected = ours.connect().send("sparql_select", &arguments).0;
         let mut samples = [("sparqlmux", &ours, Vec::new()), ("the floor", &floor, Vec::new())];
         for turn in 0..2 * TURNS {
             let (_, server, times) = &mut samples[turn % 2];
+            let expected = server.connect().send("sparql_select", &arguments).0;
             let end = Instant::now() + TURN;
             let client = || {
                 let mut client = server.connect();

@@ -1,6 +1,5 @@
 //! Loading and queries on the shop, beside Oxigraph in memory.
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -9,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::answer::{Row, rows};
+use super::answer::{Row, agrees, rows};
 use super::oxigraph::Oxigraph;
 use super::queries::QUERIES;
 use super::shop::{self, PREFIXES};
@@ -95,7 +94,13 @@ fn print_queries(attempts: &[Attempt], oxigraph: &mut Oxigraph) {
             }
         };
         let verdict = match reference {
-            Ok((result, _)) if agrees(query, own_rows, rows(&result), oxigraph) => "agree",
+            Ok((result, _))
+                if agrees(query, own_rows, rows(&result), |text| {
+                    oxigraph.query(text).unwrap().0
+                }) =>
+            {
+                "agree"
+            }
             Ok(_) => {
                 faults.push(*name);
                 "DIFFER"
@@ -124,32 +129,4 @@ fn print_queries(attempts: &[Attempt], oxigraph: &mut Oxigraph) {
     if !faults.is_empty() {
         println!("FAILED OR DIFFERENT: {}\n", faults.join(", "));
     }
-}
-
-fn agrees(query: &str, own: &[Row], mut reference: Vec<Row>, oxigraph: &mut Oxigraph) -> bool {
-    if query.contains("ORDER BY") {
-        return own == reference;
-    }
-    if query.contains("LIMIT") {
-        let different: BTreeSet<_> = own.iter().collect();
-        return own.len() == reference.len()
-            && different.len() == own.len()
-            && own.iter().all(|row| is_solution(query, row, oxigraph));
-    }
-    let mut own = own.to_vec();
-    own.sort();
-    reference.sort();
-    own == reference
-}
-
-/// Whether the row is among those of a query without its LIMIT. The query is asked for the row's
-/// subject alone.
-fn is_solution(query: &str, row: &Row, oxigraph: &mut Oxigraph) -> bool {
-    let variable = query.split(' ').nth(1).unwrap();
-    let mut rest = row.clone();
-    let Some(subject) = rest.remove(&variable[1..]) else { return false };
-    let (columns, pattern) = query[..=query.rfind('}').unwrap()].split_once('{').unwrap();
-    let pattern = pattern.replace(&format!("{variable} "), &format!("<{subject}> "));
-    let (result, _) = oxigraph.query(&format!("{PREFIXES} {columns} {{{pattern}")).unwrap();
-    rows(&result).contains(&rest)
 }

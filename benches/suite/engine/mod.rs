@@ -1,12 +1,12 @@
 //! Local evaluation: beside Oxigraph, on queries that are easy to plan badly, and when cancelled.
 
-mod answer;
+pub mod answer;
 pub mod cancellation;
 pub mod comparison;
 pub mod oxigraph;
 pub mod pitfalls;
-mod queries;
-mod shop;
+pub mod queries;
+pub mod shop;
 
 use std::path::Path;
 use std::time::Duration;
@@ -32,7 +32,7 @@ fn sizes(default: &[usize]) -> Vec<usize> {
     }
 }
 
-fn is_wanted(case: &str) -> bool {
+pub fn is_wanted(case: &str) -> bool {
     match std::env::var(CASES) {
         Ok(list) => list.split(',').any(|wanted| wanted == case),
         Err(_) => true,

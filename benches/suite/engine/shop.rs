@@ -37,15 +37,19 @@ const TRIPLES_PER_PRODUCT: usize = 61;
 
 /// An N-Triples file of about this many triples. It is kept until the generator changes.
 pub fn file(triples: usize) -> PathBuf {
+    file_with(triples / TRIPLES_PER_PRODUCT, VENDORS, SITES)
+}
+
+pub fn file_with(products: usize, vendors: usize, sites: usize) -> PathBuf {
     let mut version = DefaultHasher::new();
     (include_str!("shop.rs"), include_str!("../data.rs")).hash(&mut version);
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let path = folder.join(format!("shop-{triples}-{:x}.nt", version.finish()));
+    let path = folder.join(format!("shop-{products}-{vendors}-{sites}-{:x}.nt", version.finish()));
     if !path.exists() {
-        let mut shop = Shop::new(NamedTempFile::new_in(folder).unwrap(), triples);
+        let mut shop = Shop::new(NamedTempFile::new_in(folder).unwrap(), products);
         shop.catalogue();
-        (0..VENDORS).for_each(|number| shop.vendor(number));
-        (0..SITES).for_each(|number| shop.site(number));
+        (0..vendors).for_each(|number| shop.vendor(number));
+        (0..sites).for_each(|number| shop.site(number));
         shop.output.into_inner().unwrap().persist(&path).unwrap();
     }
     path
@@ -61,14 +65,14 @@ struct Shop {
 }
 
 impl Shop {
-    fn new(file: NamedTempFile, triples: usize) -> Self {
+    fn new(file: NamedTempFile, products: usize) -> Self {
         let mut random = Random(1);
         let mut pick = |letters: &str| letters.as_bytes()[random.below(letters.len())] as char;
         let word = |number: usize| {
             (0..2 + number % 3).flat_map(|_| [pick("bcdfgklmnprstvz"), pick("aeiou")]).collect()
         };
         let words = (0..3000).map(word).collect();
-        let products = (triples / TRIPLES_PER_PRODUCT).max(2 * BEST_SELLERS);
+        let products = products.max(2 * BEST_SELLERS);
         Self { output: BufWriter::new(file), random, words, products, subject: String::new() }
     }
 
