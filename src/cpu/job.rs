@@ -86,6 +86,13 @@ pub async fn run<T: Send + 'static>(
     threads.spawn_blocking(job).await.map_err(Error::internal)?
 }
 
+/// Drops a value on a worker, without waiting for that.
+pub(super) fn discard(value: impl Send + 'static) {
+    if let Ok(threads) = THREADS.as_ref() {
+        threads.spawn_blocking(move || drop(value));
+    }
+}
+
 fn error_of(unwound: Box<dyn Any + Send>) -> Error {
     match unwound.downcast::<Stop>() {
         Ok(stop) => stop.0,

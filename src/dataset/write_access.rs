@@ -43,6 +43,10 @@ impl WriteAccess {
         if self.dataset.settings.writable {
             return Ok(());
         }
+        if !self.dataset.members().is_empty() {
+            let hint = "Set `dataset` to the member that is to change.";
+            return Err(Code::ReadOnly.error("a union is read-only", hint));
+        }
         let hint =
             format!("The operator can set `datasets.{}.writable = true`.", self.dataset.name);
         Err(Code::ReadOnly.error("it is read-only", hint))

@@ -54,7 +54,7 @@ impl Layout {
 
     pub fn name(&self, slot: Slot) -> String {
         match &self.names[slot.0 as usize] {
-            Some(name) => format!("?{name}"),
+            Some(name) => format!("?{}", name.replace('-', "_")),
             None => format!("?_{}", slot.0),
         }
     }

@@ -5,6 +5,7 @@ mod ranking;
 mod reading;
 mod requests;
 
+use crate::text::one_line;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -186,7 +187,10 @@ impl Supplier for Fragment {
         };
         let mut printer = Printer::keeping_names();
         let select = self.select(first, None, false, &mut printer);
-        format!("sub-query to {names}: {}", printer.query(&select, &self.scope.dataset_clauses()))
+        format!(
+            "sub-query to {names}: {}",
+            one_line(&printer.query(&select, &self.scope.dataset_clauses()))
+        )
     }
 
     fn supply(self: Arc<Self>, Demand { keys, mut pace }: Demand) -> Supply {

@@ -254,7 +254,7 @@ impl Reading {
     ) -> Result<()> {
         let session = &fragment.scope.session;
         let room = session.room() + self.counted;
-        let shown = || clip(one_line(&fragment.shown()).trim(), 300).into_owned();
+        let shown = || clip(&one_line(&fragment.shown()), 300).into_owned();
         let mut reply = self.request.read(limit.min(room)).await.map_err(|error| {
             if error.code == Code::TooLarge {
                 error.context(format!("for `{}`", shown()))

@@ -46,7 +46,8 @@ impl Printer {
 
     pub fn variable(&mut self, variable: &Variable) -> String {
         if self.keeps_names {
-            return variable.to_string();
+            // Variables that sparqlmux has made up have hyphens, which no query can have.
+            return variable.to_string().replace('-', "_");
         }
         let (number, _) = self.numbered.insert_full(variable.clone());
         format!("?v{number}")
