@@ -37,6 +37,7 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "joins", needs_stores: true, run: joins::run },
     Benchmark { name: "unions", needs_stores: true, run: unions::beside_one_store },
     Benchmark { name: "sources", needs_stores: true, run: unions::with_many_sources },
+    Benchmark { name: "streaming", needs_stores: true, run: unions::streaming },
     Benchmark { name: "datasets", needs_stores: true, run: growth::datasets },
     Benchmark { name: "bulk", needs_stores: true, run: growth::bulk },
     Benchmark { name: "inference", needs_stores: false, run: growth::inference },

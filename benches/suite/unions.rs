@@ -87,6 +87,10 @@ fn by_site(file: &Path) -> BTreeMap<String, String> {
     sites
 }
 
+fn kind_of_site(site: &str) -> &str {
+    site.trim_end_matches(char::is_numeric)
+}
+
 fn ask(client: &mut Client, query: &str) -> (Value, Duration) {
     let tool = if query.starts_with("ASK") { "sparql_ask" } else { "sparql_select" };
     client.call(tool, &json!({ "dataset": "d", "query": format!("{} {query}", shop::PREFIXES) }))
@@ -97,7 +101,7 @@ pub fn beside_one_store() {
     let proxy = Proxy::default();
     let sites = by_site(&shop::file(TRIPLES));
     let whole = Layout::of_groups(&sites, |_| "d", &proxy);
-    let three = Layout::of_groups(&sites, |site| site.trim_end_matches(char::is_numeric), &proxy);
+    let three = Layout::of_groups(&sites, kind_of_site, &proxy);
     let twenty = Layout::of_groups(&sites, |site| site, &proxy);
     let mut reference = whole.serve(&folder);
     let time_of = |client: &mut Client, query| {
@@ -207,5 +211,21 @@ pub fn with_many_sources() {
                 median([time])
             );
         }
+    }
+}
+
+/// No store can work this out, so every triple passes through the join.
+const PASSING: &str = "SELECT (SUM(STRLEN(STR(?o)) + STRLEN(STR(?s))) AS ?length) { ?s ?p ?o }";
+
+pub fn streaming() {
+    let folder = TempDir::new().unwrap();
+    let proxy = Proxy::default();
+    header(&["Triples", "MB moved", "Time, s", "Peak, MB"]);
+    for triples in [100_000, 300_000, 900_000] {
+        let layout = Layout::of_groups(&by_site(&shop::file(triples)), kind_of_site, &proxy);
+        let mut client = layout.serve(&folder);
+        let ((_, time), traffic) = proxy.watch(0, || ask(&mut client, PASSING));
+        let seconds = time.as_secs_f64();
+        println!("| {triples} | {:.0} | {seconds:.1} | {:.0} |", traffic.megabytes, client.peak());
     }
 }
