@@ -4,8 +4,8 @@
 use std::path::PathBuf;
 
 use super::data_file::{DataFile, Version};
+use super::dataset_name::DatasetName;
 use super::remote::RemoteConfig;
-use super::union::UnionConfig;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Backend {
@@ -31,4 +31,13 @@ impl EmbeddedConfig {
         self.files.len() == other.files.len()
             && self.files.iter().zip(&other.files).all(|(own, other)| own.is_named_like(other))
     }
+}
+
+/// The settings of a dataset that is the union of others.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct UnionConfig {
+    /// The entries of `members`: names, in which `*` stands for any text.
+    pub(super) patterns: Vec<String>,
+    /// The enabled datasets that they name, each once.
+    pub members: Vec<DatasetName>,
 }

@@ -1,10 +1,9 @@
 //! The settings of one dataset.
 
-use super::union::UnionConfig;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::backend::{Backend, EmbeddedConfig};
+use super::backend::{Backend, EmbeddedConfig, UnionConfig};
 use super::data_file::DataFile;
 use super::iri::Iri;
 use super::remote::RemoteConfig;

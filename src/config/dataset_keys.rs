@@ -1,6 +1,5 @@
 //! The table `[datasets.NAME]` as it is written, with its defaults.
 
-use super::union::UnionConfig;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -8,7 +7,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::auth::{Auth, Secret};
-use super::backend::{Backend, EmbeddedConfig};
+use super::backend::{Backend, EmbeddedConfig, UnionConfig};
 use super::data_file::DataFile;
 use super::dataset::DatasetConfig;
 use super::dataset_name::DatasetName;

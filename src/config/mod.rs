@@ -24,10 +24,10 @@ mod remote;
 mod seconds;
 mod settle;
 mod settle_dataset;
+mod settle_union;
 #[cfg(test)]
 mod tests;
 mod text_file;
-mod union;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

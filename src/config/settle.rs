@@ -6,7 +6,7 @@ use url::Url;
 
 use super::dataset::DatasetConfig;
 use super::error::ConfigError;
-use super::{Config, paths, principal, union};
+use super::{Config, paths, principal, settle_union};
 
 impl Config {
     /// Checks what types alone cannot, and anchors relative paths at `folder`.
@@ -22,7 +22,7 @@ impl Config {
         for (name, dataset) in &self.datasets {
             self.check_persist(dataset).map_err(|cause| ConfigError::in_dataset(name, cause))?;
         }
-        union::settle(&mut self.datasets)?;
+        settle_union::settle(&mut self.datasets)?;
         self.settle_default_dataset().map_err(ConfigError)
     }
 

@@ -1,6 +1,5 @@
 //! Puts text through the guard under one dataset's policy.
 
-use super::handle::Dataset;
 use std::sync::{Arc, OnceLock};
 
 use tokio::sync::Semaphore;
@@ -106,12 +105,11 @@ pub(super) fn policy(
     settings: &DatasetConfig,
     inputs: &Inputs,
     store: &Store,
-    members: &[Arc<Dataset>],
+    members: &[&Policy],
     allowed_services: &[String],
 ) -> Policy {
     let dialect = store.dialect();
     let data_notes = store.as_embedded().and_then(|store| store.notes()).unwrap_or_default();
-    let members: Vec<_> = members.iter().map(|member| &**member.guard.policy()).collect();
     let prefixes = Prefixes::default()
         .with(dialect.prefixes.iter().copied())
         .with_agreed(inputs.ontology.notes.prefixes().chain(inputs.shapes.notes.prefixes()))
@@ -119,7 +117,7 @@ pub(super) fn policy(
         .with_agreed(members.iter().flat_map(|member| member.prefixes.beyond_default()))
         .with(settings.prefixes.clone());
     if !members.is_empty() {
-        let joined = Policy::for_join(&members, &[]);
+        let joined = Policy::for_join(members, &[]);
         return Policy { dataset: name.to_string(), prefixes, joins: false, ..joined };
     }
     let functions = if settings.is_outside {

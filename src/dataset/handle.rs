@@ -1,5 +1,6 @@
 //! One dataset: its settings, its guard, its endpoint and what has been derived from it.
 
+use crate::sparql::Policy;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use super::guard::{Guard, policy};
 use super::index_cache::IndexCache;
 use super::inputs::Inputs;
 use super::members::{Members, Unite};
-use super::summaries::SummaryCache;
+use super::summary::SummaryCache;
 use crate::config::{Config, DataFile, DatasetConfig, DatasetName, StoreKind};
 use crate::context::Elapsed;
 use crate::cpu::Pool;
@@ -86,7 +87,7 @@ impl Dataset {
             None => Store::open(settings, environment.contexts.clone())?,
         };
         let guard = Guard::new(
-            policy(name, settings, &inputs, &store, &members, &config.service.allow),
+            policy(name, settings, &inputs, &store, &policies(&members), &config.service.allow),
             config,
         );
         let (lease, indexes) = match unchanged {
@@ -200,7 +201,14 @@ impl Dataset {
         let store = self.endpoint().store();
         let services = &self.config.service.allow;
         self.guard.make_final(|| {
-            policy(&self.name, &self.settings, &self.inputs, store, self.members(), services)
+            policy(
+                &self.name,
+                &self.settings,
+                &self.inputs,
+                store,
+                &policies(self.members()),
+                services,
+            )
         });
     }
 
@@ -322,6 +330,10 @@ impl Dataset {
     pub(super) fn remote(&self) -> Option<&Remote> {
         self.endpoint().store().as_remote()
     }
+}
+
+fn policies(datasets: &[Arc<Dataset>]) -> Vec<&Policy> {
+    datasets.iter().map(|dataset| &**dataset.guard.policy()).collect()
 }
 
 fn new_endpoint(

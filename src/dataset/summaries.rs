@@ -9,14 +9,8 @@ use super::reader::Reader;
 use super::summary::Summary;
 use crate::endpoint::CachePolicy;
 
-const REMEMBERED_BYTES: u64 = 1 << 20;
-/// What an entry takes in the cache, beside its pattern's text and its summary.
-const ENTRY_BYTES: usize = 300;
 /// How long a summary is kept where the cache is off.
 const LIFETIME: Duration = Duration::from_secs(60);
-
-/// By generation and pattern, each with the time at which it was asked for.
-pub(super) struct SummaryCache(moka::future::Cache<(u64, String), (Arc<Summary>, Instant)>);
 
 /// A dataset's summaries, as one call may use them.
 pub struct Summaries<'a> {
@@ -24,15 +18,6 @@ pub struct Summaries<'a> {
     /// `None` while a write is under way.
     generation: Option<u64>,
     opened: Instant,
-}
-
-impl Default for SummaryCache {
-    fn default() -> Self {
-        let weigh = |(_, pattern): &(u64, String), (summary, _): &(Arc<Summary>, _)| {
-            u32::try_from(pattern.len() + summary.bytes() + ENTRY_BYTES).unwrap_or(u32::MAX)
-        };
-        Self(moka::future::Cache::builder().max_capacity(REMEMBERED_BYTES).weigher(weigh).build())
-    }
 }
 
 impl Reader {

@@ -2,11 +2,20 @@
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use oxrdf::Term;
 use rustc_hash::FxBuildHasher;
+use tokio::time::Instant;
 
 use crate::sparql::{Sparql, sparql};
+
+const REMEMBERED_BYTES: u64 = 1 << 20;
+/// What an entry takes in the cache, beside its pattern's text and its summary.
+const ENTRY_BYTES: usize = 300;
+
+/// By generation and pattern, each with the time at which it was asked for.
+pub(super) struct SummaryCache(pub moka::future::Cache<(u64, String), (Arc<Summary>, Instant)>);
 
 #[derive(Clone, Default)]
 pub struct Summary {
@@ -40,6 +49,15 @@ pub enum Class {
     Value,
 }
 
+impl Default for SummaryCache {
+    fn default() -> Self {
+        let weigh = |(_, pattern): &(u64, String), (summary, _): &(Arc<Summary>, _)| {
+            u32::try_from(pattern.len() + summary.bytes() + ENTRY_BYTES).unwrap_or(u32::MAX)
+        };
+        Self(moka::future::Cache::builder().max_capacity(REMEMBERED_BYTES).weigher(weigh).build())
+    }
+}
+
 impl Summary {
     /// Matches are looked at up to this many, so that a summary's cost is bounded.
     pub const MANY: u64 = 10_000;
@@ -49,7 +67,7 @@ impl Summary {
         self.matches == 0 || self.subjects.is_complete || self.objects.is_complete
     }
 
-    pub(super) fn bytes(&self) -> usize {
+    fn bytes(&self) -> usize {
         let entries = |range: &Range| range.namespaces.len() + range.value_kinds.len();
         size_of::<Self>()
             + 2 * size_of::<u64>() * (entries(&self.subjects) + entries(&self.objects))

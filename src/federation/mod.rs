@@ -16,6 +16,7 @@ mod local;
 mod overlap;
 mod path;
 mod probe;
+mod request;
 mod sameness;
 mod scope;
 mod session;

@@ -1,11 +1,14 @@
 //! How many rows a part gives, and at what cost, going by the data's statistics.
 
-use super::{Planner, fetches};
+use super::Planner;
 use crate::engine::automaton::Automaton;
 use crate::engine::expression::Expression;
-use crate::engine::logical::{Correlated, Group, Modifier, Operation, Part, Path, Scan, Subquery};
+use crate::engine::logical::{
+    Correlated, Group, Modifier, Operation, Part, Path, Scan, Subquery, Supplied,
+};
 use crate::engine::scalar::Comparison;
 use crate::engine::slot::{Place, Slots};
+use crate::engine::supplier::FanOut;
 use crate::error::Result;
 use crate::graph::Id;
 
@@ -23,6 +26,14 @@ const PATH_GROWTH: f64 = 5.0;
 const ROWS_PER_GROUP: f64 = 10.0;
 /// Named graphs are counted only this far.
 const MAX_COUNTED_GRAPHS: usize = 100;
+
+/// What it costs to send a key, or to receive a row.
+const TRANSFER_COST: f64 = 10.0;
+/// A supplier with fewer rows than this is expected to drop that share of those that it joins.
+const UNSELECTIVE_ROWS: f64 = 1_000.0;
+const WIDE_FAN_OUT: f64 = 3.0;
+/// The share of a supplier's rows that is expected to be read if the best come first.
+const RANKED_SHARE: f64 = 0.1;
 
 #[derive(Clone, Copy)]
 pub struct Estimate {
@@ -91,7 +102,7 @@ impl Planner<'_> {
                 }
                 Estimate::new(rows, 1.0 + rows)
             }
-            Operation::Supplied(supplied) => fetches::estimate(supplied, bound),
+            Operation::Supplied(supplied) => estimate_supplied(supplied, bound),
             Operation::NamedGraph(name) if name.is_given(bound) => Estimate::new(0.99, 1.0),
             Operation::NamedGraph(_) => Estimate::of_lookup(self.named_graph_count()),
             Operation::Union(branches) => {
@@ -215,5 +226,25 @@ impl Planner<'_> {
             rows += if start.is_given(bound) { 1.0 } else { self.dataset.quads.len() as f64 };
         }
         rows
+    }
+}
+
+/// For rows that bind the slots `bound`.
+fn estimate_supplied(supplied: &Supplied, bound: &Slots) -> Estimate {
+    let profile = supplied.supplier.profile();
+    let shared: Vec<_> = supplied.columns().filter(|(slot, _)| bound.contains(slot)).collect();
+    if shared.is_empty() {
+        let rows = if profile.can_rank { profile.size * RANKED_SHARE } else { profile.size };
+        let rows = rows.max(profile.size.min(1.0));
+        return Estimate { rows, cost: TRANSFER_COST * rows, setup: 0.0 };
+    }
+    let rows = (profile.size / UNSELECTIVE_ROWS).min(1.0);
+    match shared.iter().filter_map(|(_, column)| column.key).min() {
+        Some(FanOut::Narrow) => Estimate { rows, cost: TRANSFER_COST * (1.0 + rows), setup: 0.0 },
+        Some(FanOut::Wide) => {
+            let rows = rows * WIDE_FAN_OUT;
+            Estimate { rows, cost: TRANSFER_COST * (1.0 + rows), setup: 0.0 }
+        }
+        None => Estimate { rows, cost: 1.0 + rows, setup: TRANSFER_COST * profile.size },
     }
 }

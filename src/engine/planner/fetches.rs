@@ -1,20 +1,11 @@
 //! Plans the steps that wait for suppliers, so that they wait as seldom as they can.
 
-use super::estimate::Estimate;
 use super::{Input, Planner};
 use crate::engine::logical::{Part, Supplied};
 use crate::engine::plan::{Fetch, Flow, Matching, Step};
 use crate::engine::slot::Slots;
 use crate::engine::supplier::{FanOut, Pace};
 use crate::error::Result;
-
-/// What it costs to send a key, or to receive a row.
-const TRANSFER_COST: f64 = 10.0;
-/// A supplier with fewer rows than this is expected to drop that share of those that it joins.
-const UNSELECTIVE_ROWS: f64 = 1_000.0;
-const WIDE_FAN_OUT: f64 = 3.0;
-/// The share of a supplier's rows that is expected to be read if the best come first.
-const RANKED_SHARE: f64 = 0.1;
 
 /// Fetches whose keys are all known at one place.
 struct Wave {
@@ -108,24 +99,4 @@ fn can_go_early(fetch: &Fetch, known: &Slots) -> bool {
         && !matches!(fetch.flow, Flow::Free(Pace::Top(_)))
         && fetch.keys.iter().all(|key| known.contains(&fetch.supplied.slots[*key]))
         && fetch.keys.iter().any(is_narrow)
-}
-
-/// For rows that bind the slots `bound`.
-pub fn estimate(supplied: &Supplied, bound: &Slots) -> Estimate {
-    let profile = supplied.supplier.profile();
-    let shared: Vec<_> = supplied.columns().filter(|(slot, _)| bound.contains(slot)).collect();
-    if shared.is_empty() {
-        let rows = if profile.can_rank { profile.size * RANKED_SHARE } else { profile.size };
-        let rows = rows.max(profile.size.min(1.0));
-        return Estimate { rows, cost: TRANSFER_COST * rows, setup: 0.0 };
-    }
-    let rows = (profile.size / UNSELECTIVE_ROWS).min(1.0);
-    match shared.iter().filter_map(|(_, column)| column.key).min() {
-        Some(FanOut::Narrow) => Estimate { rows, cost: TRANSFER_COST * (1.0 + rows), setup: 0.0 },
-        Some(FanOut::Wide) => {
-            let rows = rows * WIDE_FAN_OUT;
-            Estimate { rows, cost: TRANSFER_COST * (1.0 + rows), setup: 0.0 }
-        }
-        None => Estimate { rows, cost: 1.0 + rows, setup: TRANSFER_COST * profile.size },
-    }
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::Fragment;
 use crate::engine::SortKey;
-use crate::federation::source::Reply;
+use crate::federation::request::Reply;
 use crate::rdf::Row;
 
 /// The best of the last rows of the replies that go on. Every row before it has been read.

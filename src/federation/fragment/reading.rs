@@ -20,7 +20,7 @@ use super::{Fragment, ranking};
 use crate::cpu::{self, Pool, Reservation};
 use crate::engine::{Chunk, Pace};
 use crate::error::{Code, Error, Result};
-use crate::federation::source::{PAGE_ROWS, Reply, Request};
+use crate::federation::request::{PAGE_ROWS, Reply, Request};
 use crate::rdf::{Page, Row, row_weight};
 use crate::text::{clip, one_line};
 

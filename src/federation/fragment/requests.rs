@@ -10,7 +10,7 @@ use super::keys::Restriction;
 use super::{FEW_ROWS, Fragment, is_subquery};
 use crate::dataset::{Class, Summary};
 use crate::federation::draft::{Body, Holder};
-use crate::federation::source::Request;
+use crate::federation::request::Request;
 use crate::federation::survey::{self, Survey};
 use crate::sparql::{Printer, Select};
 

@@ -8,8 +8,9 @@ use spargebra::term::TermPattern;
 use crate::dataset::{Range, Summary};
 use crate::error::{Code, Error, Result};
 use crate::federation::leaf::Leaf;
+use crate::federation::request::Request;
 use crate::federation::scope::Scope;
-use crate::federation::source::{Request, Source};
+use crate::federation::source::Source;
 use crate::rdf::{Row, lexical, number};
 use crate::sparql::{Printer, Select, Sparql, sparql};
 

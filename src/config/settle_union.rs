@@ -1,19 +1,11 @@
-//! A dataset that is the union of others.
+//! Settles the members of unions.
 
 use std::collections::BTreeMap;
 
-use super::backend::Backend;
+use super::backend::{Backend, UnionConfig};
 use super::dataset::DatasetConfig;
 use super::dataset_name::DatasetName;
 use super::error::ConfigError;
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct UnionConfig {
-    /// The entries of `members`: names, in which `*` stands for any text.
-    pub(super) patterns: Vec<String>,
-    /// The enabled datasets that they name, each once.
-    pub members: Vec<DatasetName>,
-}
 
 /// Finds the members of each enabled union.
 pub(super) fn settle(
