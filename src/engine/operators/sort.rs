@@ -25,8 +25,6 @@ struct Buffer<'a> {
     keys: Vec<SortKey<'a>>,
     cells: Vec<Id>,
     bytes: usize,
-    /// Some key owns text.
-    has_heap: bool,
     memory: Memory,
     /// A row that all the wanted rows reach, so that only those before it can matter.
     last_wanted: Option<usize>,
@@ -77,7 +75,6 @@ impl<'a> Buffer<'a> {
             keys: Vec::new(),
             cells: Vec::new(),
             bytes: 0,
-            has_heap: false,
             memory: Memory::default(),
             last_wanted: None,
         }
@@ -113,7 +110,6 @@ impl<'a> Buffer<'a> {
         // Sorting takes two lists of the rows' numbers.
         let row_bytes = size_of_val(self.cells_of(self.len)) + 2 * size_of::<u32>();
         self.bytes += size_of_val(keys) + heap_bytes + row_bytes;
-        self.has_heap |= heap_bytes > 0;
         self.len += 1;
         self.memory.hold(self.bytes)
     }
@@ -173,16 +169,5 @@ impl<'a> Buffer<'a> {
     fn cells_of(&self, number: usize) -> &[Id] {
         let width = self.selection.columns.len();
         &self.cells[number * width..][..width]
-    }
-}
-
-/// To look at millions of keys that have nothing to free would keep a cancelled query going.
-impl Drop for Buffer<'_> {
-    fn drop(&mut self) {
-        if !self.has_heap {
-            let counted = self.len * self.selection.order.len();
-            self.keys.truncate(counted);
-            self.keys.drain(..).for_each(std::mem::forget);
-        }
     }
 }
