@@ -435,3 +435,12 @@ async fn a_list_of_blank_nodes_is_fetched_once_however_long() {
     let described = server.ok("sparql_query", union(&["a", "b"], "DESCRIBE ex:c")).await;
     assert_eq!(rdf::turtle(text(&described, "body")).len(), 81);
 }
+
+#[tokio::test]
+async fn a_value_from_outside_exists_leads_to_itself_though_no_source_has_it() {
+    let server = two(":g { :x :p :y }", ":g { :y :p :z }", "").await;
+    for path in ["?v ex:p* ?w", "GRAPH ?g { ?v ex:p* ?w }"] {
+        let query = format!("SELECT ?v {{ VALUES ?v {{ 7 ex:x }} FILTER EXISTS {{ {path} }} }}");
+        assert_eq!(server.ok("sparql_select", union(&["a", "b"], &query)).await["count"], 2);
+    }
+}

@@ -224,7 +224,13 @@ impl Operation {
             Self::Scan(_) | Self::Values(_) | Self::Supplied(_) | Self::NamedGraph(_) => {
                 Slots::new()
             }
-            Self::Path(path) => path.parameters.iter().copied().collect(),
+            Self::Path(path) if path.parameters.is_empty() => Slots::new(),
+            // An end must have its parameter's value first, since that need not be in the graph.
+            Self::Path(path) => {
+                let mut reads = &path.slots() & &left.possible;
+                reads.extend(&path.parameters);
+                reads
+            }
             Self::Union(branches) => {
                 branches.iter().flat_map(|branch| &branch.parameters).copied().collect()
             }
