@@ -13,7 +13,8 @@ pub(super) fn settle(
 ) -> Result<(), ConfigError> {
     let names: Vec<_> = datasets.keys().cloned().collect();
     for name in names {
-        let Some(union) = datasets[&name].union().filter(|_| datasets[&name].enabled) else {
+        let DatasetConfig { backend: Backend::Union(union), enabled: true, .. } = &datasets[&name]
+        else {
             continue;
         };
         let members =

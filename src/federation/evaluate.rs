@@ -108,7 +108,7 @@ async fn divide(
     let mut query = written.clone();
     let mut root = take(walk::root(&mut query));
     walk::pattern(&mut root, &mut HideFromCounts);
-    let visible = survey::in_scope(&root);
+    let visible = walk::in_scope(&root);
     walk::pattern(&mut root, &mut NameBlankNodes::default());
     if slice.break_ties {
         break_ties(&mut root);
@@ -200,7 +200,7 @@ impl Visitor for HideFromCounts {
         if let GraphPattern::Group { inner, aggregates, .. } = pattern
             && aggregates.iter().any(counts_rows)
         {
-            let variables = survey::in_scope(inner);
+            let variables = walk::in_scope(inner);
             **inner = GraphPattern::Project { inner: take(inner), variables };
         }
     }

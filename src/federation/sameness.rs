@@ -75,7 +75,7 @@ impl Visitor for Uses {
             }
             P::Values { variables, .. } => self.bind(variables),
             P::Extend { variable, .. } => self.bind([variable]),
-            P::Distinct { inner } => self.compared.extend(survey::in_scope(inner)),
+            P::Distinct { inner } => self.compared.extend(walk::in_scope(inner)),
             P::Group { inner, variables, aggregates } => {
                 self.compared.extend(variables.iter().cloned());
                 for (_, aggregate) in aggregates {
@@ -84,7 +84,7 @@ impl Visitor for Uses {
                             self.compared.extend(Survey::of_expression(expr).mentions);
                         }
                         A::CountSolutions { distinct: true } => {
-                            self.compared.extend(survey::in_scope(inner))
+                            self.compared.extend(walk::in_scope(inner))
                         }
                         _ => {}
                     }

@@ -173,17 +173,11 @@ pub fn variables(triple: &TriplePattern) -> Vec<&Variable> {
     found
 }
 
-pub fn in_scope(pattern: &GraphPattern) -> Vec<Variable> {
-    let mut found = indexmap::IndexSet::new();
-    pattern.on_in_scope_variable(|variable| _ = found.insert(variable.clone()));
-    found.into_iter().collect()
-}
-
 /// The variables that each solution binds, as far as the pattern's form shows.
 pub fn certain(pattern: &GraphPattern) -> HashSet<Variable> {
     use GraphPattern as P;
     match pattern {
-        P::Bgp { .. } | P::Path { .. } => in_scope(pattern).into_iter().collect(),
+        P::Bgp { .. } | P::Path { .. } => walk::in_scope(pattern).into_iter().collect(),
         P::Join { left, right } | P::Lateral { left, right } => &certain(left) | &certain(right),
         P::Union { left, right } => &certain(left) & &certain(right),
         P::Project { inner, variables } | P::Group { inner, variables, .. } => {
@@ -202,15 +196,6 @@ pub fn certain(pattern: &GraphPattern) -> HashSet<Variable> {
         | P::Distinct { inner }
         | P::Reduced { inner }
         | P::Slice { inner, .. } => certain(inner),
-    }
-}
-
-/// The parts of a condition that must each hold.
-pub fn conjuncts(condition: &Expression) -> Vec<&Expression> {
-    if let Expression::And(a, b) = condition {
-        [conjuncts(a), conjuncts(b)].concat()
-    } else {
-        vec![condition]
     }
 }
 

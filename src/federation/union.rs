@@ -49,8 +49,10 @@ impl Source for Union {
             view.paging = Some(cursor.resume());
         }
         // Each page may find other rows, and all together must keep to the query's own LIMIT.
-        let own_limit = query.limit().filter(|_| query.form() == Form::Select);
-        let rows_left = own_limit.map_or(u64::MAX, |limit| limit.saturating_sub(view.offset));
+        let rows_left = match (query.form(), query.limit()) {
+            (Form::Select, Some(limit)) => limit.saturating_sub(view.offset),
+            _ => u64::MAX,
+        };
         view.limit = rows_left.min(view.limit as u64) as usize;
         let prefixes = reader.dataset.prefixes().clone().with(query.prefixes().iter().cloned());
         let mut collector = Collector::new(view, prefixes);

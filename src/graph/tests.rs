@@ -152,7 +152,8 @@ impl Modelled {
         assert_eq!(named, expected.map(ToString::to_string).collect());
 
         let graphs: BTreeSet<Id> = all.iter().map(|ids| ids[3]).collect();
-        assert_eq!(quads.sole_graph(), graphs.first().copied().filter(|_| graphs.len() == 1));
+        let sole_graph = if graphs.len() == 1 { graphs.first().copied() } else { None };
+        assert_eq!(quads.sole_graph(), sole_graph);
         let predicates: BTreeSet<Id> = all.iter().map(|ids| ids[1]).collect();
         assert_eq!(Vec::from_iter(quads.predicates()), Vec::from_iter(predicates));
 

@@ -1,5 +1,7 @@
 //! Visits every pattern and expression of a query's algebra, children first.
 
+use indexmap::IndexSet;
+use oxrdf::Variable;
 use spargebra::Query;
 use spargebra::algebra::{AggregateExpression, Expression, GraphPattern, OrderExpression};
 
@@ -116,4 +118,19 @@ pub fn operands(node: &mut Expression) -> Vec<&mut Expression> {
         E::In(a, list) => std::iter::once(&mut **a).chain(list).collect(),
         E::Coalesce(list) | E::FunctionCall(_, list) => list.iter_mut().collect(),
     }
+}
+
+/// The parts of a condition that must each hold.
+pub fn conjuncts(condition: &Expression) -> Vec<&Expression> {
+    let Expression::And(left, right) = condition else { return vec![condition] };
+    let mut all = conjuncts(left);
+    all.extend(conjuncts(right));
+    all
+}
+
+/// The variables that a pattern may bind, each once.
+pub fn in_scope(pattern: &GraphPattern) -> Vec<Variable> {
+    let mut found = IndexSet::new();
+    pattern.on_in_scope_variable(|variable| _ = found.insert(variable.clone()));
+    found.into_iter().collect()
 }

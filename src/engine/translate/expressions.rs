@@ -14,6 +14,7 @@ use crate::engine::scalar::{Arithmetic, Comparison, Function};
 use crate::engine::slot::Slot;
 use crate::error::Result;
 use crate::graph::Id;
+use crate::sparql::walk::conjuncts;
 
 /// A conjunction of more conditions is not split into filters of their own.
 const MAX_SPLIT_CONDITIONS: usize = 50;
@@ -170,13 +171,6 @@ impl Translator<'_> {
         ids.dedup();
         Ok(ids)
     }
-}
-
-fn conjuncts(expression: &Sparql) -> Vec<&Sparql> {
-    let Sparql::And(left, right) = expression else { return vec![expression] };
-    let mut all = conjuncts(left);
-    all.extend(conjuncts(right));
-    all
 }
 
 fn disjuncts(expression: &Sparql) -> Vec<&Sparql> {

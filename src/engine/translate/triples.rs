@@ -87,7 +87,7 @@ impl Translator<'_> {
                     subject: from.place,
                     object: to.place,
                     // Beside suppliers there is no data, in any graph.
-                    graph: self.graph.filter(|_| self.graph_names.is_none()),
+                    graph: if self.graph_names.is_some() { None } else { self.graph },
                     forward: Automaton::new(path, true, self.terms)?,
                     backward: Automaton::new(path, false, self.terms)?,
                     is_reflexive: is_reflexive(path),

@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::federation::draft::Draft;
 use crate::federation::fragment::{Fragment, Grouping};
 use crate::federation::survey::{self, Survey};
+use crate::sparql::walk;
 
 type Aggregates = Vec<(Variable, AggregateExpression)>;
 
@@ -32,7 +33,7 @@ impl Divider {
         aggregates: Aggregates,
         place: &Place,
     ) -> Result<Piece> {
-        let visible = survey::in_scope(&inner);
+        let visible = walk::in_scope(&inner);
         let mut inner_place = place.clone();
         inner_place.keep_only(&keys);
         inner_place.needs.order.clear();
@@ -101,7 +102,7 @@ impl Divider {
         // Virtuoso skips or coerces what cannot be added, and orders IRIs by their numbers.
         let only_counts =
             draft.holders.iter().any(|holder| holder.source.dialect().is_loose_with_types);
-        let visible = survey::in_scope(&pattern);
+        let visible = walk::in_scope(&pattern);
         let mut split = Split::default();
         split.partial.keys.extend(keys.iter().filter(|key| visible.contains(key)).cloned());
         for (target, aggregate) in aggregates {

@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::federation::draft::{self, Body, Draft};
 use crate::federation::leaf::Leaf;
 use crate::federation::survey::{self, Survey};
+use crate::sparql::walk;
 
 /// A join, taken apart.
 #[derive(Default)]
@@ -25,10 +26,10 @@ struct Operands {
 
 impl Divider {
     pub(super) fn join(&mut self, mut pattern: GraphPattern, place: &Place) -> Result<Piece> {
-        let visible = survey::in_scope(&pattern);
+        let visible = walk::in_scope(&pattern);
         let mut operands = Operands::default();
         while let GraphPattern::Filter { expr, inner } = pattern {
-            operands.conditions.extend(survey::conjuncts(&expr).into_iter().cloned());
+            operands.conditions.extend(walk::conjuncts(&expr).into_iter().cloned());
             pattern = *inner;
         }
         operands.add(pattern, place.graph.as_ref());
@@ -154,7 +155,7 @@ impl Operands {
                 self.add(*inner, Some(&name))
             }
             GraphPattern::Filter { expr, inner } if is_self_contained(&expr, &inner) => {
-                self.conditions.extend(survey::conjuncts(&expr).into_iter().cloned());
+                self.conditions.extend(walk::conjuncts(&expr).into_iter().cloned());
                 self.add(*inner, graph);
             }
             other => self.others.push(other),

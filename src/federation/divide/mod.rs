@@ -181,7 +181,7 @@ impl Divider {
 
     /// OPTIONAL, MINUS and LATERAL.
     fn beside(&mut self, mut pattern: GraphPattern, place: &Place) -> Result<Piece> {
-        let visible = survey::in_scope(&pattern);
+        let visible = walk::in_scope(&pattern);
         let [mut left, mut right] = take_operands(&mut pattern);
         let own = Survey::of(&mut pattern);
         let left_place = place.beside(&Survey::of(&mut right).mentions | &own.mentions);
@@ -189,10 +189,10 @@ impl Divider {
             place.to_the_right().beside(&Survey::of(&mut left).mentions | &own.mentions);
         match &pattern {
             GraphPattern::LeftJoin { expression, .. } => {
-                right_place.add_hints(expression.iter().flat_map(survey::conjuncts));
+                right_place.add_hints(expression.iter().flat_map(walk::conjuncts));
             }
             GraphPattern::Minus { .. } => right_place.forget_repeats(),
-            _ => right_place.outer.extend(survey::in_scope(&left)),
+            _ => right_place.outer.extend(walk::in_scope(&left)),
         }
         let left = self.divide(left, &left_place)?;
         let right = self.divide(right, &right_place)?;
@@ -233,7 +233,7 @@ impl Divider {
     /// Stores differ in arithmetic, so a BIND goes along only if it has none.
     fn extend(&mut self, mut pattern: GraphPattern, place: &Place) -> Result<Piece> {
         let [inner] = take_operands(&mut pattern);
-        let visible = survey::in_scope(&inner);
+        let visible = walk::in_scope(&inner);
         let own = Survey::of(&mut pattern);
         let can_travel = own.can_travel() && !own.is_delicate;
         let inner_place = place.beside(own.mentions);

@@ -8,6 +8,7 @@ use super::{Divider, Place};
 use crate::error::Result;
 use crate::federation::fragment::SortVariable;
 use crate::federation::survey::{self, Survey};
+use crate::sparql::walk;
 
 impl Divider {
     /// A SELECT, from its LIMIT down to its ORDER BY.
@@ -27,7 +28,7 @@ impl Divider {
             pattern = inner;
         }
         if let GraphPattern::Distinct { inner } | GraphPattern::Reduced { inner } = pattern {
-            place.needs.variables.extend(survey::in_scope(inner));
+            place.needs.variables.extend(walk::in_scope(inner));
             place.forget_repeats();
             pattern = inner;
         }
@@ -48,7 +49,7 @@ impl Divider {
             }
             self.localise_existences(
                 survey::existences_in(values),
-                &survey::in_scope(inner),
+                &walk::in_scope(inner),
                 &place,
             )?;
             pattern = inner;

@@ -12,6 +12,7 @@ use crate::federation::fragment::Fragment;
 use crate::federation::local::Nested;
 use crate::federation::silent::Silent;
 use crate::federation::{correlated, survey};
+use crate::sparql::walk;
 
 impl Divider {
     pub(super) fn service(
@@ -41,7 +42,7 @@ impl Divider {
         }
         inside.needs.variables.extend(inside.outer.drain());
         inside.needs.order.clear();
-        let columns = survey::in_scope(&inner);
+        let columns = walk::in_scope(&inner);
         let certain = survey::certain(&inner);
         let mut own = Self::default();
         let block: Arc<dyn Supplier> = match own.divide(inner, &inside)? {

@@ -21,6 +21,7 @@ use super::survey::{self, Survey};
 use crate::dataset::{Range, Summary};
 use crate::engine::{Column, Demand, FanOut, Pace, Profile, Supplier, Supply};
 use crate::sparql::Printer;
+use crate::sparql::walk;
 
 /// This many rows cost less than the round trip that waiting for keys would add.
 const FEW_ROWS: u64 = 200;
@@ -83,7 +84,7 @@ impl Fragment {
         grouping: Option<Grouping>,
     ) -> Self {
         let mut pattern = draft.body.pattern();
-        let all = survey::in_scope(&pattern);
+        let all = walk::in_scope(&pattern);
         let mut asked: Vec<_> = match &grouping {
             Some(Grouping { keys, aggregates, .. }) => {
                 keys.iter().chain(aggregates.iter().map(|(target, _)| target)).cloned().collect()
@@ -97,7 +98,7 @@ impl Fragment {
             subjects.extend(survey::variable(&leaf.triple.subject).cloned());
             if draft.is_basic() {
                 let object = survey::variable(&leaf.triple.object);
-                let others = survey::in_scope(&leaf.pattern());
+                let others = walk::in_scope(&leaf.pattern());
                 resources.extend(others.into_iter().filter(|name| Some(name) != object));
             }
         }

@@ -12,6 +12,7 @@ use crate::dataset::{Class, Summary};
 use crate::federation::draft::{Body, Holder};
 use crate::federation::request::Request;
 use crate::federation::survey::{self, Survey};
+use crate::sparql::walk;
 use crate::sparql::{Printer, Select};
 
 /// The values that can matter of one variable, by their classes.
@@ -168,7 +169,10 @@ impl Fragment {
             select.distinct = false;
             select.limit = Some(1);
         }
-        for key in self.order.iter().filter(|_| is_ranked) {
+        if !is_ranked {
+            return select;
+        }
+        for key in &self.order {
             let value = key.variable.clone().into();
             let key = if key.is_descending {
                 OrderExpression::Desc(value)
@@ -183,7 +187,7 @@ impl Fragment {
     fn grouped(&self, mut body: String, repeats: bool, printer: &mut Printer) -> String {
         let Some(grouping) = &self.grouping else { return body };
         if repeats {
-            let columns = survey::in_scope(&self.draft.body.pattern());
+            let columns = walk::in_scope(&self.draft.body.pattern());
             let once = Select { distinct: true, columns, body, ..Select::default() };
             body = printer.query(&once, "");
         }

@@ -103,8 +103,10 @@ impl Walk {
         if has_empty_step(&self.path) && !is_reflexive {
             trail.note_nodes(starts.as_deref()).await?;
         }
-        if let Some(names) = self.graph_names.clone().filter(|_| has_empty_step(&self.path)) {
-            trail.note_graphs(names).await?;
+        if let Some(names) = &self.graph_names
+            && has_empty_step(&self.path)
+        {
+            trail.note_graphs(names.clone()).await?;
         }
 
         let start = survey::variable(&ends[usize::from(!is_forward)]).cloned();

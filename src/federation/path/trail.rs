@@ -20,8 +20,8 @@ use crate::federation::draft::Draft;
 use crate::federation::fragment::{Fragment, Needs};
 use crate::federation::leaf::Leaf;
 use crate::federation::scope::Scope;
-use crate::federation::survey;
 use crate::graph::{DEFAULT_GRAPH, Id, Quads};
+use crate::sparql::walk;
 
 /// A node of the graph from which no triple was fetched leads to itself by this predicate, since a
 /// path of no steps matches only nodes.
@@ -61,9 +61,8 @@ impl Steps {
     ) -> Self {
         let fragment = |predicate, unwanted: &[Variable]| {
             let leaf = Leaf::step(predicate, graph.cloned());
-            let variables = survey::in_scope(&leaf.pattern())
-                .into_iter()
-                .filter(|name| !unwanted.contains(name));
+            let variables =
+                walk::in_scope(&leaf.pattern()).into_iter().filter(|name| !unwanted.contains(name));
             let needs = Needs { variables: variables.collect(), is_set: true, ..Needs::default() };
             Arc::new(Fragment::new(scope, Draft::of_leaf(scope, leaf), &needs, None))
         };

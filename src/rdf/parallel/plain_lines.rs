@@ -110,7 +110,8 @@ mod tests {
         for line in LINES {
             assert!(parse(line, true).is_some(), "{line}");
             for (position, old) in line.char_indices() {
-                let (before, after) = (&line[..position], &line[position + old.len_utf8()..]);
+                let before = &line[..position];
+                let after = &line[position + old.len_utf8()..];
                 let others = ('\0'..='\u{80}').chain(['é']).filter(|new| *new != '\n');
                 let edits = others.flat_map(|new| [format!("{new}"), format!("{new}{old}")]);
                 for edit in edits.chain([String::new()]) {

@@ -9,6 +9,7 @@ use oxrdf::{NamedNode, Variable};
 use spargebra::algebra::{GraphPattern, OrderExpression};
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 
+use super::walk;
 use crate::rdf::escape_iris;
 
 /// The LIMIT that goes with an OFFSET that has none. Virtuoso takes no OFFSET without a LIMIT.
@@ -82,7 +83,7 @@ impl Printer {
     /// Splits a pattern into its solution modifiers and its body.
     pub fn select(&mut self, mut pattern: &GraphPattern) -> Select {
         use GraphPattern as P;
-        let mut select = Select { columns: variables_in_scope(pattern), ..Select::default() };
+        let mut select = Select { columns: walk::in_scope(pattern), ..Select::default() };
         if let P::Slice { inner, start, length } = pattern {
             select.offset = *start;
             select.limit = *length;
@@ -140,15 +141,4 @@ pub(super) fn escaped_iri(iri: &NamedNode) -> String {
 
 fn distinct_keyword(is_distinct: bool) -> &'static str {
     if is_distinct { "DISTINCT " } else { "" }
-}
-
-/// The variables that a pattern may bind, each once.
-fn variables_in_scope(pattern: &GraphPattern) -> Vec<Variable> {
-    let mut variables = Vec::new();
-    pattern.on_in_scope_variable(|variable| {
-        if !variables.contains(variable) {
-            variables.push(variable.clone());
-        }
-    });
-    variables
 }
