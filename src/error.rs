@@ -50,6 +50,7 @@ pub enum Remedy {
     Update,
     Upload,
     DeleteGraph,
+    ListChanges,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -67,6 +68,7 @@ pub enum Code {
     UnknownDataset,
     NotFound,
     Conflict,
+    ConfirmationRequired,
     TooLarge,
     ValidationFailed,
     Busy,
@@ -96,7 +98,7 @@ impl Code {
             | Self::UrlNotAllowed
             | Self::UnsafeQuery => 403,
             Self::UnknownDataset | Self::NotFound => 404,
-            Self::Conflict => 409,
+            Self::Conflict | Self::ConfirmationRequired => 409,
             Self::TooLarge => 413,
             Self::ValidationFailed => 422,
             Self::Busy => 429,

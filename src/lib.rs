@@ -15,12 +15,13 @@ mod encoding;
 mod endpoint;
 mod engine;
 mod error;
-
 mod federation;
 mod fetch;
 mod graph;
+mod history;
 mod http;
 mod inference;
+mod journal;
 mod mcp;
 mod namespaces;
 mod progress;

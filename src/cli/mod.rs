@@ -65,7 +65,10 @@ async fn execute(command: Command, source: &Source) -> Result<ExitCode, Failure>
     match command {
         Command::Call { tool, arguments } => {
             let router = start::router(source, Transport::Local).await?;
-            call::run(&router, &tool, &arguments).await
+            let status = call::run(&router, &tool, &arguments).await;
+            router.drained().await;
+            router.fold_logs().await;
+            status
         }
         Command::Check => {
             let router = start::router(source, Transport::Local).await?;

@@ -34,10 +34,20 @@ pub async fn run(source: &Source, address: Option<SocketAddr>) -> Result<(), Fai
     let signals = Signals::listen()?;
     let stop = CancellationToken::new();
     tokio::select! {
-        outcome = serve(&router, address, &stop) => outcome,
+        outcome = serve_and_fold(&router, address, &stop) => outcome,
         () = obey_signals(signals, &router, source, &stop) => Ok(()),
         never = cpu::keep_releasing_memory() => match never {},
     }
+}
+
+async fn serve_and_fold(
+    router: &Arc<Router>,
+    address: Option<SocketAddr>,
+    stop: &CancellationToken,
+) -> Result<(), Failure> {
+    let outcome = serve(router, address, stop).await;
+    router.fold_logs().await;
+    outcome
 }
 
 async fn serve(

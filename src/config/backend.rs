@@ -21,8 +21,8 @@ pub struct EmbeddedConfig {
     pub files: Vec<DataFile>,
     /// The N-Quads file that keeps its writes.
     pub persist: Option<PathBuf>,
-    /// The version of the `persist` file, if only another process writes it.
-    pub(super) persist_version: Option<Version>,
+    /// The versions of the `persist` file and of its log, if only another process writes them.
+    pub(super) persist_versions: [Option<Version>; 2],
 }
 
 impl EmbeddedConfig {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::backend::{Backend, EmbeddedConfig, UnionConfig};
 use super::data_file::DataFile;
+use super::history::HistoryConfig;
 use super::iri::Iri;
 use super::remote::RemoteConfig;
 use super::seconds::Seconds;
@@ -52,6 +53,10 @@ pub struct DatasetConfig {
     pub search_query: Option<DataFile>,
     /// Whether a write that adds violations of the shapes is refused.
     pub validate_writes: bool,
+    /// `None` if its changes are not kept.
+    pub history: Option<HistoryConfig>,
+    /// The most statements that a write may remove, unless it says how many it expects to.
+    pub max_removed: Option<usize>,
     /// The graphs that hold ontologies or shapes, and no data.
     pub schema_graphs: Vec<Iri>,
     /// The template of an entity's IRI, with `{entityId}` and perhaps `{entityType}` in it.
@@ -110,11 +115,19 @@ impl DatasetConfig {
 
     /// Whether the two give the same answers, so that caches hold for both.
     pub fn answers_like(&self, other: &Self) -> bool {
-        // These two settings change no answer.
+        // These settings change no answer.
         let mut other = other.clone();
         other.description = self.description.clone();
         other.admin_only = self.admin_only;
+        other.history = self.history.clone();
+        other.max_removed = self.max_removed;
         *self == other
+    }
+
+    /// The paths of the files that it writes.
+    pub(super) fn outputs(&self) -> impl Iterator<Item = &Path> {
+        let history = self.history.as_ref().map(|history| history.path.as_path());
+        self.persist().into_iter().chain(history)
     }
 
     /// The paths of the files that are only read.

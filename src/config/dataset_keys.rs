@@ -12,6 +12,7 @@ use super::backend::{Backend, EmbeddedConfig, UnionConfig};
 use super::data_file::DataFile;
 use super::dataset::DatasetConfig;
 use super::dataset_name::DatasetName;
+use super::history::{Days, HistoryConfig};
 use super::iri::Iri;
 use super::kind::StoreKind;
 use super::remote::RemoteConfig;
@@ -34,6 +35,7 @@ pub(super) struct DatasetKeys {
     named_graphs: Option<bool>,
     requests_per_minute: Option<NonZeroU32>,
     text_index: Option<bool>,
+    reasoning: Option<bool>,
     default_graphs: Vec<Iri>,
     enabled: bool,
     writable: bool,
@@ -54,6 +56,9 @@ pub(super) struct DatasetKeys {
     void: Vec<DataFile>,
     search_query: Option<DataFile>,
     validate_writes: bool,
+    history: Option<PathBuf>,
+    history_days: Days,
+    max_removed: Option<usize>,
     schema_graphs: Vec<Iri>,
     entity_iri: String,
     tag_predicates: Vec<Iri>,
@@ -82,6 +87,7 @@ impl Default for DatasetKeys {
             named_graphs: None,
             requests_per_minute: None,
             text_index: None,
+            reasoning: None,
             default_graphs: Vec::new(),
             enabled: true,
             writable: false,
@@ -102,6 +108,9 @@ impl Default for DatasetKeys {
             void: Vec::new(),
             search_query: None,
             validate_writes: false,
+            history: None,
+            history_days: Days::default(),
+            max_removed: None,
             schema_graphs: Iri::each_in(
                 "https://open-metadata.org/graph/",
                 &["ontology", "shapes"],
@@ -136,11 +145,12 @@ impl DatasetKeys {
             named_graphs: self.named_graphs.take(),
             requests_per_minute: self.requests_per_minute.take(),
             text_index: self.text_index.take(),
+            reasoning: self.reasoning.take(),
         };
         let embedded = EmbeddedConfig {
             files: std::mem::take(&mut self.files),
             persist: self.persist.take(),
-            persist_version: None,
+            persist_versions: [None, None],
         };
         let patterns = std::mem::take(&mut self.members);
         if remote.kind == Some(StoreKind::Union) {
@@ -180,6 +190,9 @@ impl DatasetKeys {
         if self.writable || self.validate_writes {
             return Err("a union is read-only; make its members `writable`");
         }
+        if self.history.is_some() || self.max_removed.is_some() {
+            return Err("`history` and `max_removed` go on its members");
+        }
         if self.disjoint || !self.default_graphs.is_empty() || self.union_default_graph.is_some() {
             return Err("`disjoint`, `default_graphs` and `union_default_graph` go on its members");
         }
@@ -213,6 +226,8 @@ impl DatasetKeys {
             void: self.void,
             search_query: self.search_query,
             validate_writes: self.validate_writes,
+            history: self.history.map(|path| HistoryConfig { path, lifetime: self.history_days.0 }),
+            max_removed: self.max_removed,
             schema_graphs: self.schema_graphs,
             entity_iri: self.entity_iri,
             tag_predicates: self.tag_predicates,
@@ -228,8 +243,8 @@ impl DatasetKeys {
 
 /// Fails if an embedded dataset has `remote` keys that it cannot honour.
 fn refuse_remote_keys(remote: RemoteConfig) -> Result<(), &'static str> {
-    if remote.requests_per_minute.is_some() || remote.text_index.is_some() {
-        return Err("`requests_per_minute` and `text_index` are for remote stores");
+    if remote.requests_per_minute.is_some() || remote.text_index.or(remote.reasoning).is_some() {
+        return Err("`requests_per_minute`, `text_index` and `reasoning` are for remote stores");
     }
     let named_graphs = remote.named_graphs;
     let connection = RemoteConfig { kind: None, named_graphs: None, ..remote };

@@ -13,6 +13,7 @@ mod dataset_name;
 mod demo;
 mod environment;
 mod error;
+mod history;
 mod http;
 mod iri;
 mod kind;
@@ -42,12 +43,13 @@ use dataset_keys::DatasetKeys;
 pub use dataset_name::DatasetName;
 pub use demo::demo_ontology;
 pub use error::ConfigError;
+pub use history::HistoryConfig;
 pub use http::{Http, OAuth};
 pub use iri::Iri;
 pub use kind::StoreKind;
 pub use limits::{Limits, MIN_PAYLOAD_BYTES};
 pub use load::Source;
-pub use paths::expand_home;
+pub use paths::{expand_home, log_of};
 pub use principal::Principal;
 pub use remote::RemoteConfig;
 pub use text_file::read_text;
@@ -82,7 +84,7 @@ impl Config {
     pub fn named_files(&self) -> impl Iterator<Item = &Path> {
         self.datasets
             .values()
-            .flat_map(|dataset| dataset.inputs().chain(dataset.persist()))
+            .flat_map(|dataset| dataset.inputs().chain(dataset.outputs()))
             .chain(self.path.as_deref())
             .chain(self.http.audit_log.as_deref())
     }

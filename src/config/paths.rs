@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use crate::journal::beside;
+
 /// The path with a leading `~` replaced by the home folder. No shell has done that for a
 /// configuration file, or for the arguments that an MCP client starts a server with.
 pub fn expand_home(path: &Path) -> PathBuf {
@@ -46,4 +48,9 @@ fn move_file(from: &Path, to: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;
     }
     fs::rename(from, to)
+}
+
+/// Where the log of a `persist` file lies. If that is a link, it is beside the file itself.
+pub fn log_of(persist: &Path) -> PathBuf {
+    beside(&persist.canonicalize().unwrap_or_else(|_| persist.to_owned()), ".log")
 }

@@ -37,6 +37,8 @@ pub struct RemoteConfig {
     pub requests_per_minute: Option<NonZeroU32>,
     /// Whether searches go to the vendor's text index. With `None`, the kind of store decides.
     pub text_index: Option<bool>,
+    /// Whether the store infers statements or has triggers. With `None`, the kind of store decides.
+    pub reasoning: Option<bool>,
 }
 
 impl RemoteConfig {

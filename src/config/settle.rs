@@ -5,6 +5,7 @@ use std::path::Path;
 use url::Url;
 
 use super::dataset::DatasetConfig;
+use super::dataset_name::DatasetName;
 use super::error::ConfigError;
 use super::{Config, paths, principal, settle_union};
 
@@ -21,6 +22,7 @@ impl Config {
         }
         for (name, dataset) in &self.datasets {
             self.check_persist(dataset).map_err(|cause| ConfigError::in_dataset(name, cause))?;
+            self.check_history(name).map_err(|cause| ConfigError::in_dataset(name, cause))?;
         }
         settle_union::settle(&mut self.datasets)?;
         self.settle_default_dataset().map_err(ConfigError)
@@ -68,15 +70,31 @@ impl Config {
     /// Fails if the dataset would save its writes over a file that has another use.
     fn check_persist(&self, dataset: &DatasetConfig) -> Result<(), String> {
         let Some(persist) = dataset.persist() else { return Ok(()) };
+        let log = paths::log_of(persist);
         let inputs = self.datasets.values().flat_map(DatasetConfig::inputs);
         for path in inputs.chain(self.path.as_deref()).chain(self.http.audit_log.as_deref()) {
-            if persist == path || same_file::is_same_file(persist, path).unwrap_or(false) {
+            if is_same_file(persist, path) || is_same_file(&log, path) {
                 return Err(format!(
                     "`persist` would overwrite `{}`, which is an input or a log; give it a file \
                      of its own",
                     path.display()
                 ));
             }
+        }
+        Ok(())
+    }
+
+    /// Fails if the dataset's `history` has another use. A reader of one dataset would see the
+    /// changes of another in a file that they shared.
+    fn check_history(&self, name: &DatasetName) -> Result<(), String> {
+        let Some(history) = &self.datasets[name].history else { return Ok(()) };
+        let logs = self.datasets.values().filter_map(DatasetConfig::persist).map(paths::log_of);
+        let files = self.named_files().map(Path::to_owned).chain(logs);
+        if files.filter(|file| is_same_file(file, &history.path)).count() > 1 {
+            let path = history.path.display();
+            return Err(format!(
+                "`history` is `{path}`, which has another use; give it its own file"
+            ));
         }
         Ok(())
     }
@@ -99,6 +117,10 @@ impl Config {
         }
         Ok(())
     }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a == b || same_file::is_same_file(a, b).unwrap_or(false)
 }
 
 fn is_outside_service(iri: &str) -> bool {

@@ -49,6 +49,9 @@ impl DatasetConfig {
         {
             *path = paths::anchor_persisted(folder, path)?;
         }
+        if let Some(history) = &mut self.history {
+            history.path = paths::anchor(folder, &history.path);
+        }
         Ok(())
     }
 
@@ -57,9 +60,10 @@ impl DatasetConfig {
             file.note_version();
         }
         if let Backend::Embedded(embedded) = &mut self.backend
+            && let Some(path) = &embedded.persist
             && !self.writable
         {
-            embedded.persist_version = embedded.persist.as_deref().and_then(Version::of);
+            embedded.persist_versions = [Version::of(path), Version::of(&paths::log_of(path))];
         }
     }
 

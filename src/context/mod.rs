@@ -37,6 +37,18 @@ pub struct Notes {
     pub sources: Vec<DatasetName>,
     /// The steps of the write that it asked for.
     pub operations: Vec<Operation>,
+    pub change: ChangeNote,
+}
+
+/// What is known of a write that was sent.
+#[derive(Debug, Default, Serialize)]
+pub struct ChangeNote {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub added: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed: Option<usize>,
 }
 
 /// One step of a write.
@@ -108,6 +120,10 @@ impl Context {
 
     pub fn note_operations(&self, operations: Vec<Operation>) {
         self.notes.lock().operations = operations;
+    }
+
+    pub fn note_change(&self, change: ChangeNote) {
+        self.notes.lock().change = change;
     }
 
     /// Takes the notes, once the work has ended.

@@ -20,6 +20,8 @@ use crate::cpu::Pool;
 use crate::endpoint::{CacheStats, Cluster, Endpoint, Health, Load, Sharing};
 use crate::error::{Code, Error, Result};
 use crate::fetch::Contexts;
+use crate::graph::Patch;
+use crate::history::History;
 use crate::rdf::Prefixes;
 use crate::store::{Dialect, Embedded, Remote, Store, Urls};
 
@@ -38,7 +40,9 @@ pub struct Dataset {
     pub(super) members: Option<Members>,
     pub(super) summaries: SummaryCache,
     pub(super) indexes: Arc<IndexCache>,
-    /// Validated writes take turns.
+    /// `None` if its changes are not kept.
+    history: Option<Arc<History>>,
+    /// Writes that depend on what is read before them take turns.
     pub(super) write_turn: Arc<Mutex<()>>,
     /// It has the data of the dataset that it replaced in a reload.
     pub(super) has_kept_data: bool,
@@ -116,6 +120,7 @@ impl Dataset {
             members: settings.union().map(|_| Members::new(members, settings, environment.unite)),
             summaries: SummaryCache::default(),
             indexes,
+            history: settings.history.as_ref().map(History::open).transpose()?.map(Arc::new),
             write_turn: predecessor.map(|old| old.write_turn.clone()).unwrap_or_default(),
             has_kept_data,
             lease,
@@ -230,6 +235,26 @@ impl Dataset {
     pub(super) fn settled_generation(&self) -> Option<u64> {
         let all = self.members().iter().map(Arc::as_ref).chain([self]);
         all.map(|dataset| dataset.endpoint().generation().settled()).sum()
+    }
+
+    /// The changes that lead from one generation to a later one. `None` unless all are known.
+    pub(super) fn patches_between(&self, earlier: u64, later: u64) -> Option<Vec<Arc<Patch>>> {
+        // What is new to one member of a union may not be new to the union.
+        if self.members.is_some() {
+            return None;
+        }
+        self.endpoint().generation().patches_between(earlier, later)
+    }
+
+    /// Fails if its changes are not kept.
+    pub fn history(&self) -> Result<&Arc<History>> {
+        self.history.as_ref().ok_or_else(|| {
+            let hint = match self.members {
+                Some(_) => "Set `dataset` to one of its members.".to_owned(),
+                None => format!("The operator can set `datasets.{}.history`.", self.name),
+            };
+            Code::Unsupported.error("its changes are not kept", hint)
+        })
     }
 
     /// The error of a call on it that ran out of time. The store is probed, since it may be down.

@@ -1,18 +1,20 @@
-//! Derived indexes: things that are built from a dataset's whole content, in the background.
+//! Derived indexes: things that are built from a dataset's whole content, in the background, and
+//! that catch up with writes when they are next needed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use tracing::Instrument;
 
-use super::index_cache::{Build, Derived, Needs, Upkeep};
+use super::index_cache::{Derived, Maker, Needs, Update};
 use super::reader::{Frozen, Reader};
 use crate::cpu;
 use crate::endpoint::{CachePolicy, Ticket};
 use crate::error::{Error, Result};
-use crate::graph::Delta;
-use crate::store::Dialect;
+use crate::graph::Patch;
 
 /// How long a build may take, unless the dataset's `timeout_s` is longer.
 const BUILD_TIMEOUT: Duration = Duration::from_secs(600);
@@ -27,9 +29,14 @@ pub trait Index: Sized + Send + Sync + 'static {
     /// that is not retryable is kept as an index would be.
     fn build(reader: &Reader) -> impl Future<Output = Result<Self>> + Send;
 
-    /// The index after a write. `None` has it built anew when it is next needed. Blocks.
-    fn after(&self, _delta: &Delta, _dialect: &Dialect) -> Option<Self> {
-        None
+    /// The index after a change, in a time that follows the change. The reader sees the data after
+    /// it. The patch is empty if only empty graphs came or went. An error has the index built anew.
+    fn after(
+        _index: Derived<Self>,
+        _patch: Arc<Patch>,
+        _reader: &Reader,
+    ) -> impl Future<Output = Result<Update<Self>>> + Send {
+        async { Ok(Update::Rebuild) }
     }
 
     /// An estimate of the memory that it holds, for the pool.
@@ -47,16 +54,19 @@ pub trait Recipe: Hash + Send + Sync + 'static {
     fn build(&self, reader: &Reader) -> impl Future<Output = Result<Self::Index>> + Send;
 
     /// See [`Index::after`].
-    fn after(_index: &Self::Index, _delta: &Delta, _dialect: &Dialect) -> Option<Self::Index> {
-        None
-    }
+    fn after(
+        &self,
+        index: Derived<Self::Index>,
+        patch: Arc<Patch>,
+        reader: &Reader,
+    ) -> impl Future<Output = Result<Update<Self::Index>>> + Send;
 
     /// See [`Index::bytes`].
     fn bytes(index: &Self::Index) -> usize;
 }
 
 /// The recipe of the one index of its type.
-struct Sole<T>(PhantomData<T>);
+pub(super) struct Sole<T>(pub PhantomData<T>);
 
 impl<T> Hash for Sole<T> {
     fn hash<H: Hasher>(&self, _: &mut H) {}
@@ -71,8 +81,13 @@ impl<T: Index> Recipe for Sole<T> {
         T::build(reader)
     }
 
-    fn after(index: &T, delta: &Delta, dialect: &Dialect) -> Option<T> {
-        index.after(delta, dialect)
+    fn after(
+        &self,
+        index: Derived<T>,
+        patch: Arc<Patch>,
+        reader: &Reader,
+    ) -> impl Future<Output = Result<Update<T>>> + Send {
+        T::after(index, patch, reader)
     }
 
     fn bytes(index: &T) -> usize {
@@ -143,31 +158,76 @@ async fn obtain<R: Recipe>(
     let max_age =
         if is_in_process || reader.cache == CachePolicy::Use { Some(lifetime) } else { None };
     let needs = Needs { variant: variant(&recipe), generation, max_age, patience };
-    let upkeep = Upkeep { bytes: R::bytes, after: R::after };
-    let obtained =
-        reader.dataset.indexes.get(needs, upkeep, || build(reader.through(source), recipe)).await;
+    let recipe = Arc::new(recipe);
+    let maker = || Making::new(reader.through(source.clone()), recipe.clone(), generation);
+    let obtained = reader.dataset.indexes.get(needs, maker).await;
 
-    let age = obtained.as_ref().and_then(|obtained| obtained.age);
-    reader.context.note_read(age.is_some());
-    reader.context.note_index_age(age.unwrap_or_default());
+    reader.context.note_read(obtained.as_ref().is_some_and(|obtained| obtained.was_at_hand));
     let Some(obtained) = obtained else { return Ok(None) };
-    Ok(Some(Refreshed {
-        index: obtained.outcome?,
-        is_expired: age.is_some_and(|age| age > lifetime),
-    }))
+    reader.context.note_index_age(obtained.age);
+    Ok(Some(Refreshed { index: obtained.outcome?, is_expired: obtained.age > lifetime }))
 }
 
-/// A build has a deadline, notes and a slot of its own, since it outlives the call that began it.
-fn build<R: Recipe>(mut reader: Reader, recipe: R) -> Build<R::Index> {
-    let timeout = BUILD_TIMEOUT.max(reader.settings().timeout_s.0);
-    reader.context = reader.context.quiet().with_timeout(timeout);
-    reader.ticket = Ticket::Build(R::NAME);
-    let span = tracing::debug_span!("build", index = R::NAME);
-    let build = async move {
-        let index = reader.context.deadline.limit(recipe.build(&reader)).await;
-        let index = index.map_err(|elapsed| reader.dataset.timed_out(elapsed))??;
-        tracing::debug!(bytes = R::bytes(&index), "built");
-        Ok((index, reader.context.take_notes().index_age))
-    };
-    Box::pin(cpu::on_own_account(build).instrument(span))
+/// The making of an index for one generation.
+struct Making<R> {
+    reader: Reader,
+    recipe: Arc<R>,
+    generation: Option<u64>,
+}
+
+impl<R: Recipe> Making<R> {
+    /// It has a deadline, notes and a slot of its own, since it outlives the call that began it.
+    fn new(mut reader: Reader, recipe: Arc<R>, generation: Option<u64>) -> Self {
+        let timeout = BUILD_TIMEOUT.max(reader.settings().timeout_s.0);
+        reader.context = reader.context.quiet().with_timeout(timeout);
+        reader.ticket = Ticket::Build(R::NAME);
+        Self { reader, recipe, generation }
+    }
+
+    async fn run<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let span = tracing::debug_span!("build", index = R::NAME);
+        let work = self.reader.context.deadline.limit(cpu::on_own_account(Box::pin(work)));
+        work.instrument(span).await.map_err(|elapsed| self.reader.dataset.timed_out(elapsed))?
+    }
+
+    async fn catch_up(&self, index: Derived<R::Index>, earlier: u64) -> Result<Update<R::Index>> {
+        let dataset = &self.reader.dataset;
+        let patches = self.generation.and_then(|later| dataset.patches_between(earlier, later));
+        let patch = match patches {
+            None => return Ok(Update::Rebuild),
+            Some(patches) if patches.len() == 1 => patches[0].clone(),
+            Some(patches) => {
+                cpu::run(move || Ok(Arc::new(Patch::net(patches.iter().map(Arc::as_ref))))).await?
+            }
+        };
+        self.recipe.after(index, patch, &self.reader).await
+    }
+}
+
+#[async_trait]
+impl<R: Recipe> Maker<R::Index> for Making<R> {
+    async fn build(&self) -> Result<(R::Index, Duration)> {
+        let index = self.run(self.recipe.build(&self.reader)).await?;
+        tracing::debug!(index = R::NAME, bytes = R::bytes(&index), "built");
+        Ok((index, self.reader.context.take_notes().index_age))
+    }
+
+    async fn update(&self, index: Derived<R::Index>, generation: u64) -> Update<R::Index> {
+        self.run(self.catch_up(index, generation)).await.unwrap_or_else(|error| {
+            tracing::debug!(index = R::NAME, "it cannot catch up: {error}");
+            Update::Rebuild
+        })
+    }
+
+    fn reads_a_snapshot(&self) -> bool {
+        self.reader.dialect().is_in_process
+    }
+
+    fn is_still_current(&self) -> bool {
+        self.reader.dataset.settled_generation() == self.generation
+    }
+
+    fn bytes(&self, index: &R::Index) -> usize {
+        R::bytes(index)
+    }
 }

@@ -29,7 +29,7 @@ pub use crate::endpoint::{CachePolicy, CacheStats, Health, LocalCopy};
 pub use allowlist::Allowlist;
 pub use handle::Dataset;
 pub use index::{Index, Recipe};
-pub use index_cache::Derived;
+pub use index_cache::{Derived, Update};
 pub use inputs::{Compiled, Inputs};
 pub use paging::{Recall, Trail, Window, Windowed};
 pub use reader::{Answer, Frozen, JoinReport, Reader, Source, Tally};

@@ -12,9 +12,11 @@ impl Datasets {
     /// be lost by accident.
     pub async fn supersede(&self, old: &Self) -> Result<(), ConfigError> {
         let mut pauses = Vec::new();
+        let mut replaced = Vec::new();
         for dataset in old.iter().filter(|dataset| self.heir_of(dataset).is_none()) {
             let Some(store) = dataset.embedded() else { continue };
             pauses.extend(store.pause_writes().await);
+            replaced.push(store);
             if store.has_unsaved_writes() {
                 self.check_removal(dataset, old)
                     .map_err(|why| ConfigError::in_dataset(&dataset.name, why))?;
@@ -22,6 +24,9 @@ impl Datasets {
         }
         for pause in pauses {
             pause.make_final();
+        }
+        for store in replaced {
+            store.fold_log().await;
         }
         self.warn_of_changes(old);
         Ok(())

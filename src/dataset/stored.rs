@@ -1,9 +1,11 @@
 //! The sources that go through one dataset's endpoint: its store, and local copies of its data.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
+use tokio::time::timeout;
 
 use super::handle::Dataset;
 use super::paging::Recall;
@@ -13,6 +15,10 @@ use crate::error::Result;
 use crate::rdf::{Page, Shape, Sink, View};
 use crate::sparql::{CheckedQuery, Slice};
 use crate::store::{Ending, Read, Snapshot};
+
+/// How long a caller who needs an index waits for a write to end. Until then, an index would be
+/// built for that caller alone.
+const WRITE_PATIENCE: Duration = Duration::from_secs(1);
 
 /// The store itself, or a union's members.
 #[async_trait]
@@ -45,17 +51,17 @@ impl Source for Dataset {
     }
 
     async fn freeze(self: Arc<Self>, _: &Reader) -> Result<Frozen> {
-        let mut generation = self.generation().await;
-        let Some(snapshot) = self.snapshot().await? else {
-            return Ok(Frozen { source: self, generation });
-        };
-        if self.settled_generation() != generation {
-            generation = None;
+        let _ = timeout(WRITE_PATIENCE, self.endpoint().generation().attempts_ended()).await;
+        loop {
+            let generation = self.generation().await;
+            let Some(snapshot) = self.snapshot().await? else {
+                return Ok(Frozen { source: self, generation });
+            };
+            if self.settled_generation() == generation {
+                let source = Arc::new(Pinned { copy: LocalCopy::new(snapshot), generation });
+                return Ok(Frozen { source, generation });
+            }
         }
-        Ok(Frozen {
-            source: Arc::new(Pinned { copy: LocalCopy::new(snapshot), generation }),
-            generation,
-        })
     }
 }
 

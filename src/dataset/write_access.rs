@@ -7,14 +7,13 @@ use tokio::sync::OwnedMutexGuard;
 
 use super::handle::Dataset;
 use super::index::Index;
-use super::index_cache::KnownWrite;
 use super::reader::Reader;
 use super::set::Datasets;
 use crate::access::{Caller, Right};
 use crate::cpu;
-use crate::endpoint::Committed;
+use crate::endpoint::{Foreseen, SharedTurn, Slot};
 use crate::error::{Code, Result};
-use crate::store::{Change, Write, Written};
+use crate::store::{Change, KeptPatch, Review, Write, Written};
 
 /// Proof that a caller may write a dataset.
 ///
@@ -24,10 +23,21 @@ pub struct WriteAccess {
     dataset: Arc<Dataset>,
 }
 
-/// The right to make the next write to a dataset.
+/// The right to make the next write to a dataset. The default is for a dry run.
+#[derive(Default)]
 pub struct Turn {
-    guard: Option<OwnedMutexGuard<()>>,
+    _local: Option<OwnedMutexGuard<()>>,
+    shared: Option<SharedTurn>,
+    /// The generation at its start. `None` if the data was changing.
+    generation: Option<u64>,
     kept_indexes: Vec<TypeId>,
+    foreseen: Option<KeptPatch>,
+}
+
+/// A write that has its slot, and that nothing stops any more but its own deadline.
+pub struct Admitted {
+    slot: Slot,
+    write: Write,
 }
 
 impl Turn {
@@ -35,12 +45,24 @@ impl Turn {
     pub fn keep<T: Index>(&mut self) {
         self.kept_indexes.push(TypeId::of::<T>());
     }
+
+    /// Notes exactly what the write will change in a remote store, for the indexes to catch up by.
+    pub fn foresee(&mut self, patch: KeptPatch) {
+        self.foreseen = Some(patch);
+    }
 }
 
 impl Datasets {
     /// Fails unless the caller has the right to write the dataset with this name.
     pub fn write_access(&self, name: Option<&str>, caller: &Caller) -> Result<WriteAccess> {
         Ok(WriteAccess { dataset: self.resolve(name, Right::Write, caller)? })
+    }
+
+    /// Leaves each `persist` file whole by itself.
+    pub async fn fold_logs(&self) {
+        for store in self.iter().filter_map(|dataset| dataset.embedded()) {
+            store.fold_log().await;
+        }
     }
 }
 
@@ -62,64 +84,105 @@ impl WriteAccess {
         Err(Code::ReadOnly.error("it is read-only", hint))
     }
 
-    /// Where writes are validated, waits until no other is between its validation and its end.
-    pub async fn turn(&self) -> Result<Turn> {
-        self.fail_if_read_only()?;
-        let mut guard = None;
-        if self.dataset.settings.validate_writes {
-            guard = Some(self.dataset.write_turn.clone().lock_owned().await);
-        }
-        Ok(Turn { guard, kept_indexes: Vec::new() })
+    /// Whether any derived index could catch up with a write.
+    pub fn has_indexes(&self) -> bool {
+        self.dataset.indexes.oldest_generation().is_some()
     }
 
-    /// Sends a change to the store, for the call that `reader` belongs to.
-    pub async fn send(&self, reader: &Reader, change: Change, turn: Turn) -> Result<Written> {
+    /// Where a write depends on what is read before it, waits until no other write is between its
+    /// first read and its end, on any replica.
+    pub async fn turn(&self) -> Result<Turn> {
+        self.fail_if_read_only()?;
+        let settings = &self.dataset.settings;
+        let generation = self.dataset.endpoint().generation();
+        let mut local = None;
+        let mut shared = None;
+        if settings.validate_writes || settings.history.is_some() || settings.max_removed.is_some()
+        {
+            local = Some(self.dataset.write_turn.clone().lock_owned().await);
+            if let Some(sharing) = generation.sharing() {
+                match SharedTurn::take(sharing).await {
+                    Ok(turn) => shared = Some(turn),
+                    Err(error) if settings.validate_writes => return Err(error),
+                    // The others allow for writes that bypass sparqlmux anyway.
+                    Err(_) => {}
+                }
+            }
+        }
+        let generation = generation.current().await;
+        Ok(Turn { _local: local, shared, generation, ..Turn::default() })
+    }
+
+    /// Waits for a slot for a change, for the call that `reader` belongs to. From then on only the
+    /// write itself can tell what became of it, so the call goes on whatever the time.
+    pub async fn admit(
+        &self,
+        reader: &Reader,
+        change: Change,
+        review: Review,
+        turn: &Turn,
+    ) -> Result<Admitted> {
         let context = &reader.context;
-        let endpoint = self.dataset.endpoint();
-        let slot = endpoint.admit_write(&reader.ticket).await?;
+        let slot = self.dataset.endpoint().admit(&reader.ticket).await?;
+        if let Some(shared) = &turn.shared
+            && self.dataset.settings.validate_writes
+        {
+            shared.confirm().await?;
+        }
         let write = Write {
             change,
             fetcher: reader.allowlist.fetcher().clone(),
             progress: context.progress.clone(),
             deadline: context.deadline.instant(),
             cancelled: context.cancelled.child_token(),
+            review,
         };
-        // From here on only the write itself can tell what became of it.
         context.deadline.lift();
-        let committed = endpoint.write(slot, write, turn.guard).await?;
-        if let Some(step) = committed.step {
-            for index in turn.kept_indexes {
-                self.dataset.indexes.keep(index, step);
+        Ok(Admitted { slot, write })
+    }
+
+    /// Sends a change to the store.
+    pub async fn send(&self, reader: &Reader, admitted: Admitted, turn: &Turn) -> Result<Written> {
+        let foreseen = turn.generation.zip(turn.foreseen.clone());
+        let foreseen = foreseen.map(|(generation, patch)| Foreseen { generation, patch });
+        let outcome = self.dataset.endpoint().write(admitted.slot, admitted.write, foreseen).await;
+        if let Some(step) = outcome.as_ref().ok().and_then(|committed| committed.step) {
+            for index in &turn.kept_indexes {
+                self.dataset.indexes.keep(*index, step);
             }
         }
+        self.free_what_is_outdated().await;
+        let committed = outcome?;
         if !committed.is_announced {
-            context.warn(
+            reader.context.warn(
                 "Redis did not answer. A replica that can still reach it may give older data \
                  until it has been told.",
             );
         }
-        self.update_indexes(&committed).await;
         Ok(committed.written)
     }
 
-    async fn update_indexes(&self, committed: &Committed) {
-        if self.dataset.indexes.is_empty() {
-            return;
-        }
+    /// Drops all that is cached or derived, after a write that did other than was foreseen.
+    pub async fn outdate_everything(&self) {
+        self.dataset.endpoint().outdate_everything();
+        self.free_what_is_outdated().await;
+    }
+
+    /// Frees the indexes that cannot catch up, and the patches that none needs.
+    async fn free_what_is_outdated(&self) {
         let dataset = self.dataset.clone();
-        let known = committed.step.zip(committed.written.delta.clone());
-        let update = cpu::run(move || {
-            let write = known.as_ref().map(|(step, delta)| KnownWrite {
-                step: *step,
-                delta,
-                dialect: dataset.dialect(),
-            });
-            dataset.indexes.after_write(write.as_ref(), dataset.endpoint().generation().settled());
+        let free = cpu::run_unless(!self.has_indexes(), move || {
+            let generation = dataset.endpoint().generation();
+            let present = generation.settled();
+            dataset.indexes.after_write(generation.known_since());
+            if let Some(oldest) = dataset.indexes.oldest_generation().or(present) {
+                generation.forget_patches_until(oldest);
+            }
             Ok(())
         });
         // The write stands in any case, and an index of an earlier generation is never served.
-        if let Err(cause) = update.await {
-            tracing::error!("the derived indexes did not take a write: {cause}");
+        if let Err(cause) = free.await {
+            tracing::error!("outdated indexes were not freed: {cause}");
         }
     }
 }

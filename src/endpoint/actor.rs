@@ -19,6 +19,7 @@ use super::page::fetch;
 use super::request::{CachePolicy, PageRequest};
 use crate::error::Result;
 use crate::rdf::Page;
+use crate::sparql::CheckedQuery;
 
 /// What the actor works with. All of it outlives a restart.
 #[derive(Clone)]
@@ -35,8 +36,8 @@ type Fetch = BoxFuture<'static, Result<Arc<Page>>>;
 pub enum Message {
     Read {
         request: PageRequest,
-        /// Whether the caller found a generation, under which a page may be shared and kept.
-        has_generation: bool,
+        /// Whether other replicas' writes are known, so that a page may be shared and kept.
+        is_in_step: bool,
         reply: oneshot::Sender<Decision>,
     },
     /// A flight is over: with a page, or failed, or left by its last caller.
@@ -59,6 +60,9 @@ pub struct State {
 /// A read on its way to the store, which identical reads can join.
 struct Flight {
     number: u64,
+    query: Arc<CheckedQuery>,
+    /// The generation in which what the query reads last changed.
+    generation: u64,
     fetch: WeakShared<Fetch>,
     ticket: Ticket,
     is_admitted: Arc<AtomicBool>,
@@ -66,12 +70,9 @@ struct Flight {
 
 impl Flight {
     /// Until it has a slot, it stands in its own principal's queue, where nobody else should wait.
-    fn join(&self, ticket: &Ticket) -> Option<Shared<Fetch>> {
-        if self.ticket == *ticket || self.is_admitted.load(Relaxed) {
-            self.fetch.upgrade()
-        } else {
-            None
-        }
+    fn join(&self, ticket: &Ticket, generation: u64) -> Option<Shared<Fetch>> {
+        let is_open = self.ticket == *ticket || self.is_admitted.load(Relaxed);
+        if is_open && self.generation == generation { self.fetch.upgrade() } else { None }
     }
 }
 
@@ -93,11 +94,11 @@ impl Actor for EndpointActor {
         state: &mut State,
     ) -> Result<(), ActorProcessingErr> {
         match message {
-            Message::Read { request, has_generation, reply } => {
-                let may_share = has_generation
+            Message::Read { request, is_in_step, reply } => {
+                let may_share = is_in_step
                     && request.cache != CachePolicy::Ignore
                     && !request.query.is_volatile();
-                let decision = match self.generation.settled() {
+                let decision = match self.generation.of_last_change(request.query.reach()) {
                     Some(generation) if may_share => {
                         self.decide(myself, request, generation, state).await
                     }
@@ -113,9 +114,8 @@ impl Actor for EndpointActor {
                 if state.flights.get(&key).is_none_or(|current| current.number != flight) {
                     return Ok(());
                 }
-                state.flights.remove(&key);
-                if let Some(page) = page {
-                    Box::pin(self.keep(key, page)).await;
+                if let Some((flight, page)) = state.flights.remove(&key).zip(page) {
+                    Box::pin(self.keep(key, flight, page)).await;
                 }
             }
         }
@@ -134,12 +134,12 @@ impl EndpointActor {
         }
     }
 
-    /// Caches a page, unless the data has changed since it was asked for.
-    async fn keep(&self, key: Key, page: Arc<Page>) {
+    /// Caches a page, unless what it was read from has changed since it was asked for.
+    async fn keep(&self, key: Key, flight: Flight, page: Arc<Page>) {
         // The page's callers get their replies first.
         tokio::task::yield_now().await;
-        if self.generation.settled() == Some(key.generation) {
-            self.cache.insert(key, page).await;
+        if self.generation.of_last_change(flight.query.reach()) == Some(flight.generation) {
+            self.cache.insert(key, flight.generation, page).await;
         }
     }
 
@@ -150,13 +150,13 @@ impl EndpointActor {
         generation: u64,
         state: &mut State,
     ) -> Decision {
-        let key = Key::new(generation, &request);
+        let key = Key::new(&request);
         if request.cache == CachePolicy::Use {
-            if let Some(page) = self.cache.get(&key).await {
+            if let Some(page) = self.cache.get(&key, generation).await {
                 return Decision::Cached(page);
             }
             if let Some(fetch) =
-                state.flights.get(&key).and_then(|flight| flight.join(&request.ticket))
+                state.flights.get(&key).and_then(|flight| flight.join(&request.ticket, generation))
             {
                 return Decision::Pending(fetch);
             }
@@ -164,12 +164,14 @@ impl EndpointActor {
         state.flights_started += 1;
         let number = state.flights_started;
         let ticket = request.ticket.clone();
+        let query = request.query.clone();
         let is_admitted = Arc::new(AtomicBool::new(false));
         let landing = Landing { actor: myself, key: key.clone(), flight: number, page: None };
         let fetch = fetch(self.gateway.clone(), request, is_admitted.clone());
         let shared = fetch.inspect(move |outcome| landing.report(outcome)).boxed().shared();
         if let Some(fetch) = shared.downgrade() {
-            state.flights.insert(key, Flight { number, fetch, ticket, is_admitted });
+            let flight = Flight { number, query, generation, fetch, ticket, is_admitted };
+            state.flights.insert(key, flight);
         }
         Decision::Pending(shared)
     }

@@ -18,18 +18,24 @@ const ENTRY_BYTES: usize = 500;
 
 pub struct Cache {
     /// `None` when caching is off.
-    pages: Option<moka::future::Cache<Key, Arc<Page>>>,
+    pages: Option<moka::future::Cache<Key, Entry>>,
     max_bytes: u64,
     hits: AtomicU64,
     misses: AtomicU64,
 }
 
-/// All that a page depends on.
+#[derive(Clone)]
+struct Entry {
+    page: Arc<Page>,
+    /// The generation in which what its query reads last changed.
+    generation: u64,
+}
+
+/// All that a page depends on, beside the data.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Key {
     /// A hash of the other fields. A read looks its key up several times, and a query may be long.
     digest: u64,
-    pub generation: u64,
     copy: Option<u64>,
     text: Arc<str>,
     view: View,
@@ -43,12 +49,12 @@ pub struct CacheStats {
 }
 
 impl Key {
-    pub fn new(generation: u64, request: &PageRequest) -> Self {
+    pub fn new(request: &PageRequest) -> Self {
         static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
         let copy = request.copy.as_ref().map(|copy| copy.number);
         let text = request.query.text();
-        let digest = HASHER.hash_one((generation, copy, text, request.view));
-        Self { digest, generation, copy, text: text.into(), view: request.view }
+        let digest = HASHER.hash_one((copy, text, request.view));
+        Self { digest, copy, text: text.into(), view: request.view }
     }
 }
 
@@ -68,17 +74,19 @@ impl Cache {
         Self { pages, max_bytes, hits: AtomicU64::new(0), misses: AtomicU64::new(0) }
     }
 
-    pub async fn get(&self, key: &Key) -> Option<Arc<Page>> {
-        let page = self.pages.as_ref()?.get(key).await;
+    /// The page, unless it is of another generation.
+    pub async fn get(&self, key: &Key, generation: u64) -> Option<Arc<Page>> {
+        let entry = self.pages.as_ref()?.get(key).await;
+        let page = entry.filter(|entry| entry.generation == generation).map(|entry| entry.page);
         let counter = if page.is_some() { &self.hits } else { &self.misses };
         counter.fetch_add(1, Relaxed);
         page
     }
 
-    pub async fn insert(&self, key: Key, page: Arc<Page>) {
+    pub async fn insert(&self, key: Key, generation: u64, page: Arc<Page>) {
         let Some(pages) = &self.pages else { return };
         let is_large = page.weight() as u64 > self.max_bytes / SMALL_SHARE;
-        pages.insert(key, page).await;
+        pages.insert(key, Entry { page, generation }).await;
         if is_large {
             pages.run_pending_tasks().await;
         }
@@ -100,6 +108,6 @@ impl Cache {
     }
 }
 
-fn weight(key: &Key, page: &Arc<Page>) -> u32 {
-    u32::try_from(ENTRY_BYTES + key.text.len() + page.weight()).unwrap_or(u32::MAX)
+fn weight(key: &Key, entry: &Entry) -> u32 {
+    u32::try_from(ENTRY_BYTES + key.text.len() + entry.page.weight()).unwrap_or(u32::MAX)
 }

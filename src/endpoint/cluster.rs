@@ -39,12 +39,18 @@ struct Outage {
 }
 
 /// A value that differs from the last whenever the data may.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Stamp {
     token: String,
     /// A Redis that has restarted from a snapshot may have gone back to an old token, so a new
     /// connection makes a new stamp.
     failures: u64,
+}
+
+/// The stamps on either side of one replica's write.
+pub struct Restamp {
+    pub before: Stamp,
+    pub after: Stamp,
 }
 
 impl Cluster {
@@ -85,9 +91,16 @@ impl Cluster {
         }
     }
 
-    /// Gives the dataset a new generation, and tells whether Redis took it.
-    pub async fn advance(&self, dataset: &str) -> bool {
-        self.send::<()>(&set_to_new_token(&key(dataset))).await.is_ok()
+    /// Gives the dataset a new generation. `None` if Redis did not take it.
+    pub async fn advance(&self, dataset: &str) -> Option<Restamp> {
+        let token = new_token();
+        let swap = redis::cmd("GETSET").arg(key(dataset)).arg(&token).clone();
+        let replaced: Option<String> = self.send(&swap).await.ok()?;
+        let failures = self.link.lock().failures;
+        Some(Restamp {
+            before: Stamp { token: replaced.unwrap_or_default(), failures },
+            after: Stamp { token, failures },
+        })
     }
 
     fn recent_failure(&self) -> Option<String> {
@@ -97,7 +110,8 @@ impl Cluster {
         Some(outage.cause.clone())
     }
 
-    async fn send<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, String> {
+    /// An error is in words that follow "Redis".
+    pub(super) async fn send<T: FromRedisValue>(&self, command: &Cmd) -> Result<T, String> {
         let mut manager = self.link.lock().manager.clone();
         let attempts = async {
             match command.query_async(&mut manager).await {
@@ -162,5 +176,9 @@ fn key(dataset: &str) -> String {
 }
 
 fn set_to_new_token(key: &str) -> Cmd {
-    redis::cmd("SET").arg(key).arg(BlankNode::default().as_str()).clone()
+    redis::cmd("SET").arg(key).arg(new_token()).clone()
+}
+
+pub(super) fn new_token() -> String {
+    BlankNode::default().into_string()
 }

@@ -10,7 +10,7 @@ use super::health::{HealthCheck, means_down, was_held_back};
 use super::request::LocalCopy;
 use crate::config::{DatasetConfig, DatasetName, Limits};
 use crate::error::{Code, Result};
-use crate::store::{Ending, Read, Snapshot, Store, Write, Written};
+use crate::store::{Ending, Read, Snapshot, Store};
 use crate::text::{clip, one_line};
 
 /// How much of a query's text the debug log shows.
@@ -64,9 +64,9 @@ impl Gateway {
         }
     }
 
-    pub async fn write(&self, _: &Slot, write: Write) -> Result<Written> {
+    pub async fn write<T>(&self, _: &Slot, write: impl Future<Output = Result<T>>) -> Result<T> {
         let span = tracing::debug_span!("write", dataset = %self.dataset);
-        self.observed(self.store.write(write)).instrument(span).await
+        self.observed(Box::pin(write)).instrument(span).await
     }
 
     /// Asks the store whether it is there, without taking a slot, and records what it finds.

@@ -4,46 +4,44 @@ mod actor;
 mod admission;
 mod cache;
 mod cluster;
+mod commit;
 mod gateway;
 mod generation;
 mod health;
 mod page;
 mod request;
+mod shared_turn;
+mod under_way;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use ractor::{Actor, ActorCell, ActorRef};
 use tokio::sync::{Semaphore, oneshot, watch};
-use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
 use crate::config::{DatasetConfig, DatasetName, Limits};
 use crate::error::{Error, Result, WriteOutcome};
 use crate::rdf::Page;
-use crate::store::{Ending, Read, Store, Write, Written, may_land_later};
+use crate::store::{Ending, Impact, Read, Store, Write};
 use actor::{Decision, EndpointActor, Message};
 pub use admission::{Load, Slot, Ticket};
 use cache::Cache;
 pub use cache::CacheStats;
 pub use cluster::Cluster;
+pub use commit::Committed;
+use commit::commit;
 use gateway::Gateway;
-pub use generation::{Generation, Sharing, Step};
+pub use generation::{Foreseen, Generation, Sharing, Step};
 pub use health::Health;
 pub use request::{CachePolicy, LocalCopy, PageRequest};
+pub use shared_turn::SharedTurn;
+use under_way::WRITES;
+pub use under_way::writes_ended;
 
 /// Calls that may wait on one dataset. It bounds the actor's mailbox, which has no bound of its
 /// own.
 const MAX_WAITING: usize = 1024;
-
-/// Writes in progress, which go on when their callers have left.
-static WRITES: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
-
-/// Resolves once no write is in progress, to any dataset.
-pub async fn writes_ended() {
-    WRITES.close();
-    WRITES.wait().await;
-}
 
 /// The handle of an endpoint actor, which outlives its restarts.
 pub struct Endpoint {
@@ -58,15 +56,6 @@ pub struct Endpoint {
 pub struct Fetched {
     pub page: Arc<Page>,
     pub cached: bool,
-}
-
-/// A write that the store has made.
-pub struct Committed {
-    pub written: Written,
-    /// Whether the other replicas know of it yet.
-    pub is_announced: bool,
-    /// `None` unless it was the only change between two generations.
-    pub step: Option<Step>,
 }
 
 impl Endpoint {
@@ -130,16 +119,13 @@ impl Endpoint {
             .try_acquire()
             .map_err(|_| admission::busy("too many calls are waiting"))?;
         let mut actors = self.actor.subscribe();
-        let has_generation = self.generation().current().await.is_some();
+        let is_in_step = self.generation().catch_up().await;
         loop {
             let (reply, decision) = oneshot::channel();
             match actors.borrow_and_update().as_ref() {
                 Some(actor) => {
-                    let _ = actor.cast(Message::Read {
-                        request: request.clone(),
-                        has_generation,
-                        reply,
-                    });
+                    let _ =
+                        actor.cast(Message::Read { request: request.clone(), is_in_step, reply });
                 }
                 None => drop(reply),
             }
@@ -164,41 +150,29 @@ impl Endpoint {
         ticket: &Ticket,
         copy: Option<&LocalCopy>,
     ) -> Result<Ending> {
-        let slot = self.parts.gateway.admit(ticket).await?;
+        let slot = self.admit(ticket).await?;
         self.parts.gateway.read(&slot, read, copy).await
     }
 
-    /// A slot for a write. A write that gets none advances the generation, as every attempt does.
-    pub async fn admit_write(&self, ticket: &Ticket) -> Result<Slot> {
-        self.parts
-            .gateway
-            .admit(ticket)
-            .await
-            .inspect_err(|_| drop(self.generation().begin_write()))
+    pub async fn admit(&self, ticket: &Ticket) -> Result<Slot> {
+        self.parts.gateway.admit(ticket).await
     }
 
-    /// Makes a change. It runs to its end even if the caller leaves, and keeps `held` until then.
+    /// Makes a change. It runs to its end even if the caller leaves.
     pub async fn write(
         &self,
         slot: Slot,
         write: Write,
-        held: impl Send + 'static,
+        foreseen: Option<Foreseen>,
     ) -> Result<Committed> {
-        let EndpointActor { gateway, cache, generation, .. } = self.parts.clone();
-        let task = async move {
-            let _held = held;
-            let attempt = generation.begin_write();
-            let outcome = gateway.write(&slot, write).await;
-            cache.clear();
-            if outcome.as_ref().is_err_and(may_land_later) {
-                attempt.may_land_later();
-            }
-            let is_announced = attempt.announce().await;
-            let step = attempt.end();
-            Ok(Committed { written: outcome?, is_announced, step })
-        };
+        let task = commit(self.parts.clone(), slot, write, foreseen);
         let task = WRITES.spawn(task.in_current_span());
         task.await.map_err(|cause| Error::internal(cause).with_outcome(WriteOutcome::Unknown))?
+    }
+
+    /// Drops all that has been read, because a write did something other than was foreseen.
+    pub fn outdate_everything(&self) {
+        self.generation().advance(Impact::default(), || self.parts.cache.clear());
     }
 
     /// Asks the store whether it is there, and gives the HTTP status of its answer.

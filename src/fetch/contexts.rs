@@ -7,6 +7,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use oxiri::Iri;
 use percent_encoding::percent_decode_str;
 use tokio::runtime::Handle;
 use url::Url;
@@ -41,7 +42,7 @@ enum Neighbours {
     /// The document is a caller's file. The IRI `base` stands for its `folder` in the root.
     Root {
         files: FileRoot,
-        base: &'static str,
+        base: String,
         folder: PathBuf,
     },
 }
@@ -59,7 +60,9 @@ impl Contexts {
     }
 
     /// The contexts of a caller's file, which is read with `base` as its base.
-    pub fn beside_in_root(&self, files: FileRoot, document: &str, base: &'static str) -> Self {
+    pub fn beside_in_root(&self, files: FileRoot, document: &str, base: &str) -> Self {
+        let of_folder = Iri::parse(base).and_then(|base| base.resolve("."));
+        let base = of_folder.map_or_else(|_| base.to_owned(), Iri::into_inner);
         let folder = Path::new(document).parent().unwrap_or(Path::new("")).to_owned();
         Self { neighbours: Neighbours::Root { files, base, folder }, ..self.clone() }
     }

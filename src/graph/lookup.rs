@@ -3,7 +3,7 @@
 use std::iter;
 
 use super::changes::Cursor;
-use super::ids::{GRAPH, Id, OBJECT, PREDICATE};
+use super::ids::{DEFAULT_GRAPH, GRAPH, Id, OBJECT, PREDICATE};
 use super::index::gallop;
 use super::matches::Matches;
 use super::order::Order;
@@ -86,6 +86,15 @@ impl Quads {
 
     pub fn named_graphs(&self) -> impl Iterator<Item = Id> + '_ {
         self.graphs.iter().copied()
+    }
+
+    /// The named graphs that hold no quad. If there are none, that takes no time.
+    pub fn empty_graphs(&self) -> Vec<Id> {
+        let has_default = self.graph_lens.contains_key(&DEFAULT_GRAPH);
+        if self.graphs.len() + usize::from(has_default) == self.graph_lens.len() {
+            return Vec::new();
+        }
+        self.named_graphs().filter(|graph| self.graph_len(*graph) == 0).collect()
     }
 
     pub fn has_graph(&self, graph: Id) -> bool {

@@ -83,8 +83,8 @@ impl Quads {
         self.dictionary.id(stored.as_ref())
     }
 
-    /// The form to which the store may rewrite a term.
-    fn rewritten(&self, term: TermRef<'_>) -> Option<Term> {
+    /// The form to which the store may rewrite a term. `None` if it keeps the term as it is.
+    pub fn rewritten(&self, term: TermRef<'_>) -> Option<Term> {
         if self.literals == Literals::AsGiven || !term.is_literal() {
             return None;
         }
@@ -111,13 +111,26 @@ impl Quads {
         graph_term(graph.as_ref()).map_or(DEFAULT_GRAPH, |term| self.intern(term.into_owned()))
     }
 
-    /// Tells whether the quad is new.
-    pub fn insert(&mut self, quad: Quad) -> bool {
+    pub fn intern_quad(&mut self, quad: Quad) -> Ids {
         let Quad { subject, predicate, object, graph_name } = quad;
         let [subject, predicate, object] =
             self.intern_triple(Triple { subject, predicate, object });
-        let graph = self.intern_graph(graph_name);
-        self.insert_ids([subject, predicate, object, graph])
+        [subject, predicate, object, self.intern_graph(graph_name)]
+    }
+
+    /// Takes over the terms of data that descends from this.
+    pub fn adopt_terms(&mut self, descendant: &Self) {
+        self.dictionary = descendant.dictionary.clone();
+    }
+
+    pub fn contains(&self, ids: Ids) -> bool {
+        self.base.contains(ids) != self.changes.contains(ids)
+    }
+
+    /// Tells whether the quad is new.
+    pub fn insert(&mut self, quad: Quad) -> bool {
+        let ids = self.intern_quad(quad);
+        self.insert_ids(ids)
     }
 
     /// Tells whether the quad is new.

@@ -1,5 +1,7 @@
 //! A dataset that inferred triples are added to.
 
+use std::collections::BTreeSet;
+
 use oxrdf::TermRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -48,6 +50,14 @@ impl Closure {
             .matching([s, p, o, None])
             .map(|[s, p, o, _]| [s, p, o])
             .filter(move |fact| previous.replace(*fact) != Some(*fact))
+    }
+
+    pub fn asserted(&self) -> &Quads {
+        &self.asserted
+    }
+
+    pub fn has_generalized_facts(&self) -> bool {
+        !self.generalized.is_empty()
     }
 
     pub fn was_derived(&self, fact: &Fact) -> bool {
@@ -112,10 +122,10 @@ pub fn is_resource(term: TermRef<'_>) -> bool {
     term.is_named_node() || term.is_blank_node()
 }
 
-/// The graphs that describe a subject, or the default graph if none does.
-fn graphs_for(subject: Id, asserted: &Quads) -> Box<[Id]> {
+/// The graphs that describe a subject, in order, or the default graph if none does.
+pub fn graphs_for(subject: Id, asserted: &Quads) -> Box<[Id]> {
     let quads = asserted.matching([Some(subject), None, None, None]);
-    let graphs: FxHashSet<Id> = quads.map(|[.., graph]| graph).collect();
+    let graphs: BTreeSet<Id> = quads.map(|[.., graph]| graph).collect();
     if graphs.is_empty() {
         return Box::new([DEFAULT_GRAPH]);
     }

@@ -115,7 +115,7 @@ fn does_not_end(name: &str) -> Error {
 pub(super) struct CustomRule {
     name: String,
     query: Query,
-    adds: Relations,
+    pub adds: Relations,
     /// It is run again only when one of these has grown.
     pub reads: Relations,
     /// It matches in named graphs.

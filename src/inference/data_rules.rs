@@ -9,6 +9,7 @@ use oxrdf::NamedNodeRef;
 
 use super::closure::Closure;
 use super::matching::solve;
+use super::program::Program;
 use super::relation::{Relation, Relations};
 use super::rule::{Atom, Pattern, Rule, Slot};
 use crate::graph::{Id, Quads};
@@ -40,10 +41,10 @@ pub struct DataRules {
 type Goal = [Option<Id>; 2];
 
 impl DataRules {
-    /// Settles the atoms of the `rules` that belong to the `schema`, which the closure holds whole.
-    pub fn new(rules: &[Rule], closure: &Closure, schema: &Relations) -> Self {
+    /// Settles the atoms of the rules that belong to the `schema`, which the closure holds whole.
+    pub fn new(program: &Program, closure: &Closure, schema: &Relations) -> Self {
         let mut all = Self::default();
-        for rule in rules {
+        for rule in program.rules() {
             if rule.head.is_empty() {
                 all.has_constraints |= !BUILT_IN_CONSTRAINTS.contains(&rule.name);
             } else if !rule.name.starts_with("eq-") {

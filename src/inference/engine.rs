@@ -4,113 +4,40 @@
 //! each new fact.
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use super::closure::{Closure, Fact};
-use super::matching::{solve, unify};
-use super::rule::{Atom, Bindings, Rule, Slot};
+use super::matching::solve;
+use super::program::{Program, Scratch};
+use super::rule::{Bindings, Rule};
 use super::tables::Table;
 use super::template::Template;
 use crate::error::Result;
-use crate::graph::Id;
-use crate::text::clip;
 
 /// Adds all that follows by the `tables` to the closure, and gives the rules that its schema has
 /// made of them. Fails if the closure has no room.
-pub fn saturate(closure: &mut Closure, tables: &[Table]) -> Result<Vec<Rule>> {
+pub fn saturate(closure: &mut Closure, tables: &[Table]) -> Result<Program> {
     let mut templates = Vec::new();
     for line in tables.iter().flat_map(|table| table.rules.lines()) {
         if !line.is_empty() {
             templates.push(Template::parse(line, &mut closure.quads)?);
         }
     }
-    let mut engine = Engine::default();
+    let mut program = Program::default();
+    let mut conclusions = Conclusions::default();
     // New facts may be about the schema, and so give new rules.
     loop {
-        let known_rules = engine.rules.len();
+        let known_rules = program.rules().len();
         for template in &templates {
-            template.instantiate(closure, &mut engine.rules);
+            template.instantiate(closure, &mut program);
         }
-        if engine.rules.len() == known_rules {
-            return Ok(engine.rules.into_iter().collect());
+        if program.rules().len() == known_rules {
+            return Ok(program);
         }
-        for number in known_rules..engine.rules.len() {
-            engine.start_rule(number, closure)?;
+        for rule in program.rules().skip(known_rules) {
+            conclusions.draw_from_all_facts(closure, rule)?;
         }
-        engine.follow_new_facts(closure)?;
-    }
-}
-
-#[derive(Default)]
-struct Engine {
-    /// A rule's place here is its number.
-    rules: IndexSet<Rule, FxBuildHasher>,
-    triggers: Triggers,
-    conclusions: Conclusions,
-}
-
-impl Engine {
-    /// Matches a new rule against all facts, and has later facts trigger it.
-    fn start_rule(&mut self, number: usize, closure: &mut Closure) -> Result<()> {
-        let rule = &self.rules[number];
-        self.triggers.insert(number, rule);
-        let mut atoms = rule.body.clone();
-        let mut bindings = vec![None; rule.variable_count];
-        solve(closure, &mut atoms, &mut bindings, &mut |bindings| {
-            self.conclusions.draw(closure, rule, bindings);
-        });
-        self.conclusions.add_to(closure)
-    }
-
-    /// Tries each new fact against the rules that it triggers, until no new fact is left.
-    fn follow_new_facts(&mut self, closure: &mut Closure) -> Result<()> {
-        // All matches share these buffers. A match leaves every variable unbound.
-        let mut atoms = Vec::new();
-        let mut bindings = Vec::new();
-        while let Some(fact) = self.conclusions.untried.pop() {
-            for trigger in self.triggers.of(fact) {
-                let rule = &self.rules[trigger.rule];
-                atoms.clone_from(&rule.body);
-                bindings.resize(rule.variable_count, None);
-                let Some(pattern) = atoms.remove(trigger.atom).pattern() else { continue };
-                let mut draw = |bindings: &Bindings| self.conclusions.draw(closure, rule, bindings);
-                unify(&pattern, &fact, &mut bindings, &mut |bindings| {
-                    solve(closure, &mut atoms, bindings, &mut draw);
-                });
-            }
-            self.conclusions.add_to(closure)?;
-        }
-        Ok(())
-    }
-}
-
-/// A triple pattern in the body of a rule, as the numbers of the rule and of the atom.
-struct Trigger {
-    rule: usize,
-    atom: usize,
-}
-
-/// The triggers, under their patterns' constant predicate and object. The object counts only where
-/// the predicate is constant too.
-#[derive(Default)]
-struct Triggers(FxHashMap<(Option<Id>, Option<Id>), Vec<Trigger>>);
-
-impl Triggers {
-    fn insert(&mut self, rule_number: usize, rule: &Rule) {
-        for (atom_number, atom) in rule.body.iter().enumerate() {
-            let Some([_, predicate, object]) = atom.pattern() else { continue };
-            let key = match predicate.constant() {
-                Some(predicate) => (Some(predicate), object.constant()),
-                None => (None, None),
-            };
-            self.0.entry(key).or_default().push(Trigger { rule: rule_number, atom: atom_number });
-        }
-    }
-
-    /// The triggers that the fact may match.
-    fn of(&self, [_, predicate, object]: Fact) -> impl Iterator<Item = &Trigger> {
-        let keys = [(Some(predicate), Some(object)), (Some(predicate), None), (None, None)];
-        keys.into_iter().filter_map(|key| self.0.get(&key)).flatten()
+        conclusions.follow_new_facts(closure, &program)?;
     }
 }
 
@@ -126,17 +53,32 @@ struct Conclusions {
 }
 
 impl Conclusions {
+    fn draw_from_all_facts(&mut self, closure: &mut Closure, rule: &Rule) -> Result<()> {
+        let mut atoms = rule.body.clone();
+        let mut bindings = vec![None; rule.variable_count];
+        solve(closure, &mut atoms, &mut bindings, &mut |bindings| {
+            self.draw(closure, rule, bindings)
+        });
+        self.add_to(closure)
+    }
+
+    /// Tries each new fact against the rules that it triggers, until no new fact is left.
+    fn follow_new_facts(&mut self, closure: &mut Closure, program: &Program) -> Result<()> {
+        let mut scratch = Scratch::default();
+        while let Some(fact) = self.untried.pop() {
+            program.match_from(fact, closure, &mut scratch, &mut |rule, bindings| {
+                self.draw(closure, rule, bindings);
+            });
+            self.add_to(closure)?;
+        }
+        Ok(())
+    }
+
     /// Notes what follows from one match of a rule's body.
     fn draw(&mut self, closure: &Closure, rule: &Rule, bindings: &Bindings) {
-        for pattern in &rule.head {
-            if let [Some(s), Some(p), Some(o)] = pattern.map(|slot| slot.value(bindings))
-                && !closure.was_derived(&[s, p, o])
-            {
-                self.unadded.insert([s, p, o]);
-            }
-        }
+        self.unadded.extend(rule.conclusions(bindings).filter(|fact| !closure.was_derived(fact)));
         if rule.head.is_empty() && self.contradiction.is_none() {
-            self.contradiction = Some(describe_contradiction(closure, rule, bindings));
+            self.contradiction = Some(rule.describe_contradiction(&closure.quads, bindings));
         }
     }
 
@@ -152,14 +94,4 @@ impl Conclusions {
         }
         Ok(())
     }
-}
-
-fn describe_contradiction(closure: &Closure, rule: &Rule, bindings: &Bindings) -> String {
-    let show = |slot: Slot| match slot.value(bindings) {
-        Some(id) => closure.quads.term(id).to_string(),
-        None => String::new(),
-    };
-    let patterns = rule.body.iter().filter_map(Atom::pattern);
-    let facts: Vec<_> = patterns.map(|pattern| pattern.map(show).join(" ")).collect();
-    format!("rule {} forbids {}", rule.name, clip(&facts.join(" with "), 400))
 }

@@ -1,5 +1,7 @@
 //! Matches the atoms of a rule against the facts, by backtracking.
 
+use std::ops::ControlFlow::{self, Continue};
+
 use oxrdf::vocab::rdf;
 use rustc_hash::FxHashSet;
 
@@ -15,43 +17,65 @@ pub fn solve(
     bindings: &mut Bindings,
     on_match: &mut dyn FnMut(&Bindings),
 ) {
+    let _ = solve_until(closure, atoms, bindings, &mut |bindings| {
+        on_match(bindings);
+        Continue(())
+    });
+}
+
+/// The same, until `on_match` breaks off.
+pub fn solve_until(
+    closure: &Closure,
+    atoms: &mut [Atom],
+    bindings: &mut Bindings,
+    on_match: &mut dyn FnMut(&Bindings) -> ControlFlow<()>,
+) -> ControlFlow<()> {
     crate::cpu::checkpoint();
     // `max_by_key` gives the last of equals, so ties go to the atom that is written first.
     let best = (0..atoms.len()).rev().max_by_key(|index| priority(&atoms[*index], bindings));
-    let Some(best) = best else {
-        on_match(bindings);
-        return;
-    };
+    let Some(best) = best else { return on_match(bindings) };
     atoms[..=best].rotate_right(1);
     let atom = atoms[0];
-    let mut solve_rest =
-        |bindings: &mut Bindings| solve(closure, &mut atoms[1..], bindings, on_match);
+    let flow = match_atom(closure, atom, bindings, &mut |bindings| {
+        solve_until(closure, &mut atoms[1..], bindings, on_match)
+    });
+    atoms[..=best].rotate_left(1);
+    flow
+}
+
+/// Calls `then` for each way to match one atom.
+fn match_atom(
+    closure: &Closure,
+    atom: Atom,
+    bindings: &mut Bindings,
+    then: &mut dyn FnMut(&mut Bindings) -> ControlFlow<()>,
+) -> ControlFlow<()> {
     match atom {
         Atom::Triple(pattern) => {
             for fact in closure.matching(pattern.map(|slot| slot.value(bindings))) {
-                unify(&pattern, &fact, bindings, &mut solve_rest);
+                unify(&pattern, &fact, bindings, then)?;
             }
         }
         Atom::Different(a, b) => {
             if a.value(bindings) != b.value(bindings) {
-                solve_rest(bindings);
+                then(bindings)?;
             }
         }
         Atom::SameText(a, b) => {
             let term = |slot: Slot| Some(closure.quads.term(slot.value(bindings)?).into_owned());
             if term(a).as_ref().map(lexical) == term(b).as_ref().map(lexical) {
-                solve_rest(bindings);
+                then(bindings)?;
             }
         }
         Atom::Member { list, member } => {
             if let Some(list) = list.value(bindings) {
                 for id in list_members(closure, list) {
-                    unify(&[member], &[id], bindings, &mut solve_rest);
+                    unify(&[member], &[id], bindings, then)?;
                 }
             }
         }
     }
-    atoms[..=best].rotate_left(1);
+    Continue(())
 }
 
 /// How cheap an atom is to match next. The cheapest has the highest priority.
@@ -78,21 +102,23 @@ pub fn unify(
     slots: &[Slot],
     terms: &[Id],
     bindings: &mut Bindings,
-    then: &mut dyn FnMut(&mut Bindings),
-) {
+    then: &mut dyn FnMut(&mut Bindings) -> ControlFlow<()>,
+) -> ControlFlow<()> {
     let ([slot, other_slots @ ..], [term, other_terms @ ..]) = (slots, terms) else {
-        then(bindings);
-        return;
+        return then(bindings);
     };
     if let Slot::Variable(number) = *slot
         && bindings[number].is_none()
     {
         bindings[number] = Some(*term);
-        unify(other_slots, other_terms, bindings, then);
+        let flow = unify(other_slots, other_terms, bindings, then);
         bindings[number] = None;
-    } else if slot.value(bindings) == Some(*term) {
-        unify(other_slots, other_terms, bindings, then);
+        return flow;
     }
+    if slot.value(bindings) == Some(*term) {
+        return unify(other_slots, other_terms, bindings, then);
+    }
+    Continue(())
 }
 
 /// The members of an RDF list. There are none if the list breaks off or runs in a circle.

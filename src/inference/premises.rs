@@ -30,8 +30,6 @@ pub struct Part {
 
 pub struct Premises {
     pub quads: Quads,
-    /// The embedded data with which the quads share their memory.
-    pub shared: Option<Quads>,
     pub _reservation: Option<Reservation>,
 }
 
@@ -55,7 +53,7 @@ impl Part {
         }
         let Reserved { value, reservation } =
             copy::relations(reader, &pattern, max_triples).await?;
-        Ok(Premises { quads: value, shared: None, _reservation: Some(reservation) })
+        Ok(Premises { quads: value, _reservation: Some(reservation) })
     }
 
     /// Binds `?s ?p ?o` to the triples of its relations.
@@ -111,9 +109,7 @@ impl Part {
 
 /// Embedded data is taken in place.
 async fn read_whole(reader: &Reader) -> Result<Premises> {
-    let in_process = reader.snapshot().await?;
-    let shared = in_process.as_ref().map(|snapshot| snapshot.quads.clone());
-    let data = match in_process {
+    let data = match reader.snapshot().await? {
         Some(snapshot) => snapshot,
         None if reader.dialect().forbids_scans => return Err(copy::too_large(0)),
         None => index::current::<DataCopy>(reader).await?.snapshot.clone(),
@@ -121,7 +117,7 @@ async fn read_whole(reader: &Reader) -> Result<Premises> {
     let schema_graphs = reader.schema_graphs().graphs;
     cpu::run(move || {
         let quads = without_foreign_graphs(&data, &schema_graphs);
-        Ok(Premises { quads, shared, _reservation: None })
+        Ok(Premises { quads, _reservation: None })
     })
     .await
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use oxrdf::vocab::rdf;
-use oxrdf::{NamedNode, NamedNodeRef, TermRef};
+use oxrdf::{NamedNode, NamedNodeRef, Quad, TermRef};
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 
 /// As a relation's object, this stands for any blank node.
@@ -102,6 +102,12 @@ impl Relations {
 
     pub fn overlaps(&self, relation: &Relation) -> bool {
         self.iter().any(|own| own.overlaps(relation))
+    }
+
+    pub fn may_have(&self, quad: &Quad) -> bool {
+        let relation =
+            Relation::of_terms(Some((&quad.predicate).into()), Some(quad.object.as_ref()));
+        relation.is_some_and(|relation| self.overlaps(&relation))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Relation> {

@@ -1,6 +1,7 @@
 //! Rules over term ids.
 
-use crate::graph::Id;
+use crate::graph::{Id, Quads};
+use crate::text::clip;
 
 /// The value of each of a rule's variables, by its number. `None` if it is not bound.
 pub type Bindings = [Option<Id>];
@@ -39,6 +40,25 @@ impl Rule {
         let variable = Slot::Variable(self.variable_count);
         self.variable_count += 1;
         variable
+    }
+
+    /// The facts that follow from a match of its body.
+    pub fn conclusions(&self, bindings: &Bindings) -> impl Iterator<Item = [Id; 3]> {
+        self.head.iter().filter_map(|pattern| {
+            let [subject, predicate, object] = pattern.map(|slot| slot.value(bindings));
+            Some([subject?, predicate?, object?])
+        })
+    }
+
+    /// Words for a match of a rule that has no head.
+    pub fn describe_contradiction(&self, terms: &Quads, bindings: &Bindings) -> String {
+        let show = |slot: Slot| match slot.value(bindings) {
+            Some(id) => terms.term(id).to_string(),
+            None => String::new(),
+        };
+        let patterns = self.body.iter().filter_map(Atom::pattern);
+        let facts: Vec<_> = patterns.map(|pattern| pattern.map(show).join(" ")).collect();
+        format!("rule {} forbids {}", self.name, clip(&facts.join(" with "), 400))
     }
 }
 

@@ -3,20 +3,21 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use oxrdf::NamedNode;
 use oxrdf::vocab::rdf;
+use oxrdf::{NamedNode, Quad, Term};
 
 use super::closure::Closure;
 use super::data_rules::DataRules;
 use super::engine;
 use super::premises::{Part, Premises, add_ontologies, add_typing};
+use super::program::Program;
 use super::relation::{Relation, Relations};
 use super::tables::{self, Table};
 use crate::dataset::copy::too_large;
 use crate::dataset::{Dataset, Reader};
 use crate::error::Result;
 use crate::rdf::Prefixes;
-use crate::store::Typing;
+use crate::store::{Snapshot, Typing};
 use crate::{cpu, federation};
 
 /// Inferred triples that a copy may gain, for each that it may hold.
@@ -32,6 +33,18 @@ pub enum Regime {
 /// The datasets whose `ontology` files count: those that are queried, and their members.
 #[derive(Clone)]
 pub struct Ontologies(pub Vec<Arc<Dataset>>);
+
+impl Ontologies {
+    /// Whether one of the files has the quad's triple, or has one with the same labels.
+    pub fn may_have(&self, quad: &Quad) -> bool {
+        let Quad { subject, predicate, object, .. } = quad.clone();
+        let terms: [Term; 3] = [subject.into(), predicate.into(), object];
+        self.0.iter().any(|dataset| {
+            let ontology = Snapshot::new(dataset.inputs.ontology.quads.clone(), true);
+            ontology.triples(terms.each_ref().map(Some)).next().is_some()
+        })
+    }
+}
 
 impl Hash for Ontologies {
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -57,6 +70,7 @@ pub struct Saturated {
     /// The relations that the premises hold whole.
     pub relations: Relations,
     pub closure: Closure,
+    pub program: Program,
     pub rules: DataRules,
 }
 
@@ -145,18 +159,18 @@ impl Saturation {
         if !relations.is_everything() {
             closure.add([is_a, is_a, property])?;
         }
-        let rules = engine::saturate(&mut closure, self.regime.tables())?;
+        let program = engine::saturate(&mut closure, self.regime.tables())?;
         if relations.is_everything() {
             let rules = DataRules::default();
-            return Ok((Saturated { premises, relations, closure, rules }, Part::whole()));
+            return Ok((Saturated { premises, relations, closure, program, rules }, Part::whole()));
         }
         let mut axioms = self.regime.axioms();
-        let rules = DataRules::new(&rules, &closure, &axioms);
+        let rules = DataRules::new(&program, &closure, &axioms);
         if self.regime.has_lists(&closure) {
             axioms.extend([rdf::FIRST, rdf::REST].map(Relation::of_predicate));
         }
         let needed = rules.premises_of(&self.goal.relations, &axioms, &closure);
         let needed = Part { relations: needed, has_graphs: self.goal.has_graphs };
-        Ok((Saturated { premises, relations, closure, rules }, needed))
+        Ok((Saturated { premises, relations, closure, program, rules }, needed))
     }
 }

@@ -126,7 +126,7 @@ impl Prepared {
 
     fn copied(entailment: &Entailment, copied: Copied, query: &Arc<CheckedQuery>) -> Self {
         let data = &entailment.reader;
-        warn_of_contradiction(data, copied.inferred.contradiction.as_deref());
+        warn_of_contradiction(data, copied.inferred.closure.contradiction.as_deref());
         let reader = data.through(Arc::new(copied.inferred.copy.clone()));
         let probing = Probing { entailment: entailment.clone(), copied: Some(copied) };
         Self {

@@ -70,9 +70,7 @@ impl Document {
         if line.len() > MAX_SAVED_CLOSINGS && line.contains(&")>>".repeat(MAX_SAVED_CLOSINGS + 1)) {
             return Err(triple_terms_too_deep());
         }
-        let document = Self { format: Some(RdfFormat::NQuads), ..Self::default() };
-        let pass = document.strict_pass(b"", OPERATOR_OPTIONS).tolerant();
-        match pass.run(line.as_bytes(), drop) {
+        match Self::read_saved_lines(line) {
             Ok(_) => Ok(()),
             Err(error) if error.code == Code::SyntaxError => {
                 let message = format!("`{}` is not valid RDF: {error}", clip(line, 200));
@@ -80,6 +78,17 @@ impl Document {
             }
             Err(error) => Err(error),
         }
+    }
+
+    /// Reads N-Quads that sparqlmux has written. Blank nodes keep their labels.
+    pub fn read_saved_lines(lines: &str) -> Result<Vec<Quad>> {
+        let mut quads = Vec::new();
+        if !lines.is_empty() {
+            let document = Self { format: Some(RdfFormat::NQuads), ..Self::default() };
+            let pass = document.strict_pass(b"", OPERATOR_OPTIONS).tolerant();
+            pass.run(lines.as_bytes(), |quad| quads.push(quad))?;
+        }
+        Ok(quads)
     }
 
     /// Reads a caller's document. Fails if it unpacks to more than `max_bytes`.

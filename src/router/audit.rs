@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::config::{ConfigError, DatasetName};
-use crate::context::Operation;
+use crate::context::{ChangeNote, Operation};
 use crate::error::{Code, WriteOutcome};
 use crate::text::{bare_url, clip};
 
@@ -73,6 +73,7 @@ pub struct Ending {
     pub outcome: CallOutcome,
     pub sources: Vec<DatasetName>,
     pub operations: Vec<Operation>,
+    pub change: ChangeNote,
     /// `None` unless a write failed.
     pub write_outcome: Option<WriteOutcome>,
     /// The caller did not wait for the reply.
@@ -173,6 +174,9 @@ impl Audit {
         });
         if !ending.operations.is_empty() {
             line["operations"] = json!(ending.operations);
+        }
+        if let (Value::Object(line), Value::Object(change)) = (&mut line, json!(ending.change)) {
+            line.extend(change);
         }
         if let Some(outcome) = ending.write_outcome {
             line["write_outcome"] = json!(outcome);

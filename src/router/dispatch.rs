@@ -94,6 +94,7 @@ impl Dispatched {
         }
         let allowlist = registry.allowlist(caller);
         let request = Request {
+            tool: tool.about.name.clone(),
             context: self.context.clone(),
             allowlist: allowlist.clone(),
             budget: Budget::new(payload_bytes, self.max_reply_bytes),
@@ -130,6 +131,7 @@ impl Dispatched {
         record.ending.dataset = dataset.cloned();
         record.ending.sources = std::mem::take(&mut notes.sources);
         record.ending.operations = std::mem::take(&mut notes.operations);
+        record.ending.change = std::mem::take(&mut notes.change);
         record.ending.caller_left = self.context.cancelled.is_cancelled();
         let Some(outcome) = outcome else { return };
 

@@ -172,6 +172,11 @@ impl Router {
         drop(self.calls.acquire_many(MAX_CALLS).await);
         endpoint::writes_ended().await;
     }
+
+    /// Leaves each `persist` file whole by itself, before the process ends.
+    pub async fn fold_logs(&self) {
+        self.registry().datasets.fold_logs().await;
+    }
 }
 
 impl Drop for Router {

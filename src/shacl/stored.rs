@@ -15,8 +15,9 @@ use super::vocabulary::{
 };
 use crate::cpu;
 use crate::dataset::copy::{Lookup, Needs, Part, Step};
-use crate::dataset::{Index, Reader};
+use crate::dataset::{Derived, Index, Reader, Update};
 use crate::error::{Code, Result};
+use crate::graph::Patch;
 use crate::store::Snapshot;
 
 /// SHACL's properties whose value may have no SHACL property of its own: a shape with nothing but
@@ -66,6 +67,14 @@ impl Index for StoredShapes {
         let compiler = Compiler::new(reader);
         let shapes = cpu::run(move || Ok(cpu::metered(|| compiler.compile(graph)))).await?;
         Ok(Self { shapes, nodes })
+    }
+
+    async fn after(old: Derived<Self>, patch: Arc<Patch>, reader: &Reader) -> Result<Update<Self>> {
+        let has_stable_labels = reader.dialect().stable_labels;
+        let may_matter = |quad: &Quad| {
+            old.depend_on(quad) || (quad.subject.is_blank_node() && !has_stable_labels)
+        };
+        Ok(if patch.changed().any(may_matter) { Update::Rebuild } else { Update::Same })
     }
 
     fn bytes(&self) -> usize {

@@ -10,6 +10,7 @@ use super::lexer::tokenize;
 use super::names::Names;
 use super::outline::{Form, Outline};
 use super::policy::{DATASET_SCHEME, Policy};
+use super::reach::Reach;
 use super::source::Source;
 use super::token::TokenKind;
 use super::{parse, screen, walk};
@@ -25,6 +26,7 @@ pub struct CheckedQuery {
     prefixes: Vec<(String, String)>,
     added_prefixes: Vec<String>,
     findings: Findings,
+    reach: Reach,
 }
 
 impl CheckedQuery {
@@ -57,6 +59,7 @@ impl CheckedQuery {
         Ok(Self {
             columns: algebra.as_ref().map(|query| columns(query, &source)).unwrap_or_default(),
             prefixes: names.prefixes(),
+            reach: algebra.as_mut().map(Reach::of_query).unwrap_or_default(),
             text,
             outline,
             algebra,
@@ -106,6 +109,11 @@ impl CheckedQuery {
 
     pub fn graphs(&self) -> &GraphUse {
         &self.findings.graphs
+    }
+
+    /// The statements on which its answer depends.
+    pub fn reach(&self) -> &Reach {
+        &self.reach
     }
 
     /// Exempts it from the default graph that the dataset is configured with, as a FROM would.

@@ -8,7 +8,7 @@ use spargebra::GraphUpdateOperation as Operation;
 use spargebra::term::GraphName;
 
 use super::graphs::GraphUse;
-use super::inspect::inspect;
+use super::inspect::{Findings, inspect};
 use super::names::Names;
 use super::policy::Policy;
 use super::source::Source;
@@ -63,6 +63,8 @@ pub struct WhereClause {
     /// The variables that are subjects in a template, and that the pattern may bind to literals.
     pub doubtful_subjects: Vec<Range<usize>>,
     pub graphs: GraphUse,
+    /// The same data may give other solutions next time.
+    pub is_volatile: bool,
 }
 
 impl Statement {
@@ -157,7 +159,7 @@ impl StatementReader<'_> {
         // It lies outside a statement that starts with INSERT.
         let before_insert = &self.source.tokens[(indexes.start + insert).saturating_sub(1)];
 
-        let mut graphs = inspect(pattern, self.policy)?.graphs;
+        let Findings { mut graphs, is_volatile, .. } = inspect(pattern, self.policy)?;
         graphs.has_own_dataset = using.is_some();
         let doubtful_subjects = subjects::possible_literals(&tokens[..keyword], pattern)
             .into_iter()
@@ -173,6 +175,7 @@ impl StatementReader<'_> {
             is_template: keyword == 1,
             doubtful_subjects,
             graphs,
+            is_volatile,
         }))
     }
 

@@ -160,3 +160,27 @@ pub fn predicates(path: &Path) -> Vec<Option<&NamedNode>> {
         Path::Sequence(a, b) | Path::Alternative(a, b) => [predicates(a), predicates(b)].concat(),
     }
 }
+
+/// Whether each solution of a pattern comes from a triple of the graph that it is matched in.
+pub fn always_matches_a_triple(pattern: &GraphPattern) -> bool {
+    use GraphPattern as P;
+    match pattern {
+        P::Bgp { patterns } => !patterns.is_empty(),
+        P::Path { path, .. } => !may_be_empty(path),
+        P::Join { left, right } => always_matches_a_triple(left) || always_matches_a_triple(right),
+        P::Union { left, right } => always_matches_a_triple(left) && always_matches_a_triple(right),
+        P::Group { variables, .. } if variables.is_empty() => false,
+        P::LeftJoin { left: inner, .. }
+        | P::Minus { left: inner, .. }
+        | P::Lateral { left: inner, .. }
+        | P::Filter { inner, .. }
+        | P::Extend { inner, .. }
+        | P::OrderBy { inner, .. }
+        | P::Group { inner, .. }
+        | P::Project { inner, .. }
+        | P::Distinct { inner }
+        | P::Reduced { inner }
+        | P::Slice { inner, .. } => always_matches_a_triple(inner),
+        P::Graph { .. } | P::Values { .. } | P::Service { .. } => false,
+    }
+}

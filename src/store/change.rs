@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use oxrdf::{NamedNode, Triple};
 use oxrdfio::RdfFormat;
+use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Code, Error, Remedy, Result, WriteOutcome};
 use crate::fetch::{AllowedUrl, Fetcher};
-use crate::graph::Delta;
+use crate::graph::{Delta, Patch};
 use crate::progress::Progress;
 use crate::sparql::CheckedUpdate;
 
@@ -25,6 +26,10 @@ pub enum Change {
     },
     /// Removes a graph.
     Delete(NamedNode),
+    /// Removes and adds exactly these statements. In this process, a blank node is known by its
+    /// label. For a remote store, one that is removed must come with all its statements, and one
+    /// that is added is new.
+    Patch(Arc<Patch>),
 }
 
 impl Change {
@@ -33,7 +38,7 @@ impl Change {
         match self {
             Self::Update(update) => update.loads().next().is_some(),
             Self::Fill { content, .. } => matches!(content, Content::Url(..)),
-            Self::Delete(_) => false,
+            Self::Delete(_) | Self::Patch(_) => false,
         }
     }
 }
@@ -77,7 +82,12 @@ pub struct Write {
     pub progress: Progress,
     pub deadline: Instant,
     pub cancelled: CancellationToken,
+    /// Only an embedded store calls it, since no other knows what it is about to change.
+    pub review: Review,
 }
+
+/// Is shown exactly what a write will change, and may refuse it. Blocks.
+pub type Review = Arc<dyn Fn(&Delta) -> Result<()> + Send + Sync>;
 
 impl Write {
     /// Runs a step that leaves the dataset as it was. Fails, and drops the step, if time runs out
@@ -104,8 +114,15 @@ pub struct Written {
     pub http_status: u16,
     /// Whether the write is on disk. `None` unless the dataset is embedded.
     pub durable: Option<bool>,
-    /// What changed, where that is known.
-    pub delta: Option<Arc<Delta>>,
+    /// `None` where they are not known.
+    pub counts: Option<Counts>,
+}
+
+/// How many statements a write added and removed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub added: usize,
+    pub removed: usize,
 }
 
 /// Marks a write's error that may have left the dataset changed.

@@ -24,6 +24,10 @@ pub struct Dialect {
     /// It misreads some forms of update, which must be reworded, and keeps the earlier statements
     /// of an update that fails.
     pub misreads_updates: bool,
+    /// It may infer statements or have triggers, so a write may change more than it says.
+    pub may_reason: bool,
+    /// An update names one of its blank nodes by the IRI that is this and then the label.
+    pub blank_node_prefix: Option<&'static str>,
     /// sparqlmux must send it no query of its own whose cost grows with the data.
     pub forbids_scans: bool,
     /// It is a service for everyone, which bans a client that takes more than its share.

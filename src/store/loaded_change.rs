@@ -8,6 +8,7 @@ use oxrdf::{NamedNode, Triple};
 use super::change::Change;
 use crate::error::Result;
 use crate::fetch::Fetcher;
+use crate::graph::Patch;
 use crate::progress::Progress;
 use crate::sparql::CheckedUpdate;
 
@@ -18,6 +19,7 @@ pub enum LoadedChange {
     Update(Arc<CheckedUpdate>, Documents),
     Fill { graph: NamedNode, triples: Arc<[Triple]>, replace: bool },
     Delete(NamedNode),
+    Patch(Arc<Patch>),
 }
 
 impl LoadedChange {
@@ -38,6 +40,7 @@ impl LoadedChange {
                 Ok(Self::Fill { graph, triples: content.fetch(fetcher, progress).await?, replace })
             }
             Change::Delete(graph) => Ok(Self::Delete(graph)),
+            Change::Patch(patch) => Ok(Self::Patch(patch)),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod change;
 mod dialect;
 mod embedded;
+mod impact;
 mod loaded_change;
 mod priority;
 mod remote;
@@ -21,10 +22,12 @@ use crate::fetch::Contexts;
 use crate::rdf::Sink;
 use crate::sparql::{CheckedQuery, Slice};
 pub use change::{
-    Change, Content, Write, Written, mark_unchanged_by_default, may_land_later, no_graph,
+    Change, Content, Counts, Review, Write, Written, mark_unchanged_by_default, may_land_later,
+    no_graph,
 };
 pub use dialect::{DefaultGraph, Dialect, Excluded, ValueLimits};
 pub use embedded::{Embedded, Files, Observer, Snapshot, load};
+pub use impact::{Impact, KeptPatch, MAX_PATCH_BYTES};
 pub use loaded_change::LoadedChange;
 pub use priority::Priority;
 pub use remote::Remote;
@@ -67,14 +70,6 @@ impl Store {
         match self {
             Self::Remote(store) => Box::pin(store.read(read)).await,
             Self::Embedded(store) => store.snapshot().await?.read(read).await,
-        }
-    }
-
-    /// Makes a change, once. The future must be driven to its end.
-    pub async fn write(&self, write: Write) -> Result<Written> {
-        match self {
-            Self::Remote(store) => Box::pin(store.write(write)).await,
-            Self::Embedded(store) => Box::pin(store.write(write)).await,
         }
     }
 

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 
 use super::kit::{About, Effect, Iri, Request, Tool};
 use super::shared::fields::echo;
-use super::shared::writing::{self, WriteResult};
+use super::shared::writing::{self, Caution, WriteResult};
 use crate::error::Result;
 use crate::write::Change;
 use crate::write::Writer;
@@ -14,9 +14,8 @@ pub struct GraphDelete;
 pub struct Arguments {
     /// A graph from graph_list.
     graph_uri: Iri,
-    /// Only show what would change.
-    #[serde(default)]
-    dry_run: bool,
+    #[serde(flatten)]
+    caution: Caution,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -32,7 +31,8 @@ impl Tool for GraphDelete {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Deletes a named graph with all its triples. This cannot be undone.";
+        let description = "Deletes a named graph with all its triples. Unless the dataset keeps a \
+                           history, this cannot be undone.";
         About::new("graph_delete", "Delete a graph", description).with_effect(Effect::Replaces)
     }
 
@@ -40,11 +40,11 @@ impl Tool for GraphDelete {
         &self,
         request: &Request,
         writer: Writer,
-        Arguments { graph_uri, dry_run }: Arguments,
+        Arguments { graph_uri, caution }: Arguments,
     ) -> Result<Output> {
         let graph = graph_uri.resolve(&writer.reader().dataset, "graph_uri")?;
         let graph_uri = echo(graph.as_str());
-        let outcome = writing::apply(request, &writer, Change::Delete(graph), dry_run).await?;
+        let outcome = writing::apply(request, &writer, Change::Delete(graph), caution).await?;
         Ok(Output { graph_uri, outcome })
     }
 }

@@ -12,7 +12,7 @@ pub struct GraphPost;
 #[derive(Serialize, JsonSchema)]
 pub struct Output {
     graph_uri: String,
-    /// The triples in `content`, whether or not the graph had them.
+    /// The triples in `content` or the file, whether or not the graph had them.
     #[serde(skip_serializing_if = "Option::is_none")]
     triples_added: Option<usize>,
     #[serde(flatten)]

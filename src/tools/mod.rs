@@ -3,6 +3,8 @@
 //! `kit/` has what a tool is made with, and `shared/` the arguments and result fields that several
 //! have. The types that go over the wire are all here.
 
+mod change_list;
+mod change_revert;
 mod dataset_list;
 mod dataset_schema;
 mod endpoint_ping;
@@ -53,6 +55,8 @@ pub fn all() -> Vec<Entry> {
         Entry::new(graph_put::GraphPut),
         Entry::new(graph_post::GraphPost),
         Entry::new(graph_delete::GraphDelete),
+        Entry::new(change_list::ChangeList),
+        Entry::new(change_revert::ChangeRevert),
         Entry::new(validate_shacl::ValidateShacl),
         Entry::new(shacl_validate::ShaclValidate),
     ]

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::kit::{About, Effect, Request, Text, Tool};
-use super::shared::writing::{self, WriteResult};
+use super::shared::writing::{self, Caution, WriteResult};
 use crate::error::Result;
 use crate::write::Writer;
 
@@ -12,9 +12,8 @@ pub struct SparqlUpdate;
 pub struct Arguments {
     /// One SPARQL update, or several joined by `;`.
     update: Text,
-    /// Only show what would change.
-    #[serde(default)]
-    dry_run: bool,
+    #[serde(flatten)]
+    caution: Caution,
 }
 
 impl Tool for SparqlUpdate {
@@ -33,10 +32,10 @@ impl Tool for SparqlUpdate {
         &self,
         request: &Request,
         writer: Writer,
-        Arguments { update, dry_run }: Arguments,
+        Arguments { update, caution }: Arguments,
     ) -> Result<WriteResult> {
         request.check_content_size(&update)?;
         let change = writer.check_update(&update).await?;
-        writing::apply(request, &writer, change, dry_run).await
+        writing::apply(request, &writer, change, caution).await
     }
 }

@@ -176,18 +176,7 @@ async fn shapes(
             let url = fetcher.allow(name)?;
             fetcher.document(&url, format.map(Into::into), &request.context.progress).await
         }
-        Source::File => {
-            let files = request.files();
-            let max_bytes = request.allowlist.limits().max_document_bytes();
-            let contexts = Contexts::new(fetcher).beside_in_root(files.clone(), name, BASE);
-            let document = Document {
-                format: format.map(Into::into),
-                name: name.to_owned(),
-                base: Some(BASE.into()),
-                contexts: Some(contexts.into_loader()),
-            };
-            cpu::run(move || document.parse(files.open(&document.name)?, max_bytes)).await
-        }
+        Source::File => request.read_file(name, format.map(Into::into), BASE).await,
     }
 }
 

@@ -12,7 +12,7 @@ use spargebra::GraphUpdateOperation as Operation;
 use spargebra::algebra::GraphTarget;
 use spargebra::term::GraphName;
 
-use super::trial::{Removals, Trial, holds_triples_now};
+use super::trial::{Trial, holds_triples_now};
 use crate::dataset::Reader;
 use crate::error::{Code, Result};
 use crate::sparql::{CheckedUpdate, Edits, Statement, Target, adds_to, removes_from};
@@ -90,7 +90,7 @@ async fn holds_triples(
     let _worker = reader.context.caller.lanes().worker([reader.dataset.name.as_str()]).await?;
     let before = Change::Update(Arc::new(update.first_statements(index)));
     let foresee = async {
-        let trial = Trial::new(&reader.quietly(), &before, Removals::Counted).await?;
+        let trial = Trial::new(&reader.quietly(), &before).await?;
         trial.leaves_triples_in(graph).await
     };
     match foresee.await {

@@ -1,23 +1,28 @@
 //! The only way to change data.
 //!
 //! A [`Writer`] has one commit path. It takes its turn, makes the change one that its store carries
-//! out as the specification says, tries and validates it where that is asked for, and sends it. A
-//! dry run takes the same path up to the last step, so the two agree.
+//! out as the specification says, tries and validates it where that is asked for, enters it in any
+//! history, and sends it. A dry run takes the same path up to the last steps, so the two agree.
 
 mod adapt;
+mod ceiling;
 mod cleared;
 mod existence;
+mod forecast;
 mod nondeterminism;
 mod operations;
 mod preview;
 mod quad_store;
 mod question;
+mod recording;
 mod replay;
 mod solutions;
 mod trial;
+mod undo;
 mod values;
 mod writer;
 
 pub use crate::store::{Change, Content, Written, mark_unchanged_by_default};
 pub use preview::Preview;
-pub use writer::{Gate, Mode, Outcome, Writer};
+pub use undo::Force;
+pub use writer::{Gate, Mode, Options, Outcome, Writer};

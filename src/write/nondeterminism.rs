@@ -15,10 +15,21 @@ use crate::store::{Change, Dialect};
 
 /// Whether the change involves chance, or has the store fetch a document again.
 pub async fn may_differ(change: &Change, dialect: &Dialect) -> Result<bool> {
-    let is_remote = !dialect.is_in_process;
-    if is_remote && change.loads() {
+    if !dialect.is_in_process && change.loads() {
         return Ok(true);
     }
+    involves_chance(change, dialect).await
+}
+
+/// Whether it may write values that are new each time, such as the time.
+pub fn is_volatile(change: &Change) -> bool {
+    let Change::Update(update) = change else { return false };
+    update.statements.iter().flat_map(|own| &own.where_clause).any(|clause| clause.is_volatile)
+}
+
+/// Whether chance, or the store, chooses which statements change.
+pub async fn involves_chance(change: &Change, dialect: &Dialect) -> Result<bool> {
+    let is_remote = !dialect.is_in_process;
     let Change::Update(update) = change.clone() else { return Ok(false) };
     let is_brief = update.statements.iter().all(|statement| statement.where_clause.is_none());
     cpu::run_unless(is_brief, move || {

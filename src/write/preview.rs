@@ -1,6 +1,6 @@
 //! What a dry run shows.
 
-use oxrdf::{Quad, Triple};
+use oxrdf::Quad;
 
 use super::trial::Trial;
 use crate::dataset::copy::{Transition, first_rows, row_as_quad};
@@ -19,7 +19,7 @@ pub struct Preview {
 }
 
 impl Preview {
-    pub(super) async fn of(mut trial: Trial) -> Result<Self> {
+    pub(super) async fn of(trial: &mut Trial) -> Result<Self> {
         let Transition { before, delta, .. } = trial.run().await?;
         let queries = trial.unfetched.queries(&mut trial.part).await?;
         let reader = trial.part.reader();
@@ -47,10 +47,8 @@ impl Preview {
 
     /// Lists a quad of an emptied graph. One that was `fetched` has been accounted for.
     fn list_removal(&mut self, quad: Quad, fetched: &Quads) {
-        let Quad { subject, predicate, object, graph_name } = quad;
-        let [s, p, o] = self.delta.quads.intern_triple(Triple { subject, predicate, object });
-        let ids = [s, p, o, self.delta.quads.intern_graph(graph_name)];
-        if self.unlisted_removals > 0 && fetched.matching(ids.map(Some)).next().is_none() {
+        let ids = self.delta.quads.intern_quad(quad);
+        if self.unlisted_removals > 0 && !fetched.contains(ids) {
             self.delta.removed.push(ids);
             self.unlisted_removals -= 1;
         }

@@ -1,8 +1,11 @@
 //! Makes a change to a part of the data, and says what it needs to find there.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use oxrdf::{GraphName, NamedNode, Quad};
+use oxrdf::vocab::xsd;
+use oxrdf::{GraphName, NamedNode, Quad, Term};
 
 use crate::dataset::copy::{Footprint, Lookup, Needs, Position, Replay, Start, Transition, Walker};
 use crate::engine::DeleteInsert;
@@ -36,17 +39,33 @@ impl Script {
             needs.require(lookup.clone());
         }
         needs.end_stage();
-        let after = before.after(&self.change, &Requirer(needs))?;
+        let requirer = Requirer { needs, doubtful: RefCell::default() };
+        let after = before.after(&self.change, &requirer)?;
         needs.end_stage();
-        Ok(Transition::new(before, after))
+        let mut transition = Transition::new(before, after);
+        transition.doubtful = requirer.doubtful.into_inner();
+        if !transition.doubtful.is_empty() {
+            let changed: HashSet<_> = transition.delta.changed().filter(has_typed_value).collect();
+            transition.doubtful.retain(|quad| !changed.contains(quad));
+        }
+        Ok(transition)
     }
 }
 
-struct Requirer<'a>(&'a Needs);
+/// Whether its object is a value that a store may spell in its own way.
+fn has_typed_value(quad: &Quad) -> bool {
+    let Term::Literal(literal) = &quad.object else { return false };
+    literal.language().is_none() && literal.datatype() != xsd::STRING
+}
+
+struct Requirer<'a> {
+    needs: &'a Needs,
+    doubtful: RefCell<Vec<Quad>>,
+}
 
 impl Observer for Requirer<'_> {
     fn before_matching(&self, data: &Snapshot, operation: &DeleteInsert<'_>) {
-        let Self(needs) = self;
+        let needs = self.needs;
         if !needs.is_partial() {
             return;
         }
@@ -64,6 +83,9 @@ impl Observer for Requirer<'_> {
     }
 
     fn before_editing(&self, quad: &Quad) {
-        self.0.require_quad(quad);
+        self.needs.require_quad(quad);
+        if self.needs.is_partial() && has_typed_value(quad) {
+            self.doubtful.borrow_mut().push(quad.clone());
+        }
     }
 }

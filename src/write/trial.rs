@@ -32,7 +32,7 @@ pub enum Removals {
 
 impl Trial {
     /// Fails if what the store will do cannot be foreseen.
-    pub async fn new(reader: &Reader, change: &Change, removals: Removals) -> Result<Self> {
+    pub async fn new(reader: &Reader, change: &Change) -> Result<Self> {
         let mut part = Part::open(reader).await?;
         let progress = &reader.context.progress;
         let loaded = LoadedChange::load(change, reader.allowlist.fetcher(), progress).await?;
@@ -62,14 +62,31 @@ impl Trial {
                 let graph = graph.clone();
                 script.change = LoadedChange::Fill { graph, triples: [].into(), replace: true };
             }
-            LoadedChange::Fill { .. } => {}
+            LoadedChange::Fill { .. } | LoadedChange::Patch(_) => {}
         }
-        let mut unfetched = Cleared::by(change);
+        let mut trial = Self { part, replay: script.into_replay(), unfetched: Cleared::by(change) };
         // A count reads the whole graph, where a fetch stops at its limit.
-        if removals == Removals::Listed || reader.dialect().forbids_scans {
-            script.required.extend(std::mem::take(&mut unfetched).lookups());
+        if reader.dialect().forbids_scans {
+            trial.list_removals();
         }
-        Ok(Self { part, replay: script.into_replay(), unfetched })
+        Ok(trial)
+    }
+
+    /// The trial of a change that says itself what it needs.
+    pub async fn of_replay(reader: &Reader, replay: Replay) -> Result<Self> {
+        Ok(Self { part: Part::open(reader).await?, replay, unfetched: Cleared::default() })
+    }
+
+    /// Has the graphs that the change empties fetched whole.
+    pub fn list_removals(&mut self) {
+        let lookups = std::mem::take(&mut self.unfetched).lookups();
+        let replay = self.replay.clone();
+        self.replay = Arc::new(move |before, needs| {
+            for lookup in &lookups {
+                needs.require(lookup.clone());
+            }
+            replay(before, needs)
+        });
     }
 
     /// Fetches what the change depends on, and makes it to that.

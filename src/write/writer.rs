@@ -1,18 +1,25 @@
 //! The commit path.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::adapt::adapt;
+use super::ceiling::Ceiling;
+use super::forecast::{Expectation, Forecast};
 use super::nondeterminism::may_differ;
 use super::operations::operations;
 use super::preview::Preview;
+use super::recording::{Recording, ending_of_failure, read_back};
 use super::trial::{Removals, Trial};
-use crate::context::Context;
-use crate::dataset::{Allowlist, CachePolicy, Datasets, Reader, WriteAccess};
+use super::undo::{Force, Imprint, Undo};
+use crate::context::{ChangeNote, Context};
+use crate::cpu;
+use crate::dataset::{Allowlist, CachePolicy, Datasets, Reader, Turn, WriteAccess};
 use crate::error::{Code, Error, Remedy, Result};
+use crate::history::{Ending, Entry};
 use crate::shacl::{self, Finding};
-use crate::store::{Change, Content, Written};
+use crate::store::{Change, Content, Review, Written};
 
 // These are the deadlines of writes, unless the dataset's `timeout_s` is longer.
 const UPDATE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -34,12 +41,35 @@ pub enum Mode {
     DryRun,
 }
 
+/// How a caller wants a change made.
+pub struct Options {
+    pub mode: Mode,
+    /// The number of removed statements that the caller has confirmed.
+    pub expect_removed: Option<usize>,
+    /// What the history says the change was made with.
+    pub tool: Cow<'static, str>,
+}
+
 pub enum Outcome {
-    Written(Written),
+    Written {
+        written: Written,
+        /// `None` without a history.
+        change_id: Option<String>,
+    },
     /// What the change would do. Nothing was changed.
     DryRun(Box<Preview>),
     /// The violations that the change would add. Nothing was changed.
     Invalid(Vec<Finding>),
+}
+
+/// A change that its store can be sent, and that has its turn.
+struct Pending {
+    change: Change,
+    /// `None` until the change has been tried.
+    trial: Option<Trial>,
+    turn: Turn,
+    /// The change that it takes back.
+    reverts: Option<String>,
 }
 
 impl Gate {
@@ -76,49 +106,217 @@ impl Writer {
         Ok(Change::Update(update))
     }
 
-    pub async fn apply(&self, mut change: Change, mode: Mode) -> Result<Outcome> {
-        let reader = &self.reader;
-        let context = &reader.context;
+    pub async fn apply(&self, mut change: Change, options: Options) -> Result<Outcome> {
+        let context = &self.reader.context;
         context.note_operations(operations(&change));
         context.deadline.extend(timeout(&change));
-        let is_validated = reader.settings().validate_writes;
-        if is_validated && let Change::Fill { content, .. } = &mut change {
-            // What is written must be what was validated, and a second fetch could differ.
-            self.fail_if_read_only()?;
-            *content = Content::Triples(
-                content.fetch(reader.allowlist.fetcher(), &context.progress).await?,
-            );
+        self.fail_if_read_only()?;
+        self.fetch_content(&mut change).await?;
+        let turn = self.turn(options.mode).await?;
+        let change = adapt(&self.reader, change).await?;
+        self.commit(Pending { change, trial: None, turn, reverts: None }, options).await
+    }
+
+    /// Takes back a change that the dataset's history has.
+    pub async fn revert(&self, id: &str, force: Force, options: Options) -> Result<Outcome> {
+        let reader = &self.reader;
+        reader.context.deadline.extend(GRAPH_TIMEOUT);
+        let history = reader.dataset.history()?.clone();
+        let reverts = Some(id.to_owned());
+        let id = id.to_owned();
+        let undo = cpu::run(move || {
+            let (entry, statements) = history.change(&id)?;
+            match entry.why_not_revertible() {
+                Some(reason) => Err(not_revertible(reason)),
+                None => cpu::metered(|| Undo::parse(&statements)),
+            }
+        });
+        let replay = undo.await?.into_replay(force);
+
+        let turn = self.turn(options.mode).await?;
+        let worker = reader.context.caller.lanes().worker([reader.dataset.name.as_str()]).await?;
+        let mut trial = Trial::of_replay(&reader.quietly(), replay).await?;
+        let delta = trial.run().await?.delta;
+        let change = Change::Patch(cpu::run(move || Ok(Arc::new(delta.to_patch()))).await?);
+        drop(worker);
+        reader.context.note_operations(operations(&change));
+        self.commit(Pending { change, trial: Some(trial), turn, reverts }, options).await
+    }
+
+    /// Where what is written is looked at first, a second fetch by the store could differ.
+    async fn fetch_content(&self, change: &mut Change) -> Result<()> {
+        let reader = &self.reader;
+        let settings = reader.settings();
+        let Change::Fill { content, replace, .. } = change else { return Ok(()) };
+        let is_needed = settings.validate_writes || (*replace && settings.max_removed.is_some());
+        if !is_needed && settings.history.is_none() {
+            return Ok(());
+        }
+        match content.fetch(reader.allowlist.fetcher(), &reader.context.progress).await {
+            Ok(triples) => *content = Content::Triples(triples),
+            // A remote store can still fetch it, and the history then says that it cannot revert.
+            Err(error)
+                if error.is_past_limit() && !is_needed && !reader.dialect().is_in_process => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    async fn turn(&self, mode: Mode) -> Result<Turn> {
+        match mode {
+            Mode::Commit => self.access.turn().await,
+            Mode::DryRun => self.fail_if_read_only().map(|()| Turn::default()),
+        }
+    }
+
+    async fn commit(&self, pending: Pending, options: Options) -> Result<Outcome> {
+        let Pending { change, trial, mut turn, reverts } = pending;
+        let reader = &self.reader;
+        let settings = reader.settings();
+        let expected = options.expect_removed;
+        let ceiling = settings.max_removed.map(|max_removed| Ceiling { max_removed, expected });
+        let is_remote = !reader.dialect().is_in_process;
+        let wants_patch = is_remote && self.access.has_indexes();
+        let is_tried = settings.validate_writes
+            || options.mode == Mode::DryRun
+            || (is_remote && (ceiling.is_some() || settings.history.is_some()));
+        let mut worker = None;
+        if is_tried {
+            let lanes = reader.context.caller.lanes();
+            worker = Some(lanes.worker([reader.dataset.name.as_str()]).await?);
         }
 
-        let mut turn = self.access.turn().await?;
-        let change = adapt(reader, change).await?;
-        if is_validated || mode == Mode::DryRun {
-            let _worker = context.caller.lanes().worker([reader.dataset.name.as_str()]).await?;
-            let may_differ = may_differ(&change, reader.dialect()).await?;
-            if may_differ && is_validated {
-                return Err(cannot_foresee());
-            }
-            let removals = if is_validated { Removals::Listed } else { Removals::Counted };
-            let mut trial = Trial::new(&reader.quietly(), &change, removals).await?;
-            if is_validated {
-                let verdict = shacl::judge_write(reader, &mut trial.part, &trial.replay).await?;
-                if !verdict.violations.is_empty() {
-                    return Ok(Outcome::Invalid(verdict.violations));
-                }
-                verdict.keep_shapes(&mut turn);
-            }
-            if mode == Mode::DryRun {
-                if may_differ {
-                    context.warn(
-                        "The real write may differ: it leaves a choice to chance or to the store, \
-                         or the store will fetch the document itself.",
-                    );
-                }
-                return Ok(Outcome::DryRun(Box::new(Preview::of(trial).await?)));
+        let mut forecast = Forecast::new(reader, &change, trial);
+        if settings.validate_writes {
+            let violations = self.validate(&change, &mut forecast, &mut turn).await?;
+            if !violations.is_empty() {
+                return Ok(Outcome::Invalid(violations));
             }
         }
-        self.access.send(reader, change, turn).await.map(Outcome::Written)
+        if options.mode == Mode::DryRun {
+            return self.dry_run(&change, &mut forecast, ceiling).await;
+        }
+        let mut expectation = None;
+        if is_remote {
+            if let Some(ceiling) = ceiling {
+                forecast.check_ceiling(ceiling).await?;
+            }
+            if settings.history.is_some() {
+                expectation = Some(forecast.expectation().await?);
+            }
+        }
+        if wants_patch && let Some(patch) = forecast.patch(expectation.as_ref()).await {
+            turn.foresee(patch);
+        }
+        drop((forecast, worker));
+
+        let recording = reader.dataset.history().ok().map(|history| {
+            let entry = Entry { reverts, ..Entry::new(&reader.context.caller.name, &options.tool) };
+            Arc::new(Recording::new(history.clone(), entry))
+        });
+        let review = review(ceiling, recording.clone());
+        let admitted = self.access.admit(reader, change, review, &turn).await?;
+        let expectation = expectation.map(Arc::new);
+        if let Some((recording, expectation)) = recording.clone().zip(expectation.clone()) {
+            let obstacle = expectation.obstacle.clone();
+            cpu::run(move || recording.begin(expectation.imprint.as_ref(), obstacle)).await?;
+        }
+        let sent = self.access.send(reader, admitted, &turn).await;
+        self.conclude(sent, recording, expectation).await
     }
+
+    /// Gives the violations that the change would add.
+    async fn validate(
+        &self,
+        change: &Change,
+        forecast: &mut Forecast<'_>,
+        turn: &mut Turn,
+    ) -> Result<Vec<Finding>> {
+        if may_differ(change, self.reader.dialect()).await? {
+            return Err(cannot_foresee());
+        }
+        let trial = forecast.trial(Removals::Listed).await?;
+        let verdict = shacl::judge_write(&self.reader, &mut trial.part, &trial.replay).await?;
+        verdict.keep_shapes(turn);
+        Ok(verdict.violations)
+    }
+
+    async fn dry_run(
+        &self,
+        change: &Change,
+        forecast: &mut Forecast<'_>,
+        ceiling: Option<Ceiling>,
+    ) -> Result<Outcome> {
+        let context = &self.reader.context;
+        let preview = forecast.preview().await?;
+        if may_differ(change, self.reader.dialect()).await? {
+            context.warn(
+                "The real write may differ: it leaves a choice to chance or to the store, or the \
+                 store will fetch the document itself.",
+            );
+        }
+        let removed = preview.removed_count();
+        if ceiling.is_some_and(|ceiling| ceiling.check(removed).is_err()) {
+            context.warn(format!(
+                "That is more than the dataset's `max_removed`, so the real write needs \
+                 `expect_removed: {removed}`."
+            ));
+        }
+        Ok(Outcome::DryRun(Box::new(preview)))
+    }
+
+    /// Tells the history, the audit log and the caller what became of a write that was sent.
+    async fn conclude(
+        &self,
+        mut sent: Result<Written>,
+        recording: Option<Arc<Recording>>,
+        expectation: Option<Arc<Expectation>>,
+    ) -> Result<Outcome> {
+        let context = &self.reader.context;
+        let ending = match (&sent, expectation) {
+            (Ok(_), Some(expectation)) => read_back(&self.reader, expectation).await,
+            (Ok(_), None) => Ending::Made,
+            (Err(error), _) => ending_of_failure(error),
+        };
+        if sent.is_ok() && ending != Ending::Made {
+            self.access.outdate_everything().await;
+        }
+        let entry = match recording {
+            Some(recording) => recording.end(ending).await,
+            None => None,
+        };
+        if let (Ok(written), Some(entry)) = (&mut sent, &entry) {
+            written.counts = entry.counts();
+            if let Some(reason) = entry.why_not_revertible() {
+                context.warn(format!("The write was made, and cannot be reverted: {reason}."));
+            }
+        }
+        let change_id = entry.map(|entry| entry.id);
+        let counts = sent.as_ref().ok().and_then(|written| written.counts);
+        context.note_change(ChangeNote {
+            change_id: change_id.clone(),
+            added: counts.map(|counts| counts.added),
+            removed: counts.map(|counts| counts.removed),
+        });
+        match (sent, change_id) {
+            (Ok(written), change_id) => Ok(Outcome::Written { written, change_id }),
+            (Err(error), Some(id)) => Err(error.with("change_id", id)),
+            (Err(error), None) => Err(error),
+        }
+    }
+}
+
+/// What an embedded store calls with the exact change, just before it makes that.
+fn review(ceiling: Option<Ceiling>, recording: Option<Arc<Recording>>) -> Review {
+    Arc::new(move |delta| {
+        if let Some(ceiling) = ceiling {
+            ceiling.check(delta.removed.len())?;
+        }
+        match &recording {
+            Some(recording) => recording.begin(Some(&Imprint::of_delta(delta)), None),
+            None => Ok(()),
+        }
+    })
 }
 
 fn cannot_foresee() -> Error {
@@ -128,12 +326,18 @@ fn cannot_foresee() -> Error {
     Code::Unsupported.error(message, hint).with_remedy(Remedy::Upload)
 }
 
+fn not_revertible(reason: &str) -> Error {
+    let message = format!("the change cannot be reverted: {reason}");
+    let hint = "Read the data, and write an update that corrects it.";
+    Code::Unsupported.error(message, hint).with_remedy(Remedy::ListChanges)
+}
+
 fn timeout(change: &Change) -> Duration {
     if change.loads() {
         return LOAD_TIMEOUT;
     }
     match change {
         Change::Update(_) => UPDATE_TIMEOUT,
-        Change::Fill { .. } | Change::Delete(_) => GRAPH_TIMEOUT,
+        Change::Fill { .. } | Change::Delete(_) | Change::Patch(_) => GRAPH_TIMEOUT,
     }
 }

@@ -6,7 +6,7 @@ use crate::harness::{Server, assert_mentions, each, text};
 
 #[tokio::test]
 async fn every_tool_is_described_in_a_form_that_all_clients_take() {
-    let server = Server::embedded("", "writable = true").await;
+    let server = Server::embedded("", "writable = true\nhistory = 'history'").await;
     for tool in &server.tools {
         let tool = json!(tool);
         assert!(
@@ -39,7 +39,7 @@ async fn every_tool_is_described_in_a_form_that_all_clients_take() {
     let described = |tool: &rmcp::model::Tool| json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.input_schema });
     let bytes = Value::from_iter(server.tools.iter().map(described)).to_string().len();
     assert!(
-        server.tools.len() == 21 && bytes < 16_000,
+        server.tools.len() == 23 && bytes < 16_000,
         "every conversation pays for these {bytes} bytes"
     );
     let server = Server::demo().await;

@@ -90,3 +90,33 @@ async fn what_was_persisted_in_a_folder_called_tilde_moves_home() {
     assert_eq!(server.column("SELECT ?o { ?s ?p ?o }").await, ["urn:c"]);
     assert!(server.path("user/d.nq").exists());
 }
+
+#[tokio::test]
+async fn a_graph_is_filled_from_a_file_under_the_root_and_from_no_other() {
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    std::io::Write::write_all(&mut packed, b"\xEF\xBB\xBF<urn:a> <urn:p> 2 .\r\n").unwrap();
+    let files = [
+        ("in/a.ttl", b"<urn:a> <urn:p> 1 .".to_vec()),
+        ("in/b.ttl.gz", packed.finish().unwrap()),
+        ("in/more/c.jsonld", br#"{ "@context": "terms.json", "@id": "urn:a", "p": 3 }"#.to_vec()),
+        ("in/more/terms.json", br#"{ "@context": { "p": "urn:p" } }"#.to_vec()),
+        ("in/empty.ttl", Vec::new()),
+        ("in/.env", b"KEY=secret".to_vec()),
+        ("outside.ttl", b"<urn:a> <urn:p> 4 .".to_vec()),
+    ];
+    let config = "files.root = 'in'\n[datasets.d]\nkind = 'embedded'\nwritable = true";
+    let server = Server::with_files(config, &files).await;
+    let from = |file| json!({ "graph_uri": "http://example.org/graphs/g", "source_file": file });
+    assert_eq!(server.ok("graph_put", from("a.ttl")).await["triple_count"], 1);
+    server.ok("graph_post", from("b.ttl.gz")).await;
+    server.ok("graph_post", from("more/c.jsonld")).await;
+    for (file, code) in [
+        ("empty.ttl", "invalid_argument"),
+        ("missing.ttl", "not_found"),
+        (".env", "forbidden"),
+        ("../outside.ttl", "forbidden"),
+    ] {
+        server.fails(code, "graph_put", from(file)).await;
+    }
+    assert_eq!(server.column("SELECT ?o { ?s ?p ?o } ORDER BY ?o").await, ["1", "2", "3"]);
+}

@@ -118,7 +118,7 @@ fn only_the_commit_path_names_the_types_that_write() {
 
 #[tokio::test]
 async fn no_layer_below_the_tools_names_one() {
-    let server = Server::embedded("", "writable = true").await;
+    let server = Server::embedded("", "writable = true\nhistory = 'h'").await;
     let tools = Vec::from_iter(server.tools.iter().map(|tool| tool.name.to_string()));
     assert!(tools.iter().any(|tool| tool == "graph_put"));
     for file in SourceFile::all().iter().filter(|file| place(&file.layer) > place("tools")) {

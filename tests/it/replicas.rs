@@ -1,12 +1,14 @@
 //! Two replicas, with a real Redis between them.
 
+use futures_util::future::join_all;
 use serde_json::json;
 use tempfile::TempDir;
 use tokio::process::Child;
 
-use crate::harness::eventually;
 use crate::harness::http::Site;
 use crate::harness::process::{Oxigraph, free_port, installed, listening, signal};
+use crate::harness::rdf::PREFIXES;
+use crate::harness::{each, eventually};
 
 async fn redis(port: u16, folder: &TempDir) -> Child {
     let mut command = installed("SPARQLMUX_REDIS_PROGRAM");
@@ -117,4 +119,58 @@ async fn a_redis_that_refuses_is_not_just_down() {
         let status = Site::start(&config, &[]).await.get("", "/status").await.text().await.unwrap();
         assert!(status.contains(cause), "{status}");
     }
+}
+
+/// Two replicas in front of one new Oxigraph, with these settings.
+async fn two_replicas(store: &Oxigraph, redis_port: u16, settings: &str) -> [Site; 2] {
+    let table = store.store.table(&format!("writable = true\ncache_ttl_s = 3600\n{settings}"));
+    let config = format!("cluster.redis_url = 'redis://127.0.0.1:{redis_port}/'\n{table}");
+    [Site::start(&config, &[]).await, Site::start(&config, &[]).await]
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_replica_keeps_unrelated_answers_only_over_its_own_writes() {
+    let store = Oxigraph::start("d", free_port()).await;
+    let port = free_port();
+    let folder = TempDir::new().unwrap();
+    let _redis = redis(port, &folder).await;
+    let sites = two_replicas(&store, port, "").await;
+    let is_cached = async || {
+        let query = json!({ "query": "SELECT (COUNT(*) AS ?n) { ?s <urn:p> ?o }" });
+        sites[0].call("", "sparql_select", query).await["cached"] == true
+    };
+    for (writers, is_kept) in [(&[0][..], true), (&[1], false), (&[1, 0], false)] {
+        eventually("it was cached", is_cached).await;
+        for writer in writers {
+            let update = json!({ "update": "INSERT DATA { <urn:a> <urn:unrelated> 1 }" });
+            sites[*writer].call("", "sparql_update", update).await;
+        }
+        assert_eq!(is_cached().await, is_kept, "{writers:?}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn validated_writes_run_one_at_a_time_across_replicas() {
+    let store = Oxigraph::start("d", free_port()).await;
+    let shapes = ":S sh:targetSubjectsOf :owner ; sh:property [ sh:path :owner ; sh:maxCount 1 ] .";
+    store.store.load(None, &format!("{PREFIXES}{shapes}")).await;
+    let port = free_port();
+    let folder = TempDir::new().unwrap();
+    let mut server = redis(port, &folder).await;
+    let sites = two_replicas(&store, port, "validate_writes = true").await;
+    let claim = async |thing: usize, owner: usize| {
+        let update = format!("INSERT DATA {{ <urn:t{thing}> <http://example.org/owner> {owner} }}");
+        sites[owner % 2].call("", "sparql_update", json!({ "update": update })).await
+    };
+    for thing in 0..20 {
+        let results = json!(join_all((0..4).map(|owner| claim(thing, owner))).await);
+        let mut codes = each(&results, "code");
+        codes.sort();
+        assert_eq!(codes, ["null", "validation_failed", "validation_failed", "validation_failed"]);
+    }
+    server.kill().await.unwrap();
+    let refusal = claim(99, 0).await;
+    assert_eq!(json!([refusal["code"], refusal["outcome"]]), json!(["unreachable", "unchanged"]));
 }

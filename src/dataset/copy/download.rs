@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use oxrdf::vocab::xsd;
-use oxrdf::{GraphNameRef, Literal, Term};
+use oxrdf::{GraphNameRef, Literal, NamedNode, Term, Triple};
 
 use super::gather::{Gather, Selection, gather, too_large};
+use super::part::Needs;
+use super::transition::{Transition, part_to_catch_up};
 use crate::cpu::{self, Reserved};
 use crate::dataset::reader::Reader;
 use crate::error::Result;
-use crate::graph::{Builder, DEFAULT_GRAPH, Ids, Quads};
+use crate::graph::{Builder, DEFAULT_GRAPH, Id, Ids, Patch, Quads};
 use crate::rdf::{Row, parse_boolean, row_as_triple};
 use crate::sparql::{Sparql, sparql};
 use crate::store::{DefaultGraph, Snapshot};
@@ -76,6 +78,35 @@ pub fn in_data_graphs(pattern: &Sparql, reader: &Reader) -> Sparql {
         return dialect.in_named_graph(pattern, "g");
     }
     sparql!("{ $pattern } UNION { GRAPH ?g { $pattern } }", pattern)
+}
+
+/// A change, as far as it is to the graphs that [`download`] copies.
+pub struct CopiedChanges {
+    /// Its terms are as the store has them.
+    pub patch: Patch,
+    /// The triples that it removed from the last of those graphs that had them.
+    pub lost: Vec<Triple>,
+}
+
+/// Fails if the data does not bear the patch out.
+pub async fn copied_changes(reader: &Reader, patch: Arc<Patch>) -> Result<CopiedChanges> {
+    let schema_graphs = reader.schema_graphs().graphs;
+    let work = move |data, needs: &Needs| {
+        let Transition { after, mut delta, .. } = Transition::ending_in(data, &patch, needs)?;
+        let is_listed = |graph: Id, list: &[NamedNode]| {
+            graph != DEFAULT_GRAPH && list.iter().any(|iri| after.quads.term(graph) == iri.into())
+        };
+        let is_copied =
+            |[.., graph]: &Ids| after.is_in_union(*graph) || is_listed(*graph, &schema_graphs);
+        delta.added.retain(is_copied);
+        delta.removed.retain(is_copied);
+        let is_lost = |[s, p, o, _]: &&Ids| {
+            !after.quads.matching([Some(*s), Some(*p), Some(*o), None]).any(|ids| is_copied(&ids))
+        };
+        let lost = delta.removed.iter().filter(is_lost).filter_map(|ids| after.quads.quad(*ids));
+        Ok(CopiedChanges { lost: lost.map(Triple::from).collect(), patch: delta.to_patch() })
+    };
+    part_to_catch_up(reader).await?.compute(work).await
 }
 
 /// The quads of the default graph that are there only because it is the union of the named graphs.

@@ -9,20 +9,25 @@ mod relations;
 mod table;
 mod transition;
 
+use std::sync::Arc;
+
+use crate::cpu;
 use crate::dataset::index::Index;
+use crate::dataset::index_cache::{Derived, Update};
 use crate::dataset::reader::Reader;
 use crate::error::Result;
+use crate::graph::Patch;
 use crate::store::Snapshot;
-pub use download::{in_data_graphs, matching, tidy};
+pub use download::{CopiedChanges, copied_changes, in_data_graphs, matching, tidy};
 pub use footprint::{Footprint, Place, Position, Start, Walker};
 pub use gather::{Gather, Selection, gather, too_large};
 pub use lookup::{Lookup, Step};
 pub use part::{MAX_VALUES, Needs, Part, row_as_quad};
 pub use relations::relations;
 pub use table::{all_rows, first_rows};
-pub use transition::{Replay, Transition};
+pub use transition::{Replay, Transition, part_to_catch_up};
 
-/// All the data, copied once for each generation and cache lifetime.
+/// All the data, copied once for each cache lifetime.
 pub struct DataCopy {
     pub snapshot: Snapshot,
     bytes: usize,
@@ -36,6 +41,20 @@ impl Index for DataCopy {
         // From here on it is reserved as an index, which can be evicted.
         let bytes = snapshot.reservation.take().map_or(0, |reservation| reservation.bytes());
         Ok(Self { snapshot, bytes })
+    }
+
+    async fn after(
+        copy: Derived<Self>,
+        patch: Arc<Patch>,
+        reader: &Reader,
+    ) -> Result<Update<Self>> {
+        let patch = copied_changes(reader, patch).await?.patch;
+        cpu::run(move || {
+            let mut snapshot = copy.snapshot.clone();
+            patch.apply_to(&mut snapshot.quads);
+            Ok(Update::New(Self { bytes: snapshot.quads.bytes(), snapshot }))
+        })
+        .await
     }
 
     fn bytes(&self) -> usize {

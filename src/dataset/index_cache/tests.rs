@@ -1,9 +1,10 @@
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
+use async_trait::async_trait;
 use tokio::time::{advance, sleep};
 
 use super::*;
-use crate::error::Code;
+use crate::error::{Code, Error};
 
 const SECOND: Duration = Duration::from_secs(1);
 const LIFETIME: Duration = Duration::from_secs(60);
@@ -12,34 +13,84 @@ const CURRENT: Needs =
     Needs { variant: 0, generation: Some(0), max_age: Some(LIFETIME), patience: None };
 const IMPATIENT: Needs = Needs { patience: Some(SECOND), ..CURRENT };
 
-/// An index that is the number of its build.
+/// An index that is the number of its build, and 100 more for each time that it has caught up.
 struct Bench {
     cache: IndexCache,
-    builds: AtomicU32,
+    builds: Arc<AtomicU32>,
     build_time: Duration,
+    /// The generation of the store.
+    generation: Arc<AtomicU64>,
+    reads_a_snapshot: bool,
+}
+
+struct Numberer {
+    builds: Arc<AtomicU32>,
+    build_time: Duration,
+    failure: Option<Error>,
+    is_still_current: Box<dyn Fn() -> bool + Send + Sync>,
+    reads_a_snapshot: bool,
+}
+
+#[async_trait]
+impl Maker<u32> for Numberer {
+    async fn build(&self) -> Result<(u32, Duration)> {
+        let number = self.builds.fetch_add(1, Ordering::Relaxed) + 1;
+        sleep(self.build_time).await;
+        self.failure.clone().map_or(Ok((number, Duration::ZERO)), Err)
+    }
+
+    async fn update(&self, index: Derived<u32>, _: u64) -> Update<u32> {
+        Update::New(index.value + 100)
+    }
+
+    fn reads_a_snapshot(&self) -> bool {
+        self.reads_a_snapshot
+    }
+
+    fn is_still_current(&self) -> bool {
+        (self.is_still_current)()
+    }
+
+    fn bytes(&self, _: &u32) -> usize {
+        INDEX_BYTES
+    }
 }
 
 impl Bench {
     fn new(build_time: Duration) -> Self {
-        Self { cache: IndexCache::new(Pool::new(1000)), builds: AtomicU32::new(0), build_time }
+        Self {
+            cache: IndexCache::new(Pool::new(1000)),
+            builds: Arc::default(),
+            build_time,
+            generation: Arc::default(),
+            reads_a_snapshot: false,
+        }
+    }
+
+    fn maker(&self, failure: Option<&Error>) -> Numberer {
+        let generation = self.generation.clone();
+        let own = generation.load(Ordering::Relaxed);
+        Numberer {
+            builds: self.builds.clone(),
+            build_time: self.build_time,
+            failure: failure.cloned(),
+            is_still_current: Box::new(move || generation.load(Ordering::Relaxed) == own),
+            reads_a_snapshot: self.reads_a_snapshot,
+        }
+    }
+
+    /// Advances the generation, and gives the needs of a caller after that.
+    fn write(&self, needs: Needs) -> Needs {
+        Needs { generation: Some(self.generation.fetch_add(1, Ordering::Relaxed) + 1), ..needs }
     }
 
     async fn get(&self, needs: Needs) -> Option<u32> {
-        let upkeep = Upkeep { bytes: |_| INDEX_BYTES, after: |_, _, _| None };
-        let build = || {
-            let number = self.builds.fetch_add(1, Ordering::Relaxed) + 1;
-            sleep(self.build_time).map(move |()| Ok((number, Duration::ZERO))).boxed()
-        };
-        Some(self.cache.get(needs, upkeep, build).await?.outcome.unwrap().value)
+        Some(self.cache.get(needs, || self.maker(None)).await?.outcome.unwrap().value)
     }
 
     async fn fail(&self, error: &Error) {
-        let upkeep = Upkeep::<u32> { bytes: |_| 0, after: |_, _, _| None };
-        let build = || {
-            self.builds.fetch_add(1, Ordering::Relaxed);
-            std::future::ready(Err(error.clone())).boxed()
-        };
-        assert!(self.cache.get(CURRENT, upkeep, build).await.unwrap().outcome.is_err());
+        let obtained = self.cache.get(CURRENT, || self.maker(Some(error))).await;
+        assert!(obtained.unwrap().outcome.is_err());
     }
 }
 
@@ -54,11 +105,33 @@ async fn callers_share_a_build_until_its_lifetime_is_over() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn no_index_serves_another_generation() {
+async fn an_index_catches_up_before_it_serves_a_later_generation() {
     let bench = Bench::new(SECOND);
     assert_eq!(bench.get(CURRENT).await, Some(1));
-    assert_eq!(bench.get(Needs { generation: Some(2), ..CURRENT }).await, Some(2));
+    assert_eq!(bench.get(bench.write(CURRENT)).await, Some(101));
     assert!(bench.cache.peek::<u32>(0, 0).is_none());
+    assert_eq!(bench.cache.pool.used(), INDEX_BYTES);
+}
+
+#[tokio::test(start_paused = true)]
+async fn catching_up_makes_an_index_no_younger() {
+    let bench = Bench::new(SECOND);
+    bench.get(CURRENT).await;
+    advance(LIFETIME / 2).await;
+    assert_eq!(bench.get(bench.write(CURRENT)).await, Some(101));
+    advance(LIFETIME / 2).await;
+    assert_eq!(bench.get(bench.write(CURRENT)).await, Some(2));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_build_that_a_write_overtakes_catches_up_only_if_it_read_a_snapshot() {
+    for (reads_a_snapshot, expected) in [(true, 101), (false, 2)] {
+        let bench = Bench { reads_a_snapshot, ..Bench::new(5 * SECOND) };
+        assert_eq!(bench.get(IMPATIENT).await, None);
+        let needs = bench.write(CURRENT);
+        sleep(10 * SECOND).await;
+        assert_eq!(bench.get(needs).await, Some(expected));
+    }
 }
 
 #[tokio::test(start_paused = true)]
@@ -94,7 +167,7 @@ async fn an_index_is_evicted_before_a_call_is_refused_memory() {
 async fn a_write_frees_the_index_that_it_outdates() {
     let bench = Bench::new(SECOND);
     bench.get(CURRENT).await;
-    bench.cache.after_write(None, Some(2));
+    bench.cache.after_write(2);
     assert_eq!(bench.cache.pool.used(), 0);
 }
 

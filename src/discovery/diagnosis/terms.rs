@@ -167,7 +167,7 @@ async fn is_known_to_hold(reader: &Reader, iri: &NamedNode) -> Result<bool> {
     }
     let is_in_vocabulary =
         index::at_hand::<Vocabulary>(reader).is_some_and(|known| known.contains(iri));
-    Ok(is_in_vocabulary || search::is_indexed(reader, iri).await)
+    Ok(is_in_vocabulary || search::is_indexed(reader, iri))
 }
 
 /// The candidate that was most likely meant. The local name counts most, so the right name in the

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::extract::extract;
-use super::search::text_index::{Document, TextIndex};
+use super::search::text_index::{Document, Indexes, TextIndex};
 use super::search::words::words;
 use crate::cpu;
 use crate::dataset::{Derived, Index, Reader, index};
@@ -56,12 +56,12 @@ pub async fn examples(reader: &Reader, question: &str, limit: usize) -> Result<V
     wanted.truncate(MAX_WORDS);
     let context = reader.context.clone();
     cpu::run(move || {
-        let found = examples.index.search(&wanted, &[], limit)?.documents;
+        let found = Indexes(vec![&examples.index]).search(&wanted, &[], limit)?.documents;
         if found.is_empty() {
             context.warn("No example has a word of the question, so these are just the first.");
             return Ok(examples.all.iter().take(limit).cloned().collect());
         }
-        Ok(found.into_iter().map(|number| examples.all[number].clone()).collect())
+        Ok(found.into_iter().map(|hit| examples.all[hit.number].clone()).collect())
     })
     .await
 }

@@ -1,18 +1,17 @@
-//! A schema from the store's own aggregates.
-
-use std::collections::BTreeMap;
+//! Has a store count its own data, by aggregates.
 
 use oxrdf::{NamedNode, Term};
 
-use super::model::{Class, MAX_GRAPHS, Properties, Schema};
+use super::tally::{LINKS, MAX_CLASSES, Sign, Tally};
 use crate::dataset::copy::tidy;
 use crate::dataset::{FromRow, Reader};
 use crate::error::Result;
 use crate::sparql::{Sparql, sparql};
 
-const MAX_ROWS: usize = 50_000;
+/// The graphs whose sizes are read. It is below the cap that stores commonly put on an answer.
+const MAX_COUNTED_GRAPHS: usize = 9_000;
 
-pub async fn count(reader: &Reader) -> Result<Schema> {
+pub async fn by_store(reader: &Reader) -> Result<Tally> {
     let mut counter = Counter::new(reader).await?;
     let typed = counter.in_data(reader.dialect().typed(&sparql!("?s"), &sparql!("?class")), "g1");
     let triples = counter.in_data(sparql!("?s ?p ?o"), "g2");
@@ -21,18 +20,15 @@ pub async fn count(reader: &Reader) -> Result<Schema> {
         "SELECT ?class (COUNT(DISTINCT ?s) AS ?n) $typed GROUP BY ?class ORDER BY DESC(?n)",
         typed
     );
-    let mut classes = BTreeMap::new();
-    for (iri, instances) in counter.select::<(NamedNode, u64)>(&query).await? {
-        classes.insert(iri.clone(), Class::new(iri, instances));
+    for (class, instances) in counter.select::<(NamedNode, u64)>(&query).await? {
+        counter.tally.subjects(Some(class.as_str())).instances = instances;
     }
 
     let of_typed =
         counter.once(sparql!("?s ?class ?p ?o"), sparql!("$typed $triples", typed, triples));
     for (class, values) in counter.values(of_typed).await? {
-        if let Term::NamedNode(iri) = class
-            && let Some(class) = classes.get_mut(&iri)
-        {
-            values.add_to(&mut class.properties);
+        if let Term::NamedNode(class) = class {
+            values.add_to(&mut counter.tally, Some(class.as_str()));
         }
     }
 
@@ -45,12 +41,11 @@ pub async fn count(reader: &Reader) -> Result<Schema> {
         "SELECT ?class ?p ?type (COUNT(*) AS ?n) { $links } GROUP BY ?class ?p ?type",
         links
     );
-    for (iri, predicate, target, count) in
+    for (class, predicate, target, count) in
         counter.select::<(NamedNode, NamedNode, NamedNode, u64)>(&query).await?
     {
-        if let Some(class) = classes.get_mut(&iri) {
-            class.properties.entry(predicate).or_default().types.insert(target, count);
-        }
+        let usage = counter.tally.subjects(Some(class.as_str())).usage(predicate.as_str());
+        usage.count_target(target.as_str(), Sign::Plus, count);
     }
 
     let of_untyped = counter
@@ -58,14 +53,14 @@ pub async fn count(reader: &Reader) -> Result<Schema> {
     for (_, values) in
         counter.values(sparql!("{ $of_untyped } BIND(0 AS ?class)", of_untyped)).await?
     {
-        values.add_to(&mut counter.schema.untyped);
+        values.add_to(&mut counter.tally, None);
     }
-    Schema { classes: classes.into_values().collect(), ..counter.schema }.finish(reader).await
+    Ok(counter.tally)
 }
 
 struct Counter<'a> {
     reader: &'a Reader,
-    schema: Schema,
+    tally: Tally,
     layout: Layout,
 }
 
@@ -86,30 +81,33 @@ struct Values {
 }
 
 impl<'a> Counter<'a> {
-    /// Starts a schema with the dataset's graphs, the largest first.
+    /// Starts a tally with the dataset's graphs.
     async fn new(reader: &'a Reader) -> Result<Self> {
         let dialect = reader.dialect();
-        let graphs = dialect.default_graphs.iter().map(|graph| graph.as_str().to_owned()).collect();
-        let mut schema = Schema { graphs, ..Schema::default() };
-        if !dialect.lacks_named_graphs && schema.graphs.is_empty() {
+        let mut tally = Tally::default();
+        if !dialect.lacks_named_graphs && dialect.default_graphs.is_empty() {
             let quads = dialect.in_named_graph(&sparql!("?s ?p ?o"), "g");
             let query = sparql!(
                 "SELECT ?g (COUNT(*) AS ?n) $quads GROUP BY ?g ORDER BY DESC(?n) ?g",
                 quads
             );
-            let rows = reader.rows(&query, MAX_GRAPHS).await?;
-            schema.graphs = rows.items;
-            schema.is_cut = rows.has_more;
+            let rows = reader.rows(&query, MAX_COUNTED_GRAPHS).await?;
+            tally.is_cut = rows.has_more;
+            for (graph, size) in rows.items {
+                tally.count_in_graph(graph, Sign::Plus, size);
+            }
         }
-        let is_listed = |graph: &NamedNode| schema.graphs.iter().any(|name| name == graph.as_str());
-        let layout = if schema.graphs.is_empty() && dialect.system_graphs.is_empty() {
+        let has_graphs = tally.has_graphs()
+            || !dialect.default_graphs.is_empty()
+            || !dialect.system_graphs.is_empty();
+        let layout = if !has_graphs {
             Layout::DefaultGraphOnly
-        } else if schema.is_cut || reader.schema_graphs().graphs.iter().any(is_listed) {
+        } else if tally.is_cut || reader.schema_graphs().graphs.iter().any(|g| tally.has_graph(g)) {
             Layout::BesideSchemaGraphs
         } else {
             Layout::AnyGraph
         };
-        Ok(Self { reader, schema, layout })
+        Ok(Self { reader, tally, layout })
     }
 
     fn in_data(&self, pattern: Sparql, graph: &str) -> Sparql {
@@ -129,8 +127,8 @@ impl<'a> Counter<'a> {
     }
 
     async fn select<T: FromRow>(&mut self, query: &Sparql) -> Result<Vec<T>> {
-        let rows = self.reader.rows(query, MAX_ROWS).await?;
-        self.schema.is_cut |= rows.has_more || rows.truncated;
+        let rows = self.reader.rows(query, MAX_CLASSES).await?;
+        self.tally.is_cut |= rows.has_more || rows.truncated;
         Ok(rows.items)
     }
 
@@ -145,20 +143,12 @@ impl<'a> Counter<'a> {
 }
 
 impl Values {
-    fn add_to(mut self, properties: &mut Properties) {
-        let property = properties.entry(self.predicate).or_default();
-        match self.datatype {
-            Some(datatype) => {
-                property.types.insert(datatype, self.count);
-            }
-            None => property.links += self.count,
+    fn add_to(mut self, tally: &mut Tally, class: Option<&str>) {
+        if let Some(example) = &mut self.example {
+            tidy(example);
         }
-        if self.count > property.count {
-            if let Some(example) = &mut self.example {
-                tidy(example);
-            }
-            property.example = self.example;
-        }
-        property.count += self.count;
+        let datatype = self.datatype.as_ref().map_or(LINKS, NamedNode::as_str);
+        let usage = tally.subjects(class).usage(self.predicate.as_str());
+        usage.add_sampled(datatype, self.count, self.example);
     }
 }

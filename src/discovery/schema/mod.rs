@@ -2,9 +2,14 @@
 
 mod census;
 mod count;
+mod counted;
 mod model;
 mod patience;
+mod recount;
 mod sample;
+mod tally;
+#[cfg(test)]
+mod tests;
 mod void;
 
 use std::cmp::Reverse;
@@ -20,34 +25,9 @@ use crate::dataset::{Index, Reader, index};
 use crate::error::{Code, Remedy, Result};
 use crate::rdf::local_name;
 use crate::text::{clip, nearest};
+use counted::Counted;
 pub use model::{Class, Properties, Property, Schema};
 pub(super) use void::void;
-
-/// The schema by the store's own counts. `None` if the store could not count, since asking again at
-/// once would only burden it.
-struct Counted(Option<Arc<Schema>>);
-
-impl Index for Counted {
-    const NAME: &'static str = "schema";
-
-    async fn build(reader: &Reader) -> Result<Self> {
-        match count::count(reader).await {
-            Ok(schema) => Ok(Self(Some(Arc::new(schema)))),
-            // Other calls may have held the memory, which says nothing about the store.
-            Err(error) if error.code == Code::TooLarge && error.retryable => Err(error),
-            Err(error)
-                if matches!(error.code, Code::Timeout | Code::TooLarge | Code::StoreError) =>
-            {
-                Ok(Self(None))
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    fn bytes(&self) -> usize {
-        self.0.as_deref().map_or(0, Schema::bytes)
-    }
-}
 
 /// The schema of a store that may not be scanned. It takes a dozen requests or more, so it is kept,
 /// and its build can wait for its turns under `requests_per_minute`.
@@ -119,7 +99,7 @@ async fn described(reader: &Reader) -> Result<Schema> {
 /// The schema as counted in the background, or a sampled one while that is not done.
 async fn counted(reader: &Reader) -> Result<Arc<Schema>> {
     if let Some(counted) = index::refreshed::<Counted>(reader).await?
-        && let Some(schema) = &counted.index.0
+        && let Some(schema) = counted.index.schema()
     {
         if !counted.is_expired {
             return Ok(schema.clone());

@@ -35,7 +35,7 @@ pub struct Schema {
     pub is_cut: bool,
 }
 
-#[derive(Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Class {
     pub iri: NamedNode,
     pub label: Option<String>,
@@ -45,7 +45,7 @@ pub struct Class {
 
 pub type Properties = BTreeMap<NamedNode, Property>;
 
-#[derive(Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Property {
     /// The number of its triples.
     pub count: u64,

@@ -48,7 +48,7 @@ pub enum Role {
 }
 
 /// An IRI, and the texts that it can be found by.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Entity {
     pub iri: Box<str>,
     /// Sorted, so the first is the one to show.

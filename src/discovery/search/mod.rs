@@ -2,10 +2,14 @@
 
 mod build;
 mod by_store;
+mod catch_up;
 mod confirm;
 mod entity;
+mod facts;
 mod found;
 mod index;
+mod layers;
+mod roles;
 mod scan;
 #[cfg(test)]
 mod tests;
@@ -25,11 +29,11 @@ use crate::error::{Code, Error, Result};
 use crate::rdf::lexical;
 use crate::store::IndexUse;
 use crate::text::clip;
-use build::MAX_PREDICATES;
 use by_store::{by_index, by_whole_label, scored};
 use entity::SearchText;
 pub use found::Found;
 use index::SearchIndex;
+use roles::MAX_PREDICATES;
 
 /// A longer text is no name, and each word costs a search of the dictionary.
 const MAX_WORDS: usize = 24;
@@ -163,14 +167,14 @@ async fn from_index(
     class: Option<ClassName>,
     limit: usize,
 ) -> Result<Candidates> {
-    if index.gaps.texts {
+    if index.gaps.names || index.gaps.descriptions {
         warn(
             reader,
             "has more names or descriptions than `limits.max_copy_triples`, so not all were \
              searched.",
         );
     }
-    if index.gaps.predicates {
+    if index.roles.is_cut {
         let warning = format!(
             "has names and descriptions under more than {MAX_PREDICATES} predicates, so not all \
              were searched. The operator can add one to `label_predicates`."
@@ -185,7 +189,8 @@ async fn from_index(
     }
     found.sort_by(|a, b| b.score.total_cmp(&a.score));
     let enough = if index.gaps.types { usize::MAX } else { limit };
-    found = confirm::confirm(reader, &found, &index.roles, &SearchText::new(text), enough).await?;
+    let roles = &index.roles.by_name;
+    found = confirm::confirm(reader, &found, roles, &SearchText::new(text), enough).await?;
     if found.is_empty() {
         // The index lacks what has been added since.
         found = scan::scan(reader, text).await?;
@@ -227,10 +232,8 @@ fn warn(reader: &Reader, rest: &str) {
 }
 
 /// Whether the dataset has been indexed, and had the IRI then. It sends no request.
-pub(super) async fn is_indexed(reader: &Reader, iri: &NamedNode) -> bool {
-    let Some(index) = at_hand::<SearchIndex>(reader) else { return false };
-    let iri = iri.clone();
-    cpu::run(move || Ok(index.has(iri.as_str()))).await.unwrap_or(false)
+pub(super) fn is_indexed(reader: &Reader, iri: &NamedNode) -> bool {
+    at_hand::<SearchIndex>(reader).is_some_and(|index| index.layers.get(iri.as_str()).is_some())
 }
 
 /// What the store's own search finds, the best first and without types.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::dataset::testing::{Fixture, iri};
+use crate::dataset::testing::{Fixture, iri, random_updates, sole};
 
 const RIVERS: &str = ":danube a :River ; rdfs:label 'Danube' .
     :delta a :Region ; rdfs:label 'Danube Delta' .
@@ -23,7 +23,7 @@ async fn a_class_keeps_only_its_instances() {
 }
 
 #[tokio::test]
-async fn the_index_is_built_once_for_each_state_of_the_data() {
+async fn the_index_is_made_once_for_each_state_of_the_data() {
     let fixture = Fixture::new(RIVERS).await;
     let was_cached = async || {
         let reader = fixture.reader();
@@ -43,4 +43,33 @@ async fn too_many_labels_are_searched_in_the_store_with_a_warning() {
     let reader = fixture.reader();
     assert_eq!(found(&reader, "Rhine", Some("River")).await, [iri("rhine")]);
     assert!(reader.context.take_notes().warnings[0].contains("max_copy_triples"));
+}
+
+#[tokio::test]
+async fn an_index_that_catches_up_finds_and_scores_as_a_new_one_does() {
+    let things = (0..60).map(|number| format!(":n{number}")).join("|");
+    let forms = [
+        format!("{things} rdfs:label|:fullName 'Danube'|'Danube~Delta'|'Rhine'|'Rhone~river'"),
+        format!("{things} rdfs:comment 'a~river'|'the~delta~of~a~river'"),
+        format!("{things}|[] :zipCode 'AB1'|'AB2'|'AB3'|'AB4'|'AB5'|'AB6'|'AB7'|'AB8'"),
+        format!("{things}|[] a|rdfs:subClassOf :River|:Region"),
+        format!("{things}|[] :flowsInto :danube|:blackSea|[]"),
+    ];
+    let view = |index: &SearchIndex| {
+        let region = ClassName::new("Region", &Default::default());
+        let mut all = Vec::new();
+        for text in ["danbue", "river delta", "rhine", "ab3", "black sea", "flows into", "n7"] {
+            for class in [None, Some(&region)] {
+                let mut found = index.search(&SearchText::new(text), class).unwrap();
+                sort(&mut found);
+                all.extend(found.into_iter().map(|own| (own.iri, own.label, own.types, own.score)));
+            }
+        }
+        all
+    };
+    for (seed, settings) in [(1, ""), (2, "default_graphs = ['https://example.org/g']")] {
+        let fixture = Fixture::with_settings(RIVERS, settings).await;
+        let updates = random_updates(seed, 150, &forms.each_ref().map(String::as_str));
+        assert_eq!(fixture.rebuilds_over(updates, sole(), view).await, 0);
+    }
 }

@@ -1,12 +1,14 @@
 //! What rewriting needs to know of a dataset, as a derived index.
 
+use std::sync::Arc;
+
 use futures_util::future::join;
-use oxrdf::TermRef;
+use oxrdf::{Quad, TermRef};
 
 use super::layout::Layout;
-use crate::dataset::{Reader, Recipe};
+use crate::dataset::{Derived, Reader, Recipe, Update};
 use crate::error::Result;
-use crate::graph::{Id, Quads};
+use crate::graph::{Id, Patch, Quads};
 use crate::inference::closure::{Closure, Fact};
 use crate::inference::data_rules::{DataRules, SAME_AS};
 use crate::inference::premises::Part;
@@ -58,7 +60,7 @@ impl Recipe for SchemaRecipe {
         let (layout, saturated) = join(Layout::of(reader), saturation.run(reader)).await;
         let mut schema = Schema::empty(layout?);
         match saturated {
-            Ok(Saturated { premises, relations, closure, rules }) => {
+            Ok(Saturated { premises, relations, closure, rules, .. }) => {
                 schema = Schema { closure, stored: premises.quads, relations, rules, ..schema };
             }
             Err(error) if error.is_past_limit() => {
@@ -72,6 +74,22 @@ impl Recipe for SchemaRecipe {
                 || reader.has_rows(&sparql!("SELECT ?s $same", same)).await?;
         }
         Ok(schema)
+    }
+
+    async fn after(
+        &self,
+        old: Derived<Schema>,
+        patch: Arc<Patch>,
+        reader: &Reader,
+    ) -> Result<Update<Schema>> {
+        let axioms = self.regime.axioms();
+        let may_matter = |quad: &Quad| {
+            old.relations.may_have(quad) || axioms.may_have(quad) || quad.predicate == SAME_AS
+        };
+        if patch.changed().any(may_matter) || Layout::of(reader).await? != old.layout {
+            return Ok(Update::Rebuild);
+        }
+        Ok(Update::Same)
     }
 
     fn bytes(schema: &Schema) -> usize {

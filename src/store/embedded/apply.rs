@@ -51,6 +51,7 @@ impl Snapshot {
                 return Err(no_graph(graph));
             }
             LoadedChange::Delete(graph) => editor.clear(&graph.clone().into(), false, true)?,
+            LoadedChange::Patch(patch) => patch.apply_to(&mut editor.data.quads),
         }
         Ok(editor.data)
     }

@@ -69,13 +69,15 @@ pub fn load(files: &[DataFile], contexts: &Contexts) -> Result<Files> {
 
 /// Reads a `persist` file, which is N-Quads whatever its name. That has no prefixes, so those of
 /// the `files` that it stands in for go on to hold, as far as they can still be read.
-pub fn load_saved(path: &Path, files: &[DataFile], contexts: &Contexts) -> Result<Files> {
-    let mut loader = Loader::default();
-    loader.read(
-        &Document { format: Some(RdfFormat::NQuads), ..document(path, contexts) },
-        || open(path),
-        None,
-    )?;
+pub fn load_saved<R: Read>(
+    path: &Path,
+    open_saved: impl Fn() -> Result<R>,
+    files: &[DataFile],
+    contexts: &Contexts,
+) -> Result<Files> {
+    let mut loader = Loader { keeps_labels: true, ..Loader::default() };
+    let saved = Document { format: Some(RdfFormat::NQuads), ..document(path, contexts) };
+    loader.read(&saved, open_saved, None)?;
     for path in files.iter().filter_map(DataFile::path) {
         let prefixes = open(path).and_then(|file| document(path, contexts).opening_prefixes(file));
         loader.notes.declare(prefixes.unwrap_or_default());
@@ -109,6 +111,8 @@ struct Loader {
     notes: FileNotes,
     /// The labels of the file that is being read.
     labels: HashMap<BlankNode, BlankNode>,
+    /// Blank nodes are not numbered, since a log and a history know them by their labels.
+    keeps_labels: bool,
     blank_nodes: u64,
     statements: u64,
 }
@@ -148,6 +152,9 @@ impl Loader {
     }
 
     fn rename(&mut self, node: &BlankNode) -> BlankNode {
+        if self.keeps_labels {
+            return node.clone();
+        }
         let fresh = || {
             self.blank_nodes += 1;
             BlankNode::new_unchecked(format!("n{}", self.blank_nodes))

@@ -11,17 +11,18 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::dialect::DefaultGraph;
-use super::{Dialect, LoadedChange, Typing, Write, Written};
-use crate::config::{DatasetConfig, EmbeddedConfig};
+use super::{Counts, Dialect, Impact, LoadedChange, Typing, Write, Written};
+use crate::config::{DatasetConfig, EmbeddedConfig, log_of};
 use crate::cpu;
 use crate::error::{Code, Error, Result};
 use crate::fetch::Contexts;
 use crate::graph::Delta;
+use crate::journal::Access;
 pub use apply::Observer;
 pub use load::{FileNotes, Files, load};
 pub use snapshot::Snapshot;
 
-use persist::Persisted;
+use persist::{Claim, Persisted, Recovered};
 
 pub struct Embedded {
     /// Empty while the files load.
@@ -34,7 +35,8 @@ pub struct Embedded {
     /// It holds the lock of its `persist` file.
     was_opened_for_writing: bool,
     dialect: Dialect,
-    loading: Arc<AbortOnDropHandle<()>>,
+    /// It loads the files, and then folds the log.
+    background: Arc<AbortOnDropHandle<()>>,
 }
 
 /// Holds back writes while it lasts.
@@ -61,7 +63,7 @@ impl Embedded {
         let settings = embedded.clone();
         let is_writable = config.writable;
         let loaded = data.clone();
-        let loading = tokio::spawn(async move {
+        let background = tokio::spawn(async move {
             let outcome = cpu::run(move || Loaded::new(&settings, is_writable, &contexts))
                 .await
                 .map_err(|cause| {
@@ -70,7 +72,11 @@ impl Embedded {
                         .error(format!("the data did not load: {cause}"), hint)
                         .with_retryable(false)
                 });
+            let file = outcome.as_ref().ok().and_then(|loaded| loaded.file.clone());
             loaded.send_replace(Some(outcome));
+            if let Some(file) = file {
+                file.keep_folding().await;
+            }
         });
         Self {
             data,
@@ -78,7 +84,7 @@ impl Embedded {
             origin: embedded.clone(),
             was_opened_for_writing: is_writable,
             dialect: dialect(config),
-            loading: Arc::new(AbortOnDropHandle::new(loading)),
+            background: Arc::new(AbortOnDropHandle::new(background)),
         }
     }
 
@@ -115,17 +121,18 @@ fn dialect(config: &DatasetConfig) -> Dialect {
 
 impl Loaded {
     fn new(config: &EmbeddedConfig, is_writable: bool, contexts: &Contexts) -> Result<Self> {
-        let file = match &config.persist {
-            Some(path) if is_writable => Some(Arc::new(Persisted::claim(path)?)),
-            _ => None,
-        };
+        let seeds = &config.files;
+        let mut file = None;
         let Files { quads, notes } = match &config.persist {
-            // When in doubt it exists: starting from `files` instead would overwrite it at the
-            // first write.
-            Some(path) if path.try_exists().unwrap_or(true) => {
-                load::load_saved(path, &config.files, contexts)?
+            Some(path) if is_writable => {
+                let claim = Claim::new(path)?;
+                let recovered = Recovered::read(&claim.path, Access::Append, seeds, contexts)?;
+                let files = recovered.files.clone();
+                file = Some(Arc::new(Persisted::new(claim, recovered)));
+                files
             }
-            _ => load(&config.files, contexts)?,
+            Some(path) => Recovered::read(path, Access::Read, seeds, contexts)?.files,
+            None => load(seeds, contexts)?,
         };
         for warning in &notes.warnings {
             tracing::warn!("{warning}");
@@ -137,48 +144,81 @@ impl Loaded {
             notes: Arc::new(notes),
         })
     }
+
+    /// Makes a change to this copy. Blocks.
+    fn change(&mut self, change: &LoadedChange) -> Result<Delta> {
+        let after = cpu::metered(|| self.snapshot.after(change, &()))?.quads;
+        let delta = Delta::between(&self.snapshot.quads, after.clone());
+        if self.file.is_some() {
+            for ids in &delta.added {
+                persist::check_readable(&after, *ids)?;
+            }
+        }
+        self.snapshot.quads = after.compacted();
+        self.has_unsaved_writes = self.file.is_none();
+        Ok(delta)
+    }
+}
+
+/// A write that has been made and saved, and that no reader sees yet. The next write waits for it.
+pub struct Staged {
+    pub impact: Impact,
+    written: Written,
+    loaded: Loaded,
+    data: watch::Sender<Option<Result<Loaded>>>,
+    _turn: OwnedSemaphorePermit,
+}
+
+impl Staged {
+    pub fn publish(self) -> Written {
+        self.data.send_replace(Some(Ok(self.loaded)));
+        self.written
+    }
 }
 
 impl Embedded {
-    pub async fn write(&self, write: Write) -> Result<Written> {
+    /// Makes a change, once. The future must be driven to its end, and its result published.
+    pub async fn stage(&self, write: Write) -> Result<Staged> {
         let prepared = write.prepare(async {
             let replaced = |_| {
                 Code::Busy.error("a reload has just replaced its data", "Send the write again.")
             };
-            let turn = self.writing.acquire().await.map_err(replaced)?;
-            let Loaded { snapshot: before, file, notes, .. } = self.loaded().await?;
+            let turn = self.writing.clone().acquire_owned().await.map_err(replaced)?;
+            let mut loaded = self.loaded().await?;
             let change = LoadedChange::load(&write.change, &write.fetcher, &write.progress).await?;
-            let is_saved = file.is_some();
-            let checked = cpu::run(move || {
-                let after = cpu::metered(|| before.after(&change, &()))?.quads;
-                let delta = Delta::between(&before.quads, after.clone());
-                if is_saved {
-                    for ids in &delta.added {
-                        persist::check_readable(&after, *ids)?;
-                    }
-                }
-                Ok((Snapshot { quads: after.compacted(), ..before }, delta))
+            let changed = cpu::run(move || {
+                let delta = loaded.change(&change)?;
+                Ok((loaded, delta))
             });
-            Ok((turn, file, notes, checked.await?))
+            Ok((turn, changed.await?))
         });
-        let (_turn, file, notes, (snapshot, delta)) = prepared.await?;
-        let (data, durable) = (self.data.clone(), file.is_some());
-        // Memory follows the file, and only if that was written.
+        let (turn, (loaded, delta)) = prepared.await?;
+        let data = self.data.clone();
         cpu::run(move || {
-            let loaded = Loaded {
-                snapshot: snapshot.clone(),
-                file: file.clone(),
-                has_unsaved_writes: !durable,
-                notes,
-            };
-            let publish = || drop(data.send_replace(Some(Ok(loaded))));
-            match &file {
-                Some(file) => file.save(&snapshot.quads, publish)?,
-                None => publish(),
+            let impact = Impact::of_delta(&delta);
+            (write.review)(&delta)?;
+            if let Some(file) = &loaded.file {
+                file.save(&delta, &loaded.snapshot.quads)?;
             }
-            Ok(Written { http_status: 200, durable: Some(durable), delta: Some(Arc::new(delta)) })
+            let written = Written {
+                http_status: 200,
+                durable: Some(loaded.file.is_some()),
+                counts: Some(Counts { added: delta.added.len(), removed: delta.removed.len() }),
+            };
+            Ok(Staged { impact, written, loaded, data, _turn: turn })
         })
         .await
+    }
+
+    /// Folds any log into the `persist` file, so that the file alone is whole.
+    pub async fn fold_log(&self) {
+        let has_log = self.origin.persist.as_ref().is_some_and(|path| log_of(path).exists());
+        if has_log
+            && self.was_opened_for_writing
+            && let Ok(Loaded { file: Some(file), .. }) = self.loaded().await
+        {
+            file.fold_now().await;
+        }
     }
 
     pub async fn snapshot(&self) -> Result<Snapshot> {
@@ -195,7 +235,7 @@ impl Embedded {
     /// The same data under new settings, if they leave it as it is.
     pub fn reconfigured(&self, settings: &DatasetConfig) -> Option<Self> {
         let config = settings.embedded()?;
-        let Self { data, writing, origin, loading, .. } = self;
+        let Self { data, writing, origin, background, .. } = self;
         let has_same_files = if self.has_unsaved_writes() {
             // Those writes count for more than an edit to a file.
             config.names_same_files(origin)
@@ -213,7 +253,7 @@ impl Embedded {
             origin: origin.clone(),
             was_opened_for_writing: self.was_opened_for_writing,
             dialect: dialect(settings),
-            loading: loading.clone(),
+            background: background.clone(),
         };
         (is_same && !self.has_failed()).then(same)
     }

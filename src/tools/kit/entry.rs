@@ -93,7 +93,7 @@ impl<T: Tool> AnyTool for T {
     }
 
     fn is_available(&self, allowlist: &Allowlist) -> bool {
-        T::Target::is_available(allowlist)
+        <T as Tool>::is_available(allowlist)
     }
 
     fn accept(&self, dataset: &Dataset) -> Result<()> {

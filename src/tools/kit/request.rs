@@ -1,14 +1,20 @@
 //! What the router hands a tool beside its target.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
+use oxrdfio::RdfFormat;
+
 use crate::context::Context;
+use crate::cpu;
 use crate::dataset::Allowlist;
 use crate::error::{Code, Result};
-use crate::fetch::FileRoot;
-use crate::rdf::Budget;
+use crate::fetch::{Contexts, FileRoot};
+use crate::rdf::{Budget, Document, Parsed};
 
 pub struct Request {
+    /// The name that the tool was called by.
+    pub tool: Cow<'static, str>,
     pub context: Context,
     pub allowlist: Allowlist,
     /// The room for the result's payload.
@@ -33,6 +39,26 @@ impl Request {
         let caller = &self.context.caller;
         let principal = if caller.is_configured { Some(&*caller.name) } else { None };
         self.file_root.shared(principal, caller.rights.may_read_all())
+    }
+
+    /// Reads an RDF file that the caller has named. Its relative IRIs start at `base`.
+    pub async fn read_file(
+        &self,
+        name: &str,
+        format: Option<RdfFormat>,
+        base: &str,
+    ) -> Result<Parsed> {
+        let files = self.files();
+        let max_bytes = self.allowlist.limits().max_document_bytes();
+        let contexts =
+            Contexts::new(self.allowlist.fetcher()).beside_in_root(files.clone(), name, base);
+        let document = Document {
+            format,
+            name: name.to_owned(),
+            base: Some(base.into()),
+            contexts: Some(contexts.into_loader()),
+        };
+        cpu::run(move || document.parse(files.open(&document.name)?, max_bytes)).await
     }
 
     /// Refuses inline RDF or an update that is too long.

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::request::Request;
 use super::target::Target;
-use crate::dataset::Dataset;
+use crate::dataset::{Allowlist, Dataset};
 use crate::error::{Error, Result};
 
 /// A tool is a value, so one type may stand for many that are known only at run time.
@@ -21,6 +21,11 @@ pub trait Tool: Send + Sync + 'static {
     type Output: Serialize + JsonSchema;
 
     fn about(&self) -> About;
+
+    /// Whether a caller with this allowlist has any use for it.
+    fn is_available(allowlist: &Allowlist) -> bool {
+        Self::Target::is_available(allowlist)
+    }
 
     fn run(
         &self,

@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::fields::echo;
-use super::writing::{self, WriteResult};
+use super::writing::{self, Caution, WriteResult};
 use crate::cpu;
-use crate::error::{Code, Remedy, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::fetch::Contexts;
 use crate::rdf::{Document, GraphFormat};
 use crate::tools::kit::{Iri, Request, Text};
@@ -18,19 +18,20 @@ use crate::write::{Change, Content, Writer};
 pub struct Filling {
     /// The graph's IRI.
     graph_uri: Iri,
-    /// RDF text. Give this or source_url.
+    /// RDF text. Give this, source_file or source_url.
     content: Option<Text>,
+    /// An RDF file on the server.
+    source_file: Option<String>,
     /// The URL of an RDF document.
     source_url: Option<String>,
     rdf_format: Option<GraphFormat>,
-    /// Only show what would change.
-    #[serde(default)]
-    dry_run: bool,
+    #[serde(flatten)]
+    caution: Caution,
 }
 
 pub struct Filled {
     pub graph_uri: String,
-    /// The number of triples in `content`. `None` if they came from a URL.
+    /// The number of triples that were given. `None` if they came from a URL.
     pub triples: Option<usize>,
     pub outcome: WriteResult,
 }
@@ -39,7 +40,7 @@ impl Filling {
     /// Adds to the graph or, with `replace`, makes the triples all that it holds.
     pub async fn apply(self, request: &Request, writer: &Writer, replace: bool) -> Result<Filled> {
         let graph = self.graph_uri.resolve_valid(&writer.reader().dataset, "graph_uri")?;
-        let dry_run = self.dry_run;
+        let caution = self.caution;
         let content = self.into_content(request, &graph).await?;
         let triples = match &content {
             Content::Triples(triples) => Some(triples.len()),
@@ -47,15 +48,15 @@ impl Filling {
         };
         let graph_uri = echo(graph.as_str());
         let change = Change::Fill { graph, content, replace };
-        let outcome = writing::apply(request, writer, change, dry_run).await?;
+        let outcome = writing::apply(request, writer, change, caution).await?;
         Ok(Filled { graph_uri, triples, outcome })
     }
 
     async fn into_content(self, request: &Request, graph: &NamedNode) -> Result<Content> {
         let fetcher = request.allowlist.fetcher();
         let format = self.rdf_format.map(Into::into);
-        let problem = match (self.content, self.source_url) {
-            (Some(text), None) => {
+        let problem = match (self.content, self.source_file, self.source_url) {
+            (Some(text), None, None) => {
                 request.check_content_size(&text)?;
                 let document = Document {
                     format,
@@ -66,12 +67,18 @@ impl Filling {
                 let triples = cpu::run(move || document.inline(&text)?.into_one_graph()).await;
                 return Content::triples(triples.map_err(|error| error.context("`content`"))?);
             }
-            (None, Some(url)) => return Ok(Content::Url(fetcher.allow(url.trim())?, format)),
-            (Some(_), Some(_)) => "both `content` and `source_url` are given",
-            (None, None) => "`content` is missing or blank",
+            (None, Some(name), None) => {
+                let read = async {
+                    let document = request.read_file(name.trim(), format, graph.as_str()).await?;
+                    Content::triples(cpu::run(move || document.into_one_graph()).await?)
+                };
+                return read.await.map_err(|error: Error| error.context("`source_file`"));
+            }
+            (None, None, Some(url)) => return Ok(Content::Url(fetcher.allow(url.trim())?, format)),
+            (None, None, None) => "`content` is missing or blank",
+            _ => "more than one source is given",
         };
-        let error =
-            Code::InvalidArgument.error(problem, "Give exactly one of `content` and `source_url`.");
-        Err(error.with_remedy(Remedy::DeleteGraph))
+        let hint = "Give exactly one of `content`, `source_file` and `source_url`.";
+        Err(Code::InvalidArgument.error(problem, hint).with_remedy(Remedy::DeleteGraph))
     }
 }

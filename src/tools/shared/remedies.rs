@@ -14,6 +14,7 @@ fn advice(remedy: Remedy) -> &'static str {
     match remedy {
         Remedy::ListDatasets => "dataset_list shows your datasets.",
         Remedy::ListGraphs => "graph_list shows the graphs.",
+        Remedy::ListChanges => "change_list shows the changes and their statements.",
         Remedy::Search => "entity_search finds names.",
         Remedy::Select => "sparql_select gives rows as they are stored, a page at a time.",
         Remedy::Page => "sparql_select and graph_get give one page at a time.",

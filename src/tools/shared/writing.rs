@@ -1,7 +1,7 @@
-//! What the four write tools share: the result of a change.
+//! What the write tools share: the arguments that hold a change back, and its result.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::violations::{Violation, violations};
 use crate::error::{Code, Error, Result};
@@ -10,14 +10,25 @@ use crate::rdf::Budget;
 use crate::shacl::Finding;
 use crate::text::{clip, json_len};
 use crate::tools::kit::Request;
-use crate::write::{self, Change, Mode, Preview, Writer, Written};
+use crate::write::{Change, Mode, Options, Outcome, Preview, Writer, Written};
 
 /// Statements shown of those added, and of those removed.
 const SAMPLE_SIZE: usize = 10;
 const MAX_STATEMENT_BYTES: usize = 400;
 
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub struct Caution {
+    /// Only show what would change.
+    #[serde(default)]
+    dry_run: bool,
+    /// Confirms a large removal, by its size.
+    expect_removed: Option<usize>,
+}
+
 #[derive(Default, Serialize, JsonSchema)]
 pub struct WriteResult {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     http_status: Option<u16>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -29,35 +40,39 @@ pub struct WriteResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     removed: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    sample: Option<Sample>,
+    sample: Option<Statements>,
     /// Only with `validation_failed`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     violations: Vec<Violation>,
 }
 
 /// Statements in N-Quads.
-#[derive(Serialize, JsonSchema)]
-struct Sample {
-    added: Vec<String>,
-    removed: Vec<String>,
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Statements {
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+}
+
+impl Caution {
+    pub fn options(self, request: &Request) -> Options {
+        Options {
+            mode: if self.dry_run { Mode::DryRun } else { Mode::Commit },
+            expect_removed: self.expect_removed,
+            tool: request.tool.clone(),
+        }
+    }
 }
 
 pub async fn apply(
     request: &Request,
     writer: &Writer,
     change: Change,
-    dry_run: bool,
+    caution: Caution,
 ) -> Result<WriteResult> {
     let deletes_from_default =
         matches!(&change, Change::Update(update) if update.deletes_from_default());
-    let mode = if dry_run { Mode::DryRun } else { Mode::Commit };
-    let outcome = match writer.apply(change, mode).await? {
-        write::Outcome::Written(written) => WriteResult::of_write(&written),
-        write::Outcome::DryRun(preview) => WriteResult::of_dry_run(&preview, request.budget),
-        write::Outcome::Invalid(findings) => {
-            return Err(validation_failed(&findings, request.budget)?);
-        }
-    };
+    let outcome = writer.apply(change, caution.options(request)).await?;
+    let outcome = WriteResult::of(outcome, request.budget)?;
     if deletes_from_default && outcome.removed == Some(0) {
         request.warn(
             "Nothing is removed. A template without GRAPH means only the default graph itself; \
@@ -68,12 +83,22 @@ pub async fn apply(
 }
 
 impl WriteResult {
-    fn of_write(written: &Written) -> Self {
+    /// Fails if the change would add violations.
+    pub fn of(outcome: Outcome, budget: Budget) -> Result<Self> {
+        match outcome {
+            Outcome::Written { written, change_id } => Ok(Self::of_write(&written, change_id)),
+            Outcome::DryRun(preview) => Ok(Self::of_dry_run(&preview, budget)),
+            Outcome::Invalid(findings) => Err(validation_failed(&findings, budget)?),
+        }
+    }
+
+    fn of_write(written: &Written, change_id: Option<String>) -> Self {
         Self {
+            change_id,
             http_status: Some(written.http_status),
             durable: written.durable,
-            added: written.delta.as_ref().map(|delta| delta.added.len()),
-            removed: written.delta.as_ref().map(|delta| delta.removed.len()),
+            added: written.counts.map(|counts| counts.added),
+            removed: written.counts.map(|counts| counts.removed),
             ..Self::default()
         }
     }
@@ -85,7 +110,7 @@ impl WriteResult {
             dry_run: true,
             added: Some(delta.added.len()),
             removed: Some(preview.removed_count()),
-            sample: Some(Sample {
+            sample: Some(Statements {
                 added: sample(delta, &delta.added, room),
                 removed: sample(delta, &delta.removed, room),
             }),

@@ -2,8 +2,9 @@
 
 use oxrdf::dataset::CanonicalizationAlgorithm;
 use oxrdf::vocab::xsd;
-use oxrdf::{Graph, Literal, Term, Triple};
+use oxrdf::{BlankNode, Dataset, Graph, GraphName, Literal, NamedNode, Term, Triple};
 use oxrdfio::{RdfFormat, RdfParser};
+use serde_json::Value;
 
 pub const PREFIXES: &str = "@prefix : <http://example.org/> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> . \
     @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> . @prefix owl: <http://www.w3.org/2002/07/owl#> . \
@@ -24,7 +25,7 @@ pub fn turtle(text: &str) -> Graph {
 }
 
 /// Turtle as a default graph.
-pub fn dataset(text: &str) -> oxrdf::Dataset {
+pub fn dataset(text: &str) -> Dataset {
     turtle(text).iter().map(|triple| triple.in_graph(oxrdf::GraphNameRef::DefaultGraph)).collect()
 }
 
@@ -72,4 +73,26 @@ pub fn assert_same(actual: &Graph, expected: &Graph) {
         only(&actual, &expected),
         only(&expected, &actual)
     );
+}
+
+/// The rows `?s ?p ?o ?g` of SPARQL results in JSON, with numbers by value.
+pub fn quads_of_results(results: &Value) -> Dataset {
+    let term = |cell: &Value| -> Term {
+        let value = super::text(cell, "value");
+        match (super::text(cell, "type"), cell["xml:lang"].as_str(), cell["datatype"].as_str()) {
+            ("uri", ..) => NamedNode::new_unchecked(value).into(),
+            ("bnode", ..) => BlankNode::new_unchecked(value.replace("nodeID://", "")).into(),
+            (_, Some(tag), _) => Literal::new_language_tagged_literal(value, tag).unwrap().into(),
+            (_, _, Some(iri)) => {
+                by_value(Literal::new_typed_literal(value, NamedNode::new_unchecked(iri)).into())
+            }
+            _ => Literal::from(value).into(),
+        }
+    };
+    let quad = |row: &Value| {
+        let graph = row["g"]["value"].as_str().map(NamedNode::new_unchecked);
+        let triple = Triple::from_terms(term(&row["s"]), term(&row["p"]), term(&row["o"])).unwrap();
+        triple.in_graph(graph.map_or(GraphName::DefaultGraph, GraphName::from))
+    };
+    results["results"]["bindings"].as_array().unwrap().iter().map(quad).collect()
 }

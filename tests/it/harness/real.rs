@@ -150,6 +150,17 @@ impl Store {
         request.body(trig.to_owned()).send().await.unwrap().error_for_status().unwrap();
     }
 
+    /// All the statements that tests made, as the store itself gives them.
+    pub async fn statements(&self) -> oxrdf::Dataset {
+        let graphs: String = self.graphs().await.iter().map(|iri| format!("<{iri}> ")).collect();
+        let mut pattern = format!("VALUES ?g {{ {graphs} <urn:none> }} GRAPH ?g {{ ?s ?p ?o }}");
+        if !self.is_virtuoso {
+            pattern = format!("{{ ?s ?p ?o }} UNION {{ {pattern} }}");
+        }
+        let answer = self.ask_directly(&format!("SELECT * {{ {pattern} }}")).await.unwrap();
+        super::rdf::quads_of_results(&answer)
+    }
+
     /// The graphs that tests made.
     pub async fn graphs(&self) -> Vec<String> {
         let answer = self

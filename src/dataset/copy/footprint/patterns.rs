@@ -13,7 +13,7 @@ use super::Footprint;
 use super::anchors::Operand;
 use super::tracer::{Context, Known, Start, Tracer};
 use crate::dataset::copy::lookup::Step;
-use crate::sparql::walk::{self, may_be_empty};
+use crate::sparql::walk;
 
 impl Footprint {
     /// It needs a deep stack.
@@ -93,7 +93,7 @@ impl Tracer<'_> {
             }
             P::Graph { name, inner } => {
                 let outer = self.graph.replace(name.clone());
-                if !always_matches_a_triple(inner) {
+                if !walk::always_matches_a_triple(inner) {
                     // Its solutions depend on which graphs there are.
                     self.scan(Step::ANY);
                 }
@@ -144,28 +144,4 @@ fn restricted(context: &Context, variables: &[Variable]) -> Context {
     let mut context = context.clone();
     context.retain(|term, _| matches!(term, TermPattern::Variable(own) if variables.contains(own)));
     context
-}
-
-/// Whether each solution of a pattern comes from a triple of the graph that it is matched in.
-fn always_matches_a_triple(pattern: &GraphPattern) -> bool {
-    use GraphPattern as P;
-    match pattern {
-        P::Bgp { patterns } => !patterns.is_empty(),
-        P::Path { path, .. } => !may_be_empty(path),
-        P::Join { left, right } => always_matches_a_triple(left) || always_matches_a_triple(right),
-        P::Union { left, right } => always_matches_a_triple(left) && always_matches_a_triple(right),
-        P::Group { variables, .. } if variables.is_empty() => false,
-        P::LeftJoin { left: inner, .. }
-        | P::Minus { left: inner, .. }
-        | P::Lateral { left: inner, .. }
-        | P::Filter { inner, .. }
-        | P::Extend { inner, .. }
-        | P::OrderBy { inner, .. }
-        | P::Group { inner, .. }
-        | P::Project { inner, .. }
-        | P::Distinct { inner }
-        | P::Reduced { inner }
-        | P::Slice { inner, .. } => always_matches_a_triple(inner),
-        P::Graph { .. } | P::Values { .. } | P::Service { .. } => false,
-    }
 }

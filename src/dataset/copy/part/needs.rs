@@ -51,6 +51,11 @@ impl Needs {
         }
     }
 
+    /// Whether some of the lookup's triples may be missing.
+    pub fn lacks(&self, lookup: &Lookup) -> bool {
+        self.0.as_ref().is_some_and(|ledger| !ledger.held.covers(lookup))
+    }
+
     pub fn require(&self, lookup: Lookup) {
         if let Some(ledger) = &self.0
             && !ledger.held.covers(&lookup)
@@ -63,7 +68,7 @@ impl Needs {
     /// the values of its subject and predicate are required.
     pub fn require_quad(&self, quad: &Quad) {
         let Some(ledger) = &self.0 else { return };
-        if ledger.held.covers(&Lookup::graph(quad.graph_name.clone())) {
+        if !self.lacks(&Lookup::graph(quad.graph_name.clone())) {
             return;
         }
         let step = Step::along(quad.predicate.clone());

@@ -1,11 +1,14 @@
 //! Writes triples for an upload: as one document, or as updates of a bounded size.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 
-use oxrdf::{Literal, NamedNode, NamedOrBlankNode, Term, Triple};
+use oxrdf::{Literal, NamedNode, Term, Triple};
 
+use crate::rdf::{blank_nodes, molecules};
 use crate::store::remote::own_sparql;
+
+/// Virtuoso compiles an INSERT of 2,000 triples, and not one of 10,000.
+pub const MAX_BATCH_TRIPLES: usize = 1_000;
 
 /// N-Triples, but for the literals that `respell` writes in Turtle.
 pub fn turtle(triples: &[Triple], respell: Option<fn(&Literal) -> Option<String>>) -> String {
@@ -26,82 +29,28 @@ pub fn turtle(triples: &[Triple], respell: Option<fn(&Literal) -> Option<String>
 
 /// Updates that insert the triples, `max_triples` at a time where blank nodes allow it.
 pub fn insertions(graph: &NamedNode, triples: &[Triple], max_triples: usize) -> Vec<String> {
-    batches(triples, max_triples).iter().map(|batch| insertion(graph, batch)).collect()
+    let molecules = molecules(&Vec::from_iter(triples), |triple| blank_nodes(triple.as_ref()));
+    batches(molecules, max_triples).iter().map(|batch| insertion(graph, batch)).collect()
 }
 
 fn insertion(graph: &NamedNode, triples: &[&Triple]) -> String {
     // Virtuoso 7.2.5 takes blank nodes in a template, but not in INSERT DATA.
-    if triples.iter().all(|triple| blank_node_labels(triple).is_empty()) {
+    if triples.iter().all(|triple| blank_nodes(triple.as_ref()).is_empty()) {
         own_sparql::insert_data(graph, triples)
     } else {
         own_sparql::insert_template(graph, triples)
     }
 }
 
-/// A label names one node only within one request, so triples that blank nodes connect stay in one
-/// batch, even past `max_triples`.
-fn batches(triples: &[Triple], max_triples: usize) -> Vec<Vec<&Triple>> {
-    let mut components = connected_components(triples);
-    let mut ordered = Vec::with_capacity(triples.len());
-    for (index, triple) in triples.iter().enumerate() {
-        ordered.push((components.root(index), triple));
-    }
-    ordered.sort_by_key(|(root, _)| *root);
-
-    let mut batches: Vec<Vec<&Triple>> = Vec::new();
-    for component in ordered.chunk_by(|(a, _), (b, _)| a == b) {
-        let members = component.iter().map(|(_, triple)| *triple);
+/// Joins whole molecules into batches of up to `max_len` statements, or of one molecule. A label
+/// names one node only within one operation.
+pub fn batches<T>(molecules: Vec<Vec<T>>, max_len: usize) -> Vec<Vec<T>> {
+    let mut batches: Vec<Vec<T>> = Vec::new();
+    for molecule in molecules {
         match batches.last_mut() {
-            Some(batch) if batch.len() + component.len() <= max_triples => batch.extend(members),
-            _ => batches.push(members.collect()),
+            Some(batch) if batch.len() + molecule.len() <= max_len => batch.extend(molecule),
+            _ => batches.push(molecule),
         }
     }
     batches
-}
-
-/// The triples' indexes, in one set wherever they share a blank node.
-fn connected_components(triples: &[Triple]) -> DisjointSets {
-    let mut components = DisjointSets { parents: (0..triples.len()).collect() };
-    let mut first_uses = HashMap::new();
-    for (index, triple) in triples.iter().enumerate() {
-        for label in blank_node_labels(triple) {
-            let first_use = *first_uses.entry(label).or_insert(index);
-            components.join(index, first_use);
-        }
-    }
-    components
-}
-
-fn blank_node_labels(triple: &Triple) -> Vec<&str> {
-    let mut labels = match &triple.object {
-        Term::BlankNode(node) => vec![node.as_str()],
-        Term::Triple(inner) => blank_node_labels(inner),
-        _ => Vec::new(),
-    };
-    if let NamedOrBlankNode::BlankNode(node) = &triple.subject {
-        labels.push(node.as_str());
-    }
-    labels
-}
-
-/// A union-find over indexes. The root of a set is its lowest index.
-struct DisjointSets {
-    parents: Vec<usize>,
-}
-
-impl DisjointSets {
-    fn root(&mut self, mut index: usize) -> usize {
-        while self.parents[index] != index {
-            let grandparent = self.parents[self.parents[index]];
-            self.parents[index] = grandparent;
-            index = grandparent;
-        }
-        index
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let a = self.root(a);
-        let b = self.root(b);
-        self.parents[a.max(b)] = a.min(b);
-    }
 }

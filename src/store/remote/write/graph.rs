@@ -6,6 +6,7 @@ use bytes::Bytes;
 use oxrdf::{NamedNode, Triple};
 use reqwest::Method;
 
+use super::batches::MAX_BATCH_TRIPLES;
 use super::session::{Extent, WriteSession};
 use super::{batches, requests};
 use crate::cpu;
@@ -13,9 +14,6 @@ use crate::error::{Code, Result};
 use crate::store::change::{Content, no_graph, no_triples};
 use crate::store::remote::transport::{Request, Urgency};
 use crate::store::remote::{Remote, own_sparql};
-
-/// Virtuoso compiles an INSERT of 2,000 triples, and not one of 10,000.
-const MAX_BATCH_TRIPLES: usize = 1_000;
 
 /// What becomes of the triples that a graph held before it is filled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,7 +52,7 @@ pub async fn fill(
 }
 
 /// Deletes a graph, and gives the HTTP status of that request. Fails if it holds no triple.
-pub async fn delete(session: &WriteSession<'_>, graph: &NamedNode) -> Result<u16> {
+pub async fn delete(session: &mut WriteSession<'_>, graph: &NamedNode) -> Result<u16> {
     // Some stores report success for a graph that they never had.
     if !holds_triples(session, graph).await? {
         return Err(no_graph(graph));

@@ -6,6 +6,8 @@
 mod acknowledgement;
 mod batches;
 mod graph;
+mod molecule;
+mod patch;
 mod requests;
 mod session;
 mod update;
@@ -36,8 +38,10 @@ impl Remote {
                 let mode = if *replace { FillMode::Replace } else { FillMode::Add };
                 graph::fill(&mut session, graph, content, mode).await
             }
-            Change::Delete(graph) => graph::delete(&session, graph).await,
+            Change::Delete(graph) => graph::delete(&mut session, graph).await,
+            Change::Patch(patch) => patch::apply(&mut session, patch).await,
         };
+        let outcome = outcome.map_err(|error| session.allow_for_earlier_requests(error));
         let remaining = match &outcome {
             Err(error) if must_keep_staging_graphs(&write.change, error) => {
                 session.into_staging_graphs()
@@ -51,7 +55,7 @@ impl Remote {
             note += &format!(". The staging graph {graph} may remain");
         }
         match outcome {
-            Ok(http_status) => Ok(Written { http_status, durable: None, delta: None }),
+            Ok(http_status) => Ok(Written { http_status, durable: None, counts: None }),
             Err(error) => Err(error.map_message(|message| format!("{message}{note}"))),
         }
     }

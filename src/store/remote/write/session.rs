@@ -6,8 +6,8 @@ use oxrdf::{BlankNode, NamedNode};
 use tokio::time::{Instant, timeout_at};
 
 use super::{acknowledgement, requests};
-use crate::error::{Code, Result};
-use crate::store::change::{Write, late, mark_outcome_unknown};
+use crate::error::{Code, Error, Result};
+use crate::store::change::{Write, has_unknown_outcome, late, mark_outcome_unknown};
 use crate::store::remote::transport::{Cause, Fault, Request, Urgency};
 use crate::store::remote::{Remote, own_sparql};
 
@@ -20,6 +20,8 @@ pub struct WriteSession<'a> {
     pub write: &'a Write,
     /// The staging graphs that may exist.
     staging_graphs: Vec<NamedNode>,
+    /// A request that changes the data has succeeded.
+    has_committed: bool,
 }
 
 /// How much a request asks the store to do.
@@ -33,7 +35,7 @@ pub enum Extent {
 
 impl<'a> WriteSession<'a> {
     pub fn new(store: &'a Remote, write: &'a Write) -> Self {
-        Self { store, write, staging_graphs: Vec::new() }
+        Self { store, write, staging_graphs: Vec::new(), has_committed: false }
     }
 
     /// Names a new staging graph, which is dropped when the write ends.
@@ -90,13 +92,24 @@ impl<'a> WriteSession<'a> {
 
     /// Sends a request that changes the data, once, and gives the HTTP status of its reply. Its
     /// error is marked as uncertain unless the data is known to be unchanged.
-    pub async fn commit(&self, request: &Request, extent: Extent) -> Result<u16> {
+    pub async fn commit(&mut self, request: &Request, extent: Extent) -> Result<u16> {
         self.write.check_still_wanted().await?;
         match self.exchange(request, self.write.deadline).await {
-            Ok(status) => Ok(status),
+            Ok(status) => {
+                self.has_committed = true;
+                Ok(status)
+            }
             Err(fault) if self.changed_nothing(&fault, extent) => Err(fault.error),
             Err(fault) => Err(mark_outcome_unknown(fault.error)),
         }
+    }
+
+    /// Marks the error that ends the write as uncertain, if an earlier request was applied.
+    pub fn allow_for_earlier_requests(&self, error: Error) -> Error {
+        if self.has_committed && !has_unknown_outcome(&error) {
+            return mark_outcome_unknown(error);
+        }
+        error
     }
 
     /// Whether a request that failed is known to have left the data as it was.

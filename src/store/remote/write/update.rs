@@ -6,7 +6,6 @@ use super::requests;
 use super::session::{Extent, WriteSession};
 use crate::error::{Code, Result};
 use crate::sparql::{CheckedUpdate, Edits};
-use crate::store::change::{has_unknown_outcome, mark_outcome_unknown};
 use crate::store::remote::transport::Parameter;
 use crate::store::remote::vendor::DefaultGraphUnion;
 use crate::store::remote::{Remote, own_sparql};
@@ -32,16 +31,9 @@ pub async fn run(session: &mut WriteSession<'_>, update: &CheckedUpdate) -> Resu
     let extent = if is_one_operation { Extent::OneOperation } else { Extent::SeveralSteps };
     let respell = store.vendor().respell.unwrap_or(str::to_owned);
     let mut status = 0;
-    for (index, text) in edits.apply(update.text()).split(REQUEST_BREAK).enumerate() {
+    for text in edits.apply(update.text()).split(REQUEST_BREAK) {
         let request = requests::update(store, &respell(text), &parameters)?;
-        status = match session.commit(&request, extent).await {
-            Ok(status) => status,
-            // The requests before this one were applied.
-            Err(error) if index > 0 && !has_unknown_outcome(&error) => {
-                return Err(mark_outcome_unknown(error));
-            }
-            Err(error) => return Err(error),
-        };
+        status = session.commit(&request, extent).await?;
     }
     Ok(status)
 }

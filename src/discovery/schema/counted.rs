@@ -1,0 +1,82 @@
+//! The exact schema, as a derived index.
+
+use std::sync::Arc;
+
+use super::count;
+use super::model::Schema;
+use super::recount::Counting;
+use super::tally::Tally;
+use crate::cpu;
+use crate::dataset::copy::{Needs, Transition, part_to_catch_up};
+use crate::dataset::{Derived, Index, Reader, Update};
+use crate::error::{Code, Result};
+use crate::graph::Patch;
+
+/// `None` if the store could not count, since asking again at once would only burden it.
+pub struct Counted(Option<Counts>);
+
+struct Counts {
+    tally: Tally,
+    schema: Arc<Schema>,
+}
+
+impl Counted {
+    pub fn schema(&self) -> Option<&Arc<Schema>> {
+        Some(&self.0.as_ref()?.schema)
+    }
+
+    async fn count(reader: &Reader) -> Result<Self> {
+        let counting = Counting::new(reader);
+        let tally = match reader.snapshot().await? {
+            Some(data) => cpu::run(move || Ok(cpu::metered(|| counting.all(&data)))).await?,
+            None => count::by_store(reader).await?,
+        };
+        Self::of(tally, reader).await
+    }
+
+    async fn of(tally: Tally, reader: &Reader) -> Result<Self> {
+        let (mut schema, tally) = cpu::run(move || Ok((tally.schema(), tally))).await?;
+        let default_graphs = &reader.dialect().default_graphs;
+        schema.graphs.extend(default_graphs.iter().map(|graph| graph.as_str().to_owned()));
+        Ok(Self(Some(Counts { tally, schema: Arc::new(schema.finish(reader).await?) })))
+    }
+}
+
+impl Index for Counted {
+    const NAME: &'static str = "schema";
+
+    async fn build(reader: &Reader) -> Result<Self> {
+        match Self::count(reader).await {
+            // Other calls may have held the memory, which says nothing about the store.
+            Err(error) if error.code == Code::TooLarge && error.retryable => Err(error),
+            Err(error)
+                if matches!(error.code, Code::Timeout | Code::TooLarge | Code::StoreError) =>
+            {
+                Ok(Self(None))
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn after(old: Derived<Self>, patch: Arc<Patch>, reader: &Reader) -> Result<Update<Self>> {
+        let Some(old) = old.0.as_ref().filter(|counts| !counts.tally.is_cut) else {
+            return Ok(Update::Rebuild);
+        };
+        let old = old.tally.clone();
+        let counting = Counting::new(reader);
+        let recount = move |data, needs: &Needs| {
+            let mut tally = old.clone();
+            counting.change(&mut tally, &Transition::ending_in(data, &patch, needs)?, needs);
+            Ok(tally)
+        };
+        let mut tally = part_to_catch_up(reader).await?.compute(recount).await?;
+        if !tally.tidy() {
+            return Ok(Update::Rebuild);
+        }
+        Self::of(tally, reader).await.map(Update::New)
+    }
+
+    fn bytes(&self) -> usize {
+        self.0.as_ref().map_or(0, |counts| counts.tally.bytes() + counts.schema.bytes())
+    }
+}

@@ -1,0 +1,52 @@
+use super::counted::Counted;
+use super::recount::Counting;
+use super::{Properties, Schema, count};
+use crate::dataset::testing::{Fixture, random_updates, sole};
+
+const FORMS: [&str; 4] = [
+    ":a|:b|:c|:d|:e|[] a :A|:A|:B|:C|[]",
+    ":a|:b|:c|:d|:e|:f|[] :p|:q :a|:b|:c|:f|[]",
+    ":a|:b|:c|:f :p|:r 1|2|3|4|5|6|7|8|9|10|11|1.5|'x'|'y'|'z'@en",
+    ":A|:B rdfs:label 'one'|'two'",
+];
+
+/// `:h` is a schema graph, and then a graph that does not count.
+const SETTINGS: [&str; 3] =
+    ["", "schema_graphs = ['https://example.org/h']", "default_graphs = ['https://example.org/g']"];
+
+#[tokio::test]
+async fn a_schema_that_catches_up_equals_a_new_one() {
+    for (seed, settings) in (0..).zip(SETTINGS) {
+        let fixture = Fixture::with_settings(":a a :A ; :p :b .", settings).await;
+        let view = |counted: &Counted| {
+            let Schema { graphs, classes, untyped, .. } = Schema::clone(counted.schema().unwrap());
+            (graphs, classes, untyped)
+        };
+        let rebuilds = fixture.rebuilds_over(random_updates(seed, 150, &FORMS), sole(), view).await;
+        assert_eq!(rebuilds, 0);
+    }
+}
+
+#[tokio::test]
+async fn counting_triple_by_triple_agrees_with_the_aggregates() {
+    let without_examples = |mut properties: Properties| {
+        properties.remove(&oxrdf::vocab::rdf::TYPE.into_owned());
+        properties.values_mut().for_each(|property| property.example = None);
+        properties
+    };
+    let view = |schema: Schema| {
+        let classes = schema.classes.into_iter();
+        let classes = classes.map(|own| (own.iri, own.instances, without_examples(own.properties)));
+        (schema.graphs, Vec::from_iter(classes), without_examples(schema.untyped))
+    };
+    for (seed, settings) in (10..).zip(SETTINGS) {
+        let fixture = Fixture::with_settings(":a a :A ; :p :b .", settings).await;
+        let reader = fixture.reader();
+        for updates in random_updates(seed, 100, &FORMS).chunks(20) {
+            fixture.update(&updates.join(" ; ")).await;
+            let counted = Counting::new(&reader).all(&reader.snapshot().await.unwrap().unwrap());
+            let aggregated = count::by_store(&reader).await.unwrap();
+            assert_eq!(view(counted.schema()), view(aggregated.schema()), "{settings}");
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! A full-text index in memory, on tantivy. Everything here blocks.
+
+mod search;
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use tantivy::collector::TopDocs;
+use tantivy::directory::RamDirectory;
+use tantivy::query::{Bm25StatisticsProvider, FuzzyTermQuery, Query};
+use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
+use tantivy::{
+    Index, ReloadPolicy, Searcher, SingleSegmentIndexWriter, TantivyDocument, TantivyError, Term,
+};
+
+use crate::error::{Error, Result};
+pub use search::Indexes;
+
+/// How many of the index's words one fuzzy search looks at.
+const MAX_SEEN: usize = 500;
+/// The size of the writer's first tables, which is no limit. One segment takes everything, so
+/// documents keep their numbers.
+const WRITER_BYTES_PER_DOCUMENT: usize = 1_000;
+const MIN_WRITER_BYTES: usize = 100_000;
+const MAX_WRITER_BYTES: usize = 15_000_000;
+
+/// Roughly what a word of a withdrawn document takes in memory.
+const WITHDRAWN_TERM_BYTES: usize = 100;
+
+/// tantivy numbers fields in the order in which they are added.
+const FIELD_NAMES: [&str; 3] = ["primary", "secondary", "keys"];
+const PRIMARY: Field = Field::from_field_id(0);
+const SECONDARY: Field = Field::from_field_id(1);
+const KEYS: Field = Field::from_field_id(2);
+
+/// A clone costs nothing.
+#[derive(Clone)]
+pub struct TextIndex {
+    searcher: Searcher,
+    withdrawn: Withdrawn,
+}
+
+/// Documents that no longer count, and what they add to the index's statistics.
+#[derive(Clone, Default)]
+struct Withdrawn {
+    documents: imbl::OrdSet<usize>,
+    /// The number of them that have each word.
+    by_term: imbl::OrdMap<Term, u64>,
+    /// The number of their words, by field.
+    tokens: [u64; 3],
+}
+
+/// Words as the caller splits them, and keys to filter by.
+#[derive(Default)]
+pub struct Document {
+    pub primary: Vec<String>,
+    /// Words that count for less.
+    pub secondary: Vec<String>,
+    pub keys: Vec<String>,
+}
+
+impl Document {
+    fn fields(&self) -> [(Field, &[String]); 3] {
+        [(PRIMARY, &self.primary), (SECONDARY, &self.secondary), (KEYS, &self.keys)]
+    }
+}
+
+impl TextIndex {
+    pub fn build(documents: impl ExactSizeIterator<Item = Document>) -> Result<Self> {
+        let indexing = TextFieldIndexing::default()
+            .set_tokenizer("whitespace")
+            .set_index_option(IndexRecordOption::WithFreqs);
+        let options = TextOptions::default().set_indexing_options(indexing);
+        let mut schema = Schema::builder();
+        for name in FIELD_NAMES {
+            schema.add_text_field(name, options.clone());
+        }
+        let writer_bytes =
+            (documents.len() * WRITER_BYTES_PER_DOCUMENT).clamp(MIN_WRITER_BYTES, MAX_WRITER_BYTES);
+        let mut writer: SingleSegmentIndexWriter = Index::builder()
+            .schema(schema.build())
+            .single_segment_index_writer(RamDirectory::create(), writer_bytes)?;
+        for document in documents {
+            crate::cpu::checkpoint();
+            let mut fields = TantivyDocument::new();
+            for (field, words) in document.fields() {
+                fields.add_text(field, words.join(" "));
+            }
+            writer.add_document(fields)?;
+        }
+        let index = writer.finalize()?;
+        let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
+        Ok(Self { searcher: reader.searcher(), withdrawn: Withdrawn::default() })
+    }
+
+    /// An estimate of the memory that the index holds: the size of its files, which are in memory.
+    pub fn bytes(&self) -> usize {
+        // It can fail only in reading a file.
+        let Ok(usage) = self.searcher.space_usage() else { return 0 };
+        usage.total().get_bytes() as usize + self.withdrawn.by_term.len() * WITHDRAWN_TERM_BYTES
+    }
+
+    /// The number of its documents that still count.
+    pub fn len(&self) -> usize {
+        self.searcher.num_docs() as usize - self.withdrawn.documents.len()
+    }
+
+    pub fn is_withdrawn(&self, number: usize) -> bool {
+        self.withdrawn.documents.contains(&number)
+    }
+
+    /// Makes it as if the `document` with this number had never been added.
+    pub fn withdraw(&mut self, number: usize, document: &Document) {
+        self.withdrawn.documents.insert(number);
+        for (field, words) in document.fields() {
+            self.withdrawn.tokens[field.field_id() as usize] += words.len() as u64;
+            for word in words.iter().unique() {
+                *self.withdrawn.by_term.entry(Term::from_field_text(field, word)).or_default() += 1;
+            }
+        }
+    }
+
+    fn withdrawn_with(&self, term: &Term) -> u64 {
+        self.withdrawn.by_term.get(term).copied().unwrap_or(0)
+    }
+
+    /// The scores and the numbers of the best `limit` documents, the best first.
+    fn best(
+        &self,
+        query: &dyn Query,
+        limit: usize,
+        all: &dyn Bm25StatisticsProvider,
+    ) -> Result<Vec<(f32, usize)>> {
+        let mut wanted = limit + self.withdrawn.documents.len().min(limit);
+        loop {
+            let top = TopDocs::with_limit(wanted).order_by_score();
+            let found = self.searcher.search_with_statistics_provider(query, &top, all)?;
+            let numbered = found.iter().map(|(score, address)| (*score, address.doc_id as usize));
+            let best: Vec<_> =
+                numbered.filter(|(_, number)| !self.is_withdrawn(*number)).take(limit).collect();
+            if best.len() == limit || found.len() < wanted {
+                return Ok(best);
+            }
+            wanted *= 4;
+        }
+    }
+
+    /// Adds the first words that match a fuzzy query, each with the number of its documents.
+    fn count_matches(
+        &self,
+        field: Field,
+        query: &FuzzyTermQuery,
+        counts: &mut BTreeMap<String, u64>,
+    ) -> Result<()> {
+        let Some(segment) = self.searcher.segment_readers().first() else { return Ok(()) };
+        let index = segment.inverted_index(field)?;
+        let search = index.terms().search(query.automaton()?);
+        let mut matches = search.into_stream().map_err(Error::internal)?;
+        let mut seen = 0;
+        while seen < MAX_SEEN
+            && let Some((bytes, info)) = matches.next()
+        {
+            let word = String::from_utf8_lossy(bytes);
+            let withdrawn = self.withdrawn_with(&Term::from_field_text(field, &word));
+            let count = u64::from(info.doc_freq).saturating_sub(withdrawn);
+            if count > 0 {
+                *counts.entry(word.into_owned()).or_default() += count;
+                seen += 1;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl From<TantivyError> for Error {
+    fn from(cause: TantivyError) -> Self {
+        Self::internal(cause)
+    }
+}

@@ -1,0 +1,194 @@
+//! Searches several text indexes as if they were one.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use tantivy::Term;
+use tantivy::query::{
+    Bm25StatisticsProvider, BooleanQuery, BoostQuery, ConstScoreQuery, FuzzyTermQuery, Query,
+    TermQuery,
+};
+use tantivy::schema::{Field, IndexRecordOption};
+
+use super::{KEYS, MAX_SEEN, PRIMARY, SECONDARY, TextIndex};
+use crate::discovery::search::words::{likeness, max_edits};
+use crate::error::Result;
+
+/// How much a word of the secondary text counts, beside one of the primary.
+const SECONDARY_BOOST: f32 = 0.25;
+
+/// How many of the index's words are searched for, in each field, for one word of the query.
+const MAX_ALTERNATIVES: usize = 8;
+
+/// Whether swapping two neighbouring letters counts as one edit.
+const TRANSPOSITION_COSTS_ONE: bool = true;
+
+pub struct Indexes<'a>(pub Vec<&'a TextIndex>);
+
+/// What a search found.
+pub struct Hits {
+    /// The best of each index, index by index.
+    pub documents: Vec<Hit>,
+    /// For each word of the query, how much it tells. A rare word tells more.
+    pub weights: Vec<f32>,
+}
+
+pub struct Hit {
+    /// The place of its index among those that were searched.
+    pub index: usize,
+    /// The document's place in the input of its index.
+    pub number: usize,
+    pub score: f32,
+}
+
+/// A word of the index that may stand for a word of the query.
+#[derive(PartialEq)]
+struct Alternative {
+    word: String,
+    likeness: f32,
+    document_count: u64,
+}
+
+impl Indexes<'_> {
+    /// The best `limit` documents of each index that have any of the words, or words like them,
+    /// and one of the `keys` if any are given.
+    pub fn search(&self, words: &[String], keys: &[String], limit: usize) -> Result<Hits> {
+        let mut clauses = Vec::new();
+        let mut weights = Vec::new();
+        for word in words {
+            let primary = self.add_clauses(PRIMARY, 1.0, word, &mut clauses)?;
+            let secondary = self.add_clauses(SECONDARY, SECONDARY_BOOST, word, &mut clauses)?;
+            weights.push(primary.or(secondary).unwrap_or(1.0));
+        }
+        let mut query = BooleanQuery::union(clauses);
+        if !keys.is_empty() {
+            query = BooleanQuery::intersection(vec![Box::new(query), has_any_key(keys)]);
+        }
+        let mut documents = Vec::new();
+        for (index, own) in self.0.iter().enumerate() {
+            let best = own.best(&query, limit, self)?;
+            documents.extend(best.into_iter().map(|(score, number)| Hit { index, number, score }));
+        }
+        Ok(Hits { documents, weights })
+    }
+
+    /// Adds a clause for each of the field's words that may stand for `word`, and gives the rarity
+    /// of the best of them. `None` if there is no such word.
+    fn add_clauses(
+        &self,
+        field: Field,
+        field_boost: f32,
+        word: &str,
+        clauses: &mut Vec<Box<dyn Query>>,
+    ) -> Result<Option<f32>> {
+        let alternatives = self.alternatives(field, word)?;
+        let Some(best) = alternatives.first() else { return Ok(None) };
+        let best_rarity = self.rarity(best);
+        for alternative in &alternatives {
+            // Each is scored as if it were as rare as the best, because a rare misspelling in the
+            // data must not outweigh the word itself.
+            let boost = field_boost * alternative.likeness * best_rarity / self.rarity(alternative);
+            clauses.push(Box::new(BoostQuery::new(term_query(field, &alternative.word), boost)));
+        }
+        Ok(Some(best_rarity))
+    }
+
+    /// The field's words that are most like `word`, best first.
+    fn alternatives(&self, field: Field, word: &str) -> Result<Vec<Alternative>> {
+        let term = Term::from_field_text(field, word);
+        let mut found = Vec::new();
+        let document_count = self.doc_freq(&term)?;
+        if document_count > 0 {
+            found.push(Alternative { word: word.to_owned(), likeness: 1.0, document_count });
+        }
+        if max_edits(word) >= 1 {
+            let one_edit = FuzzyTermQuery::new(term.clone(), 1, TRANSPOSITION_COSTS_ONE);
+            let prefix = FuzzyTermQuery::new_prefix(term.clone(), 0, TRANSPOSITION_COSTS_ONE);
+            found.extend(self.matches(field, &one_edit, word)?);
+            found.extend(self.matches(field, &prefix, word)?);
+        }
+        // The widest search costs the most, so it is made only when the others find nothing.
+        if max_edits(word) >= 2 && found.is_empty() {
+            let two_edits = FuzzyTermQuery::new(term, 2, TRANSPOSITION_COSTS_ONE);
+            found.extend(self.matches(field, &two_edits, word)?);
+        }
+        found.sort_by(Alternative::best_first);
+        found.dedup();
+        found.truncate(MAX_ALTERNATIVES);
+        Ok(found)
+    }
+
+    /// The field's words that match a fuzzy query for `wanted`.
+    fn matches(
+        &self,
+        field: Field,
+        query: &FuzzyTermQuery,
+        wanted: &str,
+    ) -> Result<Vec<Alternative>> {
+        let mut counts = BTreeMap::new();
+        for index in &self.0 {
+            index.count_matches(field, query, &mut counts)?;
+        }
+        let alternative = |(word, document_count): (String, u64)| Alternative {
+            likeness: likeness(wanted, &word),
+            word,
+            document_count,
+        };
+        Ok(counts.into_iter().take(MAX_SEEN).map(alternative).collect())
+    }
+
+    fn len(&self) -> usize {
+        self.0.iter().map(|index| index.len()).sum()
+    }
+
+    /// BM25's inverse document frequency.
+    fn rarity(&self, alternative: &Alternative) -> f32 {
+        let all = self.len() as f32;
+        let with_word = alternative.document_count as f32;
+        (1.0 + (all - with_word + 0.5) / (with_word + 0.5)).ln()
+    }
+}
+
+impl Bm25StatisticsProvider for Indexes<'_> {
+    fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
+        let mut total = 0;
+        for index in &self.0 {
+            let withdrawn = index.withdrawn.tokens[field.field_id() as usize];
+            total += index.searcher.total_num_tokens(field)?.saturating_sub(withdrawn);
+        }
+        Ok(total)
+    }
+
+    fn total_num_docs(&self) -> tantivy::Result<u64> {
+        Ok(self.len() as u64)
+    }
+
+    fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
+        let mut total = 0;
+        for index in &self.0 {
+            total += index.searcher.doc_freq(term)?.saturating_sub(index.withdrawn_with(term));
+        }
+        Ok(total)
+    }
+}
+
+impl Alternative {
+    /// Orders by likeness, then by how common the word is, then by the word itself.
+    fn best_first(a: &Self, b: &Self) -> Ordering {
+        b.likeness
+            .total_cmp(&a.likeness)
+            .then(b.document_count.cmp(&a.document_count))
+            .then_with(|| a.word.cmp(&b.word))
+    }
+}
+
+fn term_query(field: Field, word: &str) -> Box<dyn Query> {
+    let term = Term::from_field_text(field, word);
+    Box::new(TermQuery::new(term, IndexRecordOption::WithFreqs))
+}
+
+/// A filter, which adds nothing to a document's score.
+fn has_any_key(keys: &[String]) -> Box<dyn Query> {
+    let clauses = keys.iter().map(|key| term_query(KEYS, key)).collect();
+    Box::new(ConstScoreQuery::new(Box::new(BooleanQuery::union(clauses)), 0.0))
+}
