@@ -15,7 +15,7 @@ const SIZES: [usize; 2] = [100_000, 1_000_000];
 
 /// A dataset with the demo's ontology and shapes, ready to answer. `table` is the start of its
 /// configuration.
-fn started(folder: &TempDir, table: &str) -> Client {
+pub fn started(folder: &TempDir, table: &str) -> Client {
     let demo = concat!(env!("CARGO_MANIFEST_DIR"), "/demo");
     let config = format!(
         "limits.max_copy_triples = 2000000\n{table}\ntimeout_s = 1200\nontology = \
@@ -26,7 +26,7 @@ fn started(folder: &TempDir, table: &str) -> Client {
     client
 }
 
-fn loaded(folder: &TempDir, file: &str, settings: &str) -> Client {
+pub fn loaded(folder: &TempDir, file: &str, settings: &str) -> Client {
     started(folder, &format!("[datasets.d]\nkind = 'embedded'\nfiles = ['{file}']\n{settings}"))
 }
 
@@ -153,20 +153,6 @@ pub fn inference() {
 fn columns_query(table: usize) -> String {
     let has_column = "<https://open-metadata.org/ontology/hasColumn>";
     format!("SELECT ?c {{ <urn:bench:t{table}> {has_column} ?c }}")
-}
-
-pub fn persist() {
-    header(&["Triples", "One write, ms"]);
-    for size in [10_000].into_iter().chain(SIZES) {
-        let folder = TempDir::new().unwrap();
-        let file = data::catalog(folder.path(), size);
-        let mut client = loaded(&folder, &file, "writable = true\npersist = 'd.nq'");
-        let write = |number| {
-            let update = format!("INSERT DATA {{ <urn:a> <urn:b> {number} }}");
-            client.call("sparql_update", &json!({ "update": update })).1
-        };
-        println!("| {size} | {:.0} |", median((0..9).map(write)));
-    }
 }
 
 pub fn search() {

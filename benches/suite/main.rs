@@ -23,6 +23,7 @@ mod proxy;
 mod store;
 mod traffic;
 mod unions;
+mod writes;
 
 struct Benchmark {
     name: &'static str,
@@ -44,8 +45,8 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "bulk", needs_stores: true, run: growth::bulk },
     Benchmark { name: "large", needs_stores: true, run: large::run },
     Benchmark { name: "prompts", needs_stores: true, run: prompts::run },
+    Benchmark { name: "writes", needs_stores: true, run: writes::run },
     Benchmark { name: "inference", needs_stores: false, run: growth::inference },
-    Benchmark { name: "persist", needs_stores: false, run: growth::persist },
     Benchmark { name: "search", needs_stores: false, run: growth::search },
     Benchmark { name: "engine", needs_stores: false, run: engine::comparison::run },
     Benchmark { name: "pitfalls", needs_stores: false, run: engine::pitfalls::run },

@@ -76,8 +76,7 @@ impl Tool for ChangeList {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Lists the writes to a dataset, newest first: who made each and when, \
-                           and how much it added and removed.";
+        let description = "Lists a dataset's writes, newest first: who, when, and what changed.";
         let about = About::new("change_list", "List changes", description).with_payload();
         About { is_open_world: false, ..about }
     }

@@ -26,8 +26,8 @@ impl Tool for ChangeRevert {
     type Output = WriteResult;
 
     fn about(&self) -> About {
-        let description = "Takes back one write, as a new write. It is a conflict if the same \
-                           subjects' values for the same predicates have changed since.";
+        let description = "Takes back one write, as a new write. It is a conflict if the values \
+                           that it touched have changed since.";
         About::new("change_revert", "Revert a change", description).with_effect(Effect::Anything)
     }
 

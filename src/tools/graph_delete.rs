@@ -31,8 +31,7 @@ impl Tool for GraphDelete {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Deletes a named graph with all its triples. Unless the dataset keeps a \
-                           history, this cannot be undone.";
+        let description = "Deletes a named graph with all its triples. Only a history can undo it.";
         About::new("graph_delete", "Delete a graph", description).with_effect(Effect::Replaces)
     }
 

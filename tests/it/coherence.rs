@@ -65,7 +65,8 @@ fn update(random: &mut Random) -> String {
         15 | 16 => format!("DELETE WHERE {{ GRAPH {graph} {{ {node} {link} ?o }} }}"),
         17 => format!("DELETE WHERE {{ GRAPH {graph} {{ {node} ?p ?o }} }}"),
         18 => format!(
-            "WITH {graph} DELETE {{ ?s {link} {node} }} INSERT {{ {node} {other} ?s }} WHERE {{ ?s {link} {node} }}"
+            "WITH {graph} DELETE {{ ?s {link} {node} }} INSERT {{ {node} {other} ?s }} \
+             WHERE {{ ?s {link} {node} }}"
         ),
         19 => format!("INSERT {{ GRAPH {graph} {{ {node} :owns [ a :Pet ] }} }} WHERE {{}}"),
         20 => format!(

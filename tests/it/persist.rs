@@ -268,7 +268,8 @@ async fn a_full_disk_refuses_a_write_whole_and_loses_no_acknowledged_one() {
     // The log fills up, and then the file has no room to take it in.
     let mut acknowledged = vec!["1".to_owned()];
     for round in 0..2 {
-        let update = |number: usize| json!({ "update": format!("INSERT DATA {{ <urn:a> <urn:b> {number} }}") });
+        let insertion = |number: usize| format!("INSERT DATA {{ <urn:a> <urn:b> {number} }}");
+        let update = |number| json!({ "update": insertion(number) });
         let refusal = loop {
             let number = acknowledged.len() + 1;
             let result = server.call("sparql_update", update(number)).await;

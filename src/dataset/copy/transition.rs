@@ -22,8 +22,8 @@ pub struct Transition {
     pub before: Snapshot,
     pub after: Snapshot,
     pub delta: Delta,
-    /// Quads that it inserts or deletes to no effect, unless a remote store holds them in a spelling
-    /// that was not foreseen.
+    /// Quads that it inserts or deletes to no effect, unless a remote store holds them in a
+    /// spelling that was not foreseen.
     pub doubtful: Vec<Quad>,
 }
 

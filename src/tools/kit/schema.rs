@@ -22,7 +22,7 @@ pub fn input<Arguments: JsonSchema>(choices: &[Choice], has_payload: bool) -> Ma
     }
     for choice in choices {
         let (name, property) = match choice {
-            Choice::Dataset => ("dataset", described("string", "A name from dataset_list.")),
+            Choice::Dataset => ("dataset", described("string", "From dataset_list.")),
             Choice::Fresh => ("fresh", described("boolean", "Bypass the cache.")),
             Choice::Datasets => {
                 let items = json!({ "type": "string" });

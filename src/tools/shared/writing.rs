@@ -21,7 +21,7 @@ pub struct Caution {
     /// Only show what would change.
     #[serde(default)]
     dry_run: bool,
-    /// Confirms a large removal, by its size.
+    /// The size of a large removal.
     expect_removed: Option<usize>,
 }
 

@@ -18,8 +18,12 @@ pub fn deletion(molecule: &[&Quad], dialect: &Dialect) -> Sparql {
 
     let mut filters = Vec::new();
     for (number, node) in variables.iter().enumerate() {
-        let earlier = Sparql::join(&variables[..number], ", ");
-        filters.push(sparql!("FILTER(isBlank($node) && $node NOT IN ($earlier))", node, earlier));
+        filters.push(sparql!("FILTER(isBlank($node))", node));
+        // Oxigraph 0.5 takes `NOT IN ()` to be false.
+        if number > 0 {
+            let earlier = Sparql::join(&variables[..number], ", ");
+            filters.push(sparql!("FILTER($node NOT IN ($earlier))", node, earlier));
+        }
         for is_inverse in [false, true] {
             filters.push(pattern.has_nothing_else(number, is_inverse, dialect));
         }
