@@ -70,7 +70,8 @@ impl History {
             if let Some(Since::Change(id)) = since
                 && ledger.entry(id).is_none()
             {
-                return Err(no_change(id));
+                let hint = "Give `since` a change's id, or a time such as 2026-01-31T12:00:00Z.";
+                return Err(no_change(id).with_hint(hint));
             }
             let mut wanted = ledger.entries().rev().take_while(is_wanted).skip(offset).peekable();
             let entries = wanted.by_ref().take(limit).cloned().collect();
