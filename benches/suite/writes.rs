@@ -68,7 +68,7 @@ impl Subject {
         let update = format!(
             "PREFIX om: <https://open-metadata.org/ontology/> INSERT DATA {{ <urn:bench:t{number}> \
              a om:Table ; rdfs:label '{label}' ; om:hasColumn <urn:bench:new{number}> ; \
-             <urn:bench:round> {round} }}"
+             <urn:round> {round} }}"
         );
         let query = format!("SELECT * {{ <urn:bench:t{number}> ?p ?o }}");
         let inferred = json!({ "query": query, "inferenceLevel": "owl" });
@@ -92,5 +92,5 @@ impl Subject {
 fn uses_of_round(schema: &Value) -> Option<u64> {
     let classes = schema["classes"].as_array()?.iter();
     let mut properties = classes.filter_map(|class| class["properties"].as_array()).flatten();
-    properties.find(|property| property["uri"] == "urn:bench:round")?["count"].as_u64()
+    properties.find(|property| property["uri"] == "urn:round")?["count"].as_u64()
 }

@@ -107,20 +107,21 @@ impl Dataset {
                 )
             }
         };
+        let label_scope = match predecessor {
+            Some(old) if has_kept_data => old.label_scope,
+            _ => label_scope(name, settings, &members),
+        };
         Ok(Self {
             name: name.clone(),
             settings: settings.clone(),
             is_default: config.default_dataset.as_ref() == Some(name),
             inputs,
             guard,
-            label_scope: match predecessor {
-                Some(old) if has_kept_data => old.label_scope,
-                _ => label_scope(name, settings, &members),
-            },
+            label_scope,
             members: settings.union().map(|_| Members::new(members, settings, environment.unite)),
             summaries: SummaryCache::default(),
             indexes,
-            history: settings.history.as_ref().map(History::open).transpose()?.map(Arc::new),
+            history: open_history(settings, label_scope)?,
             write_turn: predecessor.map(|old| old.write_turn.clone()).unwrap_or_default(),
             has_kept_data,
             lease,
@@ -389,6 +390,12 @@ fn new_endpoint(
         &environment.config.limits,
         generation.with_sharing(sharing),
     )
+}
+
+fn open_history(settings: &DatasetConfig, label_scope: u64) -> Result<Option<Arc<History>>> {
+    let Some(config) = &settings.history else { return Ok(None) };
+    let is_labelled_anew = settings.remote().is_none() && settings.persist().is_none();
+    Ok(Some(Arc::new(History::open(config, is_labelled_anew.then_some(label_scope))?)))
 }
 
 /// Embedded data is labelled as it loads, so the labels hold only for these versions of these

@@ -42,6 +42,12 @@ impl Expression {
         Ok(Self::Constant(terms.id_of_constant(term.clone())?, Value::constant(term)))
     }
 
+    /// Spells a constant as the data does. A copy of a store may have `1.5` for `1.50`.
+    pub fn spelt_as_stored(self, terms: &Terms<'_>) -> Self {
+        let Self::Constant(id, _) = self else { return self };
+        terms.term(id).map_or(self, |stored| Self::Constant(id, Value::constant(stored)))
+    }
+
     pub fn operands(&self) -> Vec<&Self> {
         match self {
             Self::Constant(..) | Self::Variable(_) | Self::Bound(_) => Vec::new(),

@@ -85,7 +85,7 @@ impl Quads {
 
     /// The form to which the store may rewrite a term. `None` if it keeps the term as it is.
     pub fn rewritten(&self, term: TermRef<'_>) -> Option<Term> {
-        if self.literals == Literals::AsGiven || !term.is_literal() {
+        if self.literals == Literals::AsGiven || !(term.is_literal() || term.is_triple()) {
             return None;
         }
         Some(ExpressionTerm::from(term.into_owned()).into())

@@ -22,6 +22,8 @@ pub struct Entry {
     pub expected: Option<Counts>,
     /// Why it cannot be reverted, even if it goes as expected.
     pub obstacle: Option<String>,
+    /// See [`super::History::label_scope`]. `None` if it has no blank nodes.
+    pub label_scope: Option<u64>,
     /// `None` while it is under way, and after a crash in that time.
     #[serde(skip)]
     pub ending: Option<Ending>,
@@ -56,6 +58,7 @@ impl Entry {
             reverts: None,
             expected: None,
             obstacle: None,
+            label_scope: None,
             ending: None,
         }
     }
@@ -80,11 +83,19 @@ impl Since {
     pub fn parse(text: &str) -> Self {
         let text = text.trim();
         let date = || DateTime::try_from(text.parse::<Date>().ok()?).ok();
-        let time = text.replacen(' ', "T", 1).parse::<DateTime>().ok().or_else(date);
+        let time = with_seconds(&text.replacen(' ', "T", 1)).parse().ok().or_else(date);
         match time.and_then(|time| time.adjust(Some(TimezoneOffset::UTC))) {
             Some(time) => Self::Time(time),
             None => Self::Change(text.into()),
         }
+    }
+}
+
+/// ISO 8601 lets a time end with its minutes, and XML Schema does not.
+fn with_seconds(time: &str) -> String {
+    match time.split_at_checked("2026-01-31T12:00".len()) {
+        Some((minutes, zone)) if !zone.starts_with(':') => format!("{minutes}:00{zone}"),
+        _ => time.into(),
     }
 }
 

@@ -29,6 +29,9 @@ use ledger::{FORMAT, Ledger};
 pub struct History {
     path: PathBuf,
     lifetime: Duration,
+    /// Stands for the files that the blank nodes have their labels from. `None` if the dataset is
+    /// remote, or keeps its labels.
+    pub label_scope: Option<u64>,
     /// `None` until the file has been read.
     ledger: Mutex<Option<Ledger>>,
 }
@@ -41,10 +44,10 @@ pub struct Listing {
 
 impl History {
     /// Fails if the file is there and is no history. It reads only the first line.
-    pub fn open(config: &HistoryConfig) -> Result<Self> {
+    pub fn open(config: &HistoryConfig, label_scope: Option<u64>) -> Result<Self> {
         let path = real_path(&config.path).map_err(|cause| cannot_use(&config.path, &cause))?;
         Journal::open(&path, FORMAT, Access::Read)?;
-        Ok(Self { path, lifetime: config.lifetime, ledger: Mutex::new(None) })
+        Ok(Self { path, lifetime: config.lifetime, label_scope, ledger: Mutex::new(None) })
     }
 
     /// Notes a change that is about to be made. `write_statements` must give whole lines.
@@ -74,7 +77,7 @@ impl History {
                 return Err(no_change(id).with_hint(hint));
             }
             let mut wanted = ledger.entries().rev().take_while(is_wanted).skip(offset).peekable();
-            let entries = wanted.by_ref().take(limit).cloned().collect();
+            let entries = wanted.by_ref().take(limit).map(|entry| self.listed(entry)).collect();
             Ok(Listing { entries, has_more: wanted.peek().is_some() })
         })
     }
@@ -83,8 +86,17 @@ impl History {
     pub fn change(&self, id: &str) -> Result<(Entry, String)> {
         self.with_ledger(|ledger| {
             let entry = ledger.entry(id).ok_or_else(|| no_change(id))?;
-            Ok((entry.clone(), ledger.statements(id)?))
+            Ok((self.listed(entry), ledger.statements(id)?))
         })
+    }
+
+    fn listed(&self, entry: &Entry) -> Entry {
+        let mut entry = entry.clone();
+        if entry.label_scope.is_some_and(|scope| Some(scope) != self.label_scope) {
+            let reason = "it has blank nodes, and the dataset has since been read from other files";
+            entry.obstacle = Some(reason.into());
+        }
+        entry
     }
 
     fn with_ledger<T>(&self, work: impl FnOnce(&mut Ledger) -> Result<T>) -> Result<T> {

@@ -5,7 +5,8 @@ use super::*;
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 fn open(folder: &TempDir, lifetime: Duration) -> History {
-    History::open(&HistoryConfig { path: folder.path().join("kept/history"), lifetime }).unwrap()
+    History::open(&HistoryConfig { path: folder.path().join("kept/history"), lifetime }, None)
+        .unwrap()
 }
 
 /// Gives the change's id.
@@ -51,7 +52,13 @@ fn a_time_may_be_a_date_or_have_a_zone() {
     let folder = TempDir::new().unwrap();
     let history = open(&folder, DAY);
     write(&history, "a", Some(Ending::Made));
-    for (since, count) in [("2001-02-03", 1), ("2001-02-03 04:05:06+02:00", 1), ("2999-01-01", 0)] {
+    for (since, count) in [
+        ("2001-02-03", 1),
+        ("2001-02-03 04:05:06+02:00", 1),
+        ("2001-02-03T04:05", 1),
+        ("2999-01-01T04:05Z", 0),
+        ("2999-01-01", 0),
+    ] {
         assert_eq!(ids(&history, Some(since)).len(), count, "{since}");
     }
 }

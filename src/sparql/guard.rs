@@ -151,6 +151,7 @@ fn inspect_unparsed(source: &Source<'_>, names: &Names<'_>, policy: &Policy) -> 
     screen::check_unparsed(source, names, policy)?;
     Ok(Findings {
         is_volatile: true,
+        reads_clock: true,
         needs_store: true,
         services: Vec::new(),
         graphs: GraphUse::of_unparsed(source, names),

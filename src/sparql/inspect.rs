@@ -14,6 +14,8 @@ use crate::rdf::xsd;
 pub struct Findings {
     /// The same data may give another answer next time.
     pub is_volatile: bool,
+    /// It may depend on the time.
+    pub reads_clock: bool,
     /// It has SERVICE, an extension function or vendor syntax, so only its store can answer it.
     pub needs_store: bool,
     /// The targets of its SERVICE blocks.
@@ -55,15 +57,18 @@ impl Visitor for Inspector<'_> {
     fn expression(&mut self, expression: &mut Expression) {
         let Expression::FunctionCall(function, _) = expression else { return };
         match function {
-            Function::Now
-            | Function::Rand
-            | Function::Uuid
-            | Function::StrUuid
-            | Function::BNode => self.findings.is_volatile = true,
+            Function::Now => {
+                self.findings.is_volatile = true;
+                self.findings.reads_clock = true;
+            }
+            Function::Rand | Function::Uuid | Function::StrUuid | Function::BNode => {
+                self.findings.is_volatile = true;
+            }
             Function::Custom(iri) => {
                 if !xsd::is_datatype(iri.as_str()) {
                     // There is no telling whether an extension function reads the clock.
                     self.findings.is_volatile = true;
+                    self.findings.reads_clock = true;
                     self.findings.needs_store = true;
                 }
                 if let Err(refusal) = self.policy.check_function(iri.as_str()) {

@@ -65,6 +65,8 @@ pub struct WhereClause {
     pub graphs: GraphUse,
     /// The same data may give other solutions next time.
     pub is_volatile: bool,
+    /// They may depend on the time.
+    pub reads_clock: bool,
 }
 
 impl Statement {
@@ -159,7 +161,7 @@ impl StatementReader<'_> {
         // It lies outside a statement that starts with INSERT.
         let before_insert = &self.source.tokens[(indexes.start + insert).saturating_sub(1)];
 
-        let Findings { mut graphs, is_volatile, .. } = inspect(pattern, self.policy)?;
+        let Findings { mut graphs, is_volatile, reads_clock, .. } = inspect(pattern, self.policy)?;
         graphs.has_own_dataset = using.is_some();
         let doubtful_subjects = subjects::possible_literals(&tokens[..keyword], pattern)
             .into_iter()
@@ -176,6 +178,7 @@ impl StatementReader<'_> {
             doubtful_subjects,
             graphs,
             is_volatile,
+            reads_clock,
         }))
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use oxrdf::{NamedNode, Triple};
+use oxrdf::{NamedNode, Quad, Triple};
 use oxrdfio::RdfFormat;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, timeout_at};
@@ -13,6 +13,9 @@ use crate::fetch::{AllowedUrl, Fetcher};
 use crate::graph::{Delta, Patch};
 use crate::progress::Progress;
 use crate::sparql::CheckedUpdate;
+
+/// The most statements with blank nodes that a remote store is asked to match at once.
+pub const MAX_MATCHED_STATEMENTS: usize = 200;
 
 /// A change to a store's data.
 #[derive(Clone)]
@@ -27,9 +30,12 @@ pub enum Change {
     /// Removes a graph.
     Delete(NamedNode),
     /// Removes and adds exactly these statements. In this process, a blank node is known by its
-    /// label. For a remote store, one that is removed must come with all its statements, and one
-    /// that is added is new.
-    Patch(Arc<Patch>),
+    /// label. In a remote store it is known by its statements, and is new if it has none there.
+    Patch {
+        patch: Arc<Patch>,
+        /// For a remote store: all that stays of the molecules that the patch touches.
+        context: Arc<[Quad]>,
+    },
 }
 
 impl Change {
@@ -38,7 +44,7 @@ impl Change {
         match self {
             Self::Update(update) => update.loads().next().is_some(),
             Self::Fill { content, .. } => matches!(content, Content::Url(..)),
-            Self::Delete(_) | Self::Patch(_) => false,
+            Self::Delete(_) | Self::Patch { .. } => false,
         }
     }
 }

@@ -111,6 +111,11 @@ pub struct ValueLimits {
 }
 
 impl Dialect {
+    /// Whether the store may have a default graph of its own that no read sees.
+    pub fn hides_default_graph(&self) -> bool {
+        !self.default_graphs.is_empty() && self.default_graph != DefaultGraph::Absent
+    }
+
     /// The predicates that give a thing its class. Only a union can have several.
     pub fn type_predicates(&self) -> Vec<NamedNode> {
         self.typings().map(|typing| &typing.type_predicate).unique().cloned().collect()

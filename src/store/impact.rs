@@ -63,8 +63,10 @@ impl Change {
             Self::Fill { content: Content::Triples(triples), replace: false, .. } => {
                 Reach::new(triples.iter().map(|triple| selector(triple.as_ref())))
             }
-            Self::Patch(patch) => {
-                Reach::new(patch.changed().map(|quad| selector(quad.as_ref().into())))
+            // The blank nodes of the context may get new labels.
+            Self::Patch { patch, context } => {
+                let quads = patch.changed().chain(context.iter());
+                Reach::new(quads.map(|quad| selector(quad.as_ref().into())))
             }
             Self::Fill { .. } | Self::Delete(_) => Reach::Everything,
         }

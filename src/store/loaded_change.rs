@@ -40,7 +40,7 @@ impl LoadedChange {
                 Ok(Self::Fill { graph, triples: content.fetch(fetcher, progress).await?, replace })
             }
             Change::Delete(graph) => Ok(Self::Delete(graph)),
-            Change::Patch(patch) => Ok(Self::Patch(patch)),
+            Change::Patch { patch, .. } => Ok(Self::Patch(patch)),
         }
     }
 }

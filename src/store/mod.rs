@@ -22,8 +22,8 @@ use crate::fetch::Contexts;
 use crate::rdf::Sink;
 use crate::sparql::{CheckedQuery, Slice};
 pub use change::{
-    Change, Content, Counts, Review, Write, Written, mark_unchanged_by_default, may_land_later,
-    no_graph,
+    Change, Content, Counts, MAX_MATCHED_STATEMENTS, Review, Write, Written,
+    mark_unchanged_by_default, may_land_later, no_graph,
 };
 pub use dialect::{DefaultGraph, Dialect, Excluded, ValueLimits};
 pub use embedded::{Embedded, Files, Observer, Snapshot, load};

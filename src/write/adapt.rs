@@ -17,7 +17,7 @@ pub async fn adapt(reader: &Reader, change: Change) -> Result<Change> {
             check_union(update, dialect)?;
         }
         Change::Fill { graph, .. } | Change::Delete(graph) => check_graph(graph, dialect)?,
-        Change::Patch(_) => {}
+        Change::Patch { .. } => {}
     }
     values::check(reader, &change).await?;
     let Change::Update(mut update) = change else { return Ok(change) };

@@ -42,6 +42,6 @@ pub fn may_remove(change: &Change) -> bool {
         Change::Update(update) => update.operations().any(|own| !removes_from(own).is_empty()),
         Change::Fill { replace, .. } => *replace,
         Change::Delete(_) => true,
-        Change::Patch(patch) => !patch.removed.is_empty(),
+        Change::Patch { patch, .. } => !patch.removed.is_empty(),
     }
 }

@@ -34,7 +34,7 @@ impl Cleared {
             Change::Fill { graph, replace: true, .. } | Change::Delete(graph) => {
                 cleared.named.insert(graph.clone());
             }
-            Change::Fill { replace: false, .. } | Change::Patch(_) => {}
+            Change::Fill { replace: false, .. } | Change::Patch { .. } => {}
         }
         cleared
     }

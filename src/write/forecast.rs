@@ -3,13 +3,12 @@
 use std::time::Duration;
 
 use super::ceiling::{Ceiling, may_remove};
-use super::nondeterminism::{involves_chance, is_volatile, may_differ};
+use super::nondeterminism::{involves_chance, is_volatile, may_differ, reads_clock};
 use super::preview::Preview;
 use super::trial::{Removals, Trial};
 use super::undo::{Imprint, obstacle};
 use crate::cpu;
 use crate::dataset::Reader;
-use crate::dataset::copy::Needs;
 use crate::error::{Code, Error, Result};
 use crate::store::{Change, KeptPatch};
 
@@ -73,19 +72,16 @@ impl<'a> Forecast<'a> {
 
     pub async fn expectation(&mut self) -> Result<Expectation> {
         let dialect = self.reader.dialect().clone();
-        if may_differ(self.change, &dialect).await? {
-            let reason = "it leaves a choice to chance or to the store, or has the store fetch a \
-                          document";
+        if reads_clock(self.change) || may_differ(self.change, &dialect).await? {
+            let reason = "it depends on the time, leaves a choice to chance or to the store, or \
+                          has the store fetch a document";
             return Ok(Expectation { obstacle: Some(reason.into()), ..Expectation::default() });
         }
         let trial = match self.trial(Removals::Listed).await {
             Ok(trial) => trial,
             Err(error) => return Expectation::hindered_by(error),
         };
-        let replay = trial.replay.clone();
-        let imprint =
-            move |data, needs: &Needs| Ok(Imprint::of_transition(replay(data, needs)?, needs));
-        match trial.part.compute(imprint).await {
+        match trial.run_and(Imprint::of_transition).await {
             Ok(imprint) => {
                 cpu::run(move || {
                     let obstacle = obstacle(&imprint, &dialect);

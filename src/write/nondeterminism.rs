@@ -10,6 +10,7 @@ use spargebra::algebra::{
 
 use crate::cpu;
 use crate::error::Result;
+use crate::sparql::WhereClause;
 use crate::sparql::walk::{self, Visitor};
 use crate::store::{Change, Dialect};
 
@@ -23,8 +24,17 @@ pub async fn may_differ(change: &Change, dialect: &Dialect) -> Result<bool> {
 
 /// Whether it may write values that are new each time, such as the time.
 pub fn is_volatile(change: &Change) -> bool {
+    has_clause(change, |clause| clause.is_volatile)
+}
+
+/// Whether the time may decide which statements change.
+pub fn reads_clock(change: &Change) -> bool {
+    has_clause(change, |clause| clause.reads_clock)
+}
+
+fn has_clause(change: &Change, is_wanted: fn(&WhereClause) -> bool) -> bool {
     let Change::Update(update) = change else { return false };
-    update.statements.iter().flat_map(|own| &own.where_clause).any(|clause| clause.is_volatile)
+    update.statements.iter().flat_map(|own| &own.where_clause).any(is_wanted)
 }
 
 /// Whether chance, or the store, chooses which statements change.

@@ -13,7 +13,7 @@ pub fn operations(change: &Change) -> Vec<Operation> {
         Change::Fill { graph, replace: true, .. } => ("PUT", vec![graph.as_str().to_owned()]),
         Change::Fill { graph, replace: false, .. } => ("POST", vec![graph.as_str().to_owned()]),
         Change::Delete(graph) => ("DROP", vec![graph.as_str().to_owned()]),
-        Change::Patch(patch) => {
+        Change::Patch { patch, .. } => {
             ("PATCH", patch.changed().map(|quad| &quad.graph_name).unique().map(name_of).collect())
         }
     };

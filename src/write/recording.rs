@@ -18,6 +18,10 @@ use crate::store::Snapshot;
 /// How long reading a write back may take, unless the dataset's `timeout_s` is longer.
 const READ_BACK_TIMEOUT: Duration = Duration::from_secs(120);
 
+const UNFORESEEN: &str = "the store then held other statements than were foreseen, as when a value \
+                          comes from UUID(), the store changes a value, or another write comes \
+                          between";
+
 pub struct Recording {
     history: Arc<History>,
     entry: Mutex<Entry>,
@@ -34,6 +38,9 @@ impl Recording {
         let mut entry = self.entry.lock();
         entry.expected = imprint.map(Imprint::counts);
         entry.obstacle = obstacle;
+        if imprint.is_some_and(Imprint::has_blank_nodes) {
+            entry.label_scope = self.history.label_scope;
+        }
         let begun = self.history.begin(entry.clone(), |out| match imprint {
             Some(imprint) => imprint.write(out),
             None => Ok(()),
@@ -83,6 +90,7 @@ pub async fn read_back(reader: &Reader, expectation: Arc<Expectation>) -> Ending
     }
     let timeout = READ_BACK_TIMEOUT.max(reader.settings().timeout_s.0);
     let reader = reader.with_context(reader.context.quiet().with_timeout(timeout));
+    let doubt = expectation.obstacle.clone().unwrap_or_else(|| UNFORESEEN.into());
     let check = async {
         let undo = cpu::run(move || Ok(expectation.imprint.as_ref().map(Imprint::to_undo))).await?;
         let holds = move |data: Snapshot, needs: &Needs| {
@@ -93,11 +101,7 @@ pub async fn read_back(reader: &Reader, expectation: Arc<Expectation>) -> Ending
     let checked = reader.context.deadline.limit(check).await;
     match checked.unwrap_or_else(|elapsed| Err(reader.dataset.timed_out(elapsed))) {
         Ok(true) => Ending::Made,
-        Ok(false) => Ending::InDoubt(
-            "the store then held other statements than were foreseen, as when a value comes from \
-             NOW() or UUID(), the store changes a value, or another write comes between"
-                .into(),
-        ),
+        Ok(false) => Ending::InDoubt(doubt),
         Err(error) => Ending::InDoubt(format!("it could not be read back: {error}")),
     }
 }

@@ -11,7 +11,7 @@ use super::cleared::Cleared;
 use super::replay::Script;
 use super::solutions::with_solutions;
 use crate::dataset::Reader;
-use crate::dataset::copy::{Lookup, Part, Replay, Transition};
+use crate::dataset::copy::{Lookup, Needs, Part, Replay, Transition};
 use crate::error::{Code, Result};
 use crate::sparql::{CheckedUpdate, Statement, Target, sparql};
 use crate::store::{Change, Dialect, LoadedChange, no_graph};
@@ -91,8 +91,17 @@ impl Trial {
 
     /// Fetches what the change depends on, and makes it to that.
     pub async fn run(&mut self) -> Result<Transition> {
+        self.run_and(|transition, _| transition).await
+    }
+
+    /// As [`Self::run`], and then looks at the data around the change, which may need more of it.
+    pub async fn run_and<T: Send + 'static>(
+        &mut self,
+        look: fn(Transition, &Needs) -> T,
+    ) -> Result<T> {
         let replay = self.replay.clone();
-        match self.part.compute(move |before, needs| replay(before, needs)).await {
+        let work = move |before, needs: &Needs| Ok(look(replay(before, needs)?, needs));
+        match self.part.compute(work).await {
             Err(error) if error.code == Code::TooLarge && !self.part.is_whole() => Err(error
                 .with_hint(
                     "Change less at a time, and send a statement that reads what an earlier one \
@@ -131,6 +140,11 @@ async fn check_foreseeable(update: &CheckedUpdate, part: &mut Part) -> Result<()
         let message = "this store's default graph is the union of its graphs, and what it does \
                        with a deletion or a copy from there cannot be foreseen";
         return Err(Code::Unsupported.error(message, "Name the graph, with GRAPH or WITH."));
+    }
+    let empties_all = update.statements.iter().any(|own| own.targets().contains(&Target::All));
+    if empties_all && part.reader().dialect().hides_default_graph() {
+        let message = "ALL takes in the store's own default graph, which `default_graphs` hides";
+        return Err(Code::Unsupported.error(message, "Use NAMED, or name each graph."));
     }
     Ok(())
 }

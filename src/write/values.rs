@@ -47,7 +47,7 @@ fn check_values(change: &Change, limits: ValueLimits, is_upload: bool) -> Result
                 check_operation(operation, &mut seen)?;
             }
         }
-        Change::Fill { .. } | Change::Delete(_) | Change::Patch(_) => {}
+        Change::Fill { .. } | Change::Delete(_) | Change::Patch { .. } => {}
     }
     let durations = seen.durations.into_iter();
     if !is_upload {

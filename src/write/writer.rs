@@ -12,7 +12,7 @@ use super::operations::operations;
 use super::preview::Preview;
 use super::recording::{Recording, ending_of_failure, read_back};
 use super::trial::{Removals, Trial};
-use super::undo::{Force, Imprint, Undo};
+use super::undo::{Force, Imprint, Undo, to_change};
 use crate::context::{ChangeNote, Context};
 use crate::cpu;
 use crate::dataset::{Allowlist, CachePolicy, Datasets, Reader, Turn, WriteAccess};
@@ -136,8 +136,7 @@ impl Writer {
         let turn = self.turn(options.mode).await?;
         let worker = reader.context.caller.lanes().worker([reader.dataset.name.as_str()]).await?;
         let mut trial = Trial::of_replay(&reader.quietly(), replay).await?;
-        let delta = trial.run().await?.delta;
-        let change = Change::Patch(cpu::run(move || Ok(Arc::new(delta.to_patch()))).await?);
+        let change = trial.run_and(to_change).await?;
         drop(worker);
         reader.context.note_operations(operations(&change));
         self.commit(Pending { change, trial: Some(trial), turn, reverts }, options).await
@@ -338,6 +337,6 @@ fn timeout(change: &Change) -> Duration {
     }
     match change {
         Change::Update(_) => UPDATE_TIMEOUT,
-        Change::Fill { .. } | Change::Delete(_) | Change::Patch(_) => GRAPH_TIMEOUT,
+        Change::Fill { .. } | Change::Delete(_) | Change::Patch { .. } => GRAPH_TIMEOUT,
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::http::{Site, principal};
-use crate::harness::real::Stores;
+use crate::harness::real::{Store, Stores};
 use crate::harness::script::{Reply, Script};
 use crate::harness::simulated::Simulated;
 use crate::harness::{Server, assert_mentions, command, each, eventually, text};
@@ -314,4 +314,117 @@ async fn a_large_graph_with_blank_nodes_is_put_back() {
             assert_eq!(json!(store.statements().await.len()), *len);
         }
     }
+}
+
+/// Runs `test` on a real Oxigraph that holds this TriG.
+async fn on_oxigraph(trig: &str, settings: &str, test: impl AsyncFnOnce(&Server, &Store)) {
+    let stores = Stores::take().await;
+    let store = stores.all.iter().find(|store| !store.is_virtuoso).unwrap();
+    store.replace_all(&format!("@prefix : <http://example.org/> . {trig}")).await;
+    test(&Server::start(&store.table(&format!("{SETTINGS}\n{settings}"))).await, store).await;
+}
+
+async fn holds(store: &Store, pattern: &str) -> bool {
+    let query = format!("PREFIX : <http://example.org/> ASK {{ {pattern} }}");
+    store.ask_directly(&query).await.unwrap()["boolean"] == true
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_revert_keeps_a_blank_node_that_is_also_used_out_of_sight() {
+    let data = ":a :p _:x . GRAPH :g { _:x :v 1 ; :w [], [] . :r :says <<( _:x :v 1 )>> }";
+    for settings in ["", "default_graphs = ['http://example.org/g']"] {
+        on_oxigraph(data, settings, async |server, store| {
+            let write = server.update("DELETE WHERE { GRAPH :g { ?s :v 1 } }").await;
+            let revert = server.ok("change_revert", of(&write)).await;
+            assert_eq!(json!([revert["added"], revert["removed"]]), json!([1, 0]), "{revert}");
+            let whole = ":a :p ?x GRAPH :g { ?x :v 1 ; :w ?y . :r :says <<( ?x :v 1 )>> }";
+            assert!(holds(store, whole).await);
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_forced_revert_never_doubles_a_blank_node() {
+    let stores = Stores::take().await;
+    for store in &stores.all {
+        let server = Server::start(&store.table(SETTINGS)).await;
+        let directly = async |turtle: &str| {
+            let turtle = format!("@prefix : <http://example.org/> . {turtle}");
+            store.replace("http://example.org/g", &turtle).await
+        };
+        directly(":a :p [ :v 1 ; :w 1 ] .").await;
+        let edit = "WITH :g DELETE { ?b :v 1 } INSERT { ?b :v 2 } WHERE { ?b :v 1 }";
+        let forced = with(of(&server.update(edit).await), "force", true);
+        directly(":a :p [ :v 2 ; :w 1 ; :zip 9 ] .").await;
+        server.fails("conflict", "change_revert", forced).await;
+
+        let delete = server.update("DELETE WHERE { GRAPH :g { ?s ?p ?o } }").await;
+        for added in [4, 0] {
+            let revert = server.ok("change_revert", with(of(&delete), "force", true)).await;
+            assert_eq!(revert["added"], added, "{}", store.name);
+            assert_eq!(store.statements().await.len(), 4);
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn a_removal_counts_whichever_way_its_number_is_spelt() {
+    let data = ":a :v <<( :a :p 1.50 )>> ; :w [ :n 1.50 ] .";
+    on_oxigraph(data, "", async |server, store| {
+        for update in [
+            "DELETE DATA { :a :v <<( :a :p 1.50 )>> }",
+            "DELETE { ?b :n ?v } WHERE { ?b :n ?v FILTER(sameTerm(?v, 1.50)) }",
+        ] {
+            let write = server.update(update).await;
+            assert_eq!(write["removed"], 1, "{update}");
+            server.ok("change_revert", of(&write)).await;
+            assert!(holds(store, ":a :v <<( :a :p 1.5 )>> ; :w [ :n 1.5 ]").await, "{update}");
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn what_the_clock_or_a_hidden_graph_decides_is_not_taken_for_known() {
+    let data = ":a :p 1, 2, 3 . GRAPH :g { :a :q 1 }";
+    let view = "default_graphs = ['http://example.org/g']";
+    on_oxigraph(data, view, async |server, _| {
+        let expiry = "WITH :g DELETE { ?s :ends ?t } WHERE { ?s :ends ?t FILTER(?t < NOW()) }";
+        for update in [expiry, "DROP ALL"] {
+            let write = server.update(update).await;
+            assert!(write["removed"].is_null(), "{write}");
+            server.fails("unsupported", "change_revert", of(&write)).await;
+        }
+    })
+    .await;
+    on_oxigraph(data, &format!("{view}\nmax_removed = 2"), async |server, store| {
+        server.fails("unsupported", "sparql_update", json!({ "update": "CLEAR ALL" })).await;
+        assert!(holds(store, ":a :p 1").await);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_label_from_another_version_of_a_file_is_not_trusted() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let config = format!("[datasets.d]\nkind = 'embedded'\nfiles = ['d.ttl']\n{SETTINGS}");
+    std::fs::write(folder.path().join("c.toml"), config).unwrap();
+    let call = async |data: &str, tool: &str, argument: &str| {
+        std::fs::write(folder.path().join("d.ttl"), data).unwrap();
+        let arguments = ["call", "--config", "c.toml", tool, argument];
+        let output = command().args(arguments).current_dir(&folder).output().await.unwrap();
+        serde_json::from_slice::<Value>(&output.stdout).unwrap()
+    };
+    let city = "<urn:a> <urn:p> [ <urn:city> 'Oslo' ] .";
+    let zip = "<urn:b> <urn:p> [ <urn:zip> 2 ] .";
+    let update = "update=DELETE WHERE { ?b <urn:city> ?city }";
+    let write = call(&format!("{city}{zip}"), "sparql_update", update).await;
+    let id = format!("change_id={}", text(&write, "change_id"));
+    let revert = call(&format!("{zip}{city}"), "change_revert", &id).await;
+    assert_eq!(revert["code"], "unsupported", "{revert}");
 }

@@ -85,7 +85,11 @@ impl Translator<'_> {
             ])),
             Sparql::Coalesce(operands) => E::Coalesce(self.list(group, operands)?),
             Sparql::In(operand, members) => self.membership(group, operand, members)?,
-            Sparql::SameTerm(a, b) => E::SameTerm(self.pair(group, a, b)?),
+            Sparql::SameTerm(a, b) => {
+                let pair =
+                    self.pair(group, a, b)?.map(|operand| operand.spelt_as_stored(self.terms));
+                E::SameTerm(Box::new(pair))
+            }
             Sparql::Equal(a, b) => E::Compare(Comparison::Equal, self.pair(group, a, b)?),
             Sparql::Less(a, b) => E::Compare(Comparison::Less, self.pair(group, a, b)?),
             Sparql::Greater(a, b) => E::Compare(Comparison::Greater, self.pair(group, a, b)?),

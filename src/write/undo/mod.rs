@@ -6,6 +6,7 @@
 mod molecule;
 mod obstacle;
 mod revert;
+mod shape;
 mod slot;
 
 use std::io::{self, Write};
@@ -17,10 +18,11 @@ use oxrdf::Quad;
 use crate::dataset::copy::{Needs, Transition};
 use crate::error::{Error, Result};
 use crate::graph::{ADDED, Delta, Ids, Quads, REMOVED, marked_lines, read_marked};
+use crate::rdf::blank_nodes;
 use crate::store::Counts;
 use molecule::{Molecules, Twins};
 pub use obstacle::obstacle;
-pub use revert::Force;
+pub use revert::{Force, to_change};
 use slot::Slot;
 
 const CONTEXT: &str = "~ ";
@@ -73,12 +75,7 @@ impl Imprint {
         let mut imprint = Self::without_fingerprints(&transition.delta);
         let Self { terms, statements, .. } = &mut imprint;
         statements.doubtful = intern(&transition.doubtful, terms);
-        let nodes =
-            transition.delta.changed_ids().flat_map(|ids| molecule::blank_nodes(terms, ids));
-        let mut context = molecule::around(nodes, terms, needs);
-        let added = IndexSet::<&Ids>::from_iter(&statements.added);
-        context.retain(|ids| !added.contains(ids));
-        statements.context = context;
+        statements.context = molecule::context(&transition.delta, needs);
         imprint.take_fingerprints(needs);
         imprint
     }
@@ -97,6 +94,14 @@ impl Imprint {
 
     pub fn counts(&self) -> Counts {
         Counts { added: self.statements.added.len(), removed: self.statements.removed.len() }
+    }
+
+    pub fn has_blank_nodes(&self) -> bool {
+        let Statements { added, removed, .. } = &self.statements;
+        let mut quads = added.iter().chain(removed).filter_map(|ids| self.terms.quad(*ids));
+        quads.any(|quad| {
+            quad.graph_name.is_blank_node() || !blank_nodes(quad.as_ref().into()).is_empty()
+        })
     }
 
     pub fn to_delta(&self) -> Delta {

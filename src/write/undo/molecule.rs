@@ -1,24 +1,19 @@
 //! Finds statements with blank nodes in a remote store, which gives those nodes labels of its own.
 //!
 //! A molecule is a set of statements that blank nodes connect, and that shares none with any other.
-//! It is known by its shape, and a revert replaces it whole.
+//! It is known by its shape, and no update can name a part of it.
 
 use std::collections::HashMap;
-use std::hash::BuildHasher;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
 use oxrdf::vocab::rdf;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::slot::value_hash;
+use super::shape::{blank_nodes, shape};
 use crate::cpu;
 use crate::dataset::copy::{Lookup, Needs, Step};
-use crate::graph::{DEFAULT_GRAPH, Id, Ids, Quads};
+use crate::graph::{Delta, Id, Ids, Quads};
 use crate::rdf::{molecules, reach};
-
-/// How far from a node its shape is looked at. It reaches across any molecule that can be deleted.
-const MAX_ROUNDS: usize = 100;
 
 pub struct Molecule {
     pub statements: Vec<Ids>,
@@ -36,15 +31,18 @@ pub struct Molecules {
 /// Molecules that the data has, by their shapes.
 pub struct Twins(HashMap<u64, Vec<Vec<Ids>>>);
 
+impl Molecule {
+    /// Whether the data has any blank node where this molecule would be looked for.
+    pub fn has_trace_in(&self, data: &Quads) -> bool {
+        let (_, pattern) = anchor(&self.statements, data);
+        data.matching(pattern).any(|ids| !blank_nodes(data, ids).is_empty())
+    }
+}
+
 impl Molecules {
     pub fn iter(&self) -> impl Iterator<Item = &Molecule> {
         self.after.iter().chain(&self.before)
     }
-}
-
-/// The subject and the object, as far as they are blank nodes.
-pub fn blank_nodes(terms: &Quads, [subject, _, object, _]: Ids) -> Vec<Id> {
-    [subject, object].into_iter().filter(|id| terms.term(*id).is_blank_node()).collect()
 }
 
 /// The molecules among some statements.
@@ -55,8 +53,17 @@ pub fn split<'a>(statements: impl Iterator<Item = &'a Ids>, terms: &Quads) -> Ve
     molecules(&with_nodes, nodes_of).into_iter().map(molecule).collect()
 }
 
+/// The statements that stay, of the molecules that a change touches.
+pub fn context(delta: &Delta, needs: &Needs) -> Vec<Ids> {
+    let nodes = delta.changed_ids().flat_map(|ids| blank_nodes(&delta.quads, ids));
+    let mut context = around(nodes, &delta.quads, needs);
+    let added = IndexSet::<&Ids>::from_iter(&delta.added);
+    context.retain(|ids| !added.contains(ids));
+    context
+}
+
 /// All the statements of the molecules that have these nodes.
-pub fn around(nodes: impl Iterator<Item = Id>, data: &Quads, needs: &Needs) -> Vec<Ids> {
+fn around(nodes: impl Iterator<Item = Id>, data: &Quads, needs: &Needs) -> Vec<Ids> {
     let mut statements = IndexSet::new();
     reach(nodes, |node| {
         cpu::checkpoint();
@@ -120,39 +127,4 @@ fn anchor(statements: &[Ids], terms: &Quads) -> (Lookup, [Option<Id>; 4]) {
         }
     }
     (Lookup::ToBlank(origin, step), pattern)
-}
-
-/// Colours each node by its statements and their other nodes' colours, until that tells no more
-/// nodes apart.
-fn shape(statements: &[Ids], terms: &Quads) -> u64 {
-    let mut colours = FxHashMap::<Id, u64>::default();
-    for &id in statements.iter().flatten() {
-        let is_fixed = id != DEFAULT_GRAPH && !terms.term(id).is_blank_node();
-        colours.insert(id, if is_fixed { value_hash(id, terms) } else { 0 });
-    }
-    let colour_of = |ids: &Ids, colours: &FxHashMap<Id, u64>| ids.map(|id| colours[&id]);
-    let mut distinct = 0;
-    for _ in 0..MAX_ROUNDS {
-        cpu::checkpoint();
-        let mut next = FxHashMap::<Id, Vec<_>>::default();
-        for ids in statements {
-            for node in blank_nodes(terms, *ids) {
-                next.entry(node)
-                    .or_default()
-                    .push((colour_of(ids, &colours), ids.map(|id| id == node)));
-            }
-        }
-        let mut seen = FxHashSet::default();
-        for (node, mut incident) in next {
-            incident.sort_unstable();
-            let colour = FxBuildHasher.hash_one(incident);
-            colours.insert(node, colour);
-            seen.insert(colour);
-        }
-        if std::mem::replace(&mut distinct, seen.len()) == seen.len() {
-            break;
-        }
-    }
-    FxBuildHasher
-        .hash_one(statements.iter().map(|ids| colour_of(ids, &colours)).sorted().collect_vec())
 }

@@ -4,11 +4,8 @@ use oxrdf::{GraphName, Quad, Term};
 
 use super::{Imprint, Statements, molecule};
 use crate::rdf::{blank_nodes, is_nameable};
-use crate::store::Dialect;
+use crate::store::{Dialect, MAX_MATCHED_STATEMENTS};
 use crate::text::clip;
-
-/// The most statements of a molecule that a store is asked to match.
-const MAX_MOLECULE_LEN: usize = 200;
 
 /// The reason, if there is one.
 pub fn obstacle(imprint: &Imprint, dialect: &Dialect) -> Option<String> {
@@ -18,13 +15,14 @@ pub fn obstacle(imprint: &Imprint, dialect: &Dialect) -> Option<String> {
             return Some(format!("the store cannot be sent `{}`", clip(&quad.to_string(), 200)));
         }
     }
-    let is_long = |molecule: &molecule::Molecule| molecule.statements.len() > MAX_MOLECULE_LEN;
+    let is_long =
+        |molecule: &molecule::Molecule| molecule.statements.len() > MAX_MATCHED_STATEMENTS;
     let cannot_delete = dialect.blank_node_prefix.is_none()
         && molecule::split(added.iter().chain(context), terms).iter().any(is_long);
     if cannot_delete {
         return Some(format!(
-            "it leaves more than {MAX_MOLECULE_LEN} statements that blank nodes connect, and no \
-             update can name those"
+            "it leaves more than {MAX_MATCHED_STATEMENTS} statements that blank nodes connect, \
+             and no update can name those"
         ));
     }
     None

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use oxrdf::{BlankNode, Quad};
+use oxrdf::BlankNode;
 use rustc_hash::FxHashMap;
 
-use super::molecule::blank_nodes;
+use super::molecule::{self, Molecule};
+use super::shape::{blank_nodes, pair_nodes};
 use super::slot::{self, Slot, value_hash};
 use super::{Scene, Statements, Undo, intern};
 use crate::dataset::copy::{Needs, Replay, Transition};
 use crate::error::{Code, Error, Remedy, Result};
 use crate::graph::{Id, Ids, Quads};
-use crate::store::Snapshot;
+use crate::store::{Change, MAX_MATCHED_STATEMENTS, Snapshot};
 use crate::text::clip;
 
 /// What to do if the data around a change is no longer as that left it.
@@ -36,15 +37,41 @@ impl Undo {
         }
         let mut after = before.clone();
         revert_by_value(&statements, &scene.slots, &before.quads, needs, &mut after.quads);
-        for molecule in &scene.molecules.after {
-            for ids in scene.twins.take(molecule).unwrap_or_default() {
-                after.quads.remove_ids(ids);
+        self.revert_molecules(&mut scene, &before.quads, &mut after.quads)?;
+        Ok(Transition::new(before, after))
+    }
+
+    /// Gives the molecules their earlier statements, on the nodes that the store has for them.
+    fn revert_molecules(&self, scene: &mut Scene, before: &Quads, after: &mut Quads) -> Result<()> {
+        let Scene { slots, molecules, twins } = scene;
+        let mut stored_nodes = FxHashMap::default();
+        for molecule in &molecules.after {
+            let Some(twin) = twins.take(molecule) else {
+                if molecule.has_trace_in(before) {
+                    return Err(cannot_force(molecule, before));
+                }
+                continue;
+            };
+            if !molecules.before.is_empty() && twin.len() <= MAX_MATCHED_STATEMENTS {
+                let pairs = pair_nodes(&molecule.statements, &twin, before);
+                stored_nodes.extend(pairs.unwrap_or_default());
+            }
+            for ids in twin {
+                after.remove_ids(ids);
             }
         }
-        for molecule in &scene.molecules.before {
-            insert_with_new_nodes(&molecule.statements, &mut after.quads);
+        let twins_then = self.fingerprints.iter().skip(slots.len() + molecules.after.len());
+        for (molecule, &count) in molecules.before.iter().zip(twins_then) {
+            let is_edited =
+                molecule.statements.iter().flatten().any(|id| stored_nodes.contains_key(id));
+            let is_back = !is_edited && twins.of(molecule).len() as u64 > count;
+            if is_back {
+                twins.take(molecule);
+            } else {
+                insert_molecule(&molecule.statements, &mut stored_nodes, after);
+            }
         }
-        Ok(Transition::new(before, after))
+        Ok(())
     }
 
     fn check_for_conflict(&self, scene: &Scene, data: &Quads) -> Result<()> {
@@ -60,12 +87,29 @@ impl Undo {
             }
             None => {
                 let molecule = scene.molecules.iter().nth(place - scene.slots.len());
-                let first = molecule.and_then(|molecule| data.quad(molecule.statements[0]));
-                let first = first.as_ref().map(Quad::to_string).unwrap_or_default();
-                format!("the blank nodes around `{}`", clip(&first, 300))
+                molecule.map(|molecule| describe(molecule, data)).unwrap_or_default()
             }
         }))
     }
+}
+
+/// The change that makes a revert's transition in the store.
+pub fn to_change(Transition { delta, .. }: Transition, needs: &Needs) -> Change {
+    let context = if needs.is_partial() { molecule::context(&delta, needs) } else { Vec::new() };
+    let context = context.into_iter().filter_map(|ids| delta.quads.quad(ids)).collect();
+    Change::Patch { patch: Arc::new(delta.to_patch()), context }
+}
+
+fn describe(molecule: &Molecule, data: &Quads) -> String {
+    let first = data.statement(molecule.statements[0]).to_string();
+    format!("the blank nodes around `{}`", clip(&first, 300))
+}
+
+fn cannot_force(molecule: &Molecule, data: &Quads) -> Error {
+    let nodes = describe(molecule, data);
+    let message = format!("{nodes} have changed since, and only their statements identify them");
+    let hint = "Revert the later changes first, or write an update that corrects the data.";
+    Code::Conflict.error(message, hint).with_remedy(Remedy::ListChanges)
 }
 
 fn conflict(what: String) -> Error {
@@ -105,12 +149,12 @@ fn revert_by_value(
     }
 }
 
-fn insert_with_new_nodes(molecule: &[Ids], quads: &mut Quads) {
-    let mut new_nodes = FxHashMap::default();
+/// A node that is not among the `stored_nodes` is a new one.
+fn insert_molecule(molecule: &[Ids], stored_nodes: &mut FxHashMap<Id, Id>, quads: &mut Quads) {
     for ids in molecule {
         for node in blank_nodes(quads, *ids) {
-            new_nodes.entry(node).or_insert_with(|| quads.intern(BlankNode::default().into()));
+            stored_nodes.entry(node).or_insert_with(|| quads.intern(BlankNode::default().into()));
         }
-        quads.insert_ids(ids.map(|id| new_nodes.get(&id).copied().unwrap_or(id)));
+        quads.insert_ids(ids.map(|id| stored_nodes.get(&id).copied().unwrap_or(id)));
     }
 }

@@ -39,7 +39,7 @@ impl Remote {
                 graph::fill(&mut session, graph, content, mode).await
             }
             Change::Delete(graph) => graph::delete(&mut session, graph).await,
-            Change::Patch(patch) => patch::apply(&mut session, patch).await,
+            Change::Patch { patch, context } => patch::apply(&mut session, patch, context).await,
         };
         let outcome = outcome.map_err(|error| session.allow_for_earlier_requests(error));
         let remaining = match &outcome {

@@ -1,39 +1,72 @@
-//! Deletes statements with blank nodes, which no update can name, by describing them.
+//! Changes statements with blank nodes, which no update can name, by describing them.
 
 use indexmap::{IndexMap, IndexSet};
 use oxrdf::{BlankNodeRef, GraphName, Quad, Term, Variable};
 
-use crate::rdf::{blank_nodes, conventional_tag, with_tag};
+use crate::graph::Patch;
+use crate::rdf::{blank_nodes, conventional_tag, molecules, with_tag};
 use crate::sparql::{Sparql, sparql};
-use crate::store::Dialect;
+use crate::store::{Dialect, MAX_MATCHED_STATEMENTS};
 
-/// Deletes one set of statements that is exactly like the molecule: its nodes are blank, all
-/// different, and in no other statements. Between two such sets, nothing tells which one goes.
-pub fn deletion(molecule: &[&Quad], dialect: &Dialect) -> Sparql {
-    let quads: Vec<_> = molecule.iter().map(|quad| in_conventional_case(quad)).collect();
-    let nodes = quads.iter().flat_map(|quad| blank_nodes(quad.as_ref().into())).collect();
-    let pattern = Pattern { quads: &quads, nodes };
-    let triples = blocks(&Vec::from_iter(&quads), |term| pattern.term(term));
-    let variables: Vec<_> = (0..pattern.nodes.len()).map(variable).collect();
+/// The part of a patch that blank nodes connect, or one statement without any.
+#[derive(Default)]
+pub struct Edit<'a> {
+    pub removed: Vec<&'a Quad>,
+    pub added: Vec<&'a Quad>,
+    /// The other statements of its blank nodes.
+    pub context: Vec<&'a Quad>,
+}
 
-    let mut filters = Vec::new();
-    for (number, node) in variables.iter().enumerate() {
-        filters.push(sparql!("FILTER(isBlank($node))", node));
-        // Oxigraph 0.5 takes `NOT IN ()` to be false.
-        if number > 0 {
-            let earlier = Sparql::join(&variables[..number], ", ");
-            filters.push(sparql!("FILTER($node NOT IN ($earlier))", node, earlier));
-        }
-        for is_inverse in [false, true] {
-            filters.push(pattern.has_nothing_else(number, is_inverse, dialect));
-        }
+#[derive(Clone, Copy)]
+enum Fate {
+    Removed,
+    Added,
+    Kept,
+}
+
+impl<'a> Edit<'a> {
+    pub fn split(patch: &'a Patch, context: &'a [Quad]) -> Vec<Self> {
+        let mut all = Vec::from_iter(patch.removed.iter().map(|quad| (quad, Fate::Removed)));
+        all.extend(patch.added.iter().map(|quad| (quad, Fate::Added)));
+        all.extend(context.iter().map(|quad| (quad, Fate::Kept)));
+        let connected = molecules(&all, |(quad, _)| blank_nodes(quad.as_ref().into()));
+        connected.into_iter().map(Self::of).collect()
     }
-    sparql!(
-        "DELETE { $triples } WHERE { { SELECT $variables { $triples $filters } LIMIT 1 } }",
-        triples,
-        variables,
-        filters,
-    )
+
+    fn of(statements: Vec<(&'a Quad, Fate)>) -> Self {
+        let mut edit = Self::default();
+        for (quad, fate) in statements {
+            match fate {
+                Fate::Removed => edit.removed.push(quad),
+                Fate::Added => edit.added.push(quad),
+                Fate::Kept => edit.context.push(quad),
+            }
+        }
+        edit
+    }
+
+    /// Whether it is about blank nodes that the store has, and about few enough of them.
+    pub fn can_be_matched(&self) -> bool {
+        let mut present = self.removed.iter().chain(&self.context);
+        self.removed.len() + self.context.len() <= MAX_MATCHED_STATEMENTS
+            && present.any(|quad| !blank_nodes(quad.as_ref().into()).is_empty())
+    }
+
+    /// Makes the edit to one set of statements that is exactly like the removed ones with their
+    /// context: its nodes are blank, all different, and in no other statements. Between two such
+    /// sets, nothing tells which one changes.
+    pub fn operation(&self, dialect: &Dialect) -> Sparql {
+        let present = self.removed.iter().chain(&self.context);
+        let quads: Vec<_> = present.map(|quad| in_conventional_case(quad)).collect();
+        let nodes = quads.iter().flat_map(|quad| blank_nodes(quad.as_ref().into())).collect();
+        let pattern = Pattern { quads: &quads, nodes };
+        sparql!(
+            "DELETE { $removed } INSERT { $added } WHERE { { $first_match } }",
+            removed = pattern.template(&self.removed),
+            added = pattern.template(&self.added),
+            first_match = pattern.first_match(dialect),
+        )
+    }
 }
 
 struct Pattern<'a> {
@@ -43,6 +76,30 @@ struct Pattern<'a> {
 }
 
 impl Pattern<'_> {
+    fn first_match(&self, dialect: &Dialect) -> Sparql {
+        let triples = blocks(&Vec::from_iter(self.quads), |term| self.term(term));
+        let variables: Vec<_> = (0..self.nodes.len()).map(variable).collect();
+        let mut filters = Vec::new();
+        for (number, node) in variables.iter().enumerate() {
+            filters.push(sparql!("FILTER(isBlank($node))", node));
+            // Oxigraph 0.5 takes `NOT IN ()` to be false.
+            if number > 0 {
+                let earlier = Sparql::join(&variables[..number], ", ");
+                filters.push(sparql!("FILTER($node NOT IN ($earlier))", node, earlier));
+            }
+            for is_inverse in [false, true] {
+                filters.push(self.has_nothing_else(number, is_inverse, dialect));
+            }
+        }
+        sparql!("SELECT $variables { $triples $filters } LIMIT 1", variables, triples, filters)
+    }
+
+    /// A blank node that the pattern lacks stays one, and so is new.
+    fn template(&self, quads: &[&Quad]) -> Vec<Sparql> {
+        let quads: Vec<_> = quads.iter().map(|quad| in_conventional_case(quad)).collect();
+        blocks(&Vec::from_iter(&quads), |term| self.term(term))
+    }
+
     fn term(&self, term: Term) -> Sparql {
         if let Term::BlankNode(node) = &term
             && let Some(number) = self.nodes.iter().position(|own| *own == node.as_ref())
@@ -79,8 +136,11 @@ impl Pattern<'_> {
             let known = Sparql::join(known, " || ");
             sparql!("FILTER NOT EXISTS { $pattern FILTER(!($known)) }", pattern, known)
         };
-        // The default graph may show what the named ones hold.
-        let mut filters = vec![only(&any, in_any_graph)];
+        let mut filters = Vec::new();
+        if !dialect.hides_default_graph() {
+            // The default graph may show what the named ones hold.
+            filters.push(only(&any, in_any_graph));
+        }
         if !dialect.lacks_named_graphs {
             filters.push(only(&sparql!("GRAPH ?g { $any }", any), in_named_graph));
         }

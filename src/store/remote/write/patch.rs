@@ -9,7 +9,7 @@ use oxrdf::{GraphName, NamedNode, Quad, Term, Triple};
 
 use super::batches::{MAX_BATCH_TRIPLES, batches};
 use super::graph::{self, FillMode};
-use super::molecule::{self, block, in_conventional_case};
+use super::molecule::{self, Edit, block, in_conventional_case};
 use super::requests;
 use super::session::{Extent, WriteSession};
 use crate::cpu;
@@ -28,12 +28,17 @@ struct Plan {
 }
 
 /// Gives the HTTP status of the last request.
-pub async fn apply(session: &mut WriteSession<'_>, patch: &Arc<Patch>) -> Result<u16> {
+pub async fn apply(
+    session: &mut WriteSession<'_>,
+    patch: &Arc<Patch>,
+    context: &Arc<[Quad]>,
+) -> Result<u16> {
     let store = session.store;
     let vendor = store.vendor();
     let dialect = store.dialect().clone();
     let patch = patch.clone();
-    let plan = cpu::run(move || Ok(Plan::new(&patch, vendor, &dialect)));
+    let context = context.clone();
+    let plan = cpu::run(move || Ok(Plan::new(&patch, &context, vendor, &dialect)));
     let Plan { operations, uploads } = session.write.prepare(plan).await?;
 
     let mut status = 200;
@@ -52,10 +57,20 @@ pub async fn apply(session: &mut WriteSession<'_>, patch: &Arc<Patch>) -> Result
 
 impl Plan {
     /// Removals come first, since a store may keep only one of two equal numbers.
-    fn new(patch: &Patch, vendor: &Vendor, dialect: &Dialect) -> Self {
+    fn new(patch: &Patch, context: &[Quad], vendor: &Vendor, dialect: &Dialect) -> Self {
         let mut plan = Self::default();
-        plan.remove(&patch.removed, dialect);
-        plan.add(&patch.added, vendor, dialect);
+        let mut rest = Patch::default();
+        for edit in Edit::split(patch, context) {
+            if edit.can_be_matched() && dialect.blank_node_prefix.is_none() {
+                plan.operations.push(edit.operation(dialect));
+                continue;
+            }
+            // Its molecules are replaced whole, and get new nodes.
+            rest.removed.extend(edit.removed.iter().chain(&edit.context).copied().cloned());
+            rest.added.extend(edit.added.iter().chain(&edit.context).copied().cloned());
+        }
+        plan.remove(&rest.removed, dialect);
+        plan.add(&rest.added, vendor, dialect);
         plan
     }
 
@@ -64,7 +79,8 @@ impl Plan {
         for molecule in into_molecules(quads) {
             let is_ground = blank_nodes(molecule[0].as_ref().into()).is_empty();
             if !is_ground && dialect.blank_node_prefix.is_none() {
-                self.operations.push(molecule::deletion(&molecule, dialect));
+                let deletion = Edit { removed: molecule, ..Edit::default() };
+                self.operations.push(deletion.operation(dialect));
                 continue;
             }
             for quad in molecule {
