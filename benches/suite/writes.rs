@@ -13,7 +13,7 @@ use crate::store::Oxigraph;
 
 const SIZES: [usize; 2] = [10_000, 1_000_000];
 const ROUNDS: usize = 200;
-const STEPS: [&str; 4] = ["The write", "First search", "First schema", "First query with `owl`"];
+const STEPS: [&str; 4] = ["The write", "First search", "First schema", "First inferred query"];
 
 /// A writable catalog whose indexes are built.
 struct Subject {
@@ -70,7 +70,8 @@ impl Subject {
              a om:Table ; rdfs:label '{label}' ; om:hasColumn <urn:bench:new{number}> ; \
              <urn:round> {round} }}"
         );
-        let query = format!("SELECT * {{ <urn:bench:t{number}> ?p ?o }}");
+        // A negated path cannot be rewritten, so it is answered from an inferred copy.
+        let query = format!("SELECT * {{ <urn:bench:t{number}> !a ?o }}");
         let inferred = json!({ "query": query, "inferenceLevel": "owl" });
         let [_, found, schema, columns]: [Value; STEPS.len()] = [
             (0, "sparql_update", json!({ "update": update })),
