@@ -11,15 +11,12 @@ use super::copy::{Demand, Inferred, goal_of};
 use super::premises::Part;
 use super::rewrite::{Omission, Schema, SchemaRecipe, Schemas, rewrite};
 use super::saturation::{Ontologies, Regime};
-use crate::dataset::copy::in_data_graphs;
+use super::size::is_small;
 use crate::dataset::{Dataset, Derived, Reader, Recipe, index};
 use crate::error::{Code, Result};
 use crate::sparql::walk::{self, Visitor};
-use crate::sparql::{CheckedQuery, DATASET_SCHEME, sparql};
+use crate::sparql::{CheckedQuery, DATASET_SCHEME};
 use crate::{cpu, federation};
-
-/// A dataset of up to this many triples is copied whole, so that one copy serves all queries.
-const SMALL_TRIPLES: usize = 100_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Level {
@@ -160,7 +157,7 @@ impl Entailment {
 
     /// A copy that answers the query. Fails with `too_large` if none may be made.
     pub(super) async fn copy(&self, query: &Arc<CheckedQuery>) -> Result<Copied> {
-        if self.is_small().await? {
+        if is_small(&self.reader).await? {
             match self.copy_of(Part::whole()).await {
                 Err(error) if error.is_past_limit() => {}
                 outcome => return outcome,
@@ -174,20 +171,6 @@ impl Entailment {
         let demand =
             Demand { regime: self.regime, ontologies: self.ontologies(), goal: part.clone() };
         Ok(Copied { part, inferred: patiently(&self.reader, demand).await? })
-    }
-
-    pub(super) async fn is_small(&self) -> Result<bool> {
-        let reader = &self.reader;
-        let most = reader.limits().max_copy_triples.min(SMALL_TRIPLES);
-        if let Some(snapshot) = reader.snapshot().await? {
-            return Ok(snapshot.quads.len() <= most);
-        }
-        if reader.dialect().forbids_scans {
-            return Ok(false);
-        }
-        let triples = in_data_graphs(&sparql!("?s ?p ?o"), reader);
-        let some = sparql!("SELECT ?s { $triples } LIMIT $limit", triples, limit = most + 1);
-        Ok(reader.quietly().count(&some).await? <= most as u64)
     }
 
     fn ontologies(&self) -> Ontologies {

@@ -20,6 +20,7 @@ mod relation;
 mod rewrite;
 mod rule;
 mod saturation;
+mod size;
 mod strata;
 mod strategy;
 mod tables;

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::entailment::{Copied, Entailment, Rewritten};
 use super::probing::Probing;
+use super::size::is_small;
 use crate::dataset::{Answer, Reader};
 use crate::error::{Code, Error, Result};
 use crate::rdf::View;
@@ -42,7 +43,7 @@ pub async fn prepare(
         return Ok(Prepared::rewritten(entailment, plain, rewritten));
     }
     // Only a copy finds data that contradicts its ontology, which is worth a small one.
-    let prefers_copy = can_contradict && entailment.is_small().await?;
+    let prefers_copy = can_contradict && is_small(&entailment.reader).await?;
     if let Some(exact) = rewritten.take_if(|own| own.omissions.is_empty() && !prefers_copy) {
         return Ok(Prepared::rewritten(entailment, plain, exact));
     }

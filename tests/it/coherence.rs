@@ -196,7 +196,7 @@ async fn on_real_stores() {
 
 #[tokio::test]
 #[ignore = "needs real stores"]
-async fn a_remote_schema_and_search_index_catch_up_without_a_scan() {
+async fn the_indexes_of_a_remote_store_catch_up_without_a_scan() {
     let stores = Stores::take().await;
     let store = &stores.all[0];
     store.load(None, "<urn:a> a <urn:T> ; <urn:name> 'first' .").await;
@@ -205,12 +205,16 @@ async fn a_remote_schema_and_search_index_catch_up_without_a_scan() {
     let search = async || server.ok("entity_search", json!({ "text": "second" })).await;
     server.ok("dataset_schema", json!({})).await;
     search().await;
+    let query = json!({ "query": "SELECT ?o { <urn:b> !a ?o }", "inferenceLevel": "rdfs" });
+    server.ok("sparql_select", query.clone()).await;
     server.update("INSERT DATA { <urn:b> a <urn:T> ; <urn:name> 'second' }").await;
     let seen = proxy.requests().len();
     assert_eq!(server.ok("dataset_schema", json!({})).await["classes"][0]["instances"], 2);
     assert_eq!(search().await["results"][0]["uri"], "urn:b");
+    assert_eq!(server.ok("sparql_select", query).await["rows"], json!([{ "o": "second" }]));
     for request in &proxy.requests()[seen..] {
-        assert!(!request.query().contains("COUNT"), "{}", request.query());
+        let query = request.query();
+        assert!(!query.contains("COUNT") && !query.starts_with("SELECT ?g {"), "{query}");
     }
 }
 

@@ -1,12 +1,13 @@
 //! How a query reaches all of the triples, as the default graph does with inference.
 
-use oxrdf::{NamedNode, Variable};
+use oxrdf::{NamedNode, Quad, Variable};
 use spargebra::algebra::{Expression, GraphPattern, QueryDataset};
 use spargebra::term::NamedNodePattern;
 
 use super::build::{filtered, is_among, union};
 use crate::dataset::Reader;
 use crate::error::Result;
+use crate::graph::Patch;
 use crate::sparql::sparql;
 use crate::store::DefaultGraph;
 
@@ -28,6 +29,14 @@ pub enum Layout {
 }
 
 impl Layout {
+    pub async fn holds_after(&self, patch: &Patch, reader: &Reader) -> Result<bool> {
+        let is_in_default_graph = |quad: &Quad| quad.graph_name.is_default_graph();
+        if matches!(self, Self::DefaultGraph { .. }) && patch.changed().all(is_in_default_graph) {
+            return Ok(true);
+        }
+        Ok(Self::of(reader).await? == *self)
+    }
+
     pub async fn of(reader: &Reader) -> Result<Self> {
         let dialect = reader.dialect();
         if !dialect.default_graphs.is_empty() {

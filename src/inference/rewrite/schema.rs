@@ -86,7 +86,7 @@ impl Recipe for SchemaRecipe {
         let may_matter = |quad: &Quad| {
             old.relations.may_have(quad) || axioms.may_have(quad) || quad.predicate == SAME_AS
         };
-        if patch.changed().any(may_matter) || Layout::of(reader).await? != old.layout {
+        if patch.changed().any(may_matter) || !old.layout.holds_after(&patch, reader).await? {
             return Ok(Update::Rebuild);
         }
         Ok(Update::Same)
