@@ -83,8 +83,8 @@ impl DataFile {
         }
     }
 
-    /// The text of a rule, an example query, a context or a certificate. It is empty for other
-    /// files on disk, which are not held.
+    /// The text of a rule, an example query, notes, a context or a certificate. It is empty for
+    /// other files on disk, which are not held.
     pub fn text(&self) -> &str {
         match &self.content {
             Content::Path(_) => self.held_text.as_deref().unwrap_or_default(),

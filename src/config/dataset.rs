@@ -7,6 +7,7 @@ use super::backend::{Backend, EmbeddedConfig, UnionConfig};
 use super::data_file::DataFile;
 use super::history::HistoryConfig;
 use super::iri::Iri;
+use super::languages::Languages;
 use super::remote::RemoteConfig;
 use super::seconds::Seconds;
 
@@ -51,6 +52,8 @@ pub struct DatasetConfig {
     pub void: Vec<DataFile>,
     /// A query that searches it, in place of any index.
     pub search_query: Option<DataFile>,
+    /// The operator's advice on it, in Markdown.
+    pub notes: Option<DataFile>,
     /// Whether a write that adds violations of the shapes is refused.
     pub validate_writes: bool,
     /// `None` if its changes are not kept.
@@ -67,6 +70,7 @@ pub struct DatasetConfig {
     pub tag_name_predicates: Vec<Iri>,
     /// The predicates that give labels, best first.
     pub label_predicates: Vec<Iri>,
+    pub languages: Languages,
     /// The predicate that gives a node its class. With `None`, the kind of store decides.
     pub type_predicate: Option<Iri>,
     /// The predicate that gives a class its superclass. With `None`, the kind of store decides.
@@ -135,7 +139,7 @@ impl DatasetConfig {
         let ca_file = self.remote().and_then(|remote| remote.ca_file.as_ref());
         let lists =
             [self.files(), &self.ontology, &self.rules, &self.examples, &self.shapes, &self.void];
-        let single_files = ca_file.into_iter().chain(&self.search_query);
+        let single_files = ca_file.into_iter().chain(&self.search_query).chain(&self.notes);
         lists.into_iter().flatten().chain(single_files).filter_map(DataFile::path)
     }
 
@@ -154,6 +158,7 @@ impl DatasetConfig {
             &mut self.shapes,
             &mut self.void,
             self.search_query.as_mut_slice(),
+            self.notes.as_mut_slice(),
         ];
         lists.into_iter().flatten()
     }

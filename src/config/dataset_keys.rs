@@ -15,6 +15,7 @@ use super::dataset_name::DatasetName;
 use super::history::{Days, HistoryConfig};
 use super::iri::Iri;
 use super::kind::StoreKind;
+use super::languages::Languages;
 use super::remote::RemoteConfig;
 use super::seconds::Seconds;
 use crate::namespaces::OPEN_METADATA;
@@ -55,6 +56,8 @@ pub(super) struct DatasetKeys {
     shapes: Vec<DataFile>,
     void: Vec<DataFile>,
     search_query: Option<DataFile>,
+    notes: Option<DataFile>,
+    languages: Languages,
     validate_writes: bool,
     history: Option<PathBuf>,
     history_days: Days,
@@ -107,6 +110,8 @@ impl Default for DatasetKeys {
             shapes: Vec::new(),
             void: Vec::new(),
             search_query: None,
+            notes: None,
+            languages: Languages::default(),
             validate_writes: false,
             history: None,
             history_days: Days::default(),
@@ -225,6 +230,8 @@ impl DatasetKeys {
             shapes: self.shapes,
             void: self.void,
             search_query: self.search_query,
+            notes: self.notes,
+            languages: self.languages,
             validate_writes: self.validate_writes,
             history: self.history.map(|path| HistoryConfig { path, lifetime: self.history_days.0 }),
             max_removed: self.max_removed,

@@ -112,10 +112,11 @@ impl DatasetConfig {
             && self.files().iter().any(|file| file.path() == Some(path))
     }
 
-    /// Reads the rules, the example queries, the search query and the certificates.
+    /// Reads the rules, the example queries, the search query, the notes and the certificates.
     fn hold_small_files(&mut self) -> Result<(), String> {
         let example_queries = self.examples.iter_mut().filter(|file| file.is_query());
-        for file in self.rules.iter_mut().chain(example_queries).chain(&mut self.search_query) {
+        let single_files = self.search_query.iter_mut().chain(&mut self.notes);
+        for file in self.rules.iter_mut().chain(example_queries).chain(single_files) {
             file.hold_text()?;
         }
         if let Backend::Remote(remote) = &mut self.backend

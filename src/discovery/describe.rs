@@ -31,8 +31,10 @@ pub async fn describe(reader: &Reader, resource: &NamedNode) -> Result<Descripti
     let is_wikibase = reader.dialect().is_wikibase;
     let mut filter = Sparql::default();
     if is_wikibase {
-        reader.context.warn("Texts in other languages than English are left out.");
-        filter = wikibase::only_english(&sparql!("?o"));
+        let languages = &reader.settings().languages;
+        let tags = languages.tags().join(", ");
+        reader.context.warn(format!("Texts in other languages than {tags} are left out."));
+        filter = wikibase::only_in(languages, &sparql!("?o"));
     }
     let (outgoing, incoming) =
         tokio::try_join!(outgoing(reader, resource, &filter), incoming(reader, resource))?;

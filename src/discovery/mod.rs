@@ -7,14 +7,18 @@ mod examples;
 mod export;
 mod extract;
 mod graphs;
+mod hierarchy;
 mod labels;
+mod naming;
 mod neighborhood;
 mod ontology;
+mod ontology_files;
 pub mod schema;
 mod search;
 mod spellings;
 mod vocabulary;
 mod wikibase;
+mod words;
 
 pub use class_name::ClassName;
 pub use describe::{describe, exists};

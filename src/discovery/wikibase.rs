@@ -4,8 +4,9 @@
 //! direct triple, and again as a statement node with qualifiers and references. Under one base,
 //! `entity/Q5` is an item, `entity/P31` a property, and `prop/direct/P31` its predicate.
 
-use oxrdf::{NamedNode, NamedNodeRef};
+use oxrdf::{Literal, NamedNode, NamedNodeRef};
 
+use crate::config::Languages;
 use crate::rdf::local_name;
 use crate::sparql::{Sparql, sparql};
 
@@ -61,18 +62,19 @@ pub fn entity_of(predicate: &NamedNode) -> Option<NamedNode> {
 }
 
 /// A filter that drops texts in other languages. `mul` marks a text that holds for all of them.
-pub fn only_english(value: &Sparql) -> Sparql {
-    sparql!(r#"FILTER(!isLiteral($value) || LANG($value) IN ("", "en", "mul"))"#, value)
+pub fn only_in(languages: &Languages, value: &Sparql) -> Sparql {
+    let tags = Sparql::join(languages.tags().iter().map(|tag| Literal::from(tag.as_str())), ", ");
+    sparql!(r#"FILTER(!isLiteral($value) || LANG($value) IN ("", $tags, "mul"))"#, value, tags)
 }
 
 /// Filters that drop those texts, and the other forms of direct claims.
-pub fn only_primary(predicate: &Sparql, value: &Sparql) -> Sparql {
+pub fn only_primary(languages: &Languages, predicate: &Sparql, value: &Sparql) -> Sparql {
     sparql!(
-        r#"$only_english FILTER(
+        r#"$in_languages FILTER(
           CONTAINS(STR($predicate), "/prop/direct/")
           || !REGEX(STR($predicate), "/prop/(.+/)?P[0-9]+$")
         )"#,
-        only_english = only_english(value),
+        in_languages = only_in(languages, value),
         predicate,
     )
 }

@@ -13,7 +13,7 @@ use crate::config::DatasetName;
 use crate::dataset::{Health, Reader, index};
 use crate::discovery::describe::occurs;
 use crate::discovery::vocabulary::Vocabulary;
-use crate::discovery::{search, wikibase};
+use crate::discovery::{search, wikibase, words};
 use crate::error::Result;
 use crate::rdf::local_name;
 use crate::sparql::{Sparql, sparql};
@@ -107,7 +107,7 @@ async fn unknown(doctor: &Doctor, iri: &NamedNode, place: Place) -> Result<bool>
 /// Where IRIs are opaque, a name in the place of an id is searched for. A wrong id gets no
 /// suggestion, since an id that is spelt nearly alike means something else altogether.
 async fn with_that_label(doctor: &Doctor, iri: &NamedNode, place: &Place) -> Option<String> {
-    let words = search::words::words(&clip(local_name(iri.as_str()), MAX_NAME_BYTES));
+    let words = words::words(&clip(local_name(iri.as_str()), MAX_NAME_BYTES));
     if wikibase::has_id(iri) || words.is_empty() {
         return None;
     }

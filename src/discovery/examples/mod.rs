@@ -10,7 +10,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 use super::extract::extract;
 use super::search::text_index::{Document, Indexes, TextIndex};
-use super::search::words::words;
+use super::words::words;
 use crate::cpu;
 use crate::dataset::{Derived, Index, Reader, index};
 use crate::error::{Code, Result};

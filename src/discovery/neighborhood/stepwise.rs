@@ -168,7 +168,8 @@ impl Step {
             {
                 // An item's links tell more than its hundreds of identifiers.
                 order = Some(sparql!("ORDER BY isLiteral(?far)"));
-                let filter = wikibase::only_primary(&sparql!("?p"), &sparql!("?far"));
+                let languages = &reader.settings().languages;
+                let filter = wikibase::only_primary(languages, &sparql!("?p"), &sparql!("?far"));
                 sparql!("$node ?p ?far $filter", node, filter)
             }
             Direction::Outgoing => sparql!("$node ?p ?far", node),

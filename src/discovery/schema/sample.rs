@@ -127,7 +127,8 @@ fn triples_of(reader: &Reader, class: &NamedNode, instances: Vec<Term>) -> Sparq
     }
     let mut filter = None;
     if reader.dialect().is_wikibase {
-        filter = Some(wikibase::only_primary(&sparql!("?p"), &sparql!("?o")));
+        let languages = &reader.settings().languages;
+        filter = Some(wikibase::only_primary(languages, &sparql!("?p"), &sparql!("?o")));
     }
     sparql!("VALUES ?s { $chosen } ?s ?p ?o $filter", chosen, filter)
 }

@@ -7,8 +7,8 @@ use oxrdf::{NamedNode, Term};
 use percent_encoding::percent_decode_str;
 
 use super::text_index::Document;
-use super::words::{initials, likeness, stems};
 use crate::config::Iri;
+use crate::discovery::words::{initials, likeness, stems};
 use crate::rdf::{Prefixes, is_non_english, lexical, local_name};
 use crate::text::clip;
 

@@ -14,7 +14,6 @@ mod scan;
 #[cfg(test)]
 mod tests;
 pub(super) mod text_index;
-pub(super) mod words;
 
 use futures_util::future::try_join_all;
 use itertools::Itertools;

@@ -11,7 +11,7 @@ use tantivy::query::{
 use tantivy::schema::{Field, IndexRecordOption};
 
 use super::{KEYS, MAX_SEEN, PRIMARY, SECONDARY, TextIndex};
-use crate::discovery::search::words::{likeness, max_edits};
+use crate::discovery::words::{likeness, max_edits};
 use crate::error::Result;
 
 /// How much a word of the secondary text counts, beside one of the primary.
