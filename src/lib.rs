@@ -11,6 +11,7 @@ mod context;
 mod cpu;
 mod dataset;
 mod discovery;
+mod embeddings;
 mod encoding;
 mod endpoint;
 mod engine;

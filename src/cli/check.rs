@@ -31,8 +31,8 @@ enum Status {
     Down,
 }
 
-/// Pings every dataset and prints a table. The exit code tells whether all of them answered, and
-/// no promise of `disjoint` was found broken.
+/// Pings every dataset and prints a table. The exit code tells whether all of them answered, the
+/// sentence model works, and no promise of `disjoint` was found broken.
 pub async fn run(router: &Router) -> Result<ExitCode, Failure> {
     let registry = router.registry();
     let datasets = registry.datasets_for(&registry.local);
@@ -63,7 +63,17 @@ pub async fn run(router: &Router) -> Result<ExitCode, Failure> {
         }
         None => {}
     }
-    let all_are_up = pings.iter().all(|ping| ping.status == Status::Up);
+    let mut all_are_up = pings.iter().all(|ping| ping.status == Status::Up);
+    match registry.check_embeddings().await {
+        Some(Ok(dimensions)) => {
+            print_line(&format!("Search by meaning works, with {dimensions} dimensions."))?;
+        }
+        Some(Err(error)) => {
+            all_are_up = false;
+            print_line(&format!("Search is by words alone: {error}."))?;
+        }
+        None => {}
+    }
     Ok(if all_are_up && overlaps.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

@@ -11,6 +11,7 @@ mod dataset;
 mod dataset_keys;
 mod dataset_name;
 mod demo;
+mod embeddings;
 mod environment;
 mod error;
 mod history;
@@ -43,6 +44,8 @@ pub use dataset::DatasetConfig;
 use dataset_keys::DatasetKeys;
 pub use dataset_name::DatasetName;
 pub use demo::demo_ontology;
+use embeddings::EmbeddingsKeys;
+pub use embeddings::{ApiConfig, EmbeddingsConfig, MODEL_FILES, ModelSource};
 pub use error::ConfigError;
 pub use history::HistoryConfig;
 pub use http::{Http, OAuth};
@@ -76,6 +79,12 @@ pub struct Config {
     pub http: Http,
     pub principals: BTreeMap<String, Principal>,
     pub cluster: Cluster,
+    /// The table as it is written. Loading empties this into [`Self::embeddings`].
+    #[serde(rename = "embeddings")]
+    embeddings_keys: Option<EmbeddingsKeys>,
+    /// `None` if search is by words alone.
+    #[serde(skip)]
+    pub embeddings: Option<EmbeddingsConfig>,
     /// The file that these settings came from.
     #[serde(skip)]
     pub path: Option<PathBuf>,

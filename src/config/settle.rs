@@ -17,6 +17,9 @@ impl Config {
         self.settle_files(folder).map_err(ConfigError)?;
         self.settle_principals().map_err(ConfigError)?;
         self.http.check().map_err(ConfigError)?;
+        if let Some(keys) = self.embeddings_keys.take() {
+            self.embeddings = Some(keys.settle(folder).map_err(ConfigError)?);
+        }
         for (name, dataset) in &mut self.datasets {
             dataset.settle(folder).map_err(|cause| ConfigError::in_dataset(name, cause))?;
         }

@@ -9,6 +9,7 @@ use super::paging::{Cursor, Recall};
 use super::set::Datasets;
 use crate::access::{Caller, Right};
 use crate::config::Limits;
+use crate::embeddings::Embedder;
 use crate::error::Code;
 use crate::error::Result;
 use crate::fetch::Fetcher;
@@ -41,6 +42,11 @@ impl Allowlist {
     /// Whether any dataset is enabled, for this caller or another.
     pub fn is_any_enabled(&self) -> bool {
         !self.datasets.enabled.is_empty()
+    }
+
+    /// `None` if search is by words alone.
+    pub fn embedder(&self) -> Option<&Embedder> {
+        self.datasets.embedder.as_deref()
     }
 
     /// Whether a write by this caller would be let through.

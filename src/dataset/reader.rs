@@ -137,6 +137,11 @@ impl Reader {
         Self { cache: CachePolicy::Refresh, ..self.clone() }
     }
 
+    /// Whether the caller wants the present state, and will wait for it.
+    pub fn bypasses_cache(&self) -> bool {
+        self.cache != CachePolicy::Use
+    }
+
     pub fn allow_cache(&self) -> Self {
         Self { cache: CachePolicy::Use, ..self.clone() }
     }

@@ -11,6 +11,7 @@ use super::paging::Bookmarks;
 use crate::access::{Caller, Right};
 use crate::config::{Config, ConfigError, DatasetConfig, DatasetName};
 use crate::cpu;
+use crate::embeddings::Embedder;
 use crate::endpoint::{Cluster, Endpoint};
 use crate::error::{Code, Error, Remedy, Result};
 use crate::fetch::{Contexts, Fetcher};
@@ -28,6 +29,8 @@ pub struct Datasets {
     /// They outlive a reload.
     pub(super) bookmarks: Bookmarks,
     pub(super) fetcher: Arc<Fetcher>,
+    /// `None` without `[embeddings]`.
+    pub embedder: Option<Arc<Embedder>>,
     cluster: Option<Arc<Cluster>>,
 }
 
@@ -81,6 +84,7 @@ impl Datasets {
         let offline_ontologies =
             if enabled.is_empty() { read_ontologies(&environment).await } else { Vec::new() };
         Ok(Self {
+            embedder: Embedder::of(&config, old.and_then(|old| old.embedder.as_ref())),
             config,
             enabled,
             outside,

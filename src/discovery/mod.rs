@@ -9,6 +9,7 @@ mod extract;
 mod graphs;
 mod hierarchy;
 mod labels;
+mod meaning;
 mod naming;
 mod neighborhood;
 mod ontology;

@@ -25,6 +25,7 @@ mod tests;
 
 pub use builder::Builder;
 pub use delta::Delta;
+pub use dictionary::Dictionary;
 pub use ids::{DEFAULT_GRAPH, Id, Ids};
 pub use matches::Matches;
 pub use patch::{ADDED, Patch, REMOVED, marked_lines, read_marked};

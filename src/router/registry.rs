@@ -159,6 +159,12 @@ impl Registry {
         self.datasets.check_redis().await
     }
 
+    /// The number of dimensions of the model in `[embeddings]`, which this loads or calls. `None`
+    /// if there is none.
+    pub async fn check_embeddings(&self) -> Option<Result<usize>> {
+        Some(self.datasets.embedder.as_ref()?.check().await)
+    }
+
     /// Notes in the audit log something that is no tool call.
     pub fn record_event(&self, event: &Event<'_>) {
         if let Some(audit) = &self.audit {

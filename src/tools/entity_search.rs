@@ -1,25 +1,27 @@
 use std::collections::BTreeMap;
 
 use futures_util::future::join_all;
+use oxrdf::NamedNode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kit::{About, EachDataset, Request, Tool};
 use super::shared::fields::{Extent, fit_list};
+use crate::config::DatasetName;
 use crate::dataset::Reader;
 use crate::discovery::{self, Found};
 use crate::error::Result;
 use crate::text::clip;
 
-const MAX_DESCRIPTION_BYTES: usize = 200;
+const MAX_TEXT_BYTES: usize = 200;
 
 pub struct EntitySearch;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Arguments {
-    /// A name, or a few words of one.
+    /// A name, a value, or a few words.
     text: String,
-    /// Only instances of this class.
+    /// Only this class and its subclasses.
     #[serde(rename = "type")]
     class: Option<String>,
     /// At most 100. Default: 10.
@@ -44,7 +46,43 @@ struct Match {
     /// What its types stand for, if their IRIs are opaque.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     labels: BTreeMap<String, String>,
+    matched: Matched,
+    /// From 0 to 1.
+    score: f64,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    deprecated: bool,
     dataset: String,
+}
+
+/// The text by which it was found.
+#[derive(Serialize, JsonSchema)]
+struct Matched {
+    /// Null if the text is the end of the IRI, or the store's own search has not told.
+    predicate: Option<String>,
+    text: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    by_meaning: bool,
+}
+
+impl Match {
+    fn new(found: Found, dataset: &DatasetName) -> Self {
+        let clipped = |text: &str| clip(text, MAX_TEXT_BYTES).into_owned();
+        Self {
+            uri: found.iri.into_string(),
+            label: found.label,
+            description: found.description.as_deref().map(clipped),
+            types: found.types,
+            labels: found.type_labels,
+            matched: Matched {
+                predicate: found.matched.predicate.map(NamedNode::into_string),
+                text: clipped(&found.matched.text),
+                by_meaning: found.matched.is_by_meaning,
+            },
+            score: (f64::from(found.score) * 1000.0).round() / 1000.0,
+            deprecated: found.is_deprecated,
+            dataset: dataset.to_string(),
+        }
+    }
 }
 
 impl Tool for EntitySearch {
@@ -53,9 +91,9 @@ impl Tool for EntitySearch {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Finds entities, classes and properties by name or description, best \
-                           first; typos and plurals are forgiven. Never guess an IRI: search for \
-                           it. dataset may be * for all.";
+        let description = "Finds entities, classes and properties by name, value or description, \
+                           best first; typos are forgiven. Never guess an IRI: search for it. \
+                           dataset may be * for all.";
         About::new("entity_search", "Find an IRI by name", description).with_payload()
     }
 
@@ -83,19 +121,8 @@ impl Tool for EntitySearch {
             }
         }
         all.sort_by(|(a, _), (b, _)| b.score.total_cmp(&a.score));
-        let mut results = Vec::new();
-        for (found, dataset) in all.into_iter().take(limit) {
-            results.push(Match {
-                uri: found.iri,
-                label: found.label,
-                description: found
-                    .description
-                    .map(|text| clip(&text, MAX_DESCRIPTION_BYTES).into()),
-                types: found.types,
-                labels: found.type_labels,
-                dataset: dataset.to_string(),
-            });
-        }
+        let best = all.into_iter().take(limit);
+        let mut results = best.map(|(found, dataset)| Match::new(found, dataset)).collect();
         Ok(Output { extent: fit_list(request.budget, &mut results)?, results })
     }
 }

@@ -14,7 +14,8 @@ const DATA: &str = ":battery a :Kind ; rdfs:label \"Battery\" . :pack a :Item ; 
                     rdfs:label \"Boxes\" . :db rdfs:label \"PostgreSQL\" . :c1 rdfs:label \"C\" . \
                     :c2 rdfs:label \"C#\" .";
 
-async fn found(server: &Server, arguments: Value) -> Vec<String> {
+/// The last parts of the IRIs that a search finds.
+pub async fn found(server: &Server, arguments: Value) -> Vec<String> {
     each(&server.ok("entity_search", arguments).await["results"], "uri")
         .iter()
         .map(|uri| uri.rsplit('/').next().unwrap().to_owned())
@@ -48,7 +49,17 @@ async fn assert_search(server: &Server) {
         server.ok("entity_search", json!({ "text": "battery", "type": "item", "limit": 1 })).await;
     assert_eq!(
         typed["results"],
-        json!([{ "uri": "http://example.org/pack", "label": "Battery pack, large", "types": ["http://example.org/Item"], "dataset": typed["dataset"] }])
+        json!([{
+            "uri": "http://example.org/pack",
+            "label": "Battery pack, large",
+            "types": ["http://example.org/Item"],
+            "matched": {
+                "predicate": "http://www.w3.org/2000/01/rdf-schema#label",
+                "text": "Battery pack, large",
+            },
+            "score": 0.79,
+            "dataset": typed["dataset"],
+        }])
     );
     assert!(
         found(server, json!({ "text": "\" } xylophone \\" })).await.is_empty()

@@ -112,10 +112,10 @@ async fn with_that_label(doctor: &Doctor, iri: &NamedNode, place: &Place) -> Opt
         return None;
     }
     for found in search::ask_store(&doctor.reader, &words.join(" ")).await.ok()? {
-        let candidate = NamedNode::new_unchecked(&found.iri);
+        let candidate = found.iri.clone();
         if wikibase::is_predicate(&candidate) == matches!(place, Place::Predicate) {
             doctor.note_labels(found.label.map(|label| (candidate, label)));
-            return Some(found.iri);
+            return Some(found.iri.into_string());
         }
     }
     None

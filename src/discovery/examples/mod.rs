@@ -9,10 +9,12 @@ use indexmap::IndexMap;
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::extract::extract;
-use super::search::text_index::{Document, Indexes, TextIndex};
+use super::meaning::{fuse, nearness};
+use super::search::text_index::{Document, Filter, Indexes, TextIndex};
 use super::words::words;
 use crate::cpu;
 use crate::dataset::{Derived, Index, Reader, index};
+use crate::embeddings::{Corpus, Key};
 use crate::error::{Code, Result};
 use crate::graph::Quads;
 use crate::sparql::sparql;
@@ -54,14 +56,15 @@ pub async fn examples(reader: &Reader, question: &str, limit: usize) -> Result<V
     }
     let mut wanted = terms(question);
     wanted.truncate(MAX_WORDS);
+    let nearness = nearness(reader, "examples", question, examples.clone()).await;
     let context = reader.context.clone();
     cpu::run(move || {
-        let found = Indexes(vec![&examples.index]).search(&wanted, &[], limit)?.documents;
+        let mut found = examples.closest(&wanted, nearness.as_deref())?;
         if found.is_empty() {
             context.warn("No example has a word of the question, so these are just the first.");
-            return Ok(examples.all.iter().take(limit).cloned().collect());
+            found = examples.all.iter().collect();
         }
-        Ok(found.into_iter().map(|hit| examples.all[hit.number].clone()).collect())
+        Ok(found.into_iter().take(limit).cloned().collect())
     })
     .await
 }
@@ -141,11 +144,40 @@ impl Examples {
         .await
     }
 
+    /// Those that have any of the words or are near in meaning, the closest first. Blocks.
+    fn closest(&self, words: &[String], nearness: Option<&[f32]>) -> Result<Vec<&Example>> {
+        let hits = Indexes(vec![&self.index]).search(words, &Filter::default(), self.all.len())?;
+        // By BM25, a text of the usual length that has each word once gets the sum of the weights.
+        let best_hit = hits.documents.first().map_or(0.0, |hit| hit.score);
+        let full_score = best_hit.max(hits.weights.iter().sum());
+        let mut scores = vec![0.0; self.all.len()];
+        for hit in &hits.documents {
+            scores[hit.number] = hit.score / full_score;
+        }
+        for (score, nearness) in scores.iter_mut().zip(nearness.unwrap_or_default()) {
+            *score = fuse(*score, *nearness);
+        }
+        let mut scored: Vec<_> = scores.into_iter().zip(&self.all).collect();
+        scored.retain(|(score, _)| *score > 0.0);
+        scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+        Ok(scored.into_iter().map(|(_, example)| example).collect())
+    }
+
     fn bytes(&self) -> usize {
         let text = |example: &Example| {
             example.question.len() + example.query.len() + example.other_words.len()
         };
         self.index.bytes() + self.all.iter().map(text).sum::<usize>()
+    }
+}
+
+impl Corpus for Examples {
+    fn keys(&self) -> Vec<Option<Key>> {
+        self.all.iter().map(|example| Key::of_text(&example.question)).collect()
+    }
+
+    fn text(&self, place: usize) -> String {
+        self.all[place].question.clone()
     }
 }
 
@@ -155,7 +187,7 @@ fn document(example: &Example) -> Document {
     Document {
         primary: terms(&format!("{} {}", example.question, example.other_words)),
         secondary: terms(&body.join(" ")),
-        keys: Vec::new(),
+        ..Document::default()
     }
 }
 

@@ -1,19 +1,17 @@
-//! Builds the search index from a dataset's labels, names, descriptions and types.
+//! Builds the search index from a dataset's labels, names, values, descriptions and types.
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-use oxrdf::Term;
-use rustc_hash::FxBuildHasher;
-
 use super::catch_up::catch_up;
-use super::entity::Role;
-use super::facts::{Fact, Facts, nodes, texts, types};
-use super::index::{Classes, Gaps, SearchIndex};
-use super::layers::{Entry, Layers};
+use super::download::{Download, nodes, texts, types, values};
+use super::facts::Facts;
+use super::index::{Gaps, SearchIndex};
+use super::layers::Layers;
 use super::roles::Roles;
-use crate::cpu::{self, Reservation, Reserved};
+use crate::cpu::{self, Reserved};
+use crate::dataset::copy::Gather;
 use crate::dataset::{Derived, Index, Reader, Update, index};
+use crate::discovery::naming::Role;
 use crate::discovery::vocabulary::Vocabulary;
 use crate::error::{Code, Error, Result};
 use crate::graph::Patch;
@@ -24,35 +22,38 @@ impl Index for SearchIndex {
     /// Fails with `too_large` if the labels alone do not fit `limits.max_copy_triples`.
     async fn build(reader: &Reader) -> Result<Self> {
         let vocabulary = index::current::<Vocabulary>(reader).await?;
-        let roles = Roles::choose(reader, &vocabulary);
+        let mut roles = Roles::choose(reader.settings(), &vocabulary.predicates);
         let labels = roles.predicates(|role| matches!(role, Role::Label(_)));
-        let names = roles.predicates(|role| matches!(role, Role::Name | Role::Code));
+        let names = roles.predicates(|role| (Role::Name..=Role::Code).contains(&role));
         let descriptions = roles.predicates(|role| role == Role::Description);
-        let mut builder = Builder::new(roles);
 
-        let labels = texts(reader, &labels).await?;
-        builder = builder.with(labels.ok_or_else(too_many_labels)?).await?;
-        if builder.texts > reader.limits().max_copy_triples {
+        let mut facts = texts(reader, &labels).await?.ok_or_else(too_many_labels)?;
+        facts = cpu::run(move || Ok(without_repeats(facts))).await?;
+        if facts.triples.len() > reader.limits().max_copy_triples {
             return Err(too_many_labels());
         }
-        let mut gaps = Gaps::default();
-        match texts(reader, &names).await? {
-            Some(names) => builder = builder.with(names).await?,
-            None => gaps.names = true,
-        }
-        match texts(reader, &descriptions).await? {
-            Some(descriptions) => builder = builder.with(descriptions).await?,
-            None => gaps.descriptions = true,
-        }
-        match types(reader).await? {
-            Some(types) => builder = builder.with(types).await?,
-            None => gaps.types = true,
-        }
-        match nodes(reader).await? {
-            Some(nodes) => builder = builder.with(nodes).await?,
-            None => gaps.bare_nodes = true,
-        }
-        cpu::run(move || builder.finish(&vocabulary, gaps)).await
+        let gaps = Gaps {
+            names: is_gap(texts(reader, &names).await?, &mut facts).await?,
+            descriptions: is_gap(texts(reader, &descriptions).await?, &mut facts).await?,
+            types: is_gap(types(reader).await?, &mut facts).await?,
+            bare_nodes: is_gap(nodes(reader).await?, &mut facts).await?,
+            values: is_gap(values(reader, &roles).await?, &mut facts).await?,
+        };
+        let languages = reader.settings().languages.clone();
+        cpu::run(move || {
+            let Reserved { value: mut facts, reservation: _held } = facts;
+            for term in vocabulary.predicates.iter().chain(&vocabulary.classes) {
+                facts.add_node(term.as_ref());
+            }
+            for predicate in roles.predicates(|role| role == Role::Code) {
+                let sharing = facts.sharing(predicate.as_ref());
+                roles.codes.insert(predicate, sharing);
+            }
+            let layers = Layers::of(facts, &roles)?;
+            let predicates = Arc::new(vocabulary.predicates.clone());
+            Ok(Self { layers, roles, predicates, languages, gaps })
+        })
+        .await
     }
 
     async fn after(old: Derived<Self>, patch: Arc<Patch>, reader: &Reader) -> Result<Update<Self>> {
@@ -71,72 +72,19 @@ fn too_many_labels() -> Error {
     )
 }
 
-struct Builder {
-    roles: Roles,
-    /// An entry's entity gets its IRI at the end, so that this is held once.
-    entries: IndexMap<Box<str>, Entry, FxBuildHasher>,
-    classes: Classes,
-    /// The number of distinct texts so far.
-    texts: usize,
-    /// Those of the facts, whose strings it has taken over.
-    reservations: Vec<Reservation>,
+/// A store whose default graph is the union gives each triple twice. Blocks.
+fn without_repeats(mut facts: Reserved<Facts>) -> Reserved<Facts> {
+    facts.value.triples.sort_unstable();
+    facts.value.triples.dedup();
+    facts
 }
 
-impl Builder {
-    fn new(roles: Roles) -> Self {
-        Self {
-            roles,
-            entries: IndexMap::default(),
-            classes: Classes::default(),
-            texts: 0,
-            reservations: Vec::new(),
-        }
-    }
-
-    async fn with(
-        mut self,
-        Reserved { value: facts, reservation }: Reserved<Facts>,
-    ) -> Result<Self> {
-        self.reservations.push(reservation);
-        cpu::run(move || {
-            for predicate in facts.predicates.iter().flatten() {
-                if self.roles.get(predicate) == Some(Role::Code) {
-                    self.roles.codes.insert(predicate.clone(), facts.sharing(predicate));
-                }
-            }
-            let roles: Vec<_> =
-                facts.predicates.iter().map(|own| self.roles.get(own.as_ref()?)).collect();
-            for fact in facts.facts {
-                cpu::checkpoint();
-                self.add(roles[fact.predicate], fact);
-            }
-            Ok(self)
-        })
-        .await
-    }
-
-    fn add(&mut self, role: Option<Role>, fact: Fact) {
-        let entry = self.entries.entry(fact.iri).or_default();
-        match (role, fact.value) {
-            (Some(role), Some(text @ Term::Literal(_))) => {
-                self.texts += usize::from(entry.entity.add(role, &text));
-            }
-            (None, Some(Term::NamedNode(class))) => {
-                entry.add_class(self.classes.insert_full(class.into_string()).0);
-            }
-            _ => {}
-        }
-    }
-
-    /// Blocks.
-    fn finish(mut self, vocabulary: &Vocabulary, gaps: Gaps) -> Result<SearchIndex> {
-        for term in vocabulary.predicates.iter().chain(&vocabulary.classes) {
-            self.entries.entry(term.as_str().into()).or_default();
-        }
-        let named =
-            |(iri, entry): (Box<str>, Entry)| Entry { entity: entry.entity.with_iri(iri), ..entry };
-        let mut layers = Layers::default();
-        layers.add(self.entries.into_iter().map(named).collect())?;
-        Ok(SearchIndex { layers, classes: Arc::new(self.classes), roles: self.roles, gaps })
-    }
+/// Adds a download to the facts, or tells that there is none.
+async fn is_gap(download: Download, facts: &mut Reserved<Facts>) -> Result<bool> {
+    let Some(Reserved { value: more, reservation }) = download else { return Ok(true) };
+    let known = std::mem::take(&mut facts.value);
+    facts.value = cpu::run(move || Ok(known.merged(more))).await?;
+    drop(reservation);
+    facts.reservation.resize(facts.value.bytes())?;
+    Ok(false)
 }

@@ -4,19 +4,22 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use oxrdf::{Literal, NamedNode, Term};
 
-use super::entity::{Entity, Role, SearchText, label_predicates};
-use super::found::Found;
+use super::download::having_texts;
+use super::entity::Entity;
+use super::found::{Found, UNKNOWN_PREDICATE};
+use super::score::SearchText;
 use crate::dataset::Reader;
+use crate::discovery::naming::{Role, Text, label_predicates, leads_to_label_node};
 use crate::discovery::spellings::string_spellings;
 use crate::error::Result;
 use crate::rdf::{Row, lexical};
 use crate::sparql::{Sparql, sparql};
 
-pub const MAX_ROWS: usize = 500;
+const MAX_ROWS: usize = 500;
 
 /// The score of the first hit, if the store ranks them. Its order stands, since it knows aliases
 /// and popularity, which a label does not show.
-const FIRST_SCORE: f32 = 0.85;
+const FIRST_SCORE: f32 = 0.8;
 /// A label's likeness to the text then only decides between hits of one rank.
 const LIKENESS_WEIGHT: f32 = 0.002;
 /// The rank that counts half as much as the first.
@@ -25,7 +28,8 @@ const HALVING_RANK: f32 = 10.0;
 /// One label that the store has found.
 pub struct Hit {
     iri: NamedNode,
-    label: Option<Term>,
+    predicate: NamedNode,
+    label: Option<Literal>,
     description: Option<String>,
     /// Its place in the store's order, from 0.
     rank: Option<f32>,
@@ -36,15 +40,28 @@ pub struct Hits {
     pub has_more: bool,
 }
 
-impl From<(NamedNode, Term)> for Hit {
-    fn from((iri, label): (NamedNode, Term)) -> Self {
-        Self { iri, label: Some(label), description: None, rank: None }
-    }
+/// The labels `?o` that a pattern gives each `?s` under a predicate `?p`.
+pub async fn select(reader: &Reader, pattern: &Sparql) -> Result<Hits> {
+    let query = sparql!(
+        "SELECT $distinct ?s ?p ?o $pattern",
+        distinct = reader.dialect().distinct_if_affordable(),
+        pattern = reader.dialect().in_any_graph(pattern, "g"),
+    );
+    let rows = reader.rows(&query, MAX_ROWS).await?;
+    let hit = |(iri, predicate, label)| Hit {
+        iri,
+        predicate,
+        label: Some(label),
+        description: None,
+        rank: None,
+    };
+    Ok(Hits { hits: rows.items.into_iter().map(hit).collect(), has_more: rows.has_more })
 }
 
 /// `None` if the store has no way to search.
 pub async fn by_index(reader: &Reader, text: &str) -> Result<Option<Hits>> {
-    let predicates = label_predicates(&reader.settings().label_predicates);
+    let mut predicates = label_predicates(reader.settings());
+    predicates.retain(|predicate| !leads_to_label_node(predicate.as_ref()));
     let Some(page) = reader.search_store(text, &predicates, MAX_ROWS).await? else {
         return Ok(None);
     };
@@ -57,7 +74,8 @@ pub async fn by_index(reader: &Reader, text: &str) -> Result<Option<Hits>> {
         let rank = value(row, "rank").and_then(|rank| lexical(&rank).parse::<u32>().ok());
         hits.push(Hit {
             iri,
-            label: value(row, "label"),
+            predicate: UNKNOWN_PREDICATE.into_owned(),
+            label: value(row, "label").and_then(|label| label.try_into().ok()),
             description: value(row, "description").map(|text| lexical(&text).into_owned()),
             rank: rank.map(|rank| rank as f32),
         });
@@ -75,14 +93,8 @@ pub async fn by_whole_label(reader: &Reader, text: &str) -> Result<Hits> {
     for case in cases {
         labels.extend(string_spellings(reader.dialect(), &Literal::from(case)));
     }
-    let mut patterns = Vec::new();
-    for predicate in label_predicates(&reader.settings().label_predicates) {
-        patterns.push(sparql!("VALUES ?label { $labels } ?s $predicate ?label", labels, predicate));
-    }
-    let pattern = reader.dialect().in_any_graph(&Sparql::union(patterns), "g");
-    let query = sparql!("SELECT ?s ?label $pattern", pattern);
-    let rows = reader.rows::<(NamedNode, Term)>(&query, MAX_ROWS).await?;
-    Ok(Hits { hits: rows.items.into_iter().map(Hit::from).collect(), has_more: rows.has_more })
+    let start = sparql!("VALUES ?o { $labels }", labels);
+    select(reader, &having_texts(&start, &label_predicates(reader.settings()))).await
 }
 
 fn capitalized(word: &str) -> String {
@@ -91,26 +103,30 @@ fn capitalized(word: &str) -> String {
 }
 
 /// Each entity among the hits once, with its score.
-pub fn scored(hits: &[Hit], text: &str) -> Vec<Found> {
+pub fn scored(reader: &Reader, hits: &[Hit], text: &str) -> Vec<Found> {
     let mut entities = IndexMap::new();
     for hit in hits {
         let (entity, _) =
-            entities.entry(&hit.iri).or_insert_with(|| (Entity::new(hit.iri.as_str()), hit));
+            entities.entry(&hit.iri).or_insert_with(|| (Entity::new(hit.iri.as_ref()), hit));
         if let Some(label) = &hit.label {
-            entity.add(Role::Label(0), label);
+            let predicate = hit.predicate.as_ref();
+            entity.texts.push(Text { role: Role::Label(0), predicate, literal: label.as_ref() });
         }
     }
     let wanted = SearchText::new(text);
-    let weights = vec![1.0; wanted.words.len()];
     let mut found = Vec::new();
     for (entity, first_hit) in entities.values() {
-        let mut score = entity.score(&wanted, &weights);
+        let mut fit = wanted.plain_fit(entity);
+        if fit.score == 0.0 {
+            // The store knows more names than it has given.
+            fit.matched = entity.texts.first().copied();
+        }
         if let Some(rank) = first_hit.rank {
-            score = FIRST_SCORE / (1.0 + rank / HALVING_RANK) + LIKENESS_WEIGHT * score;
+            fit.score = FIRST_SCORE / (1.0 + rank / HALVING_RANK) + LIKENESS_WEIGHT * fit.score;
         }
         found.push(Found {
             description: first_hit.description.clone(),
-            ..Found::new(entity, score)
+            ..Found::new(entity, &fit, &reader.settings().languages)
         });
     }
     found

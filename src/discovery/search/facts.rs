@@ -1,108 +1,110 @@
-//! Reads a dataset's texts, types and nodes in bulk.
+//! What search takes from the data: texts and classes, under the IRIs that have them.
 
 use std::collections::HashSet;
 
-use indexmap::IndexSet;
-use oxrdf::{NamedNode, Term};
-use rustc_hash::FxBuildHasher;
+use oxrdf::vocab::rdf;
+use oxrdf::{Literal, LiteralRef, NamedNodeRef, Term, TermRef};
 
 use super::roles::Sharing;
-use crate::cpu::{self, Reserved};
-use crate::dataset::Reader;
-use crate::dataset::copy::{Gather, Selection, gather};
+use crate::cpu;
+use crate::dataset::copy::Gather;
 use crate::error::Result;
-use crate::rdf::{Row, lexical};
-use crate::sparql::{Sparql, sparql};
+use crate::graph::{Dictionary, Id};
+use crate::rdf::Row;
+use crate::text::clip;
 
-/// Rows of an IRI, perhaps with a predicate and a value. A value without a predicate is a type.
+/// How much of one text is kept.
+const MAX_TEXT_BYTES: usize = 500;
+
+/// Each term is held once. A fact whose object is an IRI gives a class, and any other a text.
 #[derive(Default)]
 pub struct Facts {
-    pub facts: Vec<Fact>,
-    pub predicates: IndexSet<Option<NamedNode>, FxBuildHasher>,
-    bytes: usize,
+    pub terms: Dictionary,
+    /// Subject, predicate and object. They may repeat.
+    pub triples: Vec<[Id; 3]>,
+    /// IRIs that are to be found even if they have no fact. They may repeat.
+    pub nodes: Vec<Id>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-pub struct Fact {
-    pub iri: Box<str>,
-    /// Its place in [`Facts::predicates`].
-    pub predicate: usize,
-    pub value: Option<Term>,
-}
-
-/// The values of some predicates. `None` if there are too many.
-pub async fn texts(reader: &Reader, predicates: &[NamedNode]) -> Result<Option<Reserved<Facts>>> {
-    if predicates.is_empty() {
-        let reservation = cpu::Pool::shared().open();
-        return Ok(Some(Reserved { value: Facts::default(), reservation }));
+impl Facts {
+    pub fn add_node(&mut self, iri: NamedNodeRef<'_>) {
+        self.nodes.push(self.terms.intern(iri.into()));
     }
-    let pattern = |predicate| sparql!("?s $predicate ?o BIND($predicate AS ?p)", predicate);
-    let patterns = Sparql::union(predicates.iter().map(pattern));
-    facts(reader, &patterns, reader.limits().max_copy_triples).await
-}
 
-/// `None` if there are too many.
-pub async fn types(reader: &Reader) -> Result<Option<Reserved<Facts>>> {
-    let typed = reader.dialect().typed(&sparql!("?s"), &sparql!("?o"));
-    facts(reader, &typed, reader.limits().max_copy_triples.saturating_mul(2)).await
-}
-
-/// Every IRI of a subject or an object, for what has no label or type. Finding those reads every
-/// triple, so it gives `None` unless the store would fit a copy.
-pub async fn nodes(reader: &Reader) -> Result<Option<Reserved<Facts>>> {
-    let max_triples = reader.limits().max_copy_triples;
-    let triples = reader.dialect().in_any_graph(&sparql!("?s ?p ?o"), "g");
-    let first =
-        sparql!("SELECT ?s $triples LIMIT $limit", triples, limit = max_triples.saturating_add(1));
-    if reader.count(&first).await? > max_triples as u64 {
-        return Ok(None);
+    pub fn add_class(&mut self, iri: NamedNodeRef<'_>, class: NamedNodeRef<'_>) {
+        self.add_triple([iri.into(), rdf::TYPE.into(), class.into()]);
     }
-    let pattern = sparql!("{ ?s ?p ?o } UNION { ?o ?p ?s } FILTER(isIRI(?s))");
-    let pattern = &reader.dialect().in_any_graph(&pattern, "g");
-    gather(reader, &Selection { columns: sparql!("?s"), distinct: true, pattern }, max_triples)
-        .await
-}
 
-async fn facts(
-    reader: &Reader,
-    pattern: &Sparql,
-    max_triples: usize,
-) -> Result<Option<Reserved<Facts>>> {
-    let pattern = &reader.dialect().in_any_graph(pattern, "g");
-    gather(
-        reader,
-        &Selection { columns: sparql!("?s ?p ?o"), distinct: false, pattern },
-        max_triples,
-    )
-    .await
+    pub fn add_text(
+        &mut self,
+        iri: NamedNodeRef<'_>,
+        predicate: NamedNodeRef<'_>,
+        text: LiteralRef<'_>,
+    ) {
+        if text.value().len() <= MAX_TEXT_BYTES {
+            return self.add_triple([iri.into(), predicate.into(), text.into()]);
+        }
+        let start = clip(text.value(), MAX_TEXT_BYTES);
+        let start = match text.language() {
+            Some(tag) => Literal::new_language_tagged_literal_unchecked(start, tag),
+            None => Literal::new_simple_literal(start),
+        };
+        self.add_triple([iri.into(), predicate.into(), start.as_ref().into()]);
+    }
+
+    /// Adds a fact as other facts hold it.
+    pub fn add_triple(&mut self, triple: [TermRef<'_>; 3]) {
+        self.triples.push(triple.map(|term| self.terms.intern(term)));
+    }
+
+    /// The facts of both. Blocks.
+    pub fn merged(mut self, other: Self) -> Self {
+        if other.terms.len() > 2 * self.terms.len() {
+            return other.merged(self);
+        }
+        let mut ids = Vec::with_capacity(other.terms.len());
+        for id in 0..other.terms.len() as Id {
+            cpu::checkpoint();
+            ids.push(self.terms.intern(other.terms.term(id)));
+        }
+        drop(other.terms);
+        self.triples.reserve_exact(other.triples.len());
+        self.triples.extend(other.triples.iter().map(|triple| triple.map(|id| ids[id as usize])));
+        self.nodes.extend(other.nodes.iter().map(|id| ids[*id as usize]));
+        self
+    }
+
+    /// The facts that have this predicate.
+    pub fn having(&self, predicate: NamedNodeRef<'_>) -> impl Iterator<Item = &[Id; 3]> {
+        let id = self.terms.id(predicate.into());
+        self.triples.iter().filter(move |[_, own, _]| Some(*own) == id)
+    }
+
+    /// Blocks.
+    pub fn sharing(&self, predicate: NamedNodeRef<'_>) -> Sharing {
+        let triples: HashSet<_> = self.having(predicate).collect();
+        let values: HashSet<_> = triples.iter().map(|[.., value]| value).collect();
+        Sharing::new(values.len(), triples.len())
+    }
 }
 
 impl Gather for Facts {
+    /// A row has an IRI, and then a predicate and a text, or no predicate and a class, or nothing.
     fn add(&mut self, row: Row) -> Result<()> {
-        let mut row = row.into_iter();
-        let Some(Some(Term::NamedNode(iri))) = row.next() else { return Ok(()) };
-        let predicate = row.next().flatten().and_then(|term| term.try_into().ok());
-        let (predicate, _) = self.predicates.insert_full(predicate);
-        let value = row.next().flatten();
-        self.bytes += size_of::<Fact>()
-            + iri.as_str().len()
-            + value.as_ref().map_or(0, |value| lexical(value).len());
-        self.facts.push(Fact { iri: iri.into_string().into(), predicate, value });
+        let column = |place: usize| row.get(place).and_then(Option::as_ref);
+        let Some(Term::NamedNode(iri)) = column(0) else { return Ok(()) };
+        match (column(1), column(2)) {
+            (Some(Term::NamedNode(predicate)), Some(Term::Literal(text))) => {
+                self.add_text(iri.as_ref(), predicate.as_ref(), text.as_ref());
+            }
+            (None, Some(Term::NamedNode(class))) => self.add_class(iri.as_ref(), class.as_ref()),
+            (None, None) => self.add_node(iri.as_ref()),
+            _ => {}
+        }
         Ok(())
     }
 
     fn bytes(&self) -> usize {
-        self.bytes
-    }
-}
-
-impl Facts {
-    /// Blocks.
-    pub fn sharing(&self, predicate: &NamedNode) -> Sharing {
-        let number = self.predicates.get_index_of(&Some(predicate.clone()));
-        let facts: HashSet<_> =
-            self.facts.iter().filter(|fact| Some(fact.predicate) == number).collect();
-        let values: HashSet<_> = facts.iter().map(|fact| &fact.value).collect();
-        Sharing::new(values.len(), facts.len())
+        self.terms.bytes() + size_of_val(&*self.triples) + size_of_val(&*self.nodes)
     }
 }

@@ -1,133 +1,167 @@
-//! The entries of a search index, in layers. Everything here blocks.
+//! The entities of a search index, in layers. Everything here blocks.
 //!
-//! A text index cannot change. So a changed entry is withdrawn from its layer and goes into a new
-//! one, which takes in the layers that are no larger. An entry is then indexed again only a
+//! A text index cannot change. So a changed entity is withdrawn from its layer and goes into a new
+//! one, which takes in the layers that are no larger. An entity is then indexed again only a
 //! logarithmic number of times.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
+use oxrdf::{NamedNode, NamedNodeRef, TermRef};
 
 use super::entity::Entity;
-use super::text_index::{Document, Indexes, TextIndex};
+use super::facts::Facts;
+use super::roles::Roles;
+use super::table::Table;
+use super::text_index::{Filter, Indexes, TextIndex};
+use crate::config::Languages;
+use crate::embeddings::Key;
 use crate::error::Result;
 
-/// A layer of so few entries is always taken into the next.
+/// A layer of so few entities is always taken into the next.
 const MIN_LAYER_LEN: usize = 16;
 
 /// The oldest and largest first. A clone costs next to nothing.
+///
+/// An entity's *place* counts through all layers, withdrawn entities included.
 #[derive(Clone, Default)]
 pub struct Layers(Vec<Layer>);
 
 #[derive(Clone)]
 struct Layer {
-    /// Sorted by IRI. An entry's place is its number in the text index.
-    entries: Arc<Vec<Entry>>,
-    entry_bytes: usize,
+    /// An entity has the same number here and in the text index.
+    table: Arc<Table>,
     text: TextIndex,
+    /// The key of each entity's gist. Only a search by meaning needs them.
+    gist_keys: Arc<OnceLock<Vec<Option<Key>>>>,
 }
 
-#[derive(Clone, Default, PartialEq)]
-pub struct Entry {
-    pub entity: Entity,
-    /// Its classes, by their places in the index's list, in ascending order.
-    pub classes: Vec<u32>,
-}
-
-/// The best entries for some words, and how much each word tells.
-pub struct Candidates<'a> {
-    pub entries: Vec<&'a Entry>,
+/// The places of the best entities for some words, and how much each word tells.
+pub struct Candidates {
+    pub places: Vec<usize>,
     pub word_weights: Vec<f32>,
 }
 
-impl Entry {
-    pub fn add_class(&mut self, class: usize) {
-        if let Err(place) = self.classes.binary_search(&(class as u32)) {
-            self.classes.insert(place, class as u32);
-        }
-    }
-
-    fn document(&self) -> Document {
-        self.entity.document(self.classes.iter().map(u32::to_string).collect())
-    }
-
-    fn bytes(&self) -> usize {
-        size_of::<Self>() + self.entity.bytes() + size_of_val(&*self.classes)
-    }
-}
-
 impl Layers {
-    pub fn get(&self, iri: &str) -> Option<&Entry> {
-        self.0.iter().find_map(|layer| Some(&layer.entries[layer.number_of(iri)?]))
+    pub fn entity(&self, place: usize) -> Entity<'_> {
+        let (table, number) = self.locate(place);
+        table.entity(number)
     }
 
-    pub fn remove(&mut self, iri: &str) {
+    pub fn contains(&self, iri: NamedNodeRef<'_>) -> bool {
+        self.0.iter().any(|layer| layer.number_of(iri).is_some())
+    }
+
+    /// The facts of an entity. An IRI that the index lacks has none.
+    pub fn facts(&self, iri: NamedNodeRef<'_>) -> impl Iterator<Item = [TermRef<'_>; 3]> {
+        let found = self.0.iter().find_map(|layer| Some((&layer.table, layer.number_of(iri)?)));
+        found.into_iter().flat_map(|(table, number)| table.facts(number))
+    }
+
+    /// The classes that have an instance among the entities.
+    pub fn classes(&self) -> Result<BTreeSet<NamedNode>> {
+        let keys: Vec<_> = self.0.iter().map(|layer| layer.text.keys()).try_collect()?;
+        Ok(keys.into_iter().flatten().map(NamedNode::new_unchecked).collect())
+    }
+
+    /// The key of the gist at each place.
+    pub fn gist_keys(&self, languages: &Languages) -> Vec<Option<Key>> {
+        let mut all = Vec::new();
+        for layer in &self.0 {
+            let key = |entity: Entity<'_>| Key::of_text(&entity.gist(languages)?);
+            let start = all.len();
+            all.extend(layer.gist_keys.get_or_init(|| layer.table.entities().map(key).collect()));
+            for number in layer.text.withdrawn() {
+                all[start + number] = None;
+            }
+        }
+        all
+    }
+
+    pub fn remove(&mut self, iri: NamedNodeRef<'_>) {
         for layer in &mut self.0 {
             if let Some(number) = layer.number_of(iri) {
-                layer.text.withdraw(number, &layer.entries[number].document());
+                layer.text.withdraw(number, &layer.table.entity(number).document());
             }
         }
     }
 
-    /// Adds entries whose IRIs it lacks.
-    pub fn add(&mut self, mut entries: Vec<Entry>) -> Result<()> {
-        let is_mostly_withdrawn = |layer: &Layer| 2 * layer.text.len() < layer.entries.len();
+    /// Adds entities whose IRIs it lacks. `count` is their number.
+    pub fn add(&mut self, mut facts: Facts, mut count: usize, roles: &Roles) -> Result<()> {
+        let is_mostly_withdrawn = |layer: &Layer| 2 * layer.text.len() < layer.table.len();
         if let Some(first) = self.0.iter().position(is_mostly_withdrawn) {
             for layer in self.0.split_off(first) {
-                entries.extend(layer.entries().cloned());
+                count += layer.copy_to(&mut facts);
             }
         }
-        if entries.is_empty() {
+        if count == 0 {
             return Ok(());
         }
-        while let Some(layer) =
-            self.0.pop_if(|layer| layer.text.len() <= entries.len().max(MIN_LAYER_LEN))
+        while let Some(layer) = self.0.pop_if(|layer| layer.text.len() <= count.max(MIN_LAYER_LEN))
         {
-            entries.extend(layer.entries().cloned());
+            count += layer.copy_to(&mut facts);
         }
-        entries.sort_unstable_by(|a, b| a.entity.iri.cmp(&b.entity.iri));
-        self.0.push(Layer {
-            text: TextIndex::build(entries.iter().map(Entry::document))?,
-            entry_bytes: entries.iter().map(Entry::bytes).sum(),
-            entries: Arc::new(entries),
-        });
+        self.0.push(Layer::new(facts, roles)?);
         Ok(())
     }
 
-    /// The best `limit` entries that have words like these, and one of the classes if any are
-    /// given. Of equally good ones it takes the first by IRI, so the layers make no difference.
-    pub fn search(
-        &self,
-        words: &[String],
-        classes: &[usize],
-        limit: usize,
-    ) -> Result<Candidates<'_>> {
-        let keys: Vec<_> = classes.iter().map(usize::to_string).collect();
+    pub fn of(facts: Facts, roles: &Roles) -> Result<Self> {
+        Ok(Self(vec![Layer::new(facts, roles)?]))
+    }
+
+    /// The best `limit` entities that have words like these and pass the filter. Of equally good
+    /// ones it takes the first by IRI, so the layers make no difference.
+    pub fn search(&self, words: &[String], filter: &Filter, limit: usize) -> Result<Candidates> {
         let indexes = Indexes(self.0.iter().map(|layer| &layer.text).collect());
-        let hits = indexes.search(words, &keys, limit)?;
-        let scored =
-            hits.documents.iter().map(|hit| (hit.score, &self.0[hit.index].entries[hit.number]));
-        let ranked = scored.sorted_by(|(a_score, a), (b_score, b)| {
-            b_score.total_cmp(a_score).then_with(|| a.entity.iri.cmp(&b.entity.iri))
+        let mut hits = indexes.search(words, filter, limit)?;
+        hits.documents.sort_by(|a, b| {
+            let iris = [a, b].map(|hit| self.0[hit.index].table.iri(hit.number));
+            b.score.total_cmp(&a.score).then(iris[0].cmp(&iris[1]))
         });
-        let entries = ranked.take(limit).map(|(_, entry)| entry).collect();
-        Ok(Candidates { entries, word_weights: hits.weights })
+        let mut places = Vec::new();
+        for hit in hits.documents.iter().take(limit) {
+            let start: usize = self.0[..hit.index].iter().map(|layer| layer.table.len()).sum();
+            places.push(start + hit.number);
+        }
+        Ok(Candidates { places, word_weights: hits.weights })
     }
 
     pub fn bytes(&self) -> usize {
-        self.0.iter().map(|layer| layer.entry_bytes + layer.text.bytes()).sum()
+        self.0.iter().map(|layer| layer.table.bytes() + layer.text.bytes()).sum()
+    }
+
+    fn locate(&self, mut place: usize) -> (&Table, usize) {
+        for layer in &self.0 {
+            if place < layer.table.len() {
+                return (&layer.table, place);
+            }
+            place -= layer.table.len();
+        }
+        unreachable!("places come from the same layers")
     }
 }
 
 impl Layer {
-    fn number_of(&self, iri: &str) -> Option<usize> {
-        let number = self.entries.binary_search_by_key(&iri, |entry| &entry.entity.iri).ok()?;
+    fn new(facts: Facts, roles: &Roles) -> Result<Self> {
+        let table = Table::new(facts, roles);
+        let text = TextIndex::build(table.entities().map(|entity| entity.document()))?;
+        Ok(Self { table: Arc::new(table), text, gist_keys: Arc::default() })
+    }
+
+    fn number_of(&self, iri: NamedNodeRef<'_>) -> Option<usize> {
+        let number = self.table.number_of(iri)?;
         if self.text.is_withdrawn(number) { None } else { Some(number) }
     }
 
-    /// Those that have not been withdrawn.
-    fn entries(&self) -> impl Iterator<Item = &Entry> {
-        let numbered = self.entries.iter().enumerate();
-        numbered.filter(|(number, _)| !self.text.is_withdrawn(*number)).map(|(_, entry)| entry)
+    /// Copies the entities that have not been withdrawn, and gives their number.
+    fn copy_to(&self, facts: &mut Facts) -> usize {
+        for number in (0..self.table.len()).filter(|number| !self.text.is_withdrawn(*number)) {
+            facts.add_node(self.table.iri(number));
+            for fact in self.table.facts(number) {
+                facts.add_triple(fact);
+            }
+        }
+        self.text.len()
     }
 }

@@ -1,21 +1,27 @@
 //! Which predicates are searched, and as what.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use oxrdf::NamedNode;
+use oxrdf::vocab::xsd;
+use oxrdf::{LiteralRef, NamedNode, NamedNodeRef};
 
-use super::entity::{Role, label_predicates};
-use crate::dataset::Reader;
-use crate::discovery::vocabulary::Vocabulary;
+use crate::config::DatasetConfig;
+use crate::discovery::naming::{LITERAL_FORM, Role, label_predicates, leads_to_label_node};
 
 /// Predicates that are taken for names or descriptions, beside the labels.
 pub const MAX_PREDICATES: usize = 40;
+/// A longer string is prose, which is searched only as a description.
+pub const MAX_VALUE_CHARS: usize = 80;
+
+/// Its value is no text to search, but it is kept with the values.
+pub const DEPRECATED: NamedNodeRef<'_> =
+    NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#deprecated");
 
 #[derive(Clone)]
 pub struct Roles {
-    /// Each predicate's role by its name.
-    pub by_name: HashMap<NamedNode, Role>,
-    /// More predicates have a role than are searched.
+    /// Each predicate's role by its name, unless that is [`Role::Value`].
+    pub by_name: BTreeMap<NamedNode, Role>,
+    /// More predicates have such a role than are searched as that.
     pub is_cut: bool,
     /// For each predicate of a code that has been counted.
     pub codes: HashMap<NamedNode, Sharing>,
@@ -31,34 +37,52 @@ pub struct Sharing {
 }
 
 impl Roles {
-    /// Chooses the predicates to read: all that hold labels, then names before the rest.
-    pub fn choose(reader: &Reader, vocabulary: &Vocabulary) -> Self {
-        let labels = label_predicates(&reader.settings().label_predicates);
+    /// Chooses among the predicates in use: all that hold labels, then names before the rest.
+    pub fn choose(settings: &DatasetConfig, in_use: &BTreeSet<NamedNode>) -> Self {
+        let labels = label_predicates(settings);
         let with_role =
-            |predicate: &NamedNode| Some((predicate.clone(), Role::of(predicate, &labels)?));
-        let others = vocabulary.predicates.iter().filter(|predicate| !labels.contains(predicate));
-        let mut others: Vec<_> = others.filter_map(with_role).collect();
+            |predicate: &NamedNode| (predicate.clone(), Role::of(predicate.as_ref(), &labels));
+        let others = in_use.iter().filter(|predicate| !labels.contains(predicate));
+        let mut others: Vec<_> = others.map(with_role).collect();
+        others.retain(|(_, role)| *role != Role::Value);
         let is_cut = others.len() > MAX_PREDICATES;
-        others.sort_by_key(|(_, role)| *role != Role::Name);
+        others.sort_by_key(|(_, role)| *role);
         others.truncate(MAX_PREDICATES);
-        let by_name = labels.iter().filter_map(with_role).chain(others).collect();
+        let by_name = labels.iter().map(with_role).chain(others).collect();
         Self { by_name, is_cut, codes: HashMap::new() }
     }
 
     /// The predicates whose role by name is wanted, sorted.
     pub fn predicates(&self, is_wanted: impl Fn(Role) -> bool) -> Vec<NamedNode> {
         let wanted = self.by_name.iter().filter(|(_, role)| is_wanted(**role));
-        let mut predicates: Vec<_> = wanted.map(|(predicate, _)| predicate.clone()).collect();
-        predicates.sort();
-        predicates
+        wanted.map(|(predicate, _)| predicate.clone()).collect()
     }
 
-    /// A code that many entities share only describes them.
-    pub fn get(&self, predicate: &NamedNode) -> Option<Role> {
+    pub fn by_name_of(&self, predicate: &NamedNode) -> Role {
+        self.by_name.get(predicate).copied().unwrap_or(Role::Value)
+    }
+
+    /// A code that many entities share is only a value.
+    pub fn get(&self, predicate: &NamedNode) -> Role {
         if self.codes.get(predicate).is_some_and(|sharing| sharing.margin < 0) {
-            return Some(Role::Description);
+            return Role::Value;
         }
-        self.by_name.get(predicate).copied()
+        self.by_name_of(predicate)
+    }
+
+    /// Whether the predicate's texts are those of the SKOS-XL labels that it leads to.
+    pub fn follows(&self, predicate: &NamedNode) -> bool {
+        leads_to_label_node(predicate.as_ref()) && self.by_name.contains_key(predicate)
+    }
+
+    /// Whether a literal is indexed if it has this predicate.
+    pub fn takes(&self, predicate: &NamedNode, literal: LiteralRef<'_>) -> bool {
+        if self.by_name.contains_key(predicate) || *predicate == DEPRECATED {
+            return true;
+        }
+        let is_string = literal.language().is_some() || literal.datatype() == xsd::STRING;
+        let is_short = literal.value().chars().nth(MAX_VALUE_CHARS).is_none();
+        is_string && is_short && *predicate != LITERAL_FORM
     }
 }
 

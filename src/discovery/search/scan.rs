@@ -1,11 +1,12 @@
 //! Search without a local index, on a store that may be scanned.
 
-use oxrdf::{Literal, NamedNode, Term};
+use oxrdf::Literal;
 
-use super::by_store::{Hit, Hits, MAX_ROWS, by_index, scored};
-use super::entity::label_predicates;
+use super::by_store::{Hits, by_index, scored, select};
+use super::download::having_texts;
 use super::found::Found;
 use crate::dataset::Reader;
+use crate::discovery::naming::label_predicates;
 use crate::error::Result;
 use crate::sparql::{Sparql, sparql};
 use crate::store::text_index::word_starts;
@@ -24,32 +25,23 @@ pub async fn scan(reader: &Reader, text: &str) -> Result<Vec<Found>> {
     if has_more {
         // Among many longer labels, the one that is just the text may not have come.
         let length = text.chars().count() + ENDING;
-        let short = sparql!("$has_all FILTER(STRLEN(STR(?label)) <= $length)", has_all, length);
+        let short = sparql!("$has_all FILTER(STRLEN(STR(?o)) <= $length)", has_all, length);
         let patience = reader.context.deadline.time_left() / 2;
         if let Ok(Ok(short)) = tokio::time::timeout(patience, select(reader, &short)).await {
             hits.extend(short.hits);
         }
     }
-    Ok(scored(&hits, text))
+    Ok(scored(reader, &hits, text))
 }
 
-/// Binds each `?s` to each `?label` that has all these starts of words.
+/// Binds each `?s` to each label `?o` that has all these starts of words.
 fn having_all(reader: &Reader, starts: &[String]) -> Sparql {
     let contains = |start: &String| {
-        sparql!("CONTAINS(LCASE(STR(?label)), $start)", start = Literal::from(start.as_str()))
+        sparql!("CONTAINS(LCASE(STR(?o)), $start)", start = Literal::from(start.as_str()))
     };
-    let predicates = label_predicates(&reader.settings().label_predicates);
-    let labels = predicates.iter().map(|predicate| sparql!("?s $predicate ?label", predicate));
     sparql!(
         "$labels FILTER($all)",
-        labels = Sparql::union(labels),
+        labels = having_texts(&Sparql::default(), &label_predicates(reader.settings())),
         all = Sparql::join(starts.iter().map(contains), " && "),
     )
-}
-
-async fn select(reader: &Reader, pattern: &Sparql) -> Result<Hits> {
-    let pattern = reader.dialect().in_any_graph(pattern, "g");
-    let query = sparql!("SELECT DISTINCT ?s ?label $pattern", pattern);
-    let rows = reader.rows::<(NamedNode, Term)>(&query, MAX_ROWS).await?;
-    Ok(Hits { hits: rows.items.into_iter().map(Hit::from).collect(), has_more: rows.has_more })
 }

@@ -1,5 +1,12 @@
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::wanted_class::WantedClass;
 use super::*;
+use crate::cpu::{Pool, Reserved};
 use crate::dataset::testing::{Fixture, iri, random_updates, sole};
+use crate::discovery::class_name::ClassName;
 
 const RIVERS: &str = ":danube a :River ; rdfs:label 'Danube' .
     :delta a :Region ; rdfs:label 'Danube Delta' .
@@ -7,7 +14,7 @@ const RIVERS: &str = ":danube a :River ; rdfs:label 'Danube' .
 
 async fn found(reader: &Reader, text: &str, class: Option<&str>) -> Vec<NamedNode> {
     let found = search(reader, text, class, 10).await.unwrap();
-    found.into_iter().map(|found| NamedNode::new_unchecked(found.iri)).collect()
+    found.into_iter().map(|found| found.iri).collect()
 }
 
 #[tokio::test]
@@ -53,16 +60,22 @@ async fn an_index_that_catches_up_finds_and_scores_as_a_new_one_does() {
         format!("{things} rdfs:comment 'a~river'|'the~delta~of~a~river'"),
         format!("{things}|[] :zipCode 'AB1'|'AB2'|'AB3'|'AB4'|'AB5'|'AB6'|'AB7'|'AB8'"),
         format!("{things}|[] a|rdfs:subClassOf :River|:Region"),
+        format!("{things} :country|owl:deprecated 'Austria'|'Delta~state'@en|true"),
+        format!("{things} skosxl:prefLabel|skosxl:altLabel :x1|:x2|:x3"),
+        ":x1|:x2|:x3 skosxl:literalForm 'Donau'@de|'Rhine'".into(),
         format!("{things}|[] :flowsInto :danube|:blackSea|[]"),
     ];
     let view = |index: &SearchIndex| {
-        let region = ClassName::new("Region", &Default::default());
+        let hierarchy = Reserved { value: Default::default(), reservation: Pool::shared().open() };
+        let name = ClassName::new("Region", &Default::default());
+        let region = WantedClass { name, hierarchy: Arc::new(hierarchy) };
         let mut all = Vec::new();
-        for text in ["danbue", "river delta", "rhine", "ab3", "black sea", "flows into", "n7"] {
+        for text in "danbue,river delta,rhine,ab3,black sea,flows into,n7,austria,donau".split(',')
+        {
             for class in [None, Some(&region)] {
-                let mut found = index.search(&SearchText::new(text), class).unwrap();
+                let mut found = index.search(&SearchText::new(text), class, &[]).unwrap();
                 sort(&mut found);
-                all.extend(found.into_iter().map(|own| (own.iri, own.label, own.types, own.score)));
+                all.extend(found);
             }
         }
         all

@@ -14,7 +14,7 @@ use tantivy::{
 };
 
 use crate::error::{Error, Result};
-pub use search::Indexes;
+pub use search::{Filter, Indexes};
 
 /// How many of the index's words one fuzzy search looks at.
 const MAX_SEEN: usize = 500;
@@ -28,10 +28,11 @@ const MAX_WRITER_BYTES: usize = 15_000_000;
 const WITHDRAWN_TERM_BYTES: usize = 100;
 
 /// tantivy numbers fields in the order in which they are added.
-const FIELD_NAMES: [&str; 3] = ["primary", "secondary", "keys"];
+const FIELD_NAMES: [&str; 4] = ["primary", "secondary", "values", "keys"];
 const PRIMARY: Field = Field::from_field_id(0);
 const SECONDARY: Field = Field::from_field_id(1);
-const KEYS: Field = Field::from_field_id(2);
+const VALUES: Field = Field::from_field_id(2);
+const KEYS: Field = Field::from_field_id(3);
 
 /// A clone costs nothing.
 #[derive(Clone)]
@@ -47,7 +48,7 @@ struct Withdrawn {
     /// The number of them that have each word.
     by_term: imbl::OrdMap<Term, u64>,
     /// The number of their words, by field.
-    tokens: [u64; 3],
+    tokens: [u64; FIELD_NAMES.len()],
 }
 
 /// Words as the caller splits them, and keys to filter by.
@@ -56,12 +57,15 @@ pub struct Document {
     pub primary: Vec<String>,
     /// Words that count for less.
     pub secondary: Vec<String>,
+    /// Words that count for more than those, and for less than the primary ones.
+    pub values: Vec<String>,
     pub keys: Vec<String>,
 }
 
 impl Document {
-    fn fields(&self) -> [(Field, &[String]); 3] {
-        [(PRIMARY, &self.primary), (SECONDARY, &self.secondary), (KEYS, &self.keys)]
+    fn fields(&self) -> [(Field, &[String]); FIELD_NAMES.len()] {
+        let Self { primary, secondary, values, keys } = self;
+        [(PRIMARY, primary), (SECONDARY, secondary), (VALUES, values), (KEYS, keys)]
     }
 }
 
@@ -84,7 +88,9 @@ impl TextIndex {
             crate::cpu::checkpoint();
             let mut fields = TantivyDocument::new();
             for (field, words) in document.fields() {
-                fields.add_text(field, words.join(" "));
+                if !words.is_empty() {
+                    fields.add_text(field, words.join(" "));
+                }
             }
             writer.add_document(fields)?;
         }
@@ -107,6 +113,28 @@ impl TextIndex {
 
     pub fn is_withdrawn(&self, number: usize) -> bool {
         self.withdrawn.documents.contains(&number)
+    }
+
+    /// The numbers of the documents that no longer count.
+    pub fn withdrawn(&self) -> impl Iterator<Item = usize> {
+        self.withdrawn.documents.iter().copied()
+    }
+
+    /// The keys of the documents that still count.
+    pub fn keys(&self) -> Result<Vec<String>> {
+        let mut keys = Vec::new();
+        for segment in self.searcher.segment_readers() {
+            let index = segment.inverted_index(KEYS)?;
+            let mut all = index.terms().stream().map_err(Error::internal)?;
+            while let Some((bytes, info)) = all.next() {
+                let key = String::from_utf8_lossy(bytes);
+                let withdrawn = self.withdrawn_with(&Term::from_field_text(KEYS, &key));
+                if u64::from(info.doc_freq) > withdrawn {
+                    keys.push(key.into_owned());
+                }
+            }
+        }
+        Ok(keys)
     }
 
     /// Makes it as if the `document` with this number had never been added.

@@ -1,21 +1,22 @@
 //! Searches several text indexes as if they were one.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tantivy::Term;
 use tantivy::query::{
-    Bm25StatisticsProvider, BooleanQuery, BoostQuery, ConstScoreQuery, FuzzyTermQuery, Query,
-    TermQuery,
+    Bm25StatisticsProvider, BooleanQuery, BoostQuery, ConstScoreQuery, FuzzyTermQuery, Occur,
+    Query, TermQuery,
 };
 use tantivy::schema::{Field, IndexRecordOption};
 
-use super::{KEYS, MAX_SEEN, PRIMARY, SECONDARY, TextIndex};
+use super::{KEYS, MAX_SEEN, PRIMARY, SECONDARY, TextIndex, VALUES};
 use crate::discovery::words::{likeness, max_edits};
 use crate::error::Result;
 
 /// How much a word of the secondary text counts, beside one of the primary.
 const SECONDARY_BOOST: f32 = 0.25;
+const VALUES_BOOST: f32 = 0.6;
 
 /// How many of the index's words are searched for, in each field, for one word of the query.
 const MAX_ALTERNATIVES: usize = 8;
@@ -24,6 +25,14 @@ const MAX_ALTERNATIVES: usize = 8;
 const TRANSPOSITION_COSTS_ONE: bool = true;
 
 pub struct Indexes<'a>(pub Vec<&'a TextIndex>);
+
+/// Which documents a search may find, by their keys.
+#[derive(Default)]
+pub struct Filter {
+    /// If there are any, a document needs one of them.
+    pub any_of: BTreeSet<String>,
+    pub none_of: BTreeSet<String>,
+}
 
 /// What a search found.
 pub struct Hits {
@@ -51,18 +60,22 @@ struct Alternative {
 
 impl Indexes<'_> {
     /// The best `limit` documents of each index that have any of the words, or words like them,
-    /// and one of the `keys` if any are given.
-    pub fn search(&self, words: &[String], keys: &[String], limit: usize) -> Result<Hits> {
+    /// and pass the filter.
+    pub fn search(&self, words: &[String], filter: &Filter, limit: usize) -> Result<Hits> {
         let mut clauses = Vec::new();
         let mut weights = Vec::new();
         for word in words {
             let primary = self.add_clauses(PRIMARY, 1.0, word, &mut clauses)?;
             let secondary = self.add_clauses(SECONDARY, SECONDARY_BOOST, word, &mut clauses)?;
-            weights.push(primary.or(secondary).unwrap_or(1.0));
+            let values = self.add_clauses(VALUES, VALUES_BOOST, word, &mut clauses)?;
+            weights.push(primary.or(values).or(secondary).unwrap_or(1.0));
         }
         let mut query = BooleanQuery::union(clauses);
-        if !keys.is_empty() {
-            query = BooleanQuery::intersection(vec![Box::new(query), has_any_key(keys)]);
+        for (occur, keys) in [(Occur::Must, &filter.any_of), (Occur::MustNot, &filter.none_of)] {
+            if !keys.is_empty() {
+                let so_far = (Occur::Must, Box::new(query) as _);
+                query = BooleanQuery::new(vec![so_far, (occur, has_any_key(keys))]);
+            }
         }
         let mut documents = Vec::new();
         for (index, own) in self.0.iter().enumerate() {
@@ -188,7 +201,7 @@ fn term_query(field: Field, word: &str) -> Box<dyn Query> {
 }
 
 /// A filter, which adds nothing to a document's score.
-fn has_any_key(keys: &[String]) -> Box<dyn Query> {
+fn has_any_key(keys: &BTreeSet<String>) -> Box<dyn Query> {
     let clauses = keys.iter().map(|key| term_query(KEYS, key)).collect();
     Box::new(ConstScoreQuery::new(Box::new(BooleanQuery::union(clauses)), 0.0))
 }

@@ -1,0 +1,114 @@
+//! Puts the matches of all indexes in one order.
+
+use std::collections::{BTreeSet, HashMap};
+
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+use oxrdf::NamedNode;
+
+use super::found::Found;
+use super::index::SearchIndex;
+use crate::cpu;
+use crate::dataset::Reader;
+use crate::discovery::hierarchy::hierarchy;
+use crate::error::Result;
+
+/// The share of its score that is left to a term which the data does not use.
+const UNUSED_TERM: f32 = 0.75;
+/// The same, if it has just the name that was searched for. It then yields only to its namesakes.
+const UNUSED_NAMESAKE: f32 = 0.97;
+/// The same, if it was found by its meaning. Whoever describes a thing mostly wants its class.
+const UNUSED_MEANING: f32 = 0.95;
+const DEPRECATED: f32 = 0.8;
+/// So many entities are found by one value before the rest of them make way for other matches.
+const MAX_OF_ONE_VALUE: usize = 3;
+const REPEATED_VALUE: f32 = 0.6;
+
+pub fn sort(found: &mut [Found]) {
+    found.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.iri.cmp(&b.iri)));
+}
+
+/// Each IRI once, the best first. `indexes` are those of the data.
+pub async fn rank(
+    reader: &Reader,
+    in_data: Vec<Found>,
+    in_ontology: Vec<Found>,
+    indexes: Vec<SearchIndex>,
+) -> Result<Vec<Found>> {
+    let mut all = merged(in_data, in_ontology);
+    if !indexes.is_empty() && all.iter().any(|found| found.is_term) {
+        let used = terms_in_use(reader, indexes).await?;
+        for found in all.iter_mut().filter(|found| found.is_term && !used.contains(&found.iri)) {
+            found.score *= share_if_unused(found);
+        }
+    }
+    for found in all.iter_mut().filter(|found| found.is_deprecated) {
+        found.score *= DEPRECATED;
+    }
+    sort(&mut all);
+    let mut counts = HashMap::<_, usize>::new();
+    for found in all.iter_mut().filter(|found| found.matched.is_value) {
+        let count = counts.entry((&found.matched.predicate, &found.matched.text)).or_default();
+        *count += 1;
+        if *count > MAX_OF_ONE_VALUE {
+            found.score *= REPEATED_VALUE;
+        }
+    }
+    sort(&mut all);
+    Ok(all)
+}
+
+fn share_if_unused(found: &Found) -> f32 {
+    if found.is_exact {
+        UNUSED_NAMESAKE
+    } else if found.matched.is_by_meaning {
+        UNUSED_MEANING
+    } else {
+        UNUSED_TERM
+    }
+}
+
+/// An IRI that was found twice keeps its better match, and what either says of it.
+fn merged(in_data: Vec<Found>, in_ontology: Vec<Found>) -> Vec<Found> {
+    let declared = in_ontology.into_iter().map(|found| Found { is_term: true, ..found });
+    let mut by_iri = IndexMap::new();
+    for found in in_data.into_iter().chain(declared) {
+        let known: &mut Found = match by_iri.entry(found.iri.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                place.insert(found);
+                continue;
+            }
+        };
+        if found.score > known.score {
+            known.score = found.score;
+            known.matched = found.matched;
+        }
+        known.label = known.label.take().or(found.label);
+        known.is_exact |= found.is_exact;
+        known.is_deprecated |= found.is_deprecated;
+        known.types.extend(found.types);
+        known.types.sort();
+        known.types.dedup();
+    }
+    by_iri.into_values().collect()
+}
+
+/// The predicates of the data, the classes that have instances, and the classes above those.
+async fn terms_in_use(reader: &Reader, indexes: Vec<SearchIndex>) -> Result<BTreeSet<NamedNode>> {
+    let hierarchy = hierarchy(reader).await?;
+    cpu::run(move || {
+        let mut used = BTreeSet::new();
+        for index in indexes {
+            used.extend(index.predicates.iter().cloned());
+            let mut pending = Vec::from_iter(index.layers.classes()?);
+            while let Some(class) = pending.pop() {
+                if used.insert(class.clone()) {
+                    pending.extend(hierarchy.parents(&class).cloned());
+                }
+            }
+        }
+        Ok(used)
+    })
+    .await
+}
