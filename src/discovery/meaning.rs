@@ -15,6 +15,8 @@ const MAX_DESCRIPTION_BYTES: usize = 200;
 const MIN_TEXTS_FOR_MEAN: usize = 20;
 /// A text that is less near has nothing to do with the question.
 const MIN_NEARNESS: f32 = 0.2;
+/// A model is never sure, so words still decide between two texts that it takes for the same.
+const MAX_NEARNESS: f32 = 0.95;
 /// The most that [`fuse`] gives, so that an exact name stays first.
 const MAX_FUSED: f32 = 0.75;
 
@@ -52,7 +54,7 @@ fn calibrated(cosines: &[Option<f32>]) -> Vec<f32> {
     }
     let nearness = |cosine: &Option<f32>| {
         let above_mean = (cosine.unwrap_or(0.0) - mean) / (1.0 - mean);
-        if above_mean < MIN_NEARNESS { 0.0 } else { above_mean.min(1.0) }
+        if above_mean < MIN_NEARNESS { 0.0 } else { above_mean.min(MAX_NEARNESS) }
     };
     cosines.iter().map(nearness).collect()
 }

@@ -30,7 +30,7 @@ async fn best(server: &Server, text: &str) -> Value {
 }
 
 async fn neighbor_labels(server: &Server, entity: &str) -> Vec<String> {
-    let arguments = json!({ "entity": format!("http://example.org/{entity}"), "depth": 1 });
+    let arguments = json!({ "entityUri": format!("http://example.org/{entity}"), "depth": 1 });
     let edges = server.ok("entity_neighborhood", arguments).await["edges"].take();
     let labels = edges.as_array().unwrap().iter().filter_map(|edge| edge["neighborLabel"].as_str());
     let mut labels: Vec<_> = labels.map(str::to_owned).collect();
@@ -98,12 +98,13 @@ async fn a_write_to_a_value_a_label_node_or_the_hierarchy_shows_at_once() {
     server
         .update(
             "DELETE { ?node skosxl:literalForm ?form . :c1 :country 'Germany' }
-             INSERT { ?node skosxl:literalForm 'malt grain' . :c1 :country 'Austria' .
+             INSERT { ?node skosxl:literalForm 'spelt grain' . :c1 :country 'Austria' .
                       :Customer rdfs:subClassOf :Device }
              WHERE { :c12 skosxl:altLabel ?node . ?node skosxl:literalForm ?form }",
         )
         .await;
-    for (text, expected) in [("malt", "c12"), ("austria", "c1"), ("hordeum", ""), ("germany", "")] {
+    for (text, expected) in [("spelt", "c12"), ("austria", "c1"), ("hordeum", ""), ("germany", "")]
+    {
         assert_eq!(found(&server, json!({ "text": text })).await.concat(), expected, "{text}");
     }
     assert_eq!(found(&server, json!({ "text": "boiler", "type": "Device" })).await, ["t1", "t2"]);

@@ -170,7 +170,9 @@ async fn search_is_wikidatas_own() {
         "description": "English writer",
         "types": [format!("{ENTITY}Q5")],
         "labels": { format!("{ENTITY}Q5"): "human" },
-        "dataset": "d",
+        "matched": { "predicate": null, "text": "Douglas Adams" },
+            "score": 0.802,
+            "dataset": "d",
     });
     assert_eq!(found["results"], json!([writer]));
     let found = wikidata.call("entity_search", json!({ "text": "birth place" }), 3).await;

@@ -6,10 +6,10 @@ use super::by_store::{by_index, by_whole_label, scored};
 use super::confirm::confirm;
 use super::found::Found;
 use super::index::SearchIndex;
-use super::rank::sort;
-use super::request::Request;
+use super::rank::{sort, standing};
 use super::roles::MAX_PREDICATES;
 use super::scan::scan;
+use super::wanted::Wanted;
 use crate::dataset::Reader;
 use crate::dataset::index::{Refreshed, refreshed};
 use crate::discovery::labels::{labels_of_opaque, types};
@@ -17,66 +17,101 @@ use crate::error::{Code, Error, Result};
 use crate::rdf::lexical;
 use crate::store::IndexUse;
 
-/// Matches in no order.
-pub struct Candidates {
-    pub found: Vec<Found>,
-    /// The index that gave them, if any did.
-    pub index: Option<SearchIndex>,
-    /// They have their types, and are all of the class that was asked for.
-    has_types: bool,
+/// How a dataset can be searched now.
+pub enum Means {
+    Index(Refreshed<SearchIndex>),
+    /// By its store's own search, or for whole labels.
+    Lookup,
+    /// By a scan of its labels, with the reason.
+    Scan(String),
 }
 
-impl Candidates {
-    fn untyped(found: Vec<Found>) -> Self {
-        Self { found, index: None, has_types: false }
-    }
+/// Matches in no order.
+struct Candidates {
+    found: Vec<Found>,
+    /// They have their types, and are all of the class that was asked for.
+    has_types: bool,
 }
 
 pub fn has_no_index(reader: &Reader) -> bool {
     reader.dialect().forbids_scans || reader.store_search_use() == IndexUse::Always
 }
 
-/// Matches of the wanted class, with their types.
-pub async fn search(reader: &Reader, request: &Request) -> Result<Candidates> {
-    let mut candidates = candidates(reader, request).await?;
-    if candidates.has_types {
-        return Ok(candidates);
-    }
-    let found = &mut candidates.found;
-    sort(found);
-    if request.class.is_none() {
-        found.truncate(request.limit);
-    }
-    add_types(reader, found).await?;
-    if let Some(class) = &request.class {
-        found.retain(|found| {
-            found.types.iter().any(|own| class.admits(&NamedNode::new_unchecked(own)))
-                || found.type_labels.values().any(|label| class.name.is_label(label))
-        });
-    }
-    Ok(candidates)
-}
-
-async fn candidates(reader: &Reader, request: &Request) -> Result<Candidates> {
-    let text = &request.text;
-    if has_no_index(reader) {
-        if request.class.is_some() {
-            warn(reader, "is searched by its store, and `type` chooses only among its first hits.");
+impl Means {
+    pub async fn of(reader: &Reader) -> Result<Self> {
+        if has_no_index(reader) {
+            return Ok(Self::Lookup);
         }
-        return from_lookup(reader, text).await.map(Candidates::untyped);
+        match refreshed(reader).await {
+            Ok(Some(index)) => Ok(Self::Index(index)),
+            Ok(None) => Ok(Self::Scan("is still being indexed".into())),
+            Err(error) if only_keeps_from_indexing(&error) => {
+                Ok(Self::Scan(format!("has no index, as {error}")))
+            }
+            Err(error) => Err(error),
+        }
     }
-    let reason = match refreshed(reader).await {
-        Ok(Some(index)) => return from_index(reader, index, request).await,
-        Ok(None) => "is still being indexed".into(),
-        Err(error) if only_keeps_from_indexing(&error) => format!("has no index, as {error}"),
-        Err(error) => return Err(error),
-    };
-    let warning = format!(
-        "{reason}, so the store was searched instead: only for labels, with no allowance for \
-         typos or accents, and perhaps not all of them."
-    );
-    warn(reader, &warning);
-    scan(reader, text).await.map(Candidates::untyped)
+
+    pub fn index(&self) -> Option<&SearchIndex> {
+        match self {
+            Self::Index(refreshed) => Some(&refreshed.index),
+            Self::Lookup | Self::Scan(_) => None,
+        }
+    }
+
+    /// Matches of the wanted class, with their types. The best `limit` are among them.
+    pub async fn search(
+        &self,
+        reader: &Reader,
+        wanted: &Wanted,
+        limit: usize,
+    ) -> Result<Vec<Found>> {
+        let Candidates { mut found, has_types } = self.candidates(reader, wanted, limit).await?;
+        if has_types {
+            return Ok(found);
+        }
+        sort(&mut found);
+        if wanted.class.is_none() {
+            found.truncate(limit);
+        }
+        add_types(reader, &mut found).await?;
+        if let Some(class) = &wanted.class {
+            found.retain(|found| {
+                found.types.iter().any(|own| class.admits(&NamedNode::new_unchecked(own)))
+                    || found.type_labels.values().any(|label| class.name.is_label(label))
+            });
+        }
+        Ok(found)
+    }
+
+    async fn candidates(
+        &self,
+        reader: &Reader,
+        wanted: &Wanted,
+        limit: usize,
+    ) -> Result<Candidates> {
+        let text = &wanted.text.given;
+        let found = match self {
+            Self::Index(index) => return from_index(reader, index, wanted, limit).await,
+            Self::Lookup => {
+                if wanted.class.is_some() {
+                    let warning =
+                        "is searched by its store, and `type` chooses only among its first hits.";
+                    warn(reader, warning);
+                }
+                from_lookup(reader, text).await?
+            }
+            Self::Scan(reason) => {
+                let warning = format!(
+                    "{reason}, so the store was searched instead: only for labels, with no \
+                     allowance for typos or accents, and perhaps not all of them."
+                );
+                warn(reader, &warning);
+                scan(reader, text).await?
+            }
+        };
+        Ok(Candidates { found, has_types: false })
+    }
 }
 
 /// What the store's own search finds, or else what has the text as its whole label.
@@ -107,23 +142,24 @@ fn only_keeps_from_indexing(error: &Error) -> bool {
 
 async fn from_index(
     reader: &Reader,
-    Refreshed { index, is_expired }: Refreshed<SearchIndex>,
-    request: &Request,
+    Refreshed { index, is_expired }: &Refreshed<SearchIndex>,
+    wanted: &Wanted,
+    limit: usize,
 ) -> Result<Candidates> {
-    warn_of_gaps(reader, &index);
-    let mut found = request.ask(reader, &index, "entities").await?;
-    let mut has_types = !index.gaps.types;
-    if is_expired {
-        sort(&mut found);
-        let enough = if has_types { request.limit } else { usize::MAX };
-        found = confirm(reader, found, &index, &request.words, enough).await?;
-        has_types = request.class.is_none() && !found.is_empty();
-        if found.is_empty() {
-            // The index lacks what has been added since.
-            found = scan(reader, &request.text).await?;
-        }
+    warn_of_gaps(reader, index);
+    let mut found = index.ask(reader, wanted, "entities").await?;
+    if !is_expired {
+        return Ok(Candidates { found, has_types: !index.gaps.types });
     }
-    Ok(Candidates { found, index: Some(index.value.clone()), has_types })
+    let standing = |found: &Found| standing(found, wanted.used_terms.as_deref());
+    found.sort_by(|a, b| standing(b).total_cmp(&standing(a)));
+    let enough = if index.gaps.types { usize::MAX } else { limit };
+    found = confirm(reader, found, index, &wanted.text, enough).await?;
+    if found.is_empty() {
+        // The index lacks what has been added since.
+        return Ok(Candidates { found: scan(reader, &wanted.text.given).await?, has_types: false });
+    }
+    Ok(Candidates { found, has_types: wanted.class.is_none() })
 }
 
 fn warn_of_gaps(reader: &Reader, index: &SearchIndex) {

@@ -10,17 +10,20 @@ use super::entity::{Entity, TERM_CLASSES};
 use super::found::{Found, Matched};
 use super::layers::Layers;
 use super::roles::Roles;
-use super::score::SearchText;
 use super::text_index::Filter;
-use super::wanted_class::WantedClass;
+use super::wanted::Wanted;
 use crate::config::Languages;
-use crate::discovery::meaning::{counts_for_more, fuse, nearest};
+use crate::cpu;
+use crate::dataset::Reader;
+use crate::discovery::meaning::{counts_for_more, fuse, nearest, nearness};
 use crate::discovery::naming::Role;
 use crate::embeddings::{Corpus, Key};
 use crate::error::Result;
 
 /// Candidates that the text index gives for a closer look.
 const MAX_CANDIDATES: usize = 150;
+/// Further ones, among which the terms that the data uses are looked for.
+const MAX_TERMS_SEEN: usize = 3_000;
 /// Candidates that are chosen by their meaning.
 const MAX_NEAREST: usize = 100;
 
@@ -60,16 +63,25 @@ impl Gaps {
 }
 
 impl SearchIndex {
+    /// Candidates by words and by meaning, in no order. `part` tells this index's vectors from the
+    /// dataset's others.
+    pub async fn ask(
+        &self,
+        reader: &Reader,
+        wanted: &Wanted,
+        part: &'static str,
+    ) -> Result<Vec<Found>> {
+        let index = Arc::new(self.clone());
+        let nearness = nearness(reader, part, &wanted.text.given, index.clone()).await;
+        let wanted = wanted.clone();
+        cpu::run(move || index.search(&wanted, &nearness.unwrap_or_default())).await
+    }
+
     /// Candidates, in no order. An index without types cannot keep them to a class. `nearness` is
     /// that of the gist at each place, or else empty. Blocks.
-    pub fn search(
-        &self,
-        wanted: &SearchText,
-        class: Option<&WantedClass>,
-        nearness: &[f32],
-    ) -> Result<Vec<Found>> {
+    pub fn search(&self, wanted: &Wanted, nearness: &[f32]) -> Result<Vec<Found>> {
         let mut filter = Filter::default();
-        if let Some(class) = class
+        if let Some(class) = &wanted.class
             && !self.gaps.types
         {
             let admitted = self.layers.classes()?.into_iter().filter(|own| class.admits(own));
@@ -78,14 +90,19 @@ impl SearchIndex {
                 return Ok(Vec::new());
             }
         }
-        let candidates = self.layers.search(&wanted.words, &filter, MAX_CANDIDATES)?;
+        let words = &wanted.text.words;
+        let candidates = self.layers.search(words, &filter, MAX_CANDIDATES)?;
         let mut places = IndexSet::<usize>::from_iter(candidates.places);
-        // A large ontology must not crowd out the things that it describes.
-        if places.len() == MAX_CANDIDATES
+        // A large ontology must not crowd out the terms that are used, or the things of the data.
+        if let Some(used) = &wanted.used_terms
+            && places.len() == MAX_CANDIDATES
             && places.iter().any(|place| self.layers.entity(*place).is_term())
         {
+            let further = self.layers.search(words, &filter, MAX_TERMS_SEEN)?.places;
+            let is_used = |place: &usize| used.contains(&self.layers.iri(*place).into_owned());
+            places.extend(further.into_iter().filter(is_used).take(MAX_CANDIDATES));
             filter.none_of = TERM_CLASSES.map(String::from).into();
-            places.extend(self.layers.search(&wanted.words, &filter, MAX_CANDIDATES)?.places);
+            places.extend(self.layers.search(words, &filter, MAX_CANDIDATES)?.places);
         }
         let is_admitted = |place: &usize| {
             let classes = self.layers.entity(*place).classes;
@@ -97,7 +114,7 @@ impl SearchIndex {
         let mut all = Vec::new();
         for place in places {
             let entity = self.layers.entity(place);
-            let fit = wanted.fit(&entity, &candidates.word_weights);
+            let fit = wanted.text.fit(&entity, &candidates.word_weights);
             let mut found = Found::new(&entity, &fit, &self.languages);
             if let Some(nearness) = nearness.get(place) {
                 self.add_meaning(&mut found, &entity, *nearness);

@@ -49,6 +49,15 @@ impl Layers {
         table.entity(number)
     }
 
+    pub fn iri(&self, place: usize) -> NamedNodeRef<'_> {
+        let (table, number) = self.locate(place);
+        table.iri(number)
+    }
+
+    pub fn has_class(&self, class: &str) -> bool {
+        self.0.iter().any(|layer| layer.text.has_key(class))
+    }
+
     pub fn contains(&self, iri: NamedNodeRef<'_>) -> bool {
         self.0.iter().any(|layer| layer.number_of(iri).is_some())
     }

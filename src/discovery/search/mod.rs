@@ -14,7 +14,6 @@ mod index;
 mod layers;
 mod rank;
 mod reading;
-mod request;
 mod roles;
 mod scan;
 mod score;
@@ -22,7 +21,8 @@ mod table;
 #[cfg(test)]
 mod tests;
 pub(super) mod text_index;
-mod wanted_class;
+mod usage;
+mod wanted;
 
 use futures_util::future::try_join_all;
 use oxrdf::NamedNode;
@@ -31,16 +31,19 @@ use super::ontology_files::ontology_files;
 use crate::cpu;
 use crate::dataset::Reader;
 use crate::dataset::index::{at_hand, current};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::text::clip;
 use by_store::{by_index, scored};
 pub use found::Found;
-use in_data::{has_no_index, warn};
+use in_data::{Means, has_no_index, warn};
 use in_ontology::OntologyIndex;
 use index::SearchIndex;
 use rank::{rank, sort};
-use request::Request;
-use score::SearchText;
+use usage::used_terms;
+use wanted::{Wanted, WantedClass};
+
+/// A longer text is no name, and each word costs a search of the dictionary.
+const MAX_WORDS: usize = 24;
 
 /// The best matches first.
 pub async fn search(
@@ -49,19 +52,25 @@ pub async fn search(
     class: Option<&str>,
     limit: usize,
 ) -> Result<Vec<Found>> {
-    let request = Request::new(reader, text, class, limit).await?;
-    let parts = searched_parts(reader);
-    let in_parts = try_join_all(parts.iter().map(|part| in_data::search(part, &request)));
-    let (in_parts, in_ontology) = tokio::try_join!(in_parts, in_ontology(reader, &request))?;
-    let mut in_data = Vec::new();
-    let mut indexes = Vec::new();
-    for candidates in in_parts {
-        in_data.extend(candidates.found);
-        indexes.extend(candidates.index);
+    let mut wanted = Wanted::new(text);
+    if !(1..=MAX_WORDS).contains(&wanted.text.words.len()) {
+        let message = format!("`text` must have 1 to {MAX_WORDS} words");
+        return Err(Code::InvalidArgument.error(message, "Give a name, or a few words of one."));
     }
-    let mut found = rank(reader, in_data, in_ontology, indexes).await?;
+    let parts = searched_parts(reader);
+    let means = try_join_all(parts.iter().map(Means::of)).await?;
+    let indexes: Vec<_> = means.iter().filter_map(Means::index).collect();
+    wanted.used_terms = used_terms(reader, &indexes).await?;
+    if let Some(name) = class {
+        wanted.class = Some(WantedClass::new(reader, name).await?);
+    }
+    let searches = means.iter().zip(&parts).map(|(means, part)| means.search(part, &wanted, limit));
+    let (in_data, in_ontology) =
+        tokio::try_join!(try_join_all(searches), in_ontology(reader, &wanted))?;
+    let in_data = in_data.into_iter().flatten().collect();
+    let mut found = rank(in_data, in_ontology, wanted.used_terms.as_deref());
     found.truncate(limit);
-    match &request.class {
+    match &wanted.class {
         Some(class) if class.hierarchy.is_cut => {
             warn(reader, "has more subclasses than could be read, so `type` may miss some.");
         }
@@ -81,12 +90,12 @@ fn searched_parts(reader: &Reader) -> Vec<Reader> {
     vec![reader.clone()]
 }
 
-async fn in_ontology(reader: &Reader, request: &Request) -> Result<Vec<Found>> {
+async fn in_ontology(reader: &Reader, wanted: &Wanted) -> Result<Vec<Found>> {
     if ontology_files(reader).is_empty() {
         return Ok(Vec::new());
     }
     let index = current::<OntologyIndex>(&reader.quietly().allow_cache()).await?;
-    request.ask(reader, &index.0, "ontology").await
+    index.0.ask(reader, wanted, "ontology").await
 }
 
 /// Whether the dataset has been indexed, and had the IRI then. It sends no request.
@@ -105,8 +114,8 @@ pub(super) async fn ask_store(reader: &Reader, text: &str) -> Result<Vec<Found>>
 /// IRIs whose names are like `text`, if the dataset has been indexed. It sends no request.
 pub(super) async fn similar(reader: &Reader, text: &str) -> Vec<String> {
     let Some(index) = at_hand::<SearchIndex>(reader) else { return Vec::new() };
-    let wanted = SearchText::new(&clip(text, 100));
-    let found = cpu::run(move || index.search(&wanted, None, &[])).await.unwrap_or_default();
+    let wanted = Wanted::new(&clip(text, 100));
+    let found = cpu::run(move || index.search(&wanted, &[])).await.unwrap_or_default();
     let by_name = found.into_iter().filter(|found| !found.matched.is_value);
     by_name.map(|found| found.iri.into_string()).collect()
 }

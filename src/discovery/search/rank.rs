@@ -7,11 +7,6 @@ use indexmap::map::Entry;
 use oxrdf::NamedNode;
 
 use super::found::Found;
-use super::index::SearchIndex;
-use crate::cpu;
-use crate::dataset::Reader;
-use crate::discovery::hierarchy::hierarchy;
-use crate::error::Result;
 
 /// The share of its score that is left to a term which the data does not use.
 const UNUSED_TERM: f32 = 0.75;
@@ -19,7 +14,7 @@ const UNUSED_TERM: f32 = 0.75;
 const UNUSED_NAMESAKE: f32 = 0.97;
 /// The same, if it was found by its meaning. Whoever describes a thing mostly wants its class.
 const UNUSED_MEANING: f32 = 0.95;
-const DEPRECATED: f32 = 0.8;
+const DEPRECATED: f32 = 0.7;
 /// So many entities are found by one value before the rest of them make way for other matches.
 const MAX_OF_ONE_VALUE: usize = 3;
 const REPEATED_VALUE: f32 = 0.6;
@@ -28,22 +23,15 @@ pub fn sort(found: &mut [Found]) {
     found.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.iri.cmp(&b.iri)));
 }
 
-/// Each IRI once, the best first. `indexes` are those of the data.
-pub async fn rank(
-    reader: &Reader,
+/// Each IRI once, the best first.
+pub fn rank(
     in_data: Vec<Found>,
     in_ontology: Vec<Found>,
-    indexes: Vec<SearchIndex>,
-) -> Result<Vec<Found>> {
+    used_terms: Option<&BTreeSet<NamedNode>>,
+) -> Vec<Found> {
     let mut all = merged(in_data, in_ontology);
-    if !indexes.is_empty() && all.iter().any(|found| found.is_term) {
-        let used = terms_in_use(reader, indexes).await?;
-        for found in all.iter_mut().filter(|found| found.is_term && !used.contains(&found.iri)) {
-            found.score *= share_if_unused(found);
-        }
-    }
-    for found in all.iter_mut().filter(|found| found.is_deprecated) {
-        found.score *= DEPRECATED;
+    for found in &mut all {
+        found.score = standing(found, used_terms);
     }
     sort(&mut all);
     let mut counts = HashMap::<_, usize>::new();
@@ -55,17 +43,24 @@ pub async fn rank(
         }
     }
     sort(&mut all);
-    Ok(all)
+    all
 }
 
-fn share_if_unused(found: &Found) -> f32 {
-    if found.is_exact {
+/// Its score, less what it loses for being deprecated or only declared.
+pub fn standing(found: &Found, used_terms: Option<&BTreeSet<NamedNode>>) -> f32 {
+    let is_unused = found.is_term && used_terms.is_some_and(|used| !used.contains(&found.iri));
+    let share = if found.is_deprecated {
+        DEPRECATED
+    } else if !is_unused {
+        1.0
+    } else if found.is_exact {
         UNUSED_NAMESAKE
     } else if found.matched.is_by_meaning {
         UNUSED_MEANING
     } else {
         UNUSED_TERM
-    }
+    };
+    found.score * share
 }
 
 /// An IRI that was found twice keeps its better match, and what either says of it.
@@ -92,23 +87,4 @@ fn merged(in_data: Vec<Found>, in_ontology: Vec<Found>) -> Vec<Found> {
         known.types.dedup();
     }
     by_iri.into_values().collect()
-}
-
-/// The predicates of the data, the classes that have instances, and the classes above those.
-async fn terms_in_use(reader: &Reader, indexes: Vec<SearchIndex>) -> Result<BTreeSet<NamedNode>> {
-    let hierarchy = hierarchy(reader).await?;
-    cpu::run(move || {
-        let mut used = BTreeSet::new();
-        for index in indexes {
-            used.extend(index.predicates.iter().cloned());
-            let mut pending = Vec::from_iter(index.layers.classes()?);
-            while let Some(class) = pending.pop() {
-                if used.insert(class.clone()) {
-                    pending.extend(hierarchy.parents(&class).cloned());
-                }
-            }
-        }
-        Ok(used)
-    })
-    .await
 }

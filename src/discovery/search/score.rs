@@ -19,7 +19,8 @@ const ANY_TEXT_SHARE: f32 = 0.23;
 /// A text that is searched for.
 #[derive(Clone)]
 pub struct SearchText {
-    /// The whole text, trimmed and in lower case.
+    pub given: String,
+    /// The same, trimmed and in lower case.
     text: String,
     /// The stems of its words.
     pub words: Vec<String>,
@@ -36,9 +37,9 @@ pub struct Fit<'a> {
 }
 
 impl SearchText {
-    pub fn new(text: &str) -> Self {
-        let text = text.trim().to_lowercase();
-        Self { words: stems(&text), text }
+    pub fn new(given: &str) -> Self {
+        let text = given.trim().to_lowercase();
+        Self { given: given.to_owned(), words: stems(&text), text }
     }
 
     /// The same as [`Self::fit`], if all words count alike.

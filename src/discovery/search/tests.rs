@@ -2,7 +2,6 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::wanted_class::WantedClass;
 use super::*;
 use crate::cpu::{Pool, Reserved};
 use crate::dataset::testing::{Fixture, iri, random_updates, sole};
@@ -72,8 +71,8 @@ async fn an_index_that_catches_up_finds_and_scores_as_a_new_one_does() {
         let mut all = Vec::new();
         for text in "danbue,river delta,rhine,ab3,black sea,flows into,n7,austria,donau".split(',')
         {
-            for class in [None, Some(&region)] {
-                let mut found = index.search(&SearchText::new(text), class, &[]).unwrap();
+            for class in [None, Some(region.clone())] {
+                let mut found = index.search(&Wanted { class, ..Wanted::new(text) }, &[]).unwrap();
                 sort(&mut found);
                 all.extend(found);
             }

@@ -120,6 +120,12 @@ impl TextIndex {
         self.withdrawn.documents.iter().copied()
     }
 
+    /// Whether a document that still counts has this key.
+    pub fn has_key(&self, key: &str) -> bool {
+        let term = Term::from_field_text(KEYS, key);
+        self.searcher.doc_freq(&term).is_ok_and(|count| count > self.withdrawn_with(&term))
+    }
+
     /// The keys of the documents that still count.
     pub fn keys(&self) -> Result<Vec<String>> {
         let mut keys = Vec::new();

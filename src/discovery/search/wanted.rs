@@ -1,16 +1,35 @@
-//! The class to which a search is kept.
+//! What a search asks of each index.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use oxrdf::NamedNode;
 
+use super::score::SearchText;
 use crate::dataset::{Derived, Reader};
 use crate::discovery::class_name::ClassName;
 use crate::discovery::hierarchy::{Hierarchy, hierarchy};
 use crate::error::Result;
 
 #[derive(Clone)]
+pub struct Wanted {
+    pub text: SearchText,
+    pub class: Option<WantedClass>,
+    /// The terms that the data uses. `None` if that is unknown, or makes no difference.
+    pub used_terms: Option<Arc<BTreeSet<NamedNode>>>,
+}
+
+/// The class to which a search is kept.
+#[derive(Clone)]
 pub struct WantedClass {
     pub name: ClassName,
     pub hierarchy: Derived<Hierarchy>,
+}
+
+impl Wanted {
+    pub fn new(text: &str) -> Self {
+        Self { text: SearchText::new(text), class: None, used_terms: None }
+    }
 }
 
 impl WantedClass {

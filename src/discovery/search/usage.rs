@@ -1,0 +1,44 @@
+//! Which terms the data uses, beside those that are only declared.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use oxrdf::NamedNode;
+
+use super::entity::TERM_CLASSES;
+use super::index::SearchIndex;
+use crate::cpu;
+use crate::dataset::Reader;
+use crate::discovery::hierarchy::hierarchy;
+use crate::discovery::ontology_files::ontology_files;
+use crate::error::Result;
+
+/// The predicates of the data, the classes that have instances, and the classes above those. `None`
+/// if the data has no index, or if no term is declared.
+pub async fn used_terms(
+    reader: &Reader,
+    indexes: &[&SearchIndex],
+) -> Result<Option<Arc<BTreeSet<NamedNode>>>> {
+    let declares =
+        |index: &&SearchIndex| TERM_CLASSES.iter().any(|own| index.layers.has_class(own));
+    let has_terms = indexes.iter().any(declares) || !ontology_files(reader).is_empty();
+    if indexes.is_empty() || !has_terms {
+        return Ok(None);
+    }
+    let hierarchy = hierarchy(reader).await?;
+    let indexes: Vec<_> = indexes.iter().copied().cloned().collect();
+    cpu::run(move || {
+        let mut used = BTreeSet::new();
+        for index in indexes {
+            let mut pending = Vec::from_iter(index.layers.classes()?);
+            while let Some(class) = pending.pop() {
+                if used.insert(class.clone()) {
+                    pending.extend(hierarchy.parents(&class).cloned());
+                }
+            }
+            used.extend(index.predicates.iter().cloned());
+        }
+        Ok(Some(Arc::new(used)))
+    })
+    .await
+}
