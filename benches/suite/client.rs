@@ -17,8 +17,13 @@ pub fn sparqlmux(folder: &Path, config: &str) -> Command {
     let mut file =
         tempfile::Builder::new().suffix(".toml").disable_cleanup(true).tempfile_in(folder).unwrap();
     file.write_all(config.as_bytes()).unwrap();
+    serving(folder, file.path())
+}
+
+/// The same, on a configuration that is in a file already.
+pub fn serving(folder: &Path, config: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sparqlmux"));
-    command.arg("serve").arg("--config").arg(file.path()).current_dir(folder);
+    command.arg("serve").arg("--config").arg(config).current_dir(folder);
     command
 }
 

@@ -2,13 +2,12 @@
 
 use std::time::Instant;
 
-use oxrdf::vocab::rdfs::LABEL;
 use serde_json::json;
 use tempfile::TempDir;
 
 use crate::client::{Client, sparqlmux};
 use crate::data;
-use crate::measure::{header, median, quantile};
+use crate::measure::{header, median};
 use crate::store::{Oxigraph, select};
 
 const SIZES: [usize; 2] = [100_000, 1_000_000];
@@ -153,41 +152,4 @@ pub fn inference() {
 fn columns_query(table: usize) -> String {
     let has_column = "<https://open-metadata.org/ontology/hasColumn>";
     format!("SELECT ?c {{ <urn:bench:t{table}> {has_column} ?c }}")
-}
-
-pub fn search() {
-    let folder = TempDir::new().unwrap();
-    header(&["Labels", "Index, s", "Memory for it at peak, MB", "Text", "Median, ms", "p95, ms"]);
-    for size in SIZES {
-        let labels = data::labels(size);
-        let mut turtle = String::new();
-        for (number, label) in labels.iter().enumerate() {
-            let class = number % 20;
-            turtle +=
-                &format!("<urn:bench:e{number}> a <urn:bench:C{class}> ; {LABEL} '{label}' .\n");
-        }
-        std::fs::write(folder.path().join("labels.ttl"), turtle).unwrap();
-        let mut client = loaded(&folder, "labels.ttl", "");
-        let before = client.peak();
-        let (first, build) = client.call("entity_search", &json!({ "text": "warm" }));
-        assert!(first["warning"].is_null(), "{first}");
-        let memory = client.peak() - before;
-        type Change = fn(&str) -> String;
-        let texts: [(&str, Change); 3] = [
-            ("a whole label", str::to_owned),
-            ("with a typo", |label| format!("{}{}", &label[..2], &label[3..])),
-            ("one word", |label| label.split(' ').next().unwrap().to_owned()),
-        ];
-        for (name, change) in texts {
-            let search =
-                |label: &String| client.call("entity_search", &json!({ "text": change(label) })).1;
-            let times: Vec<_> = labels.iter().step_by(size / 200).map(search).collect();
-            println!(
-                "| {size} | {:.1} | {memory:.0} | {name} | {:.1} | {:.1} |",
-                build.as_secs_f64(),
-                median(times.clone()),
-                quantile(times, 0.95)
-            );
-        }
-    }
 }

@@ -20,6 +20,7 @@ mod micro;
 mod peers;
 mod prompts;
 mod proxy;
+mod search;
 mod store;
 mod traffic;
 mod unions;
@@ -47,7 +48,8 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "prompts", needs_stores: true, run: prompts::run },
     Benchmark { name: "writes", needs_stores: true, run: writes::run },
     Benchmark { name: "inference", needs_stores: false, run: growth::inference },
-    Benchmark { name: "search", needs_stores: false, run: growth::search },
+    Benchmark { name: "search", needs_stores: false, run: search::by_words },
+    Benchmark { name: "meaning", needs_stores: false, run: search::by_meaning },
     Benchmark { name: "engine", needs_stores: false, run: engine::comparison::run },
     Benchmark { name: "pitfalls", needs_stores: false, run: engine::pitfalls::run },
     Benchmark { name: "cancellation", needs_stores: false, run: engine::cancellation::run },

@@ -17,7 +17,7 @@ const UNUSED_MEANING: f32 = 0.95;
 const DEPRECATED: f32 = 0.7;
 /// So many entities are found by one value before the rest of them make way for other matches.
 const MAX_OF_ONE_VALUE: usize = 3;
-const REPEATED_VALUE: f32 = 0.6;
+const REPEATED_VALUE: f32 = 0.5;
 
 pub fn sort(found: &mut [Found]) {
     found.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.iri.cmp(&b.iri)));

@@ -9,7 +9,8 @@ use super::entity::TERM_CLASSES;
 use super::index::SearchIndex;
 use crate::cpu;
 use crate::dataset::Reader;
-use crate::discovery::hierarchy::hierarchy;
+use crate::dataset::index::refreshed;
+use crate::discovery::hierarchy::Hierarchy;
 use crate::discovery::ontology_files::ontology_files;
 use crate::error::Result;
 
@@ -25,7 +26,11 @@ pub async fn used_terms(
     if indexes.is_empty() || !has_terms {
         return Ok(None);
     }
-    let hierarchy = hierarchy(reader).await?;
+    // It only adds to the ranking, so a search does without it if it must.
+    let hierarchy = match refreshed::<Hierarchy>(reader).await {
+        Ok(Some(refreshed)) => refreshed.index.value.clone(),
+        Ok(None) | Err(_) => Hierarchy::default(),
+    };
     let indexes: Vec<_> = indexes.iter().copied().cloned().collect();
     cpu::run(move || {
         let mut used = BTreeSet::new();
