@@ -12,8 +12,10 @@ use super::found::Found;
 const UNUSED_TERM: f32 = 0.75;
 /// The same, if it has just the name that was searched for. It then yields only to its namesakes.
 const UNUSED_NAMESAKE: f32 = 0.97;
-/// The same, if it was found by its meaning. Whoever describes a thing mostly wants its class.
-const UNUSED_MEANING: f32 = 0.95;
+/// The same, if it was found by its meaning. Whoever describes a thing mostly wants its class, and
+/// not the many properties whose comments speak of that thing too.
+const UNUSED_CLASS_BY_MEANING: f32 = 0.97;
+const UNUSED_PROPERTY_BY_MEANING: f32 = 0.83;
 const DEPRECATED: f32 = 0.7;
 /// So many entities are found by one value before the rest of them make way for other matches.
 const MAX_OF_ONE_VALUE: usize = 3;
@@ -55,10 +57,12 @@ pub fn standing(found: &Found, used_terms: Option<&BTreeSet<NamedNode>>) -> f32 
         1.0
     } else if found.is_exact {
         UNUSED_NAMESAKE
-    } else if found.matched.is_by_meaning {
-        UNUSED_MEANING
-    } else {
+    } else if !found.matched.is_by_meaning {
         UNUSED_TERM
+    } else if found.types.iter().any(|class| class.ends_with("Property")) {
+        UNUSED_PROPERTY_BY_MEANING
+    } else {
+        UNUSED_CLASS_BY_MEANING
     };
     found.score * share
 }

@@ -1,38 +1,27 @@
 //! A full-text index in memory, on tantivy. Everything here blocks.
 
+mod document;
 mod search;
+mod write;
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use tantivy::collector::TopDocs;
-use tantivy::directory::RamDirectory;
 use tantivy::query::{Bm25StatisticsProvider, FuzzyTermQuery, Query};
-use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::{
-    Index, ReloadPolicy, Searcher, SingleSegmentIndexWriter, TantivyDocument, TantivyError, Term,
-};
+use tantivy::schema::Field;
+use tantivy::{ReloadPolicy, Searcher, TantivyError, Term};
 
 use crate::error::{Error, Result};
+pub use document::Document;
+use document::{FIELD_NAMES, KEYS};
 pub use search::{Filter, Indexes};
 
 /// How many of the index's words one fuzzy search looks at.
 const MAX_SEEN: usize = 500;
-/// The size of the writer's first tables, which is no limit. One segment takes everything, so
-/// documents keep their numbers.
-const WRITER_BYTES_PER_DOCUMENT: usize = 1_000;
-const MIN_WRITER_BYTES: usize = 100_000;
-const MAX_WRITER_BYTES: usize = 15_000_000;
 
 /// Roughly what a word of a withdrawn document takes in memory.
 const WITHDRAWN_TERM_BYTES: usize = 100;
-
-/// tantivy numbers fields in the order in which they are added.
-const FIELD_NAMES: [&str; 4] = ["primary", "secondary", "values", "keys"];
-const PRIMARY: Field = Field::from_field_id(0);
-const SECONDARY: Field = Field::from_field_id(1);
-const VALUES: Field = Field::from_field_id(2);
-const KEYS: Field = Field::from_field_id(3);
 
 /// A clone costs nothing.
 #[derive(Clone)]
@@ -51,50 +40,10 @@ struct Withdrawn {
     tokens: [u64; FIELD_NAMES.len()],
 }
 
-/// Words as the caller splits them, and keys to filter by.
-#[derive(Default)]
-pub struct Document {
-    pub primary: Vec<String>,
-    /// Words that count for less.
-    pub secondary: Vec<String>,
-    /// Words that count for more than those, and for less than the primary ones.
-    pub values: Vec<String>,
-    pub keys: Vec<String>,
-}
-
-impl Document {
-    fn fields(&self) -> [(Field, &[String]); FIELD_NAMES.len()] {
-        let Self { primary, secondary, values, keys } = self;
-        [(PRIMARY, primary), (SECONDARY, secondary), (VALUES, values), (KEYS, keys)]
-    }
-}
-
 impl TextIndex {
+    /// The documents are numbered in their order.
     pub fn build(documents: impl ExactSizeIterator<Item = Document>) -> Result<Self> {
-        let indexing = TextFieldIndexing::default()
-            .set_tokenizer("whitespace")
-            .set_index_option(IndexRecordOption::WithFreqs);
-        let options = TextOptions::default().set_indexing_options(indexing);
-        let mut schema = Schema::builder();
-        for name in FIELD_NAMES {
-            schema.add_text_field(name, options.clone());
-        }
-        let writer_bytes =
-            (documents.len() * WRITER_BYTES_PER_DOCUMENT).clamp(MIN_WRITER_BYTES, MAX_WRITER_BYTES);
-        let mut writer: SingleSegmentIndexWriter = Index::builder()
-            .schema(schema.build())
-            .single_segment_index_writer(RamDirectory::create(), writer_bytes)?;
-        for document in documents {
-            crate::cpu::checkpoint();
-            let mut fields = TantivyDocument::new();
-            for (field, words) in document.fields() {
-                if !words.is_empty() {
-                    fields.add_text(field, words.join(" "));
-                }
-            }
-            writer.add_document(fields)?;
-        }
-        let index = writer.finalize()?;
+        let index = write::index(documents)?;
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
         Ok(Self { searcher: reader.searcher(), withdrawn: Withdrawn::default() })
     }

@@ -10,7 +10,8 @@ use tantivy::query::{
 };
 use tantivy::schema::{Field, IndexRecordOption};
 
-use super::{KEYS, MAX_SEEN, PRIMARY, SECONDARY, TextIndex, VALUES};
+use super::document::{KEYS, PRIMARY, SECONDARY, VALUES};
+use super::{MAX_SEEN, TextIndex};
 use crate::discovery::words::{likeness, max_edits};
 use crate::error::Result;
 
