@@ -50,7 +50,7 @@ mod xml_tag;
 pub mod xsd;
 
 pub use answer::{Item, Row, Sink};
-pub use budget::{Budget, Measured};
+pub use budget::Budget;
 pub use choice::Choice;
 pub(crate) use choice::choice;
 pub use collector::Collector;

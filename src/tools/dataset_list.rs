@@ -42,8 +42,8 @@ impl Tool for DatasetList {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Lists the datasets, with what each holds, its health and whether it is \
-                           writable. Start here: other tools take one of these names as `dataset`.";
+        let description = "Lists the datasets: what each holds, its health, whether it is \
+                           writable. Start here: other tools take these names as `dataset`.";
         let about = About::new("dataset_list", "List datasets", description).with_payload();
         About { is_open_world: false, ..about }
     }

@@ -28,8 +28,7 @@ impl Tool for EndpointPing {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description =
-            "Checks now whether a dataset's store answers, and gives its URLs and response time.";
+        let description = "Checks now whether a store answers. Gives its URLs and response time.";
         About::new("endpoint_ping", "Ping a dataset", description)
     }
 

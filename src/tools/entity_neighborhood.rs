@@ -61,8 +61,8 @@ impl Tool for EntityNeighborhood {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Returns what lies within depth hops of an entity, in both directions, \
-                           as Turtle, and lists its direct edges with their labels.";
+        let description = "Returns what lies within depth hops of an entity, both ways, as \
+                           Turtle, and its direct edges with labels.";
         About::new("entity_neighborhood", "Walk from an entity", description).with_payload()
     }
 

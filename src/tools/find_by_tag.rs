@@ -65,9 +65,8 @@ impl Tool for FindByTag {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Lists the entities that were given a tag or glossary term, by name. \
-                           For tags that only follow from rules, call sparql_query with \
-                           inferenceLevel custom.";
+        let description = "Lists the entities that were given a tag or glossary term. For tags \
+                           that follow from rules, use sparql_query with inferenceLevel custom.";
         About::new("find_by_tag", "Find entities by tag", description).with_payload()
     }
 

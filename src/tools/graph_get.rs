@@ -52,9 +52,8 @@ impl Tool for GraphGet {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Returns a page of a graph's triples as Turtle, or writes the whole \
-                           graph to output_file. While has_more is true, call again with offset = \
-                           next_offset.";
+        let description = "Returns a page of a graph as Turtle, or writes it whole to \
+                           output_file. While has_more, call again with offset = next_offset.";
         About::new("graph_get", "Read or export a graph", description)
             .with_payload()
             .with_effect(Effect::Anything)

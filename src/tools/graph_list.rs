@@ -40,8 +40,8 @@ impl Tool for GraphList {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Lists a dataset's named graphs by IRI, with their sizes. The default \
-                           graph and the store's system graphs are not listed.";
+        let description = "Lists the named graphs with their sizes, without the default graph \
+                           and system graphs.";
         About::new("graph_list", "List named graphs", description).with_payload()
     }
 

@@ -25,8 +25,8 @@ impl Tool for GraphPost {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Adds the given RDF to a named graph, and creates the graph if need be. \
-                           Nothing is removed.";
+        let description = "Adds RDF to a named graph, which is created if need be. Nothing is \
+                           removed.";
         About::new("graph_post", "Add to a graph", description).with_effect(Effect::Appends)
     }
 

@@ -24,9 +24,8 @@ impl Tool for GraphPut {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Replaces all of a named graph with the given RDF, or creates it. Bad \
-                           or empty RDF changes nothing. To keep what the graph holds, use \
-                           graph_post.";
+        let description = "Replaces all of a named graph with RDF, or creates it. Bad or empty \
+                           RDF changes nothing. To add to a graph, use graph_post.";
         About::new("graph_put", "Replace a graph", description).with_effect(Effect::Replaces)
     }
 

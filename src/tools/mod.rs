@@ -19,6 +19,7 @@ mod graph_put;
 pub mod kit;
 mod ontology_describe;
 mod query_examples;
+mod schema_path;
 mod shacl_validate;
 mod shared;
 mod sparql_ask;
@@ -39,6 +40,7 @@ pub fn all() -> Vec<Entry> {
         Entry::new(dataset_list::DatasetList),
         Entry::new(dataset_schema::DatasetSchema),
         Entry::new(entity_search::EntitySearch),
+        Entry::new(schema_path::SchemaPath),
         Entry::new(query_examples::QueryExamples),
         Entry::new(endpoint_ping::EndpointPing),
         Entry::new(sparql_select::SparqlSelect),

@@ -41,7 +41,7 @@ impl Tool for OntologyDescribe {
 
     fn about(&self) -> About {
         let description = "Returns the declared classes and properties as RDF, or with resource \
-                           just one of them. A class comes with the properties that apply to it.";
+                           just one. A class comes with its properties.";
         let about =
             About::new("ontology_describe", "Read the ontology", description).with_payload();
         About { aliases: &[("term", "resource")], ..about }

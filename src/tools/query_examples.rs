@@ -37,8 +37,8 @@ impl Tool for QueryExamples {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Returns the dataset's example queries that are closest to a question, \
-                           best first. Adapt one rather than start from nothing.";
+        let description = "Returns the example queries closest to a question, best first. Adapt \
+                           one rather than start from nothing.";
         About::new("query_examples", "Find example queries", description).with_payload()
     }
 

@@ -44,9 +44,9 @@ impl Tool for ShaclValidate {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Validates one entity, or with fullGraph the whole dataset, against the \
-                           dataset's SHACL shapes. conforms and violationCount are whole even if \
-                           the report is cut.";
+        let description = "Validates one entity, or with fullGraph all the data, against the \
+                           dataset's shapes. conforms and violationCount are whole even if the \
+                           report is cut.";
         About::new("shacl_validate", "Validate stored data", description).with_payload()
     }
 

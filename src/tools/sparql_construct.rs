@@ -38,8 +38,8 @@ impl Tool for SparqlConstruct {
     type Output = AnswerOrPlan<Output>;
 
     fn about(&self) -> About {
-        let description = "Runs a SPARQL CONSTRUCT and returns the graph as RDF text. A graph \
-                           that is too large is cut between triples, and marked truncated.";
+        let description = "Runs a SPARQL CONSTRUCT and returns RDF text. Too large a graph is \
+                           cut between triples, and marked truncated.";
         About::new("sparql_construct", "Run a CONSTRUCT query", description).with_payload()
     }
 

@@ -40,8 +40,8 @@ impl Tool for SparqlDescribe {
     type Output = Output;
 
     fn about(&self) -> About {
-        let description = "Returns what any graph says about one IRI: its own triples and its \
-                           blank nodes first, then the triples that point to it.";
+        let description = "Returns what any graph says about one IRI: its triples and blank \
+                           nodes, then the triples that point to it.";
         About::new("sparql_describe", "Describe a resource", description).with_payload()
     }
 

@@ -61,10 +61,9 @@ impl Tool for SparqlQuery {
     type Output = AnswerOrPlan<Output>;
 
     fn about(&self) -> About {
-        let description = "Runs any read-only SPARQL query and returns the result as text in a \
-                           standard format, which keeps datatypes and language tags. With \
-                           inferenceLevel it also sees what follows from the ontology or the \
-                           rules.";
+        let description = "Runs any read-only SPARQL query and returns text in a standard \
+                           format, with datatypes and language tags. inferenceLevel adds what \
+                           follows from the ontology or rules.";
         About::new("sparql_query", "Run any read query", description).with_payload()
     }
 

@@ -22,9 +22,8 @@ impl Tool for SparqlUpdate {
     type Output = WriteResult;
 
     fn about(&self) -> About {
-        let description = "Runs any SPARQL 1.1 Update on a writable dataset. Try one that deletes \
-                           with dry_run first: that counts and samples what it would add and \
-                           remove.";
+        let description = "Runs a SPARQL 1.1 Update on a writable dataset. Try one that deletes \
+                           with dry_run first, which counts and samples the changes.";
         About::new("sparql_update", "Run an update", description).with_effect(Effect::Anything)
     }
 

@@ -99,8 +99,7 @@ impl Tool for ValidateShacl {
 
     fn about(&self) -> About {
         let description = "Validates RDF text against SHACL shapes, SPARQL constraints included, \
-                           and lists the violations. It uses no dataset; for stored data, call \
-                           shacl_validate.";
+                           and lists the violations. For stored data, use shacl_validate.";
         About::new("validate_shacl", "Validate RDF text", description).with_payload()
     }
 

@@ -82,6 +82,8 @@ fn update(random: &mut Random) -> String {
 fn reads(is_embedded: bool) -> Vec<(&'static str, Value)> {
     let mut reads =
         vec![("dataset_schema", json!({})), ("dataset_schema", json!({ "class": "Pet" }))];
+    reads.push(("dataset_schema", json!({ "question": "How old is each agent?" })));
+    reads.push(("schema_path", json!({ "from": "Person", "to": "Pet", "limit": 2 })));
     for text in ["anna", "tom", "bob", "likes"] {
         reads.push(("entity_search", json!({ "text": text })));
     }
@@ -126,8 +128,8 @@ fn content(mut result: Value, is_embedded: bool) -> Value {
         lines.sort();
         result["body"] = json!(lines);
     }
-    let fields = ["code", "rows", "body", "classes", "untyped", "graphs", "results", "approximate"];
-    fields.map(|name| result[name].take()).into_iter().collect()
+    let fields = "code rows body classes superclasses untyped graphs results paths approximate";
+    fields.split(' ').map(|name| result[name].take()).collect()
 }
 
 /// Compares the server with a new one on `fresh_config` after every few writes, and gives the share

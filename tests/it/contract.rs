@@ -39,7 +39,7 @@ async fn every_tool_is_described_in_a_form_that_all_clients_take() {
     let described = |tool: &rmcp::model::Tool| json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.input_schema });
     let bytes = Value::from_iter(server.tools.iter().map(described)).to_string().len();
     assert!(
-        server.tools.len() == 23 && bytes < 16_000,
+        server.tools.len() == 24 && bytes < 16_000,
         "every conversation pays for these {bytes} bytes"
     );
     let server = Server::demo().await;

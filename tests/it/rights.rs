@@ -27,6 +27,7 @@ pub fn calls() -> Vec<(&'static str, bool, Value)> {
     vec![
         ("dataset_schema", false, json!({})),
         ("entity_search", false, json!({ "text": "thing" })),
+        ("schema_path", false, json!({ "from": entity, "to": "Thing" })),
         ("query_examples", false, json!({ "question": "things" })),
         ("endpoint_ping", false, json!({})),
         ("sparql_select", false, json!({ "query": "SELECT * { ?s ?p ?o OPTIONAL { ?o ?q ?r } }" })),

@@ -18,12 +18,18 @@ const PREFIX: &str = "prefixes = { ex = 'http://example.org/' }";
 
 async fn assert_schema(server: &Server) {
     let schema = server.ok("dataset_schema", json!({})).await;
-    let properties = json!([
-        { "uri": "ex:age", "count": 2, "types": ["xsd:integer"], "example": "5" },
-        { "uri": "ex:knows", "count": 1, "types": ["ex:Person"], "example": "ex:b" },
-        { "uri": "ex:name", "count": 1, "types": ["rdf:langString"], "example": "\"Ann\"@en" },
-        { "uri": "ex:worksAt", "count": 1, "types": ["ex:Firm"], "example": "ex:acme" },
+    let with_one_value = |uri: &str, count: u64, of_type: &str, value: &str| {
+        let values = json!([{ "value": value, "count": count }]);
+        json!({ "uri": uri, "count": count, "types": [of_type], "example": value, "values": values })
+    };
+    let mut properties = json!([
+        with_one_value("ex:age", 2, "xsd:integer", "5"),
+        with_one_value("ex:knows", 1, "ex:Person", "ex:b"),
+        with_one_value("ex:name", 1, "rdf:langString", "\"Ann\"@en"),
+        with_one_value("ex:worksAt", 1, "ex:Firm", "ex:acme"),
     ]);
+    properties[0]["min"] = "5".into();
+    properties[0]["max"] = "5".into();
     let classes = json!([
         { "uri": "ex:Person", "label": "A person", "instances": 2, "properties": properties },
         { "uri": "ex:Firm", "label": null, "instances": 1, "properties": [] },
@@ -223,6 +229,7 @@ async fn ck25_fits_twelve_kilobytes() {
             .as_array()
             .unwrap()
             .iter()
+            .filter(|class| class["properties"].is_array())
             .flat_map(|class| each(&class["properties"], "uri"));
         let named: BTreeSet<_> =
             each(&schema["classes"], "uri").into_iter().chain(properties).map(expand).collect();

@@ -12,6 +12,9 @@ use crate::dataset::{Derived, Index, Reader, Update};
 use crate::error::{Code, Result};
 use crate::graph::Patch;
 
+/// With more ranges than this to look up after a write, counting anew costs less.
+const MAX_LOST_ENDS: usize = 20;
+
 /// `None` if the store could not count, since asking again at once would only burden it.
 pub struct Counted(Option<Counts>);
 
@@ -63,6 +66,7 @@ impl Index for Counted {
             return Ok(Update::Rebuild);
         };
         let old = old.tally.clone();
+        let lost_before = old.lost_ends();
         let counting = Counting::new(reader);
         let recount = move |data, needs: &Needs| {
             let mut tally = old.clone();
@@ -73,6 +77,13 @@ impl Index for Counted {
         if !tally.tidy() {
             return Ok(Update::Rebuild);
         }
+        // A store may have given no well-formed value for an end, and is not asked for it again.
+        let mut lost = tally.lost_ends();
+        lost.retain(|end| !lost_before.contains(end));
+        if lost.len() > MAX_LOST_ENDS {
+            return Ok(Update::Rebuild);
+        }
+        count::restore_ranges(reader, &mut tally, &lost).await?;
         Self::of(tally, reader).await.map(Update::New)
     }
 

@@ -3,29 +3,36 @@
 mod census;
 mod count;
 mod counted;
+mod finish;
+mod focus;
+mod glossary;
+mod least;
+pub(super) mod links;
+mod lookup;
+mod machinery;
 mod model;
-mod patience;
+pub(super) mod patience;
 mod recount;
+pub(super) mod routes;
 mod sample;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod usage;
+mod values;
 mod void;
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use itertools::Itertools;
-use oxrdf::NamedNode;
 
-use super::class_name::ClassName;
-use super::labels::{Labels, labels, labels_of_opaque};
 use crate::dataset::{Index, Reader, index};
-use crate::error::{Code, Remedy, Result};
-use crate::rdf::local_name;
-use crate::text::{clip, nearest};
+use crate::error::{Code, Result};
 use counted::Counted;
+pub use focus::{Focus, focus};
+pub use glossary::{Glossary, is_opaque};
+pub use lookup::classes_named;
+pub use machinery::are_machinery;
 pub use model::{Class, Properties, Property, Schema};
 pub(super) use void::void;
 
@@ -111,63 +118,4 @@ async fn counted(reader: &Reader) -> Result<Arc<Schema>> {
         return Ok(Arc::new(Schema { is_approximate: true, ..Schema::clone(schema) }));
     }
     sample::sample(reader, "could not be counted, or not in time").await.map(Arc::new)
-}
-
-/// The classes that a name means. Fails with `not_found` if there is none.
-pub async fn classes_named(reader: &Reader, schema: &Schema, name: &str) -> Result<Vec<Class>> {
-    let wanted = ClassName::new(name, &schema.prefixes);
-    let is_opaque = reader.dialect().is_wikibase;
-    let is_wanted = |class: &&Class| {
-        wanted.covers(class.iri.as_str())
-            || (is_opaque && class.label.as_deref().is_some_and(|label| wanted.is_label(label)))
-    };
-    let mut found: Vec<_> = schema.classes.iter().filter(is_wanted).cloned().collect();
-    if !found.is_empty() {
-        if schema.is_approximate {
-            sample::add_missing_properties(reader, &mut found).await;
-        }
-        return Ok(found);
-    }
-    // A schema that is not whole may lack a class that the store has.
-    if (schema.is_approximate || schema.is_cut)
-        && let Ok(iri) = NamedNode::new(wanted.as_str())
-    {
-        let mut class = Class::new(iri.clone(), census::count_of(reader, &iri).await);
-        sample::add_properties(reader, &mut [&mut class]).await?;
-        if class.instances > 0 {
-            class.label = labels(reader, &[iri]).await?.into_values().next();
-            return Ok(vec![class]);
-        }
-    }
-    if reader.dialect().forbids_scans && !wanted.as_str().contains(':') {
-        let message = format!("no class `{}` is among those that were sampled", clip(name, 200));
-        return Err(Code::NotFound.error(message, "Give its IRI.").with_remedy(Remedy::Search));
-    }
-    let known = schema.classes.iter().map(|class| local_name(class.iri.as_str()));
-    let hint = match nearest(local_name(wanted.as_str()), known) {
-        Some(similar) => format!("The nearest class is {similar}."),
-        None => "The dataset has no typed data.".into(),
-    };
-    Err(Code::NotFound
-        .error(format!("no class `{}` with instances was found", clip(name, 200)), hint))
-}
-
-/// The labels of the opaque IRIs in some lists of properties, as far as one answer can show them.
-/// Each list's most frequent properties come first.
-pub async fn labels_of_terms(reader: &Reader, lists: &[&Properties]) -> Result<Labels> {
-    if !reader.dialect().is_wikibase {
-        return Ok(Labels::new());
-    }
-    let mut ranked = Vec::new();
-    for properties in lists {
-        ranked.extend(properties.iter().sorted_by_key(|(_, own)| Reverse(own.count)).enumerate());
-    }
-    ranked.sort_by_key(|(place, _)| *place);
-    let mut iris = Vec::new();
-    for (_, (predicate, property)) in ranked {
-        iris.push(predicate.clone());
-        iris.extend(property.types.keys().cloned());
-        iris.extend(property.example.clone().and_then(|example| example.try_into().ok()));
-    }
-    labels_of_opaque(reader, &iris).await
 }

@@ -3,10 +3,10 @@
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use oxrdf::vocab::rdf;
 use oxrdf::{NamedNode, TermRef};
 
-use super::tally::{LINKS, Sign, Tally};
+use super::tally::{Sign, Tally};
+use super::usage::{LINKS, datatype_of};
 use crate::cpu;
 use crate::dataset::Reader;
 use crate::dataset::copy::{Lookup, Needs, Step, Transition};
@@ -160,17 +160,28 @@ impl Data<'_> {
         let Some(predicate) = self.iri(predicate) else { return };
         let value = self.snapshot.quads.term(object);
         let datatype = datatype_of(value);
-        if classes.is_empty() {
-            tally.subjects(None).usage(predicate).count_value(datatype, value, sign);
+        let mut targets = Vec::new();
+        if datatype == LINKS {
+            targets.extend(self.classes(object).flatten());
         }
-        for class in classes.iter().flatten() {
-            let usage = tally.subjects(Some(class)).usage(predicate);
-            usage.count_value(datatype, value, sign);
-            if datatype == LINKS {
-                for target in self.classes(object).flatten() {
-                    usage.count_target(target, sign, 1);
-                }
+        for target in &targets {
+            sign.apply(tally.subjects(Some(target)).incoming(predicate), 1);
+        }
+        let mut count_for = |class| {
+            let usage = tally.subjects(class).usage(predicate);
+            match sign {
+                Sign::Plus => usage.values(datatype).add(value, 1),
+                Sign::Minus => usage.values(datatype).remove(value),
             }
+            for target in &targets {
+                sign.apply(usage.target(target), 1);
+            }
+        };
+        if classes.is_empty() {
+            count_for(None);
+        }
+        for class in classes.iter().filter(|class| class.is_some()) {
+            count_for(*class);
         }
     }
 
@@ -180,13 +191,5 @@ impl Data<'_> {
             let name = lexical(&self.snapshot.quads.term(graph).into_owned()).into_owned();
             tally.count_in_graph(name, sign, count as u64);
         }
-    }
-}
-
-fn datatype_of(value: TermRef<'_>) -> &str {
-    match value {
-        TermRef::Literal(literal) if literal.language().is_some() => rdf::LANG_STRING.as_str(),
-        TermRef::Literal(literal) => literal.datatype().as_str(),
-        _ => LINKS,
     }
 }

@@ -167,6 +167,7 @@ async fn properties(reader: &Reader, lists: Vec<Vec<Statement>>) -> Result<Vec<P
             }
             let property = properties.entry(predicate.clone()).or_default();
             property.count += 1;
+            property.links += u64::from(!value.is_literal());
             property.example.get_or_insert_with(|| value.clone());
             let has_room = property.count <= MAX_LINKS_OF_PREDICATE && links.len() < max_links;
             match value {
@@ -185,7 +186,7 @@ async fn properties(reader: &Reader, lists: Vec<Vec<Statement>>) -> Result<Vec<P
         let property = all[number].entry(predicate).or_default();
         for class in types.get(&target).into_iter().flatten() {
             if let Term::NamedNode(class) = class {
-                *property.types.entry(class.clone()).or_default() += 1;
+                property.add_target(class, 1);
             }
         }
     }

@@ -1,23 +1,18 @@
 //! The counts behind a schema, in a form that can go down as well as up.
 
 use std::cmp::Reverse;
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 use itertools::Itertools;
-use oxrdf::{NamedNode, Term, TermRef};
-use rustc_hash::FxBuildHasher;
+use oxrdf::NamedNode;
 
-use super::model::{Class, MAX_GRAPHS, Properties, Property, Schema};
+use super::model::{Class, MAX_GRAPHS, Properties, Schema};
+use super::usage::Usage;
+use super::values::{End, Values};
 
 /// The classes that a schema lists.
 pub const MAX_CLASSES: usize = 50_000;
-/// The values that are kept of one kind, so that the example can be replaced when it is deleted.
-const MAX_EXAMPLES: usize = 8;
-
-/// In the place of a datatype, it stands for the values that are no literals.
-pub const LINKS: &str = "";
 
 /// A clone shares nearly all its memory. Its keys are IRIs.
 #[derive(Clone, Default)]
@@ -28,37 +23,27 @@ pub struct Tally {
     untyped: Arc<Subjects>,
     /// The store had more groups than were read.
     pub is_cut: bool,
+    /// The store could not tell which values occur, or their ranges.
+    pub lacks_values: bool,
 }
 
 /// The instances of one class, or the subjects that have none.
 #[derive(Clone, Default)]
 pub struct Subjects {
     pub instances: u64,
-    predicates: HashMap<String, Usage>,
+    predicates: HashMap<String, Arc<Usage>>,
+    /// The triples that point to them, by predicate.
+    incoming: HashMap<String, u64>,
 }
 
-/// The triples of some subjects that have one predicate.
-#[derive(Clone, Default)]
-pub struct Usage {
-    by_datatype: HashMap<String, Values>,
-    /// By the class of the object.
-    targets: HashMap<String, u64>,
-}
-
-/// Values of one datatype. The example is the one with the least hash, which depends only on the
-/// data, and which a deletion seldom hits.
-#[derive(Clone, Default)]
-struct Values {
-    count: u64,
-    /// The values with the least hashes, in that order.
-    examples: Vec<Example>,
-}
-
-#[derive(Clone)]
-struct Example {
-    hash: u64,
-    value: Term,
-    count: u64,
+/// An end of a range that has to be looked up again.
+#[derive(PartialEq)]
+pub struct LostEnd {
+    /// `None` for the subjects without a class.
+    pub class: Option<NamedNode>,
+    pub predicate: NamedNode,
+    pub datatype: NamedNode,
+    pub end: End,
 }
 
 /// Whether something is counted in or out.
@@ -104,37 +89,78 @@ impl Tally {
         })
     }
 
-    /// Forgets what is no longer in use, and tells whether all the rest still has an example.
+    pub fn usage(&mut self, class: Option<&NamedNode>, predicate: &NamedNode) -> &mut Usage {
+        self.subjects(class.map(NamedNode::as_str)).usage(predicate.as_str())
+    }
+
+    /// Each usage with its class, if any, and its predicate.
+    pub fn usages(&self) -> impl Iterator<Item = (Option<&str>, &str, &Usage)> {
+        let typed = self.classes.iter().map(|(class, subjects)| (Some(class.as_str()), subjects));
+        typed.chain([(None, &self.untyped)]).flat_map(|(class, subjects)| {
+            let predicates = subjects.predicates.iter();
+            predicates.map(move |(predicate, usage)| (class, predicate.as_str(), &**usage))
+        })
+    }
+
+    /// Forgets what is no longer in use, and tells whether enough is left of the rest's values.
     pub fn tidy(&mut self) -> bool {
         self.classes.retain(|_, subjects| subjects.instances > 0);
-        let mut has_examples = true;
+        let mut has_enough = true;
         // What is shared has not changed.
         for subjects in
             self.classes.values_mut().chain([&mut self.untyped]).filter_map(Arc::get_mut)
         {
-            subjects.predicates.retain(|_, usage| {
+            subjects.incoming.retain(|_, count| *count > 0);
+            subjects.predicates.retain(|_, usage| usage.count() > 0);
+            for usage in subjects.predicates.values_mut().filter_map(Arc::get_mut) {
                 usage.targets.retain(|_, count| *count > 0);
-                usage.by_datatype.retain(|_, values| values.count > 0);
-                has_examples &= usage.by_datatype.values().all(|own| !own.examples.is_empty());
-                !usage.by_datatype.is_empty()
-            });
+                usage.by_datatype.retain(|_, values| values.count() > 0);
+                has_enough &= usage.has_examples();
+                has_enough &= self.lacks_values || usage.can_tell_values();
+            }
         }
-        has_examples
+        has_enough
     }
 
-    /// A schema without labels and prefixes.
+    pub fn lost_ends(&self) -> Vec<LostEnd> {
+        let mut lost = Vec::new();
+        if self.lacks_values {
+            return lost;
+        }
+        for (class, predicate, usage) in self.usages() {
+            for (datatype, values) in &usage.by_datatype {
+                for end in [End::Low, End::High].into_iter().filter(|end| values.has_lost(*end)) {
+                    lost.push(LostEnd {
+                        class: class.map(NamedNode::new_unchecked),
+                        predicate: NamedNode::new_unchecked(predicate),
+                        datatype: NamedNode::new_unchecked(datatype),
+                        end,
+                    });
+                }
+            }
+        }
+        lost
+    }
+
+    /// A schema without labels, hierarchy and prefixes.
     pub fn schema(&self) -> Schema {
         let by_size =
             self.classes.iter().sorted_by_key(|(iri, own)| (Reverse(own.instances), *iri));
-        let class = |(iri, subjects): (&String, &Arc<Subjects>)| Class {
-            properties: subjects.properties(),
-            ..Class::new(NamedNode::new_unchecked(iri), subjects.instances)
-        };
+        let mut classes = Vec::new();
+        for (iri, subjects) in by_size.take(MAX_CLASSES) {
+            let mut class = Class::new(NamedNode::new_unchecked(iri), subjects.instances);
+            class.properties = self.properties(subjects);
+            for (predicate, count) in &subjects.incoming {
+                class.incoming.insert(NamedNode::new_unchecked(predicate), *count);
+            }
+            classes.push(class);
+        }
         let largest_graphs = self.graphs_by_size.iter().take(MAX_GRAPHS);
         Schema {
             graphs: largest_graphs.map(|(_, graph)| graph.clone()).collect(),
-            classes: by_size.take(MAX_CLASSES).map(class).collect(),
-            untyped: self.untyped.properties(),
+            classes,
+            untyped: self.properties(&self.untyped),
+            has_values: !self.lacks_values,
             is_cut: self.is_cut
                 || self.graph_sizes.len() > MAX_GRAPHS
                 || self.classes.len() > MAX_CLASSES,
@@ -142,14 +168,27 @@ impl Tally {
         }
     }
 
+    fn properties(&self, subjects: &Subjects) -> Properties {
+        let mut properties = Properties::new();
+        for (predicate, usage) in &subjects.predicates {
+            let mut property = usage.property();
+            if !self.lacks_values {
+                property.values = usage.listed_values().unwrap_or_default();
+                property.range = usage.range();
+            }
+            properties.insert(NamedNode::new_unchecked(predicate), property);
+        }
+        properties
+    }
+
     /// An estimate of the memory that it holds.
     pub fn bytes(&self) -> usize {
         const ENTRY_BYTES: usize = 200;
-        let all = self.classes.values().chain([&self.untyped]);
-        let mut entries = 2 * self.graph_sizes.len() + self.classes.len();
-        for usage in all.flat_map(|subjects| subjects.predicates.values()) {
+        let mut entries = 2 * self.graph_sizes.len();
+        entries += self.classes.values().map(|own| 1 + own.incoming.len()).sum::<usize>();
+        for (.., usage) in self.usages() {
             entries += 1 + usage.targets.len();
-            entries += usage.by_datatype.values().map(|own| own.examples.len()).sum::<usize>();
+            entries += usage.by_datatype.values().map(Values::kept).sum::<usize>();
         }
         entries * ENTRY_BYTES
     }
@@ -157,85 +196,10 @@ impl Tally {
 
 impl Subjects {
     pub fn usage(&mut self, predicate: &str) -> &mut Usage {
-        self.predicates.entry_ref(predicate).or_default()
+        Arc::make_mut(self.predicates.entry_ref(predicate).or_default())
     }
 
-    fn properties(&self) -> Properties {
-        let all = self.predicates.iter();
-        all.map(|(iri, usage)| (NamedNode::new_unchecked(iri), usage.property())).collect()
-    }
-}
-
-impl Usage {
-    pub fn count_value(&mut self, datatype: &str, value: TermRef<'_>, sign: Sign) {
-        let values = self.by_datatype.entry_ref(datatype).or_default();
-        match sign {
-            Sign::Plus => values.add(value),
-            Sign::Minus => values.remove(value),
-        }
-    }
-
-    /// Adds values of which only their number and one example are known.
-    pub fn add_sampled(&mut self, datatype: &str, count: u64, example: Option<Term>) {
-        let values = self.by_datatype.entry_ref(datatype).or_default();
-        let total = values.count.saturating_add(count);
-        if let Some(example) = example {
-            values.add(example.as_ref());
-        }
-        values.count = total;
-    }
-
-    pub fn count_target(&mut self, class: &str, sign: Sign, count: u64) {
-        sign.apply(self.targets.entry_ref(class).or_default(), count);
-    }
-
-    fn property(&self) -> Property {
-        let mut property = Property::default();
-        for (datatype, values) in &self.by_datatype {
-            property.count += values.count;
-            if datatype == LINKS {
-                property.links = values.count;
-            } else {
-                property.types.insert(NamedNode::new_unchecked(datatype), values.count);
-            }
-        }
-        for (class, count) in &self.targets {
-            *property.types.entry(NamedNode::new_unchecked(class)).or_default() += count;
-        }
-        let commonest =
-            self.by_datatype.iter().max_by_key(|(datatype, own)| (own.count, *datatype));
-        let example = commonest.and_then(|(_, values)| values.examples.first());
-        property.example = example.map(|example| example.value.clone());
-        property
-    }
-}
-
-impl Values {
-    fn add(&mut self, value: TermRef<'_>) {
-        let hash = FxBuildHasher.hash_one(value);
-        match self.examples.binary_search_by_key(&hash, |example| example.hash) {
-            Ok(place) => self.examples[place].count += 1,
-            // After the last example, a value that is not kept might come before this one.
-            Err(place) if place == self.examples.len() && !self.has_room_and_all() => {}
-            Err(place) => {
-                self.examples.insert(place, Example { hash, value: value.into_owned(), count: 1 });
-                self.examples.truncate(MAX_EXAMPLES);
-            }
-        }
-        self.count += 1;
-    }
-
-    fn has_room_and_all(&self) -> bool {
-        self.examples.len() < MAX_EXAMPLES
-            && self.examples.iter().map(|example| example.count).sum::<u64>() == self.count
-    }
-
-    fn remove(&mut self, value: TermRef<'_>) {
-        let hash = FxBuildHasher.hash_one(value);
-        if let Ok(place) = self.examples.binary_search_by_key(&hash, |example| example.hash) {
-            self.examples[place].count -= 1;
-            self.examples.retain(|example| example.count > 0);
-        }
-        self.count = self.count.saturating_sub(1);
+    pub fn incoming(&mut self, predicate: &str) -> &mut u64 {
+        self.incoming.entry_ref(predicate).or_default()
     }
 }

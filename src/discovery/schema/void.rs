@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use oxrdf::{NamedNode, NamedNodeRef, Term};
 
-use super::model::{Class, MAX_GRAPHS, Properties, Property, Schema};
+use super::model::{Class, MAX_GRAPHS, Properties, Schema, add_count};
 use crate::cpu;
 use crate::dataset::{Compiled, Inputs, Reader};
 use crate::error::Result;
@@ -92,13 +92,14 @@ impl Description {
         let Some(predicate) = self.iri(partition, void::PROPERTY) else { return };
         let property = properties.entry(predicate).or_default();
         property.count = property.count.saturating_add(self.triples(partition));
-        for (partitioning, kind) in
-            [(void::CLASS_PARTITION, void::CLASS), (DATATYPE_PARTITION, DATATYPE)]
-        {
-            for inner in self.values(partition, partitioning) {
-                if let Some(iri) = self.iri(&inner, kind) {
-                    add_type(property, iri, self.triples(&inner));
-                }
+        for inner in self.values(partition, void::CLASS_PARTITION) {
+            if let Some(class) = self.iri(&inner, void::CLASS) {
+                property.add_target(&class, self.triples(&inner));
+            }
+        }
+        for inner in self.values(partition, DATATYPE_PARTITION) {
+            if let Some(datatype) = self.iri(&inner, DATATYPE) {
+                add_count(&mut property.types, &datatype, self.triples(&inner));
             }
         }
     }
@@ -114,7 +115,7 @@ impl Description {
             {
                 let property = class.properties.entry(predicate).or_default();
                 property.count = property.count.max(self.triples(&linkset));
-                add_type(property, target, self.triples(&linkset));
+                property.add_target(&target, self.triples(&linkset));
             }
         }
     }
@@ -142,9 +143,4 @@ impl Description {
     fn triples(&self, partition: &Term) -> u64 {
         self.number(partition, void::TRIPLES).unwrap_or(1)
     }
-}
-
-fn add_type(property: &mut Property, iri: NamedNode, triples: u64) {
-    let count = property.types.entry(iri).or_default();
-    *count = count.saturating_add(triples);
 }

@@ -52,6 +52,14 @@ impl<'a> SortKey<'a> {
         Self::new(term.map(|term| term.as_ref().into()))
     }
 
+    /// `None` unless the term is a number, a date or a time. NaN is none.
+    pub fn of_magnitude(term: TermRef<'_>) -> Option<Self> {
+        match Key::new(Parsed::new(term), |text| Cow::Owned(text.to_owned())) {
+            key @ (Key::Number(_) | Key::Moment(..)) => Some(Self(key)),
+            _ => None,
+        }
+    }
+
     /// The memory that the key owns, beyond its own size.
     pub fn heap_bytes(&self) -> usize {
         self.0.heap_bytes()

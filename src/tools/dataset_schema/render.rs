@@ -1,239 +1,239 @@
-//! A schema as the result shows it.
+//! Writes the first pieces of an outline, and marks what it leaves out.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use oxrdf::vocab::rdfs;
 use oxrdf::{NamedNode, Term};
-use schemars::JsonSchema;
-use serde::Serialize;
 
-use crate::discovery::Labels;
-use crate::discovery::schema::{Class, Properties, Property, Schema};
-use crate::rdf::Abbreviations;
-use crate::text::clip;
+use super::body::{Body, Shown, ShownClass, ShownProperty, ShownValue};
+use super::outline::{Detail, List, Outline, Piece, Scope, Slot};
+use super::priorities::Pieces;
+use crate::discovery::schema::{Property, is_opaque};
+use crate::rdf::{Abbreviations, Prefixes, lexical};
+use crate::text::{clip, one_line};
 use crate::tools::shared::labels::MAX_LABEL_BYTES;
 
-#[derive(Serialize, JsonSchema)]
-pub struct Body {
-    prefixes: BTreeMap<String, String>,
-    graphs: Vec<String>,
-    classes: Vec<ShownClass>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    untyped: Vec<ShownProperty>,
-    /// What the opaque IRIs among the types and examples stand for.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    labels: BTreeMap<String, String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct ShownClass {
-    uri: String,
-    label: Option<String>,
-    instances: u64,
-    properties: Vec<ShownProperty>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    incoming: Vec<ShownProperty>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct ShownProperty {
-    uri: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    label: Option<String>,
-    count: u64,
-    types: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    example: Option<String>,
-    #[serde(skip)]
-    is_example_an_iri: bool,
-}
-
-/// The part of a schema that was asked for.
-pub struct Selection<'a> {
-    pub schema: &'a Schema,
-    /// `None` for the overview.
-    pub chosen: Option<&'a [Class]>,
-    /// The labels of opaque IRIs.
-    pub labels: &'a Labels,
-}
-
-/// How much of it to show.
-#[derive(Clone, Copy)]
-pub struct Detail {
-    /// The number of classes, from the largest on.
-    pub classes: usize,
-    /// How many of them come with properties.
-    pub with_properties: usize,
-    /// How many come with examples.
-    pub with_examples: usize,
-    /// The properties of one class.
-    pub properties: usize,
-    /// The types of one property.
+/// How much is shown of one property.
+struct Sizes {
     types: usize,
     example_bytes: usize,
+    value_bytes: usize,
+    comment_bytes: usize,
 }
 
-impl Selection<'_> {
-    pub fn classes(&self) -> &[Class] {
-        self.chosen.unwrap_or(&self.schema.classes)
-    }
+const BRIEF: Sizes = Sizes { types: 3, example_bytes: 40, value_bytes: 100, comment_bytes: 160 };
+const FULL: Sizes = Sizes { types: 20, example_bytes: 200, value_bytes: 200, comment_bytes: 600 };
 
-    pub fn full_detail(&self) -> Detail {
-        let all = self.classes().len();
-        let overview = Detail {
-            classes: all,
-            with_properties: all,
-            with_examples: all,
-            properties: usize::MAX,
-            types: 3,
-            example_bytes: 40,
-        };
-        match self.chosen {
-            Some(_) => Detail { types: 20, example_bytes: 200, ..overview },
-            None => overview,
-        }
-    }
+pub struct Rendering<'a> {
+    pub outline: &'a Outline<'a>,
+    pub pieces: &'a Pieces<'a>,
+    /// How many of the pieces are shown.
+    pub count: usize,
+}
 
-    pub fn render(&self, detail: Detail) -> Body {
-        let graphs = self.schema.graphs.iter().take(detail.properties.max(1)).cloned().collect();
-        let mut body = Body {
-            prefixes: BTreeMap::new(),
-            graphs,
-            classes: Vec::new(),
-            untyped: Vec::new(),
-            labels: BTreeMap::new(),
-        };
-        for (place, class) in self.classes()[..detail.classes].iter().enumerate() {
-            let mut own = detail;
-            if place >= detail.with_examples {
-                own.example_bytes = 0;
+impl<'a> Rendering<'a> {
+    pub fn body(&self) -> Body {
+        let Outline { schema, classes, scope, .. } = self.outline;
+        let mut body = Body::default();
+        for (place, entry) in classes.iter().enumerate() {
+            if self.shows(Piece::Class(place)) {
+                body.classes.push(self.class(place));
+            } else if self.shows(Piece::Name(place)) {
+                body.more_classes.push(Shown::from(&entry.class.iri));
+            } else {
+                body.classes_omitted += 1;
             }
-            if place >= detail.with_properties {
-                own.properties = 0;
+        }
+        for piece in self.pieces.iter().take(self.count) {
+            match *piece {
+                Piece::Graph(place) => body.graphs.push(schema.graphs[place].clone()),
+                Piece::Superclass(class) => {
+                    body.superclasses.insert(class.as_str().to_owned(), self.parents(class));
+                }
+                _ => {}
             }
-            body.classes.push(self.show_class(class, own));
         }
-        if self.chosen.is_none() {
-            let example_bytes =
-                if detail.with_examples == detail.classes { detail.example_bytes } else { 0 };
-            body.untyped =
-                show_properties(&self.schema.untyped, Detail { example_bytes, ..detail });
+        (body.untyped, body.untyped_omitted) = self.properties(List::Untyped);
+        if *scope == Scope::Question {
+            body.untyped_omitted = 0;
         }
-        body.add_labels(self.labels);
-        body.abbreviate(self.schema);
+        body.omitted.extend(self.pieces.iter().skip(self.count).filter_map(kind_of_detail));
+        self.add_labels(&mut body);
+        abbreviate(&mut body, &schema.prefixes);
         body
     }
 
-    fn show_class(&self, class: &Class, detail: Detail) -> ShownClass {
-        let incoming = match self.chosen {
-            Some(_) => show_properties(&self.schema.incoming(&class.iri), detail),
-            None => Vec::new(),
-        };
+    fn shows(&self, piece: Piece<'a>) -> bool {
+        self.pieces.get_index_of(&piece).is_some_and(|place| place < self.count)
+    }
+
+    fn sizes(&self) -> &Sizes {
+        if self.outline.scope == Scope::Class { &FULL } else { &BRIEF }
+    }
+
+    fn class(&self, place: usize) -> ShownClass {
+        let entry = &self.outline.classes[place];
+        let class = entry.class;
+        let (properties, properties_omitted) = self.properties(List::Own(place));
+        let (incoming, incoming_omitted) = self.properties(List::Incoming(place));
+        let mut subclasses = Vec::new();
+        for (number, subclass) in entry.subclasses.iter().enumerate() {
+            if self.shows(Piece::Subclass(place, number)) {
+                subclasses.push(Shown::from(&subclass.iri));
+            }
+        }
+        // A sample may not have got to this class.
+        let is_known_to_have_none = properties_omitted == 0 && !self.outline.schema.is_approximate;
+        let has_list = !properties.is_empty() || is_known_to_have_none;
+        let has_comment = self.shows(Piece::ClassComment(place));
         ShownClass {
-            uri: class.iri.as_str().to_owned(),
-            label: class.label.as_deref().map(|label| clip(label, MAX_LABEL_BYTES).into()),
+            uri: Shown::from(&class.iri),
+            label: self.label(&class.iri),
+            comment: if has_comment { self.comment(&class.iri) } else { None },
             instances: class.instances,
-            properties: show_properties(&class.properties, detail),
+            parents: self.parents(&class.iri),
+            subclasses_omitted: entry.subclasses.len() - subclasses.len(),
+            subclasses,
+            properties: if has_list { Some(properties) } else { None },
+            properties_omitted,
             incoming,
-        }
-    }
-}
-
-impl Body {
-    fn add_labels(&mut self, labels: &Labels) {
-        if labels.is_empty() {
-            return;
-        }
-        let label_of = |iri: &str| {
-            Some(clip(labels.get(&NamedNode::new_unchecked(iri))?, MAX_LABEL_BYTES).into_owned())
-        };
-        for class in &mut self.classes {
-            for property in class.properties.iter_mut().chain(&mut class.incoming) {
-                property.label = label_of(&property.uri);
-                for iri in property.types.iter().chain(&property.example) {
-                    self.labels.extend(label_of(iri).map(|label| (iri.clone(), label)));
-                }
-            }
+            incoming_omitted,
         }
     }
 
-    /// Shortens its IRIs, and lists the prefixes of just those.
-    fn abbreviate(&mut self, schema: &Schema) {
-        let mut iris = Vec::new();
-        for class in &mut self.classes {
-            iris.push(&mut class.uri);
-            iris.extend(
-                class
-                    .properties
-                    .iter_mut()
-                    .chain(&mut class.incoming)
-                    .flat_map(ShownProperty::iris),
-            );
-        }
-        iris.extend(self.untyped.iter_mut().flat_map(ShownProperty::iris));
-        let whole: Vec<_> = iris.iter().map(|iri| iri.to_string()).collect();
-        let abbreviations = Abbreviations::new(&schema.prefixes, whole.iter().map(String::as_str));
-        for iri in iris {
-            if let Some(short) = abbreviations.name(iri) {
-                *iri = short;
-            }
-        }
-        for (iri, label) in std::mem::take(&mut self.labels) {
-            self.labels.insert(abbreviations.name(&iri).unwrap_or(iri), label);
-        }
-        for (name, namespace) in abbreviations.declarations() {
-            self.prefixes.insert(name.to_owned(), namespace.to_owned());
-        }
+    fn parents(&self, class: &NamedNode) -> Vec<Shown> {
+        self.outline.schema.parents_of(class).iter().map(Shown::from).collect()
     }
-}
 
-impl ShownProperty {
-    fn iris(&mut self) -> impl Iterator<Item = &mut String> {
-        let example = if self.is_example_an_iri { self.example.as_mut() } else { None };
-        example.into_iter().chain([&mut self.uri]).chain(&mut self.types)
+    /// Those that are shown, and the number of the others.
+    fn properties(&self, list: List) -> (Vec<ShownProperty>, usize) {
+        let slots = self.outline.slots(list);
+        let all = slots.len();
+        let shown = slots.filter(|slot| self.shows(Piece::Property(*slot)));
+        let shown: Vec<_> = shown.map(|slot| self.property(slot)).collect();
+        let omitted = all - shown.len();
+        (shown, omitted)
     }
-}
 
-/// The most frequent first.
-fn show_properties(properties: &Properties, detail: Detail) -> Vec<ShownProperty> {
-    let mut ordered: Vec<_> = properties.iter().collect();
-    ordered.sort_by_key(|(_, property)| Reverse(property.count));
-    let mut shown = Vec::new();
-    for (iri, property) in ordered.into_iter().take(detail.properties) {
-        let example = if detail.example_bytes > 0 { property.example.as_ref() } else { None };
-        shown.push(ShownProperty {
-            uri: iri.as_str().to_owned(),
+    fn property(&self, slot: Slot) -> ShownProperty {
+        let (predicate, property) = self.outline.property(slot);
+        let sizes = self.sizes();
+        let shows = |detail| self.shows(Piece::Detail(slot, detail));
+        let types = self.types(property);
+        let mut shown = ShownProperty {
+            uri: predicate.into(),
             label: None,
+            comment: None,
             count: property.count,
-            types: types(property).into_iter().take(detail.types).map(str::to_owned).collect(),
-            example: example.map(|example| show_example(example, detail.example_bytes)),
-            is_example_an_iri: example.is_some_and(Term::is_named_node),
-        });
+            types_omitted: types.len().saturating_sub(sizes.types),
+            types: types.into_iter().take(sizes.types).map(|iri| Shown::Iri(iri.into())).collect(),
+            example: None,
+            values: Vec::new(),
+            min: None,
+            max: None,
+        };
+        if shows(Detail::Label) || is_opaque(predicate) {
+            shown.label = self.label(predicate);
+        }
+        if shows(Detail::Comment) {
+            shown.comment = self.comment(predicate);
+        }
+        if shows(Detail::Example) {
+            shown.example = property.example.as_ref().map(|own| show(own, sizes.example_bytes));
+        }
+        if shows(Detail::Values) {
+            for (value, count) in &property.values {
+                shown
+                    .values
+                    .push(ShownValue { value: show(value, sizes.value_bytes), count: *count });
+            }
+        }
+        if let Some([min, max]) = &property.range
+            && shows(Detail::Range)
+        {
+            shown.min = Some(lexical(min).into_owned());
+            shown.max = Some(lexical(max).into_owned());
+        }
+        shown
     }
-    shown
+
+    /// The most frequent first, but for a question the classes that bear on it.
+    fn types<'p>(&self, property: &'p Property) -> Vec<&'p str> {
+        let mut types: Vec<_> =
+            property.types.iter().map(|(iri, count)| (iri.as_str(), *count)).collect();
+        // Links to nodes without a type would not show beside literals.
+        let has_links_and_literals = property.links > 0 && property.links < property.count;
+        if has_links_and_literals && property.types.values().sum::<u64>() < property.count {
+            types.push((rdfs::RESOURCE.as_str(), property.links));
+        }
+        types.sort_by_key(|(_, count)| Reverse(*count));
+        if self.outline.scope == Scope::Question {
+            let classes = &self.outline.classes;
+            types.sort_by_key(|(iri, _)| classes.iter().all(|own| own.class.iri.as_str() != *iri));
+        }
+        types.into_iter().map(|(iri, _)| iri).collect()
+    }
+
+    fn label(&self, term: &NamedNode) -> Option<String> {
+        Some(clip(self.outline.label(term)?, MAX_LABEL_BYTES).into_owned())
+    }
+
+    fn comment(&self, term: &NamedNode) -> Option<String> {
+        Some(clip(&one_line(self.outline.comment(term)?), self.sizes().comment_bytes).into_owned())
+    }
+
+    fn add_labels(&self, body: &mut Body) {
+        let mut iris: Vec<_> = body.superclasses.keys().cloned().collect();
+        iris.extend(body.iris().filter(|(_, has_label)| !has_label).map(|(iri, _)| iri.clone()));
+        for iri in iris.into_iter().map(NamedNode::new_unchecked).filter(is_opaque) {
+            if let Some(label) = self.label(&iri) {
+                body.labels.insert(iri.into_string(), label);
+            }
+        }
+    }
 }
 
-/// The most frequent first.
-fn types(property: &Property) -> Vec<&str> {
-    let mut types: Vec<_> =
-        property.types.iter().map(|(iri, count)| (iri.as_str(), *count)).collect();
-    // Links to nodes without a type would not show beside literals.
-    let has_links_and_literals = property.links > 0 && property.links < property.count;
-    if has_links_and_literals && property.types.values().sum::<u64>() < property.count {
-        types.push((rdfs::RESOURCE.as_str(), property.links));
-    }
-    types.sort_by_key(|(_, count)| Reverse(*count));
-    types.into_iter().map(|(iri, _)| iri).collect()
+/// How `omitted` names a piece. `None` if it is counted where it is missing.
+fn kind_of_detail(piece: &Piece<'_>) -> Option<&'static str> {
+    Some(match piece {
+        Piece::Name(_) | Piece::Class(_) | Piece::Subclass(..) | Piece::Property(_) => return None,
+        Piece::Graph(_) => "graphs",
+        Piece::Superclass(_) => "superclasses",
+        Piece::ClassComment(_) | Piece::Detail(_, Detail::Comment) => "comments",
+        Piece::Detail(_, Detail::Label) => "labels",
+        Piece::Detail(_, Detail::Example) => "examples",
+        Piece::Detail(_, Detail::Values) => "values",
+        Piece::Detail(_, Detail::Range) => "ranges",
+    })
 }
 
-fn show_example(example: &Term, max_bytes: usize) -> String {
-    match example {
-        Term::NamedNode(iri) => iri.as_str().to_owned(),
-        Term::Literal(text) => match text.language() {
+/// Shortens the body's IRIs, and lists the prefixes of just those.
+fn abbreviate(body: &mut Body, prefixes: &Prefixes) {
+    let mut whole: Vec<_> = body.iris().map(|(iri, _)| iri.clone()).collect();
+    whole.extend(body.superclasses.keys().cloned());
+    let abbreviations = Abbreviations::new(prefixes, whole.iter().map(String::as_str));
+    let short = |iri: String| abbreviations.name(&iri).unwrap_or(iri);
+    for (iri, _) in body.iris() {
+        *iri = short(std::mem::take(iri));
+    }
+    for (iri, label) in std::mem::take(&mut body.labels) {
+        body.labels.insert(short(iri), label);
+    }
+    for (iri, parents) in std::mem::take(&mut body.superclasses) {
+        body.superclasses.insert(short(iri), parents);
+    }
+    for (name, namespace) in abbreviations.declarations() {
+        body.prefixes.insert(name.to_owned(), namespace.to_owned());
+    }
+}
+
+fn show(value: &Term, max_bytes: usize) -> Shown {
+    match value {
+        Term::NamedNode(iri) => iri.into(),
+        Term::Literal(text) => Shown::Text(match text.language() {
             Some(language) => format!("\"{}\"@{language}", clip(text.value(), max_bytes)),
             None => clip(text.value(), max_bytes).into(),
-        },
-        _ => "[]".into(),
+        }),
+        _ => Shown::Text("[]".into()),
     }
 }

@@ -26,14 +26,14 @@ pub fn input<Arguments: JsonSchema>(choices: &[Choice], has_payload: bool) -> Ma
             Choice::Fresh => ("fresh", described("boolean", "Bypass the cache.")),
             Choice::Datasets => {
                 let items = json!({ "type": "string" });
-                let description = "Instead of dataset: query their union.";
+                let description = "Instead of dataset: their union.";
                 ("datasets", json!({ "type": "array", "items": items, "description": description }))
             }
         };
         properties.insert(name.into(), property);
     }
     if has_payload {
-        properties.insert("maxBytes".into(), described("integer", "Most bytes to return."));
+        properties.insert("maxBytes".into(), json!({ "type": "integer" }));
     }
     object(properties, own.remove("required"))
 }

@@ -1,0 +1,79 @@
+//! What every schema gets once its classes are known, however they were found.
+
+use std::collections::BTreeMap;
+
+use oxrdf::NamedNode;
+
+use super::glossary::{is_opaque, terms_to_label};
+use super::machinery::mark_machinery;
+use super::model::Schema;
+use super::patience::if_quick;
+use crate::dataset::{Reader, index};
+use crate::discovery::hierarchy::Hierarchy;
+use crate::discovery::labels::labels;
+use crate::error::Result;
+use crate::sparql::sparql;
+
+/// Classes that get labels, and prefixes that are read.
+const MAX_LABELLED: usize = 500;
+
+impl Schema {
+    /// Puts the classes in order, and adds labels, the hierarchy and the vocabularies' own prefixes.
+    pub(super) async fn finish(mut self, reader: &Reader) -> Result<Self> {
+        self.classes.retain(|class| class.instances > 0);
+        let type_predicates = reader.dialect().type_predicates();
+        for class in &mut self.classes {
+            class.properties.retain(|predicate, _| !type_predicates.contains(predicate));
+        }
+        mark_machinery(&mut self);
+        self.sort();
+        self.add_hierarchy(reader).await;
+
+        let terms = self.terms_to_label(reader);
+        let declared =
+            reader.dialect().in_any_graph(&sparql!(include_str!("preferred_prefixes.rq")), "g");
+        let declared = sparql!(
+            "SELECT $distinct ?prefix ?namespace $declared",
+            distinct = reader.dialect().distinct_if_affordable(),
+            declared,
+        );
+        let (labels, prefixes) = tokio::try_join!(
+            labels(reader, &terms),
+            reader.rows::<(String, String)>(&declared, MAX_LABELLED)
+        )?;
+        self.labels = labels;
+        self.prefixes = reader.dataset.prefixes().clone().with_unused(prefixes.items);
+        Ok(self)
+    }
+
+    async fn add_hierarchy(&mut self, reader: &Reader) {
+        // The hierarchy's age is not to count as that of the counts.
+        let reader = reader.quietly();
+        let Some(hierarchy) = if_quick(&reader, index::current::<Hierarchy>(&reader)).await else {
+            self.lacks_hierarchy = true;
+            return;
+        };
+        let mut parents = BTreeMap::new();
+        let mut pending: Vec<_> = self.classes.iter().map(|class| &class.iri).collect();
+        while let Some(class) = pending.pop() {
+            let own: Vec<_> = hierarchy.parents(class).collect();
+            if !own.is_empty() && !parents.contains_key(class) {
+                parents.insert(class.clone(), own.iter().copied().cloned().collect());
+                pending.extend(own);
+            }
+        }
+        self.parents = parents;
+    }
+
+    /// A Wikibase has so many properties that their labels are read only for an answer.
+    fn terms_to_label(&self, reader: &Reader) -> Vec<NamedNode> {
+        let classes = self.classes.iter().map(|class| &class.iri);
+        let superclasses = self.parents.values().flatten().filter(|class| is_opaque(class));
+        let mut terms: Vec<_> = classes.chain(superclasses).take(MAX_LABELLED).cloned().collect();
+        if !reader.dialect().is_wikibase {
+            let lists = self.classes.iter().map(|class| &class.properties);
+            terms.extend(terms_to_label(lists.chain([&self.untyped])));
+        }
+        terms
+    }
+}
