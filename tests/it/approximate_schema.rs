@@ -59,6 +59,17 @@ async fn void_files_take_the_place_of_counting() {
 }
 
 #[tokio::test]
+async fn the_hierarchy_above_void_classes_is_looked_up() {
+    let data = dataset(":Taxon rdfs:subClassOf :Group . :Group rdfs:subClassOf :Thing .");
+    let store = Script::start(move |request, _| Reply::answer(&data, &request.query())).await;
+    let config = format!("[datasets.d]\nurl = '{}'\nvoid = ['void.ttl']\n{PREFIX}", store.url);
+    let server = Server::with_files(&config, &[("void.ttl", format!("{PREFIXES}{VOID}"))]).await;
+    let schema = server.ok("dataset_schema", json!({})).await;
+    assert_eq!(schema["classes"][1]["subClassOf"], json!(["ex:Group"]));
+    assert_eq!(schema["superclasses"], json!({ "ex:Group": ["ex:Thing"] }));
+}
+
+#[tokio::test]
 async fn a_diagnosis_suggests_the_terms_of_void_files() {
     let (_store, server) = described().await;
     let empty = server.select("SELECT * { ?protein ex:organsim ?taxon }").await;

@@ -1,6 +1,6 @@
 //! How well `dataset_schema` and `schema_path` do on published data. Each test prints its figures.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -12,6 +12,7 @@ use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 use spargebra::{Query, SparqlParser};
 
 use crate::harness::manifest::read_graph;
+use crate::harness::real::Stores;
 use crate::harness::{Server, corpus, each, text};
 
 async fn serve(files: &[PathBuf]) -> Server {
@@ -152,10 +153,10 @@ fn chains_from(start: &TermPattern, triples: &[TriplePattern]) -> Vec<(TermPatte
     reached.split_off(1)
 }
 
-/// A node's class: the one that the query gives it, or else the commonest one at its place in the
-/// data's triples of one of its predicates.
+/// A node's class: the one that the query gives it, or else the commonest one among the things that
+/// have all of its predicates in the data.
 fn class_of(node: &TermPattern, triples: &[TriplePattern], data: &Graph) -> Option<NamedNode> {
-    let mut members = Vec::<Term>::new();
+    let mut by_predicate = Vec::<HashSet<Term>>::new();
     for TriplePattern { subject, predicate, object } in triples {
         let NamedNodePattern::NamedNode(predicate) = predicate else { continue };
         if let TermPattern::NamedNode(class) = object
@@ -164,15 +165,15 @@ fn class_of(node: &TermPattern, triples: &[TriplePattern], data: &Graph) -> Opti
         {
             return Some(class.clone());
         }
-        if *predicate != rdf::TYPE && members.is_empty() && [subject, object].contains(&node) {
+        if *predicate != rdf::TYPE && [subject, object].contains(&node) {
             let found = data.triples_for_predicate(predicate).map(Triple::from);
-            members.extend(
-                found.map(|own| if subject == node { own.subject.into() } else { own.object }),
-            );
+            let end = |own: Triple| if subject == node { own.subject.into() } else { own.object };
+            by_predicate.push(found.map(end).collect());
         }
     }
+    let mut members = by_predicate.into_iter().reduce(|one, other| &one & &other)?;
     if let TermPattern::NamedNode(entity) = node {
-        members = vec![entity.clone().into()];
+        members = [entity.clone().into()].into();
     }
     let mut counts = HashMap::<NamedNode, usize>::new();
     for member in members.into_iter().filter_map(|member| NamedNode::try_from(member).ok()) {
@@ -209,6 +210,34 @@ fn chain_of(pattern: &str) -> Chain {
     let variable = |name| TermPattern::from(oxrdf::Variable::new_unchecked(name));
     let chains = chains_from(&variable("from"), &triples_of(&format!("ASK {{ {pattern} }}")));
     chains.into_iter().find(|(end, _)| *end == variable("to")).unwrap().1
+}
+
+/// A pattern's IRIs, which are the same whether or not it has to look in named graphs.
+fn predicates_in(pattern: &str) -> Vec<&str> {
+    pattern.split(' ').filter(|token| token.starts_with('<')).dedup().collect()
+}
+
+#[tokio::test]
+#[ignore = "needs the corpus and real stores"]
+async fn real_stores_give_ck25s_values_ranges_and_paths() {
+    let stores = Stores::take().await;
+    let mut answers = Vec::new();
+    for server in stores.with_ck25("").await {
+        let hardware = server.ok("dataset_schema", json!({ "class": "Hardware" })).await;
+        let mut answer = Vec::new();
+        for property in hardware["classes"][0]["properties"].as_array().unwrap() {
+            answer.push(json!([property["values"], property["min"], property["max"]]));
+        }
+        for (from, to) in [("Department", "Supplier"), ("BillOfMaterial", "Agent")] {
+            let arguments = json!({ "from": from, "to": format!("pv:{to}") });
+            let patterns = each(&server.ok("schema_path", arguments).await["paths"], "pattern");
+            answer.push(patterns.iter().map(|pattern| predicates_in(pattern)).collect());
+        }
+        answers.push((hardware["dataset"].clone(), answer));
+    }
+    for (dataset, answer) in &answers[1..] {
+        assert_eq!(*answer, answers[0].1, "{dataset}");
+    }
 }
 
 /// A query counts only if all of its joins are found.

@@ -20,13 +20,13 @@ const TERMS: &str = "
 fn shop() -> String {
     let mut data = format!(
         "{TERMS} :ann a :Customer . :note :buyer :ann ; :rank 3, 12 .
-         :ann :RO_0002604 :PATO_0000963 ; :address [] ."
+         :ann :RO_0002604 :PATO_0000963 ; :address [] .\n"
     );
     for number in 0..60 {
         data += &format!(
             ":order{number} a :Order, :Paper ; :buyer :ann ; :status '{}' ; :paid {} ;
                :total {} ; :shelf 'shelf {}' ; :bin 'bin {}' ;
-               :placed '{}-03-01'^^xsd:date .",
+               :placed '{}-03-01'^^xsd:date .\n",
             if number % 3 == 0 { "open" } else { "sent" },
             number < 50,
             if number == 7 { "-0.5".into() } else { (5 * number).to_string() },
@@ -168,7 +168,8 @@ async fn a_class_without_instances_of_its_own_names_its_subclasses() {
 
 #[tokio::test]
 async fn the_machinery_comes_last_however_large_it_is() {
-    let mut data = String::from(":meter a :Meter, owl:NamedIndividual ; :feeds :meter .");
+    let mut data =
+        String::from(":meter a :Meter, owl:NamedIndividual ; :feeds :meter ; :tag :tag1 .");
     for number in 0..30 {
         data += &format!(
             ":C{number} a owl:Class ; :tag :tag{number} . :tag{number} a :Tag .

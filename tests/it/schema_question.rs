@@ -39,7 +39,8 @@ async fn named_classes_come_with_those_between_them_and_their_parts() {
 
 #[tokio::test]
 async fn an_entity_a_value_or_a_comment_brings_its_class() {
-    assert_eq!(classes(&focused("Who was Jane Austen?").await), ["ex:Writer"]);
+    assert_eq!(classes(&focused("Who was Jane?").await), ["ex:Novel", "ex:Writer"]);
+    assert_eq!(classes(&focused("Where is AB 12?").await), ["ex:Vehicle"]);
     assert_eq!(classes(&focused("What is geothermal?").await), ["ex:Room"]);
     let borrowed = focused("What is borrowed?").await;
     let loan = entry(&borrowed["classes"], "ex:Loan");

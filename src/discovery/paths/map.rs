@@ -40,8 +40,10 @@ impl Map {
     }
 
     /// The paths of so many hops that the links allow, the most promising first. Blocks.
-    pub fn candidates(&self, length: usize) -> Vec<Candidate> {
-        let routes = Routes::new(&self.links, &self.from_nodes, &self.to_nodes).of_length(length);
+    pub fn candidates(&self, length: usize, may_cross_machinery: bool) -> Vec<Candidate> {
+        let mut routes =
+            Routes::new(&self.links, &self.from_nodes, &self.to_nodes).of_length(length);
+        routes.retain(|route| may_cross_machinery || !route.crosses_machinery(&self.links));
         let mut candidates = Vec::new();
         for hops in routes.into_iter().map(|route| route.hops) {
             if hops.iter().all(|Hop { predicate, .. }| is_nameable(predicate)) {

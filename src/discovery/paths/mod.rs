@@ -109,7 +109,9 @@ struct Search<'a> {
 impl Search<'_> {
     async fn add_paths(&mut self, length: usize) -> Result<()> {
         let map = self.map.clone();
-        let mut candidates = cpu::run(move || Ok(map.candidates(length))).await?;
+        // The ontology links nearly everything to everything, which makes no detour worth a look.
+        let is_first = self.found.paths.is_empty();
+        let mut candidates = cpu::run(move || Ok(map.candidates(length, is_first))).await?;
         candidates.retain(|candidate| !self.only_pads_a_path(&candidate.hops));
         let mut pending = candidates.into_iter();
         let mut checks_left = self.max_checks();

@@ -1,15 +1,13 @@
 //! What every schema gets once its classes are known, however they were found.
 
-use std::collections::BTreeMap;
-
 use oxrdf::NamedNode;
 
 use super::glossary::{is_opaque, terms_to_label};
 use super::machinery::mark_machinery;
 use super::model::Schema;
+use super::parents::parents;
 use super::patience::if_quick;
-use crate::dataset::{Reader, index};
-use crate::discovery::hierarchy::Hierarchy;
+use crate::dataset::Reader;
 use crate::discovery::labels::labels;
 use crate::error::Result;
 use crate::sparql::sparql;
@@ -49,20 +47,11 @@ impl Schema {
     async fn add_hierarchy(&mut self, reader: &Reader) {
         // The hierarchy's age is not to count as that of the counts.
         let reader = reader.quietly();
-        let Some(hierarchy) = if_quick(&reader, index::current::<Hierarchy>(&reader)).await else {
-            self.lacks_hierarchy = true;
-            return;
-        };
-        let mut parents = BTreeMap::new();
-        let mut pending: Vec<_> = self.classes.iter().map(|class| &class.iri).collect();
-        while let Some(class) = pending.pop() {
-            let own: Vec<_> = hierarchy.parents(class).collect();
-            if !own.is_empty() && !parents.contains_key(class) {
-                parents.insert(class.clone(), own.iter().copied().cloned().collect());
-                pending.extend(own);
-            }
+        let classes = self.classes.iter().map(|class| &class.iri).collect();
+        match if_quick(&reader, parents(&reader, classes)).await {
+            Some(parents) => self.parents = parents,
+            None => self.lacks_hierarchy = true,
         }
-        self.parents = parents;
     }
 
     /// A Wikibase has so many properties that their labels are read only for an answer.

@@ -1,8 +1,11 @@
 //! A schema as a graph: its classes, and the properties that lead from one to another.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use oxrdf::NamedNode;
 
+use super::machinery::are_machinery;
 use super::model::{Class, Properties, Schema};
 
 /// What a link is worth beside one between two classes of the data: if an end has no class, if the
@@ -38,7 +41,10 @@ pub struct Link {
 
 /// Each link is there in both directions. Nodes are numbered in the order in which they came.
 #[derive(Default)]
-pub struct Links(IndexMap<Node, Vec<Link>>);
+pub struct Links {
+    nodes: IndexMap<Node, Vec<Link>>,
+    machinery: HashSet<usize>,
+}
 
 impl Hop {
     pub fn reversed(&self) -> Self {
@@ -63,32 +69,46 @@ impl Links {
             links.add_properties(Some(class), &class.properties, &classes, schema);
         }
         links.add_properties(None, &schema.untyped, &classes, schema);
+        let machinery = classes.values().filter(|class| class.is_machinery);
+        let mut machinery: Vec<_> = machinery.map(|own| Node::Class(own.iri.clone())).collect();
+        if are_machinery(&schema.untyped) {
+            machinery.push(Node::Untyped);
+        }
+        links.machinery = machinery.into_iter().map(|node| links.number(node)).collect();
         links
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.nodes.len()
     }
 
     /// The number of a node, which is added if it is new.
     pub fn number(&mut self, node: Node) -> usize {
-        let entry = self.0.entry(node);
+        let entry = self.nodes.entry(node);
         let number = entry.index();
         entry.or_default();
         number
     }
 
     pub fn node(&self, number: usize) -> &Node {
-        self.0.get_index(number).expect("a number comes from these links").0
+        self.nodes.get_index(number).expect("a number comes from these links").0
+    }
+
+    pub fn is_machinery(&self, node: usize) -> bool {
+        self.machinery.contains(&node)
     }
 
     pub fn leaving(&self, node: usize) -> &[Link] {
-        &self.0[node]
+        &self.nodes[node]
     }
 
     pub fn connect(&mut self, from: usize, link: Link) {
-        self.0[link.to].push(Link { hop: link.hop.reversed(), to: from, strength: link.strength });
-        self.0[from].push(link);
+        self.nodes[link.to].push(Link {
+            hop: link.hop.reversed(),
+            to: from,
+            strength: link.strength,
+        });
+        self.nodes[from].push(link);
     }
 
     fn add_properties(

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use oxrdf::NamedNode;
 
 use super::model::{Class, Properties, Schema};
@@ -23,24 +24,8 @@ const LANGUAGES: [&str; 10] = [
 ];
 
 /// Terms of those languages that any data may use.
-const EVERYDAY_TERMS: [&str; 16] = [
-    "NamedIndividual",
-    "Resource",
-    "Statement",
-    "Thing",
-    "comment",
-    "deprecated",
-    "first",
-    "isDefinedBy",
-    "label",
-    "object",
-    "predicate",
-    "rest",
-    "sameAs",
-    "seeAlso",
-    "subject",
-    "value",
-];
+const EVERYDAY_TERMS: &str = "Alt Bag List NamedIndividual Resource Seq Statement Thing comment \
+    deprecated first isDefinedBy label member object predicate rest sameAs seeAlso subject value";
 
 fn is_of_a_language(term: &NamedNode) -> bool {
     LANGUAGES.iter().any(|namespace| term.as_str().starts_with(namespace))
@@ -48,7 +33,11 @@ fn is_of_a_language(term: &NamedNode) -> bool {
 
 /// Whether a class or a property is of use only in an ontology or the like.
 fn describes_terms(term: &NamedNode) -> bool {
-    is_of_a_language(term) && !EVERYDAY_TERMS.contains(&local_name(term.as_str()))
+    let name = local_name(term.as_str());
+    // The members of a container are `rdf:_1` and so on.
+    is_of_a_language(term)
+        && !name.starts_with('_')
+        && EVERYDAY_TERMS.split(' ').all(|own| own != name)
 }
 
 /// Whether most of the triples of these properties are in the ontology's languages, labels aside.
@@ -64,57 +53,59 @@ pub fn are_machinery(properties: &Properties) -> bool {
     own > others
 }
 
-/// Marks the classes of the ontology's languages, and those whose instances mostly are terms or
-/// what terms point to, unless the data links to them or they to the data.
+/// Marks the classes of the ontology's languages. It also marks those whose instances mostly are
+/// terms or what terms point to, unless they have more links with the data than with terms.
 pub fn mark_machinery(schema: &mut Schema) {
-    let mut linked_from_terms = HashMap::<&NamedNode, u64>::new();
-    for class in schema.classes.iter().filter(|class| describes_terms(&class.iri)) {
-        for (target, count) in class.properties.values().flat_map(|own| &own.targets) {
-            let most = linked_from_terms.entry(target).or_default();
-            *most = (*count).max(*most);
+    let mut ties_to_terms = ties_to_terms(schema);
+    let data = schema.classes.iter().filter(|class| !is_of_a_language(&class.iri));
+    let mut surely_data = HashSet::new();
+    for class in data {
+        if ties_to_terms.get(&class.iri).is_none_or(|ties| *ties < class.instances.div_ceil(2)) {
+            surely_data.insert(&class.iri);
         }
     }
-    let mut suspects = HashSet::new();
-    let mut data = HashSet::new();
-    for class in schema.classes.iter().filter(|class| !is_of_a_language(&class.iri)) {
-        let linked = linked_from_terms.get(&class.iri).copied().unwrap_or(0);
-        if linked.max(described_as_terms(class)) >= class.instances.div_ceil(2) {
-            suspects.insert(&class.iri);
-        } else {
-            data.insert(&class.iri);
-        }
-    }
-    let links = class_links(schema);
-    loop {
-        let known = data.len();
-        for (one, other) in links.iter().flat_map(|(from, to)| [(*from, *to), (*to, *from)]) {
-            if data.contains(one) && suspects.remove(other) {
-                data.insert(other);
-            }
-        }
-        if data.len() == known {
-            break;
-        }
-    }
-    let data: HashSet<_> = data.into_iter().cloned().collect();
-    for class in &mut schema.classes {
-        class.is_machinery = !data.contains(&class.iri);
-    }
-}
-
-/// About how many of its instances have a property that only terms have.
-fn described_as_terms(class: &Class) -> u64 {
-    let own = class.properties.iter().filter(|(predicate, _)| describes_terms(predicate));
-    own.map(|(_, property)| property.count).max().unwrap_or(0)
-}
-
-/// The pairs of classes that a property of the data's own vocabulary connects.
-fn class_links(schema: &Schema) -> HashSet<(&NamedNode, &NamedNode)> {
-    let mut links = HashSet::new();
     for class in &schema.classes {
         for (_, property) in class.properties.iter().filter(|(own, _)| !describes_terms(own)) {
-            links.extend(property.targets.keys().map(|target| (&class.iri, target)));
+            for (target, count) in &property.targets {
+                for (one, other) in [(&class.iri, target), (target, &class.iri)] {
+                    if surely_data.contains(one)
+                        && let Some(ties) = ties_to_terms.get_mut(other)
+                    {
+                        *ties = ties.saturating_sub(*count);
+                    }
+                }
+            }
         }
     }
-    links
+    let is_machinery = |class: &Class| {
+        let is_tied = ties_to_terms.get(&class.iri).is_some_and(|ties| *ties > 0);
+        is_of_a_language(&class.iri) || (is_tied && !surely_data.contains(&class.iri))
+    };
+    let marks: Vec<_> = schema.classes.iter().map(is_machinery).collect();
+    for (class, mark) in schema.classes.iter_mut().zip(marks) {
+        class.is_machinery = mark;
+    }
+}
+
+/// For each class, the triples that describe its instances as terms, or those by which one class of
+/// terms points to them, whichever are more.
+fn ties_to_terms(schema: &Schema) -> HashMap<&NamedNode, u64> {
+    let mut ties = HashMap::new();
+    let mut raise = |class, count: u64| {
+        let most: &mut u64 = ties.entry(class).or_default();
+        *most = count.max(*most);
+    };
+    for class in &schema.classes {
+        for (_, property) in class.properties.iter().filter(|(own, _)| describes_terms(own)) {
+            raise(&class.iri, property.count);
+        }
+        if describes_terms(&class.iri) {
+            let targets = class.properties.values().flat_map(|property| &property.targets);
+            let counts = targets.map(|(target, count)| (target, *count)).into_grouping_map();
+            for (target, count) in counts.reduce(|sum, _, count| sum.saturating_add(count)) {
+                raise(target, count);
+            }
+        }
+    }
+    ties
 }

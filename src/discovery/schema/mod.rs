@@ -11,6 +11,7 @@ pub(super) mod links;
 mod lookup;
 mod machinery;
 mod model;
+mod parents;
 pub(super) mod patience;
 mod recount;
 pub(super) mod routes;

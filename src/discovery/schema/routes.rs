@@ -100,6 +100,11 @@ impl<'a> Routes<'a> {
 }
 
 impl Route {
+    /// Whether it passes through the ontology's machinery between its ends.
+    pub fn crosses_machinery(&self, links: &Links) -> bool {
+        self.nodes[1..self.hops.len()].iter().any(|node| links.is_machinery(*node))
+    }
+
     fn score_with(&self, link: &Link) -> f32 {
         let weight = match self.hops.last() {
             _ if !link.hop.is_inverse => 1.0,

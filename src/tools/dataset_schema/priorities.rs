@@ -88,8 +88,8 @@ pub fn of_question<'a>(outline: &Outline<'a>, predicates: &IndexSet<NamedNode>) 
     order.add_graphs(1);
     order.add_slots(each_once.iter().copied());
     order.pieces.extend(all.clone().map(Piece::Class));
-    order.add_slots(chosen.iter().copied());
     order.add_subclasses(FIRST_SUBCLASSES);
+    order.add_slots(chosen.iter().copied());
     order.add_class_comments(all.clone().take(FIRST_COMMENTS));
     order.add_detail(foremost, Detail::Comment);
     order.add_properties(&lists);
@@ -167,17 +167,16 @@ impl<'a, 'o> Order<'a, 'o> {
         }
     }
 
-    /// Values that repeat are an enumeration, and tell more than those that are merely few.
+    /// Values that repeat are an enumeration, and tell more than those that are merely few. Short
+    /// lists tell the most for their room.
     fn add_details(&mut self, slots: &[Slot]) {
+        let property = |slot: &Slot| self.outline.property(*slot).1;
         let mut enumerations = slots.to_vec();
-        enumerations.retain(|slot| {
-            let (_, property) = self.outline.property(*slot);
-            2 * property.values.len() as u64 <= property.count
-        });
+        enumerations.retain(|slot| 2 * property(slot).values.len() as u64 <= property(slot).count);
+        enumerations.sort_by_key(|slot| property(slot).values.len());
+        self.add_detail(slots, Detail::Range);
         self.add_detail(&enumerations, Detail::Values);
-        for detail in
-            [Detail::Range, Detail::Comment, Detail::Example, Detail::Values, Detail::Label]
-        {
+        for detail in [Detail::Comment, Detail::Example, Detail::Values, Detail::Label] {
             self.add_detail(slots, detail);
         }
     }

@@ -7,12 +7,13 @@ mod spread;
 
 use oxrdf::{NamedNode, Term};
 
+use super::patience::if_quick;
 use super::tally::Tally;
 use super::usage::LINKS;
 use super::values::Values;
 use crate::dataset::Reader;
 use crate::dataset::copy::tidy;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::sparql::sparql;
 use counter::{Counter, by_datatype};
 use patterns::Typing;
@@ -31,17 +32,11 @@ pub async fn by_store(reader: &Reader) -> Result<Tally> {
 
     // These queries are the hardest, and the counts are of use without them.
     let mut counts = counter.tally.clone();
-    if !counts.is_cut {
-        match spread::find_values_and_ranges(&mut counter).await {
-            Ok(()) if !counter.tally.is_cut => return Ok(counter.tally),
-            Ok(()) => {}
-            Err(error)
-                if matches!(error.code, Code::Timeout | Code::TooLarge | Code::StoreError) =>
-            {
-                tracing::debug!("the schema has no values or ranges: {error}");
-            }
-            Err(error) => return Err(error),
-        }
+    if !counts.is_cut
+        && if_quick(reader, spread::find_values_and_ranges(&mut counter)).await.is_some()
+        && !counter.tally.is_cut
+    {
+        return Ok(counter.tally);
     }
     counts.lacks_values = true;
     Ok(counts)

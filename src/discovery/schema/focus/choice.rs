@@ -52,6 +52,7 @@ impl Focus {
         choice.classes.sort_by(|_, one, _, other| other.total_cmp(one));
         choice.classes.truncate(MAX_SEEDS);
         choice.connect();
+        choice.add_user_of_dead_end();
         choice.add_parts();
         let class = |iri| schema.class(&iri).cloned().unwrap_or_else(|| Class::new(iri, 0));
         let classes = choice.classes.into_keys().map(class).collect();
@@ -77,6 +78,9 @@ impl<'a> Choice<'a> {
     fn add_named_classes(&mut self, evidence: &Evidence) {
         for (iri, score) in best_first(&evidence.classes).into_iter().take(MAX_SEEDS) {
             self.add_class(iri, score);
+            if score < INDIRECT_WEIGHT {
+                continue;
+            }
             for subclass in self.schema.subclasses(iri).into_iter().take(MAX_SUBCLASSES) {
                 self.add_class(&subclass.iri, score * INDIRECT_WEIGHT);
             }
@@ -85,9 +89,10 @@ impl<'a> Choice<'a> {
 
     /// The classes of the things that the question names, and of those that have a value it names.
     fn add_mentioned(&mut self, evidence: &Evidence) {
-        for Mention { class, score } in &evidence.mentions {
+        for Mention { class, predicate, score } in &evidence.mentions {
             if self.is_of_interest(class) {
                 self.add_class(class, *score);
+                self.predicates.extend(predicate.clone());
             }
         }
         let schema = self.schema;
@@ -143,7 +148,8 @@ impl<'a> Choice<'a> {
             }
             let from = [seed];
             let routes = Routes::new(&links, &from, &joined);
-            let best = (1..=MAX_HOPS).find_map(|hops| routes.of_length(hops).into_iter().next());
+            let mut all = (1..=MAX_HOPS).flat_map(|hops| routes.of_length(hops));
+            let best = all.find(|route| !route.crosses_machinery(&links));
             joined.push(seed);
             let Some(route) = best else { continue };
             self.predicates.extend(route.hops.into_iter().map(|hop| hop.predicate));
@@ -153,6 +159,29 @@ impl<'a> Choice<'a> {
                     joined.push(node);
                 }
             }
+        }
+    }
+
+    /// A category or the like leads nowhere, and is mostly named to choose among what points to it.
+    /// So if no chosen class links to another, this adds the one that links most to the first.
+    fn add_user_of_dead_end(&mut self) {
+        let schema = self.schema;
+        let chosen: Vec<_> = self.classes.keys().filter_map(|iri| schema.class(iri)).collect();
+        let mut properties = chosen.iter().flat_map(|class| class.properties.values());
+        if properties.any(|property| !property.targets.is_empty()) {
+            return;
+        }
+        let Some(first) = chosen.first() else { return };
+        let mut users = Vec::new();
+        for class in schema.classes.iter().filter(|class| !class.is_machinery) {
+            for (predicate, property) in &class.properties {
+                let count = property.targets.get(&first.iri);
+                users.extend(count.map(|count| (count, &class.iri, predicate)));
+            }
+        }
+        if let Some((_, class, predicate)) = users.into_iter().max() {
+            self.add_class(class, 0.0);
+            self.predicates.insert(predicate.clone());
         }
     }
 
@@ -173,9 +202,11 @@ impl<'a> Choice<'a> {
     }
 }
 
-/// Whether only this predicate leads to the class, once to each instance, and mostly from here.
+/// Whether the class has properties, and only this predicate leads to it: once to each instance, and
+/// mostly from here.
 fn is_part(class: &Class, predicate: &NamedNode, property: &Property) -> bool {
-    class.incoming.len() == 1
+    !class.properties.is_empty()
+        && class.incoming.len() == 1
         && class.incoming.get(predicate) == Some(&class.instances)
         && property.targets[&class.iri] >= class.instances.div_ceil(2)
 }

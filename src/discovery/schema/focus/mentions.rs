@@ -19,6 +19,8 @@ const MIN_SHARE_OF_PROPER_NAME: f32 = 0.2;
 
 pub struct Mention {
     pub class: NamedNode,
+    /// The property whose value the question has, unless that is a name.
+    pub predicate: Option<NamedNode>,
     /// From 0 to 1.
     pub score: f32,
 }
@@ -59,7 +61,12 @@ fn words_by_promise(question: &Question) -> Vec<(&str, bool)> {
 }
 
 fn mentions_in(hit: &Found, question: &Question) -> Vec<Mention> {
-    let score = question.share_of(hit.label.as_deref().unwrap_or_default());
-    let mention = |class: &String| Mention { class: NamedNode::new_unchecked(class), score };
+    let score = question.share_of(&hit.matched.text);
+    let predicate = if hit.matched.is_value { hit.matched.predicate.as_ref() } else { None };
+    let mention = |class: &String| Mention {
+        class: NamedNode::new_unchecked(class),
+        predicate: predicate.cloned(),
+        score,
+    };
     hit.types.iter().map(mention).collect()
 }

@@ -15,6 +15,8 @@ use crate::text::clip;
 
 /// What a name is worth for having one word of the question, however many others it has.
 const PART_OF_NAME: f32 = 0.4;
+/// What a name of several words is worth if the question has them all.
+const WHOLE_PHRASE: f32 = 1.5;
 /// What a word in a comment is worth, unless more than a few comments have it.
 const IN_COMMENT: f32 = 0.35;
 const FEW_COMMENTS: usize = 5;
@@ -67,7 +69,7 @@ fn by_words(question: &Question, texts: &[TermText]) -> Vec<f32> {
         }
         let best = fits.iter().copied().fold(f32::EPSILON, f32::max);
         for (score, fit) in scores.iter_mut().zip(fits) {
-            *score = score.max(fit * (fit / best).powi(2));
+            *score = score.max(fit.min(1.0) * (fit / best).powi(2));
         }
     }
     scores
@@ -94,7 +96,9 @@ impl TermWords {
     fn fit_of_names(&self, stem: &str) -> f32 {
         let mut best = 0.0_f32;
         for (stems, share) in self.names.iter().filter(|(_, share)| *share > 0.0) {
-            let whole = PART_OF_NAME + (1.0 - PART_OF_NAME) * share;
+            let is_whole_phrase = stems.len() > 1 && *share == 1.0;
+            let in_part = PART_OF_NAME + (1.0 - PART_OF_NAME) * share;
+            let whole = if is_whole_phrase { WHOLE_PHRASE } else { in_part };
             best = best.max(best_kinship(stem, stems) * whole);
         }
         best
