@@ -18,9 +18,9 @@ const PREFIX: &str = "prefixes = { ex = 'http://example.org/' }";
 
 async fn assert_schema(server: &Server) {
     let schema = server.ok("dataset_schema", json!({})).await;
-    let with_one_value = |uri: &str, count: u64, of_type: &str, value: &str| {
+    let with_one_value = |uri: &str, count: u64, kind: &str, value: &str| {
         let values = json!([{ "value": value, "count": count }]);
-        json!({ "uri": uri, "count": count, "types": [of_type], "example": value, "values": values })
+        json!({ "uri": uri, "count": count, "types": [kind], "example": value, "values": values })
     };
     let mut properties = json!([
         with_one_value("ex:age", 2, "xsd:integer", "5"),

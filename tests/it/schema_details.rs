@@ -70,10 +70,8 @@ async fn assert_details(server: &Server) {
     assert_eq!(range(status), json!([null, null]));
 
     let customer = class(server, "Customer").await;
-    assert_eq!(
-        customer["incoming"],
-        json!([{ "uri": "ex:buyer", "count": 61, "types": ["ex:Order", "ex:Paper", "rdfs:Resource"] }])
-    );
+    let sources = ["ex:Order", "ex:Paper", "rdfs:Resource"];
+    assert_eq!(customer["incoming"], json!([{ "uri": "ex:buyer", "count": 61, "types": sources }]));
     assert_eq!(entry(&customer["properties"], "ex:address")["values"], Value::Null);
 
     let overview = server.ok("dataset_schema", json!({})).await;

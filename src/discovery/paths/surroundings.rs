@@ -59,8 +59,8 @@ impl Surroundings {
         Ok(own)
     }
 
-    /// Links the entity to its neighbours' classes. Where not all of those were seen, its own classes
-    /// tell what else they may be. `other` is the path's other end, if that is an entity.
+    /// Links the entity to its neighbours' classes. Where not all of those were seen, its own
+    /// classes tell what else they may be. `other` is the path's other end, if that is an entity.
     pub async fn add_to(
         &self,
         links: &mut Links,

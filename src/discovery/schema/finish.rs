@@ -16,7 +16,7 @@ use crate::sparql::sparql;
 const MAX_LABELLED: usize = 500;
 
 impl Schema {
-    /// Puts the classes in order, and adds labels, the hierarchy and the vocabularies' own prefixes.
+    /// Puts the classes in order, and adds labels, the hierarchy and the vocabularies' prefixes.
     pub(super) async fn finish(mut self, reader: &Reader) -> Result<Self> {
         self.classes.retain(|class| class.instances > 0);
         let type_predicates = reader.dialect().type_predicates();

@@ -202,8 +202,8 @@ impl<'a> Choice<'a> {
     }
 }
 
-/// Whether the class has properties, and only this predicate leads to it: once to each instance, and
-/// mostly from here.
+/// Whether the class has properties, and only this predicate leads to it: once to each instance,
+/// and mostly from here.
 fn is_part(class: &Class, predicate: &NamedNode, property: &Property) -> bool {
     !class.properties.is_empty()
         && class.incoming.len() == 1

@@ -54,8 +54,8 @@ pub async fn relevance(
     .await
 }
 
-/// For each word of the question, the terms that fit it best push the others down. So `Sensor` gives
-/// way to `Flow_Sensor` if the question has both words, and the other way round if it has one.
+/// For each word of the question, the terms that fit it best push the others down. So `Sensor`
+/// gives way to `Flow_Sensor` if the question has both words, and otherwise the other way round.
 fn by_words(question: &Question, texts: &[TermText]) -> Vec<f32> {
     let terms: Vec<_> = texts.iter().map(|text| TermWords::new(text, question)).collect();
     let mut scores = vec![0.0_f32; terms.len()];
