@@ -79,6 +79,11 @@ pub fn labels(count: usize) -> Vec<String> {
             (0..3 + number % 2).flat_map(|_| [pick("bcdfghklmnprstvz"), pick("aeiou")]).collect()
         })
         .collect();
+    labels_of(&words, count, random)
+}
+
+/// Labels of two to four of these words, the first of which are very common.
+pub fn labels_of(words: &[String], count: usize, mut random: Random) -> Vec<String> {
     let label = |number: usize| {
         (0..2 + number % 3)
             .map(|_| words[random.skewed(words.len())].as_str())

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use oxrdf::vocab::rdfs::LABEL;
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::client::{Client, serving};
@@ -11,6 +11,8 @@ use crate::data;
 use crate::measure::{header, median, quantile, sizes};
 
 const SEARCHES: usize = 200;
+const MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
+const CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/embeddings");
 
 /// Makes a text to search for from a label.
 type Rewording = fn(&str) -> String;
@@ -44,14 +46,12 @@ pub fn by_words() {
 
 /// The model is kept under `target/tmp`. The vectors are made anew in each run.
 pub fn by_meaning() {
-    let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/embeddings");
-    let settings = format!(
-        "embeddings = {{ model = 'sentence-transformers/all-MiniLM-L6-v2', cache_dir = '{cache}' }}"
-    );
+    let settings = format!("embeddings = {{ model = '{MODEL}', cache_dir = '{CACHE}' }}");
+    let words = english_words(&settings);
     header(&["Labels", "Vectors, s", "After a restart, s", "Peak, MB", "Median, ms", "p95, ms"]);
     for size in sizes(&[100_000]) {
         let folder = TempDir::new().unwrap();
-        let labels = data::labels(size);
+        let labels = data::labels_of(&words, size, data::Random(1));
         let build = until_ready(&mut holding(&folder, &labels, &settings));
         let mut client = holding(&folder, &labels, &settings);
         let restart = until_ready(&mut client);
@@ -65,6 +65,17 @@ pub fn by_meaning() {
             quantile(times, 0.95)
         );
     }
+}
+
+/// The whole words in the model's vocabulary, the most common first. A first search downloads it.
+fn english_words(settings: &str) -> Vec<String> {
+    let folder = TempDir::new().unwrap();
+    until_ready(&mut holding(&folder, &["first".into()], settings));
+    let tokenizer = std::fs::read(format!("{CACHE}/models/{MODEL}/tokenizer.json")).unwrap();
+    let tokenizer: Value = serde_json::from_slice(&tokenizer).unwrap();
+    let is_word =
+        |token: &&String| token.len() > 4 && token.bytes().all(|b| b.is_ascii_lowercase());
+    tokenizer["model"]["vocab"].as_object().unwrap().keys().filter(is_word).cloned().collect()
 }
 
 /// An embedded dataset with one entity for each label. `settings` are for the top level.

@@ -20,8 +20,8 @@ const MAX_NEARNESS: f32 = 0.95;
 /// The most that [`fuse`] gives, so that an exact name stays first.
 const MAX_FUSED: f32 = 0.75;
 
-/// How near the text at each place is to the question, from 0 to 1. `part` tells the corpus from the
-/// dataset's others.
+/// How near the text at each place is to the question, from 0 to 1. `part` tells the corpus from
+/// the dataset's others.
 ///
 /// `None` without `[embeddings]`, and with a warning while vectors are missing. A reader that
 /// bypasses the cache waits for them.

@@ -6,6 +6,18 @@ use unicode_normalization::char::is_combining_mark;
 /// Where a word is cut. No language has longer words, and an index would refuse a huge one.
 const MAX_WORD_BYTES: usize = 60;
 
+/// English words that hold a question or a name together, and name nothing.
+const FILLERS: &str = "\
+    a about all also an and any are as at be been between both but by can could did do does each \
+    every find for from get give given had has have how i if in into is it its least list many \
+    me more most much my need no not of on only or other our per please retrieve return s select \
+    show so some than that the their them there these they this those to us want was we were \
+    what when where which who whom whose why will with without would you your";
+
+pub fn is_filler(word: &str) -> bool {
+    FILLERS.split(' ').any(|filler| filler == word)
+}
+
 /// The words of a text: in lower case, without accents, and split at punctuation and in camelCase.
 pub fn words(text: &str) -> Vec<String> {
     let mut words = Vec::new();

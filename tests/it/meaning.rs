@@ -161,6 +161,16 @@ async fn examples_are_found_by_meaning() {
 }
 
 #[tokio::test]
+async fn a_question_finds_schema_terms_by_meaning() {
+    let api = api().await;
+    let data = ":a a :Automobile ; :wheels 4 . :b a :Hound ; :legs 4 .";
+    let server = Server::embedded(data, &table(&api)).await;
+    let asked = json!({ "question": "where is my puppy", "fresh": true });
+    let classes = each(&server.ok("dataset_schema", asked).await["classes"], "uri");
+    assert!(matches!(&classes[..], [only] if only.ends_with("Hound")), "{classes:?}");
+}
+
+#[tokio::test]
 async fn a_flawed_table_is_refused_with_its_cause() {
     let server = Server::embedded("", "").await;
     for (keys, cause) in [

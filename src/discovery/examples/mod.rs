@@ -11,7 +11,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use super::extract::extract;
 use super::meaning::{fuse, nearness};
 use super::search::text_index::{Document, Filter, Indexes, TextIndex};
-use super::words::words;
+use super::words::{is_filler, words};
 use crate::cpu;
 use crate::dataset::{Derived, Index, Reader, index};
 use crate::embeddings::{Corpus, Key};
@@ -27,11 +27,6 @@ const MAX_TRIPLES: usize = 50_000;
 const MAX_WORDS: usize = 60;
 /// How long the example files wait for a remote store's own examples.
 const STORE_PATIENCE: Duration = Duration::from_secs(2);
-/// These say that something is asked, and nothing about what.
-const FILLERS: &str = "a all an and any are as at be been by can did do does each every find for \
-                       from get give given had has have how i in is it its list many me much of \
-                       on or our please retrieve return select show that the their them there \
-                       these this those to us was we were what when where which who why with";
 
 struct Examples {
     all: Vec<Example>,
@@ -195,6 +190,6 @@ fn document(example: &Example) -> Document {
 fn terms(text: &str) -> Vec<String> {
     let stemmer = Stemmer::create(Algorithm::English);
     let mut words = words(text);
-    words.retain(|word| !FILLERS.split_whitespace().any(|filler| filler == word));
+    words.retain(|word| !is_filler(word));
     words.iter().map(|word| stemmer.stem(word).into_owned()).collect()
 }

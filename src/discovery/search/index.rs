@@ -72,9 +72,12 @@ impl SearchIndex {
         part: &'static str,
     ) -> Result<Vec<Found>> {
         let index = Arc::new(self.clone());
-        let nearness = nearness(reader, part, &wanted.text.given, index.clone()).await;
+        let mut near = None;
+        if wanted.is_by_meaning_too {
+            near = nearness(reader, part, &wanted.text.given, index.clone()).await;
+        }
         let wanted = wanted.clone();
-        cpu::run(move || index.search(&wanted, &nearness.unwrap_or_default())).await
+        cpu::run(move || index.search(&wanted, &near.unwrap_or_default())).await
     }
 
     /// Candidates, in no order. An index without types cannot keep them to a class. `nearness` is

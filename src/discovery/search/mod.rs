@@ -52,7 +52,24 @@ pub async fn search(
     class: Option<&str>,
     limit: usize,
 ) -> Result<Vec<Found>> {
-    let mut wanted = Wanted::new(text);
+    best(reader, Wanted { is_by_meaning_too: true, ..Wanted::new(text) }, class, limit).await
+}
+
+/// The same, for things of any class that have words like these.
+pub(super) async fn search_by_words(
+    reader: &Reader,
+    text: &str,
+    limit: usize,
+) -> Result<Vec<Found>> {
+    best(reader, Wanted::new(text), None, limit).await
+}
+
+async fn best(
+    reader: &Reader,
+    mut wanted: Wanted,
+    class: Option<&str>,
+    limit: usize,
+) -> Result<Vec<Found>> {
     if !(1..=MAX_WORDS).contains(&wanted.text.words.len()) {
         let message = format!("`text` must have 1 to {MAX_WORDS} words");
         return Err(Code::InvalidArgument.error(message, "Give a name, or a few words of one."));

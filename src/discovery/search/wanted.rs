@@ -15,6 +15,7 @@ use crate::error::Result;
 pub struct Wanted {
     pub text: SearchText,
     pub class: Option<WantedClass>,
+    pub is_by_meaning_too: bool,
     /// The terms that the data uses. `None` if that is unknown, or makes no difference.
     pub used_terms: Option<Arc<BTreeSet<NamedNode>>>,
 }
@@ -28,7 +29,12 @@ pub struct WantedClass {
 
 impl Wanted {
     pub fn new(text: &str) -> Self {
-        Self { text: SearchText::new(text), class: None, used_terms: None }
+        Self {
+            text: SearchText::new(text),
+            class: None,
+            is_by_meaning_too: false,
+            used_terms: None,
+        }
     }
 }
 

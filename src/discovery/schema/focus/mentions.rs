@@ -7,7 +7,7 @@ use oxrdf::NamedNode;
 use super::question::{Question, content_stems};
 use crate::dataset::Reader;
 use crate::discovery::schema::patience::if_quick;
-use crate::discovery::search::{Found, search};
+use crate::discovery::search::{Found, search_by_words};
 
 /// The words that are searched for: in an index of our own, and in a store that is to be spared.
 const MAX_SEARCHES: usize = 12;
@@ -31,7 +31,8 @@ pub async fn mentions(reader: &Reader, question: &Question) -> Vec<Mention> {
     let most =
         if reader.dialect().forbids_scans { MAX_SEARCHES_WITHOUT_SCANS } else { MAX_SEARCHES };
     let words: Vec<_> = words_by_promise(question).into_iter().take(most).collect();
-    let searches = words.iter().map(|(word, _)| if_quick(reader, search(reader, word, None, HITS)));
+    let searches =
+        words.iter().map(|(word, _)| if_quick(reader, search_by_words(reader, word, HITS)));
     let outcomes = join_all(searches).await;
     let mut mentions = Vec::new();
     for ((_, is_proper_name), hits) in words.iter().zip(outcomes) {

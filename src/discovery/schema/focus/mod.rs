@@ -42,8 +42,9 @@ pub async fn focus(
     let predicates = lists.flat_map(Properties::keys).unique().cloned().collect();
     let class_names = classes.iter().map(|class| class.iri.clone()).collect();
     let evidence = Evidence {
-        classes: relevance(&question, class_names, schema, &glossary).await?,
-        predicates: relevance(&question, predicates, schema, &glossary).await?,
+        classes: relevance(reader, "classes", &question, class_names, schema, &glossary).await?,
+        predicates: relevance(reader, "properties", &question, predicates, schema, &glossary)
+            .await?,
         mentions,
         question,
     };

@@ -2,17 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::discovery::words::{likeness, stems, words};
+use crate::discovery::words::{is_filler, likeness, stems, words};
 
 /// The words of a question that are looked at.
 const MAX_WORDS: usize = 60;
-
-/// English words that hold a question or a name together, and name nothing.
-const FILLERS: &str = "a about all also an and any are as at be been between both but by can \
-    could did do does each every find for from get give had has have how i if in into is it its \
-    least list many me more most much my need no not of on only or other our per please s show \
-    so some than that the their them there these they this those to us want was we were what \
-    when where which who whom whose will with without would you your";
 
 #[derive(Clone)]
 pub struct Question {
@@ -39,7 +32,6 @@ impl Question {
 }
 
 pub fn content_stems(text: &str) -> Vec<String> {
-    let is_filler = |word: &str| FILLERS.split(' ').any(|filler| filler == word);
     let pairs = words(text).into_iter().zip(stems(text));
     pairs.filter(|(word, _)| !is_filler(word)).map(|(_, stem)| stem).collect()
 }

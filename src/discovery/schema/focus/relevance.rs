@@ -1,12 +1,15 @@
 //! How much each term of a schema bears on a question.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use oxrdf::NamedNode;
 
 use super::question::{Question, best_kinship, content_stems};
 use crate::cpu;
+use crate::dataset::Reader;
+use crate::discovery::meaning::{gist, nearest, nearness};
 use crate::discovery::schema::glossary::Glossary;
 use crate::discovery::schema::model::Schema;
 use crate::error::Result;
@@ -21,6 +24,10 @@ const WHOLE_PHRASE: f32 = 1.5;
 const IN_COMMENT: f32 = 0.35;
 const FEW_COMMENTS: usize = 5;
 const MAX_COMMENT_BYTES: usize = 500;
+/// A question speaks of several things, so it is never very near to one term. The nearest few
+/// start from this score.
+const AMONG_NEAREST: f32 = 0.15;
+const FEW_NEAREST: usize = 3;
 
 /// From 0 to 1. A term that has nothing to do with the question is left out.
 pub type Scores = HashMap<NamedNode, f32>;
@@ -32,8 +39,17 @@ struct TermText {
     comment: Option<String>,
 }
 
-/// Scores the terms, which are all classes or all properties.
+impl TermText {
+    fn gist(&self) -> String {
+        let name = local_name(self.iri.as_str());
+        gist(name, self.label.as_deref(), self.comment.as_deref()).unwrap_or_default()
+    }
+}
+
+/// Scores the terms by words and by meaning. They are all of one `kind`: classes or properties.
 pub async fn relevance(
+    reader: &Reader,
+    kind: &'static str,
     question: &Question,
     terms: Vec<NamedNode>,
     schema: &Schema,
@@ -45,9 +61,16 @@ pub async fn relevance(
         let comment = glossary.comments.get(&iri).map(|own| clip(own, MAX_COMMENT_BYTES).into());
         texts.push(TermText { iri, label, comment });
     }
+    let gists: Vec<_> = texts.iter().map(TermText::gist).collect();
+    let nearness =
+        nearness(reader, kind, &question.text, Arc::new(gists)).await.unwrap_or_default();
     let question = question.clone();
     cpu::run(move || {
-        let scores = by_words(&question, &texts);
+        let mut scores = by_words(&question, &texts);
+        for place in nearest(&nearness).take(FEW_NEAREST) {
+            scores[place] =
+                scores[place].max(AMONG_NEAREST + (1.0 - AMONG_NEAREST) * nearness[place]);
+        }
         let scored = texts.into_iter().map(|text| text.iri).zip(scores);
         Ok(scored.filter(|(_, score)| *score > 0.0).collect())
     })
