@@ -11,7 +11,7 @@ pub const OPEN_METADATA: &str = "https://open-metadata.org/ontology/";
 pub const FETCH_OPTIONS: &str = "get:";
 
 /// The prefixes that need no declaration, with their namespaces.
-pub const WELL_KNOWN: [(&str, &str); 24] = [
+pub const WELL_KNOWN: [(&str, &str); 29] = [
     ("rdf", RDF),
     ("rdfs", "http://www.w3.org/2000/01/rdf-schema#"),
     ("owl", "http://www.w3.org/2002/07/owl#"),
@@ -35,6 +35,11 @@ pub const WELL_KNOWN: [(&str, &str); 24] = [
     ("geof", "http://www.opengis.net/def/function/geosparql/"),
     ("obo", "http://purl.obolibrary.org/obo/"),
     ("dbo", "http://dbpedia.org/ontology/"),
+    ("dbr", "http://dbpedia.org/resource/"),
+    ("dbp", "http://dbpedia.org/property/"),
+    ("dbc", "http://dbpedia.org/resource/Category:"),
+    ("dbt", "http://dbpedia.org/resource/Template:"),
+    ("yago", "http://dbpedia.org/class/yago/"),
     ("om", OPEN_METADATA),
 ];
 

@@ -5,7 +5,7 @@ use oxrdf::{Literal, NamedNode, Term};
 
 use crate::config::Iri;
 use crate::dataset::{Reader, Window, Windowed};
-use crate::discovery::{ClassName, labels, string_spellings, types};
+use crate::discovery::{ClassName, labels, prefixes_for, string_spellings, types};
 use crate::error::Result;
 use crate::namespaces::OPEN_METADATA;
 use crate::rdf::{is_nameable, lexical, local_name};
@@ -63,7 +63,8 @@ pub async fn tagged_entities(
     class: Option<&str>,
     window: Window,
 ) -> Result<TaggedEntities> {
-    let class = class.map(|name| ClassName::new(name, reader.dataset.prefixes()));
+    let prefixes = prefixes_for(reader, class.unwrap_or_default()).await;
+    let class = class.map(|name| ClassName::new(name, &prefixes));
     let forbids_scans = reader.dialect().forbids_scans;
     let bearers = if forbids_scans {
         first_bearers(reader, tag).await?

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::RwLock;
 use tokio::sync::Semaphore;
 
 use super::inputs::Inputs;
@@ -18,11 +19,15 @@ const REMEMBERED_BYTES: usize = 2 << 20;
 const MAX_REMEMBERED_QUERY_BYTES: usize = REMEMBERED_BYTES / 16;
 /// What an entry takes in the cache itself.
 const ENTRY_BYTES: usize = 300;
+/// With so many prefixes, no more are learnt.
+const MAX_PREFIXES: usize = 10_000;
 
 pub struct Guard {
     /// The policy until the store's kind and its files' prefixes are known.
     first_policy: Arc<Policy>,
     final_policy: OnceLock<Arc<Policy>>,
+    /// The final policy with the prefixes that have been learnt since. `None` until there are any.
+    widened_policy: RwLock<Option<Arc<Policy>>>,
     /// The keys are hashes of the texts, because the cache keeps thousands of keys after their
     /// entries are gone.
     checked: moka::future::Cache<u64, Arc<Remembered>>,
@@ -47,6 +52,7 @@ impl Guard {
         Self {
             first_policy: Arc::new(first_policy),
             final_policy: OnceLock::new(),
+            widened_policy: RwLock::default(),
             checked,
             hasher: RandomState::new(),
             parsers: Arc::new(Semaphore::new(config.limits.concurrent)),
@@ -61,8 +67,29 @@ impl Guard {
         self.final_policy.get_or_init(|| Arc::new(policy()));
     }
 
+    /// The policy that follows from the configuration, the files and the kind of store.
     pub fn policy(&self) -> &Arc<Policy> {
         self.final_policy.get().unwrap_or(&self.first_policy)
+    }
+
+    /// The same, with the prefixes that have been learnt.
+    pub fn known_policy(&self) -> Arc<Policy> {
+        self.widened_policy.read().as_ref().unwrap_or(self.policy()).clone()
+    }
+
+    /// Adds the prefixes whose names are new. No name ever changes its meaning.
+    pub(super) fn learn(&self, more: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) {
+        let Some(final_policy) = self.final_policy.get() else { return };
+        let mut widened = self.widened_policy.write();
+        let policy = widened.as_ref().unwrap_or(final_policy);
+        let known = policy.prefixes.pairs().len();
+        let more = more.into_iter().take(MAX_PREFIXES.saturating_sub(known));
+        let prefixes = policy.prefixes.clone().with_unused(more);
+        if prefixes.pairs().len() > known {
+            *widened = Some(Arc::new(Policy { prefixes, ..Policy::clone(policy) }));
+            // Vendor syntax has passed with prefixes that were left to the store.
+            self.checked.invalidate_all();
+        }
     }
 
     pub async fn check_query(&self, text: &str) -> Result<Arc<CheckedQuery>> {
@@ -77,7 +104,7 @@ impl Guard {
             let (query, bytes) = cpu::measured(|| CheckedQuery::new(text, policy).map(Arc::new));
             Ok((query?, bytes + text.len() + ENTRY_BYTES))
         };
-        let (query, bytes) = self.parse(self.policy().clone(), text, check).await?;
+        let (query, bytes) = self.parse(self.known_policy(), text, check).await?;
         if is_final && bytes < MAX_REMEMBERED_QUERY_BYTES {
             let entry = Remembered { text: text.to_owned(), query: query.clone(), bytes };
             self.checked.insert(key, Arc::new(entry)).await;
@@ -91,7 +118,7 @@ impl Guard {
     }
 
     pub async fn check_update(&self, text: &str) -> Result<Arc<CheckedUpdate>> {
-        self.parse(self.policy().clone(), text, CheckedUpdate::new).await.map(Arc::new)
+        self.parse(self.known_policy(), text, CheckedUpdate::new).await.map(Arc::new)
     }
 
     async fn parse<T: Send + 'static>(

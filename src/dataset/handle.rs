@@ -233,7 +233,7 @@ impl Dataset {
     }
 
     /// The same, as far as this replica knows.
-    pub(super) fn settled_generation(&self) -> Option<u64> {
+    pub fn settled_generation(&self) -> Option<u64> {
         let all = self.members().iter().map(Arc::as_ref).chain([self]);
         all.map(|dataset| dataset.endpoint().generation().settled()).sum()
     }
@@ -274,8 +274,22 @@ impl Dataset {
         Code::Timeout.error(message, hint)
     }
 
+    /// The prefixes of its configuration, its files and its kind. Output uses these.
     pub fn prefixes(&self) -> &Prefixes {
         &self.guard.policy().prefixes
+    }
+
+    /// The prefixes that a caller may use: those, and all that it has learnt.
+    pub fn known_prefixes(&self) -> Prefixes {
+        self.guard.known_policy().prefixes.clone()
+    }
+
+    /// Lets callers use these prefixes too, unless their names mean something already.
+    pub fn learn_prefixes(
+        &self,
+        prefixes: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) {
+        self.guard.learn(prefixes);
     }
 
     pub fn dialect(&self) -> &Dialect {

@@ -140,6 +140,29 @@ pub fn at_hand_by<R: Recipe>(reader: &Reader, recipe: &R) -> Option<Derived<R::I
     dataset.indexes.peek(variant(recipe), dataset.settled_generation()?)
 }
 
+/// Like [`at_hand`], for whoever rules things out by the index: `None` once it is older than
+/// `cache_ttl_s`, and for a fresh read.
+pub fn unexpired<T: Index>(reader: &Reader) -> Option<Derived<T>> {
+    if reader.cache != CachePolicy::Use {
+        return None;
+    }
+    let dataset = &reader.dataset;
+    let variant = variant(&Sole::<T>(PhantomData));
+    let lifetime = dataset.settings.cache_ttl_s.0;
+    dataset.indexes.peek_unexpired(variant, dataset.settled_generation()?, lifetime)
+}
+
+/// The index that was built last. It may lack the [`unseen_changes`].
+pub fn latest<T: Index>(reader: &Reader) -> Option<Derived<T>> {
+    reader.dataset.indexes.peek_latest(variant(&Sole::<T>(PhantomData)))
+}
+
+/// The changes that some index has yet to take, the oldest first. `None` unless all are known.
+pub fn unseen_changes(reader: &Reader) -> Option<Vec<Arc<Patch>>> {
+    let dataset = &reader.dataset;
+    dataset.patches_between(dataset.indexes.oldest_generation()?, dataset.settled_generation()?)
+}
+
 fn variant(recipe: &impl Recipe) -> u64 {
     let mut hasher = DefaultHasher::new();
     recipe.hash(&mut hasher);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use oxrdf::{NamedNode, Quad, TermRef};
 
-use super::schema::void;
+use super::schema::{Schema, void};
 use crate::dataset::{Derived, Index, Reader, Update};
 use crate::error::Result;
 use crate::graph::Patch;
@@ -33,13 +33,19 @@ impl Vocabulary {
     /// The terms that the dataset's VoID files name.
     async fn described(reader: &Reader) -> Result<Self> {
         let described = void(reader).await?;
-        let mut terms = Self::default();
+        let mut terms = Self::of_schema(&described.schema);
         terms.predicates.extend(described.properties.keys().cloned());
-        for class in &described.schema.classes {
+        Ok(terms)
+    }
+
+    pub fn of_schema(schema: &Schema) -> Self {
+        let mut terms = Self::default();
+        terms.predicates.extend(schema.untyped.keys().cloned());
+        for class in &schema.classes {
             terms.classes.insert(class.iri.clone());
             terms.predicates.extend(class.properties.keys().cloned());
         }
-        Ok(terms)
+        terms
     }
 
     fn used_by(quads: &[Quad], dialect: &Dialect) -> Self {

@@ -8,10 +8,11 @@ use parking_lot::Mutex;
 
 use super::admission::Slot;
 use super::gateway::Gateway;
+use super::lookahead::collector_with_lookahead;
 use super::request::PageRequest;
 use crate::cpu;
 use crate::error::{Code, Result};
-use crate::rdf::{Collector, Page, Shape, Sink, TableFormat, View};
+use crate::rdf::{Page, Shape, Sink, View};
 use crate::sparql::{Form, Slice};
 use crate::store::{Ending, Read};
 
@@ -140,13 +141,14 @@ impl PageFetch<'_> {
     ) -> Result<(Page, Ending)> {
         let PageRequest { query, copy, deadline, .. } = self.request;
         let mut prefixes = self.request.prefixes.clone();
-        if matches!(view.shape, Shape::Graph(_) | Shape::Table(TableFormat::Compact)) {
+        if view.shape.has_prefixes() {
             prefixes = prefixes.with(query.prefixes().iter().cloned());
         }
-        let collector = Arc::new(Mutex::new(Collector::new(view, prefixes)));
+        let (query, collector) = collector_with_lookahead(query, view, prefixes).await?;
+        let collector = Arc::new(Mutex::new(collector));
         let (offset, limit) = view.rows_to_read();
         let read = Read {
-            query: query.clone(),
+            query,
             slice: Slice { offset, limit: Some(limit), break_ties: ties == Ties::Broken },
             exact_columns,
             sink: collector.clone(),

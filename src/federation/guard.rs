@@ -47,10 +47,12 @@ async fn check_as_join(
     for dataset in reader.allowlist.datasets() {
         if names.iter().any(|name| name == dataset.name.as_str()) {
             dataset.prepare().await;
-            named.push(&**dataset.guard.policy());
+            named.push(dataset.guard.known_policy());
         }
     }
-    let members: Vec<_> = members.iter().map(|dataset| &**dataset.guard.policy()).collect();
+    let members: Vec<_> = members.iter().map(|dataset| dataset.guard.known_policy()).collect();
+    let members: Vec<_> = members.iter().map(Arc::as_ref).collect();
+    let named: Vec<_> = named.iter().map(Arc::as_ref).collect();
     let policy = Arc::new(Policy::for_join(&members, &named));
     reader.dataset.guard.check_query_by(policy, text).await
 }

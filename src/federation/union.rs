@@ -9,8 +9,9 @@ use super::evaluate::evaluate;
 use super::session::Author;
 use crate::cpu;
 use crate::dataset::{Answer, Dataset, Frozen, JoinReport, Reader, Recall, Source};
+use crate::endpoint::collector_with_lookahead;
 use crate::error::Result;
-use crate::rdf::{Collector, Sink, View};
+use crate::rdf::{Sink, View};
 use crate::sparql::{CheckedQuery, Form, Slice};
 use crate::store::{Dialect, Ending, Snapshot};
 
@@ -62,7 +63,7 @@ impl Source for Union {
         };
         view.limit = rows_left.min(view.limit as u64) as usize;
         let prefixes = reader.dataset.prefixes().clone().with(query.prefixes().iter().cloned());
-        let mut collector = Collector::new(view, prefixes);
+        let (query, mut collector) = collector_with_lookahead(&query, view, prefixes).await?;
         // Without ORDER BY the rows come in another order for each LIMIT, so those of earlier pages
         // are picked out.
         if !query.is_ordered()

@@ -11,7 +11,7 @@ use super::budget::Budget;
 use super::iris::{ESCAPED_IRI, escape_iris};
 use super::objects::Objects;
 use super::overlap::{Overlap, fingerprint};
-use super::page::Page;
+use super::page::{Edge, Page};
 use super::page_writer::PageWriter;
 use super::prefixes::Prefixes;
 use super::terms::{is_roundable, make_xml_safe, row_weight, shorten};
@@ -52,6 +52,9 @@ pub struct Collector {
     lost_bytes: usize,
     /// The rows that came when the page was already full.
     surplus_rows: usize,
+    /// The answer ends with the window, so a further row is only there to be compared.
+    ends_the_answer: bool,
+    next_row: Option<Row>,
     is_budget_spent: bool,
     has_replaced_characters: bool,
     has_escaped_iris: bool,
@@ -88,6 +91,8 @@ impl Collector {
             next_measured_weight: view.budget.bytes,
             lost_bytes: 0,
             surplus_rows: 0,
+            ends_the_answer: false,
+            next_row: None,
             is_budget_spent: false,
             has_replaced_characters: false,
             has_escaped_iris: false,
@@ -101,6 +106,11 @@ impl Collector {
     /// read from its start.
     pub fn skipping(self, delivered: impl IntoIterator<Item = u64>) -> Self {
         Self { overlap: Overlap::scattered(delivered), ..self }
+    }
+
+    /// Takes the row after the window for the page's [`Edge`], and not for a sign of more.
+    pub fn ending_the_answer(self) -> Self {
+        Self { ends_the_answer: true, ..self }
     }
 
     /// The page for triples that are at hand.
@@ -164,6 +174,9 @@ impl Collector {
             }
             self.fingerprints.push(fingerprint);
         }
+        if self.ends_the_answer && self.rows.len() == self.view.limit {
+            return Ok(self.keep_next_row(row));
+        }
         if self.is_budget_spent || self.rows.len() == self.view.limit {
             return Ok(self.count_surplus_row());
         }
@@ -186,6 +199,17 @@ impl Collector {
     fn count_surplus_row(&mut self) -> ControlFlow<()> {
         self.surplus_rows += 1;
         if self.is_budget_spent || self.surplus_rows > 1 { Break(()) } else { Continue(()) }
+    }
+
+    fn keep_next_row(&mut self, mut row: Row) -> ControlFlow<()> {
+        if self.next_row.is_some() {
+            return Break(());
+        }
+        for term in row.iter_mut().flatten() {
+            shorten(term, self.view.budget.bytes);
+        }
+        self.next_row = Some(row);
+        Continue(())
     }
 
     /// Takes out of a term what the budget or the format could never hold.
@@ -260,10 +284,22 @@ impl Collector {
         page.overlap = mem::take(&mut self.overlap);
         page.fingerprints = self.fingerprints.iter().take(page.count).copied().collect();
         page.columns = mem::take(&mut self.writer.columns);
+        if let [row] = shown {
+            for (column, term) in page.columns.iter().zip(row) {
+                if matches!(term, Some(Term::Literal(literal)) if literal.value() == "0") {
+                    page.zero_columns.push(column.clone());
+                }
+            }
+        }
+        if let (Some(last), Some(next)) = (shown.last(), self.next_row.take())
+            && !page.truncated
+        {
+            page.edge = Some(Edge { last: last.clone(), next });
+        }
         match self.view.shape {
             Shape::Terms => page.rows = self.rows.drain(..page.count).collect(),
             Shape::Objects => page.objects = Objects::write(&page.columns, shown)?,
-            Shape::Table(_) | Shape::Graph(_) => {}
+            Shape::CompactObjects | Shape::Table(_) | Shape::Graph(_) => {}
         }
         Ok(())
     }

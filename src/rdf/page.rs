@@ -1,9 +1,10 @@
 //! As much of an answer as one call may return.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::answer::Row;
 use super::budget::{Measured, Size};
+use super::memo::Memo;
 use super::objects::Objects;
 use super::overlap::Overlap;
 use super::terms::row_weight;
@@ -14,6 +15,8 @@ pub struct Page {
     pub columns: Vec<String>,
     pub text: String,
     pub objects: Objects,
+    /// The prefixes that `objects` use.
+    pub prefixes: BTreeMap<String, String>,
     pub rows: Vec<Row>,
     pub boolean: bool,
     /// The number of rows or triples in the payload.
@@ -32,7 +35,19 @@ pub struct Page {
     /// A fingerprint of each row, if the page can be followed.
     pub fingerprints: Vec<u64>,
     pub warnings: Vec<String>,
+    /// If it has just one row, the columns in which that has the value 0.
+    pub zero_columns: Vec<String>,
+    /// `None` unless a row past the query's LIMIT was read.
+    pub edge: Option<Edge>,
+    pub memo: Memo,
     pub(super) size: Size,
+}
+
+/// The rows on either side of a query's LIMIT.
+#[derive(Debug)]
+pub struct Edge {
+    pub last: Row,
+    pub next: Row,
 }
 
 impl Measured for Page {
@@ -44,7 +59,10 @@ impl Measured for Page {
 impl Page {
     /// Roughly the memory that the page takes.
     pub fn weight(&self) -> usize {
+        let prefixes = self.prefixes.iter().map(|(name, namespace)| name.len() + namespace.len());
         size_of::<Self>()
+            + prefixes.sum::<usize>()
+            + self.edge.as_ref().map_or(0, |edge| row_weight(&edge.last) + row_weight(&edge.next))
             + self.text.len()
             + self.objects.bytes()
             + size_of_val(self.fingerprints.as_slice())

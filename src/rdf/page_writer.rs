@@ -5,8 +5,10 @@ use oxrdf::Term;
 use super::answer::Row;
 use super::budget::{Measured, Size};
 use super::choice::Choice;
+use super::compact::CompactRows;
 use super::format::GraphFormat;
 use super::iris::escape_iris;
+use super::objects::Objects;
 use super::page::Page;
 use super::prefixes::Prefixes;
 use super::terms::{lexical, row_as_triple, row_weight};
@@ -28,13 +30,21 @@ impl PageWriter {
         Self { shape, prefixes, columns: Vec::new(), boolean: None }
     }
 
-    /// A page with the text and the size of these rows. Objects and terms are only measured.
+    /// A page with the payload and the size of these rows. Plain objects and terms are only
+    /// measured.
     pub fn render(&self, rows: &[Row]) -> Result<Page> {
         let boolean = self.boolean.unwrap_or_default();
         let mut page = Page { count: rows.len(), boolean, ..Page::default() };
         match self.shape {
             Shape::Terms => page.size.bytes = rows.iter().map(row_weight).sum(),
             Shape::Objects => page.size = self.size_as_objects(rows),
+            Shape::CompactObjects => {
+                let CompactRows { rows, prefixes } = CompactRows::new(rows, &self.prefixes);
+                page.objects = Objects::write(&self.columns, &rows)?;
+                let bytes = page.objects.bytes() + serde_json::json!(prefixes).size().bytes;
+                page.size = Size { bytes, in_json: bytes };
+                page.prefixes = prefixes;
+            }
             Shape::Table(format) => {
                 page.text = match self.boolean {
                     Some(value) => format.write_boolean(value)?,

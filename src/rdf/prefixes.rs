@@ -8,15 +8,15 @@ use indexmap::IndexMap;
 use oxrdf::NamedNode;
 
 use super::iris::{has_scheme, is_nameable, is_writable, split_iri};
+use super::made_up_prefix::{is_made_up, made_up_names};
 use crate::namespaces::WELL_KNOWN;
 
 /// A serializer tries each prefix on each IRI, and a reader has to keep them in mind.
 const MAX_DERIVED_PREFIXES: usize = 40;
 
-const MAX_STEM_BYTES: usize = 10;
-
-/// Words of a namespace that do not tell it from others.
-const COMMON_WORDS: [&str; 8] = ["http", "https", "urn", "www", "org", "com", "net", "ns"];
+/// With these before its colon, an argument is a whole IRI, or a query says something to Virtuoso.
+const RESERVED_NAMES: [&str; 11] =
+    ["http", "https", "urn", "mailto", "tag", "file", "dataset", "bif", "sql", "java", "get"];
 
 /// Prefix names with their namespaces. A later entry wins over an earlier one.
 #[derive(Debug, Clone)]
@@ -40,7 +40,8 @@ impl Prefixes {
         self
     }
 
-    /// Adds those of the pairs that are valid, and whose name and namespace are both new.
+    /// Adds those of the pairs that are valid, and whose names are new. Output goes on to use the
+    /// name that a namespace had before.
     pub fn with_unused(
         mut self,
         more: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
@@ -48,15 +49,23 @@ impl Prefixes {
         for (name, namespace) in more {
             let name = name.as_ref();
             let namespace = namespace.as_ref();
-            let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-            let is_used =
-                self.0.contains_key(name) || self.0.values().any(|known| known == namespace);
-            if is_valid && !is_used {
-                self.declare(name.into(), namespace.into());
+            if !self.0.contains_key(name) && Self::may_learn(name) && is_namespace(namespace) {
+                Arc::make_mut(&mut self.0).shift_insert(0, name.into(), namespace.into());
             }
         }
         self
+    }
+
+    /// Whether the data itself may give this name a meaning.
+    pub fn may_learn(name: &str) -> bool {
+        !name.is_empty() && is_name(name) && !RESERVED_NAMES.contains(&name)
+    }
+
+    /// The prefix of an argument. `None` if that can only be a whole IRI.
+    pub fn prefix_of(argument: &str) -> Option<&str> {
+        let (prefix, local) = argument.trim().split_once(':')?;
+        let is_whole = prefix.starts_with('<') || local.starts_with("//") || local.contains(',');
+        if is_whole { None } else { Some(prefix) }
     }
 
     /// Adds what several sources declare. A name that two of them give different meanings is no
@@ -83,12 +92,7 @@ impl Prefixes {
 
     /// Whether a document's declaration could stand in a query too.
     pub fn is_declarable(name: &str, namespace: &str) -> bool {
-        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
-            && !name.starts_with(|c: char| !c.is_ascii_alphabetic());
-        is_name
-            && !namespace.starts_with("file:")
-            && is_nameable(&NamedNode::new_unchecked(namespace))
-            && oxiri::Iri::parse(namespace).is_ok()
+        is_name(name) && is_namespace(namespace) && !namespace.starts_with("file:")
     }
 
     /// The namespace of a prefix. `None` if the name is not known.
@@ -113,12 +117,14 @@ impl Prefixes {
         Some(NamedNode::new_unchecked(iri))
     }
 
+    /// The names with their namespaces. The one that output prefers comes last.
+    pub fn pairs(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> + ExactSizeIterator {
+        self.0.iter().map(|(name, namespace)| (name.as_str(), namespace.as_str()))
+    }
+
     /// The pairs that are not among the well-known ones.
     pub fn beyond_default(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0
-            .iter()
-            .map(|(name, namespace)| (name.as_str(), namespace.as_str()))
-            .filter(|pair| !WELL_KNOWN.contains(pair))
+        self.pairs().filter(|pair| !WELL_KNOWN.contains(pair))
     }
 
     /// An IRI's name under one of these prefixes. `None` if it has to be written whole.
@@ -142,19 +148,20 @@ impl Prefixes {
             *uses.entry(namespace).or_default() += 1;
         }
         uses.retain(|namespace, count| {
-            let is_worthwhile = *count > 1 || known_names.contains_key(namespace);
-            is_worthwhile && oxiri::Iri::parse(*namespace).is_ok()
+            let is_familiar = known_names.get(namespace).is_some_and(|name| !is_made_up(name));
+            (*count > 1 || is_familiar) && is_namespace(namespace)
         });
         // Those that save the most bytes come first.
         uses.sort_by_cached_key(|namespace, count| Reverse(namespace.len() * count));
 
         let mut derived = BTreeMap::new();
         for namespace in uses.into_keys().take(MAX_DERIVED_PREFIXES) {
+            let is_free = |name: &String| self.get(name).is_none() && !derived.contains_key(name);
             let name = match known_names.get(namespace) {
-                Some(name) => (*name).clone(),
-                None => self.invent_name(namespace, &derived),
+                Some(name) => Some((*name).clone()),
+                None => made_up_names(namespace).into_iter().find(is_free),
             };
-            derived.insert(name, namespace);
+            derived.extend(name.map(|name| (name, namespace)));
         }
         derived
     }
@@ -169,23 +176,8 @@ impl Prefixes {
     }
 
     fn expand_prefixed(&self, name: &str) -> Option<String> {
-        let (prefix, local) = name.split_once(':')?;
-        if local.starts_with("//") || local.contains(',') {
-            return None;
-        }
-        Some(format!("{}{local}", self.get(prefix)?))
-    }
-
-    /// A name for the namespace that is neither known nor `taken`.
-    fn invent_name(&self, namespace: &str, taken: &BTreeMap<String, &str>) -> String {
-        let stem = stem(namespace);
-        let mut name = stem.clone();
-        let mut number = 1;
-        while self.0.contains_key(&name) || taken.contains_key(&name) {
-            number += 1;
-            name = format!("{stem}{number}");
-        }
-        name
+        let prefix = Self::prefix_of(name)?;
+        Some(format!("{}{}", self.get(prefix)?, &name[prefix.len() + 1..]))
     }
 }
 
@@ -204,9 +196,23 @@ impl<'a> Abbreviations<'a> {
         Some(format!("{prefix}:{local}"))
     }
 
+    /// Gives up the prefixes that fail the test. Their IRIs are then written whole.
+    pub fn retain(&mut self, may_stay: impl Fn(&str) -> bool) {
+        self.0.retain(|name, _| may_stay(name));
+    }
+
     pub fn declarations(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, namespace)| (name.as_str(), *namespace))
     }
+}
+
+fn is_name(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
+        && !name.starts_with(|c: char| !c.is_ascii_alphabetic())
+}
+
+fn is_namespace(namespace: &str) -> bool {
+    is_nameable(&NamedNode::new_unchecked(namespace)) && oxiri::Iri::parse(namespace).is_ok()
 }
 
 /// An IRI's namespace and local name. `None` unless that can be pasted into a query as it is.
@@ -223,11 +229,4 @@ fn is_plain_local_name(local: &str) -> bool {
 
 fn starts_with_two_hex_digits(text: &str) -> bool {
     text.as_bytes().get(..2).is_some_and(|digits| digits.iter().all(u8::is_ascii_hexdigit))
-}
-
-/// A short name made from the last word of a namespace.
-fn stem(namespace: &str) -> String {
-    let mut words = namespace.rsplit(|c: char| !c.is_ascii_alphabetic());
-    let word = words.find(|word| word.len() > 1 && !COMMON_WORDS.contains(word)).unwrap_or("ns");
-    word[..word.len().min(MAX_STEM_BYTES)].to_ascii_lowercase()
 }

@@ -35,6 +35,8 @@ impl View {
 pub enum Shape {
     /// One JSON object for each row.
     Objects,
+    /// The same, with prefixed names for IRIs.
+    CompactObjects,
     Table(TableFormat),
     /// Triples, or rows whose first three columns are one.
     Graph(GraphFormat),
@@ -43,6 +45,11 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Whether it writes prefixed names.
+    pub fn has_prefixes(self) -> bool {
+        matches!(self, Self::CompactObjects | Self::Table(TableFormat::Compact) | Self::Graph(_))
+    }
+
     /// Whether it writes IRIs between `<` and `>`.
     pub(super) fn has_angle_brackets(self) -> bool {
         matches!(

@@ -16,12 +16,15 @@ use super::token::TokenKind;
 use super::{parse, screen, walk};
 use crate::error::{Error, Result};
 
+/// The longest text that [`CheckedQuery::is_brief`] admits, after its prologue.
+const MAX_BRIEF_BYTES: usize = 300;
+
 /// A query that only reads, and reaches nothing that its dataset's [`Policy`] forbids.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct CheckedQuery {
-    text: String,
+    pub(super) text: String,
     pub(super) outline: Outline,
-    algebra: Option<Query>,
+    pub(super) algebra: Option<Query>,
     columns: Vec<String>,
     prefixes: Vec<(String, String)>,
     added_prefixes: Vec<String>,
@@ -71,6 +74,11 @@ impl CheckedQuery {
     /// The text to send: as it was given, with missing prefixes declared.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Whether it is so short that any thread has the stack and the time to walk its algebra.
+    pub fn is_brief(&self) -> bool {
+        self.outline.end - self.outline.body_start <= MAX_BRIEF_BYTES
     }
 
     pub fn form(&self) -> Form {

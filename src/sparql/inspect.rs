@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::rdf::xsd;
 
 /// What is known of a pattern that has passed.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Findings {
     /// The same data may give another answer next time.
     pub is_volatile: bool,

@@ -39,7 +39,7 @@ impl fmt::Display for Form {
 }
 
 /// A query's form and outermost solution modifiers. Positions are byte offsets into its text.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Outline {
     pub form: Form,
     /// Where the prologue ends and the form's keyword starts.
@@ -113,7 +113,7 @@ impl LimitOffset {
 }
 
 /// The indexes of the words that stand outside every bracket.
-fn outer_words(tokens: &[Token<'_>]) -> Vec<usize> {
+pub(super) fn outer_words(tokens: &[Token<'_>]) -> Vec<usize> {
     let mut indexes = Vec::new();
     let mut depth = 0;
     for (index, token) in tokens.iter().enumerate() {

@@ -47,7 +47,7 @@ impl CheckedQuery {
             return text.into();
         }
 
-        let clauses = limit_and_offset(limit.map(|limit| limit.min(MAX_LIMIT_OR_OFFSET)), offset);
+        let clauses = limit_and_offset(limit, offset);
         let prologue = &text[..outline.body_start];
         let body = &text[outline.body_start..outline.slice.start];
         let rows_to_sort = offset.saturating_add(limit.unwrap_or(0));
@@ -87,6 +87,11 @@ impl CheckedQuery {
     /// Its own LIMIT, outside any subquery.
     pub fn limit(&self) -> Option<u64> {
         self.outline.limit
+    }
+
+    /// Its own OFFSET, outside any subquery.
+    pub fn offset(&self) -> u64 {
+        self.outline.offset
     }
 
     /// Whether its LIMIT is zero.
@@ -137,10 +142,10 @@ impl CheckedQuery {
 }
 
 /// The LIMIT and OFFSET clauses that are needed, each after a space.
-fn limit_and_offset(limit: Option<u64>, offset: u64) -> String {
+pub(super) fn limit_and_offset(limit: Option<u64>, offset: u64) -> String {
     let mut clauses = String::new();
     if let Some(limit) = limit {
-        clauses += &format!(" LIMIT {limit}");
+        clauses += &format!(" LIMIT {}", limit.min(MAX_LIMIT_OR_OFFSET));
     }
     if offset > 0 {
         clauses += &format!(" OFFSET {offset}");

@@ -1,10 +1,11 @@
 //! What can be read from the names in a query that has not passed the guard yet.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::lexer::tokenize;
 use super::names::Names;
 use super::policy::{DATASET_SCHEME, Policy};
+use super::token::TokenKind;
 use crate::rdf::Prefixes;
 
 /// The query with declarations for those of the `prefixes` that it uses without one. A query that
@@ -18,6 +19,21 @@ pub fn with_declarations(query: &str, prefixes: &HashMap<String, String>) -> Str
     let mut lines = names.added_declarations();
     lines.push(query.to_owned());
     lines.join("\n")
+}
+
+/// The prefixes that a request uses and does not declare. It is empty if that cannot be read.
+pub fn undeclared_prefixes(request: &str) -> BTreeSet<String> {
+    let Ok(source) = tokenize(request) else { return BTreeSet::new() };
+    let mut declared = BTreeSet::new();
+    let mut used = BTreeSet::new();
+    for (index, token) in source.tokens.iter().enumerate() {
+        if token.kind == TokenKind::PrefixedName {
+            let is_declaration = source.follows(index, &["PREFIX"]);
+            let prefixes = if is_declaration { &mut declared } else { &mut used };
+            prefixes.insert(token.prefix_and_local().0);
+        }
+    }
+    used.difference(&declared).map(|prefix| (*prefix).to_owned()).collect()
 }
 
 /// The datasets that a query's SERVICE blocks name. It is empty if the query cannot be read, which

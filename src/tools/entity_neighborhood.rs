@@ -73,7 +73,7 @@ impl Tool for EntityNeighborhood {
         Arguments { entity, depth, limit }: Arguments,
     ) -> Result<Output> {
         let entity =
-            entity.iri(&reader.dataset)?.ok_or_else(|| entity::invalid("no entity was named"))?;
+            entity.iri(&reader).await?.ok_or_else(|| entity::invalid("no entity was named"))?;
         let depth = depth.unwrap_or(2).clamp(1, 3) as usize;
         let limit = limit.unwrap_or(200).clamp(1, 2000) as usize;
         let found = discovery::neighborhood(&reader, &entity, depth, limit).await?;

@@ -41,7 +41,7 @@ impl Tool for GraphDelete {
         writer: Writer,
         Arguments { graph_uri, caution }: Arguments,
     ) -> Result<Output> {
-        let graph = graph_uri.resolve(&writer.reader().dataset, "graph_uri")?;
+        let graph = graph_uri.resolve(writer.reader(), "graph_uri").await?;
         let graph_uri = echo(graph.as_str());
         let outcome = writing::apply(request, &writer, Change::Delete(graph), caution).await?;
         Ok(Output { graph_uri, outcome })

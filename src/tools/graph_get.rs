@@ -65,7 +65,10 @@ impl Tool for GraphGet {
         reader: Reader,
         Arguments { graph_uri, limit, offset, output_file, if_exists }: Arguments,
     ) -> Result<Output> {
-        let graph = graph_uri.map(|iri| iri.resolve(&reader.dataset, "graph_uri")).transpose()?;
+        let graph = match graph_uri {
+            Some(iri) => Some(iri.resolve(&reader, "graph_uri").await?),
+            None => None,
+        };
         let output = match output_file {
             Some(name) => {
                 let destination = Destination { root: request.files(), name, if_exists };

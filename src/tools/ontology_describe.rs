@@ -58,7 +58,10 @@ impl Tool for OntologyDescribe {
             None => (discovery::offline_ontology(&request.allowlist).await?, Prefixes::default()),
         };
         let context = request.context.clone();
-        let known_prefixes = prefixes.clone();
+        let known_prefixes = match (&reader, &resource) {
+            (Some(reader), Some(name)) => discovery::prefixes_for(reader, name).await,
+            _ => prefixes.clone(),
+        };
         let (resource, triples) = cpu::run(move || {
             let Some(name) = resource else { return Ok((None, ontology.whole())) };
             let (resource, triples) = describe(&ontology, &name, &known_prefixes, &context);

@@ -56,7 +56,7 @@ impl Tool for ShaclValidate {
         reader: Reader,
         Arguments { entity, full_graph, format }: Arguments,
     ) -> Result<Output> {
-        let entity = entity.iri(&reader.dataset)?;
+        let entity = entity.iri(&reader).await?;
         if entity.is_none() && !full_graph {
             return Err(Code::InvalidArgument.error(
                 "nothing to validate was named",

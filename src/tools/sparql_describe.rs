@@ -51,7 +51,7 @@ impl Tool for SparqlDescribe {
         reader: Reader,
         Arguments { resource_uri, rdf_format }: Arguments,
     ) -> Result<Output> {
-        let resource = resource_uri.resolve(&reader.dataset, "resource_uri")?;
+        let resource = resource_uri.resolve(&reader, "resource_uri").await?;
         let description = discovery::describe(&reader, &resource).await?;
         if description.triples.is_empty() {
             request.warn(

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -5,6 +7,7 @@ use super::kit::{About, Queried, Request, Text, Tool};
 use super::shared::explaining::{AnswerOrPlan, Explain, explain};
 use super::shared::fields::{Extent, Paging};
 use super::shared::querying::{Account, Answered, answer, check};
+use super::shared::total::total_count;
 use crate::dataset::Window;
 use crate::error::Result;
 use crate::inference::Level;
@@ -23,6 +26,12 @@ pub struct Arguments {
     /// Rows to skip: the last page's next_offset.
     #[serde(default)]
     offset: u64,
+    /// Add total_count, of all pages.
+    #[serde(default)]
+    total: bool,
+    /// Write IRIs as prefixed names.
+    #[serde(default)]
+    compact: bool,
     /// As for sparql_query.
     #[serde(default, rename = "inferenceLevel")]
     inference_level: Level,
@@ -33,9 +42,13 @@ pub struct Arguments {
 #[derive(Serialize, JsonSchema)]
 pub struct Output {
     columns: Vec<String>,
-    #[schemars(with = "Vec<std::collections::BTreeMap<String, Option<String>>>")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prefixes: Option<BTreeMap<String, String>>,
+    #[schemars(with = "Vec<BTreeMap<String, Option<String>>>")]
     rows: Objects,
     count: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    total_count: Option<u64>,
     #[serde(flatten)]
     paging: Paging,
     #[serde(flatten)]
@@ -68,13 +81,21 @@ impl Tool for SparqlSelect {
             return explain(request, queried, query).await;
         }
         let window = Window { offset: arguments.offset, limit: arguments.limit };
+        let shape = if arguments.compact { Shape::CompactObjects } else { Shape::Objects };
+        let to_count = if arguments.total { Some(queried.clone()) } else { None };
         let Answered { page, account, trail } =
-            answer(request, queried, &query, Shape::Objects, Some(window)).await?;
+            answer(request, queried, &query, shape, Some(window)).await?;
+        let total_count = match to_count {
+            Some(queried) => Box::pin(total_count(request, queried, &query, window, &page)).await,
+            None => None,
+        };
         let paging = Paging::new(request, window, page.count, page.has_more, trail).await;
         Ok(AnswerOrPlan::answer(Output {
             columns: page.columns.clone(),
+            prefixes: if arguments.compact { Some(page.prefixes.clone()) } else { None },
             rows: page.objects.clone(),
             count: page.count,
+            total_count,
             paging,
             extent: Extent::of(&page),
             account,

@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::kit::{About, Effect, Request, Text, Tool};
+use super::shared::prefixes::learn_missing_prefixes;
 use super::shared::writing::{self, Caution, WriteResult};
 use crate::error::Result;
 use crate::write::Writer;
@@ -34,7 +35,12 @@ impl Tool for SparqlUpdate {
         Arguments { update, caution }: Arguments,
     ) -> Result<WriteResult> {
         request.check_content_size(&update)?;
-        let change = writer.check_update(&update).await?;
-        writing::apply(request, &writer, change, caution).await
+        let mut change = writer.check_update(&update).await;
+        if let Err(refusal) = &change
+            && learn_missing_prefixes(writer.reader(), &[], &update, refusal).await
+        {
+            change = writer.check_update(&update).await;
+        }
+        writing::apply(request, &writer, change?, caution).await
     }
 }

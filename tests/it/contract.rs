@@ -56,6 +56,14 @@ async fn every_tool_is_described_in_a_form_that_all_clients_take() {
 }
 
 #[tokio::test]
+async fn instructions_lead_to_examples_only_where_there_are_some() {
+    let instructions = |server: Server| server.client.peer_info().unwrap().instructions.clone();
+    assert!(instructions(Server::demo().await).unwrap().contains("query_examples"));
+    let without = instructions(Server::embedded(":a :b :c .", "").await).unwrap();
+    assert!(without.contains("schema_path") && !without.contains("query_examples"), "{without}");
+}
+
+#[tokio::test]
 async fn the_demo_has_two_linked_datasets() {
     let server = Server::demo().await;
     let list = server.ok("dataset_list", json!({})).await;

@@ -76,9 +76,23 @@ impl IndexCache {
         variant: u64,
         generation: u64,
     ) -> Option<Derived<T>> {
-        let shelf: Arc<dyn Any + Send + Sync> =
-            self.shelves.lock().get(&(TypeId::of::<T>(), variant))?.clone();
-        shelf.downcast::<Shelf<T>>().ok()?.built_for(generation)?.outcome.ok()
+        self.existing_shelf(variant)?.built_for(generation)?.outcome.ok()
+    }
+
+    /// The same, unless it is older than `max_age`.
+    pub fn peek_unexpired<T: Send + Sync + 'static>(
+        &self,
+        variant: u64,
+        generation: u64,
+        max_age: Duration,
+    ) -> Option<Derived<T>> {
+        let built = self.existing_shelf(variant)?.built_for(generation)?;
+        if built.since.elapsed() < max_age { built.outcome.ok() } else { None }
+    }
+
+    /// The index that was built last, which may have missed writes.
+    pub fn peek_latest<T: Send + Sync + 'static>(&self, variant: u64) -> Option<Derived<T>> {
+        self.existing_shelf(variant)?.latest()?.outcome.ok()
     }
 
     /// The generation of the index that lags most. `None` if there is no index.
@@ -103,6 +117,12 @@ impl IndexCache {
         for shelf in shelves {
             shelf.after_write(known_since);
         }
+    }
+
+    fn existing_shelf<T: Send + Sync + 'static>(&self, variant: u64) -> Option<Arc<Shelf<T>>> {
+        let shelf: Arc<dyn Any + Send + Sync> =
+            self.shelves.lock().get(&(TypeId::of::<T>(), variant))?.clone();
+        shelf.downcast().ok()
     }
 
     fn shelf<T: Send + Sync + 'static>(&self, variant: u64) -> Arc<Shelf<T>> {

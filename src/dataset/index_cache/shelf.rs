@@ -76,6 +76,11 @@ impl<T: Send + Sync + 'static> Shelf<T> {
         version
     }
 
+    /// The index that was built last, for whichever generation.
+    pub fn latest(&self) -> Option<Built<T>> {
+        self.version.lock().as_ref()?.built()
+    }
+
     pub fn built_for(&self, generation: u64) -> Option<Built<T>> {
         self.version.lock().as_ref().filter(|version| version.generation == generation)?.built()
     }

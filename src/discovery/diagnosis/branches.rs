@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 use oxrdf::vocab::xsd;
 use oxrdf::{Literal, NamedNode, Term, Variable};
-use spargebra::Query;
 use spargebra::algebra::{Expression, Function, GraphPattern};
 use spargebra::term::{GroundTerm, NamedNodePattern, TermPattern};
 
@@ -36,13 +35,9 @@ pub struct Branch {
     hidden: Vec<Variable>,
 }
 
-/// The query's branches. Needs a deep stack.
-pub fn read(query: &Query) -> Vec<Branch> {
-    let (Query::Select { pattern, .. }
-    | Query::Construct { pattern, .. }
-    | Query::Ask { pattern, .. }
-    | Query::Describe { pattern, .. }) = query;
-    let mut branches = branches_of(pattern, None);
+/// The branches of a whole query or block that stands in `graph`. Needs a deep stack.
+pub fn read(pattern: &GraphPattern, graph: Option<&NamedNodePattern>) -> Vec<Branch> {
+    let mut branches = branches_of(pattern, graph);
     for branch in &mut branches {
         branch.is_cut = branch.patterns.len() > MAX_PATTERNS;
         branch.patterns.truncate(MAX_PATTERNS);

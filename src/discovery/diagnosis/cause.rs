@@ -1,4 +1,4 @@
-//! One reason why an answer is empty.
+//! One reason why an answer is empty, or may mislead.
 
 use oxrdf::{Literal, Term};
 
@@ -28,7 +28,12 @@ pub enum CauseKind {
     MissingGraph,
     OtherDataset,
     EmptyPattern,
+    /// The patterns match, and something after them removes every row.
+    Filtered,
     EmptyDataset,
+    MoreWithSubclasses,
+    TieAtLimit,
+    AliasInHaving,
 }
 
 impl Cause {
@@ -42,7 +47,7 @@ impl Cause {
     }
 
     /// A pattern of a join that no source has a match for.
-    pub fn unmatched(pattern: &str) -> Self {
+    pub(super) fn unmatched(pattern: &str) -> Self {
         let pattern = clip(pattern, 300);
         let message = format!(
             "None of the datasets matches `{pattern}`. Ask one of them for that pattern alone, to \
@@ -65,6 +70,11 @@ impl Cause {
 }
 
 impl CauseKind {
+    /// Whether it says only where the rows are lost, and not why.
+    pub(super) fn is_vague(self) -> bool {
+        matches!(self, Self::EmptyPattern | Self::Filtered)
+    }
+
     /// How a literal in the query differs from the term that the data has.
     pub(super) fn of_mismatch(given: &Literal, found: &Term) -> Self {
         let found_has_language =

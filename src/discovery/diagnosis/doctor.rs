@@ -1,12 +1,14 @@
 //! Sends a diagnosis's probes, and keeps what they have shown.
 
+use std::time::Duration;
+
 use itertools::Itertools;
 use oxrdf::NamedNode;
 use parking_lot::Mutex;
 use spargebra::algebra::QueryDataset;
 use spargebra::term::TermPattern;
 
-use super::cause::Cause;
+use super::cause::{Cause, CauseKind};
 use super::pattern::{Pattern, Verb};
 use crate::dataset::{FromRow, Reader};
 use crate::discovery::labels::{Labels, labels_of_opaque};
@@ -28,8 +30,17 @@ pub struct Doctor {
 }
 
 impl Doctor {
-    pub fn new(reader: Reader, from: Option<QueryDataset>) -> Self {
+    /// A doctor that has `time` from now on, or less if the call ends sooner.
+    pub fn new(reader: &Reader, from: Option<QueryDataset>, time: Duration) -> Self {
+        let patience = time.min(reader.context.deadline.time_left().mul_f32(0.8));
+        // With a deadline of its own, a store does not go on with a probe for the rest of the call.
+        let reader = reader.with_context(reader.context.quiet().with_timeout(patience));
         Self { reader, from, causes: Mutex::default(), labels: Mutex::default() }
+    }
+
+    /// `None` if its time runs out first.
+    pub async fn in_time<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::time::timeout(self.reader.context.deadline.time_left(), work).await.ok()
     }
 
     /// Whether the patterns have a match together.
@@ -62,6 +73,10 @@ impl Doctor {
             Some(known) => *known = cause,
             None => causes.push(cause),
         }
+    }
+
+    pub fn has_reported(&self, is_wanted: impl Fn(CauseKind) -> bool) -> bool {
+        self.causes.lock().iter().any(|cause| is_wanted(cause.kind))
     }
 
     pub fn withdraw(&self, is_outdated: impl Fn(&Cause) -> bool) {

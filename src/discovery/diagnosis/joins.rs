@@ -6,8 +6,9 @@ use super::branches::Branch;
 use super::cause::{Cause, CauseKind};
 use super::doctor::{Doctor, group, triple};
 use super::pattern::Pattern;
+use super::place::Place;
 use super::single::{reversed, wrong_literal};
-use super::terms::{unknown_node, unknown_terms};
+use super::terms::{unknown, unknown_terms};
 use crate::error::{Code, Result};
 use crate::sparql::{Sparql, sparql};
 
@@ -23,7 +24,7 @@ pub async fn examine(doctor: &Doctor, branch: &Branch) -> Result<()> {
     }
     let mut is_explained = false;
     for iri in &branch.listed {
-        is_explained |= unknown_node(doctor, iri).await?;
+        is_explained |= unknown(doctor, iri, Place::any_subject()).await?;
     }
     for (name, tag) in &branch.languages {
         let condition =
@@ -54,7 +55,7 @@ pub async fn examine(doctor: &Doctor, branch: &Branch) -> Result<()> {
     if !patterns.is_empty() && !branch.is_cut {
         let message = "The triple patterns match. A FILTER, VALUES, MINUS, HAVING or OFFSET then \
                        removes every row.";
-        doctor.report(Cause::new(CauseKind::EmptyPattern, message));
+        doctor.report(Cause::new(CauseKind::Filtered, message));
     }
     Ok(())
 }

@@ -48,6 +48,18 @@ impl Pattern {
         matches!(&self.verb, Verb::Path(path) if !matches!(path, Path::NamedNode(_)))
     }
 
+    /// Whether its verb is a path with a `|`.
+    pub fn has_alternatives(&self) -> bool {
+        matches!(&self.verb, Verb::Path(path) if has_alternatives(path))
+    }
+
+    /// Whether it names no particular thing, value or graph.
+    pub fn is_general(&self, dialect: &Dialect) -> bool {
+        as_variable(&self.subject).is_some()
+            && (as_variable(&self.object).is_some() || self.asks_for_type(dialect))
+            && !matches!(self.graph, Some(NamedNodePattern::NamedNode(_)))
+    }
+
     /// Whether its object is a class, going by the last step of its verb.
     pub fn leads_to_class(&self, dialect: &Dialect) -> bool {
         matches!(&self.verb, Verb::Path(path) if ends_at_class(path, dialect))
@@ -102,6 +114,22 @@ impl Pattern {
     pub fn ends_mut(&mut self) -> [&mut TermPattern; 2] {
         [&mut self.subject, &mut self.object]
     }
+}
+
+fn has_alternatives(path: &Path) -> bool {
+    let mut pending = vec![path];
+    while let Some(path) = pending.pop() {
+        match path {
+            Path::Alternative(..) => return true,
+            Path::Reverse(inner)
+            | Path::OneOrMore(inner)
+            | Path::ZeroOrMore(inner)
+            | Path::ZeroOrOne(inner) => pending.push(inner),
+            Path::Sequence(left, right) => pending.extend([&**left, right]),
+            Path::NamedNode(_) | Path::NegatedPropertySet(_) => {}
+        }
+    }
+    false
 }
 
 fn ends_at_class(path: &Path, dialect: &Dialect) -> bool {

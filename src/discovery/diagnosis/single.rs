@@ -8,12 +8,12 @@ use spargebra::term::TermPattern;
 use super::cause::{Cause, CauseKind};
 use super::doctor::{Doctor, group, triple};
 use super::pattern::Pattern;
+use super::subclasses;
 use super::terms::unknown_terms;
 use crate::discovery::spellings::string_spellings;
 use crate::error::{Code, Remedy, Result};
 use crate::rdf::lexical;
 use crate::sparql::sparql;
-use crate::store::Typing;
 
 /// The matches whose graphs are looked at, where they may not be made distinct.
 const MAX_MATCHES: usize = 100;
@@ -32,19 +32,13 @@ pub async fn examine(doctor: &Doctor, pattern: &Pattern) -> Result<()> {
     };
     doctor.report(match &pattern.object {
         TermPattern::Literal(_) => cause("Check that value.").with_remedy(Remedy::Search),
-        _ if pattern.asks_for_type(dialect) => cause(&advice_on_subclasses(&dialect.typing)),
+        _ if pattern.asks_for_type(dialect) => {
+            let remedy = subclasses::remedy(&dialect.typing);
+            cause(&format!("If its subclasses have instances, {remedy}."))
+        }
         _ => cause("Its IRIs exist, but not together."),
     });
     Ok(())
-}
-
-/// A dataset with predicates of its own is usually queried with a path of them.
-fn advice_on_subclasses(typing: &Typing) -> String {
-    let Typing { type_predicate, subclass_predicate } = typing;
-    if *typing == Typing::default() {
-        return "If its subclasses have instances, use inferenceLevel rdfs.".into();
-    }
-    format!("If its subclasses have instances, use {type_predicate}/{subclass_predicate}*.")
 }
 
 /// Looks for the pattern in the graphs that the query leaves out, and tells whether it is there.

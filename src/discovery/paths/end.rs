@@ -43,7 +43,7 @@ impl End {
             Err(error) if error.code == Code::NotFound => error,
             Err(error) => return Err(error),
         };
-        if let Some(iri) = schema.prefixes.expand(name).filter(is_nameable)
+        if let Some(iri) = schema.prefixes_for(reader, name).expand(name).filter(is_nameable)
             && exists(reader, &iri).await?
         {
             return Ok(Self::Entity(iri));

@@ -7,12 +7,12 @@ use super::machinery::mark_machinery;
 use super::model::Schema;
 use super::parents::parents;
 use super::patience::if_quick;
+use super::prefixes::declared_prefixes;
 use crate::dataset::Reader;
 use crate::discovery::labels::labels;
 use crate::error::Result;
-use crate::sparql::sparql;
 
-/// Classes that get labels, and prefixes that are read.
+/// Classes that get labels.
 const MAX_LABELLED: usize = 500;
 
 impl Schema {
@@ -28,19 +28,10 @@ impl Schema {
         self.add_hierarchy(reader).await;
 
         let terms = self.terms_to_label(reader);
-        let declared =
-            reader.dialect().in_any_graph(&sparql!(include_str!("preferred_prefixes.rq")), "g");
-        let declared = sparql!(
-            "SELECT $distinct ?prefix ?namespace $declared",
-            distinct = reader.dialect().distinct_if_affordable(),
-            declared,
-        );
-        let (labels, prefixes) = tokio::try_join!(
-            labels(reader, &terms),
-            reader.rows::<(String, String)>(&declared, MAX_LABELLED)
-        )?;
+        let (labels, prefixes) =
+            tokio::try_join!(labels(reader, &terms), declared_prefixes(reader))?;
         self.labels = labels;
-        self.prefixes = reader.dataset.prefixes().clone().with_unused(prefixes.items);
+        self.prefixes = reader.dataset.prefixes().clone().with_unused(prefixes);
         Ok(self)
     }
 

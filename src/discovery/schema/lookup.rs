@@ -13,7 +13,7 @@ use crate::text::{clip, nearest};
 /// The classes that a name means, by their IRIs or else by their labels. One that has instances
 /// only through its subclasses counts too. Fails with `not_found` if there is none.
 pub async fn classes_named(reader: &Reader, schema: &Schema, name: &str) -> Result<Vec<Class>> {
-    let wanted = ClassName::new(name, &schema.prefixes);
+    let wanted = ClassName::new(name, &schema.prefixes_for(reader, name));
     let mut found = classes_where(schema, |class| wanted.covers(class.as_str()));
     if found.is_empty() {
         let has_label =

@@ -13,6 +13,7 @@ mod machinery;
 mod model;
 mod parents;
 pub(super) mod patience;
+mod prefixes;
 mod recount;
 pub(super) mod routes;
 mod sample;
@@ -35,6 +36,7 @@ pub use glossary::{Glossary, is_opaque};
 pub use lookup::classes_named;
 pub use machinery::are_machinery;
 pub use model::{Class, Properties, Property, Schema};
+pub(super) use prefixes::declared_prefixes;
 pub(super) use void::void;
 
 /// The schema of a store that may not be scanned. It takes a dozen requests or more, so it is kept,

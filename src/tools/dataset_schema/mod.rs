@@ -12,9 +12,10 @@ use super::kit::{About, Request, Tool};
 use super::shared::fields::Extent;
 use crate::cpu;
 use crate::dataset::Reader;
+use crate::discovery::learn_terms;
 use crate::discovery::schema::{self, Class, Focus, Glossary, Properties, Schema};
 use crate::error::{Error, Result};
-use crate::rdf::Budget;
+use crate::rdf::{Budget, Prefixes};
 use crate::text::{clip, json_len};
 use body::Body;
 use outline::{Outline, Scope};
@@ -67,6 +68,8 @@ impl Tool for DatasetSchema {
     async fn run(&self, request: &Request, reader: Reader, arguments: Arguments) -> Result<Output> {
         let schema = schema::schema(&reader).await?;
         warn_of_gaps(request, &schema);
+        learn_terms(&reader, &schema).await;
+        let prefixes = schema.known_prefixes(&reader);
         let (selection, glossary) = select(&reader, &schema, &arguments).await?;
 
         let mut budget = request.budget;
@@ -77,7 +80,10 @@ impl Tool for DatasetSchema {
         if arguments.class.is_none() && arguments.question.is_some() && !request.has_own_budget {
             budget = budget.at_most(QUESTION_BYTES + notes.text.as_deref().map_or(0, json_len));
         }
-        let output = cpu::run(move || fit(&schema, &selection, &glossary, &notes, budget)).await?;
+        let output =
+            cpu::run(move || fit(&schema, &selection, &glossary, &notes, &prefixes, budget))
+                .await?;
+        reader.dataset.learn_prefixes(&output.body.prefixes);
         if output.extent.truncated {
             request.warn("Some of the schema is left out. `class` or `maxBytes` shows more.");
         }
@@ -140,6 +146,7 @@ fn fit(
     selection: &Selection,
     glossary: &Glossary,
     notes: &Notes,
+    prefixes: &Prefixes,
     budget: Budget,
 ) -> Result<Output> {
     let outline = match selection {
@@ -157,7 +164,7 @@ fn fit(
         Selection::Focus(focus) => priorities::of_question(&outline, &focus.predicates),
     };
     let body = |count| {
-        let mut body = Rendering { outline: &outline, pieces: &pieces, count }.body();
+        let mut body = Rendering { outline: &outline, pieces: &pieces, count, prefixes }.body();
         body.notes = notes.text.clone();
         if notes.is_cut {
             body.omitted.insert("notes");

@@ -29,6 +29,7 @@ pub struct Rendering<'a> {
     pub pieces: &'a Pieces<'a>,
     /// How many of the pieces are shown.
     pub count: usize,
+    pub prefixes: &'a Prefixes,
 }
 
 impl<'a> Rendering<'a> {
@@ -59,7 +60,7 @@ impl<'a> Rendering<'a> {
         }
         body.omitted.extend(self.pieces.iter().skip(self.count).filter_map(kind_of_detail));
         self.add_labels(&mut body);
-        abbreviate(&mut body, &schema.prefixes);
+        abbreviate(&mut body, self.prefixes);
         body
     }
 

@@ -146,6 +146,7 @@ impl Target for Unprepared {
 }
 
 /// One dataset to query, or the union of `datasets`.
+#[derive(Clone)]
 pub struct Queried {
     /// A reader of the dataset, or of the union's first member.
     pub reader: Reader,

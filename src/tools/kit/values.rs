@@ -7,8 +7,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::arguments::invalid;
-use crate::dataset::Dataset;
+use crate::dataset::Reader;
+use crate::discovery::prefixes_for;
 use crate::error::Result;
+use crate::rdf::{Prefixes, is_made_up};
 use crate::text::fold;
 
 /// What may follow the opening of a Markdown fence, in lower case and without punctuation.
@@ -23,15 +25,25 @@ pub struct Iri(String);
 impl Iri {
     /// The IRI of something to look for. It may be flawed, as the data's IRIs may. `argument` is
     /// for the error.
-    pub fn resolve(&self, dataset: &Dataset, argument: &str) -> Result<NamedNode> {
+    pub async fn resolve(&self, reader: &Reader, argument: &str) -> Result<NamedNode> {
+        let prefixes = prefixes_for(reader, &self.0).await;
+        // It would otherwise be taken for the scheme of a whole IRI.
+        if let Some(prefix) = Prefixes::prefix_of(&self.0)
+            && is_made_up(prefix)
+            && prefixes.get(prefix).is_none()
+        {
+            let why =
+                format!("the prefix `{prefix}:` is not known; give the IRI in angle brackets");
+            return Err(invalid(argument, &why));
+        }
         let expected = "expected a whole IRI without spaces, such as https://example.org/a, or a \
                         name with a known prefix";
-        dataset.prefixes().expand(&self.0).ok_or_else(|| invalid(argument, expected))
+        prefixes.expand(&self.0).ok_or_else(|| invalid(argument, expected))
     }
 
     /// The IRI of something to write, which must be valid.
-    pub fn resolve_valid(&self, dataset: &Dataset, argument: &str) -> Result<NamedNode> {
-        let iri = self.resolve(dataset, argument)?.into_string();
+    pub async fn resolve_valid(&self, reader: &Reader, argument: &str) -> Result<NamedNode> {
+        let iri = self.resolve(reader, argument).await?.into_string();
         NamedNode::new(iri).map_err(|cause| invalid(argument, &cause.to_string()))
     }
 }

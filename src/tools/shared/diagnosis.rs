@@ -26,6 +26,9 @@ enum CauseKind {
     OtherDataset,
     EmptyPattern,
     EmptyDataset,
+    MoreWithSubclasses,
+    TieAtLimit,
+    AliasInHaving,
 }
 
 impl From<discovery::Cause> for Cause {
@@ -40,7 +43,10 @@ impl From<discovery::Cause> for Cause {
             Found::Reversed => CauseKind::Reversed,
             Found::MissingGraph => CauseKind::MissingGraph,
             Found::OtherDataset => CauseKind::OtherDataset,
-            Found::EmptyPattern => CauseKind::EmptyPattern,
+            Found::MoreWithSubclasses => CauseKind::MoreWithSubclasses,
+            Found::TieAtLimit => CauseKind::TieAtLimit,
+            Found::AliasInHaving => CauseKind::AliasInHaving,
+            Found::EmptyPattern | Found::Filtered => CauseKind::EmptyPattern,
             Found::EmptyDataset => CauseKind::EmptyDataset,
         };
         Self {

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::catalog::entity_iri;
-use crate::dataset::Dataset;
+use crate::dataset::Reader;
 use crate::error::{Code, Error, Result};
 use crate::tools::kit::Iri;
 
@@ -22,10 +22,10 @@ pub struct Entity {
 
 impl Entity {
     /// The entity's IRI. `None` if no entity was named.
-    pub fn iri(&self, dataset: &Dataset) -> Result<Option<NamedNode>> {
-        let by_id = self.iri_by_id(&dataset.settings.entity_iri)?;
+    pub async fn iri(&self, reader: &Reader) -> Result<Option<NamedNode>> {
+        let by_id = self.iri_by_id(&reader.settings().entity_iri)?;
         let Some(given) = &self.entity_uri else { return Ok(by_id) };
-        let given = given.resolve(dataset, "entityUri")?;
+        let given = given.resolve(reader, "entityUri").await?;
         if by_id.is_some_and(|by_id| by_id != given) {
             return Err(invalid("`entityUri` and `entityId` name different entities"));
         }

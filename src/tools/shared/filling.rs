@@ -39,7 +39,7 @@ pub struct Filled {
 impl Filling {
     /// Adds to the graph or, with `replace`, makes the triples all that it holds.
     pub async fn apply(self, request: &Request, writer: &Writer, replace: bool) -> Result<Filled> {
-        let graph = self.graph_uri.resolve_valid(&writer.reader().dataset, "graph_uri")?;
+        let graph = self.graph_uri.resolve_valid(writer.reader(), "graph_uri").await?;
         let caution = self.caution;
         let content = self.into_content(request, &graph).await?;
         let triples = match &content {

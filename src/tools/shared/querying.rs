@@ -7,10 +7,12 @@ use serde::Serialize;
 
 use super::diagnosis::Cause;
 use super::fields::cut_list;
-use crate::dataset::{Answer, JoinReport, Trail, Window};
+use super::prefixes::learn_missing_prefixes;
+use crate::dataset::{Answer, Dataset, JoinReport, Reader, Trail, Window};
+use crate::discovery::Case;
 use crate::error::{Code, Error, Result};
 use crate::inference::{self, Entailment, Level};
-use crate::rdf::{Page, Shape, choice};
+use crate::rdf::{Measured, Page, Shape, View, choice};
 use crate::sparql::{CheckedQuery, Form};
 use crate::tools::kit::{Queried, Request};
 use crate::{discovery, federation};
@@ -26,7 +28,7 @@ choice!(Level {
 });
 
 /// What a result says about how it came about.
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 pub struct Account {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     sources: Vec<Tally>,
@@ -47,6 +49,16 @@ pub struct Answered {
     pub trail: Option<Trail>,
 }
 
+/// An answer, and how it was read.
+pub(super) struct Reading {
+    pub answer: Answer,
+    /// It answers further queries as this one was answered.
+    reader: Reader,
+    /// The datasets that the call has put together. Empty unless it is a join.
+    joined: Vec<Arc<Dataset>>,
+    view: View,
+}
+
 /// Puts a caller's query through the guard. An empty list of `forms` admits all of them.
 pub async fn check(queried: &Queried, text: &str, forms: &[Form]) -> Result<Arc<CheckedQuery>> {
     let Queried { reader, union, .. } = queried;
@@ -56,7 +68,13 @@ pub async fn check(queried: &Queried, text: &str, forms: &[Form]) -> Result<Arc<
         let hint = "Split the query, or ask the operator to raise `limits.max_query_bytes`.";
         return Err(Code::TooLarge.error(message, hint));
     }
-    let query = federation::check(reader, union, text).await?;
+    let mut checked = federation::check(reader, union, text).await;
+    if let Err(refusal) = &checked
+        && Box::pin(learn_missing_prefixes(reader, union, text, refusal)).await
+    {
+        checked = federation::check(reader, union, text).await;
+    }
+    let query = checked?;
     if !forms.is_empty() && !forms.contains(&query.form()) {
         return Err(wrong_form(forms[0], query.form()));
     }
@@ -75,7 +93,7 @@ fn wrong_form(wanted: Form, given: Form) -> Error {
         .error(message, format!("Call {tool}, or sparql_query, which takes any form."))
 }
 
-/// One page of the answer. With a window, the caller can ask for the next.
+/// One page of the answer, with its diagnosis. With a window, the caller can ask for the next.
 pub async fn answer(
     request: &Request,
     queried: Queried,
@@ -83,20 +101,50 @@ pub async fn answer(
     shape: Shape,
     window: Option<Window>,
 ) -> Result<Answered> {
-    let Queried { mut reader, mut union, inference_level } = queried;
-    let entailment = Entailment::new(&reader, &union, inference_level)?;
-    let mut budget = request.budget;
-    if union.is_empty() && federation::is_join(query, reader.dialect()) {
-        union.push(reader.dataset.clone());
+    let inference_level = queried.inference_level;
+    let Reading { answer, reader, joined, view } =
+        read(request, queried, query, shape, window).await?;
+    let Answer { page, trail, join } = answer;
+    let case = Case {
+        reader: &reader,
+        joined: &joined,
+        query,
+        page: &page,
+        offset: view.offset,
+        inference_level,
+        unmatched: join.as_ref().and_then(|report| report.unmatched.as_deref()),
+    };
+    let causes = discovery::diagnose(case).await;
+    let mut account = Account {
+        sources: join.map(|report| tallies(request, report)).unwrap_or_default(),
+        diagnosis: causes.into_iter().map(Cause::from).collect(),
+    };
+    if !account.diagnosis.is_empty() {
+        let room = view.budget.reserve_envelope_bytes(page.size().in_json);
+        cut_list(room, &mut account.diagnosis)?;
     }
-    let is_ad_hoc = !union.is_empty();
-    if is_ad_hoc {
-        let sources = reader.allowlist.sources(&union, query);
-        budget = budget.reserve_envelope_bytes(TALLY_BYTES * sources.len());
-        reader = reader.through(federation::unite(union));
-    } else {
-        budget = budget.reserve_envelope_bytes(TALLY_BYTES * reader.dataset.members().len());
+    Ok(Answered { page, account, trail })
+}
+
+/// One page of the answer, and nothing else.
+pub(super) async fn read(
+    request: &Request,
+    queried: Queried,
+    query: &Arc<CheckedQuery>,
+    shape: Shape,
+    window: Option<Window>,
+) -> Result<Reading> {
+    let Queried { mut reader, union: mut joined, inference_level } = queried;
+    let entailment = Entailment::new(&reader, &joined, inference_level)?;
+    if joined.is_empty() && federation::is_join(query, reader.dialect()) {
+        joined.push(reader.dataset.clone());
     }
+    let mut sources = reader.dataset.members().len();
+    if !joined.is_empty() {
+        sources = reader.allowlist.sources(&joined, query).len();
+        reader = reader.through(federation::unite(joined.clone()));
+    }
+    let budget = request.budget.reserve_envelope_bytes(TALLY_BYTES * sources);
     let view = reader.view(shape, budget, window);
     let answer;
     match entailment {
@@ -105,34 +153,20 @@ pub async fn answer(
         }
         None => answer = reader.for_callers_query().read(query.clone(), view).await?,
     }
-    let Answer { page, trail, join } = answer;
-
-    let is_empty = page.count == 0 && !page.boolean && view.offset == 0;
-    let mut account =
-        join.map(|report| account_of_join(request, report, is_empty)).unwrap_or_default();
-    // Diagnosis needs a vocabulary, which is kept only for a dataset that has a name.
-    if is_empty && !is_ad_hoc {
-        let causes = Box::pin(discovery::diagnose(&reader, query)).await;
-        account.diagnosis = causes.into_iter().map(Cause::from).collect();
-        cut_list(budget.reserve_envelope_bytes(page.byte_count), &mut account.diagnosis)?;
-    }
-    Ok(Answered { page, account, trail })
+    Ok(Reading { answer, reader, joined, view })
 }
 
-fn account_of_join(request: &Request, report: JoinReport, is_empty: bool) -> Account {
+fn tallies(request: &Request, report: JoinReport) -> Vec<Tally> {
     request
         .context
         .note_sources(report.sources.iter().map(|tally| tally.dataset.clone()).collect());
-    let mut account = Account::default();
+    let mut tallies = Vec::new();
     for tally in report.sources {
-        account.sources.push(Tally {
+        tallies.push(Tally {
             dataset: tally.dataset.to_string(),
             requests: tally.requests,
             rows: tally.rows,
         });
     }
-    if is_empty && let Some(pattern) = report.unmatched {
-        account.diagnosis.push(discovery::Cause::unmatched(&pattern).into());
-    }
-    account
+    tallies
 }

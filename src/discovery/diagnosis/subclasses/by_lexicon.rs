@@ -1,0 +1,42 @@
+//! Finds instances that are left out by what a remote store's schema has shown.
+
+use super::classes::{cause, class_patterns, named_iris};
+use crate::discovery::diagnosis::cause::Cause;
+use crate::discovery::diagnosis::lexicon::{LeftOut, Lexicon};
+use crate::discovery::diagnosis::pattern::Pattern;
+use crate::discovery::diagnosis::reading::Reading;
+use crate::store::Dialect;
+
+/// A lexicon cannot tell whether the instances are those that a query's constants or graphs pick
+/// out. So it speaks only of a query without any.
+pub fn by_lexicon(lexicon: &Lexicon, reading: &Reading, dialect: &Dialect) -> Vec<Cause> {
+    let Some(named) = named_iris(reading, dialect) else { return Vec::new() };
+    let mut causes = Vec::new();
+    for branch in &reading.branches {
+        let is_general = |pattern: &Pattern| pattern.is_general(dialect);
+        if reading.from.is_some() || !branch.patterns.iter().all(is_general) {
+            continue;
+        }
+        for (pattern, class) in class_patterns(branch, dialect) {
+            let own = branch.patterns.iter().filter(|other| {
+                other.subject == pattern.subject
+                    && !other.is_path()
+                    && !other.asks_for_type(dialect)
+            });
+            let predicates: Vec<_> = own.flat_map(Pattern::predicates).collect();
+            let could_match = |left_out: &&LeftOut| {
+                !named.contains(&left_out.subclass)
+                    && predicates.iter().all(|predicate| left_out.predicates.contains(predicate))
+            };
+            let left_out = lexicon.left_out_of(class).iter().filter(could_match);
+            if let Some(LeftOut { subclass, instances, .. }) =
+                left_out.max_by_key(|left_out| left_out.instances)
+            {
+                let what =
+                    format!("instances of its subclasses, such as {instances} of {subclass}");
+                causes.push(cause(class, &what, &dialect.typing));
+            }
+        }
+    }
+    causes
+}
