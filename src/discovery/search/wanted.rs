@@ -9,6 +9,7 @@ use super::score::SearchText;
 use crate::dataset::{Derived, Reader};
 use crate::discovery::class_name::ClassName;
 use crate::discovery::hierarchy::{Hierarchy, hierarchy};
+use crate::discovery::prefixes::prefixes_for;
 use crate::error::Result;
 
 #[derive(Clone)]
@@ -40,7 +41,7 @@ impl Wanted {
 
 impl WantedClass {
     pub async fn new(reader: &Reader, name: &str) -> Result<Self> {
-        let name = ClassName::new(name, reader.dataset.prefixes());
+        let name = ClassName::new(name, &prefixes_for(reader, name).await);
         Ok(Self { name, hierarchy: hierarchy(reader).await? })
     }
 
