@@ -20,10 +20,17 @@ pub fn is_filler(word: &str) -> bool {
 
 /// The words of a text: in lower case, without accents, and split at punctuation and in camelCase.
 pub fn words(text: &str) -> Vec<String> {
+    if text.is_ascii() {
+        return split(text.chars());
+    }
+    split(text.nfkd().filter(|character| !is_accent(*character)))
+}
+
+fn split(characters: impl Iterator<Item = char>) -> Vec<String> {
     let mut words = Vec::new();
     let mut word = String::new();
     let mut previous = ' ';
-    for character in text.nfkd().filter(|character| !is_accent(*character)) {
+    for character in characters {
         // In other scripts a mark makes another letter.
         let is_letter = character.is_alphanumeric() || is_combining_mark(character);
         if (!is_letter || starts_word(previous, character)) && !word.is_empty() {

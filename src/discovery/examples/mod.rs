@@ -134,7 +134,10 @@ impl Examples {
                 distinct.insert((example.question.clone(), example.query.clone()), example);
             }
             let all: Vec<_> = distinct.into_values().collect();
-            Ok(Arc::new(Self { index: TextIndex::build(all.iter().map(document))?, all }))
+            Ok(Arc::new(Self {
+                index: TextIndex::build(all.len(), |number| document(&all[number]))?,
+                all,
+            }))
         })
         .await
     }

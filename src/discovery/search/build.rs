@@ -4,17 +4,21 @@ use std::sync::Arc;
 
 use super::catch_up::catch_up;
 use super::download::{Download, nodes, texts, types, values};
+use super::extraction::Extraction;
 use super::facts::Facts;
-use super::index::{Gaps, SearchIndex};
+use super::gaps::{Gaps, too_many_labels};
+use super::index::SearchIndex;
 use super::layers::Layers;
+use super::reading::Reading;
 use super::roles::Roles;
-use crate::cpu::{self, Reserved};
+use crate::cpu::{self, Pool, Reserved};
 use crate::dataset::copy::Gather;
 use crate::dataset::{Derived, Index, Reader, Update, index};
 use crate::discovery::naming::Role;
 use crate::discovery::vocabulary::Vocabulary;
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::graph::Patch;
+use crate::store::Snapshot;
 
 impl Index for SearchIndex {
     const NAME: &'static str = "search";
@@ -23,21 +27,9 @@ impl Index for SearchIndex {
     async fn build(reader: &Reader) -> Result<Self> {
         let vocabulary = index::current::<Vocabulary>(reader).await?;
         let mut roles = Roles::choose(reader.settings(), &vocabulary.predicates);
-        let labels = roles.predicates(|role| matches!(role, Role::Label(_)));
-        let names = roles.predicates(|role| (Role::Name..=Role::Code).contains(&role));
-        let descriptions = roles.predicates(|role| role == Role::Description);
-
-        let mut facts = texts(reader, &labels).await?.ok_or_else(too_many_labels)?;
-        facts = cpu::run(move || Ok(without_repeats(facts))).await?;
-        if facts.triples.len() > reader.limits().max_copy_triples {
-            return Err(too_many_labels());
-        }
-        let gaps = Gaps {
-            names: is_gap(texts(reader, &names).await?, &mut facts).await?,
-            descriptions: is_gap(texts(reader, &descriptions).await?, &mut facts).await?,
-            types: is_gap(types(reader).await?, &mut facts).await?,
-            bare_nodes: is_gap(nodes(reader).await?, &mut facts).await?,
-            values: is_gap(values(reader, &roles).await?, &mut facts).await?,
+        let (facts, gaps) = match reader.snapshot().await? {
+            Some(data) => extracted(reader, data, roles.clone()).await?,
+            None => downloaded(reader, &roles).await?,
         };
         let languages = reader.settings().languages.clone();
         cpu::run(move || {
@@ -65,11 +57,43 @@ impl Index for SearchIndex {
     }
 }
 
-fn too_many_labels() -> Error {
-    Code::TooLarge.error(
-        "it has more labels than `limits.max_copy_triples`",
-        "Ask the operator to raise that limit.",
-    )
+async fn extracted(
+    reader: &Reader,
+    data: Snapshot,
+    roles: Roles,
+) -> Result<(Reserved<Facts>, Gaps)> {
+    let type_predicates = reader.dialect().type_predicates();
+    let max_triples = reader.limits().max_copy_triples;
+    cpu::run(move || {
+        let reading = Reading { data: &data, roles: &roles, type_predicates: &type_predicates };
+        let extraction = Extraction::new(reading);
+        let gaps = extraction.gaps(max_triples)?;
+        let facts = cpu::metered(|| extraction.facts(gaps));
+        let mut reservation = Pool::shared().open();
+        reservation.resize(facts.bytes())?;
+        Ok((Reserved { value: facts, reservation }, gaps))
+    })
+    .await
+}
+
+async fn downloaded(reader: &Reader, roles: &Roles) -> Result<(Reserved<Facts>, Gaps)> {
+    let labels = roles.predicates(|role| matches!(role, Role::Label(_)));
+    let names = roles.predicates(|role| (Role::Name..=Role::Code).contains(&role));
+    let descriptions = roles.predicates(|role| role == Role::Description);
+
+    let mut facts = texts(reader, &labels).await?.ok_or_else(too_many_labels)?;
+    facts = cpu::run(move || Ok(without_repeats(facts))).await?;
+    if facts.triples.len() > reader.limits().max_copy_triples {
+        return Err(too_many_labels());
+    }
+    let gaps = Gaps {
+        names: is_gap(texts(reader, &names).await?, &mut facts).await?,
+        descriptions: is_gap(texts(reader, &descriptions).await?, &mut facts).await?,
+        types: is_gap(types(reader).await?, &mut facts).await?,
+        bare_nodes: is_gap(nodes(reader).await?, &mut facts).await?,
+        values: is_gap(values(reader, roles).await?, &mut facts).await?,
+    };
+    Ok((facts, gaps))
 }
 
 /// A store whose default graph is the union gives each triple twice. Blocks.

@@ -41,15 +41,22 @@ impl Facts {
         predicate: NamedNodeRef<'_>,
         text: LiteralRef<'_>,
     ) {
+        let [iri, predicate] = [iri, predicate].map(|own| self.terms.intern(own.into()));
+        let text = self.intern_text(text);
+        self.triples.push([iri, predicate, text]);
+    }
+
+    /// The id of a text, or of its start if it is long.
+    pub fn intern_text(&mut self, text: LiteralRef<'_>) -> Id {
         if text.value().len() <= MAX_TEXT_BYTES {
-            return self.add_triple([iri.into(), predicate.into(), text.into()]);
+            return self.terms.intern(text.into());
         }
         let start = clip(text.value(), MAX_TEXT_BYTES);
         let start = match text.language() {
             Some(tag) => Literal::new_language_tagged_literal_unchecked(start, tag),
             None => Literal::new_simple_literal(start),
         };
-        self.add_triple([iri.into(), predicate.into(), start.as_ref().into()]);
+        self.terms.intern(start.as_ref().into())
     }
 
     /// Adds a fact as other facts hold it.

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::extraction::Extraction;
 use super::facts::Facts;
-use super::index::{Gaps, SearchIndex};
+use super::gaps::Gaps;
+use super::index::SearchIndex;
 use super::layers::Layers;
 use super::reading::Reading;
 use super::roles::Roles;
@@ -31,20 +33,19 @@ impl Index for OntologyIndex {
                 predicates.extend(terms.filter_map(|term| term.try_into().ok()));
             }
             let roles = Roles::choose(&dataset.settings, &predicates);
+            // An IRI that the files only mention is of no use to anyone.
+            let gaps = Gaps { bare_nodes: true, ..Gaps::default() };
             let mut facts = Facts::default();
             for data in &files {
                 let reading = Reading { data, roles: &roles, type_predicates: &type_predicates };
-                for triple in data.triples([None; 3]) {
-                    cpu::checkpoint();
-                    reading.add(&triple, &mut facts);
-                }
+                facts = facts.merged(Extraction::new(reading).facts(gaps));
             }
             Ok(Self(SearchIndex {
                 layers: Layers::of(facts, &roles)?,
                 roles,
                 predicates: Arc::default(),
                 languages: dataset.settings.languages.clone(),
-                gaps: Gaps::default(),
+                gaps,
             }))
         })
         .await

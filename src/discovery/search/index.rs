@@ -8,6 +8,7 @@ use oxrdf::NamedNode;
 
 use super::entity::{Entity, TERM_CLASSES};
 use super::found::{Found, Matched};
+use super::gaps::Gaps;
 use super::layers::Layers;
 use super::roles::Roles;
 use super::text_index::Filter;
@@ -16,7 +17,6 @@ use crate::config::Languages;
 use crate::cpu;
 use crate::dataset::Reader;
 use crate::discovery::meaning::{counts_for_more, fuse, nearest, nearness};
-use crate::discovery::naming::Role;
 use crate::embeddings::{Corpus, Key};
 use crate::error::Result;
 
@@ -36,30 +36,6 @@ pub struct SearchIndex {
     pub predicates: Arc<BTreeSet<NamedNode>>,
     pub languages: Languages,
     pub gaps: Gaps,
-}
-
-/// What the store has too many of to copy.
-#[derive(Clone, Copy, Default)]
-pub struct Gaps {
-    pub types: bool,
-    /// Names beside the labels.
-    pub names: bool,
-    pub values: bool,
-    pub descriptions: bool,
-    /// Nodes that have neither a text nor a type.
-    pub bare_nodes: bool,
-}
-
-impl Gaps {
-    /// Whether the texts of a role are missing.
-    pub fn has(self, role: Role) -> bool {
-        match role {
-            Role::Label(_) => false,
-            Role::Name | Role::Synonym | Role::Code => self.names,
-            Role::Value => self.values,
-            Role::Description => self.descriptions,
-        }
-    }
 }
 
 impl SearchIndex {

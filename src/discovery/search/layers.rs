@@ -154,7 +154,7 @@ impl Layers {
 impl Layer {
     fn new(facts: Facts, roles: &Roles) -> Result<Self> {
         let table = Table::new(facts, roles);
-        let text = TextIndex::build(table.entities().map(|entity| entity.document()))?;
+        let text = TextIndex::build(table.len(), |number| table.entity(number).document())?;
         Ok(Self { table: Arc::new(table), text, gist_keys: Arc::default() })
     }
 

@@ -1,4 +1,4 @@
-//! Takes facts from statements that are in this process.
+//! Takes the facts from one statement.
 
 use oxrdf::{NamedNode, NamedOrBlankNode, Term, Triple};
 
@@ -7,6 +7,7 @@ use super::roles::Roles;
 use crate::discovery::naming::LITERAL_FORM;
 use crate::store::Snapshot;
 
+#[derive(Clone, Copy)]
 pub struct Reading<'a> {
     pub data: &'a Snapshot,
     pub roles: &'a Roles,

@@ -31,7 +31,7 @@ impl Table {
         entities.sort_unstable();
         entities.dedup();
         entities.shrink_to_fit();
-        entities.sort_unstable_by_key(|id| iri(&terms, *id).as_str());
+        entities.sort_by_cached_key(|id| iri(&terms, *id).as_str());
         let mut roles_by_id = FxHashMap::default();
         for [_, predicate, _] in &triples {
             let role = || roles.get(&iri(&terms, *predicate).into_owned());

@@ -41,9 +41,9 @@ struct Withdrawn {
 }
 
 impl TextIndex {
-    /// The documents are numbered in their order.
-    pub fn build(documents: impl ExactSizeIterator<Item = Document>) -> Result<Self> {
-        let index = write::index(documents)?;
+    /// Indexes the document of each number below `len`.
+    pub fn build(len: usize, document: impl Fn(usize) -> Document + Sync) -> Result<Self> {
+        let index = write::index(len, &document)?;
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
         Ok(Self { searcher: reader.searcher(), withdrawn: Withdrawn::default() })
     }

@@ -95,6 +95,9 @@ impl Indexes<'_> {
         word: &str,
         clauses: &mut Vec<Box<dyn Query>>,
     ) -> Result<Option<f32>> {
+        if self.total_num_tokens(field)? == 0 {
+            return Ok(None);
+        }
         let alternatives = self.alternatives(field, word)?;
         let Some(best) = alternatives.first() else { return Ok(None) };
         let best_rarity = self.rarity(best);
