@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::encoder::Encoder;
-use super::holding::Holding;
+use super::holding::{Holding, Keys, Lineup};
 use super::vector::{Key, Vector};
 use crate::context::Context;
 use crate::cpu;
@@ -67,7 +67,6 @@ pub enum Unready {
 
 /// What a job is doing, or how it has ended.
 type Status = Result<(), Unready>;
-pub type Keys = Arc<Vec<Option<Key>>>;
 
 pub struct Collection {
     encoder: Arc<Encoder>,
@@ -99,17 +98,20 @@ impl Collection {
         Self { encoder, folder, holding: Arc::default(), job: Mutex::default() }
     }
 
-    /// Sees to it that each of the corpus's keys has its vector.
+    /// The vectors of the corpus's keys, once all have been made.
     pub async fn complete(
         &self,
         keys: &Keys,
         corpus: &Arc<dyn Corpus>,
         patience: Patience,
         context: &Context,
-    ) -> Result<(), Unready> {
+    ) -> Result<Lineup, Unready> {
         let latest = Instant::now() + context.deadline.time_left().mul_f32(SHARE_OF_DEADLINE);
         // A job that was under way may have been for an earlier state of the corpus.
-        while !self.has_all(keys).await? {
+        loop {
+            if let Some(lineup) = self.lineup(keys).await? {
+                return Ok(lineup);
+            }
             let (started, mut status) = self.join_job(keys, corpus, patience);
             let until =
                 if patience == Patience::Full { latest } else { latest.min(started + BRIEF) };
@@ -127,13 +129,12 @@ impl Collection {
                 }
             }
         }
-        Ok(())
     }
 
-    async fn has_all(&self, keys: &Keys) -> Result<bool> {
+    async fn lineup(&self, keys: &Keys) -> Result<Option<Lineup>> {
         let holding = self.holding.clone();
         let keys = keys.clone();
-        cpu::run(move || Ok(holding.has_all(&keys))).await
+        cpu::run(move || Ok(holding.lineup(&keys))).await
     }
 
     /// The start and the status of the job that is under way or has just failed, or of a new one.

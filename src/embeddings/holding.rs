@@ -13,7 +13,12 @@ use crate::cpu::{Evictable, Pool, Reservation};
 use crate::error::{Error, Result};
 
 /// What a vector takes beside its components.
-const ENTRY_BYTES: usize = 80;
+const ENTRY_BYTES: usize = 120;
+
+/// The key of the text at each place of a corpus.
+pub type Keys = Arc<Vec<Option<Key>>>;
+/// The vector at each place.
+pub type Lineup = Arc<Vec<Option<Vector>>>;
 
 #[derive(Default)]
 pub struct Holding {
@@ -25,14 +30,35 @@ pub struct Holding {
 #[derive(Default)]
 struct Memory {
     vectors: FxHashMap<Key, Vector>,
+    /// The last that was asked for. Looking up its vectors takes longer than comparing them.
+    lineup: Option<(Keys, Lineup)>,
     /// `None` if the vectors have yet to be read from disk, or have been evicted.
     reservation: Option<Reservation>,
 }
 
 impl Holding {
-    pub fn has_all(&self, keys: &[Option<Key>]) -> bool {
+    /// `None` unless each of the keys has its vector.
+    pub fn lineup(&self, keys: &Keys) -> Option<Lineup> {
         let memory = self.memory.read();
-        keys.iter().flatten().all(|key| memory.vectors.contains_key(key))
+        if let Some((known, lineup)) = &memory.lineup
+            && known == keys
+        {
+            return Some(lineup.clone());
+        }
+        let mut lineup = Vec::with_capacity(keys.len());
+        for key in keys.iter() {
+            lineup.push(match key {
+                Some(key) => Some(memory.vectors.get(key)?.clone()),
+                None => None,
+            });
+        }
+        drop(memory);
+        let lineup = Arc::new(lineup);
+        let mut memory = self.memory.write();
+        if memory.reservation.is_some() {
+            memory.lineup = Some((keys.clone(), lineup.clone()));
+        }
+        Some(lineup)
     }
 
     /// One place for each of the keys that has no vector.
@@ -41,13 +67,6 @@ impl Holding {
         let mut seen = FxHashSet::default();
         let mut is_missing = |key: Key| !memory.vectors.contains_key(&key) && seen.insert(key);
         (0..keys.len()).filter(|place| keys[*place].is_some_and(&mut is_missing)).collect()
-    }
-
-    pub fn cosines(&self, keys: &[Option<Key>], question: &Vector) -> Result<Vec<Option<f32>>> {
-        self.check_size(question)?;
-        let memory = self.memory.read();
-        let cosine = |key: &Option<Key>| Some(memory.vectors.get(key.as_ref()?)?.cosine(question));
-        Ok(keys.iter().map(cosine).collect())
     }
 
     /// Reads the vectors of these keys from a folder, unless they are in memory.
@@ -105,7 +124,7 @@ impl Holding {
     }
 
     /// An API may put another model behind the same name. The old vectors are then of no use.
-    fn check_size(&self, new: &Vector) -> Result<()> {
+    pub fn check_size(&self, new: &Vector) -> Result<()> {
         if self.dimensions().is_none_or(|known| known == new.dimensions()) {
             return Ok(());
         }

@@ -85,9 +85,13 @@ impl Embedder {
             return Ok(vec![None; keys.len()]);
         }
         let collection = self.collection(topic);
-        collection.complete(&keys, &corpus, patience, context).await?;
+        let lineup = collection.complete(&keys, &corpus, patience, context).await?;
         let question = self.question(question, context).await?;
-        Ok(cpu::run(move || collection.holding.cosines(&keys, &question)).await?)
+        let compare = move || {
+            collection.holding.check_size(&question)?;
+            Ok(lineup.iter().map(|own| Some(own.as_ref()?.cosine(&question))).collect())
+        };
+        Ok(cpu::run(compare).await?)
     }
 
     /// Loads the model or calls the API, and gives the number of dimensions.

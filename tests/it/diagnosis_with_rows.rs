@@ -75,7 +75,9 @@ const IN_PROCESS_ONLY: [Expected; 4] = [
     ("SELECT ?r { ?s :serial ?r } GROUP BY ?r ORDER BY COUNT(*) LIMIT 2", "tie_at_limit", ""),
 ];
 
-const BEYOND_REPROACH: [&str; 17] = [
+const BEYOND_REPROACH: [&str; 19] = [
+    "SELECT * { ?s :area ?a FILTER NOT EXISTS { ?s a :Sensor } }",
+    "SELECT * { ?s :locatedIn ?room OPTIONAL { ?room a :Point } }",
     "SELECT * { ?s :rank ?r OPTIONAL { ?s :watches ?o } }",
     "SELECT * { ?s :rank ?r OPTIONAL { ?s :oddity ?o } }",
     "SELECT * { ?s :rank ?r FILTER NOT EXISTS { ?s :retiredOn ?day } }",
@@ -162,6 +164,12 @@ async fn subclasses_are_counted_and_followed_through_an_ontology_file() {
     assert_eq!(none[0]["suggestion"], Value::Null, "the path would find nothing");
     let some = diagnosis(&server, &json!({}), "SELECT ?s { ?s a :Middle }").await;
     assert_mentions(&some[0], "message", "1 instance ");
+    let fewer = diagnosis(&server, &json!({}), "SELECT ?s { ?s a :Top ; :in ?r }").await;
+    assert_mentions(&fewer[0], "message", "1 instance ");
+    let in_block =
+        diagnosis(&server, &json!({}), "SELECT ?s { ?s :in ?r MINUS { ?r a :Room } }").await;
+    assert_eq!(each(&in_block, "kind"), [SUBCLASSES]);
+    assert_silent(&server, &json!({}), &["SELECT ?s { { ?s a :Top } UNION { ?s a :Low } }"]).await;
     let both = diagnosis(&server, &json!({}), "SELECT ?s { ?s a :Top ; :in [ a :Room ] }").await;
     assert_eq!(each(&both, "kind"), [SUBCLASSES; 2]);
 

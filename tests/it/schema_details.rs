@@ -11,7 +11,7 @@ pub const PREFIX: &str = "prefixes = { ex = 'http://example.org/' }";
 
 const TERMS: &str = "
     :Order a owl:Class ; rdfs:subClassOf :Document ; rdfs:comment 'What a customer asks for.' .
-    :Document rdfs:subClassOf :Record .
+    :Document rdfs:subClassOf :Record . :Record rdfs:label 'Kept thing' .
     :status a owl:DatatypeProperty ; rdfs:label 'state' ; rdfs:comment 'How far it has got.' .
     :RO_0002604 rdfs:label 'is opposite of' .
     :PATO_0000963 rdfs:label 'opaque' .";
@@ -159,9 +159,35 @@ async fn a_store_that_fails_at_values_keeps_its_counts() {
 
 #[tokio::test]
 async fn a_class_without_instances_of_its_own_names_its_subclasses() {
-    let record = class(&Server::embedded(&shop(), PREFIX).await, "Record").await;
-    assert_eq!(record["instances"], 0);
-    assert_eq!(record["subclasses"], json!(["ex:Order"]));
+    let server = Server::embedded(&shop(), PREFIX).await;
+    for name in ["Record", "kept thing"] {
+        let record = class(&server, name).await;
+        assert_eq!(record["instances"], 0);
+        assert_eq!(record["subclasses"], json!(["ex:Order"]));
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn values_that_oxigraph_cannot_compare_leave_a_range_right() {
+    let huge = format!("1{}", "0".repeat(25));
+    let mut data = format!(
+        "{PREFIXES}:r a :R ; :whole {huge} ; :real 'NaN'^^xsd:double ; :day '2020-02-31'^^xsd:date ."
+    );
+    for number in 1901..2000 {
+        data +=
+            &format!(":r :whole {number} ; :real {number}e0 ; :day '{number}-02-01'^^xsd:date .");
+    }
+    for store in Stores::take().await.all.iter().filter(|store| !store.is_virtuoso) {
+        store.load(None, &data).await;
+        let properties =
+            class(&Server::start(&store.table(PREFIX)).await, "R").await["properties"].take();
+        for (uri, max) in
+            [("ex:whole", huge.as_str()), ("ex:real", "1999"), ("ex:day", "1999-02-01")]
+        {
+            assert_eq!(entry(&properties, uri)["max"], max, "{properties}");
+        }
+    }
 }
 
 #[tokio::test]

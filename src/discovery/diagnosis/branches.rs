@@ -129,6 +129,16 @@ impl Branch {
         ordered
     }
 
+    /// A block's branch with the patterns around it. `None` if they share no variable, since it is
+    /// then unclear what the block is about.
+    pub fn within(&self, outer: &Self) -> Option<Self> {
+        let mut variables = self.patterns.iter().flat_map(Pattern::variables);
+        if !variables.any(|variable| uses(&outer.patterns, variable)) {
+            return None;
+        }
+        Some(outer.clone().join(self.clone()))
+    }
+
     fn of_values(variables: &[Variable], rows: &[Vec<Option<GroundTerm>>]) -> Self {
         let mut branch = Self::default();
         for row in rows.iter().take(MAX_ROWS) {

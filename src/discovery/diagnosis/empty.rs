@@ -61,7 +61,8 @@ fn beside_the_point(case: Case<'_>, causes: &[Cause]) -> Vec<CauseKind> {
     }
     // The patterns are right, but for the subclasses. Only an ontology file may name the class.
     if has(CauseKind::MoreWithSubclasses) {
-        kinds.extend([CauseKind::EmptyPattern, CauseKind::Reversed, CauseKind::UnknownClass]);
+        kinds.extend([CauseKind::EmptyPattern, CauseKind::Reversed]);
+        kinds.extend([CauseKind::UnknownClass, CauseKind::OtherDataset]);
     }
     kinds
 }

@@ -91,7 +91,7 @@ pub async fn unknown_terms(
             } else {
                 format!("By its last schema, {names} neither uses nor declares {iri}")
             };
-            let message = format!("{finding}, so that pattern under {keyword} never matches.");
+            let message = format!("{finding}, so that term matches nothing under {keyword}.");
             causes.push(Cause::new(place.kind_of_cause(), message).suggesting(suggestion));
         }
         Ok(causes)

@@ -41,6 +41,7 @@ pub async fn diagnose(case: Case<'_>) -> Vec<Cause> {
     };
     if let Some(pattern) = case.unmatched
         && case.has_found_nothing()
+        && !causes.iter().any(|cause| cause.kind == CauseKind::MoreWithSubclasses)
     {
         causes.push(Cause::unmatched(pattern));
     }

@@ -53,6 +53,15 @@ impl Reading {
         self.branches.iter().chain(self.blocks.iter().flat_map(|block| &block.branches))
     }
 
+    /// The same, with each block's branches joined to those of the query.
+    pub fn branches_in_context(&self) -> Vec<Branch> {
+        let mut all = self.branches.clone();
+        for inner in self.blocks.iter().flat_map(|block| &block.branches) {
+            all.extend(self.branches.iter().filter_map(|outer| inner.within(outer)));
+        }
+        all
+    }
+
     /// The IRIs in its patterns and its VALUES.
     pub fn iris(&self) -> HashSet<NamedNode> {
         let mut iris = HashSet::new();

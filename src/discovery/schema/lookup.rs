@@ -6,6 +6,7 @@ use super::model::{Class, Schema};
 use super::{census, sample};
 use crate::dataset::Reader;
 use crate::discovery::class_name::ClassName;
+use crate::discovery::labels::labels;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::rdf::{is_nameable, local_name};
 use crate::text::{clip, nearest};
@@ -19,6 +20,14 @@ pub async fn classes_named(reader: &Reader, schema: &Schema, name: &str) -> Resu
         let has_label =
             |class: &_| schema.labels.get(class).is_some_and(|own| wanted.is_label(own));
         found = classes_where(schema, has_label);
+    }
+    if found.is_empty() && !name.contains(':') {
+        // The schema has the labels of only some of the classes that lack instances.
+        let above = schema.ancestors(schema.classes.iter().map(|class| &class.iri));
+        let labels = labels(reader, &Vec::from_iter(above.into_iter().cloned())).await?;
+        found = classes_where(schema, |class| {
+            labels.get(class).is_some_and(|own| wanted.is_label(own))
+        });
     }
     if schema.is_approximate {
         sample::add_missing_properties(reader, &mut found).await;

@@ -17,7 +17,9 @@ pub struct Body {
     #[serde(skip_serializing_if = "is_zero")]
     pub classes_omitted: usize,
     pub prefixes: BTreeMap<String, String>,
-    pub graphs: Vec<String>,
+    /// It is absent if there are graphs, and none is shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub graphs: Option<Vec<String>>,
     pub classes: Vec<ShownClass>,
     /// Classes that had room only for their names.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -45,9 +45,14 @@ impl<'a> Rendering<'a> {
                 body.classes_omitted += 1;
             }
         }
+        if schema.graphs.is_empty() {
+            body.graphs = Some(Vec::new());
+        }
         for piece in self.pieces.iter().take(self.count) {
             match *piece {
-                Piece::Graph(place) => body.graphs.push(schema.graphs[place].clone()),
+                Piece::Graph(place) => {
+                    body.graphs.get_or_insert_default().push(schema.graphs[place].clone())
+                }
                 Piece::Superclass(class) => {
                     body.superclasses.insert(class.as_str().to_owned(), self.parents(class));
                 }

@@ -1,5 +1,6 @@
 //! Finds instances that are left out by asking for them.
 
+use std::collections::HashSet;
 use std::slice;
 use std::sync::Arc;
 
@@ -23,12 +24,16 @@ use crate::store::Typing;
 const MAX_CLASSES: usize = 4;
 /// The subclasses of one class that a probe names.
 const MAX_SUBCLASSES: usize = 1_000;
+/// The subclasses in the query itself whose instances a probe rules out.
+const MAX_NAMED: usize = 16;
 
 /// A pattern that asks for the instances of a class that has subclasses.
 struct Widening<'a> {
     pattern: &'a Pattern,
     class: &'a NamedNode,
     subclasses: Vec<NamedNode>,
+    /// Further subclasses, which the query names itself.
+    named: Vec<NamedNode>,
 }
 
 /// Reports each class through whose subclasses a branch has further matches. Without `holdings` of
@@ -40,19 +45,25 @@ pub async fn by_probes(
 ) -> Result<()> {
     let dialect = doctor.reader.dialect();
     let Some(named) = named_iris(reading, dialect) else { return Ok(()) };
-    for branch in reading.all_branches() {
+    let mut reported = HashSet::new();
+    for branch in &reading.branches_in_context() {
         let mut widenings = Vec::new();
         let classes: Vec<_> = class_patterns(branch, dialect).take(MAX_CLASSES).collect();
         for (pattern, class) in classes {
-            let mut subclasses = subclasses(doctor, class, holdings).await?;
-            subclasses.retain(|subclass| is_nameable(subclass) && !named.contains(subclass));
+            let all = subclasses(doctor, class, holdings).await?.into_iter().filter(is_nameable);
+            let (named, subclasses): (Vec<_>, Vec<_>) = all.partition(|own| named.contains(own));
             if !subclasses.is_empty() {
-                widenings.push(Widening { pattern, class, subclasses });
+                widenings.push(Widening { pattern, class, subclasses, named });
             }
         }
         for (number, widening) in widenings.iter().enumerate() {
-            if let Some(example) = further_match(doctor, branch, &widenings, number).await? {
-                report(doctor, widening, &example).await;
+            if reported.contains(widening.class) {
+                continue;
+            }
+            let widened = widened(branch, &widenings, number);
+            if let Some(example) = further_match(doctor, widening, &widened, number).await? {
+                reported.insert(widening.class.clone());
+                report(doctor, widening, &widened, &example).await;
             }
         }
     }
@@ -73,19 +84,17 @@ async fn subclasses(
     cpu::run(move || Ok(holdings.subclasses_in_use(&class, &dialect))).await
 }
 
-/// A subclass through which the branch has a match that the widening with this `number` lacks as
-/// it is written. The others are widened too, since a match may need several subclasses.
-async fn further_match(
-    doctor: &Doctor,
-    branch: &Branch,
-    widenings: &[Widening<'_>],
-    number: usize,
-) -> Result<Option<NamedNode>> {
-    let variable = |number: usize| Variable::new_unchecked(format!("_class{number}"));
+fn class_variable(number: usize) -> Variable {
+    Variable::new_unchecked(format!("_class{number}"))
+}
+
+/// The branch with the subclasses of the widening with this `number` in the place of its class. The
+/// others are widened too, since a match may need several subclasses.
+fn widened(branch: &Branch, widenings: &[Widening<'_>], number: usize) -> Sparql {
     let mut patterns = branch.in_join_order();
     let mut values = Vec::new();
-    for (own_number, Widening { pattern, class, subclasses }) in widenings.iter().enumerate() {
-        let variable = variable(own_number);
+    for (own_number, Widening { pattern, class, subclasses, .. }) in widenings.iter().enumerate() {
+        let variable = class_variable(own_number);
         for own in patterns.iter_mut().filter(|own| own == pattern) {
             own.object = variable.clone().into();
         }
@@ -98,15 +107,31 @@ async fn further_match(
             subclasses
         ));
     }
-    let widened = sparql!("$values $patterns", values, patterns = group(&patterns));
-    let subclass = sparql!("$subclass", subclass = variable(number));
-    let as_written = widenings[number].pattern;
+    sparql!("$values $patterns", values, patterns = group(&patterns))
+}
+
+/// A subclass through which the widened branch has a match that the query lacks.
+async fn further_match(
+    doctor: &Doctor,
+    widening: &Widening<'_>,
+    widened: &Sparql,
+    number: usize,
+) -> Result<Option<NamedNode>> {
+    let subclass = sparql!("$subclass", subclass = class_variable(number));
     if doctor.reader.must_not_scan() {
-        return first_match_if_left_out(doctor, &widened, &subclass, as_written).await;
+        return first_match_if_left_out(doctor, widened, &subclass, widening.pattern).await;
     }
-    let as_written = group(slice::from_ref(as_written));
-    let left_out = sparql!("$widened FILTER NOT EXISTS { $as_written }", widened, as_written);
-    doctor.first(&subclass, &left_out).await
+    doctor.first(&subclass, &left_out(widening, widened)).await
+}
+
+/// The matches of the widened branch whose instance has none of the classes that the query names.
+fn left_out(Widening { pattern, class, named, .. }: &Widening<'_>, widened: &Sparql) -> Sparql {
+    let mut filters = Vec::new();
+    for class in named.iter().take(MAX_NAMED).chain([*class]) {
+        let typed = Pattern { object: class.clone().into(), ..Pattern::clone(pattern) };
+        filters.push(sparql!("FILTER NOT EXISTS { $typed }", typed = group(&[typed])));
+    }
+    sparql!("$widened $filters", widened, filters)
 }
 
 /// A filter might read through the store, so only the first match is looked at.
@@ -128,7 +153,7 @@ async fn first_match_if_left_out(
 }
 
 /// The finding is reported at once, and again with its details if there is time for them.
-async fn report(doctor: &Doctor, widening: &Widening<'_>, example: &NamedNode) {
+async fn report(doctor: &Doctor, widening: &Widening<'_>, widened: &Sparql, example: &NamedNode) {
     let Widening { pattern, class, .. } = *widening;
     let typing = &doctor.reader.dialect().typing;
     let plain = cause(class, &format!("instances of its subclasses, such as {example}"), typing);
@@ -141,7 +166,7 @@ async fn report(doctor: &Doctor, widening: &Widening<'_>, example: &NamedNode) {
         ..pattern.clone()
     };
     let (count, is_linked) =
-        tokio::join!(count(doctor, widening), doctor.matches(slice::from_ref(&link)));
+        tokio::join!(count(doctor, widening, widened), doctor.matches(slice::from_ref(&link)));
     let mut detailed = plain.clone();
     if let Some(count) = count {
         let instances = if count == 1 { "instance" } else { "instances" };
@@ -158,21 +183,12 @@ async fn report(doctor: &Doctor, widening: &Widening<'_>, example: &NamedNode) {
     doctor.report(detailed);
 }
 
-/// The instances of the subclasses that the class does not have. `None` if they cannot be counted.
-async fn count(doctor: &Doctor, widening: &Widening<'_>) -> Option<u64> {
-    let Widening { pattern, subclasses, .. } = widening;
-    if subclasses.len() > MAX_SUBCLASSES {
+/// The instances that the query leaves out. `None` if they cannot be counted.
+async fn count(doctor: &Doctor, widening: &Widening<'_>, widened: &Sparql) -> Option<u64> {
+    if widening.subclasses.len() > MAX_SUBCLASSES {
         return None;
     }
-    let subject = Variable::new_unchecked("_instance").into();
-    let of_class = Pattern { subject, ..Pattern::clone(pattern) };
-    let of_subclass =
-        Pattern { object: Variable::new_unchecked("_class").into(), ..of_class.clone() };
-    let left_out = sparql!(
-        "VALUES ?_class { $subclasses } $of_subclass FILTER NOT EXISTS { $of_class }",
-        subclasses,
-        of_subclass = group(&[of_subclass]),
-        of_class = group(&[of_class]),
-    );
-    doctor.first(&sparql!("(COUNT(DISTINCT ?_instance) AS ?_n)"), &left_out).await.ok()?
+    let instance = as_variable(&widening.pattern.subject)?;
+    let count = sparql!("(COUNT(DISTINCT $instance) AS ?_n)", instance);
+    doctor.first(&count, &left_out(widening, widened)).await.ok()?
 }

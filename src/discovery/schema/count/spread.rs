@@ -10,7 +10,7 @@ use super::patterns::Typing;
 use crate::dataset::copy::tidy;
 use crate::discovery::schema::least::MAX_KEPT;
 use crate::discovery::schema::usage::{LINKS, Usage, datatype_of};
-use crate::discovery::schema::values::{End, TIMES};
+use crate::discovery::schema::values::{End, TIMES, Values};
 use crate::error::Result;
 use crate::rdf::is_nameable;
 use crate::sparql::{Sparql, sparql};
@@ -87,23 +87,37 @@ async fn read_values(
     Ok(())
 }
 
+/// A value that the store cannot compare would spoil its aggregates. NaN and a date that does not
+/// exist are such values, and so may be a very long number. Each gets a group of its own, and is
+/// compared here.
 async fn read_ranges(counter: &mut Counter<'_>, typing: Typing) -> Result<()> {
     type Row = (Term, NamedNode, NamedNode, String, String);
     let ordered = sparql!(
-        "$triples FILTER(isLiteral(?o) && (isNumeric(?o) || DATATYPE(?o) IN ($times)))",
+        r#"$triples
+           FILTER(isLiteral(?o)
+             && (isNumeric(?o) || DATATYPE(?o) IN (xsd:integer, xsd:decimal, $times)))
+           BIND(IF(COALESCE(?o <= ?o, false), "", STR(?o)) AS ?apart)"#,
         triples = counter.patterns.triples(typing, None),
         times = Sparql::join(TIMES, ", "),
     );
     let query = by_datatype(sparql!("(MIN(?o) AS ?min) (MAX(?o) AS ?max)"), ordered);
-    for (class, predicate, datatype, min, max) in counter.select::<Row>(&query).await? {
+    let mut found = HashMap::<_, Values>::new();
+    for (class, predicate, datatype, min, max) in
+        counter.select::<Row>(&sparql!("$query ?apart", query)).await?
+    {
         let Some(group) = counter.group(typing, class, predicate) else { continue };
-        let usage = counter.tally.usage(group.class.as_ref(), &group.predicate);
+        let ends = found.entry((group.class, group.predicate, datatype.clone())).or_default();
+        for text in [min, max] {
+            // An aggregate may give a number in a wider type than the data's.
+            ends.add(Literal::new_typed_literal(text, datatype.clone()).as_ref().into(), 1);
+        }
+    }
+    for ((class, predicate, datatype), ends) in found {
+        let usage = counter.tally.usage(class.as_ref(), &predicate);
         let Some(values) = usage.by_datatype.get_mut(datatype.as_str()) else { continue };
-        for (end, text) in [(End::Low, min), (End::High, max)] {
+        for end in [End::Low, End::High] {
             if values.has_lost(end) {
-                // An aggregate may give a number in a wider type than the data's.
-                let value = Literal::new_typed_literal(text, datatype.clone());
-                values.set_outermost(end, &[value.into()]);
+                values.set_outermost(end, ends.at(end).cloned().as_slice());
             }
         }
     }
