@@ -46,14 +46,17 @@ impl Walker<'_> {
             Anchor::InstancesOf(classes) => self.some_instances(classes).await?,
         };
         // What a subject has is little, so hops along links go in one query, and through blank
-        // nodes. What points to a node may be any amount.
+        // nodes. What points to a node may be any amount. A union's join may begin at either end
+        // of a query, so there each hop is asked for alone.
+        let is_one_store = self.reader.dataset.members().is_empty();
+        let may_be_joined = |hop: &Hop| is_one_store && !hop.is_inverse;
         let mut legs: Vec<_> =
-            hops.chunk_by(|one, next| !one.is_inverse && !next.is_inverse).collect();
+            hops.chunk_by(|one, next| may_be_joined(one) && may_be_joined(next)).collect();
         let (goals, reads_classes) = match goal {
             Anchor::Entity(entity) => (std::slice::from_ref(entity), false),
             Anchor::InstancesOf(classes) => (classes.as_slice(), true),
         };
-        if reads_classes && hops.last().is_some_and(|last| last.is_inverse) {
+        if reads_classes && hops.last().is_some_and(|last| !may_be_joined(last)) {
             legs.push(&[]);
         }
         for (number, leg) in legs.iter().enumerate() {
