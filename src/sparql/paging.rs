@@ -27,7 +27,8 @@ impl CheckedQuery {
     /// The text that gives `slice` of a SELECT. Any other form's text stays as it is.
     ///
     /// A store with a `sort_limit` cannot skip and keep more sorted rows than that in one step, so
-    /// past it the rows are sorted in a subquery and sliced outside.
+    /// past it the rows are sorted in a subquery and sliced outside. That store is Virtuoso, which
+    /// also applies a LIMIT before a closing VALUES, so such a query takes the same way.
     pub fn sliced(&self, slice: Slice, sort_limit: Option<u64>) -> Cow<'_, str> {
         let text = self.text();
         let outline = &self.outline;
@@ -51,8 +52,10 @@ impl CheckedQuery {
         let prologue = &text[..outline.body_start];
         let body = &text[outline.body_start..outline.slice.start];
         let rows_to_sort = offset.saturating_add(limit.unwrap_or(0));
-        if self.is_ordered() && sort_limit.is_some_and(|max_rows| rows_to_sort > max_rows) {
-            let values = &text[outline.slice.end..outline.end];
+        let values = &text[outline.slice.end..outline.end];
+        let needs_subquery =
+            |max_rows| (self.is_ordered() && rows_to_sort > max_rows) || !values.trim().is_empty();
+        if sort_limit.is_some_and(needs_subquery) {
             format!("{prologue}SELECT * WHERE {{ {{ {body}{more_keys}{values} }} }}{clauses}")
                 .into()
         } else {

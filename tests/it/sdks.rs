@@ -73,7 +73,7 @@ async fn the_official_clients_call_every_tool_on_both_transports() {
             let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
             assert!(
                 output.status.success()
-                    && said.contains("46 calls")
+                    && said.contains("48 calls")
                     && said.contains("2026-07-28") == (mode == "auto"),
                 "{script} {target} {mode}: {said}"
             );

@@ -96,7 +96,11 @@ async fn read_ranges(counter: &mut Counter<'_>, typing: Typing) -> Result<()> {
         r#"$triples
            FILTER(isLiteral(?o)
              && (isNumeric(?o) || DATATYPE(?o) IN (xsd:integer, xsd:decimal, $times)))
-           BIND(IF(COALESCE(?o <= ?o, false), "", STR(?o)) AS ?apart)"#,
+           BIND(IF(
+             IF(DATATYPE(?o) IN (xsd:date, xsd:dateTime),
+               COALESCE(YEAR(?o), 0) = 0,
+               STR(?o) = "NaN" || (!isNumeric(?o) && DATATYPE(?o) IN (xsd:integer, xsd:decimal))),
+             STR(?o), "") AS ?apart)"#,
         triples = counter.patterns.triples(typing, None),
         times = Sparql::join(TIMES, ", "),
     );
