@@ -13,11 +13,15 @@ macro_rules! built_in {
 }
 pub(super) use built_in;
 
+pub fn names_starter_rules(entry: &DataFile) -> bool {
+    entry.name() == STARTER_RULES
+}
+
 /// The entries of `rules`, with the starter rules in place of their name.
 pub fn expand_starter_rules(entries: Vec<DataFile>) -> Vec<DataFile> {
     let mut rules = Vec::new();
     for entry in entries {
-        if entry.name() == STARTER_RULES {
+        if names_starter_rules(&entry) {
             rules.push(built_in!("rules/openmetadata/lineage.rq"));
             rules.push(built_in!("rules/openmetadata/pii.rq"));
             rules.push(built_in!("rules/openmetadata/tags.rq"));

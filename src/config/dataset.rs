@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde::Deserialize;
+
 use super::backend::{Backend, EmbeddedConfig, UnionConfig};
 use super::data_file::DataFile;
 use super::history::HistoryConfig;
@@ -62,6 +64,8 @@ pub struct DatasetConfig {
     pub max_removed: Option<usize>,
     /// The graphs that hold ontologies or shapes, and no data.
     pub schema_graphs: Vec<Iri>,
+    /// The conventions that it follows as a data catalogue. `None` if it is none.
+    pub catalog: Option<Catalog>,
     /// The template of an entity's IRI, with `{entityId}` and perhaps `{entityType}` in it.
     pub entity_iri: String,
     /// The predicates that lead from an entity to its tags.
@@ -83,6 +87,12 @@ pub struct DatasetConfig {
     pub union_default_graph: Option<bool>,
     /// It is an entry of `service.allow`, which is contacted only when a query names it.
     pub is_outside: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Catalog {
+    OpenMetadata,
 }
 
 impl DatasetConfig {

@@ -10,7 +10,7 @@ use url::Url;
 use super::auth::{Auth, Secret};
 use super::backend::{Backend, EmbeddedConfig, UnionConfig};
 use super::data_file::DataFile;
-use super::dataset::DatasetConfig;
+use super::dataset::{Catalog, DatasetConfig};
 use super::dataset_name::DatasetName;
 use super::history::{Days, HistoryConfig};
 use super::iri::Iri;
@@ -63,6 +63,7 @@ pub(super) struct DatasetKeys {
     history_days: Days,
     max_removed: Option<usize>,
     schema_graphs: Vec<Iri>,
+    catalog: Option<Catalog>,
     entity_iri: String,
     tag_predicates: Vec<Iri>,
     tag_name_predicates: Vec<Iri>,
@@ -120,6 +121,7 @@ impl Default for DatasetKeys {
                 "https://open-metadata.org/graph/",
                 &["ontology", "shapes"],
             ),
+            catalog: None,
             entity_iri: "https://open-metadata.org/entity/{entityType}/{entityId}".into(),
             tag_predicates: Iri::each_in(OPEN_METADATA, &["hasTag", "hasGlossaryTerm", "hasTier"]),
             tag_name_predicates: Iri::each_in(OPEN_METADATA, &["tagFQN", "fullyQualifiedName"]),
@@ -236,6 +238,7 @@ impl DatasetKeys {
             history: self.history.map(|path| HistoryConfig { path, lifetime: self.history_days.0 }),
             max_removed: self.max_removed,
             schema_graphs: self.schema_graphs,
+            catalog: self.catalog,
             entity_iri: self.entity_iri,
             tag_predicates: self.tag_predicates,
             tag_name_predicates: self.tag_name_predicates,

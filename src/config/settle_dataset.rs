@@ -6,9 +6,9 @@ use std::path::Path;
 use oxrdf::NamedNode;
 
 use super::backend::Backend;
-use super::built_in::expand_starter_rules;
+use super::built_in::{expand_starter_rules, names_starter_rules};
 use super::data_file::{Version, expand_folders};
-use super::dataset::DatasetConfig;
+use super::dataset::{Catalog, DatasetConfig};
 use super::iri::Iri;
 use super::paths;
 use crate::namespaces::WELL_KNOWN;
@@ -17,6 +17,9 @@ impl DatasetConfig {
     /// Anchors relative paths at `folder`. If the dataset is enabled, it also reads the small files
     /// and checks what types alone cannot.
     pub(super) fn settle(&mut self, folder: &Path) -> Result<(), String> {
+        if self.rules.iter().any(names_starter_rules) {
+            self.catalog = Some(Catalog::OpenMetadata);
+        }
         self.rules = expand_starter_rules(std::mem::take(&mut self.rules));
         self.anchor_paths(folder)?;
         if !self.enabled {

@@ -13,6 +13,7 @@ const BYTE_ORDER_MARK: char = '\u{FEFF}';
 const MAX_ITEMS: usize = 1_000;
 
 /// Drops the arguments that stand for none, and gives the others the types that the schema names.
+/// Some models fill in every optional argument, with "null" or with 0.
 pub fn tidy(
     tool: &About,
     schema: &Map<String, Value>,
@@ -32,6 +33,10 @@ pub fn tidy(
         else {
             continue;
         };
+        if value == 0 && !is_required && !tool.takes_zero {
+            continue;
+        }
+        check_minimum(&value, property).map_err(|why| invalid(&name, &why))?;
         if tidied.get(&name).is_some_and(|earlier| *earlier != value) {
             return Err(invalid(&name, "it is given twice, under two of its names"));
         }
@@ -66,8 +71,7 @@ fn unknown(name: &str, tool: &About, properties: &Map<String, Value>) -> Error {
         .error(message, format!("The arguments of {} are: {}.", tool.name, known.join(", ")))
 }
 
-/// `None` if the value stands for no argument. Some models fill in every optional one, with "null"
-/// or with 0.
+/// `None` if the value stands for no argument.
 fn tidy_value(value: Value, property: &Value, is_required: bool) -> Result<Option<Value>, String> {
     let json_type = property["type"].as_str().unwrap_or_default();
     let is_absent = match &value {
@@ -84,17 +88,17 @@ fn tidy_value(value: Value, property: &Value, is_required: bool) -> Result<Optio
     if json_type == "array" && is_long_list(&value) {
         return Err(format!("expected at most {MAX_ITEMS} items"));
     }
-    let value = coerce(value, json_type).ok_or_else(|| format!("expected one {json_type}"))?;
-    if !is_required && value == 0 {
-        return Ok(None);
-    }
+    coerce(value, json_type).map(Some).ok_or_else(|| format!("expected one {json_type}"))
+}
+
+fn check_minimum(value: &Value, property: &Value) -> Result<(), String> {
     if let Some(number) = value.as_i64()
         && let Some(minimum) = property["minimum"].as_i64()
         && number < minimum
     {
         return Err(format!("expected {minimum} or more"));
     }
-    Ok(Some(value))
+    Ok(())
 }
 
 fn is_long_list(value: &Value) -> bool {
@@ -123,6 +127,10 @@ fn coerce(value: Value, json_type: &str) -> Option<Value> {
         ("integer", Value::Number(number)) if number.is_i64() => Some(number.into()),
         ("integer", Value::Number(number)) => whole(number.as_f64()?),
         ("integer", Value::String(text)) => whole(text.trim().parse().ok()?),
+        ("number", Value::Number(number)) => Some(number.into()),
+        ("number", Value::String(text)) => Some(Value::Number(text.trim().parse().ok()?)),
+        ("object", Value::Object(fields)) => Some(fields.into()),
+        ("object", Value::String(text)) => Some(Value::Object(serde_json::from_str(&text).ok()?)),
         ("array", Value::Array(items)) if items.iter().all(Value::is_string) => Some(items.into()),
         ("array", Value::String(text)) => {
             let items = text.split(|c: char| c.is_whitespace() || ",[]\"'".contains(c));

@@ -56,6 +56,8 @@ pub struct About {
     pub has_payload: bool,
     /// It may reach something outside the process.
     pub is_open_world: bool,
+    /// An optional argument of 0 means 0. Otherwise it counts as left out.
+    pub takes_zero: bool,
     /// Other names of its arguments, each with the listed one.
     pub aliases: &'static [(&'static str, &'static str)],
 }
@@ -85,6 +87,7 @@ impl About {
             effect: Effect::None,
             has_payload: false,
             is_open_world: true,
+            takes_zero: false,
             aliases: &[],
         }
     }
