@@ -1,7 +1,9 @@
-//! An entity's IRI from its type and its id.
+//! An entity's IRI from its type and its id, and back.
 
 use oxrdf::{IriParseError, NamedNode};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use super::entity_type::{COLUMN, COLUMN_IN_IRIS};
 
 /// What form-URL-encoding escapes. A space, which it writes as `+`, is handled apart.
 const ESCAPED: &AsciiSet =
@@ -9,9 +11,16 @@ const ESCAPED: &AsciiSet =
 
 /// Fills in a dataset's `entity_iri`.
 pub fn entity_iri(template: &str, entity_type: &str, id: &str) -> Result<NamedNode, IriParseError> {
+    let entity_type = if entity_type.trim() == COLUMN { COLUMN_IN_IRIS } else { entity_type };
     NamedNode::new(
         template.replace("{entityType}", &segment(entity_type)).replace("{entityId}", &segment(id)),
     )
+}
+
+/// The id that [`entity_iri`] makes this IRI of.
+pub(super) fn entity_id(iri: &NamedNode) -> String {
+    let segment = iri.as_str().rsplit(['/', '#']).next().unwrap_or_default();
+    percent_decode_str(&segment.replace('+', " ")).decode_utf8_lossy().into_owned()
 }
 
 /// A name as a segment of an IRI. One with a `%` that is encoded already stays as it is; a `+`

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use oxrdf::{Literal, NamedNode, Term};
 
+use super::vocabulary::{GENERAL_CLASSES, INFERRED_GRAPHS};
 use crate::config::Iri;
 use crate::dataset::{Reader, Window, Windowed};
 use crate::discovery::{ClassName, labels, prefixes_for, string_spellings, types};
@@ -19,10 +20,6 @@ const MAX_NAMES: usize = 2_000;
 const MAX_TAGS: usize = 250;
 /// The entities with a tag that are read from such a store.
 const MAX_ENTITIES_WITHOUT_SCANS: usize = 2_000;
-/// Where OpenMetadata keeps what its own rules have inferred.
-const INFERRED_GRAPHS: &str = "https://open-metadata.org/graph/inferred/";
-/// Classes that nearly every entity has, by their local names in lower case.
-const GENERAL_CLASSES: [&str; 5] = ["entity", "dataasset", "thing", "resource", "namedindividual"];
 const OF_OTHER_CLASSES: &str =
     "The tag is in use, but on no entity whose own class is that `entityType`.";
 

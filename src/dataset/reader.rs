@@ -137,6 +137,11 @@ impl Reader {
         Self { cache: CachePolicy::Refresh, ..self.clone() }
     }
 
+    /// The same reader, for bulk reads that would only crowd callers' answers out of the cache.
+    pub fn ignore_cache(&self) -> Self {
+        Self { cache: CachePolicy::Ignore, ..self.clone() }
+    }
+
     /// Whether the caller wants the present state, and will wait for it.
     pub fn bypasses_cache(&self) -> bool {
         self.cache != CachePolicy::Use

@@ -13,18 +13,14 @@ use super::naming::{
 use super::ontology_files::ontology_files;
 use super::wikibase;
 use crate::config::Iri;
+use crate::dataset::copy::rows_about;
 use crate::dataset::{FromRow, Reader};
 use crate::error::Result;
-use crate::rdf::{is_nameable, lexical};
+use crate::rdf::lexical;
 use crate::sparql::{Sparql, sparql};
 
-/// Resources in one query. With a few values each, that stays below any store's cap on rows. A
-/// batch that has more is halved.
-const BATCH: usize = 250;
-const MAX_VALUES: usize = 9_000;
-
 /// The most opaque IRIs that one answer gets labels for.
-const MAX_OPAQUE: usize = 3 * BATCH;
+const MAX_OPAQUE: usize = 750;
 
 /// The predicates that say what a term means, the best first.
 const COMMENTS: [NamedNodeRef<'_>; 6] = [
@@ -210,27 +206,13 @@ async fn values<T: FromRow>(
     in_batches(reader, resources, &sparql!("?s ?o"), pattern).await
 }
 
-/// The distinct rows that a pattern has for the resources, which it takes a batch at a time.
+/// The distinct rows that a pattern has for the resources, in any graph.
 async fn in_batches<T: FromRow>(
     reader: &Reader,
     resources: &[NamedNode],
     columns: &Sparql,
     pattern: impl Fn(&[&NamedNode]) -> Sparql,
 ) -> Result<Vec<T>> {
-    let mut resources: Vec<_> = resources.iter().filter(|iri| is_nameable(iri)).collect();
-    resources.sort();
-    resources.dedup();
-    let mut found = Vec::new();
-    let mut batches: Vec<_> = resources.chunks(BATCH).collect();
-    while let Some(batch) = batches.pop() {
-        let pattern = reader.dialect().in_any_graph(&pattern(batch), "g");
-        let query = sparql!("SELECT DISTINCT $columns $pattern", columns, pattern);
-        let rows = reader.rows(&query, MAX_VALUES).await?;
-        if rows.has_more && batch.len() > 1 {
-            batches.extend(batch.chunks(batch.len().div_ceil(2)));
-        } else {
-            found.extend(rows.items);
-        }
-    }
-    Ok(found)
+    let in_any_graph = |batch: &[&NamedNode]| reader.dialect().in_any_graph(&pattern(batch), "g");
+    rows_about(reader, resources, columns, in_any_graph).await
 }

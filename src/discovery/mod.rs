@@ -34,5 +34,6 @@ pub use neighborhood::{Direction, Edge, neighborhood};
 pub use ontology::{Ontology, offline_ontology, ontology};
 pub use paths::{Path, paths};
 pub use prefixes::{learn_prefixes, prefixes_for};
-pub use search::{Found, search};
+pub use search::text_index::Filter;
+pub use search::{Found, listing, search, search_by_words};
 pub use spellings::string_spellings;

@@ -214,6 +214,13 @@ impl Dialect {
         sparql!("{ { $pattern $filters } UNION $named }", pattern, filters, named)
     }
 
+    /// Whether [`Self::in_any_graph`] matches in all named graphs, and binds none of them.
+    pub fn hides_graph_names(&self) -> bool {
+        self.default_graph == DefaultGraph::Union
+            && !self.lacks_named_graphs
+            && self.default_graphs.is_empty()
+    }
+
     /// Whether a query must do without `GRAPH ?g` beside the union that the store was told to show.
     /// To be given both, the store would have to be scanned for the names of its graphs.
     fn must_rely_on_union(&self) -> bool {

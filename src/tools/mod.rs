@@ -3,6 +3,7 @@
 //! `kit/` has what a tool is made with, and `shared/` the arguments and result fields that several
 //! have. The types that go over the wire are all here.
 
+mod catalog;
 mod change_list;
 mod change_revert;
 mod dataset_list;
@@ -36,7 +37,7 @@ pub use shared::status::{CacheStats, Health};
 
 /// Every tool, in the order in which clients list them.
 pub fn all() -> Vec<Entry> {
-    vec![
+    let mut tools = vec![
         Entry::new(dataset_list::DatasetList),
         Entry::new(dataset_schema::DatasetSchema),
         Entry::new(entity_search::EntitySearch),
@@ -61,5 +62,7 @@ pub fn all() -> Vec<Entry> {
         Entry::new(change_revert::ChangeRevert),
         Entry::new(validate_shacl::ValidateShacl),
         Entry::new(shacl_validate::ShaclValidate),
-    ]
+    ];
+    tools.extend(catalog::all());
+    tools
 }

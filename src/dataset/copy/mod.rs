@@ -1,5 +1,6 @@
 //! Bounded local copies: of a dataset's graphs, or of the part that a computation needs.
 
+mod batches;
 mod download;
 mod footprint;
 mod gather;
@@ -18,6 +19,7 @@ use crate::dataset::reader::Reader;
 use crate::error::Result;
 use crate::graph::Patch;
 use crate::store::Snapshot;
+pub use batches::rows_about;
 pub use download::{CopiedChanges, copied_changes, in_data_graphs, matching, tidy};
 pub use footprint::{Footprint, Place, Position, Start, Walker};
 pub use gather::{Gather, Selection, gather, too_large};

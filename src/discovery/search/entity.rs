@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use oxrdf::NamedNodeRef;
 use percent_encoding::percent_decode_str;
 
-use super::text_index::Document;
+use super::text_index::{Document, Filter};
 use crate::config::Languages;
 use crate::discovery::meaning::gist;
 use crate::discovery::naming::{Role, Text, best_label};
@@ -62,6 +62,10 @@ impl<'a> Entity<'a> {
     /// Whether it is declared to be a class, a property or a shape.
     pub fn is_term(&self) -> bool {
         self.classes.iter().any(|class| TERM_CLASSES.contains(&class.as_str()))
+    }
+
+    pub fn passes(&self, filter: &Filter) -> bool {
+        filter.admits(&self.classes.iter().map(|class| class.as_str()).collect::<Vec<_>>())
     }
 
     pub fn local_name(&self) -> Cow<'a, str> {

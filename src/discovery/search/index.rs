@@ -11,6 +11,7 @@ use super::found::{Found, Matched};
 use super::gaps::Gaps;
 use super::layers::Layers;
 use super::roles::Roles;
+use super::score::SearchText;
 use super::text_index::Filter;
 use super::wanted::Wanted;
 use crate::config::Languages;
@@ -64,10 +65,11 @@ impl SearchIndex {
             && !self.gaps.types
         {
             let admitted = self.layers.classes()?.into_iter().filter(|own| class.admits(own));
-            filter.any_of = admitted.map(NamedNode::into_string).collect();
-            if filter.any_of.is_empty() {
+            let admitted: BTreeSet<_> = admitted.map(NamedNode::into_string).collect();
+            if admitted.is_empty() {
                 return Ok(Vec::new());
             }
+            filter.each_of.push(admitted);
         }
         let words = &wanted.text.words;
         let candidates = self.layers.search(words, &filter, MAX_CANDIDATES)?;
@@ -80,27 +82,34 @@ impl SearchIndex {
             let further = self.layers.search(words, &filter, MAX_TERMS_SEEN)?.places;
             let is_used = |place: &usize| used.contains(&self.layers.iri(*place).into_owned());
             places.extend(further.into_iter().filter(is_used).take(MAX_CANDIDATES));
-            filter.none_of = TERM_CLASSES.map(String::from).into();
-            places.extend(self.layers.search(words, &filter, MAX_CANDIDATES)?.places);
+            let things =
+                Filter { none_of: TERM_CLASSES.map(String::from).into(), ..filter.clone() };
+            places.extend(self.layers.search(words, &things, MAX_CANDIDATES)?.places);
         }
-        let is_admitted = |place: &usize| {
-            let classes = self.layers.entity(*place).classes;
-            filter.any_of.is_empty()
-                || classes.iter().any(|own| filter.any_of.contains(own.as_str()))
-        };
+        let is_admitted = |place: &usize| self.layers.entity(*place).passes(&filter);
         places.extend(nearest(nearness).filter(is_admitted).take(MAX_NEAREST));
+        Ok(self.scored(places, &wanted.text, &candidates.word_weights, nearness))
+    }
 
+    /// How well the entity at each of the places fits the text. Blocks.
+    pub fn scored(
+        &self,
+        places: IndexSet<usize>,
+        text: &SearchText,
+        word_weights: &[f32],
+        nearness: &[f32],
+    ) -> Vec<Found> {
         let mut all = Vec::new();
         for place in places {
             let entity = self.layers.entity(place);
-            let fit = wanted.text.fit(&entity, &candidates.word_weights);
+            let fit = text.fit(&entity, word_weights);
             let mut found = Found::new(&entity, &fit, &self.languages);
             if let Some(nearness) = nearness.get(place) {
                 self.add_meaning(&mut found, &entity, *nearness);
             }
             all.push(found);
         }
-        Ok(all)
+        all
     }
 
     fn add_meaning(&self, found: &mut Found, entity: &Entity<'_>, nearness: f32) {

@@ -14,7 +14,7 @@ use super::entity::Entity;
 use super::facts::Facts;
 use super::roles::Roles;
 use super::table::Table;
-use super::text_index::{Filter, Indexes, TextIndex};
+use super::text_index::{Filter, Hit, Indexes, Keywords, TextIndex};
 use crate::config::Languages;
 use crate::embeddings::Key;
 use crate::error::Result;
@@ -41,6 +41,12 @@ struct Layer {
 pub struct Candidates {
     pub places: Vec<usize>,
     pub word_weights: Vec<f32>,
+}
+
+/// The places of the entities that have some keywords.
+pub struct Matches {
+    pub best: Vec<usize>,
+    pub all: Vec<usize>,
 }
 
 impl Layers {
@@ -122,22 +128,52 @@ impl Layers {
     /// The best `limit` entities that have words like these and pass the filter. Of equally good
     /// ones it takes the first by IRI, so the layers make no difference.
     pub fn search(&self, words: &[String], filter: &Filter, limit: usize) -> Result<Candidates> {
-        let indexes = Indexes(self.0.iter().map(|layer| &layer.text).collect());
-        let mut hits = indexes.search(words, filter, limit)?;
-        hits.documents.sort_by(|a, b| {
-            let iris = [a, b].map(|hit| self.0[hit.index].table.iri(hit.number));
-            b.score.total_cmp(&a.score).then(iris[0].cmp(&iris[1]))
-        });
-        let mut places = Vec::new();
-        for hit in hits.documents.iter().take(limit) {
-            let start: usize = self.0[..hit.index].iter().map(|layer| layer.table.len()).sum();
-            places.push(start + hit.number);
+        let hits = self.indexes().search(words, filter, limit)?;
+        Ok(Candidates {
+            places: self.best_places(hits.documents, limit),
+            word_weights: hits.weights,
+        })
+    }
+
+    /// Like [`Self::search`], and also gives all the other matches.
+    pub fn search_keywords(
+        &self,
+        keywords: &Keywords<'_>,
+        filter: &Filter,
+        limit: usize,
+    ) -> Result<Matches> {
+        let hits = self.indexes().search_keywords(keywords, filter, limit)?;
+        let mut all = Vec::new();
+        for (layer, numbers) in hits.all.into_iter().enumerate() {
+            let start = self.start_of(layer);
+            all.extend(numbers.into_iter().map(|number| start + number));
         }
-        Ok(Candidates { places, word_weights: hits.weights })
+        Ok(Matches { best: self.best_places(hits.best, limit), all })
+    }
+
+    pub fn has_word(&self, word: &str) -> bool {
+        self.indexes().has_word(word)
     }
 
     pub fn bytes(&self) -> usize {
         self.0.iter().map(|layer| layer.table.bytes() + layer.text.bytes()).sum()
+    }
+
+    fn indexes(&self) -> Indexes<'_> {
+        Indexes(self.0.iter().map(|layer| &layer.text).collect())
+    }
+
+    fn best_places(&self, mut hits: Vec<Hit>, limit: usize) -> Vec<usize> {
+        hits.sort_by(|a, b| {
+            let iris = [a, b].map(|hit| self.0[hit.index].table.iri(hit.number));
+            b.score.total_cmp(&a.score).then(iris[0].cmp(&iris[1]))
+        });
+        hits.iter().take(limit).map(|hit| self.start_of(hit.index) + hit.number).collect()
+    }
+
+    /// The place of a layer's first entity.
+    fn start_of(&self, layer: usize) -> usize {
+        self.0[..layer].iter().map(|layer| layer.table.len()).sum()
     }
 
     fn locate(&self, mut place: usize) -> (&Table, usize) {

@@ -14,6 +14,7 @@ mod in_data;
 mod in_ontology;
 mod index;
 mod layers;
+pub mod listing;
 mod rank;
 mod reading;
 mod roles;
@@ -57,13 +58,14 @@ pub async fn search(
     best(reader, Wanted { is_by_meaning_too: true, ..Wanted::new(text) }, class, limit).await
 }
 
-/// The same, for things of any class that have words like these.
-pub(super) async fn search_by_words(
+/// The same, by words alone.
+pub async fn search_by_words(
     reader: &Reader,
     text: &str,
+    class: Option<&str>,
     limit: usize,
 ) -> Result<Vec<Found>> {
-    best(reader, Wanted::new(text), None, limit).await
+    best(reader, Wanted::new(text), class, limit).await
 }
 
 async fn best(
@@ -72,10 +74,7 @@ async fn best(
     class: Option<&str>,
     limit: usize,
 ) -> Result<Vec<Found>> {
-    if !(1..=MAX_WORDS).contains(&wanted.text.words.len()) {
-        let message = format!("`text` must have 1 to {MAX_WORDS} words");
-        return Err(Code::InvalidArgument.error(message, "Give a name, or a few words of one."));
-    }
+    check_word_count("text", wanted.text.words.len())?;
     let parts = searched_parts(reader);
     let means = try_join_all(parts.iter().map(Means::of)).await?;
     let indexes: Vec<_> = means.iter().filter_map(Means::index).collect();
@@ -97,6 +96,14 @@ async fn best(
         _ => {}
     }
     Ok(found)
+}
+
+fn check_word_count(argument: &str, count: usize) -> Result<()> {
+    if (1..=MAX_WORDS).contains(&count) {
+        return Ok(());
+    }
+    let message = format!("`{argument}` must have 1 to {MAX_WORDS} words");
+    Err(Code::InvalidArgument.error(message, "Give a name, or a few words of one."))
 }
 
 /// The dataset itself, or the members of a union if one of them is not to be indexed here.

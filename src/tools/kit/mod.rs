@@ -12,6 +12,6 @@ mod values;
 pub use entry::{Entry, Work};
 pub use fields::{Field, Fields};
 pub use request::Request;
-pub use target::{CallParts, EachDataset, Queried, Unprepared};
+pub use target::{CallParts, Choice, EachDataset, Queried, Target, Unprepared};
 pub use tool::{About, Effect, Tool};
 pub use values::{Iri, Text};

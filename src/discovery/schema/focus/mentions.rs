@@ -32,7 +32,7 @@ pub async fn mentions(reader: &Reader, question: &Question) -> Vec<Mention> {
         if reader.dialect().forbids_scans { MAX_SEARCHES_WITHOUT_SCANS } else { MAX_SEARCHES };
     let words: Vec<_> = words_by_promise(question).into_iter().take(most).collect();
     let searches =
-        words.iter().map(|(word, _)| if_quick(reader, search_by_words(reader, word, HITS)));
+        words.iter().map(|(word, _)| if_quick(reader, search_by_words(reader, word, None, HITS)));
     let outcomes = join_all(searches).await;
     let mut mentions = Vec::new();
     for ((_, is_proper_name), hits) in words.iter().zip(outcomes) {

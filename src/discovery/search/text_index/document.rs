@@ -1,6 +1,8 @@
 //! What a text index takes, and the fields that it keeps that in.
 
-use tantivy::schema::Field;
+use tantivy::Term;
+use tantivy::query::{Query, TermQuery};
+use tantivy::schema::{Field, IndexRecordOption};
 
 /// tantivy numbers fields in the order in which they are added.
 pub const FIELD_NAMES: [&str; 4] = ["primary", "secondary", "values", "keys"];
@@ -25,4 +27,9 @@ impl Document {
         let Self { primary, secondary, values, keys } = self;
         [(PRIMARY, primary), (SECONDARY, secondary), (VALUES, values), (KEYS, keys)]
     }
+}
+
+pub fn term_query(field: Field, word: &str) -> Box<dyn Query> {
+    let term = Term::from_field_text(field, word);
+    Box::new(TermQuery::new(term, IndexRecordOption::WithFreqs))
 }

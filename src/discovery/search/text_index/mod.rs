@@ -1,6 +1,8 @@
 //! A full-text index in memory, on tantivy. Everything here blocks.
 
 mod document;
+mod filter;
+mod keywords;
 mod search;
 mod write;
 
@@ -8,14 +10,16 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use tantivy::collector::TopDocs;
-use tantivy::query::{Bm25StatisticsProvider, FuzzyTermQuery, Query};
+use tantivy::query::{Bm25StatisticsProvider, EnableScoring, FuzzyTermQuery, Query};
 use tantivy::schema::Field;
 use tantivy::{ReloadPolicy, Searcher, TantivyError, Term};
 
 use crate::error::{Error, Result};
 pub use document::Document;
 use document::{FIELD_NAMES, KEYS};
-pub use search::{Filter, Indexes};
+pub use filter::Filter;
+pub use keywords::Keywords;
+pub use search::{Hit, Indexes};
 
 /// How many of the index's words one fuzzy search looks at.
 const MAX_SEEN: usize = 500;
@@ -126,6 +130,19 @@ impl TextIndex {
             }
             wanted *= 4;
         }
+    }
+
+    /// The numbers of all the documents that match.
+    fn matching(&self, query: &dyn Query) -> Result<Vec<usize>> {
+        let weight = query.weight(EnableScoring::disabled_from_searcher(&self.searcher))?;
+        let mut numbers = Vec::new();
+        for segment in self.searcher.segment_readers() {
+            weight.for_each_no_score(segment, &mut |documents| {
+                let found = documents.iter().map(|number| *number as usize);
+                numbers.extend(found.filter(|number| !self.is_withdrawn(*number)));
+            })?;
+        }
+        Ok(numbers)
     }
 
     /// Adds the first words that match a fuzzy query, each with the number of its documents.

@@ -1,23 +1,20 @@
 //! Searches several text indexes as if they were one.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use tantivy::Term;
-use tantivy::query::{
-    Bm25StatisticsProvider, BooleanQuery, BoostQuery, ConstScoreQuery, FuzzyTermQuery, Occur,
-    Query, TermQuery,
-};
-use tantivy::schema::{Field, IndexRecordOption};
+use tantivy::query::{Bm25StatisticsProvider, BooleanQuery, BoostQuery, FuzzyTermQuery, Query};
+use tantivy::schema::Field;
 
-use super::document::{KEYS, PRIMARY, SECONDARY, VALUES};
+use super::document::{PRIMARY, SECONDARY, VALUES, term_query};
+use super::filter::Filter;
 use super::{MAX_SEEN, TextIndex};
 use crate::discovery::words::{likeness, max_edits};
 use crate::error::Result;
 
-/// How much a word of the secondary text counts, beside one of the primary.
-const SECONDARY_BOOST: f32 = 0.25;
-const VALUES_BOOST: f32 = 0.6;
+/// How much a word counts in each field of words, the most telling first.
+pub(super) const BOOSTS: [(Field, f32); 3] = [(PRIMARY, 1.0), (VALUES, 0.6), (SECONDARY, 0.25)];
 
 /// How many of the index's words are searched for, in each field, for one word of the query.
 const MAX_ALTERNATIVES: usize = 8;
@@ -26,14 +23,6 @@ const MAX_ALTERNATIVES: usize = 8;
 const TRANSPOSITION_COSTS_ONE: bool = true;
 
 pub struct Indexes<'a>(pub Vec<&'a TextIndex>);
-
-/// Which documents a search may find, by their keys.
-#[derive(Default)]
-pub struct Filter {
-    /// If there are any, a document needs one of them.
-    pub any_of: BTreeSet<String>,
-    pub none_of: BTreeSet<String>,
-}
 
 /// What a search found.
 pub struct Hits {
@@ -66,29 +55,29 @@ impl Indexes<'_> {
         let mut clauses = Vec::new();
         let mut weights = Vec::new();
         for word in words {
-            let primary = self.add_clauses(PRIMARY, 1.0, word, &mut clauses)?;
-            let secondary = self.add_clauses(SECONDARY, SECONDARY_BOOST, word, &mut clauses)?;
-            let values = self.add_clauses(VALUES, VALUES_BOOST, word, &mut clauses)?;
-            weights.push(primary.or(values).or(secondary).unwrap_or(1.0));
-        }
-        let mut query = BooleanQuery::union(clauses);
-        for (occur, keys) in [(Occur::Must, &filter.any_of), (Occur::MustNot, &filter.none_of)] {
-            if !keys.is_empty() {
-                let so_far = (Occur::Must, Box::new(query) as _);
-                query = BooleanQuery::new(vec![so_far, (occur, has_any_key(keys))]);
+            let mut weight = None;
+            for (field, boost) in BOOSTS {
+                weight = weight.or(self.add_clauses(field, boost, word, &mut clauses)?);
             }
+            weights.push(weight.unwrap_or(1.0));
         }
-        let mut documents = Vec::new();
+        let query = filter.apply_to(Box::new(BooleanQuery::union(clauses)));
+        Ok(Hits { documents: self.best(&*query, limit)?, weights })
+    }
+
+    /// The best `limit` documents of each index.
+    pub(super) fn best(&self, query: &dyn Query, limit: usize) -> Result<Vec<Hit>> {
+        let mut hits = Vec::new();
         for (index, own) in self.0.iter().enumerate() {
-            let best = own.best(&query, limit, self)?;
-            documents.extend(best.into_iter().map(|(score, number)| Hit { index, number, score }));
+            let best = own.best(query, limit, self)?;
+            hits.extend(best.into_iter().map(|(score, number)| Hit { index, number, score }));
         }
-        Ok(Hits { documents, weights })
+        Ok(hits)
     }
 
     /// Adds a clause for each of the field's words that may stand for `word`, and gives the rarity
     /// of the best of them. `None` if there is no such word.
-    fn add_clauses(
+    pub(super) fn add_clauses(
         &self,
         field: Field,
         field_boost: f32,
@@ -197,15 +186,4 @@ impl Alternative {
             .then(b.document_count.cmp(&a.document_count))
             .then_with(|| a.word.cmp(&b.word))
     }
-}
-
-fn term_query(field: Field, word: &str) -> Box<dyn Query> {
-    let term = Term::from_field_text(field, word);
-    Box::new(TermQuery::new(term, IndexRecordOption::WithFreqs))
-}
-
-/// A filter, which adds nothing to a document's score.
-fn has_any_key(keys: &BTreeSet<String>) -> Box<dyn Query> {
-    let clauses = keys.iter().map(|key| term_query(KEYS, key)).collect();
-    Box::new(ConstScoreQuery::new(Box::new(BooleanQuery::union(clauses)), 0.0))
 }

@@ -1,0 +1,83 @@
+//! The links between business concepts, such as glossary terms and metrics, and assets.
+
+use futures_util::future::try_join_all;
+use itertools::Itertools;
+use oxrdf::NamedNode;
+
+use super::entity::{Detail, Entity, entities};
+use super::reference::{Reference, holders, references};
+use super::statements::{asserted, with_graphs};
+use super::vocabulary::Link;
+use crate::dataset::Reader;
+use crate::error::Result;
+use crate::rdf::is_nameable;
+use crate::sparql::{Sparql, sparql};
+
+/// The links that are read for one concept.
+const MAX_ROWS: usize = 1_000;
+/// The assets that are given for it.
+const MAX_ASSETS: usize = 25;
+
+/// The assets that one concept leads to.
+pub struct Candidates {
+    /// In the order of their names.
+    pub assets: Vec<Reference>,
+    /// There are more.
+    pub is_cut: bool,
+}
+
+/// For each concept, the assets that have it as a term or that it applies to. A column stands for
+/// its table.
+pub async fn candidate_assets(reader: &Reader, concepts: &[&Reference]) -> Result<Vec<Candidates>> {
+    try_join_all(concepts.iter().map(|concept| candidates_of(reader, concept))).await
+}
+
+async fn candidates_of(reader: &Reader, concept: &Reference) -> Result<Candidates> {
+    let iri = &concept.iri;
+    let mut patterns = vec![
+        sparql!("?other om:hasGlossaryTerm $iri", iri),
+        sparql!("?other om:hasTag $iri", iri),
+        sparql!("$iri om:mappedTo ?other", iri),
+        sparql!("$iri om:appliedTo ?other", iri),
+    ];
+    if concept.entity_type.is("metric") {
+        patterns.push(sparql!("$iri om:upstream ?other", iri));
+    }
+    let (linked, is_cut) = linked(reader, iri, patterns).await?;
+    let holders = holders(reader, &linked).await?;
+    let assets = linked.iter().map(|node| holders.get(node).unwrap_or(node).clone()).collect_vec();
+    let mut assets = references(reader, &assets).await?.into_values().collect_vec();
+    assets.retain(|asset| asset.is_catalogued && !asset.is_deleted);
+    assets.sort_by(|a, b| (&a.fqn, &a.iri).cmp(&(&b.fqn, &b.iri)));
+    let is_cut = is_cut || assets.len() > MAX_ASSETS;
+    assets.truncate(MAX_ASSETS);
+    Ok(Candidates { assets, is_cut })
+}
+
+/// The glossary terms of an asset and of its columns, and the metrics that apply to it.
+pub async fn concepts_of(reader: &Reader, asset: &Entity) -> Result<Vec<Entity>> {
+    let iri = &asset.reference.iri;
+    let pattern = sparql!("?other om:appliedTo $iri . ?other a om:Metric", iri);
+    let (metrics, _) = linked(reader, iri, vec![pattern]).await?;
+    let tags = asset.linked(Link::Tag).chain(asset.column_tags());
+    let terms = tags.filter(|tag| tag.entity_type.is("glossaryTerm")).map(|term| term.iri.clone());
+    let iris = terms.chain(metrics.into_iter().sorted()).unique().collect_vec();
+    let mut concepts = entities(reader, &iris, Detail::Summary).await?;
+    concepts.retain(|concept| !concept.reference.is_deleted && !concept.is_unapproved());
+    Ok(concepts)
+}
+
+/// The first nodes `?other` that one of the patterns links to `iri`, and whether there are more.
+async fn linked(
+    reader: &Reader,
+    iri: &NamedNode,
+    patterns: Vec<Sparql>,
+) -> Result<(Vec<NamedNode>, bool)> {
+    if !is_nameable(iri) {
+        return Ok((Vec::new(), false));
+    }
+    let pattern = Sparql::union(patterns);
+    let query = sparql!("SELECT ?other ?g $group", group = with_graphs(reader, &pattern, &pattern));
+    let rows = reader.rows::<(NamedNode, Option<NamedNode>)>(&query, MAX_ROWS).await?;
+    Ok((asserted(rows.items).collect(), rows.has_more || rows.truncated))
+}

@@ -1,0 +1,82 @@
+//! Finds the entity that a caller names.
+
+use itertools::Itertools;
+use oxrdf::Literal;
+
+use super::entity_type::EntityType;
+use super::reference::{Reference, holders, references};
+use super::statements::Statements;
+use super::vocabulary::NAMING;
+use crate::dataset::Reader;
+use crate::discovery::string_spellings;
+use crate::error::{Code, Error, Remedy, Result};
+use crate::sparql::{Sparql, sparql};
+use crate::text::clip;
+
+/// Entities of different types may share a name, and a few statements are read of each.
+const MAX_ROWS: usize = 1_000;
+const MAX_ECHO_BYTES: usize = 200;
+
+/// The entity with this fully qualified name. Its type is needed only where several have the name.
+pub async fn find(
+    reader: &Reader,
+    entity_type: Option<&EntityType>,
+    fqn: &str,
+    include_deleted: bool,
+) -> Result<Reference> {
+    let mut named = all_named(reader, fqn.trim()).await?;
+    let fqn = clip(fqn.trim(), MAX_ECHO_BYTES);
+    if named.is_empty() {
+        let message = format!("no entity has the fully qualified name `{fqn}`");
+        let hint = "Give the whole name, in the case in which the catalogue has it.";
+        return Err(Code::NotFound.error(message, hint).with_remedy(Remedy::Search));
+    }
+    let types = named.iter().map(|entity| entity.entity_type.as_str()).unique().join(" or ");
+    if let Some(wanted) = entity_type {
+        named.retain(|entity| entity.entity_type == *wanted);
+    }
+    if named.iter().any(|entity| !entity.is_deleted) {
+        named.retain(|entity| !entity.is_deleted);
+    }
+    if !named.iter().map(|entity| &entity.entity_type).all_equal() {
+        let message = format!("entities of several types have the name `{fqn}`");
+        return Err(Code::InvalidArgument.error(message, format!("Give `entityType`: {types}.")));
+    }
+    match named.into_iter().next() {
+        Some(entity) if entity.is_deleted && !include_deleted => Err(deleted(&fqn)),
+        Some(entity) => Ok(entity),
+        None => {
+            let message = format!("`{fqn}` is not of that `entityType`");
+            Err(Code::NotFound.error(message, format!("Its `entityType` is {types}.")))
+        }
+    }
+}
+
+fn deleted(fqn: &str) -> Error {
+    Code::NotFound
+        .error(format!("`{fqn}` is soft-deleted"), "Pass `includeDeleted: true` to see it.")
+}
+
+/// The entities with the name, in the order of their IRIs. A column is deleted if its table is.
+async fn all_named(reader: &Reader, fqn: &str) -> Result<Vec<Reference>> {
+    let naming = Sparql::join(NAMING, ", ");
+    let branch = |name| {
+        sparql!("?s om:fullyQualifiedName $name . ?s ?p ?o FILTER(?p IN ($naming))", name, naming)
+    };
+    let spellings = string_spellings(reader.dialect(), &Literal::from(fqn));
+    let pattern = Sparql::union(spellings.into_iter().map(branch));
+    let group = reader.dialect().in_any_graph(&pattern, "any");
+    let rows = reader.rows(&sparql!("SELECT ?s ?p ?o $group", group), MAX_ROWS).await?;
+    let mut named = Statements::of(rows.items).nodes().map(Reference::of).collect_vec();
+    named.sort_by(|a, b| a.iri.cmp(&b.iri));
+    for column in named.iter_mut().filter(|entity| entity.entity_type.is_column()) {
+        column.is_deleted |= holder_of(reader, column).await?.is_some_and(|table| table.is_deleted);
+    }
+    Ok(named)
+}
+
+/// The table or other asset that a column is in. `None` if the graph has none.
+pub(super) async fn holder_of(reader: &Reader, column: &Reference) -> Result<Option<Reference>> {
+    let holder = holders(reader, std::slice::from_ref(&column.iri)).await?.into_values();
+    Ok(references(reader, &holder.collect_vec()).await?.into_values().next())
+}
