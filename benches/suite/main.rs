@@ -6,6 +6,7 @@
 
 mod baseline;
 mod calls;
+mod catalog;
 mod client;
 mod data;
 mod engine;
@@ -46,6 +47,7 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "bulk", needs_stores: true, run: growth::bulk },
     Benchmark { name: "large", needs_stores: true, run: large::run },
     Benchmark { name: "prompts", needs_stores: true, run: prompts::run },
+    Benchmark { name: "catalog", needs_stores: true, run: catalog::run },
     Benchmark { name: "writes", needs_stores: true, run: writes::run },
     Benchmark { name: "inference", needs_stores: false, run: growth::inference },
     Benchmark { name: "search", needs_stores: false, run: search::by_words },

@@ -1,4 +1,4 @@
-//! The four prompts and the starter rules on a large catalogue, whose answers are known.
+//! The four prompts, in SPARQL, and the starter rules on a large catalogue, whose answers are known.
 
 use std::fmt::Write;
 use std::time::{Duration, Instant};
@@ -37,7 +37,7 @@ pub fn run() {
             let demo = concat!(env!("CARGO_MANIFEST_DIR"), "/demo");
             let config = format!(
                 "{table}ontology = ['{demo}/ontology.ttl']\nshapes = ['{demo}/shapes.ttl']\n\
-                 rules = ['builtin:openmetadata']"
+                 rules = ['builtin:openmetadata']\n[tools]\ndisabled = ['get_entity_details']"
             );
             let mut client = Client::start(sparqlmux(folder.path(), &config));
             client.call("sparql_ask", &json!({ "query": "ASK {}" }));

@@ -6,7 +6,7 @@ use oxrdf::NamedNode;
 
 use super::entity::{Detail, Entity, entities};
 use super::reference::{Reference, holders, references};
-use super::statements::{asserted, with_graphs};
+use super::statements::{Pattern, asserted, with_graphs};
 use super::vocabulary::Link;
 use crate::dataset::Reader;
 use crate::error::Result;
@@ -76,8 +76,8 @@ async fn linked(
     if !is_nameable(iri) {
         return Ok((Vec::new(), false));
     }
-    let pattern = Sparql::union(patterns);
-    let query = sparql!("SELECT ?other ?g $group", group = with_graphs(reader, &pattern, &pattern));
+    let pattern = Pattern { triple: Sparql::union(patterns), ..Pattern::default() };
+    let query = sparql!("SELECT ?other ?g $group", group = with_graphs(reader, &pattern));
     let rows = reader.rows::<(NamedNode, Option<NamedNode>)>(&query, MAX_ROWS).await?;
     Ok((asserted(rows.items).collect(), rows.has_more || rows.truncated))
 }

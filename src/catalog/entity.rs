@@ -7,7 +7,7 @@ use oxrdf::vocab::rdfs;
 use oxrdf::{Literal, NamedNode};
 
 use super::reference::{MAX_NESTING, Reference, References, holders, references};
-use super::statements::{Node, Statements, with_graphs};
+use super::statements::{Node, Pattern, Statements, with_graphs};
 use super::vocabulary::{
     DESCRIPTIONS, DETAIL_FIELDS, HAS_CHILD_COLUMN, HAS_COLUMN, HAS_EXTENSION, LINKS, Link,
     ORDINAL_POSITION, Predicate, SUMMARY_FIELDS, SYNONYM, link_predicates, om, summary_predicates,
@@ -104,7 +104,7 @@ pub async fn entities(reader: &Reader, iris: &[NamedNode], detail: Detail) -> Re
             entity.reference.is_deleted |= holder.is_deleted;
             entity.links.push((Link::Holder, holder.clone()));
         }
-        if node.links(HAS_EXTENSION).next().is_some() {
+        if node.has(HAS_EXTENSION) {
             entity.extension = extension(reader, node.iri).await?;
         }
         entities.push(entity);
@@ -116,7 +116,7 @@ pub async fn entities(reader: &Reader, iris: &[NamedNode], detail: Detail) -> Re
 async fn with_columns(reader: &Reader, iris: &[NamedNode], detail: Detail) -> Result<Statements> {
     let own = |batch: &[&NamedNode]| {
         let start = sparql!("VALUES ?s { $batch }", batch);
-        about(reader, &start, &condition(detail, summary_predicates()))
+        about(reader, start, &condition(detail, summary_predicates()))
     };
     let (mut statements, mut level) = tokio::try_join!(
         Statements::read(reader, iris, own),
@@ -134,7 +134,7 @@ async fn with_columns(reader: &Reader, iris: &[NamedNode], detail: Detail) -> Re
 }
 
 fn with_children(statements: &Statements) -> Vec<NamedNode> {
-    let parents = statements.nodes().filter(|node| node.links(HAS_CHILD_COLUMN).next().is_some());
+    let parents = statements.nodes().filter(|node| node.has(HAS_CHILD_COLUMN));
     parents.map(|node| node.iri.clone()).collect()
 }
 
@@ -148,7 +148,7 @@ async fn columns_under(
         let start = sparql!("VALUES ?parent { $batch } ?parent $link ?s .", batch, link);
         let in_summary =
             [rdfs::LABEL, ORDINAL_POSITION, HAS_CHILD_COLUMN].into_iter().chain(TAGGING);
-        about(reader, &start, &condition(detail, in_summary))
+        about(reader, start, &condition(detail, in_summary))
     };
     Statements::read(reader, parents, group).await
 }
@@ -164,10 +164,14 @@ fn condition(detail: Detail, in_summary: impl Iterator<Item = Predicate>) -> Spa
 }
 
 /// A group for the triples that meet the condition, of each `?s` that `start` binds.
-fn about(reader: &Reader, start: &Sparql, condition: &Sparql) -> Sparql {
-    let pattern = sparql!("$start ?s ?p ?o FILTER($condition)", start, condition);
-    let links = Sparql::join(link_predicates(), ", ");
-    with_graphs(reader, &pattern, &sparql!("$start ?s ?p ?o FILTER(?p IN ($links))", start, links))
+fn about(reader: &Reader, start: Sparql, condition: &Sparql) -> Sparql {
+    let pattern = Pattern {
+        start,
+        triple: sparql!("?s ?p ?o"),
+        filter: sparql!("FILTER($condition)", condition),
+        inferable: sparql!("FILTER(?p IN ($links))", links = Sparql::join(link_predicates(), ", ")),
+    };
+    with_graphs(reader, &pattern)
 }
 
 /// `seen` keeps a column that is inside itself from being shown without end.

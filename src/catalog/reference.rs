@@ -109,7 +109,7 @@ pub(super) async fn holders(
             for column in parent.links(HAS_COLUMN).chain(parent.links(HAS_CHILD_COLUMN)) {
                 parents.insert(column.clone(), parent.iri.clone());
             }
-            if parent.links(HAS_CHILD_COLUMN).next().is_some() {
+            if parent.has(HAS_CHILD_COLUMN) {
                 open.push(parent.iri.clone());
             }
         }

@@ -25,6 +25,17 @@ pub struct Node<'a> {
     pairs: &'a [(NamedNode, Term)],
 }
 
+/// A pattern for triples that one of OpenMetadata's rules may have made.
+#[derive(Default)]
+pub struct Pattern {
+    /// What leads to the triple.
+    pub start: Sparql,
+    pub triple: Sparql,
+    pub filter: Sparql,
+    /// A filter for the part of the matches that a rule may have made.
+    pub inferable: Sparql,
+}
+
 impl Statements {
     /// The triples `?s ?p ?o` that a group gives for the nodes. The group may bind `?g`, as
     /// [`with_graphs`] has it do.
@@ -73,6 +84,10 @@ impl<'a> Node<'a> {
         })
     }
 
+    pub fn has(self, predicate: Predicate) -> bool {
+        self.pairs.iter().any(|(own, _)| *own == predicate)
+    }
+
     /// Each literal with its predicate.
     pub fn literals(self) -> impl Iterator<Item = (&'a NamedNode, &'a Literal)> {
         self.pairs.iter().filter_map(|pair| match pair {
@@ -98,15 +113,19 @@ impl<'a> Node<'a> {
     }
 }
 
-/// A group that matches `pattern` in any graph. It binds `?g` to each named graph that holds a
-/// match of `inferable`, which is the part of `pattern` that a rule may have made.
-pub fn with_graphs(reader: &Reader, pattern: &Sparql, inferable: &Sparql) -> Sparql {
+/// A group that matches the pattern in any graph. For an inferable triple, it also binds `?g` to
+/// each named graph that holds it.
+pub fn with_graphs(reader: &Reader, pattern: &Pattern) -> Sparql {
+    let Pattern { start, triple, filter, inferable } = pattern;
     let dialect = reader.dialect();
-    let anywhere = dialect.in_any_graph(pattern, "g");
-    if !dialect.hides_graph_names() {
+    let anywhere =
+        dialect.in_any_graph(&sparql!("$start $triple $filter", start, triple, filter), "g");
+    if !dialect.can_trace_default_graph() {
         return anywhere;
     }
-    sparql!("{ $anywhere UNION $named }", anywhere, named = dialect.in_named_graph(inferable, "g"))
+    // An inferred graph has the triple, and not the way to it.
+    let named = dialect.in_named_graph(triple, "g");
+    sparql!("{ $anywhere UNION { $start $named $inferable } }", anywhere, start, named, inferable)
 }
 
 /// Each item once, but for those whose named graphs are all inferred ones.

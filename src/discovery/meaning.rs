@@ -20,12 +20,26 @@ const MAX_NEARNESS: f32 = 0.95;
 /// The most that [`fuse`] gives, so that an exact name stays first.
 const MAX_FUSED: f32 = 0.75;
 
+/// Like [`unfloored_nearness`], with 0 for each text that has too little to do with the question.
+pub async fn nearness(
+    reader: &Reader,
+    part: &'static str,
+    question: &str,
+    corpus: Arc<dyn Corpus>,
+) -> Option<Vec<f32>> {
+    let mut all = unfloored_nearness(reader, part, question, corpus).await?;
+    for own in all.iter_mut().filter(|own| **own < MIN_NEARNESS) {
+        *own = 0.0;
+    }
+    Some(all)
+}
+
 /// How near the text at each place is to the question, from 0 to 1. `part` tells the corpus from
 /// the dataset's others.
 ///
 /// `None` without `[embeddings]`, and with a warning while vectors are missing. A reader that
 /// bypasses the cache waits for them.
-pub async fn nearness(
+pub async fn unfloored_nearness(
     reader: &Reader,
     part: &'static str,
     question: &str,
@@ -54,7 +68,7 @@ fn calibrated(cosines: &[Option<f32>]) -> Vec<f32> {
     }
     let nearness = |cosine: &Option<f32>| {
         let above_mean = (cosine.unwrap_or(0.0) - mean) / (1.0 - mean);
-        if above_mean < MIN_NEARNESS { 0.0 } else { above_mean.min(MAX_NEARNESS) }
+        above_mean.clamp(0.0, MAX_NEARNESS)
     };
     cosines.iter().map(nearness).collect()
 }

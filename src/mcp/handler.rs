@@ -215,9 +215,11 @@ impl ServerHandler for Handler {
     async fn list_prompts(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: Context,
+        context: Context,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let result = ListPromptsResult::with_all_items(prompts::list());
+        let caller = &self.requester(&context)?.caller;
+        let prompts = prompts::list(&self.router.registry(), caller);
+        let result = ListPromptsResult::with_all_items(prompts);
         Ok(result.with_ttl_ms(0).with_cache_scope(CacheScope::Private))
     }
 

@@ -214,11 +214,12 @@ impl Dialect {
         sparql!("{ { $pattern $filters } UNION $named }", pattern, filters, named)
     }
 
-    /// Whether [`Self::in_any_graph`] matches in all named graphs, and binds none of them.
-    pub fn hides_graph_names(&self) -> bool {
-        self.default_graph == DefaultGraph::Union
+    /// Whether a triple of the default graph may be a named graph's, and a query can ask which.
+    pub fn can_trace_default_graph(&self) -> bool {
+        self.default_graph != DefaultGraph::Absent
             && !self.lacks_named_graphs
             && self.default_graphs.is_empty()
+            && !self.must_rely_on_union()
     }
 
     /// Whether a query must do without `GRAPH ?g` beside the union that the store was told to show.

@@ -12,6 +12,7 @@ mod approximate_schema;
 mod audit;
 mod back_pressure;
 mod cache;
+mod catalog;
 mod cli;
 mod coherence;
 mod contract;

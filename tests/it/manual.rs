@@ -135,7 +135,10 @@ async fn client_snippets_start_a_server() {
 #[tokio::test]
 async fn every_tool_and_argument_is_in_the_manual() {
     let manual: String = pages().into_iter().map(|(_, page)| page).collect();
-    for tool in &Server::embedded("", "writable = true\nhistory = 'h'").await.tools {
+    for tool in &Server::embedded("", "writable = true\nhistory = 'h'\ncatalog = 'openmetadata'")
+        .await
+        .tools
+    {
         let arguments =
             tool.input_schema["properties"].as_object().unwrap().keys().map(String::as_str);
         for name in arguments.chain([&*tool.name]) {

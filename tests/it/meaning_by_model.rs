@@ -6,7 +6,7 @@ use crate::harness::{Server, assert_mentions, corpus, each};
 use crate::search::found;
 
 /// The model is downloaded once, and kept with the build.
-const EMBEDDINGS: &str = concat!(
+pub const EMBEDDINGS: &str = concat!(
     "[embeddings]\nmodel = 'sentence-transformers/all-MiniLM-L6-v2'\ncache_dir = '",
     env!("CARGO_TARGET_TMPDIR"),
     "/embeddings'"

@@ -4,23 +4,46 @@ use rmcp::model::GetPromptRequestParams;
 use serde_json::{Value, json};
 
 use crate::harness::real::Stores;
-use crate::harness::{Server, each, text};
+use crate::harness::{Server, command, each, text};
 
-/// The answer of each step.
-async fn follow(server: &Server, prompt: &str, arguments: Value) -> Vec<String> {
+async fn recipe(server: &Server, prompt: &str, arguments: Value) -> String {
     let request =
         GetPromptRequestParams::new(prompt).with_arguments(arguments.as_object().unwrap().clone());
     let recipe = json!(server.client.get_prompt(request).await.unwrap().messages[0].content);
-    assert!(text(&recipe, "text").contains("Show each query"));
+    text(&recipe, "text").to_owned()
+}
+
+/// The demo without some tools.
+async fn demo_without(tools: &[&str]) -> Server {
+    let mut command = command();
+    command.env("SPARQLMUX_TOOLS__DISABLED", json!(tools).to_string());
+    Server::launch(command, tempfile::TempDir::new().unwrap().into()).await
+}
+
+/// The answer of each step.
+async fn follow(server: &Server, prompt: &str, arguments: Value) -> Vec<String> {
+    let recipe = recipe(server, prompt, arguments).await;
+    assert!(recipe.contains("Show each query"));
     let mut answers = Vec::new();
-    for step in text(&recipe, "text").split("Call `").skip(1) {
+    for step in recipe.split("Call `").skip(1) {
         let parts: Vec<_> = step.split('`').collect();
         let mut arguments: Value = serde_json::from_str(parts[2]).unwrap();
         if let Some((_, rest)) = step.split_once("```sparql") {
             arguments["query"] = rest.split("```").next().into();
         }
         let result = server.ok(parts[0], arguments).await;
-        assert!(result["warning"].is_null() && result["truncated"] == false, "{result}");
+        assert_eq!(
+            result["warning"].is_null(),
+            result["columnUnmappedAssets"].is_null(),
+            "{result}"
+        );
+        assert_eq!(result["truncated"], false, "{result}");
+        let named =
+            [(&result["downstream"], "toFQN"), (&result["candidateAssets"], "fullyQualifiedName")];
+        if let Some((list, field)) = named.iter().find(|(list, _)| list.is_array()) {
+            answers.push(each(list, field).join(" | "));
+            continue;
+        }
         let rows = |body: &str| {
             body.lines()
                 .skip(1)
@@ -81,9 +104,43 @@ async fn assert_recipes(server: &Server, dataset: &str) {
 
 #[tokio::test]
 async fn recipes_give_their_answers_on_the_demo() {
-    let server = Server::demo().await;
+    let server = demo_without(&["get_entity_details"]).await;
     assert_eq!(server.client.list_all_prompts().await.unwrap().len(), 4);
     assert_recipes(&server, "catalog").await;
+}
+
+#[tokio::test]
+async fn two_recipes_use_the_catalogue_tools_where_the_caller_has_them() {
+    let server = Server::demo().await;
+    assert_eq!(
+        follow(&server, "column_impact", json!({ "dataset": "catalog" })).await,
+        ["warehouse.analytics.dim_customer | warehouse.marketing.newsletter_list"]
+    );
+    assert_eq!(
+        follow(&server, "governed_asset", json!({})).await,
+        ["warehouse.analytics.dim_customer | warehouse.marketing.customer_copy"]
+    );
+    assert_eq!(follow(&server, "governed_asset", json!({ "term": "\"zzz } \\" })).await, [""]);
+    assert!(
+        recipe(&server, "governed_asset", json!({ "dataset": "people" })).await.contains("SELECT")
+    );
+}
+
+#[tokio::test]
+async fn prompts_name_only_the_tools_that_the_caller_has() {
+    for (lacking, listed) in [
+        (vec!["sparql_query", "search_metadata"], 2),
+        (vec!["get_entity_details", "entity_search", "shacl_validate"], 4),
+        (vec!["sparql_query", "get_entity_details"], 0),
+    ] {
+        let server = demo_without(&lacking).await;
+        let prompts = server.client.list_all_prompts().await.unwrap();
+        assert_eq!(prompts.len(), listed);
+        for prompt in prompts {
+            let text = recipe(&server, &prompt.name, json!({})).await;
+            assert!(lacking.iter().all(|tool| !text.contains(tool)), "{text}");
+        }
+    }
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use oxrdf::NamedNode;
 
 use super::edge::Direction;
-use crate::catalog::statements::{asserted, with_graphs};
+use crate::catalog::statements::{Pattern, asserted, with_graphs};
 use crate::dataset::Reader;
 use crate::dataset::copy::rows_about;
 use crate::error::Result;
@@ -80,8 +80,12 @@ pub async fn hop(
         only_live = Some(sparql!("FILTER NOT EXISTS $deleted", deleted));
     }
     let group = |batch: &[&NamedNode]| {
-        let pattern = sparql!("VALUES ?near { $batch } ?near ($path) ?far", batch, path);
-        sparql!("{ $edges $only_live }", edges = with_graphs(reader, &pattern, &pattern), only_live)
+        let pattern = Pattern {
+            start: sparql!("VALUES ?near { $batch }", batch),
+            triple: sparql!("?near ($path) ?far", path),
+            ..Pattern::default()
+        };
+        sparql!("{ $edges $only_live }", edges = with_graphs(reader, &pattern), only_live)
     };
     let rows: Vec<(NamedNode, NamedNode, Option<NamedNode>)> =
         rows_about(reader, nodes, &sparql!("?near ?far ?g"), group).await?;

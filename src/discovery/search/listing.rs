@@ -23,7 +23,7 @@ use crate::config::Languages;
 use crate::cpu;
 use crate::dataset::Reader;
 use crate::dataset::copy::Gather;
-use crate::discovery::meaning::{nearest, nearness};
+use crate::discovery::meaning::{nearest, unfloored_nearness};
 use crate::discovery::naming::Role;
 use crate::discovery::words::{is_filler, stems, words};
 use crate::error::Result;
@@ -211,7 +211,9 @@ impl Listing {
         words.truncate(MAX_WORDS);
         check_word_count("query", words.len())?;
         let index = Arc::new(self.0.clone());
-        let nearness = nearness(reader, part, question, index.clone()).await.unwrap_or_default();
+        // Entries of one listing are much alike, so even the right one is little above their mean.
+        let nearness =
+            unfloored_nearness(reader, part, question, index.clone()).await.unwrap_or_default();
         cpu::run(move || {
             let text = SearchText::new(&words.join(" "));
             let candidates = index.layers.search(&text.words, &filter, limit + 1)?;
