@@ -14,7 +14,7 @@ use crate::rdf::is_nameable;
 use crate::sparql::{Sparql, sparql};
 
 /// The links that are read for one concept.
-const MAX_ROWS: usize = 1_000;
+const MAX_ROWS: usize = 300;
 /// The assets that are given for it.
 const MAX_ASSETS: usize = 25;
 

@@ -1,20 +1,18 @@
 //! Finds the entity that a caller names.
 
 use itertools::Itertools;
-use oxrdf::Literal;
+use oxrdf::{Literal, NamedNode};
 
 use super::entity_type::EntityType;
 use super::reference::{Reference, holders, references};
-use super::statements::Statements;
-use super::vocabulary::NAMING;
 use crate::dataset::Reader;
 use crate::discovery::string_spellings;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::sparql::{Sparql, sparql};
 use crate::text::clip;
 
-/// Entities of different types may share a name, and a few statements are read of each.
-const MAX_ROWS: usize = 1_000;
+/// Entities of different types may share a name.
+const MAX_NAMESAKES: usize = 100;
 const MAX_ECHO_BYTES: usize = 200;
 
 /// The entity with this fully qualified name. Its type is needed only where several have the name.
@@ -59,15 +57,13 @@ fn deleted(fqn: &str) -> Error {
 
 /// The entities with the name, in the order of their IRIs. A column is deleted if its table is.
 async fn all_named(reader: &Reader, fqn: &str) -> Result<Vec<Reference>> {
-    let naming = Sparql::join(NAMING, ", ");
-    let branch = |name| {
-        sparql!("?s om:fullyQualifiedName $name . ?s ?p ?o FILTER(?p IN ($naming))", name, naming)
-    };
+    let branch = |name| sparql!("?s om:fullyQualifiedName $name", name);
     let spellings = string_spellings(reader.dialect(), &Literal::from(fqn));
     let pattern = Sparql::union(spellings.into_iter().map(branch));
     let group = reader.dialect().in_any_graph(&pattern, "any");
-    let rows = reader.rows(&sparql!("SELECT ?s ?p ?o $group", group), MAX_ROWS).await?;
-    let mut named = Statements::of(rows.items).nodes().map(Reference::of).collect_vec();
+    let query = sparql!("SELECT ?s $group", group);
+    let iris = reader.rows::<NamedNode>(&query, MAX_NAMESAKES).await?.items;
+    let mut named = references(reader, &iris).await?.into_values().collect_vec();
     named.sort_by(|a, b| a.iri.cmp(&b.iri));
     for column in named.iter_mut().filter(|entity| entity.entity_type.is_column()) {
         column.is_deleted |= holder_of(reader, column).await?.is_some_and(|table| table.is_deleted);

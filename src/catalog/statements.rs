@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use indexmap::IndexMap;
 use oxrdf::{Literal, NamedNode, Term};
+use rustc_hash::FxBuildHasher;
 
 use super::vocabulary::{INFERRED_GRAPHS, Predicate};
 use crate::dataset::Reader;
@@ -13,7 +14,7 @@ use crate::error::Result;
 use crate::sparql::{Sparql, sparql};
 
 /// A triple, with the named graph that it was seen in.
-pub type Seen = (NamedNode, NamedNode, Term, Option<NamedNode>);
+type Seen = (NamedNode, NamedNode, Term, Option<NamedNode>);
 
 #[derive(Default)]
 pub struct Statements(HashMap<NamedNode, Vec<(NamedNode, Term)>>);
@@ -44,15 +45,12 @@ impl Statements {
         nodes: &[NamedNode],
         group: impl Fn(&[&NamedNode]) -> Sparql,
     ) -> Result<Self> {
-        Ok(Self::of(rows_about(reader, nodes, &sparql!("?s ?p ?o ?g"), group).await?))
-    }
-
-    pub fn of(rows: Vec<Seen>) -> Self {
+        let rows: Vec<Seen> = rows_about(reader, nodes, &sparql!("?s ?p ?o ?g"), group).await?;
         let mut statements = Self::default();
         for (s, p, o) in asserted(rows.into_iter().map(|(s, p, o, graph)| ((s, p, o), graph))) {
             statements.0.entry(s).or_default().push((p, o));
         }
-        statements
+        Ok(statements)
     }
 
     /// Takes over the subjects that it lacks.
@@ -133,7 +131,7 @@ pub fn asserted<T: Hash + Eq>(
     seen: impl IntoIterator<Item = (T, Option<NamedNode>)>,
 ) -> impl Iterator<Item = T> {
     // `None` while an item has been seen only in the default graph, which may show any other.
-    let mut verdicts = IndexMap::<T, Option<bool>>::new();
+    let mut verdicts = IndexMap::<T, Option<bool>, FxBuildHasher>::default();
     for (item, graph) in seen {
         let is_asserted = graph.map(|graph| !graph.as_str().starts_with(INFERRED_GRAPHS));
         let verdict = verdicts.entry(item).or_default();

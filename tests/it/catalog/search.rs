@@ -176,11 +176,10 @@ async fn with_a_model_a_question_finds_what_shares_no_word_with_it() {
     let table =
         format!("[datasets.d]\nkind = 'embedded'\nfiles = [{demo:?}]\ntimeout_s = 600\n{CATALOG}");
     let server = Server::start(&format!("{table}{EMBEDDINGS}")).await;
-    let asked =
-        json!({ "query": "purchases", "filters": { "entityType": ["table"] }, "fresh": true });
+    let asked = json!({ "query": "mailing subscribers", "filters": { "entityType": ["table"] }, "fresh": true });
     let result = server.ok("semantic_search", asked).await;
     assert!(result["warning"].is_null(), "{result}");
-    assert_eq!(names(&result["results"])[0], "shop.sales.orders");
+    assert_eq!(names(&result["results"])[0], "warehouse.marketing.newsletter_list");
     let asked = json!({ "query": "income", "format": "json", "size": 1 });
     assert_eq!(names(&server.ok("find_context", asked).await["items"]), ["Business.Revenue"]);
 }
