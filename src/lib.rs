@@ -28,6 +28,7 @@ mod namespaces;
 mod progress;
 mod rdf;
 mod router;
+mod saved;
 mod shacl;
 mod sparql;
 mod store;

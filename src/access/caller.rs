@@ -24,6 +24,8 @@ pub struct Caller {
     pub rights: Principal,
     /// It is one of `[principals]`. Otherwise it is the only caller there is, and needs no share.
     pub is_configured: bool,
+    /// No list of tools holds it back.
+    pub has_every_tool: bool,
     usage: Arc<Usage>,
 }
 
@@ -59,8 +61,14 @@ impl Caller {
             name: "local".into(),
             rights: Principal::administrator(),
             is_configured: false,
+            has_every_tool: false,
             usage: Usage::new(MAX_LOCAL_CALLS_IN_LANE),
         }
+    }
+
+    /// The caller that tries out a configuration's queries for its operator.
+    pub fn checker() -> Self {
+        Self { has_every_tool: true, ..Self::local() }
     }
 
     /// A configured principal. It goes on with the usage of the one that it was before a reload.
@@ -69,7 +77,7 @@ impl Caller {
             Some(old) => old.usage.clone(),
             None => Usage::new(MAX_CALLS_IN_LANE),
         };
-        Self { name: name.into(), rights, is_configured: true, usage }
+        Self { name: name.into(), rights, is_configured: true, has_every_tool: false, usage }
     }
 
     pub fn may(&self, right: Right, name: &DatasetName, dataset: &DatasetConfig) -> bool {

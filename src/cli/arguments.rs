@@ -8,8 +8,8 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use super::start::tool_names;
-use crate::config::{Source, StoreKind};
+use super::start::{Settings, tool_names};
+use crate::config::{Source, StoreKind, ToolChoice};
 
 /// One MCP server in front of any number of SPARQL triplestores.
 ///
@@ -21,7 +21,10 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
-    pub datasets: DatasetFlags,
+    datasets: DatasetFlags,
+    /// Offer only these tools, or the sets core, read, write, catalog and saved
+    #[arg(long, global = true, value_name = "A,B", value_delimiter = ',')]
+    tools: Option<Vec<ToolChoice>>,
 }
 
 #[derive(Subcommand)]
@@ -42,7 +45,11 @@ pub enum Command {
         arguments: Vec<String>,
     },
     /// Check the configuration and ping every dataset
-    Check,
+    Check {
+        /// Also run every example, and every saved read that needs no argument
+        #[arg(long)]
+        queries: bool,
+    },
     /// Print a script that completes these commands in a shell
     Completions { shell: Shell },
 }
@@ -68,10 +75,14 @@ impl Cli {
     pub fn from_process_arguments() -> Self {
         Self::parse_from(repeat_data_flag(std::env::args_os()))
     }
+
+    pub fn settings(self) -> Settings {
+        Settings { source: self.datasets.source(), tools: self.tools }
+    }
 }
 
 impl DatasetFlags {
-    pub fn source(self) -> Source {
+    fn source(self) -> Source {
         if let Some(path) = self.config.or_else(config_path_from_environment) {
             if self.endpoint.is_some() || !self.data.is_empty() {
                 let path = path.display();

@@ -3,6 +3,7 @@
 mod arguments;
 mod call;
 mod check;
+mod check_queries;
 mod failure;
 mod output;
 mod serve;
@@ -15,17 +16,17 @@ use std::process::ExitCode;
 use tokio::runtime::{Builder, Runtime};
 use tracing_subscriber::EnvFilter;
 
-use crate::config::Source;
 use crate::router::Transport;
 use arguments::{Cli, Command};
 use failure::Failure;
+use start::Settings;
 
 /// Runs the command that the process's arguments name, and gives its exit status.
 pub fn run() -> ExitCode {
-    let cli = Cli::from_process_arguments();
+    let mut cli = Cli::from_process_arguments();
     start_logging();
-    let command = cli.command.unwrap_or(Command::Serve { http: None });
-    match block_on(command, &cli.datasets.source()) {
+    let command = cli.command.take().unwrap_or(Command::Serve { http: None });
+    match block_on(command, &cli.settings()) {
         Ok(status) => status,
         Err(failure) => {
             eprintln!("sparqlmux: {failure}");
@@ -43,9 +44,9 @@ fn start_logging() {
         .init();
 }
 
-fn block_on(command: Command, source: &Source) -> Result<ExitCode, Failure> {
+fn block_on(command: Command, settings: &Settings) -> Result<ExitCode, Failure> {
     let runtime = runtime_for(&command)?;
-    let outcome = runtime.block_on(execute(command, source));
+    let outcome = runtime.block_on(execute(command, settings));
     // A read of standard input cannot be interrupted, and must not hold up the exit.
     runtime.shutdown_background();
     outcome
@@ -61,21 +62,25 @@ fn runtime_for(command: &Command) -> std::io::Result<Runtime> {
     builder.enable_all().build()
 }
 
-async fn execute(command: Command, source: &Source) -> Result<ExitCode, Failure> {
+async fn execute(command: Command, settings: &Settings) -> Result<ExitCode, Failure> {
     match command {
         Command::Call { tool, arguments } => {
-            let router = start::router(source, Transport::Local).await?;
+            let router = start::router(settings, Transport::Local).await?;
             let status = call::run(&router, &tool, &arguments).await;
             router.drained().await;
             router.fold_logs().await;
             status
         }
-        Command::Check => {
-            let router = start::router(source, Transport::Local).await?;
-            check::run(&router).await
+        Command::Check { queries } => {
+            let router = start::router(settings, Transport::Local).await?;
+            let status = check::run(&router).await?;
+            if queries && !check_queries::run(&router).await? {
+                return Ok(ExitCode::FAILURE);
+            }
+            Ok(status)
         }
         Command::Serve { http } => {
-            serve::run(source, http).await?;
+            serve::run(settings, http).await?;
             Ok(ExitCode::SUCCESS)
         }
         Command::Completions { shell } => {

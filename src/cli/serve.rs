@@ -11,8 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::failure::Failure;
 use super::signals::{Signal, Signals};
-use super::start;
-use crate::config::{Config, Source};
+use super::start::{self, Settings};
 use crate::cpu;
 use crate::router::{Router, Transport};
 use crate::{http, mcp};
@@ -24,18 +23,18 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(25);
 const MAX_BACKLOG: u32 = 1024;
 
 /// Serves over HTTP at `address`, or without one on standard input and output.
-pub async fn run(source: &Source, address: Option<SocketAddr>) -> Result<(), Failure> {
+pub async fn run(settings: &Settings, address: Option<SocketAddr>) -> Result<(), Failure> {
     let transport = match address {
         None => Transport::Local,
         Some(address) if address.ip().is_loopback() => Transport::LoopbackHttp,
         Some(_) => Transport::PublicHttp,
     };
-    let router = Arc::new(start::router(source, transport).await?);
+    let router = Arc::new(start::router(settings, transport).await?);
     let signals = Signals::listen()?;
     let stop = CancellationToken::new();
     tokio::select! {
         outcome = serve_and_fold(&router, address, &stop) => outcome,
-        () = obey_signals(signals, &router, source, &stop) => Ok(()),
+        () = obey_signals(signals, &router, settings, &stop) => Ok(()),
         never = cpu::keep_releasing_memory() => match never {},
     }
 }
@@ -85,11 +84,11 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 async fn obey_signals(
     mut signals: Signals,
     router: &Router,
-    source: &Source,
+    settings: &Settings,
     stop: &CancellationToken,
 ) {
     while signals.next().await == Signal::Reload {
-        reload(router, source).await;
+        reload(router, settings).await;
     }
     stop.cancel();
     let second_stop = async { while signals.next().await != Signal::Stop {} };
@@ -97,8 +96,8 @@ async fn obey_signals(
     tracing::warn!("stopping with calls still in progress");
 }
 
-async fn reload(router: &Router, source: &Source) {
-    match router.reload(Config::load(source)).await {
+async fn reload(router: &Router, settings: &Settings) {
+    match router.reload(settings.load()).await {
         Ok(()) => eprintln!("sparqlmux has reloaded its configuration"),
         Err(cause) => {
             eprintln!("sparqlmux keeps its configuration, because the new one is refused: {cause}");

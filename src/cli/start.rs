@@ -1,11 +1,28 @@
 //! Puts the router together from a configuration and the tools.
 
-use crate::config::{Config, ConfigError, Source};
+use crate::config::{Config, ConfigError, Source, ToolChoice};
 use crate::router::{Router, Transport};
 use crate::tools;
 
-pub async fn router(source: &Source, transport: Transport) -> Result<Router, ConfigError> {
-    Router::start(Config::load(source)?, tools::all(), transport).await
+/// What the command line says of the configuration.
+pub struct Settings {
+    pub source: Source,
+    /// They take the place of `tools.enabled`.
+    pub tools: Option<Vec<ToolChoice>>,
+}
+
+impl Settings {
+    pub fn load(&self) -> Result<Config, ConfigError> {
+        let mut config = Config::load(&self.source)?;
+        if self.tools.is_some() {
+            config.tools.enabled = self.tools.clone();
+        }
+        Ok(config)
+    }
+}
+
+pub async fn router(settings: &Settings, transport: Transport) -> Result<Router, ConfigError> {
+    Router::start(settings.load()?, tools::all(), transport).await
 }
 
 /// The names of the built-in tools.

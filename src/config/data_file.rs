@@ -83,7 +83,7 @@ impl DataFile {
         }
     }
 
-    /// The text of a rule, an example query, notes, a context or a certificate. It is empty for
+    /// The text of a rule, a query, notes, a context or a certificate. It is empty for
     /// other files on disk, which are not held.
     pub fn text(&self) -> &str {
         match &self.content {
@@ -96,6 +96,16 @@ impl DataFile {
     pub fn is_query(&self) -> bool {
         let name = self.name().to_lowercase();
         name.ends_with(".rq") || name.ends_with(".sparql")
+    }
+
+    /// Whether its name says that it holds a SPARQL update.
+    pub fn is_update(&self) -> bool {
+        self.name().to_lowercase().ends_with(".ru")
+    }
+
+    /// Its name without folder and extension.
+    pub fn stem(&self) -> String {
+        Path::new(&self.name()).file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// Whether both have the same path and graph, whatever they hold.

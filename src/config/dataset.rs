@@ -48,6 +48,8 @@ pub struct DatasetConfig {
     pub rules: Vec<DataFile>,
     /// Example queries, as SPARQL or Turtle files. Folders are replaced by their files.
     pub examples: Vec<DataFile>,
+    /// Saved queries and updates, each of which is a tool. Folders are replaced by their files.
+    pub queries: Vec<DataFile>,
     /// Files of SHACL shapes, which take the place of those in the store.
     pub shapes: Vec<DataFile>,
     /// VoID files, which take the place of counting its schema.
@@ -135,6 +137,7 @@ impl DatasetConfig {
         other.admin_only = self.admin_only;
         other.history = self.history.clone();
         other.max_removed = self.max_removed;
+        other.queries = self.queries.clone();
         *self == other
     }
 
@@ -147,8 +150,15 @@ impl DatasetConfig {
     /// The paths of the files that are only read.
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Path> {
         let ca_file = self.remote().and_then(|remote| remote.ca_file.as_ref());
-        let lists =
-            [self.files(), &self.ontology, &self.rules, &self.examples, &self.shapes, &self.void];
+        let lists = [
+            self.files(),
+            &self.ontology,
+            &self.rules,
+            &self.examples,
+            &self.queries,
+            &self.shapes,
+            &self.void,
+        ];
         let single_files = ca_file.into_iter().chain(&self.search_query).chain(&self.notes);
         lists.into_iter().flatten().chain(single_files).filter_map(DataFile::path)
     }
@@ -165,6 +175,7 @@ impl DatasetConfig {
             &mut self.ontology,
             &mut self.rules,
             &mut self.examples,
+            &mut self.queries,
             &mut self.shapes,
             &mut self.void,
             self.search_query.as_mut_slice(),

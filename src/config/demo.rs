@@ -24,10 +24,12 @@ kind = "embedded"
 description = "Demo: the teams and accounts that own the assets in `catalog`."
 "#;
 
-/// Gives the datasets of [`SETTINGS`] their data and examples, which are compiled in.
+/// Gives the datasets of [`SETTINGS`] their data and queries, which are compiled in.
 pub fn add_content(datasets: &mut BTreeMap<DatasetName, DatasetConfig>) {
     if let Some(catalog) = datasets.get_mut("catalog") {
         catalog.examples.push(built_in!("demo/examples/catalog.ttl"));
+        catalog.queries.push(built_in!("demo/queries/downstream_assets.rq"));
+        catalog.queries.push(built_in!("demo/queries/tagged_columns.rq"));
         add_file(catalog, in_graph("knowledge", built_in!("demo/catalog.ttl")));
         add_file(catalog, in_graph("ontology", demo_ontology()));
         add_file(catalog, in_graph("shapes", built_in!("demo/shapes.ttl")));

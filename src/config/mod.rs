@@ -31,6 +31,7 @@ mod settle_union;
 #[cfg(test)]
 mod tests;
 mod text_file;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -58,6 +59,7 @@ pub use paths::{expand_home, log_of};
 pub use principal::Principal;
 pub use remote::RemoteConfig;
 pub use text_file::read_text;
+pub use tools::{ToolChoice, ToolSet, Tools};
 
 /// The whole configuration, which [`Config::load`] makes.
 #[derive(Debug, Default, Deserialize)]
@@ -130,14 +132,6 @@ pub struct Fetch {
 pub struct Files {
     /// The folder in which callers may name files.
     pub root: Option<PathBuf>,
-}
-
-/// The table `[tools]`.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Tools {
-    /// The tools that are neither listed nor run.
-    pub disabled: Vec<String>,
 }
 
 /// The table `[cluster]`.

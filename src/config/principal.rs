@@ -8,6 +8,7 @@ use super::auth::Secret;
 use super::dataset::DatasetConfig;
 use super::dataset_name::DatasetName;
 use super::http::OAuth;
+use super::tools::ToolChoice;
 
 /// In `read` or `write`, this grants every dataset.
 const ALL_DATASETS: &str = "*";
@@ -21,6 +22,8 @@ pub struct Principal {
     pub subject: Option<String>,
     read: Vec<String>,
     write: Vec<String>,
+    /// The only tools that it has, of those that are enabled. With `None`, it has them all.
+    pub tools: Option<Vec<ToolChoice>>,
     pub admin: bool,
     /// It is kept out of `admin_only` datasets, even as an administrator.
     bot: bool,

@@ -13,6 +13,8 @@ use super::iri::Iri;
 use super::paths;
 use crate::namespaces::WELL_KNOWN;
 
+const SAVED_QUERY_EXTENSIONS: [&str; 3] = ["rq", "sparql", "ru"];
+
 impl DatasetConfig {
     /// Anchors relative paths at `folder`. If the dataset is enabled, it also reads the small files
     /// and checks what types alone cannot.
@@ -22,15 +24,20 @@ impl DatasetConfig {
         }
         self.rules = expand_starter_rules(std::mem::take(&mut self.rules));
         self.anchor_paths(folder)?;
+        let queries = expand_folders(&self.queries, &SAVED_QUERY_EXTENSIONS);
         if !self.enabled {
+            // Lists of tools may still name them.
+            self.queries = queries.unwrap_or_default();
             return Ok(());
         }
+        self.queries = queries?;
         self.rules = expand_folders(&self.rules, &["rq", "sparql"])?;
         self.examples = expand_folders(&self.examples, &["rq", "sparql", "ttl"])?;
         self.note_file_versions();
         self.expand_prefixed_names();
         self.check_tag_predicates()?;
         self.check_inputs_exist()?;
+        self.check_query_extensions()?;
         self.hold_small_files()?;
         self.check_entity_iri()?;
         self.check_durations()?;
@@ -115,11 +122,22 @@ impl DatasetConfig {
             && self.files().iter().any(|file| file.path() == Some(path))
     }
 
-    /// Reads the rules, the example queries, the search query, the notes and the certificates.
+    fn check_query_extensions(&self) -> Result<(), String> {
+        match self.queries.iter().find(|file| !file.is_query() && !file.is_update()) {
+            Some(file) => Err(format!(
+                "`queries` takes .rq files, .ru files and folders, and `{}` is none of them",
+                file.name()
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Reads the rules, the queries of all kinds, the notes and the certificates.
     fn hold_small_files(&mut self) -> Result<(), String> {
         let example_queries = self.examples.iter_mut().filter(|file| file.is_query());
         let single_files = self.search_query.iter_mut().chain(&mut self.notes);
-        for file in self.rules.iter_mut().chain(example_queries).chain(single_files) {
+        let lists = self.rules.iter_mut().chain(&mut self.queries);
+        for file in lists.chain(example_queries).chain(single_files) {
             file.hold_text()?;
         }
         if let Backend::Remote(remote) = &mut self.backend

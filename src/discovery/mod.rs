@@ -26,7 +26,7 @@ mod words;
 pub use class_name::ClassName;
 pub use describe::{describe, exists};
 pub use diagnosis::{Case, Cause, CauseKind, diagnose, learn_terms};
-pub use examples::{Example, examples};
+pub use examples::{Example, all_examples, examples};
 pub use export::{Destination, export};
 pub use graphs::{list_graphs, triples_query};
 pub use labels::{Labels, labels, labels_of_opaque, types};

@@ -76,7 +76,9 @@ impl Handler {
 
     fn instructions(&self, context: &Context) -> Result<String, ErrorData> {
         let caller = &self.requester(context)?.caller;
-        Ok(instructions(&self.router.registry().datasets_for(caller)))
+        let registry = self.router.registry();
+        let tools: Vec<_> = registry.tools_for(caller).collect();
+        Ok(instructions(&registry.datasets_for(caller), &tools))
     }
 
     /// Runs a tool. Fails if the client cancels the request.

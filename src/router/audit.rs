@@ -124,6 +124,15 @@ impl Asked {
             arguments,
         }
     }
+
+    /// For a saved query, whose arguments are its parameters, whatever their names.
+    pub fn of_saved(tool: &str, given: &Map<String, Value>) -> Self {
+        let mut arguments = Map::new();
+        for (name, value) in given.iter().take(MAX_ARGUMENTS) {
+            arguments.insert(clip(name, 40).into_owned(), shown_argument(name, value).into());
+        }
+        Self { tool: tool.to_owned(), dataset: None, query: None, arguments }
+    }
 }
 
 fn shown_argument(name: &str, value: &Value) -> String {

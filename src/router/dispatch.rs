@@ -23,7 +23,7 @@ use crate::dataset::Dataset;
 use crate::error::{Code, Error, Result};
 use crate::progress::Progress;
 use crate::rdf::Budget;
-use crate::tools::kit::{CallParts, Fields, Request, Work};
+use crate::tools::kit::{CallParts, Family, Fields, Request, Work};
 use crate::write::Gate;
 
 /// The deadline of a call that is about no one dataset.
@@ -82,7 +82,8 @@ impl Dispatched {
     fn resolve(&mut self, tool: &str, given: Map<String, Value>) -> Result<Work> {
         let registry = &self.registry;
         let caller = &self.context.caller;
-        let tool = registry.tool(tool, caller)?;
+        let allowlist = registry.allowlist(caller);
+        let tool = registry.tools.for_call(tool, caller, &allowlist)?;
         let mut arguments = tool.tidy(given)?;
 
         let mut payload_bytes = registry.config.limits.max_bytes;
@@ -92,7 +93,6 @@ impl Dispatched {
                 usize::try_from(bytes).unwrap_or(0).clamp(MIN_PAYLOAD_BYTES, payload_bytes);
             self.max_reply_bytes = self.max_reply_bytes.min(2 * payload_bytes + ENVELOPE_BYTES);
         }
-        let allowlist = registry.allowlist(caller);
         let request = Request {
             tool: tool.about.name.clone(),
             context: self.context.clone(),
@@ -101,6 +101,8 @@ impl Dispatched {
             has_own_budget: asked_bytes.is_some(),
             file_root: registry.file_root.clone(),
             shares_files: registry.requires_token,
+            callers_tools: registry.callers_tools(caller),
+            is_saved_query: tool.about.family == Family::Saved,
         };
         let argument_bytes = arguments.values().filter_map(Value::as_str).map(str::len).sum();
         let gate = Gate::new(registry.datasets.clone());
@@ -146,12 +148,15 @@ impl Dispatched {
                 success
             }
             Err(mut error) => {
-                let mut tools = self.registry.tools.iter();
-                if let Some(tool) = tools.find(|tool| tool.name() == record.tool) {
+                let caller = &self.context.caller;
+                if let Some(tool) = self.registry.tools.get(&record.tool)
+                    && !self.registry.tools.hides(tool, caller, &self.registry.allowlist(caller))
+                {
                     error = tool.failed(error);
                 }
                 record.finish(Some(&error));
-                Reply::failure(&error, dataset, self.max_reply_bytes)
+                let tools = self.registry.callers_tools(caller);
+                Reply::failure(&error, dataset, &tools, self.max_reply_bytes)
             }
         };
         let _ = reply.send(finished);

@@ -13,6 +13,7 @@ mod reply;
 mod supervisor;
 #[cfg(test)]
 mod tests;
+mod toolbox;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -27,7 +28,7 @@ pub use crate::dataset::Dataset;
 use crate::endpoint;
 use crate::error::{Code, Error};
 use crate::progress::Progress;
-pub use crate::tools::kit::{Effect, Entry};
+pub use crate::tools::kit::{Effect, Entry, Family};
 pub use crate::tools::{CacheStats, Health};
 use actor::{Message, RouterActor};
 use audit::ReloadOutcome;
@@ -86,6 +87,9 @@ impl Router {
                 registry.config.http.calls_per_minute.try_into().unwrap_or(u32::MAX),
             ),
         };
+        let failure = |error: &Error| {
+            Reply::failure(error, None, &self.registry().callers_tools(caller), max_bytes)
+        };
         let mut record =
             Record::new(registry, self.metrics.clone(), caller.clone(), tool, &arguments);
         record.permit = self.calls.clone().try_acquire_owned().ok();
@@ -97,7 +101,7 @@ impl Router {
             Ok(permit) => permit,
             Err(error) => {
                 record.finish(Some(&error));
-                return Reply::failure(&error, None, max_bytes);
+                return failure(&error);
             }
         };
         let (reply, replied) = oneshot::channel();
@@ -107,9 +111,7 @@ impl Router {
             progress,
             reply,
         })));
-        replied.await.unwrap_or_else(|_| {
-            Reply::failure(&Error::internal("the router has stopped"), None, max_bytes)
-        })
+        replied.await.unwrap_or_else(|_| failure(&Error::internal("the router has stopped")))
     }
 
     /// Puts a new configuration in force, or leaves the old one if it is bad. Calls in progress go
@@ -143,8 +145,9 @@ impl Router {
         old: &Registry,
         config: Result<Config, ConfigError>,
     ) -> Result<Arc<Registry>, ConfigError> {
-        let new =
-            Arc::new(Registry::new(config?, old.tools.clone(), old.transport, Some(old)).await?);
+        let new = Arc::new(
+            Registry::new(config?, old.tools.built_in.clone(), old.transport, Some(old)).await?,
+        );
         new.datasets.supersede(&old.datasets).await?;
         if new.requires_token && !new.config.requires_token() {
             tracing::warn!("no principal is left, so no request over HTTP is let in");

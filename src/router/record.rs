@@ -14,6 +14,7 @@ use super::registry::{Registry, Transport};
 use crate::access::Caller;
 use crate::error::{Error, WriteOutcome};
 use crate::text::clip;
+use crate::tools::kit::Family;
 
 /// It goes with the call's task, which outlives its caller if it has begun to write. Dropping it
 /// does the recording.
@@ -49,8 +50,12 @@ impl Record {
             dataset = tracing::field::Empty,
         );
         tracing::debug!(parent: &span, "began");
+        let asked = registry.audit.as_ref().map(|_| match registry.tools.get(tool) {
+            Some(entry) if entry.about.family == Family::Saved => Asked::of_saved(tool, arguments),
+            _ => Asked::new(tool, arguments),
+        });
         Self {
-            asked: registry.audit.as_ref().map(|_| Asked::new(tool, arguments)),
+            asked,
             tool: tool.to_owned(),
             span,
             ending: Ending::default(),

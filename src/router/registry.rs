@@ -6,15 +6,16 @@ use std::sync::Arc;
 use url::Url;
 
 use super::audit::{Audit, Event};
+use super::toolbox::{self, Toolbox};
 use crate::access::{Caller, Right};
 use crate::config::{Config, ConfigError};
 use crate::context::Context;
 use crate::dataset::{Allowlist, CachePolicy, Dataset, Datasets, Reader};
-use crate::error::{Code, Result};
+use crate::discovery::{self, Example};
+use crate::error::{Error, Result};
 use crate::fetch::{FileRoot, is_loopback};
 use crate::progress::Progress;
-use crate::text::{clip, nearest};
-use crate::tools::kit::Entry;
+use crate::tools::kit::{CallersTools, Entry};
 use crate::{cpu, federation};
 
 /// How callers reach the router, which decides what a configuration may leave unsaid.
@@ -31,7 +32,7 @@ pub struct Registry {
     pub principals: Vec<Arc<Caller>>,
     /// No reload turns it off: revoking the last token must not let everyone in.
     pub requires_token: bool,
-    pub(super) tools: Arc<[Entry]>,
+    pub(super) tools: Toolbox,
     pub(super) datasets: Arc<Datasets>,
     pub(super) transport: Transport,
     pub(super) file_root: Arc<FileRoot>,
@@ -46,7 +47,7 @@ impl Registry {
         transport: Transport,
         old: Option<&Self>,
     ) -> Result<Self, ConfigError> {
-        check_disabled_tools(&config, &tools)?;
+        toolbox::check_names(&config, &tools)?;
         if transport == Transport::PublicHttp && config.principals.is_empty() && old.is_none() {
             let why = "to listen beyond loopback, sparqlmux needs at least one \
                        `[principals.NAME]`: anyone could call it otherwise";
@@ -65,6 +66,10 @@ impl Registry {
                 .await
                 .map_err(|cause| ConfigError::of_dataset(&dataset.name, &cause))?;
         }
+        let datasets = Arc::new(datasets);
+        let local = old.map_or_else(|| Arc::new(Caller::local()), |old| old.local.clone());
+        let operators = Allowlist::new(datasets.clone(), local.clone());
+        let tools = Toolbox::new(tools, config.clone(), &operators).await?;
         let mut principals = Vec::new();
         for (name, rights) in &config.principals {
             let predecessor =
@@ -80,11 +85,11 @@ impl Registry {
             root = FileRoot::default_root();
         }
         Ok(Self {
-            local: old.map_or_else(|| Arc::new(Caller::local()), |old| old.local.clone()),
+            local,
             principals,
             requires_token,
             tools,
-            datasets: Arc::new(datasets),
+            datasets,
             transport,
             file_root: Arc::new(FileRoot::new(root, config.named_files().map(Into::into))),
             audit: config.http.audit_log.as_deref().map(Audit::open).transpose()?,
@@ -99,44 +104,43 @@ impl Registry {
     /// The tools that the caller can use.
     pub fn tools_for(&self, caller: &Arc<Caller>) -> impl Iterator<Item = &Entry> {
         let allowlist = self.allowlist(caller);
-        self.tools
-            .iter()
-            .filter(move |tool| !self.is_disabled(tool) && tool.is_available(&allowlist))
+        let caller = caller.clone();
+        self.tools.iter().filter(move |tool| self.tools.lists(tool, &caller, &allowlist))
+    }
+
+    pub(super) fn callers_tools(self: &Arc<Self>, caller: &Arc<Caller>) -> CallersTools {
+        let registry = self.clone();
+        let caller = caller.clone();
+        CallersTools::new(move |name| registry.tools.grants(name, &caller))
     }
 
     /// Whether there is such a tool, usable or not.
     pub fn knows(&self, tool: &str) -> bool {
-        self.tools.iter().any(|entry| entry.name() == tool)
+        self.tools.get(tool).is_some()
     }
 
-    pub(super) fn tool(&self, name: &str, caller: &Arc<Caller>) -> Result<&Entry> {
-        let Some(tool) = self.tools.iter().find(|tool| tool.name() == name) else {
-            let similar = nearest(name, self.tools_for(caller).map(Entry::name)).unwrap_or("none");
-            let message = format!("there is no tool `{}`", clip(name, 60));
-            return Err(
-                Code::InvalidArgument.error(message, format!("The nearest tool is {similar}."))
-            );
-        };
-        if self.is_disabled(tool) {
-            let hint = "The operator can take it out of `tools.disabled`.";
-            return Err(Code::Forbidden.error(format!("{name} is disabled"), hint));
-        }
-        Ok(tool)
+    /// The dataset's saved queries and updates, usable or not.
+    pub fn saved_tools_of(&self, dataset: &Dataset) -> impl Iterator<Item = &Entry> {
+        self.tools.iter().filter(|tool| tool.about.dataset.as_ref() == Some(&dataset.name))
     }
 
-    fn is_disabled(&self, tool: &Entry) -> bool {
-        self.config.tools.disabled.iter().any(|name| name == tool.name())
+    /// The dataset's examples. If its store's cannot be read, this gives its files' and the error.
+    pub async fn examples_of(&self, dataset: &Arc<Dataset>) -> (Vec<Example>, Option<Error>) {
+        dataset.prepare().await;
+        discovery::all_examples(&self.operators_reader(dataset)).await
+    }
+
+    fn operators_reader(&self, dataset: &Arc<Dataset>) -> Reader {
+        let context =
+            Context::new(self.local.clone(), dataset.settings.timeout_s.0, Progress::default());
+        Reader::new(dataset.clone(), self.allowlist(&self.local), context, CachePolicy::Refresh)
     }
 
     /// Tests each promise of `disjoint` on a sample. Gives a sentence for each that is broken, or
     /// could not be tested.
     pub async fn check_disjoint(&self) -> Vec<String> {
-        let reader = |dataset: &Arc<Dataset>| {
-            let context =
-                Context::new(self.local.clone(), dataset.settings.timeout_s.0, Progress::default());
-            Reader::new(dataset.clone(), self.allowlist(&self.local), context, CachePolicy::Refresh)
-        };
-        federation::find_overlaps(&self.datasets.iter().map(reader).collect::<Vec<_>>()).await
+        let readers = self.datasets.iter().map(|dataset| self.operators_reader(dataset));
+        federation::find_overlaps(&readers.collect::<Vec<_>>()).await
     }
 
     /// The enabled datasets that the caller may read, by name.
@@ -176,19 +180,6 @@ impl Registry {
     pub fn max_reply_bytes(&self) -> usize {
         self.config.limits.max_bytes + self.config.limits.max_bytes / 4
     }
-}
-
-fn check_disabled_tools(config: &Config, tools: &[Entry]) -> Result<(), ConfigError> {
-    for disabled in &config.tools.disabled {
-        if tools.iter().all(|tool| tool.name() != disabled) {
-            let similar = nearest(disabled, tools.iter().map(Entry::name)).unwrap_or_default();
-            return Err(ConfigError(format!(
-                "`tools.disabled` names `{disabled}`, which is not a tool; the nearest is \
-                 `{similar}`"
-            )));
-        }
-    }
-    Ok(())
 }
 
 fn check_hosts_are_local(config: &Config) -> Result<(), ConfigError> {

@@ -7,7 +7,7 @@ use crate::config::DatasetName;
 use crate::context::Notes;
 use crate::error::{Code, Error, Result, WriteOutcome};
 use crate::text::{clip, json_text};
-use crate::tools::kit::{Field, Fields};
+use crate::tools::kit::{CallersTools, Field, Fields};
 use crate::tools::with_advice;
 
 /// The fields that hold sentences. They are shortened before anything else gives way.
@@ -89,7 +89,12 @@ impl Reply {
             .error(message, "Ask for less, or raise `maxBytes` or `limits.max_bytes`."))
     }
 
-    pub(super) fn failure(error: &Error, dataset: Option<&DatasetName>, max_bytes: usize) -> Self {
+    pub(super) fn failure(
+        error: &Error,
+        dataset: Option<&DatasetName>,
+        tools: &CallersTools,
+        max_bytes: usize,
+    ) -> Self {
         let message = match dataset {
             Some(name) => format!("dataset `{name}`: {error}"),
             None => error.to_string(),
@@ -99,7 +104,7 @@ impl Reply {
             dataset: dataset.map(DatasetName::as_str),
             error: message,
             code: error.code,
-            hint: with_advice(&error.hint, error.remedy),
+            hint: with_advice(&error.hint, error.remedy, tools),
             retryable: error.retryable,
             status_code: error.code.status(),
             http_status: error.http_status,

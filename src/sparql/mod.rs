@@ -5,6 +5,7 @@
 //! algebra: `parse` and `inspect`.
 
 mod aliased_copy;
+mod binding;
 mod blank_nodes;
 mod bounds;
 mod cost;
@@ -43,6 +44,7 @@ mod update;
 mod update_outline;
 pub mod walk;
 
+pub use binding::{Binding, Occurrence, Parameterized, Role, form_of};
 pub use blank_nodes::name_blank_nodes;
 pub use cost::{Cost, MAX_EARLY_LIMIT, cost_of};
 pub use edit::Edits;
@@ -58,5 +60,5 @@ pub use target::{Target, adds_to, removes_from};
 pub use template::Sparql;
 pub(crate) use template::sparql;
 pub use ties::KeyedQuery;
-pub use unchecked::{named_datasets, undeclared_prefixes, with_declarations};
+pub use unchecked::{line_of_name, named_datasets, undeclared_prefixes, with_declarations};
 pub use update::CheckedUpdate;

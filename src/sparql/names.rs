@@ -94,6 +94,13 @@ impl<'a> Names<'a> {
         prefixes
     }
 
+    /// The prefixes that the text itself declares.
+    pub fn declared_prefixes(&self) -> Vec<(String, String)> {
+        let mut prefixes = self.prefixes();
+        prefixes.retain(|(name, _)| self.declared.contains_key(name.as_str()));
+        prefixes
+    }
+
     /// The PREFIX declarations that the text lacks.
     pub fn added_declarations(&self) -> Vec<String> {
         self.added.iter().map(|(name, iri)| format!("PREFIX {name}: <{iri}>")).collect()

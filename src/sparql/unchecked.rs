@@ -48,3 +48,19 @@ pub fn named_datasets(query: &str) -> Vec<String> {
         .map(str::to_owned)
         .collect()
 }
+
+/// The line of the first IRI or prefixed name that is wanted, after the prologue. Without one, it
+/// is the line on which the prologue ends.
+pub fn line_of_name(request: &str, policy: &Policy, is_wanted: impl Fn(&str) -> bool) -> usize {
+    let Ok(source) = tokenize(request) else { return 1 };
+    let mut start = source.first_keyword().map_or(0, |keyword| keyword.start);
+    if let Ok(names) = Names::resolve(&source, policy) {
+        for (index, token) in source.tokens.iter().enumerate() {
+            if token.start > start && names.iri_at(index).is_some_and(&is_wanted) {
+                start = token.start;
+                break;
+            }
+        }
+    }
+    request[..start].matches('\n').count() + 1
+}

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::kit::{About, Request, Tool};
+use super::kit::{About, Family, Request, Tool};
 use super::shared::fields::{Extent, fit_list};
 use super::shared::status::{CacheStats, Health};
 use crate::config::StoreKind;
@@ -44,7 +44,9 @@ impl Tool for DatasetList {
     fn about(&self) -> About {
         let description = "Lists the datasets: what each holds, its health, whether it is \
                            writable. Start here: other tools take these names as `dataset`.";
-        let about = About::new("dataset_list", "List datasets", description).with_payload();
+        let about = About::new("dataset_list", "List datasets", description)
+            .with_payload()
+            .in_family(Family::Core);
         About { is_open_world: false, ..about }
     }
 

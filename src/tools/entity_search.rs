@@ -5,7 +5,7 @@ use oxrdf::NamedNode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::kit::{About, EachDataset, Request, Tool};
+use super::kit::{About, EachDataset, Family, Request, Tool};
 use super::shared::fields::{Extent, fit_list};
 use crate::config::DatasetName;
 use crate::dataset::Reader;
@@ -94,7 +94,9 @@ impl Tool for EntitySearch {
         let description = "Finds entities, classes and properties by name, value or description, \
                            best first; typos are forgiven. Never guess an IRI: search for it. \
                            dataset may be * for all.";
-        About::new("entity_search", "Find an IRI by name", description).with_payload()
+        About::new("entity_search", "Find an IRI by name", description)
+            .with_payload()
+            .in_family(Family::Core)
     }
 
     async fn run(

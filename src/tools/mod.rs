@@ -19,6 +19,7 @@ mod graph_put;
 pub mod kit;
 mod ontology_describe;
 mod query_examples;
+mod saved;
 mod schema_path;
 mod shacl_validate;
 mod shared;
@@ -31,10 +32,11 @@ mod sparql_update;
 mod validate_shacl;
 
 use kit::Entry;
+pub use saved::saved_tool;
 pub use shared::remedies::with_advice;
 pub use shared::status::{CacheStats, Health};
 
-/// Every tool, in the order in which clients list them.
+/// Every built-in tool, in the order in which clients list them.
 pub fn all() -> Vec<Entry> {
     vec![
         Entry::new(dataset_list::DatasetList),

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::kit::{About, Queried, Request, Text, Tool};
+use super::kit::{About, Family, Queried, Request, Text, Tool};
 use super::shared::explaining::{AnswerOrPlan, Explain, explain};
 use super::shared::fields::{Extent, Paging};
 use super::shared::querying::{Account, Answered, answer, check};
@@ -32,7 +32,7 @@ pub struct Arguments {
     /// Write IRIs as prefixed names.
     #[serde(default)]
     compact: bool,
-    /// As for sparql_query.
+    /// owl is OWL 2 RL; custom is the dataset's rules.
     #[serde(default, rename = "inferenceLevel")]
     inference_level: Level,
     #[serde(default)]
@@ -66,7 +66,9 @@ impl Tool for SparqlSelect {
         let description = "Runs a SPARQL SELECT and returns rows of plain strings. While has_more \
                            is true, call again with offset = next_offset. SERVICE <dataset:NAME> \
                            { … } joins another dataset.";
-        About::new("sparql_select", "Run a SELECT query", description).with_payload()
+        About::new("sparql_select", "Run a SELECT query", description)
+            .with_payload()
+            .in_family(Family::Core)
     }
 
     async fn run(

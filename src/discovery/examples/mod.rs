@@ -15,7 +15,7 @@ use super::words::{is_filler, words};
 use crate::cpu;
 use crate::dataset::{Derived, Index, Reader, index};
 use crate::embeddings::{Corpus, Key};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::graph::Quads;
 use crate::sparql::sparql;
 use crate::store::Snapshot;
@@ -62,6 +62,18 @@ pub async fn examples(reader: &Reader, question: &str, limit: usize) -> Result<V
         Ok(found.into_iter().take(limit).cloned().collect())
     })
     .await
+}
+
+/// Every example. If the store's cannot be read, this gives those of the files, and the error.
+pub async fn all_examples(reader: &Reader) -> (Vec<Example>, Option<Error>) {
+    let deadline = &reader.context.deadline;
+    let error = match deadline.limit(index::current::<AllExamples>(reader)).await {
+        Ok(Ok(examples)) => return (examples.0.all.clone(), None),
+        Ok(Err(error)) => error,
+        Err(elapsed) => reader.dataset.timed_out(elapsed),
+    };
+    let in_files = index::current::<FileExamples>(reader).await;
+    (in_files.map(|examples| examples.0.all.clone()).unwrap_or_default(), Some(error))
 }
 
 /// Where there are example files, a store that is slow or down does not keep them from the caller.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::kit::{About, Request, Tool};
+use super::kit::{About, Family, Request, Tool};
 use super::shared::fields::Extent;
 use crate::cpu;
 use crate::dataset::Reader;
@@ -62,7 +62,9 @@ impl Tool for DatasetSchema {
     fn about(&self) -> About {
         let description = "Lists the classes in use, with their properties, types and values. Call \
                            it before you write a query, and use only these terms.";
-        About::new("dataset_schema", "See what the data is made of", description).with_payload()
+        About::new("dataset_schema", "See what the data is made of", description)
+            .with_payload()
+            .in_family(Family::Core)
     }
 
     async fn run(&self, request: &Request, reader: Reader, arguments: Arguments) -> Result<Output> {

@@ -27,6 +27,12 @@ pub fn tidy(
             name = (*listed).to_owned();
         }
         let property = properties.get(&name).ok_or_else(|| unknown(&name, tool, properties))?;
+        if tool.verbatim_arguments.contains(&name) {
+            if !value.is_null() {
+                tidied.insert(name, value);
+            }
+            continue;
+        }
         let is_required = required.iter().any(|required| *required == *name);
         let Some(value) =
             tidy_value(value, property, is_required).map_err(|why| invalid(&name, &why))?

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::fields::Fields;
 use super::request::Request;
 use super::target::{CallParts, Target};
-use super::tool::{About, Tool};
+use super::tool::{About, Effect, Tool};
 use super::{arguments, schema};
 use crate::dataset::{Allowlist, Dataset};
 use crate::error::{Error, Result};
@@ -50,7 +50,9 @@ impl Entry {
 
     /// Whether a caller with this allowlist has any use for it.
     pub fn is_available(&self, allowlist: &Allowlist) -> bool {
-        self.tool.is_available(allowlist)
+        let Some(name) = &self.about.dataset else { return self.tool.is_available(allowlist) };
+        let Ok(dataset) = allowlist.dataset(Some(name.as_str())) else { return false };
+        self.about.effect == Effect::None || allowlist.may_write(&dataset)
     }
 
     /// See [`Tool::accept`].
@@ -60,7 +62,8 @@ impl Entry {
 
     /// Checks the arguments' names, and gives them the types of the tool's schema.
     pub fn tidy(&self, given: Object) -> Result<Object> {
-        arguments::tidy(&self.about, self.input_schema(), given)
+        let tidied = arguments::tidy(&self.about, self.input_schema(), given)?;
+        Ok(self.tool.complete_arguments(tidied))
     }
 
     /// Extracts the tool's target, and takes the rest of the arguments for the tool.
@@ -77,6 +80,7 @@ impl Entry {
 trait AnyTool: Send + Sync {
     fn input_schema(&self, about: &About) -> Object;
     fn output_schema(&self) -> Object;
+    fn complete_arguments(&self, tidied: Object) -> Object;
     fn is_available(&self, allowlist: &Allowlist) -> bool;
     fn accept(&self, dataset: &Dataset) -> Result<()>;
     fn bind(self: Arc<Self>, parts: &mut CallParts, request: Request) -> Result<Work>;
@@ -85,7 +89,11 @@ trait AnyTool: Send + Sync {
 
 impl<T: Tool> AnyTool for T {
     fn input_schema(&self, about: &About) -> Object {
-        schema::input::<T::Arguments>(T::Target::ARGUMENTS, about.has_payload)
+        Tool::input_schema(self, about)
+    }
+
+    fn complete_arguments(&self, tidied: Object) -> Object {
+        Tool::complete_arguments(self, tidied)
     }
 
     fn output_schema(&self) -> Object {

@@ -9,9 +9,10 @@ mod target;
 mod tool;
 mod values;
 
+pub use arguments::{invalid, typed};
 pub use entry::{Entry, Work};
 pub use fields::{Field, Fields};
-pub use request::Request;
+pub use request::{CallersTools, Request};
 pub use target::{CallParts, EachDataset, Queried, Unprepared};
-pub use tool::{About, Effect, Tool};
+pub use tool::{About, Effect, Family, Tool};
 pub use values::{Iri, Text};

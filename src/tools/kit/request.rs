@@ -24,6 +24,23 @@ pub struct Request {
     pub file_root: Arc<FileRoot>,
     /// Callers have folders of their own under the root.
     pub shares_files: bool,
+    pub callers_tools: CallersTools,
+    /// The operator wrote the query, and the caller gave only values.
+    pub is_saved_query: bool,
+}
+
+/// Tells which tools the operator has left to a caller. Few calls ask, so no list is made.
+#[derive(Clone)]
+pub struct CallersTools(Arc<dyn Fn(&str) -> bool + Send + Sync>);
+
+impl CallersTools {
+    pub fn new(has: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        Self(Arc::new(has))
+    }
+
+    pub fn has(&self, tool: &str) -> bool {
+        (self.0)(tool)
+    }
 }
 
 impl Request {

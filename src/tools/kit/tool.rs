@@ -5,9 +5,12 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 
 use super::request::Request;
+use super::schema;
 use super::target::Target;
+use crate::config::{DatasetName, ToolChoice, ToolSet};
 use crate::dataset::{Allowlist, Dataset};
 use crate::error::{Error, Result};
 
@@ -25,6 +28,16 @@ pub trait Tool: Send + Sync + 'static {
     /// Whether a caller with this allowlist has any use for it.
     fn is_available(allowlist: &Allowlist) -> bool {
         Self::Target::is_available(allowlist)
+    }
+
+    /// The schema of its own arguments and its target's.
+    fn input_schema(&self, about: &About) -> Map<String, Value> {
+        schema::input::<Self::Arguments>(Self::Target::ARGUMENTS, about.has_payload)
+    }
+
+    /// Turns arguments that fit its schema into those that its target and [`Self::run`] take.
+    fn complete_arguments(&self, tidied: Map<String, Value>) -> Map<String, Value> {
+        tidied
     }
 
     fn run(
@@ -52,6 +65,9 @@ pub struct About {
     pub title: Cow<'static, str>,
     pub description: Cow<'static, str>,
     pub effect: Effect,
+    pub family: Family,
+    /// The one dataset that it works on. `None` if a call chooses.
+    pub dataset: Option<DatasetName>,
     /// Its result has a payload, so it takes `maxBytes`.
     pub has_payload: bool,
     /// It may reach something outside the process.
@@ -60,6 +76,17 @@ pub struct About {
     pub takes_zero: bool,
     /// Other names of its arguments, each with the listed one.
     pub aliases: &'static [(&'static str, &'static str)],
+    /// The arguments that it is handed as they were given. Only `null` counts as left out.
+    pub verbatim_arguments: Vec<String>,
+}
+
+/// Together with its effect, this decides the sets that a tool is in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Family {
+    General,
+    Core,
+    Catalog,
+    Saved,
 }
 
 /// What a tool may change.
@@ -85,10 +112,13 @@ impl About {
             title: title.into(),
             description: description.into(),
             effect: Effect::None,
+            family: Family::General,
+            dataset: None,
             has_payload: false,
             is_open_world: true,
             takes_zero: false,
             aliases: &[],
+            verbatim_arguments: Vec::new(),
         }
     }
 
@@ -98,5 +128,22 @@ impl About {
 
     pub fn with_effect(self, effect: Effect) -> Self {
         Self { effect, ..self }
+    }
+
+    pub fn in_family(self, family: Family) -> Self {
+        Self { family, ..self }
+    }
+
+    /// Whether an entry in a list of tools stands for this one.
+    pub fn is_in(&self, choice: &ToolChoice) -> bool {
+        let is_built_in = self.family != Family::Saved;
+        match choice {
+            ToolChoice::Tool(name) => *name == self.name,
+            ToolChoice::Set(ToolSet::Core) => self.family == Family::Core,
+            ToolChoice::Set(ToolSet::Catalog) => self.family == Family::Catalog,
+            ToolChoice::Set(ToolSet::Saved) => self.family == Family::Saved,
+            ToolChoice::Set(ToolSet::Read) => is_built_in && self.effect == Effect::None,
+            ToolChoice::Set(ToolSet::Write) => is_built_in && self.effect != Effect::None,
+        }
     }
 }

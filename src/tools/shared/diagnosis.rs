@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::remedies::with_advice;
 use crate::discovery;
+use crate::tools::kit::CallersTools;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Cause {
@@ -31,8 +32,8 @@ enum CauseKind {
     AliasInHaving,
 }
 
-impl From<discovery::Cause> for Cause {
-    fn from(cause: discovery::Cause) -> Self {
+impl Cause {
+    pub fn new(cause: discovery::Cause, tools: &CallersTools) -> Self {
         use discovery::CauseKind as Found;
         let kind = match cause.kind {
             Found::UnknownPredicate => CauseKind::UnknownPredicate,
@@ -51,7 +52,7 @@ impl From<discovery::Cause> for Cause {
         };
         Self {
             kind,
-            message: with_advice(&cause.message, cause.remedy),
+            message: with_advice(&cause.message, cause.remedy, tools),
             suggestion: cause.suggestion,
         }
     }

@@ -114,10 +114,13 @@ pub async fn answer(
         inference_level,
         unmatched: join.as_ref().and_then(|report| report.unmatched.as_deref()),
     };
-    let causes = discovery::diagnose(case).await;
+    // A diagnosis shows terms and values that the query does not select.
+    let tools = &request.callers_tools;
+    let is_confined = request.is_saved_query && !tools.has("sparql_select");
+    let causes = if is_confined { Vec::new() } else { discovery::diagnose(case).await };
     let mut account = Account {
         sources: join.map(|report| tallies(request, report)).unwrap_or_default(),
-        diagnosis: causes.into_iter().map(Cause::from).collect(),
+        diagnosis: causes.into_iter().map(|cause| Cause::new(cause, tools)).collect(),
     };
     if !account.diagnosis.is_empty() {
         let room = view.budget.reserve_envelope_bytes(page.size().in_json);
