@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::output::print_line;
 use crate::progress::Progress;
-use crate::router::{Caller, Dataset, Effect, Entry, Router};
+use crate::router::{Caller, Dataset, Entry, Router};
 use crate::sparql::{Form, form_of};
 use crate::text::{clip, one_line};
 
@@ -68,7 +68,7 @@ impl Check<'_> {
 
     async fn run_saved(&mut self, dataset: &Dataset, tool: &Entry) -> io::Result<()> {
         let label = format!("{}: {}", dataset.name, tool.name());
-        let why = if tool.about.effect != Effect::None {
+        let why = if tool.writes {
             "it is an update".to_owned()
         } else if let Some(Value::Array(required)) = tool.input_schema().get("required") {
             let names: Vec<_> = required.iter().filter_map(Value::as_str).collect();

@@ -1,8 +1,5 @@
 //! The table `[tools]`, and the names by which tools are chosen.
 
-use std::convert::Infallible;
-use std::str::FromStr;
-
 use serde::Deserialize;
 
 #[derive(Debug, Default, Deserialize)]
@@ -26,7 +23,7 @@ pub enum ToolChoice {
 pub enum ToolSet {
     /// The fewest tools with which a dataset can be explored and queried.
     Core,
-    /// Every built-in tool that changes nothing.
+    /// Every built-in tool that changes no dataset.
     Read,
     /// Every other built-in tool.
     Write,
@@ -51,15 +48,8 @@ impl ToolSet {
 
 impl From<String> for ToolChoice {
     fn from(name: String) -> Self {
-        ToolSet::named(&name).map_or(Self::Tool(name), Self::Set)
-    }
-}
-
-/// For the command line, where a space may follow a comma.
-impl FromStr for ToolChoice {
-    type Err = Infallible;
-
-    fn from_str(name: &str) -> Result<Self, Infallible> {
-        Ok(name.trim().to_owned().into())
+        // On the command line, a space may follow a comma.
+        let name = name.trim();
+        ToolSet::named(name).map_or_else(|| Self::Tool(name.to_owned()), Self::Set)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::router::{Dataset, Effect, Entry, Family};
+use crate::router::{Dataset, Entry, Family};
 use crate::text::{clip, one_line};
 
 /// Clients cut instructions at about 2,000 characters.
@@ -97,15 +97,14 @@ fn steps(datasets: &[Arc<Dataset>], tools: &[&Entry]) -> Vec<String> {
 }
 
 fn advice(tools: &[&Entry]) -> String {
-    let mut text = if has(tools, "sparql_select") {
+    let opening = if has(tools, "sparql_select") {
         "An answer that is empty or may mislead comes with `diagnosis`, and an error with `hint`: \
          follow them. One"
     } else {
         "An error comes with `hint`: follow it. An answer"
-    }
-    .to_owned();
-    text += " with `truncated`, `has_more` or a `warning` may be partial.";
-    if tools.iter().any(|tool| tool.about.effect != Effect::None) {
+    };
+    let mut text = format!("{opening} with `truncated`, `has_more` or a `warning` may be partial.");
+    if tools.iter().any(|tool| tool.writes) {
         text += " Try a write with `dry_run` first.";
     }
     if has(tools, "dataset_list") {

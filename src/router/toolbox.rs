@@ -99,7 +99,7 @@ impl Toolbox {
     }
 
     fn exclusion(&self, tool: &Entry, caller: &Caller) -> Option<Exclusion> {
-        let is_among = |choices: &[ToolChoice]| choices.iter().any(|one| tool.about.is_in(one));
+        let is_among = |choices: &[ToolChoice]| choices.iter().any(|one| tool.is_in(one));
         if caller.has_every_tool {
             None
         } else if is_among(&self.config.tools.disabled) {

@@ -8,8 +8,9 @@ use serde_json::{Map, Value};
 use super::fields::Fields;
 use super::request::Request;
 use super::target::{CallParts, Target};
-use super::tool::{About, Effect, Tool};
+use super::tool::{About, Family, Tool};
 use super::{arguments, schema};
+use crate::config::{ToolChoice, ToolSet};
 use crate::dataset::{Allowlist, Dataset};
 use crate::error::{Error, Result};
 
@@ -20,6 +21,8 @@ pub type Work = BoxFuture<'static, Result<Fields>>;
 
 pub struct Entry {
     pub about: About,
+    /// It may change a dataset. Writing a file does not count.
+    pub writes: bool,
     tool: Arc<dyn AnyTool>,
     /// The schemas are made on first use, which keeps the start quick.
     input_schema: OnceLock<Arc<Object>>,
@@ -27,9 +30,10 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn new(tool: impl Tool) -> Self {
+    pub fn new<T: Tool>(tool: T) -> Self {
         Self {
             about: tool.about(),
+            writes: T::Target::WRITES,
             tool: Arc::new(tool),
             input_schema: OnceLock::new(),
             output_schema: OnceLock::new(),
@@ -48,11 +52,24 @@ impl Entry {
         self.output_schema.get_or_init(|| Arc::new(self.tool.output_schema()))
     }
 
+    /// Whether an item in a list of tools stands for this one.
+    pub fn is_in(&self, choice: &ToolChoice) -> bool {
+        let family = self.about.family;
+        match choice {
+            ToolChoice::Tool(name) => name == self.name(),
+            ToolChoice::Set(ToolSet::Core) => family == Family::Core,
+            ToolChoice::Set(ToolSet::Catalog) => family == Family::Catalog,
+            ToolChoice::Set(ToolSet::Saved) => family == Family::Saved,
+            ToolChoice::Set(ToolSet::Read) => family != Family::Saved && !self.writes,
+            ToolChoice::Set(ToolSet::Write) => family != Family::Saved && self.writes,
+        }
+    }
+
     /// Whether a caller with this allowlist has any use for it.
     pub fn is_available(&self, allowlist: &Allowlist) -> bool {
         let Some(name) = &self.about.dataset else { return self.tool.is_available(allowlist) };
         let Ok(dataset) = allowlist.dataset(Some(name.as_str())) else { return false };
-        self.about.effect == Effect::None || allowlist.may_write(&dataset)
+        !self.writes || allowlist.may_write(&dataset)
     }
 
     /// See [`Tool::accept`].

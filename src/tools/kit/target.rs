@@ -16,6 +16,8 @@ use crate::write::{Gate, Writer, mark_unchanged_by_default};
 pub trait Target: Sized + Send + Sync + 'static {
     /// The arguments that choose it.
     const ARGUMENTS: &[Choice];
+    /// Whether a dataset can be changed through it.
+    const WRITES: bool = false;
 
     /// Whether the caller has any use for a tool with this target.
     fn is_available(allowlist: &Allowlist) -> bool {
@@ -232,6 +234,7 @@ impl Target for EachDataset {
 /// One dataset to write.
 impl Target for Writer {
     const ARGUMENTS: &[Choice] = &[Choice::Dataset];
+    const WRITES: bool = true;
 
     fn is_available(allowlist: &Allowlist) -> bool {
         allowlist.datasets().any(|dataset| allowlist.may_write(dataset))

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use super::request::Request;
 use super::schema;
 use super::target::Target;
-use crate::config::{DatasetName, ToolChoice, ToolSet};
+use crate::config::DatasetName;
 use crate::dataset::{Allowlist, Dataset};
 use crate::error::{Error, Result};
 
@@ -80,7 +80,7 @@ pub struct About {
     pub verbatim_arguments: Vec<String>,
 }
 
-/// Together with its effect, this decides the sets that a tool is in.
+/// Together with its target, this decides the sets that a tool is in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Family {
     General,
@@ -132,18 +132,5 @@ impl About {
 
     pub fn in_family(self, family: Family) -> Self {
         Self { family, ..self }
-    }
-
-    /// Whether an entry in a list of tools stands for this one.
-    pub fn is_in(&self, choice: &ToolChoice) -> bool {
-        let is_built_in = self.family != Family::Saved;
-        match choice {
-            ToolChoice::Tool(name) => *name == self.name,
-            ToolChoice::Set(ToolSet::Core) => self.family == Family::Core,
-            ToolChoice::Set(ToolSet::Catalog) => self.family == Family::Catalog,
-            ToolChoice::Set(ToolSet::Saved) => self.family == Family::Saved,
-            ToolChoice::Set(ToolSet::Read) => is_built_in && self.effect == Effect::None,
-            ToolChoice::Set(ToolSet::Write) => is_built_in && self.effect != Effect::None,
-        }
     }
 }

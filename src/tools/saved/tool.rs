@@ -88,14 +88,7 @@ impl<T: Tool<Target: HasReader>> Tool for Saved<T> {
     fn complete_arguments(&self, tidied: Object) -> Object {
         let mut arguments = Object::new();
         for (name, value) in tidied {
-            let is_parameter = self.origin.query.parameters.iter().any(|found| found.name == name);
-            let own = OWN_ARGUMENTS.iter().find(|own| own.name_beside_parameter == name);
-            let key = match own {
-                _ if is_parameter => format!("{PARAMETER_MARK}{name}"),
-                Some(own) => own.name.to_owned(),
-                None => name,
-            };
-            arguments.insert(key, value);
+            arguments.insert(self.origin.inner_name(name), value);
         }
         arguments.insert("dataset".into(), self.origin.dataset.as_str().into());
         arguments
@@ -134,6 +127,17 @@ impl Origin {
             lines.push("To page, give next_offset as page_offset.");
         }
         lines.join("\n")
+    }
+
+    /// What a listed argument is called on its way through the router and the target.
+    fn inner_name(&self, listed: String) -> String {
+        if self.query.parameters.iter().any(|parameter| parameter.name == listed) {
+            return format!("{PARAMETER_MARK}{listed}");
+        }
+        match OWN_ARGUMENTS.iter().find(|own| own.name_beside_parameter == listed) {
+            Some(own) => own.name.to_owned(),
+            None => listed,
+        }
     }
 
     /// Takes the parameters' values out of the arguments, as text.
