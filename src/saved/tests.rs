@@ -65,7 +65,8 @@ fn a_value_becomes_a_term_of_its_type_or_is_refused() {
 #[test]
 fn each_form_of_defaults_and_enumerate_is_read() {
     for header in [
-        "#+ defaults:\n#+   - a: 007\n#+ enumerate:\n#+   - b\n#+   - a:\n#+     - 007\n#+     - no",
+        "#+ defaults:\n#+   - a: 007\n\
+         #+ enumerate:\n#+   - b\n#+   - a:\n#+     - 007\n#+     - no",
         "#+defaults: { a: '007' }\n# A comment.\n#+enumerate: { _a: [007, no] }",
         r#"#+ { "defaults": [{ "a": "007" }], "enumerate": [{ "a": ["007", "no"] }] }"#,
         "#+ tags: &all [007, no]\n#+ enumerate:\n#+ - a: *all\n#+ defaults:\n#+ - a: 007",
@@ -84,7 +85,8 @@ fn other_decorators_are_passed_over() {
         let text = format!(
             "#+ summary: Two\n#+    lines.\n#+ endpoint: http://example.org/sparql\n\
              #+ endpoint_in_url: False\n#+ pagination: 100\n#+ transform: {{\n\
-             #+     \"key\": \"?p\",\n#+     \"$anchor\": \"key\"\n{closing}\n#+ method: GET\nASK {{}}"
+             #+     \"key\": \"?p\",\n#+     \"$anchor\": \"key\"\n{closing}\n\
+             #+ method: GET\nASK {{}}"
         );
         assert_eq!(read(&text).unwrap().summary, "Two lines.");
     }

@@ -34,8 +34,7 @@ pub fn read(file: &str) -> Result<Option<Rc<Node>>> {
     let mut lines = Vec::new();
     for (number, line) in (1..).zip(file.lines()) {
         if line.starts_with(MARK) {
-            yaml += line.trim_start_matches(['#', '+']);
-            yaml.push('\n');
+            append_line(&mut yaml, line.trim_start_matches(['#', '+']));
             lines.push(number);
         }
     }
@@ -45,6 +44,20 @@ pub fn read(file: &str) -> Result<Option<Rc<Node>>> {
     // A fault may come after the first whole value.
     while reader.next_event()?.0 != Event::StreamEnd {}
     Ok(root)
+}
+
+/// grlc's parser lets a bracket close directly under the outermost keys, and YAML does not. Such a
+/// line is indented.
+fn append_line(yaml: &mut String, line: &str) {
+    let indentation = |line: &str| line.len() - line.trim_start().len();
+    if line.trim_start().starts_with(['}', ']'])
+        && let Some(first) = yaml.lines().find(|earlier| !earlier.trim().is_empty())
+        && indentation(line) <= indentation(first)
+    {
+        *yaml += &" ".repeat(indentation(first) + 1);
+    }
+    *yaml += line;
+    yaml.push('\n');
 }
 
 struct TreeReader<'a> {

@@ -49,7 +49,11 @@ async fn the_core_set_is_small() {
     let server = Server::launch(command, Arc::new(TempDir::new().unwrap())).await;
     assert_eq!(names(&server), CORE);
     let described = server.tools.iter().map(|tool| {
-        json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.input_schema })
+        json!({
+            "name": tool.name,
+            "description": tool.description,
+            "inputSchema": tool.input_schema,
+        })
     });
     let bytes = Value::from_iter(described).to_string().len();
     println!("the core set has {bytes} bytes");

@@ -32,7 +32,8 @@ fn cases() -> Vec<Case> {
             &["ann 2"],
         ),
         case(
-            "SELECT ?n { { SELECT DISTINCT ?_who_iri { ?_who_iri :knows ?o } } ?_who_iri :name ?n }",
+            "SELECT ?n { { SELECT DISTINCT ?_who_iri { ?_who_iri :knows ?o } } \
+             ?_who_iri :name ?n }",
             who("ann"),
             &["Ann"],
         ),
@@ -47,6 +48,11 @@ fn cases() -> Vec<Case> {
              ORDER BY ?_age_integer DESC(?s)",
             json!({ "age": 30 }),
             &["cy", "ann"],
+        ),
+        case(
+            "SELECT ?_age_integer ?s { ?s :age ?_age_integer } ORDER BY ?s",
+            json!({ "age": 30, "limit": 1, "offset": 1 }),
+            &["30 cy"],
         ),
         case("SELECT ?s { ?s :age ?a FILTER(?a<?_age_number) }", json!({ "age": 0.5 }), &["bob"]),
         case(of_age, json!({ "age": 0 }), &["bob"]),

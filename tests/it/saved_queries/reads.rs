@@ -10,7 +10,8 @@ const EVERYONE: &str = "SELECT ?s ?n { ?s :name ?n } ORDER BY ?s";
 #[tokio::test]
 async fn the_schema_has_types_choices_defaults_and_what_is_required() {
     let query = "#+ summary: Finds people.\n#+ description: By age.\n#+ tags: [a]\n\
-                 #+ defaults:\n#+   - age: 30\n#+ enumerate:\n#+   - age:\n#+     - 0\n#+     - 30\n\
+                 #+ defaults:\n#+   - age: 30\n\
+                 #+ enumerate:\n#+   - age:\n#+     - 0\n#+     - 30\n\
                  ASK { ?_who_iri :age ?_age_integer ; :name ?__name ; :height ?__height_number }";
     let server = server(&[("is_aged.rq", query)], "").await;
     let tool = listed(&server, "is_aged");
