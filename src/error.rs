@@ -44,6 +44,7 @@ pub enum Remedy {
     ListDatasets,
     ListGraphs,
     Search,
+    SearchCatalog,
     Select,
     Page,
     Query,

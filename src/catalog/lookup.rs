@@ -27,7 +27,7 @@ pub async fn find(
     if named.is_empty() {
         let message = format!("no entity has the fully qualified name `{fqn}`");
         let hint = "Give the whole name, in the case in which the catalogue has it.";
-        return Err(Code::NotFound.error(message, hint).with_remedy(Remedy::Search));
+        return Err(Code::NotFound.error(message, hint).with_remedy(Remedy::SearchCatalog));
     }
     let types = named.iter().map(|entity| entity.entity_type.as_str()).unique().join(" or ");
     if let Some(wanted) = entity_type {

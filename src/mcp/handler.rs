@@ -76,7 +76,9 @@ impl Handler {
 
     fn instructions(&self, context: &Context) -> Result<String, ErrorData> {
         let caller = &self.requester(context)?.caller;
-        Ok(instructions(&self.router.registry().datasets_for(caller)))
+        let registry = self.router.registry();
+        let tools: Vec<_> = registry.tools_for(caller).collect();
+        Ok(instructions(&registry.datasets_for(caller), &tools))
     }
 
     /// Runs a tool. Fails if the client cancels the request.
@@ -103,6 +105,7 @@ impl ServerHandler for Handler {
             .enable_tools()
             .enable_tool_list_changed()
             .enable_prompts()
+            .enable_prompts_list_changed()
             .enable_resources()
             .enable_resources_list_changed()
             .build();
@@ -129,7 +132,7 @@ impl ServerHandler for Handler {
         Ok(info)
     }
 
-    /// Announces each reload, since it may change the tools and the datasets.
+    /// Announces each reload, since it may change the tools, the prompts and the datasets.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         if self.sole_client.is_none() {
             return;
@@ -138,6 +141,7 @@ impl ServerHandler for Handler {
         tokio::spawn(async move {
             while reloads.changed().await.is_ok() {
                 let _ = context.peer.notify_tool_list_changed().await;
+                let _ = context.peer.notify_prompt_list_changed().await;
                 let _ = context.peer.notify_resource_list_changed().await;
             }
         });
@@ -156,6 +160,7 @@ impl ServerHandler for Handler {
         let announce = Box::pin(async {
             while reloads.changed().await.is_ok() {
                 let _ = context.sink().notify_tool_list_changed().await;
+                let _ = context.sink().notify_prompt_list_changed().await;
                 let _ = context.sink().notify_resource_list_changed().await;
             }
         });

@@ -13,7 +13,7 @@ mod summary;
 mod target;
 mod values;
 
-use super::kit::{About, Entry};
+use super::kit::{About, Entry, Family};
 
 pub fn all() -> [Entry; 5] {
     [
@@ -26,5 +26,5 @@ pub fn all() -> [Entry; 5] {
 }
 
 fn about(name: &'static str, title: &'static str, description: &'static str) -> About {
-    About::new(name, title, description).with_payload()
+    About::new(name, title, description).with_payload().in_family(Family::Catalog)
 }

@@ -70,6 +70,25 @@ pub fn discovery() -> Vec<Call> {
     ]
 }
 
+pub fn catalog() -> Vec<Call> {
+    let include = ["lineage", "context"];
+    let email = "shop.crm.customers.email";
+    vec![
+        gives("search_metadata", json!({ "query": "orders" }), "shop.sales.orders"),
+        gives("search_metadata", json!({}), "totalIsLowerBound"),
+        gives("search_metadata", json!({ "query": "email", "entityType": "column" }), email),
+        gives("semantic_search", json!({ "query": "orders" }), "shop.sales.orders"),
+        gives("find_context", json!({ "query": "Revenue" }), "bi.sales_overview"),
+        gives(
+            "get_entity_details",
+            json!({ "fqn": "shop.sales.orders", "include": include }),
+            "AVG",
+        ),
+        gives("get_entity_lineage", json!({ "fqn": "shop.sales.orders" }), "bi.sales_overview"),
+        gives("get_entity_lineage", json!({ "fqn": email }), "newsletter_list.address"),
+    ]
+}
+
 pub fn queries() -> Vec<Call> {
     let label = query("$orders rdfs:label ?x");
     let owner = query("$orders om:hasOwner ?team . ?team foaf:mbox ?x");

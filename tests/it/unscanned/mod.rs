@@ -114,7 +114,13 @@ async fn assert_no_scans(calls: fn() -> Vec<Call>, is_in_default_graph: bool) {
 }
 
 fn all_calls() -> Vec<Call> {
-    let lists = [calls::discovery, calls::queries, calls::inference, calls::validation_and_writes];
+    let lists = [
+        calls::discovery,
+        calls::catalog,
+        calls::queries,
+        calls::inference,
+        calls::validation_and_writes,
+    ];
     lists.into_iter().flat_map(|list| list()).collect()
 }
 
