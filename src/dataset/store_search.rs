@@ -1,5 +1,6 @@
 //! Has a store search by itself: with the dataset's `search_query`, or with the vendor's index.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use oxrdf::{Literal, NamedNode};
@@ -8,7 +9,7 @@ use super::handle::Dataset;
 use super::reader::Reader;
 use crate::error::{Code, Result};
 use crate::rdf::Page;
-use crate::sparql::{CheckedQuery, Form, Policy, Sparql, sparql};
+use crate::sparql::{Binding, CheckedQuery, Form, Parameterized, Policy, Sparql, sparql};
 use crate::store::{IndexUse, text_index};
 
 /// The variable that stands for the text in a search's query.
@@ -90,7 +91,9 @@ impl Dataset {
 
     async fn bind_search(&self, template: &CheckedQuery, text: &str) -> Result<CheckedQuery> {
         let spelt = Literal::from(text_index::spell_for(template, text));
-        self.check_search(template.with_value(TEXT, &spelt.into())?.as_str()).await
+        let bindings = HashMap::from([(TEXT, Binding::Term(spelt.into()))]);
+        let bound = Parameterized::new(template.text().to_owned()).bind(&bindings)?;
+        self.check_search(bound.as_str()).await
     }
 
     /// Puts a search through the guard, which lets it call the service of the vendor's index.

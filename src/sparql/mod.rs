@@ -16,11 +16,11 @@ mod guard;
 mod inspect;
 mod keywords;
 mod lexer;
-pub mod misjudged;
+pub mod mentions;
+mod misjudged;
 mod names;
 mod outline;
 mod paging;
-mod parameters;
 mod parse;
 mod policy;
 mod printer;
@@ -44,7 +44,7 @@ mod update;
 mod update_outline;
 pub mod walk;
 
-pub use binding::{Binding, Occurrence, Parameterized, Role, form_of};
+pub use binding::{Binding, Occurrence, Parameterized, Role};
 pub use blank_nodes::name_blank_nodes;
 pub use cost::{Cost, MAX_EARLY_LIMIT, cost_of};
 pub use edit::Edits;
@@ -60,5 +60,7 @@ pub use target::{Target, adds_to, removes_from};
 pub use template::Sparql;
 pub(crate) use template::sparql;
 pub use ties::KeyedQuery;
-pub use unchecked::{line_of_name, named_datasets, undeclared_prefixes, with_declarations};
+pub use unchecked::{
+    form_of, line_of_name, named_datasets, undeclared_prefixes, with_declarations,
+};
 pub use update::CheckedUpdate;

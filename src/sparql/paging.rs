@@ -44,7 +44,11 @@ impl CheckedQuery {
         if slice.break_ties {
             more_keys = self.tie_breakers().map(|name| format!(" ?{name}")).collect();
         }
-        if limit == outline.limit && offset == outline.offset && more_keys.is_empty() {
+        let values = &text[outline.slice.end..outline.end];
+        let is_cut_before_values =
+            sort_limit.is_some() && !values.trim().is_empty() && (limit.is_some() || offset > 0);
+        let is_same = limit == outline.limit && offset == outline.offset && more_keys.is_empty();
+        if is_same && !is_cut_before_values {
             return text.into();
         }
 
@@ -52,10 +56,8 @@ impl CheckedQuery {
         let prologue = &text[..outline.body_start];
         let body = &text[outline.body_start..outline.slice.start];
         let rows_to_sort = offset.saturating_add(limit.unwrap_or(0));
-        let values = &text[outline.slice.end..outline.end];
-        let needs_subquery =
-            |max_rows| (self.is_ordered() && rows_to_sort > max_rows) || !values.trim().is_empty();
-        if sort_limit.is_some_and(needs_subquery) {
+        let sorts_too_many = self.is_ordered() && sort_limit.is_some_and(|max| rows_to_sort > max);
+        if sorts_too_many || is_cut_before_values {
             format!("{prologue}SELECT * WHERE {{ {{ {body}{more_keys}{values} }} }}{clauses}")
                 .into()
         } else {

@@ -1,12 +1,18 @@
-//! What can be read from the names in a query that has not passed the guard yet.
+//! What can be read from a query that has not passed the guard yet.
 
 use std::collections::{BTreeSet, HashMap};
 
 use super::lexer::tokenize;
 use super::names::Names;
+use super::outline::{Form, Outline};
 use super::policy::{DATASET_SCHEME, Policy};
 use super::token::TokenKind;
 use crate::rdf::Prefixes;
+
+/// `None` if the text is not recognisable as a query.
+pub fn form_of(text: &str) -> Option<Form> {
+    Some(Outline::of(&tokenize(text).ok()?)?.form)
+}
 
 /// The query with declarations for those of the `prefixes` that it uses without one. A query that
 /// cannot be read comes back as it is.

@@ -56,6 +56,13 @@ async fn every_tool_is_described_in_a_form_that_all_clients_take() {
 }
 
 #[tokio::test]
+async fn the_schemas_of_saved_and_catalogue_tools_stand_by_themselves() {
+    for tool in &Server::demo().await.tools {
+        assert!(tool.title.is_some() && !json!(tool).to_string().contains("$ref"), "{tool:?}");
+    }
+}
+
+#[tokio::test]
 async fn instructions_lead_to_examples_only_where_there_are_some() {
     let instructions = |server: Server| server.client.peer_info().unwrap().instructions.clone();
     assert!(instructions(Server::demo().await).unwrap().contains("query_examples"));

@@ -15,7 +15,6 @@ use std::collections::HashMap;
 
 use super::lexer::tokenize;
 use super::names::Names;
-use super::outline::{Form, Outline};
 use super::policy::Policy;
 use super::template::Sparql;
 use crate::error::Result;
@@ -90,9 +89,4 @@ impl Parameterized {
         minus::keep_shared_variables(&mut rewriting);
         Ok(Sparql::printed(rewriting.finish()))
     }
-}
-
-/// The form of a query that has not passed the guard. `None` if it is not recognisable as a query.
-pub fn form_of(text: &str) -> Option<Form> {
-    Some(Outline::of(&tokenize(text).ok()?)?.form)
 }

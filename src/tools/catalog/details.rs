@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::identity::Identity;
 use super::values;
 use crate::catalog::{Entity, Link, Reference};
 use crate::text::clip;
@@ -11,12 +12,8 @@ use crate::text::clip;
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Details {
-    id: String,
-    uri: String,
-    name: String,
-    display_name: Option<String>,
-    fully_qualified_name: String,
-    entity_type: String,
+    #[serde(flatten)]
+    identity: Identity,
     description: Option<String>,
     deleted: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -112,12 +109,7 @@ impl Details {
         }
         let extension = entity.extension.iter();
         Self {
-            id: reference.id(),
-            uri: reference.iri.as_str().to_owned(),
-            name: reference.name.clone(),
-            display_name: reference.display_name.clone(),
-            fully_qualified_name: reference.fqn.clone(),
-            entity_type: reference.entity_type.to_string(),
+            identity: Identity::new(reference),
             description: entity.description.clone(),
             deleted: reference.is_deleted,
             synonyms: entity.synonyms.clone(),

@@ -4,6 +4,7 @@ mod details;
 mod find_context;
 mod get_entity_details;
 mod get_entity_lineage;
+mod identity;
 mod knowledge;
 mod lineage_edge;
 mod page;

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::identity::Identity;
 use super::values;
 use crate::catalog::search::Hit;
 use crate::catalog::{Link, Reference};
@@ -25,12 +26,8 @@ const FIELDS: [&str; 6] = [
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
-    id: String,
-    uri: String,
-    name: String,
-    display_name: Option<String>,
-    fully_qualified_name: String,
-    entity_type: String,
+    #[serde(flatten)]
+    identity: Identity,
     description: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     description_truncated: bool,
@@ -77,12 +74,7 @@ impl Summary {
         let mut more = values::fields(&entity.fields);
         more.retain(|field, _| FIELDS.contains(&field.as_str()));
         Self {
-            id: reference.id(),
-            uri: reference.iri.as_str().to_owned(),
-            name: reference.name.clone(),
-            display_name: reference.display_name.clone(),
-            fully_qualified_name: reference.fqn.clone(),
-            entity_type: reference.entity_type.to_string(),
+            identity: Identity::new(reference),
             description: description.map(|text| clip(text, MAX_DESCRIPTION_BYTES).into_owned()),
             description_truncated: description
                 .is_some_and(|text| text.len() > MAX_DESCRIPTION_BYTES),

@@ -172,6 +172,12 @@ async fn diagnosis_and_joins_send_no_scan() {
 }
 
 #[tokio::test]
+async fn the_catalogue_tools_send_no_scan() {
+    assert_no_scans(calls::catalog, false).await;
+    assert_no_scans(calls::catalog, true).await;
+}
+
+#[tokio::test]
 async fn inference_sends_no_scan() {
     assert_no_scans(calls::inference, false).await;
     assert_no_scans(calls::inference, true).await;

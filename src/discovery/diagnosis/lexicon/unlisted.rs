@@ -35,8 +35,10 @@ pub async fn read(reader: &Reader, listed: &Vocabulary) -> Result<Option<BTreeSe
         let ends = sparql!("{ ?term $link ?other } UNION { ?other $link ?term }", link);
         patterns.push(dialect.in_any_graph(&ends, "g"));
     }
-    for graph in reader.schema_graphs().graphs.iter().filter(|_| !dialect.lacks_named_graphs) {
-        patterns.push(sparql!("GRAPH $graph { { ?s ?term ?o } UNION { ?s a ?term } }", graph));
+    if !dialect.lacks_named_graphs {
+        for graph in &reader.schema_graphs().graphs {
+            patterns.push(sparql!("GRAPH $graph { { ?s ?term ?o } UNION { ?s a ?term } }", graph));
+        }
     }
     let typed = dialect.typed(&sparql!("?s"), &sparql!("?class"));
     let nameless = dialect.in_any_graph(&sparql!("$typed FILTER(!isIRI(?class))", typed), "h");
