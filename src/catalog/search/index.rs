@@ -16,7 +16,7 @@ use crate::cpu::{self, Pool};
 use crate::dataset::copy::{Selection, all_rows, too_large};
 use crate::dataset::{Derived, FromRow, Index, Reader, Update, index};
 use crate::discovery::listing::{Entries, Entry, Listing};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::graph::Patch;
 use crate::sparql::sparql;
 
@@ -67,7 +67,7 @@ impl Index for CatalogIndex {
 /// The index. While a large one is built anew, it is the expired one, and the caller is told.
 pub async fn listing(reader: &Reader) -> Result<Listing> {
     let Some(known) = index::refreshed::<CatalogIndex>(reader).await? else {
-        return Ok(index::current::<CatalogIndex>(reader).await?.0.clone());
+        return first_listing(reader).await;
     };
     if known.is_expired {
         match tokio::time::timeout(PATIENCE, index::current::<CatalogIndex>(reader)).await {
@@ -79,6 +79,18 @@ pub async fn listing(reader: &Reader) -> Result<Listing> {
         }
     }
     Ok(known.index.0.clone())
+}
+
+/// Waits for the first build for most of the call's time. The build goes on after that.
+async fn first_listing(reader: &Reader) -> Result<Listing> {
+    let patience = reader.context.deadline.time_left().mul_f32(0.9);
+    match tokio::time::timeout(patience, index::current::<CatalogIndex>(reader)).await {
+        Ok(built) => Ok(built?.0.clone()),
+        Err(_) => Err(Code::Timeout.error(
+            "the catalogue is still being indexed for its first search",
+            "Call again. Details and lineage need no index.",
+        )),
+    }
 }
 
 async fn entries(reader: &Reader, iris: &[NamedNode]) -> Result<Entries> {

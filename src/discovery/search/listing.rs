@@ -182,6 +182,9 @@ impl Listing {
 
     /// For each of the fields, how many of the entries at these places have each value.
     pub fn count_values(&self, places: &[usize], fields: &[&str]) -> Vec<BTreeMap<String, usize>> {
+        if fields.is_empty() {
+            return Vec::new();
+        }
         let mut counts = vec![BTreeMap::new(); fields.len()];
         for place in places {
             cpu::checkpoint();
