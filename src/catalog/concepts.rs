@@ -34,12 +34,9 @@ pub async fn candidate_assets(reader: &Reader, concepts: &[&Reference]) -> Resul
 
 async fn candidates_of(reader: &Reader, concept: &Reference) -> Result<Candidates> {
     let iri = &concept.iri;
-    let mut patterns = vec![
-        sparql!("?other om:hasGlossaryTerm $iri", iri),
-        sparql!("?other om:hasTag $iri", iri),
-        sparql!("$iri om:mappedTo ?other", iri),
-        sparql!("$iri om:appliedTo ?other", iri),
-    ];
+    let mut patterns = tagging(iri);
+    patterns.push(sparql!("$iri om:mappedTo ?other", iri));
+    patterns.push(sparql!("$iri om:appliedTo ?other", iri));
     if concept.entity_type.is("metric") {
         patterns.push(sparql!("$iri om:upstream ?other", iri));
     }
@@ -65,6 +62,15 @@ pub async fn concepts_of(reader: &Reader, asset: &Entity) -> Result<Vec<Entity>>
     let mut concepts = entities(reader, &iris, Detail::Summary).await?;
     concepts.retain(|concept| !concept.reference.is_deleted && !concept.is_unapproved());
     Ok(concepts)
+}
+
+/// The first nodes that have a tag or a term, and whether there are more.
+pub(super) async fn bearers(reader: &Reader, tag: &NamedNode) -> Result<(Vec<NamedNode>, bool)> {
+    linked(reader, tag, tagging(tag)).await
+}
+
+fn tagging(tag: &NamedNode) -> Vec<Sparql> {
+    vec![sparql!("?other om:hasGlossaryTerm $tag", tag), sparql!("?other om:hasTag $tag", tag)]
 }
 
 /// The first nodes `?other` that one of the patterns links to `iri`, and whether there are more.

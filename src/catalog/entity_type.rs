@@ -60,6 +60,13 @@ impl EntityType {
         Self::new(&(first.to_lowercase() + rest))
     }
 
+    /// The class that OpenMetadata gives most types. `None` if the name makes no IRI.
+    pub(super) fn class(&self) -> Option<NamedNode> {
+        let name = if self.is_column() { COLUMN_IN_IRIS } else { &self.0 };
+        let (first, rest) = name.split_at(name.ceil_char_boundary(1));
+        NamedNode::new(format!("{OPEN_METADATA}{}{rest}", first.to_uppercase())).ok()
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

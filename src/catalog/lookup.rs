@@ -56,7 +56,7 @@ fn deleted(fqn: &str) -> Error {
 }
 
 /// The entities with the name, in the order of their IRIs. A column is deleted if its table is.
-async fn all_named(reader: &Reader, fqn: &str) -> Result<Vec<Reference>> {
+pub(super) async fn all_named(reader: &Reader, fqn: &str) -> Result<Vec<Reference>> {
     let branch = |name| sparql!("?s om:fullyQualifiedName $name", name);
     let spellings = string_spellings(reader.dialect(), &Literal::from(fqn));
     let pattern = Sparql::union(spellings.into_iter().map(branch));

@@ -8,6 +8,7 @@ use oxrdf::{Literal, NamedNode, Term};
 use rustc_hash::FxBuildHasher;
 
 use super::vocabulary::{INFERRED_GRAPHS, Predicate};
+use crate::config::Languages;
 use crate::dataset::Reader;
 use crate::dataset::copy::rows_about;
 use crate::error::Result;
@@ -16,14 +17,17 @@ use crate::sparql::{Sparql, sparql};
 /// A triple, with the named graph that it was seen in.
 type Seen = (NamedNode, NamedNode, Term, Option<NamedNode>);
 
-#[derive(Default)]
-pub struct Statements(HashMap<NamedNode, Vec<(NamedNode, Term)>>);
+pub struct Statements {
+    by_subject: HashMap<NamedNode, Vec<(NamedNode, Term)>>,
+    languages: Languages,
+}
 
 /// The statements about one subject.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     pub iri: &'a NamedNode,
     pairs: &'a [(NamedNode, Term)],
+    languages: &'a Languages,
 }
 
 /// A pattern for triples that one of OpenMetadata's rules may have made.
@@ -46,31 +50,35 @@ impl Statements {
         group: impl Fn(&[&NamedNode]) -> Sparql,
     ) -> Result<Self> {
         let rows: Vec<Seen> = rows_about(reader, nodes, &sparql!("?s ?p ?o ?g"), group).await?;
-        let mut statements = Self::default();
+        let mut by_subject = HashMap::<_, Vec<_>>::new();
         for (s, p, o) in asserted(rows.into_iter().map(|(s, p, o, graph)| ((s, p, o), graph))) {
-            statements.0.entry(s).or_default().push((p, o));
+            by_subject.entry(s).or_default().push((p, o));
         }
-        Ok(statements)
+        Ok(Self { by_subject, languages: reader.settings().languages.clone() })
     }
 
     /// Takes over the subjects that it lacks.
     pub fn add(&mut self, other: Self) {
-        for (subject, pairs) in other.0 {
-            self.0.entry(subject).or_insert(pairs);
+        for (subject, pairs) in other.by_subject {
+            self.by_subject.entry(subject).or_insert(pairs);
         }
     }
 
     pub fn contains(&self, iri: &NamedNode) -> bool {
-        self.0.contains_key(iri)
+        self.by_subject.contains_key(iri)
     }
 
     pub fn node<'a>(&'a self, iri: &'a NamedNode) -> Node<'a> {
-        Node { iri, pairs: self.0.get(iri).map_or(&[], Vec::as_slice) }
+        Node {
+            iri,
+            pairs: self.by_subject.get(iri).map_or(&[], Vec::as_slice),
+            languages: &self.languages,
+        }
     }
 
     /// Its subjects, in no order.
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
-        self.0.iter().map(|(iri, pairs)| Node { iri, pairs })
+        self.by_subject.keys().map(|iri| self.node(iri))
     }
 }
 
@@ -98,10 +106,11 @@ impl<'a> Node<'a> {
         self.literals().filter(move |(own, _)| **own == predicate).map(|(_, literal)| literal)
     }
 
-    /// A value of the first of the predicates that has any. Of several it is always the same.
+    /// A value of the first of the predicates that has any. Of several, the language decides.
     pub fn value(self, predicates: &[Predicate]) -> Option<&'a Literal> {
         let least = |predicate: &Predicate| {
-            self.values(*predicate).min_by_key(|literal| (literal.language(), literal.value()))
+            self.values(*predicate)
+                .min_by_key(|literal| (self.languages.rank(literal.as_ref()), literal.value()))
         };
         predicates.iter().find_map(least)
     }

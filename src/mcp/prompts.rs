@@ -86,8 +86,8 @@ const RECIPES: &[Recipe] = &[
     },
 ];
 
-const CLOSING: &str = "Show each query or call that you made beside its answer, so that it can be checked. \
-                       If a result is truncated or has a warning, say so.";
+const CLOSING: &str = "Show each query or call that you made beside its answer, so that it can be \
+                       checked. If a result is truncated or has a warning, say so.";
 
 /// The recipes that the caller has the tools for.
 pub fn list(registry: &Registry, caller: &Arc<Caller>) -> Vec<Prompt> {

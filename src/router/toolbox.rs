@@ -69,8 +69,8 @@ impl Toolbox {
     /// Whether it is a saved query that must seem not to exist, since its name and its arguments
     /// tell of the data.
     pub fn hides(&self, tool: &Entry, caller: &Caller, allowlist: &Allowlist) -> bool {
-        let Some(dataset) = &tool.about.dataset else { return false };
-        self.exclusion(tool, caller).is_some() || allowlist.dataset(Some(dataset.as_str())).is_err()
+        tool.about.dataset.is_some()
+            && (self.exclusion(tool, caller).is_some() || !tool.reads_only_within(allowlist))
     }
 
     /// The tool for a call. Fails if the caller does not have it.

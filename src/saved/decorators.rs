@@ -4,6 +4,8 @@ use super::fault::fault_at;
 use super::yaml::{self, Content, Node};
 use crate::error::Result;
 
+const KEYS: [&str; 4] = ["summary", "description", "defaults", "enumerate"];
+
 #[derive(Default)]
 pub struct Decorators {
     pub summary: String,
@@ -11,6 +13,8 @@ pub struct Decorators {
     /// Each has one value.
     pub defaults: Vec<Setting>,
     pub enumerations: Vec<Setting>,
+    /// What has no effect, though it looks as if it should.
+    pub warnings: Vec<String>,
 }
 
 /// What `defaults` or `enumerate` says of one parameter.
@@ -42,17 +46,47 @@ impl Decorators {
             match text_of(key)?.as_str() {
                 "summary" => decorators.summary = text_of(value)?.trim().to_owned(),
                 "description" => decorators.description = text_of(value)?.trim().to_owned(),
-                "defaults" => decorators.defaults = settings(value, one_value)?,
-                "enumerate" => decorators.enumerations = settings(value, several_values)?,
-                _ => {}
+                "defaults" => decorators.defaults.extend(settings(value, one_value)?),
+                "enumerate" => {
+                    let found = enumerations(value, &mut decorators.warnings)?;
+                    decorators.enumerations.extend(found);
+                }
+                other => {
+                    let is_meant = |known: &&str| strsim::osa_distance(known, other) <= 2;
+                    if let Some(meant) = KEYS.into_iter().find(is_meant) {
+                        let line = key.line;
+                        let warning =
+                            format!("line {line}: `{other}` has no effect; `{meant}` has");
+                        decorators.warnings.push(warning);
+                    }
+                }
             }
         }
         Ok(decorators)
     }
 }
 
-/// Reads a list of maps, or one map. A name without a value sets nothing: in `enumerate`, it has
-/// grlc fill a menu from the store.
+/// A bare name has grlc fill a menu from the store, and limits nothing. Values that stand level
+/// with their name look like such names, and would let any value through.
+fn enumerations(node: &Node, warnings: &mut Vec<String>) -> Result<Vec<Setting>> {
+    let list = items(node);
+    for (place, item) in list.iter().enumerate() {
+        let Content::Map(pairs) = &item.content else { continue };
+        for (key, value) in pairs {
+            if !matches!(value.content, Content::Null) && !items(value).is_empty() {
+                continue;
+            }
+            let what = format!("`enumerate` has no values for `{}`", text_of(key)?);
+            if list.get(place + 1).is_some_and(|next| matches!(next.content, Content::Scalar(_))) {
+                return Err(fault_at(key.line, what, "Indent the values under the name."));
+            }
+            warnings.push(format!("line {}: {what}, so it takes any", key.line));
+        }
+    }
+    settings(node, several_values)
+}
+
+/// Reads a list of maps, or one map. A name without a value sets nothing.
 fn settings(node: &Node, read_values: fn(&Node) -> Result<Vec<Written>>) -> Result<Vec<Setting>> {
     let mut found = Vec::new();
     for item in items(node) {

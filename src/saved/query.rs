@@ -7,7 +7,7 @@ use super::parameter::Parameter;
 use super::signature;
 use crate::error::{Code, Result};
 use crate::rdf::Prefixes;
-use crate::sparql::{Binding, Parameterized, Sparql};
+use crate::sparql::{Binding, Parameterized, Sparql, named_datasets};
 use crate::text::clip;
 
 pub struct SavedQuery {
@@ -15,6 +15,8 @@ pub struct SavedQuery {
     pub summary: String,
     pub description: String,
     pub parameters: Vec<Parameter>,
+    /// The datasets that its SERVICE blocks name.
+    pub joined_datasets: Vec<String>,
     /// What is doubtful in the file, and no reason to refuse it.
     pub(super) warnings: Vec<String>,
     request: Parameterized,
@@ -26,13 +28,24 @@ impl SavedQuery {
     pub(super) fn read(text: &str, prefixes: &Prefixes) -> Result<Self> {
         let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
         let decorators = Decorators::read(&text)?;
+        let joined_datasets = named_datasets(&text);
         let request = Parameterized::new(text);
         let declared_prefixes = request.declared_prefixes()?;
         let prefixes = prefixes.clone().with(declared_prefixes.clone());
-        let mut parameters = signature::parameters(&request.occurrences()?, &prefixes)?;
-        let warnings = signature::decorate(&mut parameters, &decorators, &prefixes)?;
+        let occurrences = request.occurrences()?;
+        let mut parameters = signature::parameters(&occurrences, &prefixes)?;
+        let mut warnings = signature::decorate(&mut parameters, &decorators, &prefixes)?;
+        warnings.extend(signature::doubts(&occurrences));
         let Decorators { summary, description, .. } = decorators;
-        Ok(Self { summary, description, parameters, warnings, request, declared_prefixes })
+        Ok(Self {
+            summary,
+            description,
+            parameters,
+            joined_datasets,
+            warnings,
+            request,
+            declared_prefixes,
+        })
     }
 
     /// The size of its file.

@@ -1,5 +1,7 @@
 //! Finds a saved query's parameters in its variables and its decorators.
 
+use itertools::Itertools;
+
 use super::decorators::{Decorators, Setting};
 use super::fault::fault_at;
 use super::parameter::Parameter;
@@ -74,6 +76,22 @@ fn parameter(occurrence: &Occurrence<'_>, prefixes: &Prefixes) -> Result<Option<
     }))
 }
 
+/// A warning for each parameter that ends in `_id`, which is also the code of a language.
+pub fn doubts(occurrences: &[Occurrence<'_>]) -> Vec<String> {
+    let is_doubtful = |found: &&Occurrence<'_>| {
+        let parts: Vec<_> = found.variable.trim_start_matches('_').split('_').collect();
+        found.variable.starts_with('_') && matches!(parts[..], [_, "id"])
+    };
+    let doubtful = occurrences.iter().filter(is_doubtful).unique_by(|found| found.variable);
+    let warning = |Occurrence { variable, line, .. }: &Occurrence<'_>| {
+        format!(
+            "line {line}: `?{variable}` takes text in Indonesian; for an identifier, write its \
+             name without the underscore, as in `?_userId`"
+        )
+    };
+    doubtful.map(warning).collect()
+}
+
 /// Gives the parameters their `enumerate` and their `defaults`. It returns a warning for each entry
 /// that names no parameter, which grlc passes over too.
 pub fn decorate(
@@ -81,7 +99,7 @@ pub fn decorate(
     decorators: &Decorators,
     prefixes: &Prefixes,
 ) -> Result<Vec<String>> {
-    let mut warnings = Vec::new();
+    let mut warnings = decorators.warnings.clone();
     for setting in &decorators.enumerations {
         let Some(parameter) = named(parameters, setting, &mut warnings) else { continue };
         for value in &setting.values {

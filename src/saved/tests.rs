@@ -99,3 +99,21 @@ fn an_enumerated_number_is_found_by_its_value() {
     assert!(bind("1.5").unwrap().as_str().contains(r#""1.50"^^"#));
     assert!(bind("1e-999999999").is_err());
 }
+
+#[test]
+fn a_slip_does_not_lift_an_enumeration_in_silence() {
+    let allowed = |decorators: &str| {
+        read(&format!("{decorators}\n?_n")).map(|query| query.parameters[0].allowed.clone())
+    };
+    assert_eq!(allowed("  #+ enumerate:\n  #+   - n: [Bob]").unwrap(), ["Bob"]);
+    assert_eq!(allowed("#+ enumerate: {n: [Bob]}\n#+ enumerate: {m: [1]}").unwrap(), ["Bob"]);
+    assert!(allowed("#+ enumerate:\n#+   - n:\n#+   - Bob").is_err());
+    assert_eq!(read("#+ enumerate: {n: []}\n?_n").unwrap().warnings.len(), 1);
+    assert_eq!(read("#+ enumerates: {n: [Bob]}\n?_n").unwrap().warnings.len(), 1);
+}
+
+#[test]
+fn the_end_of_a_name_is_not_taken_for_a_language_in_silence() {
+    assert!(read("?_home_url").is_err());
+    assert_eq!(read("?_user_id ?_user_id ?_id ?other_id").unwrap().warnings.len(), 1);
+}

@@ -9,6 +9,9 @@ use crate::sparql::Binding;
 /// The IRI that stands in for any, while a file is checked.
 pub const SAMPLE_IRI: &str = "urn:sparqlmux:argument";
 
+/// Short words that end the names of variables, and are not meant as languages.
+const ENDS_OF_NAMES: [&str; 9] = ["fqn", "key", "max", "min", "num", "str", "uid", "uri", "url"];
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum ValueType {
     Text,
@@ -115,7 +118,9 @@ impl ValueType {
 
 /// A longer word is likelier the second half of a name, and as a language it would match nothing.
 fn is_language_code(text: &str) -> bool {
-    (2..=3).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphabetic())
+    (2..=3).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && !ENDS_OF_NAMES.contains(&text.to_ascii_lowercase().as_str())
 }
 
 fn iri(text: &str, prefixes: &Prefixes) -> Result<NamedNode, String> {

@@ -33,6 +33,7 @@ pub fn read(file: &str) -> Result<Option<Rc<Node>>> {
     let mut yaml = String::new();
     let mut lines = Vec::new();
     for (number, line) in (1..).zip(file.lines()) {
+        let line = line.trim_start();
         if line.starts_with(MARK) {
             append_line(&mut yaml, line.trim_start_matches(['#', '+']));
             lines.push(number);

@@ -240,14 +240,14 @@ async fn a_change_between_pages_hides_no_row() {
 async fn a_limit_applies_after_a_closing_values() {
     let stores = Stores::take().await;
     let turtle: String = (10..40).map(|n| format!("<urn:s{n}> <urn:p> {n} .\n")).collect();
-    let query = "SELECT ?n { GRAPH <urn:g> { ?s <urn:p> ?n } } ORDER BY ?n LIMIT 2 \
+    let query = "SELECT ?n ?s { GRAPH <urn:g> { ?s <urn:p> ?n } } ORDER BY ?n LIMIT 2 \
                  VALUES ?s { <urn:s37> <urn:s38> <urn:s39> }";
     for store in &stores.all {
         store.load(Some("urn:g"), &turtle).await;
         for server in store.readers("").await {
             assert_eq!(server.column(query).await, ["37", "38"], "{}", store.name);
             let table = server.ok("sparql_query", json!({ "query": query, "format": "csv" })).await;
-            assert_eq!(table["body"], "n\r\n37\r\n38\r\n", "{}", store.name);
+            assert_eq!(table["body"], "n,s\r\n37,urn:s37\r\n38,urn:s38\r\n", "{}", store.name);
         }
     }
 }

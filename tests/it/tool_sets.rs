@@ -195,3 +195,16 @@ async fn a_reload_changes_a_principals_tools_and_refuses_an_unknown_one() {
     let gone = site.call("reader", "labelled", json!({ "content": "a" })).await;
     assert_mentions(&gone, "error", "there is no tool");
 }
+
+#[tokio::test]
+async fn a_saved_query_that_joins_a_dataset_is_hidden_from_who_may_not_read_that() {
+    let config = format!(
+        "[datasets.a]\nkind = 'embedded'\nqueries = ['joined.rq']\n[datasets.b]\nkind = 'embedded'\n{}{}",
+        principal("reader", "read = ['a']\ntools = ['saved']"),
+        principal("writer", "read = ['a', 'b']\ntools = ['saved']"),
+    );
+    let files = [("joined.rq", "SELECT * { SERVICE <dataset:b> { ?s ?p ?o } }".to_owned())];
+    let site = Site::start(&config, &files).await;
+    assert_eq!(listed(&site, "writer").await, ["joined"]);
+    assert_eq!(listed(&site, "reader").await, [""; 0]);
+}

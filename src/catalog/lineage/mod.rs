@@ -119,6 +119,10 @@ pub async fn root_and_column(
     column: Option<&str>,
 ) -> Result<(Reference, Option<String>)> {
     if named.entity_type.is_column() {
+        if column.is_some() {
+            let message = "`fqn` names a column, and so does `column`";
+            return Err(Code::InvalidArgument.error(message, "Leave `column` out."));
+        }
         let Some(table) = holder_of(reader, &named).await? else {
             let message = "the graph does not say which table that column is in";
             return Err(Code::NotFound.error(message, "Give the table as `fqn`, with `column`."));
@@ -130,7 +134,13 @@ pub async fn root_and_column(
     if !is_inside(column, &named.fqn) {
         fqn = format!("{}.{column}", named.fqn);
     }
-    let found = find(reader, Some(&EntityType::column()), &fqn, true).await;
+    let column_type = EntityType::column();
+    let mut found = find(reader, Some(&column_type), &fqn, true).await;
+    if found.is_err() && column.contains('.') {
+        // A name that holds a dot stands in quotes.
+        let quoted = format!("{}.\"{column}\"", named.fqn);
+        found = find(reader, Some(&column_type), &quoted, true).await.or(found);
+    }
     Ok((named, Some(found.map_err(|error| error.context("`column`"))?.fqn)))
 }
 

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use itertools::Itertools;
-use oxrdf::NamedNode;
 
 use super::entity::{Detail, Entity, entities};
 use super::entity_type::EntityType;
@@ -21,7 +20,7 @@ use crate::rdf::Choice;
 use crate::text::clip;
 use facets::keys_of;
 pub use facets::{Criteria, Facet};
-use unindexed::Means;
+use unindexed::{Means, Ranking};
 
 /// What a search is asked for.
 pub struct Search<'a> {
@@ -47,9 +46,6 @@ pub struct Hits {
     /// For each facet that was asked for, how many of all the matches have each value.
     pub counts: Vec<BTreeMap<String, usize>>,
 }
-
-/// An entity's IRI, and its score if it has one.
-type Ranking = Vec<(NamedNode, Option<f32>)>;
 
 impl Search<'_> {
     /// The entities that have the words, or all without any. `counted` needs the index.

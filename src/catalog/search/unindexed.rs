@@ -5,14 +5,15 @@ use itertools::Itertools;
 use oxrdf::NamedNode;
 
 use super::facets::Criteria;
+use crate::catalog::concepts::bearers;
 use crate::catalog::entity_type::EntityType;
+use crate::catalog::lookup::all_named;
 use crate::dataset::Reader;
 use crate::discovery::{search, search_by_words};
 use crate::error::Result;
-use crate::sparql::sparql;
+use crate::sparql::{Sparql, sparql};
 
 const MAX_CANDIDATES: usize = 100;
-const COLUMN_CLASS: &str = "https://open-metadata.org/ontology/Column";
 
 #[derive(Clone, Copy)]
 pub enum Means {
@@ -20,45 +21,59 @@ pub enum Means {
     Meaning { threshold: f32 },
 }
 
-/// The best first, each with its score if it was found by meaning, and whether there are more.
+/// Entities' IRIs, the best first, each with its score if it was found by meaning.
+pub type Ranking = Vec<(NamedNode, Option<f32>)>;
+
+/// It also tells whether there are more.
 pub async fn candidates(
     reader: &Reader,
     text: Option<&str>,
     means: Means,
     criteria: &Criteria,
-) -> Result<(Vec<(NamedNode, Option<f32>)>, bool)> {
-    let only_columns = criteria.types().iter().map(EntityType::is_column).dedup().eq([true]);
-    let class = if only_columns { Some(COLUMN_CLASS) } else { None };
+) -> Result<(Ranking, bool)> {
+    let types = criteria.types();
+    let Some(text) = text else { return first(reader, &types).await };
+    let only_columns = !types.is_empty() && types.iter().all(EntityType::is_column);
+    let class = if only_columns { EntityType::column().class() } else { None };
+    let class = class.as_ref().map(NamedNode::as_str);
     let limit = MAX_CANDIDATES + 1;
-    let mut ranking = Vec::new();
-    match (text, means) {
-        (None, _) => return first(reader, only_columns).await,
-        (Some(text), Means::Words) => {
+    let mut ranking = Ranking::new();
+    let mut is_cut = false;
+    match means {
+        Means::Words => {
+            // The general index knows nothing of an entity's tags.
+            for named in all_named(reader, text).await? {
+                let (tagged, has_more) = bearers(reader, &named.iri).await?;
+                ranking.push((named.iri, None));
+                ranking.extend(tagged.into_iter().sorted().map(|iri| (iri, None)));
+                is_cut |= has_more;
+            }
+            // Its warning that nothing matches would be untrue beside those.
+            let reader = if ranking.is_empty() { reader } else { &reader.quietly() };
             let found = search_by_words(reader, text, class, limit).await?;
             ranking.extend(found.into_iter().map(|found| (found.iri, None)));
         }
-        (Some(text), Means::Meaning { threshold }) => {
+        Means::Meaning { threshold } => {
             let found = search(reader, text, class, limit).await?;
             let near = found.into_iter().filter(|found| found.score >= threshold);
             ranking.extend(near.map(|found| (found.iri, Some(found.score))));
         }
     }
-    let is_cut = ranking.len() > MAX_CANDIDATES;
+    let mut ranking = ranking.into_iter().unique_by(|(iri, _)| iri.clone()).collect_vec();
+    is_cut |= ranking.len() > MAX_CANDIDATES;
     ranking.truncate(MAX_CANDIDATES);
     Ok((ranking, is_cut))
 }
 
-/// The entities or the columns that the store gives first.
-async fn first(
-    reader: &Reader,
-    only_columns: bool,
-) -> Result<(Vec<(NamedNode, Option<f32>)>, bool)> {
-    let pattern = if only_columns {
-        sparql!("?s a om:Column")
-    } else {
-        sparql!("?s om:fullyQualifiedName ?name")
-    };
-    let query = sparql!("SELECT ?s $group", group = reader.dialect().in_any_graph(&pattern, "g"));
-    let rows = reader.rows::<NamedNode>(&query, MAX_CANDIDATES).await?;
+/// The entities that the store gives first: those of the types' classes, or else any.
+async fn first(reader: &Reader, types: &[EntityType]) -> Result<(Ranking, bool)> {
+    let classes = types.iter().filter_map(EntityType::class);
+    let mut patterns = classes.map(|class| sparql!("?s a $class", class)).collect_vec();
+    if patterns.is_empty() {
+        patterns.push(sparql!("?s om:fullyQualifiedName ?name"));
+    }
+    let group = reader.dialect().in_any_graph(&Sparql::union(patterns), "g");
+    let rows =
+        reader.rows::<NamedNode>(&sparql!("SELECT ?s $group", group), MAX_CANDIDATES).await?;
     Ok((rows.items.into_iter().sorted().dedup().map(|iri| (iri, None)).collect(), rows.has_more))
 }

@@ -36,8 +36,6 @@ const DESCRIPTION: NamedNodeRef<'_> = rdfs::COMMENT;
 
 /// The text index splits keys at spaces.
 const ESCAPED_IN_KEYS: &AsciiSet = &CONTROLS.add(b' ').add(b'%');
-/// The field of the keys that hold an entry's exact names.
-const EXACT_NAME: &str = "exactly";
 
 /// What one thing is found by.
 pub struct Entry<'a> {
@@ -88,8 +86,10 @@ pub fn key(field: &str, value: &str) -> String {
     format!("{field}:{}", utf8_percent_encode(&value.to_lowercase(), ESCAPED_IN_KEYS))
 }
 
-fn exact_name_key(name: &str) -> String {
-    key(EXACT_NAME, &stems(name).join(" "))
+/// The key of the names that have just these words, and that of those which are spelt just so.
+fn name_keys(name: &str) -> [String; 2] {
+    let spelling = utf8_percent_encode(name, ESCAPED_IN_KEYS);
+    [key("words", &stems(name).join(" ")), format!("spelling:{spelling}")]
 }
 
 impl Entries {
@@ -107,7 +107,7 @@ impl Entries {
             }
         }
         let names = entry.other_names.iter().chain([&entry.label, &entry.identifier]);
-        let exact_names: Vec<_> = names.map(|name| exact_name_key(name)).collect();
+        let exact_names: Vec<_> = names.flat_map(|name| name_keys(name)).collect();
         for key in entry.keys.iter().chain(&exact_names) {
             self.facts.add_class(entry.iri, NamedNodeRef::new_unchecked(key));
         }
@@ -156,9 +156,9 @@ impl Listing {
         if text.is_some() {
             check_word_count("query", all_words.len())?;
         }
-        let preferred_key = &exact_name_key(text.unwrap_or_default());
+        let preferred_keys = &name_keys(text.unwrap_or_default());
         let search = |words: &[String], needs_all: bool| {
-            layers.search_keywords(&Keywords { words, needs_all, preferred_key }, filter, limit)
+            layers.search_keywords(&Keywords { words, needs_all, preferred_keys }, filter, limit)
         };
         let telling = telling_words(text.unwrap_or_default());
         let stemmed = stems(&telling.join(" "));

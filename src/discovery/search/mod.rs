@@ -92,7 +92,7 @@ async fn best(
         Some(class) if class.hierarchy.is_cut => {
             warn(reader, "has more subclasses than could be read, so `type` may miss some.");
         }
-        Some(_) if found.is_empty() => warn(reader, "has no match of that `type`."),
+        Some(_) if found.is_empty() => warn(reader, "has no match of that type."),
         _ => {}
     }
     Ok(found)

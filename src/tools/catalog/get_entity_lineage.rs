@@ -60,7 +60,7 @@ pub struct Output {
     returned_edges: usize,
     /// Some of what lies within the depths is on no page up to this one.
     edges_truncated: bool,
-    /// The same.
+    /// That, or `columnUnmappedAssets` is cut.
     truncated: bool,
     has_more: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -117,12 +117,16 @@ impl Tool for GetEntityLineage {
         warn_of_gaps(request, lineage.is_cut, &unmapped);
 
         let count = lineage.edges.len();
-        lineage.edges.retain(|edge| arguments.admits(edge.far()));
+        arguments.filter(request, &mut lineage.edges);
         let total_edges = lineage.edges.len();
         let mut unmapped_assets =
             unmapped.iter().map(|edge| edge.far().fqn.clone()).unique().collect();
         let share = request.budget.at_most(request.budget.bytes / UNMAPPED_SHARES);
-        let beside = cut_list(share, &mut unmapped_assets)?.byte_count.min(share.bytes);
+        let of_unmapped = cut_list(share, &mut unmapped_assets)?;
+        if of_unmapped.truncated {
+            request.warn("Not all of those fit. Without `column`, all edges are shown.");
+        }
+        let beside = of_unmapped.byte_count.min(share.bytes);
         let budget = request.budget.reserve_envelope_bytes(beside + 2 * root.fqn.len());
 
         let candidates = lineage.edges.into_iter().skip(offset);
@@ -144,7 +148,7 @@ impl Tool for GetEntityLineage {
             total_edges,
             returned_edges,
             edges_truncated: truncated,
-            truncated,
+            truncated: truncated || of_unmapped.truncated,
             has_more,
             next_cursor: if has_more { Some(cursor_at(next)) } else { None },
             has_more_upstream: lineage.has_more_upstream,
@@ -168,6 +172,18 @@ impl Arguments {
             downstream_depth: depth(self.downstream_depth),
             include_deleted: self.include_deleted == Some(true),
         }
+    }
+
+    /// If that leaves nothing, it says which types there are, since one may be misspelt.
+    fn filter(&self, request: &Request, edges: &mut Vec<Edge>) {
+        if !edges.is_empty() && !edges.iter().any(|edge| self.admits(edge.far())) {
+            let types =
+                edges.iter().map(|edge| edge.far().entity_type.as_str()).unique().join(", ");
+            request.warn(format!(
+                "The filters leave no edge. The edges lead to these types: {types}."
+            ));
+        }
+        edges.retain(|edge| self.admits(edge.far()));
     }
 
     /// Whether an edge that leads to this entity is wanted.

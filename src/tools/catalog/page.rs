@@ -9,7 +9,7 @@ use super::summary::Summary;
 use crate::catalog::search::{Hit, Hits};
 use crate::error::{Code, Result};
 use crate::rdf::Budget;
-use crate::tools::shared::fields::fit_list;
+use crate::tools::shared::fields::{cut_list, fit_list};
 
 const DEFAULT_SIZE: usize = 10;
 const MAX_SIZE: usize = 50;
@@ -40,7 +40,7 @@ pub struct Page {
     has_more: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     next_cursor: Option<String>,
-    /// The byte budget has left fewer results than `size`.
+    /// The byte budget has left fewer results than `size`, or shortened the first.
     truncated: bool,
 }
 
@@ -82,7 +82,11 @@ impl Page {
         ranks: &Range<usize>,
         budget: Budget,
     ) -> Result<Self> {
-        let truncated = fit_list(budget, &mut results)?.truncated;
+        let is_shortened = cut_list(budget, &mut Vec::from_iter(results.first()))?.truncated;
+        if is_shortened {
+            results[0].shorten();
+        }
+        let truncated = fit_list(budget, &mut results)?.truncated || is_shortened;
         let next = hits.page.get(results.len()).map_or(ranks.end, |Hit { rank, .. }| *rank);
         let has_more = next < hits.total;
         Ok(Self {

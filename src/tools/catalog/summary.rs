@@ -95,4 +95,16 @@ impl Summary {
             more,
         }
     }
+
+    /// Leaves out all that may be long, for a result that is too large by itself.
+    pub fn shorten(&mut self) {
+        self.description_truncated |= self.description.take().is_some();
+        if !self.column_names.is_empty() {
+            self.total_columns = self.total_columns.or(Some(self.column_names.len()));
+            self.column_names_truncated = true;
+        }
+        self.column_names.clear();
+        self.column_tags.clear();
+        self.more.clear();
+    }
 }

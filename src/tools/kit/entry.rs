@@ -69,7 +69,14 @@ impl Entry {
     pub fn is_available(&self, allowlist: &Allowlist) -> bool {
         let Some(name) = &self.about.dataset else { return self.tool.is_available(allowlist) };
         let Ok(dataset) = allowlist.dataset(Some(name.as_str())) else { return false };
-        !self.writes || allowlist.may_write(&dataset)
+        self.reads_only_within(allowlist) && (!self.writes || allowlist.may_write(&dataset))
+    }
+
+    /// Whether each dataset that it is bound to is in the allowlist.
+    pub fn reads_only_within(&self, allowlist: &Allowlist) -> bool {
+        let own = self.about.dataset.iter().map(|name| name.as_str());
+        let mut names = own.chain(self.about.joined_datasets.iter().map(String::as_str));
+        names.all(|name| allowlist.dataset(Some(name)).is_ok())
     }
 
     /// See [`Tool::accept`].

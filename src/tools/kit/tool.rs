@@ -68,6 +68,8 @@ pub struct About {
     pub family: Family,
     /// The one dataset that it works on. `None` if a call chooses.
     pub dataset: Option<DatasetName>,
+    /// The other datasets that it reads on every call.
+    pub joined_datasets: Vec<String>,
     /// Its result has a payload, so it takes `maxBytes`.
     pub has_payload: bool,
     /// It may reach something outside the process.
@@ -114,6 +116,7 @@ impl About {
             effect: Effect::None,
             family: Family::General,
             dataset: None,
+            joined_datasets: Vec::new(),
             has_payload: false,
             is_open_world: true,
             takes_zero: false,

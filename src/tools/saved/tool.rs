@@ -76,6 +76,7 @@ impl<T: Tool<Target: HasReader>> Tool for Saved<T> {
             description: self.origin.description().into(),
             family: Family::Saved,
             dataset: Some(dataset.clone()),
+            joined_datasets: query.joined_datasets.clone(),
             verbatim_arguments: query.parameters.iter().map(|found| found.name.clone()).collect(),
             ..self.runner.about()
         }

@@ -120,3 +120,21 @@ async fn a_column_is_followed_as_deep_as_asked_and_must_exist() {
         "`column`",
     );
 }
+
+#[tokio::test]
+async fn a_column_with_a_dot_is_found_and_a_cut_among_its_unmapped_assets_is_marked() {
+    let mut data = tables("a") + r#":x a om:Column ; om:fullyQualifiedName 's.a."x.y"' ."#;
+    for number in 0..40 {
+        data += &entity("Dashboard", &format!("d{number}"), "; om:upstream :a");
+    }
+    let server = catalog(&data).await;
+    let result = lineage(&server, "a", json!({ "column": "x.y", "maxBytes": 1024 })).await;
+    assert_eq!([&result["columnUnmappedEdges"], &result["truncated"]], [&json!(40), &json!(true)]);
+    let both = json!({ "fqn": result["column"], "column": "other" });
+    server.fails("invalid_argument", "get_entity_lineage", both).await;
+    assert_mentions(
+        &lineage(&server, "a", json!({ "entityTypes": ["dashboards"] })).await,
+        "warning",
+        "types: dashboard.",
+    );
+}

@@ -183,3 +183,29 @@ async fn with_a_model_a_question_finds_what_shares_no_word_with_it() {
     let asked = json!({ "query": "income", "format": "json", "size": 1 });
     assert_eq!(names(&server.ok("find_context", asked).await["items"]), ["Business.Revenue"]);
 }
+
+#[tokio::test]
+async fn the_very_name_comes_first_and_a_large_result_stops_no_page() {
+    let description = format!(
+        "; <http://purl.org/dc/terms/description> 'Kunden'@de, 'Patrons {}'@en",
+        "x".repeat(600)
+    );
+    let mut data = entity("Table", "Orders", "") + &entity("Table", "orders", &description);
+    for number in 0..60 {
+        data += &format!(
+            ":orders om:hasColumn :c{number} . :c{number} rdfs:label 'a_long_name_{number}' ."
+        );
+    }
+    let server = catalog(&data).await;
+    assert_eq!(found(&server, json!({ "query": "s.orders" })).await, ["s.orders", "s.Orders"]);
+    assert_eq!(found(&server, json!({ "query": "patrons" })).await, ["s.orders"]);
+    let pages = pages(&server, "search_metadata", json!({ "maxBytes": 1024 })).await;
+    assert_eq!(each(&json!(pages), "returnedCount"), ["1", "1"]);
+    assert_eq!(pages[1]["results"][0]["columnNamesTruncated"], true);
+}
+
+#[tokio::test]
+async fn columns_are_found_by_their_tags() {
+    let asked = json!({ "query": "PII.NonSensitive", "entityType": "tableColumn" });
+    assert_eq!(found(&Server::demo().await, asked).await, ["shop.crm.customers.country"]);
+}

@@ -77,8 +77,9 @@ pub fn catalog() -> Vec<Call> {
         gives("search_metadata", json!({ "query": "orders" }), "shop.sales.orders"),
         gives("search_metadata", json!({}), "totalIsLowerBound"),
         gives("search_metadata", json!({ "query": "email", "entityType": "column" }), email),
+        gives("search_metadata", json!({ "entityType": "tag" }), "Tier.Tier5"),
         gives("semantic_search", json!({ "query": "orders" }), "shop.sales.orders"),
-        gives("find_context", json!({ "query": "Revenue" }), "bi.sales_overview"),
+        gives("find_context", json!({ "query": "Customer" }), "analytics.dim_customer"),
         gives(
             "get_entity_details",
             json!({ "fqn": "shop.sales.orders", "include": include }),

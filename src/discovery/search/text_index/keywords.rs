@@ -11,15 +11,15 @@ use super::search::{BOOSTS, Hit, Indexes};
 use crate::error::Result;
 
 /// It is more than any words can score.
-const PREFERRED_SCORE: f32 = 10_000.0;
+const PREFERRED_SCORE: f32 = 1_000.0;
 
 pub struct Keywords<'a> {
     /// Without any, every document matches.
     pub words: &'a [String],
     /// A document needs all the words, and not just one.
     pub needs_all: bool,
-    /// The matches with this key come first.
-    pub preferred_key: &'a str,
+    /// The more of these keys a match has, the earlier it comes.
+    pub preferred_keys: &'a [String],
 }
 
 pub struct KeywordHits {
@@ -57,11 +57,13 @@ impl Indexes<'_> {
         for word in keywords.words {
             words.push((occur, self.word_query(word)?));
         }
-        let preferred = term_query(KEYS, keywords.preferred_key);
-        Ok(Box::new(BooleanQuery::new(vec![
-            (Occur::Must, Box::new(BooleanQuery::new(words))),
-            (Occur::Should, Box::new(ConstScoreQuery::new(preferred, PREFERRED_SCORE))),
-        ])))
+        let mut clauses: Vec<(Occur, Box<dyn Query>)> =
+            vec![(Occur::Must, Box::new(BooleanQuery::new(words)))];
+        for key in keywords.preferred_keys {
+            let preferred = ConstScoreQuery::new(term_query(KEYS, key), PREFERRED_SCORE);
+            clauses.push((Occur::Should, Box::new(preferred)));
+        }
+        Ok(Box::new(BooleanQuery::new(clauses)))
     }
 
     /// Only a word that no document has is taken for a typo or the start of another. One with a

@@ -132,8 +132,10 @@ impl Arguments {
     ) -> Result<Output> {
         let budget = budget.at_most(budget.bytes / listed.len());
         let describe = async |named: &String| match named.split_once(':') {
-            Some((entity_type, fqn)) => self.describe(reader, Some(entity_type), fqn, budget).await,
-            None => self.describe(reader, None, named, budget).await,
+            Some((entity_type, fqn)) if !entity_type.contains('.') => {
+                self.describe(reader, Some(entity_type), fqn, budget).await
+            }
+            _ => self.describe(reader, None, named, budget).await,
         };
         let mut entities = Vec::new();
         for (named, outcome) in listed.iter().zip(join_all(listed.iter().map(describe)).await) {
