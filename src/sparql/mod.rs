@@ -8,6 +8,7 @@ mod aliased_copy;
 mod binding;
 mod blank_nodes;
 mod bounds;
+mod closing_values;
 mod cost;
 mod counting;
 mod edit;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use spargebra::Query;
 use spargebra::algebra::GraphPattern;
-use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
+use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern, Variable};
 
 use super::guard::CheckedQuery;
 use super::outline::Form;
@@ -28,7 +28,7 @@ impl CheckedQuery {
     ///
     /// A store with a `sort_limit` cannot skip and keep more sorted rows than that in one step, so
     /// past it the rows are sorted in a subquery and sliced outside. That store is Virtuoso, which
-    /// also applies a LIMIT before a closing VALUES, so such a query takes the same way.
+    /// also applies a LIMIT before a closing VALUES, so that is moved.
     pub fn sliced(&self, slice: Slice, sort_limit: Option<u64>) -> Cow<'_, str> {
         let text = self.text();
         let outline = &self.outline;
@@ -52,18 +52,19 @@ impl CheckedQuery {
             return text.into();
         }
 
-        let clauses = limit_and_offset(limit, offset);
         let prologue = &text[..outline.body_start];
-        let body = &text[outline.body_start..outline.slice.start];
-        let rows_to_sort = offset.saturating_add(limit.unwrap_or(0));
-        let sorts_too_many = self.is_ordered() && sort_limit.is_some_and(|max| rows_to_sort > max);
-        if sorts_too_many || is_cut_before_values {
-            format!("{prologue}SELECT * WHERE {{ {{ {body}{more_keys}{values} }} }}{clauses}")
-                .into()
-        } else {
-            let rest = &text[outline.slice.end..];
-            format!("{prologue}{body}{more_keys}{clauses} {rest}").into()
+        let mut select = format!("{}{more_keys}", &text[outline.body_start..outline.slice.start]);
+        let mut rest = &text[outline.slice.end..];
+        if is_cut_before_values && let Some(joined) = self.with_values_joined(&select, values) {
+            select = joined;
+            rest = "";
         }
+        let rows_to_sort = offset.saturating_add(limit.unwrap_or(0));
+        if self.is_ordered() && sort_limit.is_some_and(|max_rows| rows_to_sort > max_rows) {
+            select = format!("SELECT * WHERE {{ {{ {select} {rest}\n}} }}");
+            rest = "";
+        }
+        format!("{prologue}{select}{} {rest}", limit_and_offset(limit, offset)).into()
     }
 
     /// The text of a CONSTRUCT with a LIMIT that leaves it at least `triples` triples, if it has
@@ -122,14 +123,19 @@ impl CheckedQuery {
 
     /// Whether the query aggregates without GROUP BY.
     fn has_one_row(&self) -> bool {
+        self.group_keys().is_some_and(<[_]>::is_empty)
+    }
+
+    /// What it groups by, outside any subquery. `None` unless it aggregates.
+    pub(super) fn group_keys(&self) -> Option<&[Variable]> {
         use GraphPattern as P;
-        let Some(Query::Select { pattern, .. }) = self.algebra() else { return false };
+        let Query::Select { pattern, .. } = self.algebra()? else { return None };
         let mut pattern = pattern;
         // A second projection would be a subquery's.
         let mut has_passed_projection = false;
         loop {
             pattern = match pattern {
-                P::Group { variables, .. } => return variables.is_empty(),
+                P::Group { variables, .. } => return Some(variables),
                 P::Project { inner, .. } if !has_passed_projection => {
                     has_passed_projection = true;
                     inner
@@ -140,7 +146,7 @@ impl CheckedQuery {
                 | P::OrderBy { inner, .. }
                 | P::Extend { inner, .. }
                 | P::Filter { inner, .. } => inner,
-                _ => return false,
+                _ => return None,
             };
         }
     }

@@ -246,6 +246,10 @@ async fn a_limit_applies_after_a_closing_values() {
         store.load(Some("urn:g"), &turtle).await;
         for server in store.readers("").await {
             assert_eq!(server.column(query).await, ["37", "38"], "{}", store.name);
+            assert_eq!(server.column(&query.replace("?n ?s", "?n")).await, ["37", "38"]);
+            let grouped = query.replace("?n ?s", "?n ?s (COUNT(*) AS ?rows)");
+            let grouped = grouped.replace("ORDER BY ?n", "GROUP BY ?n ?s ORDER BY DESC(?n)");
+            assert_eq!(server.column(&grouped).await, ["39", "38"], "{}", store.name);
             let table = server.ok("sparql_query", json!({ "query": query, "format": "csv" })).await;
             assert_eq!(table["body"], "n,s\r\n37,urn:s37\r\n38,urn:s38\r\n", "{}", store.name);
         }
