@@ -251,6 +251,8 @@ async fn a_reply_of_a_gigabyte_leaves_the_process_small() {
     // Turtle with no length is asked for a second time, in a format that closes.
     let store = Script::start(move |_, number| replies[[0, 1, 2, 2, 3, 3][number]].clone()).await;
     let server = store.server("cache_ttl_s = 0\ntimeout_s = 120").await;
+    let megabytes = |field| crate::harness::process::megabytes(server.pid, field);
+    let at_rest = megabytes("RssAnon");
     for (tool, query) in
         [("sparql_select", "SELECT ?x {}"), ("sparql_construct", "CONSTRUCT WHERE {}")]
     {
@@ -263,8 +265,10 @@ async fn a_reply_of_a_gigabyte_leaves_the_process_small() {
         server.fails("too_large", tool, json!({ "query": query })).await;
     }
     eventually("reading stops", async || store.abandoned() == 6).await;
-    println!("peak memory: {} MB", server.peak_megabytes());
-    assert!(server.peak_megabytes() < 100);
+    // The pages of the debug build's code do not count. One row may take 15 MiB.
+    let growth = megabytes("VmHWM") - megabytes("RssFile") - at_rest;
+    println!("memory for the replies: {growth} MB");
+    assert!(growth <= 26);
 }
 
 #[tokio::test]
