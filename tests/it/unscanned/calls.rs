@@ -75,7 +75,7 @@ pub fn catalog() -> Vec<Call> {
     let email = "shop.crm.customers.email";
     vec![
         gives("search_metadata", json!({ "query": "orders" }), "shop.sales.orders"),
-        gives("search_metadata", json!({}), "totalIsLowerBound"),
+        gives("search_metadata", json!({}), "totalFound"),
         gives("search_metadata", json!({ "query": "email", "entityType": "column" }), email),
         gives("search_metadata", json!({ "entityType": "tag" }), "Tier.Tier5"),
         gives("semantic_search", json!({ "query": "orders" }), "shop.sales.orders"),

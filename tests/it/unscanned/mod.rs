@@ -178,6 +178,13 @@ async fn the_catalogue_tools_send_no_scan() {
 }
 
 #[tokio::test]
+async fn a_listing_of_an_endless_catalogue_says_that_its_total_is_a_lower_bound() {
+    let store = catalogue(false).serve().await;
+    let result = server(&store, ON_UNION).await.ok("search_metadata", json!({})).await;
+    assert_eq!(result["totalIsLowerBound"], true);
+}
+
+#[tokio::test]
 async fn inference_sends_no_scan() {
     assert_no_scans(calls::inference, false).await;
     assert_no_scans(calls::inference, true).await;
