@@ -21,6 +21,9 @@ const FORWARDING_HEADERS: &[&str] = &[
     "x-original-forwarded-for",
 ];
 
+/// How a browser says [where a request comes from](https://www.w3.org/TR/fetch-metadata/).
+const FETCH_SITE: &str = "sec-fetch-site";
+
 const HOST_REFUSAL: &str = "This Host is not allowed. To serve others than this machine, the \
                             operator must configure principals.";
 const PROXY_REFUSAL: &str = "This request came through a proxy. To serve others than this \
@@ -46,10 +49,25 @@ pub fn check(
         }
     }
     // Only browsers send an Origin, so a request without one passes.
-    if !headers.get_all(ORIGIN).iter().all(|origin| is_allowed_origin(origin, settings)) {
+    let mut origins = headers.get_all(ORIGIN).iter();
+    if !origins.all(|origin| is_own_origin(origin, headers) || is_allowed_origin(origin, settings))
+    {
         return Err(ORIGIN_REFUSAL);
     }
     Ok(())
+}
+
+/// Whether the page that sent the request came from this server, as the console does.
+fn is_own_origin(origin: &HeaderValue, headers: &HeaderMap) -> bool {
+    // No page can forge this header, and it holds where a proxy has changed the Host.
+    if let Some(relation) = headers.get(FETCH_SITE) {
+        return relation == "same-origin";
+    }
+    let Some(host) = sole_host(headers) else { return false };
+    let Ok(Some((_, authority))) = origin.to_str().map(|text| text.split_once("://")) else {
+        return false;
+    };
+    authority.eq_ignore_ascii_case(host.as_str())
 }
 
 /// Whether a proxy says that it has passed the request on.
