@@ -68,6 +68,7 @@ pub enum Code {
     UnsafeQuery,
     UnknownDataset,
     NotFound,
+    NotAcceptable,
     Conflict,
     ConfirmationRequired,
     TooLarge,
@@ -99,6 +100,7 @@ impl Code {
             | Self::UrlNotAllowed
             | Self::UnsafeQuery => 403,
             Self::UnknownDataset | Self::NotFound => 404,
+            Self::NotAcceptable => 406,
             Self::Conflict | Self::ConfirmationRequired => 409,
             Self::TooLarge => 413,
             Self::ValidationFailed => 422,

@@ -31,7 +31,7 @@ pub struct Cli {
 pub enum Command {
     /// Serve MCP on standard input and output (the default), or over HTTP
     Serve {
-        /// Serve Streamable HTTP at /mcp on this address: HOST:PORT, or a port on loopback
+        /// Serve /mcp, /sparql and the console on this address: HOST:PORT, or a port on loopback
         #[arg(long, value_name = "ADDR", value_parser = parse_address)]
         http: Option<SocketAddr>,
     },
@@ -43,6 +43,19 @@ pub enum Command {
         /// The tool's arguments. KEY=@FILE reads the value from a file
         #[arg(index = 2, value_name = "KEY=VALUE")]
         arguments: Vec<String>,
+    },
+    /// Run a SPARQL query and print its whole answer
+    Query {
+        /// The dataset to ask, if not the default one
+        #[arg(long, value_name = "NAME")]
+        dataset: Option<String>,
+        /// table, json, xml, csv or tsv; for a graph turtle, ntriples, jsonld or rdfxml [default:
+        /// table on a terminal, or else json; turtle for a graph]
+        #[arg(long, value_name = "F")]
+        format: Option<String>,
+        /// The query, or a file that holds it
+        #[arg(value_name = "QUERY|@FILE")]
+        query: String,
     },
     /// Check the configuration and ping every dataset
     Check {
@@ -147,7 +160,9 @@ fn repeat_data_flag(words: impl Iterator<Item = OsString>) -> Vec<OsString> {
 
 fn ends_file_list(word: &str, tool_names: &[String]) -> bool {
     let is_flag = word.starts_with('-');
-    let is_command = matches!(word, "serve" | "call" | "check" | "completions");
-    let is_tool_argument = word.contains('=') && !Path::new(word).exists();
-    is_flag || is_command || is_tool_argument || tool_names.iter().any(|name| name == word)
+    let is_command = matches!(word, "serve" | "call" | "query" | "check" | "completions");
+    // A tool's argument has a `=`, and a query has a space or a brace, or is `@FILE`.
+    let looks_like_text = word.contains(['=', ' ', '{']) || word.starts_with('@');
+    let is_text = looks_like_text && !Path::new(word).exists();
+    is_flag || is_command || is_text || tool_names.iter().any(|name| name == word)
 }

@@ -42,7 +42,7 @@ fn parse_arguments(pairs: &[String]) -> Result<Map<String, Value>, Failure> {
 }
 
 /// The value itself, or the file's text if it is `@FILE`.
-fn read_value(value: &str) -> Result<String, Failure> {
+pub fn read_value(value: &str) -> Result<String, Failure> {
     let is_turtle = value.starts_with("@prefix ") || value.starts_with("@base ");
     if !is_turtle && let Some(path) = value.strip_prefix('@') {
         return read_text(Path::new(path)).map_err(|cause| Failure::Usage(cause.0));

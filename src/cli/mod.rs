@@ -6,12 +6,15 @@ mod check;
 mod check_queries;
 mod failure;
 mod output;
+mod query;
 mod serve;
 mod signals;
 mod start;
+mod table;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use tokio::runtime::{Builder, Runtime};
 use tracing_subscriber::EnvFilter;
@@ -70,6 +73,10 @@ async fn execute(command: Command, settings: &Settings) -> Result<ExitCode, Fail
             router.drained().await;
             router.fold_logs().await;
             status
+        }
+        Command::Query { query, dataset, format } => {
+            let router = Arc::new(start::router(settings, Transport::Local).await?);
+            query::run(&router, &query, dataset, format.as_deref()).await
         }
         Command::Check { queries } => {
             let router = start::router(settings, Transport::Local).await?;

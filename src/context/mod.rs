@@ -105,6 +105,11 @@ impl Context {
         }
     }
 
+    /// The warnings so far, as the reply's `warning` would have them.
+    pub fn warning(&self) -> String {
+        self.notes.lock().warnings.join(" ")
+    }
+
     pub fn note_read(&self, cached: bool) {
         *self.notes.lock().cached.get_or_insert(true) &= cached;
     }

@@ -23,6 +23,7 @@ mod summaries;
 mod summary;
 #[cfg(test)]
 pub mod testing;
+mod whole;
 mod write_access;
 
 pub use crate::endpoint::{CachePolicy, CacheStats, Health, LocalCopy};
@@ -32,9 +33,10 @@ pub use index::{Index, Recipe};
 pub use index_cache::{Derived, Update};
 pub use inputs::{Compiled, Inputs};
 pub use paging::{Recall, Trail, Window, Windowed};
-pub use reader::{Answer, Frozen, JoinReport, Reader, Source, Tally};
+pub use reader::{Answer, Feed, Frozen, JoinReport, Reader, Source, Tally};
 pub use rows::FromRow;
 pub use set::Datasets;
 pub use spool::Spool;
 pub use summary::{Class, Range, Summary};
+pub use whole::{FirstPage, Piece, WholeAnswer};
 pub use write_access::{Turn, WriteAccess};

@@ -44,20 +44,23 @@ pub trait Source: Send + Sync {
     /// One page of the answer. If the view is for paging, the page joins up with the one before.
     async fn read(&self, reader: &Reader, query: Arc<CheckedQuery>, view: View) -> Result<Answer>;
 
-    /// Feeds an answer of any size to `sink`, past the cache. Numbers in a column `?o` are exact.
-    async fn stream(
-        &self,
-        reader: &Reader,
-        query: Arc<CheckedQuery>,
-        slice: Slice,
-        sink: Arc<Mutex<dyn Sink>>,
-    ) -> Result<Ending>;
+    /// Feeds an answer of any size to a sink, past the cache.
+    async fn stream(&self, reader: &Reader, feed: Feed) -> Result<Ending>;
 
     /// The data itself. `None` unless it is in this process.
     async fn snapshot(&self) -> Result<Option<Snapshot>>;
 
     /// What to build a derived index from.
     async fn freeze(self: Arc<Self>, reader: &Reader) -> Result<Frozen>;
+}
+
+/// A slice of an answer, and the sink that it is for.
+pub struct Feed {
+    pub query: Arc<CheckedQuery>,
+    pub slice: Slice,
+    /// The columns whose numbers need all their digits, if the store rounds them.
+    pub exact_columns: Vec<usize>,
+    pub sink: Arc<Mutex<dyn Sink>>,
 }
 
 /// A source that holds as still as it can while an index is built from it.
@@ -277,15 +280,21 @@ impl Reader {
         Ok(answer)
     }
 
-    /// See [`Source::stream`].
+    /// Feeds an answer of any size to `sink`, past the cache. Numbers in a column `?o` are exact.
     pub async fn stream(
         &self,
         query: Arc<CheckedQuery>,
         slice: Slice,
         sink: Arc<Mutex<dyn Sink>>,
     ) -> Result<Ending> {
+        let exact_columns = query.columns().iter().position(|name| name == "o").into_iter();
+        self.feed(Feed { exact_columns: exact_columns.collect(), query, slice, sink }).await
+    }
+
+    /// See [`Source::stream`].
+    pub async fn feed(&self, feed: Feed) -> Result<Ending> {
         self.context.note_read(false);
-        self.source.stream(self, query, slice, sink).await
+        self.source.stream(self, feed).await
     }
 
     /// The data itself. `None` unless it is in this process.

@@ -4,16 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use parking_lot::Mutex;
 use tokio::time::timeout;
 
 use super::handle::Dataset;
 use super::paging::Recall;
-use super::reader::{Answer, Frozen, Reader, Source};
+use super::reader::{Answer, Feed, Frozen, Reader, Source};
 use crate::endpoint::{CachePolicy, LocalCopy, PageRequest};
 use crate::error::Result;
-use crate::rdf::{Page, Shape, Sink, View};
-use crate::sparql::{CheckedQuery, Slice};
+use crate::rdf::{Page, Shape, View};
+use crate::sparql::CheckedQuery;
 use crate::store::{Ending, Read, Snapshot};
 
 /// How long a caller who needs an index waits for a write to end. Until then, an index would be
@@ -30,16 +29,10 @@ impl Source for Dataset {
         }
     }
 
-    async fn stream(
-        &self,
-        reader: &Reader,
-        query: Arc<CheckedQuery>,
-        slice: Slice,
-        sink: Arc<Mutex<dyn Sink>>,
-    ) -> Result<Ending> {
+    async fn stream(&self, reader: &Reader, feed: Feed) -> Result<Ending> {
         match &self.members {
-            Some(members) => members.source.stream(reader, query, slice, sink).await,
-            None => stream(reader, query, slice, sink, None).await,
+            Some(members) => members.source.stream(reader, feed).await,
+            None => stream(reader, feed, None).await,
         }
     }
 
@@ -72,14 +65,8 @@ impl Source for LocalCopy {
         read(reader, query, view, Some(self)).await
     }
 
-    async fn stream(
-        &self,
-        reader: &Reader,
-        query: Arc<CheckedQuery>,
-        slice: Slice,
-        sink: Arc<Mutex<dyn Sink>>,
-    ) -> Result<Ending> {
-        stream(reader, query, slice, sink, Some(self)).await
+    async fn stream(&self, reader: &Reader, feed: Feed) -> Result<Ending> {
+        stream(reader, feed, Some(self)).await
     }
 
     async fn snapshot(&self) -> Result<Option<Snapshot>> {
@@ -105,14 +92,8 @@ impl Source for Pinned {
         Ok(Answer { page, trail: None, join: None })
     }
 
-    async fn stream(
-        &self,
-        reader: &Reader,
-        query: Arc<CheckedQuery>,
-        slice: Slice,
-        sink: Arc<Mutex<dyn Sink>>,
-    ) -> Result<Ending> {
-        self.copy.stream(reader, query, slice, sink).await
+    async fn stream(&self, reader: &Reader, feed: Feed) -> Result<Ending> {
+        self.copy.stream(reader, feed).await
     }
 
     async fn snapshot(&self) -> Result<Option<Snapshot>> {
@@ -178,16 +159,10 @@ async fn fetch(
     Ok(fetched.page)
 }
 
-async fn stream(
-    reader: &Reader,
-    query: Arc<CheckedQuery>,
-    slice: Slice,
-    sink: Arc<Mutex<dyn Sink>>,
-    copy: Option<&LocalCopy>,
-) -> Result<Ending> {
-    let mut exact_columns = Vec::new();
-    if reader.dialect().rounds_numbers {
-        exact_columns.extend(query.columns().iter().position(|name| name == "o"));
+async fn stream(reader: &Reader, feed: Feed, copy: Option<&LocalCopy>) -> Result<Ending> {
+    let Feed { query, slice, mut exact_columns, sink } = feed;
+    if !reader.dialect().rounds_numbers {
+        exact_columns.clear();
     }
     let deadline = reader.context.deadline.instant();
     let read = Read { query, slice, exact_columns, sink, priority: reader.priority(), deadline };

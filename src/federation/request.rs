@@ -80,9 +80,7 @@ impl Request {
 
     /// Whether a store of which nothing is known has cut the answer without a sign.
     async fn goes_on_after(&self, rows: usize) -> Result<bool> {
-        let is_round = rows.is_multiple_of(50) || (rows >= 64 && rows.is_power_of_two());
-        let is_suspect = rows > 0 && is_round && self.select.limit != Some(rows);
-        if !is_suspect || !self.source.dialect().may_cut_silently {
+        if self.select.limit == Some(rows) || !self.source.dialect().may_have_cut_at(rows as u64) {
             return Ok(false);
         }
         Ok(self.page(&self.text(&self.select), rows, 1, PAGE_BYTES).await?.count > 0)

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::evaluate::evaluate;
 use super::session::Author;
 use crate::cpu;
-use crate::dataset::{Answer, Dataset, Frozen, JoinReport, Reader, Recall, Source};
+use crate::dataset::{Answer, Dataset, Feed, Frozen, JoinReport, Reader, Recall, Source};
 use crate::endpoint::collector_with_lookahead;
 use crate::error::Result;
 use crate::rdf::{Sink, View};
@@ -83,13 +83,8 @@ impl Source for Union {
         Ok(Answer { page: Arc::new(page), trail: Some(trail), join: Some(report) })
     }
 
-    async fn stream(
-        &self,
-        reader: &Reader,
-        query: Arc<CheckedQuery>,
-        slice: Slice,
-        sink: Arc<Mutex<dyn Sink>>,
-    ) -> Result<Ending> {
+    async fn stream(&self, reader: &Reader, feed: Feed) -> Result<Ending> {
+        let Feed { query, slice, sink, .. } = feed;
         self.prepare_services(reader, &query).await?;
         self.feed(reader, query, slice, sink).await?;
         Ok(Ending::Complete)

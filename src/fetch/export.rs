@@ -34,13 +34,21 @@ pub struct Export {
 }
 
 impl Export {
-    /// Checks that the caller may write the file `name`, and that `if_exists` allows it.
-    pub fn begin(files: &FileRoot, name: &str, if_exists: IfExists) -> Result<Self> {
+    /// Checks that the caller may write the file `name`, that it has one of the `extensions`, and
+    /// that `if_exists` allows it.
+    pub fn begin(
+        files: &FileRoot,
+        name: &str,
+        extensions: &[&str],
+        if_exists: IfExists,
+    ) -> Result<Self> {
         let export = Self { place: files.writable(name)?, if_exists };
         // The two differ if the name is a link.
-        if !has_rdf_extension(export.path()) || !has_rdf_extension(Path::new(name)) {
-            let message = format!("`{name}` does not end in .ttl or .nt");
-            return Err(Code::InvalidArgument.error(message, "Name a .ttl or .nt file."));
+        if !has_extension(export.path(), extensions) || !has_extension(Path::new(name), extensions)
+        {
+            let endings = extensions.join(" or .");
+            let message = format!("`{name}` does not end in .{endings}");
+            return Err(Code::InvalidArgument.error(message, format!("Name a .{endings} file.")));
         }
         let head = export.existing_head()?;
         match if_exists {
@@ -149,9 +157,10 @@ impl Export {
     }
 }
 
-fn has_rdf_extension(path: &Path) -> bool {
-    let Some(extension) = path.extension() else { return false };
-    extension.eq_ignore_ascii_case("ttl") || extension.eq_ignore_ascii_case("nt")
+/// Whether the path ends in one of the `extensions`, in any case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let Some(own) = path.extension() else { return false };
+    extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension))
 }
 
 /// Writes `separator` and then `content` through to the disk. Gives the size of `content`.

@@ -14,6 +14,11 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use tokio::time::{Instant, timeout_at};
 
 use super::reply;
+use crate::config::Limits;
+use crate::router::Caller;
+
+/// A larger request is read only in one of its principal's turns to upload.
+pub const MAX_SMALL_BODY_BYTES: u64 = 256 << 10;
 
 /// A sender may take this long to start, but must then keep up [`MIN_BYTES_PER_SECOND`].
 const GRACE: Duration = Duration::from_secs(10);
@@ -25,7 +30,15 @@ pub enum BodyError {
     Broken,
 }
 
-pub async fn read(body: Body, max_bytes: usize) -> Result<Bytes, BodyError> {
+pub async fn read_for(caller: &Caller, body: Body, limits: &Limits) -> Result<Bytes, BodyError> {
+    let mut _upload_turn = None;
+    if body.size_hint().upper().is_none_or(|bytes| bytes > MAX_SMALL_BODY_BYTES) {
+        _upload_turn = caller.upload().await;
+    }
+    read(body, limits.max_message_bytes()).await
+}
+
+async fn read(body: Body, max_bytes: usize) -> Result<Bytes, BodyError> {
     if body.size_hint().lower() > max_bytes as u64 {
         return Err(BodyError::TooLarge);
     }

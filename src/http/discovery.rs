@@ -21,11 +21,7 @@ pub struct Discovery<'a> {
 
 impl<'a> Discovery<'a> {
     pub fn new(oauth: &'a OAuth, headers: &HeaderMap) -> Self {
-        let is_secure = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-        let scheme = if is_secure { "https" } else { "http" };
-        let host = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-        let host = host.as_ref().map_or("localhost", Authority::as_str);
-        Self { oauth, request_origin: format!("{scheme}://{host}") }
+        Self { oauth, request_origin: request_origin(headers) }
     }
 
     pub fn metadata(&self) -> Value {
@@ -59,6 +55,15 @@ impl<'a> Discovery<'a> {
         }
         parameters
     }
+}
+
+/// The server's origin as a request has it.
+pub fn request_origin(headers: &HeaderMap) -> String {
+    let is_secure = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
+    let scheme = if is_secure { "https" } else { "http" };
+    let host = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    let host = host.as_ref().map_or("localhost", Authority::as_str);
+    format!("{scheme}://{host}")
 }
 
 /// What a proxy puts before the server's paths: `/tools` if its public URL is

@@ -14,6 +14,7 @@ mod reply;
 mod routes;
 mod server;
 mod site;
+mod sparql;
 mod streamable;
 mod unsent;
 mod write_deadline;

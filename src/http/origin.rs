@@ -57,6 +57,14 @@ pub fn check(
     Ok(())
 }
 
+/// Whether a page of another origin has sent the request, be that an allowed one or not.
+pub fn is_from_elsewhere(headers: &HeaderMap) -> bool {
+    match headers.get(FETCH_SITE) {
+        Some(relation) => relation != "same-origin",
+        None => headers.get_all(ORIGIN).iter().any(|origin| !is_own_origin(origin, headers)),
+    }
+}
+
 /// Whether the page that sent the request came from this server, as the console does.
 fn is_own_origin(origin: &HeaderValue, headers: &HeaderMap) -> bool {
     // No page can forge this header, and it holds where a proxy has changed the Host.

@@ -5,9 +5,19 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
+use crate::router::Reply;
+
+const JSON: HeaderValue = HeaderValue::from_static("application/json");
+
 pub fn json(status: StatusCode, body: &Value) -> Response {
-    let media_type = HeaderValue::from_static("application/json");
-    (status, [(CONTENT_TYPE, media_type)], body.to_string()).into_response()
+    (status, [(CONTENT_TYPE, JSON)], body.to_string()).into_response()
+}
+
+/// A tool's result, with the status of its error.
+pub fn of_call(reply: Reply) -> Response {
+    let status = reply.error.map_or(Ok(StatusCode::OK), |code| code.status().try_into());
+    let status = status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    (status, [(CONTENT_TYPE, JSON)], reply.text).into_response()
 }
 
 pub fn error(status: StatusCode, message: &str) -> Response {

@@ -16,7 +16,7 @@ use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 use super::discovery::{self, Discovery, METADATA_PATH};
 use super::legacy::SESSION_ID;
 use super::site::{Arrival, Site};
-use super::{operators, origin, refusal, reply, streamable};
+use super::{operators, origin, refusal, reply, sparql, streamable};
 use crate::config::Http;
 
 const LIVENESS_PATH: &str = "/healthz";
@@ -31,6 +31,8 @@ impl Routes {
     pub fn new(site: Arc<Site>) -> Self {
         let table = Router::new()
             .route("/mcp", any(streamable::answer))
+            .route("/sparql", any(sparql::answer))
+            .route("/sparql/{name}", any(sparql::answer))
             .route("/status", any(operators::status))
             .route("/metrics", any(operators::metrics))
             .route(METADATA_PATH, any(metadata))
@@ -77,7 +79,7 @@ fn cors() -> CorsLayer {
         .allow_origin(AllowOrigin::mirror_request())
         .allow_methods([Method::GET, Method::POST, Method::DELETE])
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([WWW_AUTHENTICATE, SESSION_ID])
+        .expose_headers([WWW_AUTHENTICATE, SESSION_ID, sparql::WARNING])
         .vary([ORIGIN])
 }
 
@@ -104,5 +106,5 @@ async fn metadata(Extension(arrival): Extension<Arrival>, headers: HeaderMap) ->
 }
 
 fn not_found() -> Response {
-    reply::error(StatusCode::NOT_FOUND, "MCP is served at /mcp.")
+    reply::error(StatusCode::NOT_FOUND, "MCP is served at /mcp, and SPARQL at /sparql.")
 }

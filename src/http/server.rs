@@ -25,9 +25,11 @@ const MAX_HEADER_BYTES: usize = 64 << 10;
 /// The time for a request's head to arrive, counted from the end of the last reply.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// A connection takes no new request after this long, and is cut after twice that, however
-/// steadily its client reads.
+/// A connection takes no new request after this long.
 const MAX_CONNECTION_AGE: Duration = Duration::from_secs(600);
+
+/// Its last reply then has this long, however steadily its client reads. A whole answer may need it.
+const MAX_LAST_REPLY_TIME: Duration = Duration::from_secs(3600);
 
 const ACCEPT_RETRY_PAUSE: Duration = Duration::from_millis(100);
 
@@ -81,5 +83,5 @@ async fn serve_connection(stream: TcpStream, routes: Arc<Routes>, stop: Cancella
         _ = timeout(MAX_CONNECTION_AGE, stop.cancelled()) => {}
     }
     connection.as_mut().graceful_shutdown();
-    let _ = timeout(MAX_CONNECTION_AGE, connection).await;
+    let _ = timeout(MAX_LAST_REPLY_TIME, connection).await;
 }

@@ -3,11 +3,13 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use axum::http::Uri;
+use axum::http::{HeaderMap, Uri};
+use oxrdf::NamedNode;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio_util::sync::CancellationToken;
 
+use super::discovery::request_origin;
 use super::jwks::Jwks;
 use crate::mcp::{CallsInProgress, Handler};
 use crate::router::{Registry, Router};
@@ -32,6 +34,15 @@ pub struct Arrival {
     pub registry: Arc<Registry>,
     /// The URI as the client sent it.
     pub uri: Uri,
+}
+
+impl Arrival {
+    /// The URL by which the client has asked, without its parameters.
+    pub fn public_url(&self, headers: &HeaderMap) -> NamedNode {
+        let origin = request_origin(headers);
+        let url = NamedNode::new(format!("{origin}{}", self.uri.path()));
+        url.unwrap_or_else(|_| NamedNode::new_unchecked("http://localhost/"))
+    }
 }
 
 impl Site {

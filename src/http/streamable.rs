@@ -1,9 +1,7 @@
 //! The route `/mcp`, which hands a plain tool call to the router and any other request to rmcp.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
-use axum::body::{Body, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
@@ -13,17 +11,13 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 
 use super::auth::Authenticated;
-use super::body::{self, BodyError};
+use super::body::{self, BodyError, MAX_SMALL_BODY_BYTES};
 use super::legacy::{self, SESSION_ID};
 use super::plain;
 use super::site::Site;
-use super::unsent::ChargedBody;
-use crate::cpu::Pool;
+use super::unsent::charged;
 use crate::mcp::{ClientCalls, OwedContent, PlainCall, Requester};
 use crate::router::Caller;
-
-/// A larger request is read only in one of its principal's turns to upload.
-const MAX_SMALL_BODY_BYTES: u64 = 256 << 10;
 
 pub async fn answer(
     State(site): State<Arc<Site>>,
@@ -31,12 +25,7 @@ pub async fn answer(
     request: Request,
 ) -> Result<Response, BodyError> {
     let (head, body) = request.into_parts();
-    let mut upload_turn = None;
-    if body.size_hint().upper().is_none_or(|bytes| bytes > MAX_SMALL_BODY_BYTES) {
-        upload_turn = caller.upload().await;
-    }
-    let body = body::read(body, arrival.registry.config.limits.max_message_bytes()).await?;
-    drop(upload_turn);
+    let body = body::read_for(&caller, body, &arrival.registry.config.limits).await?;
 
     let calls = legacy::client_calls(&site.calls, &caller, &head.headers);
     if let Some(calls) = &calls
@@ -100,8 +89,4 @@ async fn ask_rmcp(
 
 fn is_small(body: &Bytes) -> bool {
     body.len() as u64 <= MAX_SMALL_BODY_BYTES
-}
-
-fn charged(body: impl HttpBody<Data = Bytes, Error = Infallible> + Send + Unpin + 'static) -> Body {
-    Body::new(ChargedBody::new(body, Pool::shared().clone()))
 }

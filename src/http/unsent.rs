@@ -4,16 +4,25 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
+use axum::BoxError;
 use bytes::Bytes;
 use hyper::body::{Body, Frame, SizeHint};
 
 use crate::cpu::{Pool, Reservation};
 
+/// The same body, counted against the shared pool.
+pub fn charged<B>(body: B) -> axum::body::Body
+where
+    B: Body<Data = Bytes, Error: Into<BoxError>> + Send + Unpin + 'static,
+{
+    axum::body::Body::new(ChargedBody::new(body, Pool::shared().clone()))
+}
+
 /// A body whose chunks each hold their own reservation.
 ///
 /// hyper drops a body as soon as it has taken the last chunk, but keeps each chunk until that is
 /// written or the connection is gone.
-pub struct ChargedBody<B> {
+struct ChargedBody<B> {
     body: B,
     pool: Arc<Pool>,
 }
@@ -24,7 +33,7 @@ struct ChargedChunk {
 }
 
 impl<B> ChargedBody<B> {
-    pub fn new(body: B, pool: Arc<Pool>) -> Self {
+    fn new(body: B, pool: Arc<Pool>) -> Self {
         Self { body, pool }
     }
 

@@ -36,7 +36,7 @@ use closure::Closure;
 pub use custom::Rules;
 pub use entailment::{Entailment, Level};
 use saturation::max_inferred;
-pub use strategy::{outline, prepare, read};
+pub use strategy::{Prepared, outline, prepare, read};
 
 /// A graph with what RDFS says follows from it.
 pub async fn with_rdfs(quads: Quads, limits: &Limits) -> Result<Quads> {

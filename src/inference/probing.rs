@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use parking_lot::Mutex;
 
 use super::copy::goal_of;
 use super::entailment::{Copied, Entailment};
 use crate::cpu;
-use crate::dataset::{Answer, Frozen, Reader, Source};
+use crate::dataset::{Answer, Feed, Frozen, Reader, Source};
 use crate::error::{Code, Result};
-use crate::rdf::{Sink, View};
-use crate::sparql::{CheckedQuery, Slice};
+use crate::rdf::View;
+use crate::sparql::CheckedQuery;
 use crate::store::{Ending, Snapshot};
 
 /// It fails on a query that would need a new copy, since no probe is worth one.
@@ -53,15 +52,9 @@ impl Source for Probing {
         reader.read(query, view).await
     }
 
-    async fn stream(
-        &self,
-        reader: &Reader,
-        query: Arc<CheckedQuery>,
-        slice: Slice,
-        sink: Arc<Mutex<dyn Sink>>,
-    ) -> Result<Ending> {
-        let (reader, query) = self.route(reader, query).await?;
-        reader.stream(query, slice, sink).await
+    async fn stream(&self, reader: &Reader, feed: Feed) -> Result<Ending> {
+        let (reader, query) = self.route(reader, feed.query).await?;
+        reader.feed(Feed { query, ..feed }).await
     }
 
     async fn snapshot(&self) -> Result<Option<Snapshot>> {

@@ -60,28 +60,23 @@ pub async fn prepare(
         "Inference was not applied, and the results are plain: {refusal}. {}",
         refusal.hint
     ));
-    Ok(Prepared {
-        reader: plain.for_callers_query(),
-        query: query.clone(),
-        prober: plain.clone(),
-        is_rewritten: false,
-    })
+    Ok(Prepared::plain(plain.clone(), query))
 }
 
-/// One page of the answer, and the reader for probes.
+/// One page of the answer, and who gave it.
 pub async fn read(
     entailment: &Entailment,
     plain: &Reader,
     query: &Arc<CheckedQuery>,
     view: View,
-) -> Result<(Answer, Reader)> {
+) -> Result<(Answer, Prepared)> {
     let prepared = prepare(entailment, plain, query).await?;
-    let refusal = match prepared.reader.read(prepared.query, view).await {
+    let refusal = match prepared.reader.read(prepared.query.clone(), view).await {
         Ok(mut answer) => {
             if !entailment.is_join(query) {
                 answer.join = None;
             }
-            return Ok((answer, prepared.prober));
+            return Ok((answer, prepared));
         }
         Err(error) if prepared.is_rewritten && is_about_query(&error) => error,
         Err(error) => return Err(error),
@@ -91,7 +86,7 @@ pub async fn read(
         && let Ok(copied) = entailment.copy(query).await
     {
         let prepared = Prepared::copied(entailment, copied, query);
-        return Ok((prepared.reader.read(prepared.query, view).await?, prepared.prober));
+        return Ok((prepared.reader.read(prepared.query.clone(), view).await?, prepared));
     }
     Err(refusal.context("the query as it was rewritten for inference"))
 }
@@ -115,6 +110,16 @@ pub async fn outline(entailment: &Entailment, query: &Arc<CheckedQuery>) -> Resu
 }
 
 impl Prepared {
+    /// A caller's query as it is, without inference.
+    pub fn plain(reader: Reader, query: &Arc<CheckedQuery>) -> Self {
+        Self {
+            reader: reader.for_callers_query(),
+            query: query.clone(),
+            prober: reader,
+            is_rewritten: false,
+        }
+    }
+
     fn rewritten(entailment: &Entailment, plain: &Reader, rewritten: Rewritten) -> Self {
         let probing = Probing { entailment: entailment.clone(), copied: None };
         Self {

@@ -1,15 +1,16 @@
 //! Writes triples as a document.
 
-use std::io;
+use std::io::{self, Write};
 
 use indexmap::IndexMap;
 use oxrdf::vocab::{rdf, xsd};
 use oxrdf::{NamedNodeRef, NamedOrBlankNodeRef, TermRef, TripleRef};
-use oxrdfio::{RdfFormat, RdfSerializer};
+use oxrdfio::{RdfFormat, RdfSerializer, WriterQuadSerializer};
 
 use super::choice::Choice;
 use super::format::GraphFormat;
 use super::prefixes::Prefixes;
+use super::xml_output::Output;
 use crate::error::{Code, Error, Result};
 
 /// The datatypes that Turtle usually shows by a literal's form alone.
@@ -24,42 +25,63 @@ impl GraphFormat {
         known: &Prefixes,
     ) -> Result<String> {
         let triples = GroupedTriples::new(triples);
-        if self == Self::RdfXml
-            && let Some(triple) = triples.iter().find(|triple| !has_xml_name(triple.predicate))
-        {
+        let mut writer = GraphWriter::begin(self, triples.iter(), known, Vec::new())?;
+        triples.iter().try_for_each(|triple| writer.write(triple))?;
+        String::from_utf8(writer.finish().map_err(Error::internal)?).map_err(Error::internal)
+    }
+}
+
+/// Writes a document one triple at a time.
+pub struct GraphWriter<W: Write> {
+    format: GraphFormat,
+    serializer: WriterQuadSerializer<Output<W>>,
+}
+
+impl<W: Write> GraphWriter<W> {
+    /// The document declares the prefixes that are worth it for the triples of the `sample`.
+    pub fn begin<'a>(
+        format: GraphFormat,
+        sample: impl Iterator<Item = TripleRef<'a>>,
+        known: &Prefixes,
+        output: W,
+    ) -> Result<Self> {
+        let mut serializer = RdfSerializer::from_format(RdfFormat::from(format));
+        let is_xml = format == GraphFormat::RdfXml;
+        if is_xml || format == GraphFormat::Turtle {
+            for (name, namespace) in known.derive(sample.flat_map(written_iris)) {
+                if !is_xml || !is_reserved_in_xml(&name) {
+                    serializer =
+                        serializer.with_prefix(name, namespace).map_err(Error::internal)?;
+                }
+            }
+        }
+        Ok(Self { format, serializer: serializer.for_writer(Output { inner: output, is_xml }) })
+    }
+
+    /// Fails if the format cannot express the triple.
+    pub fn write(&mut self, triple: TripleRef<'_>) -> Result<()> {
+        if self.format == GraphFormat::RdfXml && !has_xml_name(triple.predicate) {
             let predicate = triple.predicate;
             return Err(inexpressible(format!("RDF/XML cannot express the predicate {predicate}")));
         }
-        let bytes = serialize(self.serializer(&triples, known)?, &triples).map_err(|cause| {
-            inexpressible(format!("{} cannot express this graph: {cause}", self.name()))
-        })?;
-        let text = String::from_utf8(bytes).map_err(Error::internal)?;
-        Ok(if self == Self::RdfXml { keep_carriage_returns(&text) } else { text })
+        self.serializer.serialize_triple(triple).map_err(|cause| {
+            inexpressible(format!("{} cannot express this graph: {cause}", self.format.name()))
+        })
     }
 
-    /// A serializer with the prefixes that are worth declaring for these triples.
-    fn serializer(self, triples: &GroupedTriples<'_>, known: &Prefixes) -> Result<RdfSerializer> {
-        let mut serializer = RdfSerializer::from_format(RdfFormat::from(self));
-        if !matches!(self, Self::Turtle | Self::RdfXml) {
-            return Ok(serializer);
-        }
-        for (name, namespace) in known.derive(triples.iter().flat_map(written_iris)) {
-            if self == Self::Turtle || !is_reserved_in_xml(&name) {
-                serializer = serializer.with_prefix(name, namespace).map_err(Error::internal)?;
-            }
-        }
-        Ok(serializer)
+    pub fn finish(self) -> io::Result<W> {
+        Ok(self.serializer.finish()?.inner)
     }
 }
 
 /// Triples by subject and predicate. Serializers abbreviate only what is adjacent, and stores give
 /// triples in any order.
-struct GroupedTriples<'a>(IndexMap<NamedOrBlankNodeRef<'a>, TriplesByPredicate<'a>>);
+pub struct GroupedTriples<'a>(IndexMap<NamedOrBlankNodeRef<'a>, TriplesByPredicate<'a>>);
 
 type TriplesByPredicate<'a> = IndexMap<NamedNodeRef<'a>, Vec<TripleRef<'a>>>;
 
 impl<'a> GroupedTriples<'a> {
-    fn new(triples: impl IntoIterator<Item = TripleRef<'a>>) -> Self {
+    pub fn new(triples: impl IntoIterator<Item = TripleRef<'a>>) -> Self {
         let mut subjects = IndexMap::<_, TriplesByPredicate<'a>>::new();
         for triple in triples {
             let predicates = subjects.entry(triple.subject).or_default();
@@ -68,17 +90,9 @@ impl<'a> GroupedTriples<'a> {
         Self(subjects)
     }
 
-    fn iter(&self) -> impl Iterator<Item = TripleRef<'a>> {
+    pub fn iter(&self) -> impl Iterator<Item = TripleRef<'a>> {
         self.0.values().flat_map(IndexMap::values).flatten().copied()
     }
-}
-
-fn serialize(serializer: RdfSerializer, triples: &GroupedTriples<'_>) -> io::Result<Vec<u8>> {
-    let mut writer = serializer.for_writer(Vec::new());
-    for triple in triples.iter() {
-        writer.serialize_triple(triple)?;
-    }
-    writer.finish()
 }
 
 /// Whether the IRI ends in an XML name. The serializer would write any other predicate as an
@@ -119,9 +133,4 @@ pub fn written_iri(term: TermRef<'_>) -> Option<&str> {
         }
         _ => None,
     }
-}
-
-/// Escapes carriage returns, which XML parsers would read as line feeds.
-pub fn keep_carriage_returns(xml: &str) -> String {
-    xml.replace('\r', "&#13;")
 }

@@ -2,7 +2,11 @@
 
 use oxrdf::{Literal, NamedNode, Term, TermRef, Triple};
 
+use super::choice::Choice;
+use super::format::GraphFormat;
+use crate::error::{Code, Remedy, Result};
 use crate::namespaces::{FETCH_OPTIONS, runs_code};
+use crate::text::clip;
 
 /// What a result says when [`escape_iris`] has changed one of its terms.
 pub const ESCAPED_IRI: &str = "An IRI holds a space or another character that this format cannot \
@@ -55,6 +59,19 @@ pub fn escape_iris<'a>(term: impl Into<TermRef<'a>>) -> Option<Term> {
         TermRef::BlankNode(_) => None,
         TermRef::Triple(triple) => escape_triple(triple).map(Term::from),
     }
+}
+
+/// A reader of JSON-LD or RDF/XML drops or refuses a node whose IRI holds a space, and they have no
+/// escape for one.
+pub(super) fn refuse_unwritable_iri(term: &Term, format: GraphFormat) -> Result<()> {
+    if escape_iris(term).is_none() {
+        return Ok(());
+    }
+    let term = term.to_string();
+    let message =
+        format!("{} cannot carry {}, whose IRI is not valid", format.name(), clip(&term, 200));
+    let error = Code::Unsupported.error(message, "Ask for turtle, or for rows.");
+    Err(error.with_remedy(Remedy::Select))
 }
 
 fn escape_triple(triple: &Triple) -> Option<Triple> {

@@ -2,6 +2,7 @@
 //! a connection, or is async.
 
 mod answer;
+mod answer_writer;
 mod budget;
 mod choice;
 mod collector;
@@ -49,17 +50,19 @@ mod tests;
 mod turtle_depth;
 mod view;
 mod xml_literal;
+mod xml_output;
 mod xml_tag;
 pub mod xsd;
 
 pub use answer::{Item, Row, Sink};
+pub use answer_writer::AnswerWriter;
 pub use budget::{Budget, Measured};
 pub use choice::Choice;
 pub(crate) use choice::choice;
 pub use collector::Collector;
 pub use document::Document;
 pub use foreign::takes_n_triples;
-pub use format::{GraphFormat, TableFormat, declared_format};
+pub use format::{AnswerFormat, GraphFormat, TableFormat, declared_format, media_type_essence};
 pub use iris::{ESCAPED_IRI, escape_iris, has_scheme, is_nameable, local_name, split_iri};
 pub use made_up_prefix::{is_made_up, made_up_names};
 pub use molecules::{blank_nodes, molecules};

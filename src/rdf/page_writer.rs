@@ -4,17 +4,16 @@ use oxrdf::Term;
 
 use super::answer::Row;
 use super::budget::{Measured, Size};
-use super::choice::Choice;
 use super::compact::CompactRows;
 use super::format::GraphFormat;
-use super::iris::escape_iris;
+use super::iris::refuse_unwritable_iri;
 use super::objects::Objects;
 use super::page::Page;
 use super::prefixes::Prefixes;
 use super::terms::{lexical, row_as_triple, row_weight};
 use super::view::Shape;
-use crate::error::{Code, Remedy, Result};
-use crate::text::{clip, json_len};
+use crate::error::Result;
+use crate::text::json_len;
 
 /// All that a payload depends on, but for its rows.
 pub struct PageWriter {
@@ -94,17 +93,4 @@ fn value_bytes(term: Option<&Term>) -> usize {
         Some(term) => json_len(&lexical(term)) + "\"\"".len(),
         None => "null".len(),
     }
-}
-
-/// A reader of JSON-LD or RDF/XML drops or refuses a node whose IRI holds a space, and they have no
-/// escape for one.
-fn refuse_unwritable_iri(term: &Term, format: GraphFormat) -> Result<()> {
-    if escape_iris(term).is_none() {
-        return Ok(());
-    }
-    let term = term.to_string();
-    let message =
-        format!("{} cannot carry {}, whose IRI is not valid", format.name(), clip(&term, 200));
-    let error = Code::Unsupported.error(message, "Ask for turtle, or for rows.");
-    Err(error.with_remedy(Remedy::Select))
 }

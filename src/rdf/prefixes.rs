@@ -182,11 +182,12 @@ impl Prefixes {
 }
 
 /// Prefixed names that can be pasted into a query, for a set of IRIs.
-pub struct Abbreviations<'a>(BTreeMap<String, &'a str>);
+pub struct Abbreviations(BTreeMap<String, String>);
 
-impl<'a> Abbreviations<'a> {
-    pub fn new(known: &Prefixes, iris: impl Iterator<Item = &'a str>) -> Self {
-        Self(known.derive(iris.filter(|iri| split_plain(iri).is_some())))
+impl Abbreviations {
+    pub fn new<'a>(known: &Prefixes, iris: impl Iterator<Item = &'a str>) -> Self {
+        let derived = known.derive(iris.filter(|iri| split_plain(iri).is_some()));
+        Self(derived.into_iter().map(|(name, namespace)| (name, namespace.to_owned())).collect())
     }
 
     /// The IRI's prefixed name. `None` if it has to be written whole.
@@ -202,7 +203,7 @@ impl<'a> Abbreviations<'a> {
     }
 
     pub fn declarations(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, namespace)| (name.as_str(), *namespace))
+        self.0.iter().map(|(name, namespace)| (name.as_str(), namespace.as_str()))
     }
 }
 

@@ -1,42 +1,30 @@
 //! Writes rows and booleans in the
 //! [SPARQL result formats](https://www.w3.org/TR/sparql11-overview/#sparql11-results).
 
-use std::io;
+use std::io::{self, Write};
 
+use itertools::Itertools;
 use oxrdf::vocab::xsd;
 use oxrdf::{LiteralRef, NamedNodeRef, Term, Variable};
-use sparesults::{QueryResultsFormat, QueryResultsSerializer};
+use sparesults::{QueryResultsFormat, QueryResultsSerializer, WriterSolutionsSerializer};
 
 use super::answer::Row;
 use super::format::TableFormat;
-use super::graph_writer::{keep_carriage_returns, written_iri};
+use super::graph_writer::written_iri;
 use super::prefixes::{Abbreviations, Prefixes};
+use super::xml_output::Output;
 use super::xsd::{is_digits, without_sign};
 use crate::error::{Error, Result};
 
 impl TableFormat {
     pub fn write(self, columns: &[String], rows: &[Row], known: &Prefixes) -> Result<String> {
-        if self == Self::Compact {
-            return Ok(compact_table(columns, rows, known));
-        }
-        let table = into_text(self.serialize(columns, rows))?;
-        Ok(if self == Self::Xml { keep_carriage_returns(&table) } else { table })
+        let mut writer =
+            TableWriter::begin(self, columns, rows, known, Vec::new()).map_err(Error::internal)?;
+        into_text(rows.iter().try_for_each(|row| writer.write(row)).and_then(|()| writer.finish()))
     }
 
     pub fn write_boolean(self, value: bool) -> Result<String> {
         into_text(self.serializer().serialize_boolean_to_writer(Vec::new(), value))
-    }
-
-    fn serialize(self, columns: &[String], rows: &[Row]) -> io::Result<Vec<u8>> {
-        let variables: Vec<_> = columns.iter().map(|column| variable_for(column)).collect();
-        let mut writer =
-            self.serializer().serialize_solutions_to_writer(Vec::new(), variables.clone())?;
-        for row in rows {
-            let cells = variables.iter().zip(row);
-            let bound = cells.filter_map(|(variable, term)| Some((variable, term.as_ref()?)));
-            writer.serialize(bound)?;
-        }
-        writer.finish()
     }
 
     fn serializer(self) -> QueryResultsSerializer {
@@ -46,6 +34,61 @@ impl TableFormat {
             Self::Csv => QueryResultsFormat::Csv,
             Self::Tsv | Self::Compact => QueryResultsFormat::Tsv,
         })
+    }
+}
+
+/// Writes a table one row at a time.
+pub enum TableWriter<W: Write> {
+    Standard { serializer: WriterSolutionsSerializer<Output<W>>, variables: Vec<Variable> },
+    Compact { output: W, abbreviations: Abbreviations },
+}
+
+impl<W: Write> TableWriter<W> {
+    /// Writes the head. A compact table declares the prefixes that are worth it for the rows of
+    /// the `sample`.
+    pub fn begin(
+        format: TableFormat,
+        columns: &[String],
+        sample: &[Row],
+        known: &Prefixes,
+        mut output: W,
+    ) -> io::Result<Self> {
+        let variables: Vec<_> = columns.iter().map(|column| variable_for(column)).collect();
+        if format != TableFormat::Compact {
+            let output = Output { inner: output, is_xml: format == TableFormat::Xml };
+            let serializer =
+                format.serializer().serialize_solutions_to_writer(output, variables.clone())?;
+            return Ok(Self::Standard { serializer, variables });
+        }
+        let iris = sample.iter().flatten().flatten().filter_map(|term| written_iri(term.as_ref()));
+        let abbreviations = Abbreviations::new(known, iris);
+        for (name, namespace) in abbreviations.declarations() {
+            writeln!(output, "PREFIX {name}: <{namespace}>")?;
+        }
+        writeln!(output, "{}", variables.iter().format("\t"))?;
+        Ok(Self::Compact { output, abbreviations })
+    }
+
+    pub fn write(&mut self, row: &Row) -> io::Result<()> {
+        match self {
+            Self::Standard { serializer, variables } => {
+                let cells = variables.iter().zip(row);
+                serializer.serialize(
+                    cells.filter_map(|(variable, term)| Some((variable, term.as_ref()?))),
+                )
+            }
+            Self::Compact { output, abbreviations } => {
+                let cells = row.iter().map(|term| compact_cell(term.as_ref(), abbreviations));
+                writeln!(output, "{}", cells.format("\t"))
+            }
+        }
+    }
+
+    pub fn finish(self) -> io::Result<W> {
+        match self {
+            Self::Standard { serializer, .. } => Ok(serializer.finish()?.inner),
+            Self::Compact { output, .. } => Ok(output),
+        }
     }
 }
 
@@ -60,32 +103,7 @@ fn into_text(bytes: io::Result<Vec<u8>>) -> Result<String> {
     String::from_utf8(bytes.map_err(Error::internal)?).map_err(Error::internal)
 }
 
-fn compact_table(columns: &[String], rows: &[Row], known: &Prefixes) -> String {
-    let iris = rows.iter().flatten().flatten().filter_map(|term| written_iri(term.as_ref()));
-    let abbreviations = Abbreviations::new(known, iris);
-
-    let mut table = String::new();
-    for (name, namespace) in abbreviations.declarations() {
-        table += &format!("PREFIX {name}: <{namespace}>\n");
-    }
-    push_line(&mut table, columns.iter().map(|column| variable_for(column).to_string()));
-    for row in rows {
-        push_line(&mut table, row.iter().map(|term| compact_cell(term.as_ref(), &abbreviations)));
-    }
-    table
-}
-
-fn push_line(table: &mut String, cells: impl Iterator<Item = String>) {
-    for (position, cell) in cells.enumerate() {
-        if position > 0 {
-            table.push('\t');
-        }
-        table.push_str(&cell);
-    }
-    table.push('\n');
-}
-
-fn compact_cell(term: Option<&Term>, abbreviations: &Abbreviations<'_>) -> String {
+fn compact_cell(term: Option<&Term>, abbreviations: &Abbreviations) -> String {
     match term {
         None => String::new(),
         Some(Term::NamedNode(iri)) => compact_iri(iri.as_ref(), abbreviations),
@@ -100,7 +118,7 @@ fn compact_cell(term: Option<&Term>, abbreviations: &Abbreviations<'_>) -> Strin
     }
 }
 
-fn compact_iri(iri: NamedNodeRef<'_>, abbreviations: &Abbreviations<'_>) -> String {
+fn compact_iri(iri: NamedNodeRef<'_>, abbreviations: &Abbreviations) -> String {
     abbreviations.name(iri.as_str()).unwrap_or_else(|| iri.to_string())
 }
 

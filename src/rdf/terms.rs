@@ -73,6 +73,13 @@ pub fn make_xml_safe(term: &mut Term) -> bool {
     }
 }
 
+pub fn has_character_illegal_in_xml(term: &Term) -> bool {
+    match term {
+        Term::Triple(triple) => has_character_illegal_in_xml(&triple.object),
+        _ => lexical(term).contains(is_illegal_in_xml),
+    }
+}
+
 /// Whether [XML 1.0](https://www.w3.org/TR/xml/#charsets) has no way to write the character.
 fn is_illegal_in_xml(character: char) -> bool {
     let is_control = character < ' ' && !matches!(character, '\t' | '\n' | '\r');

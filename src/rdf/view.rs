@@ -1,7 +1,7 @@
 //! Which part of an answer a caller wants, and in what form.
 
 use super::budget::Budget;
-use super::format::{GraphFormat, TableFormat};
+use super::format::{AnswerFormat, GraphFormat, TableFormat};
 use super::overlap::Resume;
 
 /// A window on an answer, with the form and the size that it is to have.
@@ -42,6 +42,15 @@ pub enum Shape {
     Graph(GraphFormat),
     /// Rows as they came, for further work.
     Terms,
+}
+
+impl From<AnswerFormat> for Shape {
+    fn from(format: AnswerFormat) -> Self {
+        match format {
+            AnswerFormat::Table(format) => Self::Table(format),
+            AnswerFormat::Graph(format) => Self::Graph(format),
+        }
+    }
 }
 
 impl Shape {

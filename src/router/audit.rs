@@ -6,6 +6,8 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use itertools::Itertools;
+use oxrdf::NamedNode;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -132,6 +134,13 @@ impl Asked {
             arguments.insert(clip(name, 40).into_owned(), shown_argument(name, value).into());
         }
         Self { tool: tool.to_owned(), dataset: None, query: None, arguments }
+    }
+
+    pub fn add_graphs(&mut self, name: &str, graphs: &[NamedNode]) {
+        if !graphs.is_empty() {
+            let listed = graphs.iter().join(" ");
+            self.arguments.insert(name.into(), clip(&listed, MAX_QUERY_BYTES).into());
+        }
     }
 }
 

@@ -23,7 +23,7 @@ use crate::dataset::Dataset;
 use crate::error::{Code, Error, Result};
 use crate::progress::Progress;
 use crate::rdf::Budget;
-use crate::tools::kit::{CallParts, Family, Fields, Request, Work};
+use crate::tools::kit::{CallParts, Direct, Family, Fields, Request, Work};
 use crate::write::Gate;
 
 /// The deadline of a call that is about no one dataset.
@@ -41,6 +41,7 @@ pub struct PendingCall {
     pub record: Record,
     pub arguments: Map<String, Value>,
     pub progress: Progress,
+    pub direct: Direct,
     pub reply: oneshot::Sender<Reply>,
 }
 
@@ -57,7 +58,7 @@ struct Dispatched {
 /// Starts the call's task. It does not wait.
 pub fn dispatch(
     registry: &Arc<Registry>,
-    PendingCall { record, arguments, progress, reply }: PendingCall,
+    PendingCall { record, arguments, progress, direct, reply }: PendingCall,
 ) {
     let span = record.span.clone();
     let mut call = Dispatched {
@@ -68,7 +69,7 @@ pub fn dispatch(
         place: None,
     };
     // A tool's mistake must not stop the actor.
-    let work = catch_unwind(AssertUnwindSafe(|| call.resolve(&record.tool, arguments)));
+    let work = catch_unwind(AssertUnwindSafe(|| call.resolve(&record.tool, arguments, direct)));
     let work = work.unwrap_or_else(|_| Err(panicked()));
     if let Some(dataset) = &call.dataset {
         span.record("dataset", dataset.name.as_str());
@@ -79,7 +80,7 @@ pub fn dispatch(
 }
 
 impl Dispatched {
-    fn resolve(&mut self, tool: &str, given: Map<String, Value>) -> Result<Work> {
+    fn resolve(&mut self, tool: &str, given: Map<String, Value>, direct: Direct) -> Result<Work> {
         let registry = &self.registry;
         let caller = &self.context.caller;
         let allowlist = registry.allowlist(caller);
@@ -103,6 +104,7 @@ impl Dispatched {
             shares_files: registry.requires_token,
             callers_tools: registry.callers_tools(caller),
             is_saved_query: tool.about.family == Family::Saved,
+            direct,
         };
         let argument_bytes = arguments.values().filter_map(Value::as_str).map(str::len).sum();
         let gate = Gate::new(registry.datasets.clone());

@@ -6,10 +6,12 @@
 mod actor;
 mod audit;
 mod dispatch;
+mod download;
 mod metrics;
 mod record;
 mod registry;
 mod reply;
+mod service;
 mod supervisor;
 #[cfg(test)]
 mod tests;
@@ -28,16 +30,19 @@ pub use crate::dataset::Dataset;
 use crate::endpoint;
 use crate::error::{Code, Error};
 use crate::progress::Progress;
-pub use crate::tools::kit::{Effect, Entry, Family};
+use crate::tools::kit::Direct;
+pub use crate::tools::kit::{Chunk, Effect, Entry, Family};
 pub use crate::tools::{CacheStats, Health};
 use actor::{Message, RouterActor};
 use audit::ReloadOutcome;
 pub use audit::{Event, RefusalOutcome};
 use dispatch::PendingCall;
+pub use download::{Download, Next};
 use metrics::Metrics;
 use record::Record;
 pub use registry::{Registry, Transport};
 pub use reply::Reply;
+pub use service::Service;
 
 /// Calls in progress, over all datasets. It bounds the actor's mailbox, and is well above what one
 /// dataset admits, so that a hung one cannot use it up.
@@ -79,6 +84,17 @@ impl Router {
         arguments: Map<String, Value>,
         progress: Progress,
     ) -> Reply {
+        self.submit(caller, tool, arguments, progress, Direct::default()).await
+    }
+
+    async fn submit(
+        &self,
+        caller: &Arc<Caller>,
+        tool: &str,
+        arguments: Map<String, Value>,
+        progress: Progress,
+        direct: Direct,
+    ) -> Reply {
         let registry = self.registry();
         let max_bytes = registry.max_reply_bytes();
         let calls_per_minute = match registry.transport {
@@ -92,6 +108,7 @@ impl Router {
         };
         let mut record =
             Record::new(registry, self.metrics.clone(), caller.clone(), tool, &arguments);
+        record.note_scope(&direct.scope);
         record.permit = self.calls.clone().try_acquire_owned().ok();
         let admitted = match record.permit {
             Some(_) => caller.admit(calls_per_minute),
@@ -109,6 +126,7 @@ impl Router {
             record,
             arguments,
             progress,
+            direct,
             reply,
         })));
         replied.await.unwrap_or_else(|_| failure(&Error::internal("the router has stopped")))

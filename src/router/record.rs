@@ -13,6 +13,7 @@ use super::metrics::Metrics;
 use super::registry::{Registry, Transport};
 use crate::access::Caller;
 use crate::error::{Error, WriteOutcome};
+use crate::sparql::Scope;
 use crate::text::clip;
 use crate::tools::kit::Family;
 
@@ -64,6 +65,14 @@ impl Record {
             registry,
             caller,
             metrics,
+        }
+    }
+
+    /// Logs the graphs that the protocol's parameters have named among the arguments.
+    pub fn note_scope(&mut self, scope: &Scope) {
+        if let Some(asked) = &mut self.asked {
+            asked.add_graphs("default_graphs", &scope.default_graphs);
+            asked.add_graphs("named_graphs", &scope.named_graphs);
         }
     }
 

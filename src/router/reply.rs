@@ -1,5 +1,7 @@
 //! A call's result, in the shape that all tools share and within the call's budget.
 
+use std::fmt;
+
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -115,6 +117,19 @@ impl Reply {
         Self { text, error: Some(error.code) }
             .with_prose_shortened(max_bytes)
             .without_largest_fields(max_bytes)
+    }
+
+    /// The reply to a call whose task was lost.
+    pub(super) fn internal(cause: impl fmt::Display) -> Self {
+        Self::failure(&Error::internal(cause), None, &CallersTools::new(|_| false), usize::MAX)
+    }
+
+    /// An error's message and its hint, as sentences for a person.
+    pub fn explanation(&self) -> String {
+        let value = self.value();
+        let [error, hint] =
+            ["error", "hint"].map(|field| value[field].as_str().unwrap_or_default());
+        format!("{}. {hint}", error.trim_end_matches('.'))
     }
 
     pub fn is_error(&self) -> bool {

@@ -23,6 +23,12 @@ pub struct Slice {
     pub break_ties: bool,
 }
 
+impl Slice {
+    /// A limit that stands for none. Some stores read one as a 32-bit number, and some take no
+    /// OFFSET without it.
+    pub const MAX_LIMIT: u64 = i32::MAX as u64 / 2;
+}
+
 impl CheckedQuery {
     /// The text that gives `slice` of a SELECT. Any other form's text stays as it is.
     ///
@@ -48,7 +54,9 @@ impl CheckedQuery {
         let is_cut_before_values =
             sort_limit.is_some() && !values.trim().is_empty() && (limit.is_some() || offset > 0);
         let is_same = limit == outline.limit && offset == outline.offset && more_keys.is_empty();
-        if is_same && !is_cut_before_values {
+        let rows_to_sort = offset.saturating_add(limit.unwrap_or(0));
+        let sorts_too_many = self.is_ordered() && sort_limit.is_some_and(|max| rows_to_sort > max);
+        if is_same && !is_cut_before_values && !sorts_too_many {
             return text.into();
         }
 
@@ -59,8 +67,7 @@ impl CheckedQuery {
             select = joined;
             rest = "";
         }
-        let rows_to_sort = offset.saturating_add(limit.unwrap_or(0));
-        if self.is_ordered() && sort_limit.is_some_and(|max_rows| rows_to_sort > max_rows) {
+        if sorts_too_many {
             select = format!("SELECT * WHERE {{ {{ {select} {rest}\n}} }}");
             rest = "";
         }

@@ -111,6 +111,12 @@ pub struct ValueLimits {
 }
 
 impl Dialect {
+    /// Whether an answer of so many rows may be one that the store has cut without a sign.
+    pub fn may_have_cut_at(&self, rows: u64) -> bool {
+        let is_round = rows.is_multiple_of(50) || (rows >= 64 && rows.is_power_of_two());
+        self.may_cut_silently && rows > 0 && is_round
+    }
+
     /// Whether the store may have a default graph of its own that no read sees.
     pub fn hides_default_graph(&self) -> bool {
         !self.default_graphs.is_empty() && self.default_graph != DefaultGraph::Absent

@@ -1,15 +1,16 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::kit::{About, Queried, Request, Text, Tool};
+use super::kit::{About, Effect, Queried, Request, Text, Tool};
+use super::shared::delivery::{Delivered, to_file, to_outlet};
 use super::shared::explaining::{AnswerOrPlan, Explain, explain};
 use super::shared::fields::Extent;
-use super::shared::querying::{Account, Answered, answer, check};
+use super::shared::querying::{Account, Answered, answer, check, check_size};
 use crate::dataset::Dataset;
 use crate::error::Result;
 use crate::inference::{Level, Rules};
-use crate::rdf::{Choice, GraphFormat, Shape, TableFormat, choice};
-use crate::sparql::Form;
+use crate::rdf::{AnswerFormat, Choice, GraphFormat, TableFormat};
+use crate::sparql::{Form, Scope};
 
 pub struct SparqlQuery;
 
@@ -19,36 +20,29 @@ pub struct Arguments {
     /// A SELECT, ASK, CONSTRUCT or DESCRIBE query.
     query: Text,
     /// Default: json, or turtle for a graph. table is the shortest.
-    format: Option<Format>,
+    format: Option<AnswerFormat>,
     /// owl is OWL 2 RL; custom is the dataset's own rules.
     #[serde(default)]
     inference_level: Level,
     #[serde(default)]
     explain: Explain,
+    /// A new file on the server for the whole answer.
+    #[serde(rename = "output_file")]
+    output_file: Option<String>,
 }
-
-#[derive(Clone, Copy, PartialEq)]
-struct Format(Shape);
-
-choice!(Format {
-    Self(Shape::Table(TableFormat::Json)) =>
-        ["json", "application/sparql-results+json", "application/json", "srj"],
-    Self(Shape::Table(TableFormat::Xml)) => ["xml", "application/sparql-results+xml", "srx"],
-    Self(Shape::Table(TableFormat::Csv)) => ["csv", "text/csv"],
-    Self(Shape::Table(TableFormat::Tsv)) => ["tsv", "text/tab-separated-values"],
-    Self(Shape::Table(TableFormat::Compact)) => ["table"],
-    Self(Shape::Graph(GraphFormat::Turtle)) => ["turtle", "ttl", "text/turtle"],
-    Self(Shape::Graph(GraphFormat::JsonLd)) => ["jsonld", "application/ld+json"],
-    Self(Shape::Graph(GraphFormat::NTriples)) => ["ntriples", "nt", "application/n-triples"],
-    Self(Shape::Graph(GraphFormat::RdfXml)) => ["rdfxml", "rdf", "application/rdf+xml"],
-});
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Output {
-    format: Format,
+    format: AnswerFormat,
     query_type: String,
-    body: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<String>,
+    #[serde(rename = "file_path", skip_serializing_if = "Option::is_none")]
+    file_path: Option<String>,
+    /// The rows or triples in the file.
+    #[serde(rename = "row_count", skip_serializing_if = "Option::is_none")]
+    row_count: Option<u64>,
     #[serde(flatten)]
     extent: Extent,
     #[serde(flatten)]
@@ -64,7 +58,9 @@ impl Tool for SparqlQuery {
         let description = "Runs any read-only SPARQL query and returns text in a standard \
                            format, with datatypes and language tags. inferenceLevel adds what \
                            follows from the ontology or rules.";
-        About::new("sparql_query", "Run any read query", description).with_payload()
+        About::new("sparql_query", "Run any read query", description)
+            .with_payload()
+            .with_effect(Effect::Appends)
     }
 
     async fn run(
@@ -73,24 +69,25 @@ impl Tool for SparqlQuery {
         mut queried: Queried,
         arguments: Arguments,
     ) -> Result<Self::Output> {
-        let query = check(&queried, &arguments.query, &[]).await?;
+        check_size(&queried.reader, &arguments.query)?;
+        let text = request.scoped(&arguments.query, Scope::put_into_query).await?;
+        let query = check(&queried, &text, &[]).await?;
         let form = query.form();
-        let format = Format::for_answer(form, arguments.format, request);
+        let asked = arguments.format.map(|asked| suitable_format(form, asked, request));
         queried.inference_level = arguments.inference_level;
         if arguments.explain.0 {
             return explain(request, queried, query).await;
         }
-        let Answered { page, account, .. } =
-            answer(request, queried, &query, format.0, None).await?;
-        let extent =
-            Extent::of_whole(request, &page, "Narrow the query, or page with sparql_select.");
-        Ok(AnswerOrPlan::answer(Output {
-            format,
-            query_type: form.to_string(),
-            body: page.text.clone(),
-            extent,
-            account,
-        }))
+        let output = if let Some(outlet) = &request.direct.outlet {
+            Output::of_whole(form, Box::pin(to_outlet(request, queried, &query, outlet)).await?)
+        } else if let Some(name) = arguments.output_file {
+            Output::of_whole(form, Box::pin(to_file(request, queried, &query, name, asked)).await?)
+        } else {
+            let format = asked.unwrap_or(usual_format(form));
+            let answered = answer(request, queried, &query, format.into(), None).await?;
+            Output::of_page(request, form, format, answered)
+        };
+        Ok(AnswerOrPlan::answer(output))
     }
 
     fn accept(&self, dataset: &Dataset) -> Result<()> {
@@ -98,23 +95,52 @@ impl Tool for SparqlQuery {
     }
 }
 
-impl Format {
-    /// The format that was asked for, unless it cannot hold the answer to this form of query.
-    fn for_answer(form: Form, asked: Option<Self>, request: &Request) -> Self {
-        let usual = if form.gives_graph() {
-            Self(Shape::Graph(GraphFormat::Turtle))
-        } else {
-            Self(Shape::Table(TableFormat::Json))
-        };
-        let Some(asked) = asked else { return usual };
-        if matches!(asked.0, Shape::Graph(_)) == form.gives_graph() {
-            return asked;
+impl Output {
+    fn of_page(request: &Request, form: Form, format: AnswerFormat, answered: Answered) -> Self {
+        let Answered { page, account, .. } = answered;
+        let advice = "Narrow the query, or page with sparql_select.";
+        Self {
+            format,
+            query_type: form.to_string(),
+            body: Some(page.text.clone()),
+            file_path: None,
+            row_count: None,
+            extent: Extent::of_whole(request, &page, advice),
+            account,
         }
-        request.warn(format!(
-            "The answer to {form} cannot be written as {}, so it is {}.",
-            asked.name(),
-            usual.name()
-        ));
-        usual
     }
+
+    fn of_whole(form: Form, Delivered { format, count, bytes, path }: Delivered) -> Self {
+        Self {
+            format,
+            query_type: form.to_string(),
+            body: None,
+            file_path: path.map(|path| path.display().to_string()),
+            row_count: if form == Form::Ask { None } else { Some(count) },
+            extent: Extent { truncated: false, byte_count: bytes as usize },
+            account: Account::default(),
+        }
+    }
+}
+
+fn usual_format(form: Form) -> AnswerFormat {
+    if form.gives_graph() {
+        AnswerFormat::Graph(GraphFormat::Turtle)
+    } else {
+        AnswerFormat::Table(TableFormat::Json)
+    }
+}
+
+/// The format that was asked for, unless it cannot hold the answer to this form of query.
+fn suitable_format(form: Form, asked: AnswerFormat, request: &Request) -> AnswerFormat {
+    if asked.is_for_graphs() == form.gives_graph() {
+        return asked;
+    }
+    let usual = usual_format(form);
+    request.warn(format!(
+        "The answer to {form} cannot be written as {}, so it is {}.",
+        asked.name(),
+        usual.name()
+    ));
+    usual
 }

@@ -5,6 +5,7 @@ use super::kit::{About, Effect, Request, Text, Tool};
 use super::shared::prefixes::learn_missing_prefixes;
 use super::shared::writing::{self, Caution, WriteResult};
 use crate::error::Result;
+use crate::sparql::Scope;
 use crate::write::Writer;
 
 pub struct SparqlUpdate;
@@ -35,6 +36,7 @@ impl Tool for SparqlUpdate {
         Arguments { update, caution }: Arguments,
     ) -> Result<WriteResult> {
         request.check_content_size(&update)?;
+        let update = request.scoped(&update, Scope::put_into_update).await?;
         let mut change = writer.check_update(&update).await;
         if let Err(refusal) = &change
             && learn_missing_prefixes(writer.reader(), &[], &update, refusal).await

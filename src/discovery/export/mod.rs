@@ -21,8 +21,6 @@ use sink::FileSink;
 
 /// An export's deadline, unless the dataset's `timeout_s` is longer.
 const TIMEOUT: Duration = Duration::from_secs(300);
-/// The rows that one request asks for at most. Some stores read a LIMIT as a 32-bit number.
-const MAX_LIMIT: u64 = i32::MAX as u64 / 2;
 
 /// The file that an export goes to.
 pub struct Destination {
@@ -58,7 +56,7 @@ pub async fn export(
     if window.offset > 0 {
         if_exists = IfExists::Append;
     }
-    let file = cpu::run(move || Export::begin(&root, &name, if_exists)).await?;
+    let file = cpu::run(move || Export::begin(&root, &name, &["ttl", "nt"], if_exists)).await?;
     let members = std::slice::from_ref(&reader.dataset);
     let cursor = reader.allowlist.cursor(members, &query, window.offset, Recall::LastRows).await;
     let overlap = cursor.resume().overlap;
@@ -114,7 +112,7 @@ async fn read_all(
             BlankNode::default().into_string()
         };
         sink.lock().set_label_scope(&label_scope);
-        let limit = (wanted - read).min(MAX_LIMIT);
+        let limit = (wanted - read).min(Slice::MAX_LIMIT);
         let slice =
             Slice { offset: window.offset - overlap + read, limit: Some(limit), break_ties: false };
         let ending = reader.stream(query.clone(), slice, sink.clone()).await?;

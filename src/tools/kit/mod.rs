@@ -1,6 +1,7 @@
 //! What tools are made with, and what the router runs them by.
 
 mod arguments;
+mod direct;
 mod entry;
 mod fields;
 mod request;
@@ -10,6 +11,7 @@ mod tool;
 mod values;
 
 pub use arguments::{invalid, typed};
+pub use direct::{Chunk, Direct, Outlet};
 pub use entry::{Entry, Work};
 pub use fields::{Field, Fields};
 pub use request::{CallersTools, Request};

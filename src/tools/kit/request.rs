@@ -5,12 +5,17 @@ use std::sync::Arc;
 
 use oxrdfio::RdfFormat;
 
+use super::direct::Direct;
 use crate::context::Context;
 use crate::cpu;
 use crate::dataset::Allowlist;
 use crate::error::{Code, Result};
 use crate::fetch::{Contexts, FileRoot};
 use crate::rdf::{Budget, Document, Parsed};
+use crate::sparql::Scope;
+
+/// A text of this length is split into tokens faster than it is handed to a thread.
+const BRIEF_TEXT_BYTES: usize = 4 << 10;
 
 pub struct Request {
     /// The name that the tool was called by.
@@ -27,6 +32,7 @@ pub struct Request {
     pub callers_tools: CallersTools,
     /// The operator wrote the query, and the caller gave only values.
     pub is_saved_query: bool,
+    pub direct: Direct,
 }
 
 /// Tells which tools the operator has left to a caller. Few calls ask, so no list is made.
@@ -76,6 +82,22 @@ impl Request {
             contexts: Some(contexts.into_loader()),
         };
         cpu::run(move || document.parse(files.open(&document.name)?, max_bytes)).await
+    }
+
+    /// A query's or an update's text, with what the protocol's parameters add to it by `put_in`.
+    pub async fn scoped<'a>(
+        &self,
+        text: &'a str,
+        put_in: fn(&Scope, &str) -> Result<String>,
+    ) -> Result<Cow<'a, str>> {
+        if self.direct.scope.is_empty() {
+            return Ok(text.into());
+        }
+        let scope = self.direct.scope.clone();
+        let is_brief = text.len() < BRIEF_TEXT_BYTES;
+        let text = text.to_owned();
+        cpu::run_unless(is_brief, move || cpu::metered(|| put_in(&scope, &text).map(Cow::from)))
+            .await
     }
 
     /// Refuses inline RDF or an update that is too long.

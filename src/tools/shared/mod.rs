@@ -1,5 +1,6 @@
 //! The arguments, result fields and glue that several tools have.
 
+pub mod delivery;
 pub mod diagnosis;
 pub mod entity;
 pub mod explaining;

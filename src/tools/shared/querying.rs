@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::diagnosis::Cause;
 use super::fields::cut_list;
 use super::prefixes::learn_missing_prefixes;
-use crate::dataset::{Answer, Dataset, JoinReport, Reader, Trail, Window};
+use crate::dataset::{Answer, Dataset, FirstPage, JoinReport, Reader, Trail, Window};
 use crate::discovery::Case;
 use crate::error::{Code, Error, Result};
-use crate::inference::{self, Entailment, Level};
+use crate::inference::{self, Entailment, Level, Prepared};
 use crate::rdf::{Measured, Page, Shape, View, choice};
 use crate::sparql::{CheckedQuery, Form};
 use crate::tools::kit::{Queried, Request};
@@ -28,7 +28,7 @@ choice!(Level {
 });
 
 /// What a result says about how it came about.
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Account {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     sources: Vec<Tally>,
@@ -52,8 +52,8 @@ pub struct Answered {
 /// An answer, and how it was read.
 pub(super) struct Reading {
     pub answer: Answer,
-    /// It answers further queries as this one was answered.
-    reader: Reader,
+    /// Who gave the answer, and to which wording of the query.
+    asked: Prepared,
     /// The datasets that the call has put together. Empty unless it is a join.
     joined: Vec<Arc<Dataset>>,
     view: View,
@@ -62,12 +62,7 @@ pub(super) struct Reading {
 /// Puts a caller's query through the guard. An empty list of `forms` admits all of them.
 pub async fn check(queried: &Queried, text: &str, forms: &[Form]) -> Result<Arc<CheckedQuery>> {
     let Queried { reader, union, .. } = queried;
-    let limit = reader.limits().max_query_bytes;
-    if text.len() > limit {
-        let message = format!("the query has {} bytes, and the limit is {limit}", text.len());
-        let hint = "Split the query, or ask the operator to raise `limits.max_query_bytes`.";
-        return Err(Code::TooLarge.error(message, hint));
-    }
+    check_size(reader, text)?;
     let mut checked = federation::check(reader, union, text).await;
     if let Err(refusal) = &checked
         && Box::pin(learn_missing_prefixes(reader, union, text, refusal)).await
@@ -80,6 +75,16 @@ pub async fn check(queried: &Queried, text: &str, forms: &[Form]) -> Result<Arc<
     }
     reader.context.warn_of_added_prefixes(query.added_prefixes());
     Ok(query)
+}
+
+pub fn check_size(reader: &Reader, query: &str) -> Result<()> {
+    let limit = reader.limits().max_query_bytes;
+    if query.len() <= limit {
+        return Ok(());
+    }
+    let message = format!("the query has {} bytes, and the limit is {limit}", query.len());
+    let hint = "Split the query, or ask the operator to raise `limits.max_query_bytes`.";
+    Err(Code::TooLarge.error(message, hint))
 }
 
 fn wrong_form(wanted: Form, given: Form) -> Error {
@@ -102,11 +107,11 @@ pub async fn answer(
     window: Option<Window>,
 ) -> Result<Answered> {
     let inference_level = queried.inference_level;
-    let Reading { answer, reader, joined, view } =
+    let Reading { answer, asked, joined, view } =
         read(request, queried, query, shape, window).await?;
     let Answer { page, trail, join } = answer;
     let case = Case {
-        reader: &reader,
+        reader: &asked.prober,
         joined: &joined,
         query,
         page: &page,
@@ -129,6 +134,19 @@ pub async fn answer(
     Ok(Answered { page, account, trail })
 }
 
+/// The start of a whole answer.
+pub async fn first_page(
+    request: &Request,
+    queried: Queried,
+    query: &Arc<CheckedQuery>,
+) -> Result<FirstPage> {
+    let Reading { answer, asked, .. } = read_view(queried, query, |_, _| FirstPage::view()).await?;
+    if let Some(report) = &answer.join {
+        note_sources(request, report);
+    }
+    Ok(FirstPage { reader: asked.reader, query: asked.query, page: answer.page })
+}
+
 /// One page of the answer, and nothing else.
 pub(super) async fn read(
     request: &Request,
@@ -136,6 +154,18 @@ pub(super) async fn read(
     query: &Arc<CheckedQuery>,
     shape: Shape,
     window: Option<Window>,
+) -> Result<Reading> {
+    let view_for = |reader: &Reader, sources: usize| {
+        reader.view(shape, request.budget.reserve_envelope_bytes(TALLY_BYTES * sources), window)
+    };
+    read_view(queried, query, view_for).await
+}
+
+/// `view_for` is given the reader, and the number of datasets that a join would ask.
+async fn read_view(
+    queried: Queried,
+    query: &Arc<CheckedQuery>,
+    view_for: impl FnOnce(&Reader, usize) -> View,
 ) -> Result<Reading> {
     let Queried { mut reader, union: mut joined, inference_level } = queried;
     let entailment = Entailment::new(&reader, &joined, inference_level)?;
@@ -147,22 +177,24 @@ pub(super) async fn read(
         sources = reader.allowlist.sources(&joined, query).len();
         reader = reader.through(federation::unite(joined.clone()));
     }
-    let budget = request.budget.reserve_envelope_bytes(TALLY_BYTES * sources);
-    let view = reader.view(shape, budget, window);
-    let answer;
-    match entailment {
-        Some(entailment) => {
-            (answer, reader) = Box::pin(inference::read(&entailment, &reader, query, view)).await?;
+    let view = view_for(&reader, sources);
+    let (answer, asked) = match entailment {
+        Some(entailment) => Box::pin(inference::read(&entailment, &reader, query, view)).await?,
+        None => {
+            let asked = Prepared::plain(reader, query);
+            (asked.reader.read(query.clone(), view).await?, asked)
         }
-        None => answer = reader.for_callers_query().read(query.clone(), view).await?,
-    }
-    Ok(Reading { answer, reader, joined, view })
+    };
+    Ok(Reading { answer, asked, joined, view })
+}
+
+fn note_sources(request: &Request, report: &JoinReport) {
+    let names = report.sources.iter().map(|tally| tally.dataset.clone());
+    request.context.note_sources(names.collect());
 }
 
 fn tallies(request: &Request, report: JoinReport) -> Vec<Tally> {
-    request
-        .context
-        .note_sources(report.sources.iter().map(|tally| tally.dataset.clone()).collect());
+    note_sources(request, &report);
     let mut tallies = Vec::new();
     for tally in report.sources {
         tallies.push(Tally {
