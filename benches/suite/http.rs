@@ -1,6 +1,6 @@
 //! One kept-alive HTTP/1.1 connection, with no thread or runtime between the clock and the socket.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
@@ -19,6 +19,19 @@ impl Connection {
     /// The body of a reply that succeeds, and the time from the request's first byte to the reply's
     /// last.
     pub fn post(&mut self, path: &str, headers: &[&str], body: &[u8]) -> (Vec<u8>, Duration) {
+        let mut reply = Vec::new();
+        let time = self.stream(path, headers, body, |piece| reply.extend_from_slice(piece));
+        (reply, time)
+    }
+
+    /// The same, for a reply that is too large to keep. Its body goes to `take` piece by piece.
+    pub fn stream(
+        &mut self,
+        path: &str,
+        headers: &[&str],
+        body: &[u8],
+        mut take: impl FnMut(&[u8]),
+    ) -> Duration {
         let head = format!(
             "POST {path} HTTP/1.1\r\nHost: {}\r\nContent-Length: {}\r\n{}\r\n\r\n",
             self.address,
@@ -37,17 +50,19 @@ impl Connection {
                 length = value.trim().parse().unwrap();
             }
         }
-        let mut reply = Vec::new();
-        self.append(length, &mut reply);
+        assert!(status.starts_with("HTTP/1.1 2"), "{status}{}", self.buffered());
+        self.pass_on(length, &mut take);
         while is_chunked {
-            let length = u64::from_str_radix(self.line().trim(), 16).unwrap();
-            self.append(length, &mut reply);
+            let length = usize::from_str_radix(self.line().trim(), 16).unwrap();
+            self.pass_on(length, &mut take);
             self.line();
             is_chunked = length > 0;
         }
-        let time = started.elapsed();
-        assert!(status.starts_with("HTTP/1.1 2"), "{status}{}", String::from_utf8_lossy(&reply));
-        (reply, time)
+        started.elapsed()
+    }
+
+    fn buffered(&self) -> String {
+        String::from_utf8_lossy(self.stream.buffer()).into_owned()
     }
 
     fn line(&mut self) -> String {
@@ -56,8 +71,14 @@ impl Connection {
         line
     }
 
-    fn append(&mut self, length: u64, reply: &mut Vec<u8>) {
-        reply.reserve(length as usize);
-        self.stream.by_ref().take(length).read_to_end(reply).unwrap();
+    fn pass_on(&mut self, mut length: usize, take: &mut impl FnMut(&[u8])) {
+        while length > 0 {
+            let buffer = self.stream.fill_buf().unwrap();
+            assert!(!buffer.is_empty(), "the server hung up");
+            let count = buffer.len().min(length);
+            take(&buffer[..count]);
+            self.stream.consume(count);
+            length -= count;
+        }
     }
 }

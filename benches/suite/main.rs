@@ -4,6 +4,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
+mod answers;
 mod baseline;
 mod calls;
 mod catalog;
@@ -43,6 +44,7 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "unions", needs_stores: true, run: unions::beside_one_store },
     Benchmark { name: "sources", needs_stores: true, run: unions::with_many_sources },
     Benchmark { name: "streaming", needs_stores: true, run: unions::streaming },
+    Benchmark { name: "answers", needs_stores: true, run: answers::run },
     Benchmark { name: "datasets", needs_stores: true, run: growth::datasets },
     Benchmark { name: "bulk", needs_stores: true, run: growth::bulk },
     Benchmark { name: "large", needs_stores: true, run: large::run },

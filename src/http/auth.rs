@@ -1,5 +1,6 @@
 //! Finds the principal behind a bearer token. The token goes to no store and into no log.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use axum::extract::FromRequestParts;
@@ -7,6 +8,7 @@ use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
@@ -97,7 +99,7 @@ async fn authenticate(
     if !registry.requires_token {
         return Ok(registry.local.clone());
     }
-    let token = bearer_token(headers).ok_or(TokenFault::Missing)?;
+    let token = &*token(headers).ok_or(TokenFault::Missing)?;
     if let Some(caller) = owner_of_token(token, &registry.principals) {
         return Ok(caller.clone());
     }
@@ -112,9 +114,18 @@ async fn authenticate(
     }
 }
 
-fn bearer_token(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    if scheme.eq_ignore_ascii_case("bearer") { Some(token.trim()) } else { None }
+/// A bearer token, or the password of Basic credentials, which are all that many SPARQL clients can
+/// send. No challenge offers Basic, so a browser never keeps them and sends them by itself.
+fn token(headers: &HeaderMap) -> Option<Cow<'_, str>> {
+    let (scheme, credentials) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("bearer") {
+        return Some(credentials.trim().into());
+    }
+    if !scheme.eq_ignore_ascii_case("basic") {
+        return None;
+    }
+    let pair = String::from_utf8(BASE64_STANDARD.decode(credentials.trim()).ok()?).ok()?;
+    Some(pair.split_once(':')?.1.to_owned().into())
 }
 
 /// Digests have one length, and every principal is compared, so the time that this takes tells

@@ -28,7 +28,7 @@ const HEAD_TIMEOUT: Duration = Duration::from_secs(20);
 /// A connection takes no new request after this long.
 const MAX_CONNECTION_AGE: Duration = Duration::from_secs(600);
 
-/// Its last reply then has this long, however steadily its client reads. A whole answer may need it.
+/// Its last reply, which may be a whole answer, is then cut after this long.
 const MAX_LAST_REPLY_TIME: Duration = Duration::from_secs(3600);
 
 const ACCEPT_RETRY_PAUSE: Duration = Duration::from_millis(100);

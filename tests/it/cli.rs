@@ -42,6 +42,54 @@ async fn run(arguments: &[&str], variables: &[(&str, &str)], files: &[(&str, &st
 }
 
 #[tokio::test]
+async fn query_prints_a_whole_answer_in_the_format_that_is_asked_for() {
+    let data: String = (0..6_000).map(|row| format!("<urn:n:{row}> <urn:p> {row} .\n")).collect();
+    let select = "SELECT ?o { ?s ?p ?o } ORDER BY ?o";
+    let files = [("d.ttl", &*data), ("q.rq", &format!("\u{FEFF}{select}"))];
+    let query = async |words: &[&str]| {
+        run(&[&["query", "--data", "d.ttl"], words].concat(), &[], &files).await
+    };
+
+    let json = query(&["@q.rq"]).await.json();
+    assert_eq!(json["results"]["bindings"][5_999]["o"]["value"], "5999");
+    let csv = query(&["--format", "csv", "--dataset", "default", select]).await;
+    assert_eq!((csv.status, csv.out.lines().count(), csv.err.as_str()), (0, 6_001, ""));
+    let table = query(&["--format", "table", &format!("{select} LIMIT 2")]).await;
+    assert_eq!(table.out, "?o\n──\n0\n1\n(2 rows)\n");
+    assert_eq!(query(&["--format", "table", "ASK {}"]).await.out, "true\n");
+    let graph = query(&["CONSTRUCT WHERE { ?s ?p 7 }"]).await;
+    assert_eq!(graph.out, "<urn:n:7> <urn:p> 7 .\n");
+
+    for (words, status, message) in [
+        (&["SELECT {"][..], 1, "line 1"),
+        (&["DROP ALL"], 1, "update"),
+        (&["--dataset", "other", select], 1, "other"),
+        (&["--format", "turtle", select], 1, "csv"),
+        (&["--format", "excel", select], 2, "csv"),
+    ] {
+        let refused = query(words).await;
+        assert_eq!((refused.status, refused.out.as_str()), (status, ""), "{words:?}");
+        assert!(refused.err.contains(message), "{}", refused.err);
+    }
+}
+
+#[tokio::test]
+async fn query_fails_if_its_answer_breaks_off() {
+    let store = Script::always(Reply::Stream {
+        media_type: "application/sparql-results+json",
+        head: r#"{"head":{"vars":["x"]},"results":{"bindings":["#.into(),
+        piece: r#"{"x":{"type":"literal","value":"one of many rows"}},"#.repeat(100),
+        times: 200,
+    })
+    .await;
+    let words = ["query", "--endpoint", &store.url, "--format", "table", "SELECT ?x {}"];
+    let broken = run(&words, &[], &[]).await;
+    assert_eq!(broken.status, 1);
+    assert!(broken.err.contains("the reply is broken"), "{}", broken.err);
+    assert!(!broken.out.contains("rows)"));
+}
+
+#[tokio::test]
 async fn call_prints_the_result_and_exits_by_its_outcome() {
     // A config.toml in the working directory is not looked at.
     let files = [("q.rq", "\u{FEFF}ASK { ?s a om:Table }"), ("config.toml", "broken")];

@@ -50,6 +50,7 @@ mod oauth;
 mod paging;
 mod persist;
 mod prefixes;
+mod protocol;
 mod published;
 mod reaching;
 mod real_joins;

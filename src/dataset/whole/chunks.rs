@@ -24,8 +24,10 @@ pub fn channel() -> (ChunkWriter, Receiver<Bytes>) {
 impl ChunkWriter {
     /// Sends a document that is at hand as one chunk.
     pub async fn send(self, document: Bytes) {
-        // A receiver that has gone has no use for it.
-        self.sender.send(document).await.ok();
+        if !document.is_empty() {
+            // A receiver that has gone has no use for it.
+            self.sender.send(document).await.ok();
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use bytes::Bytes;
 use itertools::Itertools;
 
 use super::querying::first_page;
@@ -40,18 +41,21 @@ pub async fn to_outlet(
         return Err(Code::NotAcceptable.error(message, hint));
     };
     let mut answer = whole_answer(request, queried, query, format).await?;
+    let send = |bytes| outlet.send(Chunk { bytes, format, warning: request.context.warning() });
     let mut total_bytes = 0;
-    loop {
-        match answer.next().await? {
-            Piece::Chunk(bytes) => {
-                total_bytes += bytes.len() as u64;
-                outlet.send(Chunk { bytes, format, warning: request.context.warning() }).await?;
-            }
-            Piece::End(count) => {
-                return Ok(Delivered { format, count, bytes: total_bytes, path: None });
-            }
-        }
+    let count = loop {
+        let bytes = match answer.next().await? {
+            Piece::Chunk(bytes) => bytes,
+            Piece::End(count) => break count,
+        };
+        total_bytes += bytes.len() as u64;
+        send(bytes).await?;
+    };
+    // An empty document has a format too.
+    if total_bytes == 0 {
+        send(Bytes::new()).await?;
     }
+    Ok(Delivered { format, count, bytes: total_bytes, path: None })
 }
 
 /// Writes a new file. It appears only once the answer is whole.
