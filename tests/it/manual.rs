@@ -79,11 +79,12 @@ async fn commands_succeed_and_print_what_is_shown() {
         assert!(!output.contains("\"diagnosis\""), "an example finds nothing: {output}");
     }
     for block in blocks("console", &store) {
-        let (line, shown) =
-            block.strip_prefix("$ ").and_then(|block| block.split_once("\n{")).unwrap();
-        let [shown, printed] =
-            [format!("{{{shown}"), shell(line).await].map(|json| json.parse::<Value>().unwrap());
-        assert_eq!(shown, printed);
+        let (line, shown) = block.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
+        let printed = shell(line).await;
+        match shown.parse::<Value>() {
+            Ok(shown) => assert_eq!(shown, printed.parse::<Value>().unwrap()),
+            Err(_) => assert_eq!(shown, printed),
+        }
     }
 }
 
