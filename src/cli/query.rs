@@ -1,6 +1,7 @@
 //! `sparqlmux query`
 
 use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -23,6 +24,10 @@ pub async fn run(
     dataset: Option<String>,
     format: Option<&str>,
 ) -> Result<ExitCode, Failure> {
+    if query == "-" || Path::new(query).is_file() {
+        let advice = "to read the query from a file, write @FILE, or @/dev/stdin for a pipe";
+        return Err(Failure::Usage(advice.into()));
+    }
     let mut arguments = Map::new();
     arguments.insert("query".into(), read_value(query)?.into());
     arguments.insert("dataset".into(), dataset.into());

@@ -73,7 +73,6 @@ impl Tool for SparqlQuery {
         let text = request.scoped(&arguments.query, Scope::put_into_query).await?;
         let query = check(&queried, &text, &[]).await?;
         let form = query.form();
-        let asked = arguments.format.map(|asked| suitable_format(form, asked, request));
         queried.inference_level = arguments.inference_level;
         if arguments.explain.0 {
             return explain(request, queried, query).await;
@@ -81,9 +80,10 @@ impl Tool for SparqlQuery {
         let output = if let Some(outlet) = &request.direct.outlet {
             Output::of_whole(form, Box::pin(to_outlet(request, queried, &query, outlet)).await?)
         } else if let Some(name) = arguments.output_file {
-            Output::of_whole(form, Box::pin(to_file(request, queried, &query, name, asked)).await?)
+            let writing = to_file(request, queried, &query, name, arguments.format);
+            Output::of_whole(form, Box::pin(writing).await?)
         } else {
-            let format = asked.unwrap_or(usual_format(form));
+            let format = format_of_page(form, arguments.format, request);
             let answered = answer(request, queried, &query, format.into(), None).await?;
             Output::of_page(request, form, format, answered)
         };
@@ -123,20 +123,17 @@ impl Output {
     }
 }
 
-fn usual_format(form: Form) -> AnswerFormat {
-    if form.gives_graph() {
+/// The format that was asked for, unless it cannot hold the answer to this form of query.
+fn format_of_page(form: Form, asked: Option<AnswerFormat>, request: &Request) -> AnswerFormat {
+    let usual = if form.gives_graph() {
         AnswerFormat::Graph(GraphFormat::Turtle)
     } else {
         AnswerFormat::Table(TableFormat::Json)
-    }
-}
-
-/// The format that was asked for, unless it cannot hold the answer to this form of query.
-fn suitable_format(form: Form, asked: AnswerFormat, request: &Request) -> AnswerFormat {
+    };
+    let Some(asked) = asked else { return usual };
     if asked.is_for_graphs() == form.gives_graph() {
         return asked;
     }
-    let usual = usual_format(form);
     request.warn(format!(
         "The answer to {form} cannot be written as {}, so it is {}.",
         asked.name(),

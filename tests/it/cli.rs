@@ -66,6 +66,7 @@ async fn query_prints_a_whole_answer_in_the_format_that_is_asked_for() {
         (&["--dataset", "other", select], 1, "other"),
         (&["--format", "turtle", select], 1, "csv"),
         (&["--format", "excel", select], 2, "csv"),
+        (&["--format", "csv", "q.rq"], 2, "@FILE"),
     ] {
         let refused = query(words).await;
         assert_eq!((refused.status, refused.out.as_str()), (status, ""), "{words:?}");

@@ -5,6 +5,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use oxrdf::Literal;
 use parking_lot::Mutex;
 
 use super::chunks::ChunkWriter;
@@ -13,7 +14,7 @@ use crate::cpu;
 use crate::dataset::reader::{Feed, Reader};
 use crate::error::{Code, Error, Result};
 use crate::rdf::{AnswerFormat, AnswerWriter, ESCAPED_IRI, Item, Page, Prefixes, Sink};
-use crate::sparql::{CheckedQuery, Form, Slice};
+use crate::sparql::{CheckedQuery, Slice, sparql};
 use crate::store::Ending;
 
 /// The limits on rows that stores are configured with. Outside them, a further request is not
@@ -58,21 +59,40 @@ impl Replies {
         Ok(written)
     }
 
-    /// Whether a store of which nothing is known has more rows than the `count` that it gave.
+    /// Whether a store of which nothing is known has stopped at `count` rows or triples.
     pub async fn is_cut_silently(&self, count: u64) -> Result<bool> {
-        let is_suspect = self.query.form() == Form::Select
-            && self.query.limit() != Some(count)
-            && LIKELY_CAPS.contains(&count)
-            && self.reader.dialect().may_have_cut_at(count);
-        if !is_suspect {
+        if !LIKELY_CAPS.contains(&count) || !self.reader.dialect().may_have_cut_at(count) {
             return Ok(false);
         }
-        let next_row = Slice { offset: count, limit: Some(1), break_ties: false };
-        let rows = Arc::new(Mutex::new(RowCounter(0)));
-        self.feed(next_row, Vec::new(), rows.clone()).await?;
-        // A store that gives more than it was asked for has not skipped the others either.
-        let has_next_row = rows.lock().0 == 1;
-        Ok(has_next_row)
+        if self.query.form().gives_graph() {
+            return self.caps_at(count).await;
+        }
+        if self.query.limit() == Some(count) {
+            return Ok(false);
+        }
+        // A store that gives more than the one row has not skipped the others either.
+        Ok(self.count_rows(self.query.clone(), count, 1).await? == 1)
+    }
+
+    /// A graph has no next row to ask for, so this asks for one row more of a made-up table. A
+    /// store that cannot give that table has shown no limit.
+    async fn caps_at(&self, count: u64) -> Result<bool> {
+        let numbers: Vec<_> = (0..=count.isqrt()).map(Literal::from).collect();
+        let table = sparql!("SELECT * { VALUES ?a { $numbers } VALUES ?b { $numbers } }", numbers);
+        match self.count_rows(self.reader.check(&table).await?, 0, count + 1).await {
+            Err(error) if error.code == Code::StoreError => Ok(false),
+            rows => Ok(rows? == count),
+        }
+    }
+
+    /// The number of rows that the store gives for a slice. It stops at one more than the `limit`.
+    async fn count_rows(&self, query: Arc<CheckedQuery>, offset: u64, limit: u64) -> Result<u64> {
+        let slice = Slice { offset, limit: Some(limit), break_ties: false };
+        let counter = Arc::new(Mutex::new(RowCounter { rows: 0, limit }));
+        let sink = counter.clone();
+        self.reader.feed(Feed { query, slice, exact_columns: Vec::new(), sink }).await?;
+        let rows = counter.lock().rows;
+        Ok(rows)
     }
 
     async fn rounds_numbers(&self, first_page: &Page) -> Result<bool> {
@@ -103,9 +123,6 @@ impl Replies {
                 continue;
             }
             let written = sink.lock().written;
-            if ending == Ending::Capped && self.query.form() != Form::Select {
-                return Err(capped("a graph cannot be read on", "Ask for the same with a SELECT"));
-            }
             // A store also reports its cap when the answer just reaches it, which the next reply
             // then shows. One that has cut a reply without a sign may cut the next as well.
             let may_go_on = match ending {
@@ -113,6 +130,9 @@ impl Replies {
                 Ending::Complete if before > 0 => self.reader.dialect().may_cut_silently,
                 Ending::Complete => self.is_cut_silently(written).await?,
             };
+            if may_go_on && self.query.form().gives_graph() {
+                return Err(capped("a graph cannot be read on", "Ask for the same with a SELECT"));
+            }
             if written == before && ending == Ending::Capped {
                 return Err(capped("that is too low to read on", "Ask for fewer rows"));
             }
@@ -128,30 +148,24 @@ impl Replies {
         let limit = if offset > 0 { Some(Slice::MAX_LIMIT) } else { None };
         let exact_columns = sink.lock().exact_columns.iter().flatten().copied().collect();
         let slice = Slice { offset, limit, break_ties };
-        let ending = self.feed(slice, exact_columns, sink.clone()).await?;
+        let feed = Feed { query: self.query.clone(), slice, exact_columns, sink: sink.clone() };
+        let ending = self.reader.feed(feed).await?;
         sink.lock().confirm_overlap()?;
         Ok(ending)
     }
-
-    async fn feed(
-        &self,
-        slice: Slice,
-        exact_columns: Vec<usize>,
-        sink: Arc<Mutex<dyn Sink>>,
-    ) -> Result<Ending> {
-        self.reader.feed(Feed { query: self.query.clone(), slice, exact_columns, sink }).await
-    }
 }
 
-/// Counts up to two rows.
-struct RowCounter(u64);
+struct RowCounter {
+    rows: u64,
+    limit: u64,
+}
 
 impl Sink for RowCounter {
     fn accept(&mut self, item: Item) -> Result<ControlFlow<()>> {
         if let Item::Row(_) = item {
-            self.0 += 1;
+            self.rows += 1;
         }
-        Ok(if self.0 > 1 { Break(()) } else { Continue(()) })
+        Ok(if self.rows > self.limit { Break(()) } else { Continue(()) })
     }
 }
 

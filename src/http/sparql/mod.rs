@@ -61,7 +61,7 @@ async fn serve(
     };
     drop(body);
 
-    let Operation { kind, arguments, scope } = operation;
+    let Operation { kind, mut arguments, scope } = operation;
     if kind == Kind::Query {
         let formats = accept::formats(&head.headers);
         let download = site.router.download(caller, arguments, scope, formats);
@@ -70,6 +70,12 @@ async fn serve(
     // A form needs no preflight, and without principals a page needs nothing but the address.
     if origin::is_from_elsewhere(&head.headers) && !arrival.registry.requires_token {
         return Ok(refusal::forbidden(&arrival, None, FOREIGN_WRITE_REFUSAL));
+    }
+    // A tool's write must name its dataset. Here the URL does: it is the one that queries read.
+    if !arguments.contains_key("dataset")
+        && let Some(default) = arrival.registry.dataset_to_read(None, &caller)
+    {
+        arguments.insert("dataset".into(), default.name.as_str().into());
     }
     Ok(reply::of_call(site.router.update(&caller, arguments, scope).await))
 }

@@ -1,7 +1,7 @@
 //! Reads a request as a [query](https://www.w3.org/TR/sparql11-protocol/#query-operation) or an
 //! [update](https://www.w3.org/TR/sparql11-protocol/#update-operation).
 
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
@@ -10,7 +10,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use crate::http::reply;
-use crate::rdf::media_type_essence;
+use crate::rdf::{media_type_essence, parse_boolean};
 use crate::sparql::Scope;
 use crate::text::clip;
 
@@ -80,6 +80,10 @@ impl Operation {
             (Kind::Query, "named-graph-uri") | (Kind::Update, "using-named-graph-uri") => {
                 self.scope.named_graphs.extend(graph(&name, value)?);
             }
+            // A tool would take a blank one for none, and write.
+            (Kind::Update, "dry_run") if parse_boolean(&value.to_lowercase()).is_none() => {
+                return Err(Malformed::new("Give `dry_run` the value true or false."));
+            }
             (Kind::Query, "query" | "dataset" | "datasets" | "inferenceLevel" | "fresh")
             | (Kind::Update, "update" | "dataset" | "dry_run" | "expect_removed") => {
                 if self.arguments.insert(name.clone(), value.into()).is_some() {
@@ -92,7 +96,8 @@ impl Operation {
                      `named-graph-uri`."
                 )));
             }
-            (Kind::Update, _) if !value.is_empty() && !IGNORED_PARAMETERS.contains(&&*name) => {
+            (Kind::Update, "default-graph-uri" | "named-graph-uri") if value.is_empty() => {}
+            (Kind::Update, _) if !IGNORED_PARAMETERS.contains(&&*name) => {
                 return Err(Malformed::new(format!(
                     "An update has no parameter `{}`. It takes `using-graph-uri`, \
                      `using-named-graph-uri`, `dry_run` and `expect_removed`.",
@@ -107,6 +112,10 @@ impl Operation {
 
 /// The parameters that the body of a POST stands for.
 fn read_body(head: &Parts, body: &[u8]) -> Result<Parameters, Malformed> {
+    if head.headers.get(CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
+        let message = "Send the request without a Content-Encoding.";
+        return Err(Malformed(StatusCode::UNSUPPORTED_MEDIA_TYPE, message.into()));
+    }
     let media_type = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
     let text = || str::from_utf8(body).map_err(|_| Malformed::not_utf8());
     match media_type_essence(media_type.unwrap_or_default()).as_str() {

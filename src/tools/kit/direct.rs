@@ -3,7 +3,6 @@
 use bytes::Bytes;
 use tokio::sync::mpsc::{self, Receiver, Sender};
 
-use crate::error::{Error, Result};
 use crate::rdf::AnswerFormat;
 use crate::sparql::Scope;
 
@@ -35,8 +34,10 @@ impl Outlet {
         (Self { formats, sender }, receiver)
     }
 
-    /// Waits until the receiver has room.
-    pub async fn send(&self, chunk: Chunk) -> Result<()> {
-        self.sender.send(chunk).await.map_err(|_| Error::internal("the caller has left"))
+    /// Waits until the receiver has room. If that has gone, the call is about to be cancelled.
+    pub async fn send(&self, chunk: Chunk) {
+        if self.sender.send(chunk).await.is_err() {
+            std::future::pending().await
+        }
     }
 }

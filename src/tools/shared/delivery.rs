@@ -49,11 +49,11 @@ pub async fn to_outlet(
             Piece::End(count) => break count,
         };
         total_bytes += bytes.len() as u64;
-        send(bytes).await?;
+        send(bytes).await;
     };
     // An empty document has a format too.
     if total_bytes == 0 {
-        send(Bytes::new()).await?;
+        send(Bytes::new()).await;
     }
     Ok(Delivered { format, count, bytes: total_bytes, path: None })
 }
@@ -110,8 +110,10 @@ fn suited_to(
     formats.filter(move |format| format.is_for_graphs() == form.gives_graph())
 }
 
-/// The format that the file's extension names, which must agree with any that was `asked` for.
+/// The format that the file's extension names, which must agree with the one that was `asked`
+/// for, if that suits the form.
 fn format_of_file(form: Form, name: &str, asked: Option<AnswerFormat>) -> Result<AnswerFormat> {
+    let asked = suited_to(form, asked.into_iter()).next();
     let candidates: Vec<_> = match asked {
         Some(format) => vec![format],
         None => suited_to(form, AnswerFormat::all()).collect(),

@@ -41,6 +41,7 @@ async fn only_a_new_file_of_an_answers_kind_under_the_root_is_written() {
         ("run.sh", None, "invalid_argument", ".csv"),
         ("a.ttl", None, "invalid_argument", ".json"),
         ("a.csv", Some("json"), "invalid_argument", ".srj"),
+        ("a.tsv", Some("table"), "invalid_argument", ".table"),
         ("../a.csv", None, "forbidden", ""),
     ] {
         let arguments = json!({ "query": VALUES, "output_file": name, "format": format });

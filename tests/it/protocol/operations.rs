@@ -119,6 +119,9 @@ async fn a_request_that_is_unclear_is_refused_and_writes_nothing() {
         ),
         (post(&site, "/sparql", &[("update", INSERT), ("using-graph-uri", injection)]), 400, "IRI"),
         (post(&site, "/sparql/d", &[("update", INSERT), ("dataset", "e")]), 400, "only once"),
+        (post(&site, "/sparql?dry_run", &[("update", INSERT)]), 400, "true or false"),
+        (post(&site, "/sparql?dryrun", &[("update", INSERT)]), 400, "`dry_run`"),
+        (form("update=CLEAR+ALL").header("Content-Encoding", "gzip"), 415, "Encoding"),
         (post(&site, "/sparql/e", &[("update", INSERT)]), 404, "unknown_dataset"),
         (form("update=INSERT+DATA+{<urn:a>+<urn:b>+'caf%E9'}"), 400, "UTF-8"),
         (site.client.delete(format!("{}/sparql", site.url)), 405, "POST"),
@@ -129,6 +132,17 @@ async fn a_request_that_is_unclear_is_refused_and_writes_nothing() {
         assert!(given == status && text.contains(words), "{words}: {given} {text}");
     }
     assert!(lines(&site, "/sparql", ALL).await.is_empty());
+}
+
+#[tokio::test]
+async fn an_update_without_a_name_goes_where_such_queries_go() {
+    let table = |name| format!("[datasets.{name}]\nkind = 'embedded'\nwritable = true\n");
+    let site =
+        Site::start(&format!("default_dataset = 'b'\n{}{}", table("a"), table("b")), &[]).await;
+    body(post(&site, "/sparql", &[("update", INSERT)]).send().await.unwrap()).await;
+    for (path, rows) in [("/sparql", 1), ("/sparql/a", 0), ("/sparql/b", 1)] {
+        assert_eq!(lines(&site, path, ALL).await.len(), rows, "{path}");
+    }
 }
 
 #[tokio::test]

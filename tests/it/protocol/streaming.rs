@@ -89,8 +89,9 @@ async fn an_old_client_gets_no_large_answer_whose_cut_would_not_show() {
 async fn the_store_is_read_at_the_clients_pace_and_left_when_the_client_leaves() {
     let store = Script::always(unfinished(100 << 20)).await;
     // The client's pause is longer than the timeout, which is for the store.
-    let site =
-        in_front_of(&store, "timeout_s = 5\n[limits]\nconcurrent = 1\nqueue_wait_s = 1").await;
+    let settings = "timeout_s = 5\n[limits]\nconcurrent = 1\nqueue_wait_s = 1\n\
+                    [http]\naudit_log = 'audit.jsonl'";
+    let site = in_front_of(&store, settings).await;
     let megabytes = || crate::harness::process::megabytes(site.process.id().unwrap(), "RssAnon");
     let mut response = ask(&site, "/sparql", QUERY, CSV).await;
     let at_start = megabytes();
@@ -107,6 +108,11 @@ async fn the_store_is_read_at_the_clients_pace_and_left_when_the_client_leaves()
     }
     drop(response);
     eventually("both requests were dropped", async || store.abandoned() == 2).await;
+    eventually("the call was logged as cancelled", async || {
+        let log = std::fs::read_to_string(site.folder.path().join("audit.jsonl")).unwrap();
+        log.contains(r#""outcome":"cancelled""#)
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -116,6 +122,20 @@ async fn an_answer_that_a_store_cuts_without_a_sign_is_read_to_its_end() {
         let site = in_front_of(&store, "").await;
         let expected: Vec<_> = (0..total).map(|row| row.to_string()).collect();
         assert!(lines(&site, "/sparql", QUERY).await == expected, "{total}");
+    }
+}
+
+#[tokio::test]
+async fn a_graph_that_a_store_cuts_without_a_sign_is_no_answer() {
+    for (cap, status) in [(1_000, 413), (5_000, 200)] {
+        let store = Script::start(move |request, _| match clause(&request.query(), "LIMIT") {
+            Some(limit) if request.query().contains("VALUES") => Reply::rows(0..limit.min(cap)),
+            _ => Reply::new(200, "text/turtle", numbers(1_000)),
+        })
+        .await;
+        let site = in_front_of(&store, "").await;
+        let response = ask(&site, "/sparql", "CONSTRUCT WHERE { ?s ?p ?o }", "text/turtle").await;
+        assert_eq!(response.status(), status);
     }
 }
 
