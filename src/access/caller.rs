@@ -1,69 +1,38 @@
-//! A principal with its rights and its calls in progress.
+//! Someone who calls, with their rights and their calls in progress.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::SemaphorePermit;
 
 use super::lanes::{Lanes, too_many_calls};
-use super::rate::Rate;
-use crate::config::{DatasetConfig, DatasetName, Principal};
+use super::rights::{Right, Rights};
+use super::usage::Usage;
+use crate::config::{DatasetConfig, DatasetName, Principal, SUBJECT_PREFIX};
 use crate::error::Result;
 
-/// One principal's calls in progress, on all datasets.
-const MAX_CALLS: usize = 2048;
-/// Those on the same datasets. It is below what may wait on one, so there is room for the others.
-const MAX_CALLS_IN_LANE: usize = 512;
-/// The same for the only caller that there is.
-const MAX_LOCAL_CALLS_IN_LANE: usize = 2048;
-/// One principal's large requests that are read at a time.
-const MAX_UPLOADS: usize = 4;
+pub(super) const LOCAL_NAME: &str = "local";
 
 pub struct Caller {
+    /// What logs call it.
     pub name: Arc<str>,
-    pub rights: Principal,
-    /// It is one of `[principals]`. Otherwise it is the only caller there is, and needs no share.
+    /// The key for whatever is kept for it. It is a principal's name, or else a token's subject
+    /// after a prefix that no such name has.
+    pub id: Arc<str>,
+    pub rights: Rights,
+    /// `[principals]` lets it in. Otherwise it is the only caller there is, and needs no share.
     pub is_configured: bool,
     /// No list of tools holds it back.
     pub has_every_tool: bool,
-    usage: Arc<Usage>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Right {
-    Read,
-    Write,
-}
-
-/// What a principal has in use. It outlives a reload.
-struct Usage {
-    calls: Semaphore,
-    uploads: Semaphore,
-    lanes: Lanes,
-    rate: Rate,
-}
-
-impl Usage {
-    fn new(max_calls_in_lane: usize) -> Arc<Self> {
-        Arc::new(Self {
-            calls: Semaphore::new(MAX_CALLS),
-            uploads: Semaphore::new(MAX_UPLOADS),
-            lanes: Lanes::new(max_calls_in_lane),
-            rate: Rate::default(),
-        })
-    }
+    pub(super) usage: Arc<Usage>,
 }
 
 impl Caller {
     /// The caller on stdio, on the command line, or on a loopback listener without principals.
     pub fn local() -> Self {
-        Self {
-            name: "local".into(),
-            rights: Principal::administrator(),
-            is_configured: false,
-            has_every_tool: false,
-            usage: Usage::new(MAX_LOCAL_CALLS_IN_LANE),
-        }
+        let rights = Rights::of(vec![Arc::new(Principal::administrator())]);
+        let caller = Self::new(LOCAL_NAME.into(), rights, Usage::of_sole_caller());
+        Self { is_configured: false, ..caller }
     }
 
     /// The caller that tries out a configuration's queries for its operator.
@@ -71,20 +40,42 @@ impl Caller {
         Self { has_every_tool: true, ..Self::local() }
     }
 
-    /// A configured principal. It goes on with the usage of the one that it was before a reload.
-    pub fn principal(name: &str, rights: Principal, predecessor: Option<&Self>) -> Self {
-        let usage = match predecessor {
-            Some(old) => old.usage.clone(),
-            None => Usage::new(MAX_CALLS_IN_LANE),
-        };
-        Self { name: name.into(), rights, is_configured: true, has_every_tool: false, usage }
+    pub(super) fn new(id: Arc<str>, rights: Rights, usage: Arc<Usage>) -> Self {
+        Self { name: id.clone(), id, rights, is_configured: true, has_every_tool: false, usage }
+    }
+
+    /// The same caller, with the same limits.
+    pub(super) fn with_rights(&self, rights: Rights) -> Arc<Self> {
+        Arc::new(Self {
+            name: self.name.clone(),
+            id: self.id.clone(),
+            rights,
+            usage: self.usage.clone(),
+            ..*self
+        })
+    }
+
+    /// The same caller, with the datasets and files of only those principals that pass `acts`.
+    pub fn acting_as(self: &Arc<Self>, acts: impl Fn(&Principal) -> bool) -> Arc<Self> {
+        match self.rights.narrowed(acts) {
+            Some(rights) => self.with_rights(rights),
+            None => self.clone(),
+        }
+    }
+
+    /// Whether it has no principal of its own, and is let in by its groups alone.
+    pub fn is_group_member(&self) -> bool {
+        self.id.starts_with(SUBJECT_PREFIX)
+    }
+
+    /// The table of the configuration in which the operator can give it more, for a hint.
+    pub fn table(&self) -> String {
+        let name = if self.is_group_member() { "NAME" } else { &self.name };
+        format!("principals.{name}")
     }
 
     pub fn may(&self, right: Right, name: &DatasetName, dataset: &DatasetConfig) -> bool {
-        match right {
-            Right::Read => self.rights.may_read(name, dataset),
-            Right::Write => self.rights.may_write(name, dataset),
-        }
+        self.rights.may(right, name, dataset)
     }
 
     /// Lets a call begin, or fails with `busy`. The permit is to be held until the call ends.

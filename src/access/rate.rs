@@ -1,7 +1,7 @@
 //! One principal's `http.calls_per_minute`.
 
 use std::num::NonZeroU32;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use governor::clock::Clock;
 use governor::middleware::NoOpMiddleware;
@@ -13,9 +13,15 @@ use crate::error::{Code, Result};
 
 type Limiter = RateLimiter<NotKeyed, InMemoryState, TokioClock, NoOpMiddleware<Instant>>;
 
-/// A limiter with the limit that it was made for, which a reload may change.
 #[derive(Default)]
-pub struct Rate(Mutex<Option<(NonZeroU32, Limiter)>>);
+pub struct Rate(Mutex<Option<Allowance>>);
+
+struct Allowance {
+    /// The limit that the limiter was made for, which a reload may change.
+    per_minute: NonZeroU32,
+    limiter: Limiter,
+    last_call: Instant,
+}
 
 /// The clock that deadlines go by too.
 struct TokioClock;
@@ -32,16 +38,27 @@ impl Rate {
     /// Fails with `busy`, and the time to wait, if the minute's calls are used up.
     pub fn count_call(&self, per_minute: NonZeroU32) -> Result<()> {
         let mut current = self.0.lock();
-        current.take_if(|(limit, _)| *limit != per_minute);
-        let (_, limiter) = current.get_or_insert_with(|| {
-            (per_minute, Limiter::direct_with_clock(Quota::per_minute(per_minute), TokioClock))
+        let now = TokioClock.now();
+        current.take_if(|allowance| allowance.per_minute != per_minute);
+        let allowance = current.get_or_insert_with(|| Allowance {
+            per_minute,
+            limiter: Limiter::direct_with_clock(Quota::per_minute(per_minute), TokioClock),
+            last_call: now,
         });
-        let Err(refusal) = limiter.check() else { return Ok(()) };
-        let seconds = refusal.wait_time_from(TokioClock.now()).as_secs() + 1;
+        allowance.last_call = now;
+        let Err(refusal) = allowance.limiter.check() else { return Ok(()) };
+        let seconds = refusal.wait_time_from(now).as_secs() + 1;
         let message = format!("you have made {per_minute} calls within a minute");
         let hint =
             format!("Try again in {seconds} s. The operator can raise `http.calls_per_minute`.");
         Err(Code::Busy.error(message, hint).with("retry_after_s", seconds))
+    }
+
+    /// Whether no earlier call counts any more.
+    pub fn has_refilled(&self) -> bool {
+        let current = self.0.lock();
+        let Some(allowance) = &*current else { return true };
+        TokioClock.now() - allowance.last_call >= Duration::from_secs(60)
     }
 }
 

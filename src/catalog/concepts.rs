@@ -26,6 +26,13 @@ pub struct Candidates {
     pub is_cut: bool,
 }
 
+/// The concepts that one asset leads to.
+pub struct Concepts {
+    pub entities: Vec<Entity>,
+    /// There are more.
+    pub is_cut: bool,
+}
+
 /// For each concept, the assets that have it as a term or that it applies to. A column stands for
 /// its table.
 pub async fn candidate_assets(reader: &Reader, concepts: &[&Reference]) -> Result<Vec<Candidates>> {
@@ -52,16 +59,16 @@ async fn candidates_of(reader: &Reader, concept: &Reference) -> Result<Candidate
 }
 
 /// The glossary terms of an asset and of its columns, and the metrics that apply to it.
-pub async fn concepts_of(reader: &Reader, asset: &Entity) -> Result<Vec<Entity>> {
+pub async fn concepts_of(reader: &Reader, asset: &Entity) -> Result<Concepts> {
     let iri = &asset.reference.iri;
     let pattern = sparql!("?other om:appliedTo $iri . ?other a om:Metric", iri);
-    let (metrics, _) = linked(reader, iri, vec![pattern]).await?;
+    let (metrics, is_cut) = linked(reader, iri, vec![pattern]).await?;
     let tags = asset.linked(Link::Tag).chain(asset.column_tags());
     let terms = tags.filter(|tag| tag.entity_type.is("glossaryTerm")).map(|term| term.iri.clone());
     let iris = terms.chain(metrics.into_iter().sorted()).unique().collect_vec();
     let mut concepts = entities(reader, &iris, Detail::Summary).await?;
     concepts.retain(|concept| !concept.reference.is_deleted && !concept.is_unapproved());
-    Ok(concepts)
+    Ok(Concepts { entities: concepts, is_cut })
 }
 
 /// The first nodes that have a tag or a term, and whether there are more.

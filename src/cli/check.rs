@@ -55,6 +55,10 @@ pub async fn run(router: &Router) -> Result<ExitCode, Failure> {
     for overlap in &overlaps {
         print_line(overlap)?;
     }
+    // A configuration with any other would not have been loaded.
+    if registry.config.http.tls.is_some() {
+        print_line("The TLS certificate and its key match.")?;
+    }
     match registry.check_redis().await {
         Some(Ok(())) => print_line("Redis is up.")?,
         Some(Err(reason)) => {

@@ -57,7 +57,8 @@ async fn serve(
     if let Some(address) = address {
         let listener = listen(address)
             .map_err(|cause| Failure::Usage(format!("cannot listen on {address}: {cause}")))?;
-        eprintln!("sparqlmux is listening on http://{}/mcp", listener.local_addr()?);
+        let scheme = router.registry().config.http.scheme();
+        eprintln!("sparqlmux is listening on {scheme}://{}/mcp", listener.local_addr()?);
         http::serve(router.clone(), listener, stop.clone()).await?;
     } else {
         if io::stdin().is_terminal() {

@@ -1,10 +1,13 @@
 //! How sparqlmux logs in to a store.
 
 use std::fmt;
+use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use url::Url;
+
+use super::text_file::read_decoded;
 
 /// The `auth` table. It names environment variables, so that the file holds no secret.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -68,6 +71,26 @@ impl Secret {
         } else {
             Err(format!("`{key}` must name an environment variable that is set"))
         }
+    }
+
+    /// The bearer token in the file that the setting `key` names. No error quotes the path, since
+    /// the token itself may have been put in its place.
+    pub(super) fn read_token_file(key: &str, path: &Path) -> Result<Self, String> {
+        let bytes = read_decoded(path).map_err(|cause| {
+            format!(
+                "`{key}` names a file that cannot be read: {cause}. A relative path starts at the \
+                 configuration's folder"
+            )
+        })?;
+        let token = Self(String::from_utf8_lossy(&bytes).into_owned()).trimmed();
+        if token.0.is_empty() {
+            return Err(format!("`{key}` names an empty file. Put the token in it"));
+        }
+        // No header could carry anything else.
+        if !token.0.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ') {
+            return Err(format!("`{key}` must name a file with just the token: one line of ASCII"));
+        }
+        Ok(token)
     }
 
     pub(super) fn trimmed(self) -> Self {

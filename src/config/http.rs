@@ -1,9 +1,11 @@
 //! The table `[http]`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use url::Url;
+
+use super::tls::{Tls, TlsKeys};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -16,10 +18,29 @@ pub struct Http {
     pub calls_per_minute: usize,
     pub audit_log: Option<PathBuf>,
     pub oauth: Option<OAuth>,
+    /// The table as it is written. Loading empties this into [`Self::tls`].
+    #[serde(rename = "tls")]
+    tls_keys: Option<TlsKeys>,
+    /// `None` if the server speaks plain HTTP.
+    #[serde(skip)]
+    pub tls: Option<Tls>,
 }
 
 impl Http {
-    pub(super) fn check(&self) -> Result<(), String> {
+    /// The scheme that the server itself speaks.
+    pub fn scheme(&self) -> &'static str {
+        if self.tls.is_some() { "https" } else { "http" }
+    }
+
+    /// Checks the keys, and reads the files for TLS, whose relative paths start at `folder`.
+    pub(super) fn settle(&mut self, folder: &Path) -> Result<(), String> {
+        if let Some(keys) = self.tls_keys.take() {
+            self.tls = Some(keys.settle(folder)?);
+        }
+        self.check()
+    }
+
+    fn check(&self) -> Result<(), String> {
         if let Some(origin) = self.allowed_origins.iter().find(|origin| !is_origin(origin)) {
             return Err(format!(
                 "`http.allowed_origins` takes origins such as https://app.example, and `{origin}` \
@@ -56,6 +77,9 @@ pub struct OAuth {
     /// The claim of a token that is compared with each principal's `subject`.
     #[serde(default = "default_subject_claim")]
     pub subject_claim: String,
+    /// The name or the dotted path of the claim that is compared with each principal's `groups`.
+    #[serde(default = "default_groups_claim")]
+    pub groups_claim: String,
 }
 
 impl OAuth {
@@ -68,6 +92,10 @@ impl OAuth {
 
 fn default_subject_claim() -> String {
     "sub".into()
+}
+
+fn default_groups_claim() -> String {
+    "groups".into()
 }
 
 fn is_origin(text: &str) -> bool {

@@ -31,6 +31,7 @@ mod settle_union;
 #[cfg(test)]
 mod tests;
 mod text_file;
+mod tls;
 mod tools;
 
 use std::collections::BTreeMap;
@@ -56,7 +57,7 @@ pub use languages::Languages;
 pub use limits::{Limits, MIN_PAYLOAD_BYTES};
 pub use load::Source;
 pub use paths::{expand_home, log_of};
-pub use principal::Principal;
+pub use principal::{Principal, SUBJECT_PREFIX};
 pub use remote::RemoteConfig;
 pub use text_file::read_text;
 pub use tools::{ToolChoice, ToolSet, Tools};
@@ -98,8 +99,20 @@ impl Config {
         self.datasets
             .values()
             .flat_map(|dataset| dataset.inputs().chain(dataset.outputs()))
-            .chain(self.path.as_deref())
-            .chain(self.http.audit_log.as_deref())
+            .chain(self.own_files())
+    }
+
+    /// Those of them that belong to no dataset.
+    fn own_files(&self) -> impl Iterator<Item = &Path> {
+        let certificate = self.http.tls.as_ref().map(|tls| tls.certificate_path.as_path());
+        let files = [self.path.as_deref(), self.http.audit_log.as_deref(), certificate];
+        files.into_iter().flatten().chain(self.secret_files())
+    }
+
+    /// Those that hold a private key or a token.
+    pub fn secret_files(&self) -> impl Iterator<Item = &Path> {
+        let key = self.http.tls.as_ref().map(|tls| tls.key_path.as_path());
+        self.principals.values().filter_map(|principal| principal.token_file.as_deref()).chain(key)
     }
 
     /// Whether a caller over HTTP has to say who it is.

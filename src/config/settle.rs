@@ -15,8 +15,8 @@ impl Config {
         self.limits.check().map_err(ConfigError)?;
         self.check_allowlists().map_err(ConfigError)?;
         self.settle_files(folder).map_err(ConfigError)?;
-        self.settle_principals().map_err(ConfigError)?;
-        self.http.check().map_err(ConfigError)?;
+        self.settle_principals(folder).map_err(ConfigError)?;
+        self.http.settle(folder).map_err(ConfigError)?;
         if let Some(keys) = self.embeddings_keys.take() {
             self.embeddings = Some(keys.settle(folder).map_err(ConfigError)?);
         }
@@ -58,9 +58,9 @@ impl Config {
         Ok(())
     }
 
-    fn settle_principals(&mut self) -> Result<(), String> {
+    fn settle_principals(&mut self, folder: &Path) -> Result<(), String> {
         for (name, principal) in &mut self.principals {
-            principal.settle(name, self.http.oauth.as_ref())?;
+            principal.settle(name, self.http.oauth.as_ref(), folder)?;
             let unknown = principal.granted_names().find(|name| !self.datasets.contains_key(*name));
             if let Some(unknown) = unknown {
                 // Refusing it would let a removed dataset block the reload that revokes a token.
@@ -75,7 +75,7 @@ impl Config {
         let Some(persist) = dataset.persist() else { return Ok(()) };
         let log = paths::log_of(persist);
         let inputs = self.datasets.values().flat_map(DatasetConfig::inputs);
-        for path in inputs.chain(self.path.as_deref()).chain(self.http.audit_log.as_deref()) {
+        for path in inputs.chain(self.own_files()) {
             if is_same_file(persist, path) || is_same_file(&log, path) {
                 return Err(format!(
                     "`persist` would overwrite `{}`, which is an input or a log; give it a file \

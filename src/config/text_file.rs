@@ -19,7 +19,8 @@ pub fn read_text(path: &Path) -> Result<String, ConfigError> {
     })
 }
 
-fn read_decoded(path: &Path) -> io::Result<Vec<u8>> {
+/// The file's bytes, without a byte order mark, and in UTF-8 if it is marked as anything else.
+pub(super) fn read_decoded(path: &Path) -> io::Result<Vec<u8>> {
     let (_, mut reader) = decode(File::open(expand_home(path))?)?;
     let mut bytes = Vec::new();
     reader.read_to_end(&mut bytes)?;

@@ -29,6 +29,11 @@ impl Allowlist {
         Self { datasets, caller }
     }
 
+    /// What another caller may reach of the same datasets.
+    pub fn for_caller(&self, caller: Arc<Caller>) -> Self {
+        Self::new(self.datasets.clone(), caller)
+    }
+
     /// The dataset with this name, or without one the caller's default.
     pub fn dataset(&self, name: Option<&str>) -> Result<Arc<Dataset>> {
         self.datasets.resolve(name, Right::Read, &self.caller)
@@ -87,7 +92,7 @@ impl Allowlist {
         recall: Recall,
     ) -> Cursor {
         let mut hasher = DefaultHasher::new();
-        (&self.caller.name, query.text()).hash(&mut hasher);
+        (&self.caller.id, query.text()).hash(&mut hasher);
         let mut stable_labels = true;
         for dataset in self.sources(members, query) {
             dataset.name.hash(&mut hasher);

@@ -100,11 +100,8 @@ impl Reader {
         cache: CachePolicy,
     ) -> Self {
         let caller = &context.caller;
-        let ticket = if caller.is_configured {
-            Ticket::Principal(caller.name.clone())
-        } else {
-            Ticket::Sole
-        };
+        let ticket =
+            if caller.is_configured { Ticket::Principal(caller.id.clone()) } else { Ticket::Sole };
         Self {
             source: dataset.clone(),
             dataset,

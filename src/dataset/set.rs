@@ -155,8 +155,7 @@ impl Datasets {
         }
         if !may_read_members(caller, dataset) {
             let message = format!("you may not read every member of `{}`", dataset.name);
-            let hint =
-                format!("The operator can add its members to `principals.{}.read`.", caller.name);
+            let hint = format!("The operator can add its members to `{}.read`.", caller.table());
             return Err(Code::Forbidden.error(message, hint).with_remedy(Remedy::ListDatasets));
         }
         Ok(dataset.clone())
@@ -208,7 +207,7 @@ fn forbidden(right: Right, dataset: Option<&Dataset>, caller: &Caller) -> Error 
         Some(dataset) if dataset.settings.admin_only => {
             "The operator can change `admin_only`.".into()
         }
-        _ => format!("The operator can change `principals.{}.{verb}`.", caller.name),
+        _ => format!("The operator can change `{}.{verb}`.", caller.table()),
     };
     Code::Forbidden.error(message, hint).with_remedy(Remedy::ListDatasets)
 }

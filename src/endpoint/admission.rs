@@ -24,7 +24,8 @@ pub enum Ticket {
 
 pub struct Admission {
     slots: Arc<Semaphore>,
-    /// What each principal and each build may hold at a time.
+    /// What each principal and each build may hold at a time. The idle ones are dropped when
+    /// another is made, since groups let in any number of callers.
     shares: DashMap<Ticket, Arc<Semaphore>>,
     express_slot: Arc<Semaphore>,
     slot_count: usize,
@@ -92,6 +93,10 @@ impl Admission {
     }
 
     fn share(&self, ticket: &Ticket, size: usize) -> Arc<Semaphore> {
+        if let Some(share) = self.shares.get(ticket) {
+            return share.clone();
+        }
+        self.shares.retain(|_, share| Arc::strong_count(share) > 1);
         self.shares.entry(ticket.clone()).or_insert_with(|| Arc::new(Semaphore::new(size))).clone()
     }
 }

@@ -10,8 +10,8 @@ use oxrdf::BlankNode;
 use parking_lot::Mutex;
 use redis::aio::{ConnectionManager, ConnectionManagerConfig};
 use redis::{
-    Client, Cmd, ErrorKind, FromRedisValue, IntoConnectionInfo, ProtocolVersion, RedisError,
-    RedisResult,
+    Client, Cmd, ConnectionAddr, ConnectionInfo, ErrorKind, FromRedisValue, IntoConnectionInfo,
+    ProtocolVersion, RedisError, RedisResult,
 };
 use tokio::time::{Instant, timeout};
 
@@ -56,12 +56,18 @@ pub struct Restamp {
 impl Cluster {
     /// Does not connect yet.
     pub fn new(url: &Secret) -> Result<Self, &'static str> {
-        Self::open(url).map_err(|_| "`cluster.redis_url` must be a URL such as redis://HOST:PORT/")
+        const MALFORMED: &str =
+            "`cluster.redis_url` must be a URL such as redis://HOST:PORT/ or rediss://HOST:PORT/";
+        let address = url.expose().into_connection_info().map_err(|_| MALFORMED)?;
+        if let ConnectionAddr::TcpTls { insecure: true, .. } = address.addr() {
+            return Err("`cluster.redis_url` may not end in `#insecure`. To trust a private \
+                        authority, name its certificate in SSL_CERT_FILE");
+        }
+        Self::open(address).map_err(|_| MALFORMED)
     }
 
-    fn open(url: &Secret) -> RedisResult<Self> {
+    fn open(address: ConnectionInfo) -> RedisResult<Self> {
         // With RESP3 the manager would reconnect without a failed command to show it.
-        let address = url.expose().into_connection_info()?;
         let settings = address.redis_settings().clone().set_protocol(ProtocolVersion::RESP2);
         let client = Client::open(address.set_redis_settings(settings))?;
         let link = Link { manager: manager(&client)?, failures: 0, outage: None };
@@ -158,6 +164,13 @@ fn manager(client: &Client) -> RedisResult<ConnectionManager> {
 /// What follows "Redis" in a message.
 fn explain(error: &RedisError) -> String {
     const WRONG_PASSWORD: &str = "refuses the password in `cluster.redis_url`";
+    // The client passes on only the text of a failed handshake.
+    if let Some((_, reason)) = error.to_string().split_once("invalid peer certificate: ") {
+        return format!(
+            "has a certificate that is not trusted ({reason}); it must name the host of \
+             `cluster.redis_url`, and come from an authority of the system or of SSL_CERT_FILE"
+        );
+    }
     let cause = match error.code() {
         Some("READONLY") => {
             "is a read-only replica; give `cluster.redis_url` the primary's address"

@@ -7,8 +7,10 @@ use std::{env, io};
 
 use cap_std::fs::Dir;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use sha2::{Digest, Sha256};
 
-use crate::config::expand_home;
+use crate::access::Caller;
+use crate::config::{SUBJECT_PREFIX, expand_home};
 use crate::error::{Code, Error, Result};
 
 /// The folder of the root in which each principal has a folder of its own.
@@ -16,6 +18,8 @@ const PRINCIPALS_FOLDER: &str = "principals";
 /// The own folder of the caller on stdio or the command line. No principal's has an `@`.
 const OPERATOR_FOLDER: &str = "@operator";
 const ESCAPED_IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+/// How much of a subject shows in the name of its folder.
+const MAX_SHOWN_SUBJECT_CHARS: usize = 40;
 
 /// The files that one caller may name.
 #[derive(Debug, Clone)]
@@ -24,6 +28,8 @@ pub struct FileRoot {
     root: Option<PathBuf>,
     /// Files that the configuration names. No export lands on one.
     protected: Arc<[PathBuf]>,
+    /// Those of them that nobody reads either, since a parser's error would quote them.
+    secrets: Arc<[PathBuf]>,
     /// Where the caller writes, relative to the root. It is the root itself unless there are
     /// principals.
     own_folder: PathBuf,
@@ -46,9 +52,14 @@ impl FileRoot {
         Self {
             root,
             protected: protected.into_iter().collect(),
+            secrets: Arc::default(),
             own_folder: PathBuf::new(),
             may_read_protected: true,
         }
+    }
+
+    pub fn with_secrets(self, secrets: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self { secrets: secrets.into_iter().collect(), ..self }
     }
 
     /// The working directory. `None` if it is the home folder or above it, where desktop clients
@@ -60,12 +71,11 @@ impl FileRoot {
         if holds_home || here.parent().is_none() { None } else { Some(here) }
     }
 
-    /// The same root for one of several callers: a principal, or with `None` the operator. A file
-    /// that the configuration names may hold a dataset, so only a caller who `may_read_all` may
-    /// read one.
-    pub fn shared(&self, principal: Option<&str>, may_read_all: bool) -> Self {
-        let own_folder = Path::new(PRINCIPALS_FOLDER).join(folder_name(principal));
-        Self { own_folder, may_read_protected: may_read_all, ..self.clone() }
+    /// The same root for one of several callers. A file that the configuration names may hold a
+    /// dataset, so only a caller who may read them all may read one.
+    pub fn shared(&self, caller: &Caller) -> Self {
+        let own_folder = Path::new(PRINCIPALS_FOLDER).join(folder_name(caller));
+        Self { own_folder, may_read_protected: caller.rights.may_read_all(), ..self.clone() }
     }
 
     /// Opens a file to read: the caller's own of that name, or else the operator's. Blocks.
@@ -74,6 +84,9 @@ impl FileRoot {
             Ok(own) if own.exists() => own,
             _ => self.locate(name, Path::new(""))?,
         };
+        if self.secrets.iter().any(|file| is_or_derives_from(&place.path, file)) {
+            return Err(forbidden(name, "holds a secret of the server"));
+        }
         if !self.may_read_protected {
             self.refuse_protected(name, &place.path)?;
         }
@@ -154,13 +167,27 @@ impl Place {
 }
 
 /// The name of a caller's own folder. It is never empty or hidden, and no two callers share one.
-fn folder_name(principal: Option<&str>) -> String {
-    let Some(name) = principal else { return OPERATOR_FOLDER.to_owned() };
+fn folder_name(caller: &Caller) -> String {
+    if !caller.is_configured {
+        return OPERATOR_FOLDER.to_owned();
+    }
+    if caller.is_group_member() {
+        return member_folder_name(&caller.id);
+    }
+    let name = &*caller.id;
     if name.is_empty() {
         return "%".to_owned();
     }
     let escaped = if name.starts_with('.') { NON_ALPHANUMERIC } else { ESCAPED_IN_NAME };
     utf8_percent_encode(name, escaped).to_string()
+}
+
+/// A subject may be too long for a file's name, or differ from another only in case, which some
+/// file systems ignore. So a digest tells them apart, and the rest is for the operator to read.
+fn member_folder_name(id: &str) -> String {
+    let shown = id.trim_start_matches(SUBJECT_PREFIX).chars().take(MAX_SHOWN_SUBJECT_CHARS);
+    let shown: String = shown.map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+    format!("@{shown}-{:.32x}", Sha256::digest(id))
 }
 
 /// Rotated logs and unfinished saves lie beside a protected file, under its name with an ending.

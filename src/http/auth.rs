@@ -9,16 +9,15 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
 
 use super::jwks::Jwks;
+use super::jwt::{self, Bearer};
 use super::site::{Arrival, Site};
-use super::{jwt, refusal};
-use crate::router::{Caller, Registry};
+use super::{refusal, reply};
+use crate::router::{Caller, MAX_SUBJECT_BYTES, Registry, Rejection};
 use crate::text::clip;
 
-const MAX_QUOTED_SUBJECT_BYTES: usize = 200;
+const MAX_QUOTED_CLAIM_BYTES: usize = 200;
 
 /// Extracts who is calling. It refuses a request that needs a token and has no good one.
 pub struct Authenticated {
@@ -26,8 +25,8 @@ pub struct Authenticated {
     pub arrival: Arrival,
 }
 
-/// Extracts who is calling, and refuses all but administrators.
-pub struct Administrator {
+/// Extracts who is calling, and refuses all but administrators and monitors.
+pub struct Monitor {
     pub caller: Arc<Caller>,
     pub registry: Arc<Registry>,
 }
@@ -36,8 +35,10 @@ enum TokenFault {
     Missing,
     /// With the reason, which quotes no secret.
     Invalid(String),
-    /// The token is good, but its subject is no principal's.
-    UnknownSubject(String),
+    /// The token is good, but no principal has its subject or one of its groups.
+    Unknown(Bearer),
+    /// The token is good, but there is no room for another subject.
+    Crowded,
 }
 
 impl FromRequestParts<Arc<Site>> for Authenticated {
@@ -55,14 +56,14 @@ impl FromRequestParts<Arc<Site>> for Authenticated {
     }
 }
 
-impl FromRequestParts<Arc<Site>> for Administrator {
+impl FromRequestParts<Arc<Site>> for Monitor {
     type Rejection = Response;
 
     async fn from_request_parts(head: &mut Parts, site: &Arc<Site>) -> Result<Self, Response> {
         let Authenticated { caller, arrival } =
             Authenticated::from_request_parts(head, site).await?;
-        if !caller.rights.admin {
-            let reason = "This is for administrators.";
+        if !caller.rights.may_monitor() {
+            let reason = "This is for administrators, and for principals with `monitor`.";
             return Err(refusal::forbidden(&arrival, Some(&caller.name), reason));
         }
         Ok(Self { caller, registry: arrival.registry })
@@ -80,12 +81,11 @@ impl TokenFault {
                 let message = format!("The token is not valid: {reason}.");
                 refusal::unauthorized(arrival, headers, Some("invalid_token"), &message)
             }
-            Self::UnknownSubject(subject) => {
-                let subject = clip(&subject, MAX_QUOTED_SUBJECT_BYTES);
-                let message = format!(
-                    "No principal has this token's subject, {subject:?}. The operator can add one."
-                );
-                refusal::forbidden(arrival, None, &message)
+            Self::Unknown(bearer) => refusal::forbidden(arrival, None, &explain_unknown(&bearer)),
+            Self::Crowded => {
+                tracing::warn!("refused a new subject, since too many are active");
+                let message = "Too many callers are active. Try again in a minute.";
+                reply::error(StatusCode::SERVICE_UNAVAILABLE, message)
             }
         }
     }
@@ -100,18 +100,38 @@ async fn authenticate(
         return Ok(registry.local.clone());
     }
     let token = &*token(headers).ok_or(TokenFault::Missing)?;
-    if let Some(caller) = owner_of_token(token, &registry.principals) {
+    if let Some(caller) = registry.roster.owner_of_token(token) {
         return Ok(caller.clone());
     }
     let Some(oauth) = &registry.config.http.oauth else {
         return Err(TokenFault::Invalid("no principal has it".into()));
     };
-    let subject = jwt::verified_subject(token, oauth, jwks).await.map_err(TokenFault::Invalid)?;
-    let has_subject = |caller: &&Arc<Caller>| caller.rights.subject.as_ref() == Some(&subject);
-    match registry.principals.iter().find(has_subject) {
-        Some(caller) => Ok(caller.clone()),
-        None => Err(TokenFault::UnknownSubject(subject)),
+    let bearer = jwt::verified_bearer(token, oauth, jwks).await.map_err(TokenFault::Invalid)?;
+    match registry.roster.bearer_of(&bearer.subject, &bearer.groups) {
+        Ok(caller) => Ok(caller),
+        Err(Rejection::Unknown) => Err(TokenFault::Unknown(bearer)),
+        Err(Rejection::UnfitSubject) => Err(TokenFault::Invalid(format!(
+            "its subject is blank, or longer than {MAX_SUBJECT_BYTES} bytes"
+        ))),
+        Err(Rejection::Crowded) => Err(TokenFault::Crowded),
     }
+}
+
+/// It names what the token says, so that the operator can tell a wrong claim from a wrong group.
+fn explain_unknown(bearer: &Bearer) -> String {
+    let subject = clip(&bearer.subject, MAX_QUOTED_CLAIM_BYTES);
+    let groups = match bearer.groups.as_slice() {
+        [] => "and it has no groups in `http.oauth.groups_claim`".to_owned(),
+        groups => {
+            format!(
+                "or one of its groups, {}",
+                clip(&format!("{groups:?}"), MAX_QUOTED_CLAIM_BYTES)
+            )
+        }
+    };
+    format!(
+        "No principal has this token's subject, {subject:?}, {groups}. The operator can add one."
+    )
 }
 
 /// A bearer token, or the password of Basic credentials, which are all that many SPARQL clients can
@@ -126,19 +146,4 @@ fn token(headers: &HeaderMap) -> Option<Cow<'_, str>> {
     }
     let pair = String::from_utf8(BASE64_STANDARD.decode(credentials.trim()).ok()?).ok()?;
     Some(pair.split_once(':')?.1.to_owned().into())
-}
-
-/// Digests have one length, and every principal is compared, so the time that this takes tells
-/// nothing about a token.
-fn owner_of_token<'a>(token: &str, principals: &'a [Arc<Caller>]) -> Option<&'a Arc<Caller>> {
-    let digest = Sha256::digest(token);
-    let mut owner = None;
-    for caller in principals {
-        if let Some(own_token) = &caller.rights.token
-            && bool::from(Sha256::digest(own_token.expose()).ct_eq(&digest))
-        {
-            owner = Some(caller);
-        }
-    }
-    owner
 }

@@ -8,7 +8,7 @@ use axum::http::uri::Authority;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::config::OAuth;
+use crate::config::{Http, OAuth};
 
 pub const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
@@ -20,8 +20,10 @@ pub struct Discovery<'a> {
 }
 
 impl<'a> Discovery<'a> {
-    pub fn new(oauth: &'a OAuth, headers: &HeaderMap) -> Self {
-        Self { oauth, request_origin: request_origin(headers) }
+    /// `None` without `http.oauth`.
+    pub fn new(settings: &'a Http, headers: &HeaderMap) -> Option<Self> {
+        let oauth = settings.oauth.as_ref()?;
+        Some(Self { oauth, request_origin: request_origin(settings, headers) })
     }
 
     pub fn metadata(&self) -> Value {
@@ -58,9 +60,9 @@ impl<'a> Discovery<'a> {
 }
 
 /// The server's origin as a request has it.
-pub fn request_origin(headers: &HeaderMap) -> String {
+pub fn request_origin(settings: &Http, headers: &HeaderMap) -> String {
     let is_secure = headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-    let scheme = if is_secure { "https" } else { "http" };
+    let scheme = if is_secure { "https" } else { settings.scheme() };
     let host = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let host = host.as_ref().map_or("localhost", Authority::as_str);
     format!("{scheme}://{host}")

@@ -13,13 +13,18 @@ use crate::text::clip;
 /// How far the issuer's clock may differ from ours.
 const MAX_CLOCK_SKEW_SECONDS: u64 = 5;
 
-/// The subject of an access token. Fails, with the reason, unless its signature, issuer, audience
-/// and times are all right.
-pub async fn verified_subject(
+/// Whom an access token was given to.
+pub struct Bearer {
+    pub subject: String,
+    pub groups: Vec<String>,
+}
+
+/// Fails, with the reason, unless the token's signature, issuer, audience and times are all right.
+pub async fn verified_bearer(
     token: &str,
     oauth: &OAuth,
     jwks: &Arc<Jwks>,
-) -> Result<String, String> {
+) -> Result<Bearer, String> {
     let Ok(header) = jsonwebtoken::decode_header(token) else {
         return Err("it is neither a principal's token nor a signed JWT".into());
     };
@@ -27,10 +32,30 @@ pub async fn verified_subject(
     if is_id_token(&header, &claims, oauth) {
         return Err("it is an OpenID ID token, and not an access token".into());
     }
-    match claims[&oauth.subject_claim].as_str() {
-        Some(subject) => Ok(subject.to_owned()),
-        None => Err(format!("it lacks the claim `{}`", oauth.subject_claim)),
+    let Some(subject) = claims[&oauth.subject_claim].as_str() else {
+        return Err(format!("it lacks the claim `{}`", oauth.subject_claim));
+    };
+    Ok(Bearer { subject: subject.to_owned(), groups: groups(&claims, &oauth.groups_claim) })
+}
+
+/// A single string is one group. It is not split, since a group's name may have spaces.
+fn groups(claims: &Value, path: &str) -> Vec<String> {
+    let groups = match claim_at(claims, path) {
+        Some(Value::Array(groups)) => groups.as_slice(),
+        Some(group) => std::slice::from_ref(group),
+        None => &[],
+    };
+    groups.iter().filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+/// The claim with this name, or else at this dotted path. Names may have dots of their own, as a
+/// URL does, so the longest name that fits is tried first.
+fn claim_at<'a>(claims: &'a Value, path: &str) -> Option<&'a Value> {
+    if let Some(claim) = claims.get(path) {
+        return Some(claim);
     }
+    let mut dots = path.rmatch_indices('.');
+    dots.find_map(|(dot, _)| claim_at(claims.get(&path[..dot])?, &path[dot + 1..]))
 }
 
 async fn verified_claims(

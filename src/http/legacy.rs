@@ -60,7 +60,7 @@ pub fn client_calls(
         return None;
     }
     let session_id = headers.get(SESSION_ID).map(HeaderValue::as_bytes);
-    Some(all.of_client(caller.name.clone(), session_id))
+    Some(all.of_client(caller.id.clone(), session_id))
 }
 
 /// Adds a new session id to a reply. It grants nothing, so it need only be unique.

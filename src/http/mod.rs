@@ -16,6 +16,7 @@ mod server;
 mod site;
 mod sparql;
 mod streamable;
+mod tls;
 mod unsent;
 mod write_deadline;
 

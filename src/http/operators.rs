@@ -8,7 +8,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::auth::Administrator;
+use super::auth::Monitor;
 use super::reply;
 use super::site::Site;
 use crate::router::Dataset;
@@ -45,9 +45,9 @@ fn why_not_ready(site: &Site) -> Option<&'static str> {
     None
 }
 
-pub async fn status(Administrator { caller, registry }: Administrator) -> Response {
+pub async fn status(Monitor { caller, registry }: Monitor) -> Response {
     let mut datasets = Vec::new();
-    for dataset in registry.datasets_for(&caller) {
+    for dataset in registry.datasets_monitored_by(&caller) {
         datasets.push(dataset_status(&dataset).await);
     }
     let (redis, redis_error) = match registry.check_redis().await {
@@ -80,8 +80,8 @@ async fn dataset_status(dataset: &Dataset) -> Value {
 
 pub async fn metrics(
     State(site): State<Arc<Site>>,
-    Administrator { caller, registry }: Administrator,
+    Monitor { caller, registry }: Monitor,
 ) -> Response {
-    let text = site.router.metrics.render(&registry.datasets_for(&caller)).await;
+    let text = site.router.metrics.render(&registry.datasets_monitored_by(&caller)).await;
     ([(CONTENT_TYPE, OPEN_METRICS)], text).into_response()
 }

@@ -29,8 +29,8 @@ pub fn unauthorized(
     if let Some(code) = error_code {
         challenge += &format!(r#", error="{code}""#);
     }
-    if let Some(oauth) = &arrival.registry.config.http.oauth {
-        challenge += &Discovery::new(oauth, headers).challenge_parameters();
+    if let Some(discovery) = Discovery::new(&arrival.registry.config.http, headers) {
+        challenge += &discovery.challenge_parameters();
     }
     let mut response = refuse(arrival, StatusCode::UNAUTHORIZED, None, reason);
     if let Ok(challenge) = HeaderValue::try_from(challenge) {

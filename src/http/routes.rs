@@ -99,8 +99,8 @@ fn route_path<'a>(path: &'a str, settings: &Http) -> &'a str {
 }
 
 async fn metadata(Extension(arrival): Extension<Arrival>, headers: HeaderMap) -> Response {
-    match &arrival.registry.config.http.oauth {
-        Some(oauth) => reply::json(StatusCode::OK, &Discovery::new(oauth, &headers).metadata()),
+    match Discovery::new(&arrival.registry.config.http, &headers) {
+        Some(discovery) => reply::json(StatusCode::OK, &discovery.metadata()),
         None => not_found(),
     }
 }

@@ -7,6 +7,8 @@ use std::time::Duration;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use rustls::ServerConfig;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
@@ -15,6 +17,7 @@ use tokio_util::task::TaskTracker;
 
 use super::routes::Routes;
 use super::site::Site;
+use super::tls;
 use super::write_deadline::WriteDeadline;
 use crate::router::Router;
 
@@ -39,14 +42,16 @@ pub async fn serve(
     listener: TcpListener,
     stop: CancellationToken,
 ) -> std::io::Result<()> {
-    let site = Site::new(router, listener.local_addr()?.ip(), stop.clone());
+    let site = Site::new(router.clone(), listener.local_addr()?.ip(), stop.clone());
     let routes = Arc::new(Routes::new(site));
     let permits = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     let connections = TaskTracker::new();
     while let Some(permit) = stop.run_until_cancelled(permits.clone().acquire_owned()).await
         && let Some(stream) = stop.run_until_cancelled(accept(&listener)).await
     {
-        let connection = serve_connection(stream, routes.clone(), stop.clone());
+        // Each connection gets the certificate that is in force, which a reload may change.
+        let tls_settings = router.registry().config.http.tls.as_ref().map(|tls| tls.server.clone());
+        let connection = serve_connection(stream, tls_settings, routes.clone(), stop.clone());
         connections.spawn(async move {
             connection.await;
             drop(permit);
@@ -69,9 +74,27 @@ async fn accept(listener: &TcpListener) -> TcpStream {
     }
 }
 
-async fn serve_connection(stream: TcpStream, routes: Arc<Routes>, stop: CancellationToken) {
+async fn serve_connection(
+    stream: TcpStream,
+    tls_settings: Option<Arc<ServerConfig>>,
+    routes: Arc<Routes>,
+    stop: CancellationToken,
+) {
     let _ = stream.set_nodelay(true);
-    let stream = TokioIo::new(WriteDeadline::new(stream));
+    let Some(settings) = tls_settings else {
+        return serve_requests(WriteDeadline::new(stream), routes, stop).await;
+    };
+    if let Some(Some(stream)) = stop.run_until_cancelled(tls::accept(stream, settings)).await {
+        serve_requests(stream, routes, stop).await;
+    }
+}
+
+async fn serve_requests(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    routes: Arc<Routes>,
+    stop: CancellationToken,
+) {
+    let stream = TokioIo::new(stream);
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(HEAD_TIMEOUT)

@@ -39,7 +39,7 @@ pub struct Arrival {
 impl Arrival {
     /// The URL by which the client has asked, without its parameters.
     pub fn public_url(&self, headers: &HeaderMap) -> NamedNode {
-        let origin = request_origin(headers);
+        let origin = request_origin(&self.registry.config.http, headers);
         let url = NamedNode::new(format!("{origin}{}", self.uri.path()));
         url.unwrap_or_else(|_| NamedNode::new_unchecked("http://localhost/"))
     }

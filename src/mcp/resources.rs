@@ -19,7 +19,8 @@ pub fn list(registry: &Registry, caller: &Arc<Caller>) -> Vec<Resource> {
     if !registry.tools_for(caller).any(|tool| tool.name() == SCHEMA_TOOL) {
         return Vec::new();
     }
-    registry.datasets_for(caller).iter().map(|dataset| describe(dataset)).collect()
+    let datasets = registry.datasets_for_tool(SCHEMA_TOOL, caller);
+    datasets.iter().map(|dataset| describe(dataset)).collect()
 }
 
 fn describe(dataset: &Dataset) -> Resource {

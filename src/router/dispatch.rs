@@ -61,9 +61,10 @@ pub fn dispatch(
     PendingCall { record, arguments, progress, direct, reply }: PendingCall,
 ) {
     let span = record.span.clone();
+    let caller = registry.tools.caller_of(&record.tool, &record.caller);
     let mut call = Dispatched {
         registry: registry.clone(),
-        context: Context::new(record.caller.clone(), DEFAULT_TIMEOUT, progress),
+        context: Context::new(caller, DEFAULT_TIMEOUT, progress),
         dataset: None,
         max_reply_bytes: registry.max_reply_bytes(),
         place: None,

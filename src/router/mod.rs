@@ -24,7 +24,7 @@ use ractor::{Actor, ActorRef};
 use serde_json::{Map, Value};
 use tokio::sync::{Semaphore, oneshot, watch};
 
-pub use crate::access::Caller;
+pub use crate::access::{Caller, MAX_SUBJECT_BYTES, Rejection};
 use crate::config::{Config, ConfigError};
 pub use crate::dataset::Dataset;
 use crate::endpoint;

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::audit::{Audit, Event};
 use super::toolbox::{self, Toolbox};
-use crate::access::{Caller, Right};
+use crate::access::{Caller, Right, Roster};
 use crate::config::{Config, ConfigError};
 use crate::context::Context;
 use crate::dataset::{Allowlist, CachePolicy, Dataset, Datasets, Reader};
@@ -29,7 +29,7 @@ pub enum Transport {
 pub struct Registry {
     pub config: Arc<Config>,
     pub local: Arc<Caller>,
-    pub principals: Vec<Arc<Caller>>,
+    pub roster: Roster,
     /// No reload turns it off: revoking the last token must not let everyone in.
     pub requires_token: bool,
     pub(super) tools: Toolbox,
@@ -57,6 +57,11 @@ impl Registry {
         if transport != Transport::Local && !requires_token {
             check_hosts_are_local(&config)?;
         }
+        if transport != Transport::Local
+            && let Some(old) = old
+        {
+            check_scheme_is_kept(&config, &old.config)?;
+        }
         let config = Arc::new(config);
         let datasets =
             Datasets::open(config.clone(), old.map(|old| &*old.datasets), federation::unite)
@@ -70,28 +75,20 @@ impl Registry {
         let local = old.map_or_else(|| Arc::new(Caller::local()), |old| old.local.clone());
         let operators = Allowlist::new(datasets.clone(), local.clone());
         let tools = Toolbox::new(tools, config.clone(), &operators).await?;
-        let mut principals = Vec::new();
-        for (name, rights) in &config.principals {
-            let predecessor =
-                old.and_then(|old| old.principals.iter().find(|known| *known.name == **name));
-            principals.push(Arc::new(Caller::principal(
-                name,
-                rights.clone(),
-                predecessor.map(Arc::as_ref),
-            )));
-        }
         let mut root = config.files.root.clone();
         if root.is_none() && transport == Transport::Local {
             root = FileRoot::default_root();
         }
+        let file_root = FileRoot::new(root, config.named_files().map(Into::into))
+            .with_secrets(config.secret_files().map(Into::into));
         Ok(Self {
             local,
-            principals,
+            roster: Roster::new(&config.principals, old.map(|old| &old.roster)),
             requires_token,
             tools,
             datasets,
             transport,
-            file_root: Arc::new(FileRoot::new(root, config.named_files().map(Into::into))),
+            file_root: Arc::new(file_root),
             audit: config.http.audit_log.as_deref().map(Audit::open).transpose()?,
             config,
         })
@@ -148,6 +145,19 @@ impl Registry {
         self.datasets.permitted(caller, Right::Read).cloned().collect()
     }
 
+    /// Those of them that it may read with this tool.
+    pub fn datasets_for_tool(&self, tool: &str, caller: &Arc<Caller>) -> Vec<Arc<Dataset>> {
+        self.datasets_for(&self.tools.caller_of(tool, caller))
+    }
+
+    /// The enabled datasets whose health and load the caller may see, by name.
+    pub fn datasets_monitored_by(&self, caller: &Caller) -> Vec<Arc<Dataset>> {
+        let is_shown =
+            |dataset: &Arc<Dataset>| caller.rights.may_monitor_dataset(&dataset.settings);
+        let all = self.datasets.iter();
+        all.filter(|one| is_shown(one) && one.members().iter().all(is_shown)).cloned().collect()
+    }
+
     /// The dataset that a read with this `dataset` argument would go to.
     pub fn dataset_to_read(
         &self,
@@ -180,6 +190,17 @@ impl Registry {
     pub fn max_reply_bytes(&self) -> usize {
         self.config.limits.max_bytes + self.config.limits.max_bytes / 4
     }
+}
+
+/// A port that changed its protocol would fail every client, or take their tokens in the clear.
+fn check_scheme_is_kept(new: &Config, old: &Config) -> Result<(), ConfigError> {
+    let scheme = old.http.scheme();
+    if new.http.scheme() == scheme {
+        return Ok(());
+    }
+    Err(ConfigError(format!(
+        "the server speaks {scheme}, and adding or removing `http.tls` takes a restart"
+    )))
 }
 
 fn check_hosts_are_local(config: &Config) -> Result<(), ConfigError> {

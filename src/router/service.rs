@@ -28,19 +28,21 @@ impl Registry {
     }
 
     fn find_service(&self, dataset: Option<&str>, caller: &Arc<Caller>) -> Result<Service> {
-        let allowlist = self.allowlist(caller);
-        let query_tool = self.tools.for_call(QUERY_TOOL, caller, &allowlist);
+        let reader = self.tools.caller_of(QUERY_TOOL, caller);
+        let writer = self.tools.caller_of(UPDATE_TOOL, caller);
+        let readable = self.allowlist(&reader);
+        let query_tool = self.tools.for_call(QUERY_TOOL, &reader, &readable);
         let has_update_tool = self.tools.grants(UPDATE_TOOL, caller);
-        let takes_queries = query_tool.is_ok();
+        let has_query_tool = query_tool.is_ok();
         if !has_update_tool {
             query_tool?;
         }
-        let dataset = allowlist.dataset(dataset)?;
+        let dataset = self.allowlist(caller).dataset(dataset)?;
         Ok(Service {
             name: dataset.name.to_string(),
             description: dataset.settings.description.clone(),
-            takes_queries,
-            takes_updates: has_update_tool && allowlist.may_write(&dataset),
+            takes_queries: has_query_tool && readable.dataset(Some(dataset.name.as_str())).is_ok(),
+            takes_updates: has_update_tool && self.allowlist(&writer).may_write(&dataset),
             has_union_default_graph: dataset.dialect().default_graph == DefaultGraph::Union,
         })
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::access::Caller;
-use crate::config::{Config, ConfigError, DataFile, ToolChoice, ToolSet};
+use crate::config::{Config, ConfigError, DataFile, Principal, ToolChoice, ToolSet};
 use crate::dataset::Allowlist;
 use crate::error::{Code, Error, Result};
 use crate::text::{clip, nearest};
@@ -61,9 +61,17 @@ impl Toolbox {
         self.get(name).is_some_and(|tool| self.exclusion(tool, caller).is_none())
     }
 
+    /// The caller as it calls this tool: with the datasets of only those of its principals that
+    /// have the tool.
+    pub fn caller_of(&self, name: &str, caller: &Arc<Caller>) -> Arc<Caller> {
+        let tool = self.get(name);
+        caller.acting_as(|principal| tool.is_some_and(|tool| has_tool(principal, tool)))
+    }
+
     /// Whether the caller has the tool, and has any use for it.
-    pub fn lists(&self, tool: &Entry, caller: &Caller, allowlist: &Allowlist) -> bool {
-        self.exclusion(tool, caller).is_none() && tool.is_available(allowlist)
+    pub fn lists(&self, tool: &Entry, caller: &Arc<Caller>, allowlist: &Allowlist) -> bool {
+        self.exclusion(tool, caller).is_none()
+            && tool.is_available(&allowlist.for_caller(self.caller_of(tool.name(), caller)))
     }
 
     /// Whether it is a saved query that must seem not to exist, since its name and its arguments
@@ -73,8 +81,14 @@ impl Toolbox {
             && (self.exclusion(tool, caller).is_some() || !tool.reads_only_within(allowlist))
     }
 
-    /// The tool for a call. Fails if the caller does not have it.
-    pub fn for_call(&self, name: &str, caller: &Caller, allowlist: &Allowlist) -> Result<&Entry> {
+    /// The tool for a call. Fails if the caller does not have it. The caller and its allowlist
+    /// must be those of [`Self::caller_of`].
+    pub fn for_call(
+        &self,
+        name: &str,
+        caller: &Arc<Caller>,
+        allowlist: &Allowlist,
+    ) -> Result<&Entry> {
         let tool = match self.get(name) {
             Some(tool) if !self.hides(tool, caller, allowlist) => tool,
             _ => return Err(self.unknown(name, caller, allowlist)),
@@ -83,13 +97,13 @@ impl Toolbox {
             None => return Ok(tool),
             Some(Exclusion::Disabled) => "take it out of `tools.disabled`".to_owned(),
             Some(Exclusion::NotEnabled) => "add it to `tools.enabled` or `--tools`".to_owned(),
-            Some(Exclusion::NotGranted) => format!("add it to `principals.{}.tools`", caller.name),
+            Some(Exclusion::NotGranted) => format!("add it to `{}.tools`", caller.table()),
         };
         Err(Code::Forbidden
             .error(format!("{name} is disabled"), format!("The operator can {hint}.")))
     }
 
-    fn unknown(&self, name: &str, caller: &Caller, allowlist: &Allowlist) -> Error {
+    fn unknown(&self, name: &str, caller: &Arc<Caller>, allowlist: &Allowlist) -> Error {
         let listed = self.iter().filter(|tool| self.lists(tool, caller, allowlist));
         let hint = match nearest(name, listed.map(Entry::name)) {
             Some(similar) => format!("The nearest tool is {similar}."),
@@ -106,12 +120,16 @@ impl Toolbox {
             Some(Exclusion::Disabled)
         } else if !self.config.tools.enabled.as_deref().is_none_or(is_among) {
             Some(Exclusion::NotEnabled)
-        } else if !caller.rights.tools.as_deref().is_none_or(is_among) {
+        } else if !caller.rights.any(|principal| has_tool(principal, tool)) {
             Some(Exclusion::NotGranted)
         } else {
             None
         }
     }
+}
+
+fn has_tool(principal: &Principal, tool: &Entry) -> bool {
+    principal.tools.as_ref().is_none_or(|choices| choices.iter().any(|one| tool.is_in(one)))
 }
 
 /// Fails if a saved query cannot have its name, or if a list of tools has a name that is unknown.

@@ -8,6 +8,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::Command;
 
+use crate::harness::certificates::Authority;
 use crate::harness::script::{Reply, Script};
 use crate::harness::{Server, command};
 
@@ -49,6 +50,8 @@ fn folder() -> TempDir {
     }
     std::fs::write(folder.path().join("a.ttl"), "<urn:a> <urn:b> 1 .").unwrap();
     std::fs::write(folder.path().join("b.nq.gz"), "<urn:a> <urn:b> <urn:c> <urn:g> .").unwrap();
+    std::fs::write(folder.path().join("prometheus.token"), "example").unwrap();
+    Authority::new().issue().write_to(&folder);
     folder
 }
 

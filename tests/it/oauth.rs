@@ -13,21 +13,21 @@ use crate::harness::eventually;
 use crate::harness::http::Site;
 use crate::harness::script::{Reply, Script};
 
-struct Key(&'static str, EcdsaKeyPair);
+pub struct Key(&'static str, EcdsaKeyPair);
 
 impl Key {
-    fn new(id: &'static str) -> Self {
+    pub fn new(id: &'static str) -> Self {
         let secret = EcdsaKeyPair::generate_pkcs8(&ES256, &SystemRandom::new()).unwrap();
         Self(id, EcdsaKeyPair::from_pkcs8(&ES256, secret.as_ref(), &SystemRandom::new()).unwrap())
     }
 
-    fn set(&self) -> Value {
+    pub fn set(&self) -> Value {
         let (x, y) = self.1.public_key().as_ref()[1..].split_at(32);
         json!({ "keys": [{ "kty": "novel" }, { "kty": "EC", "crv": "P-256", "kid": self.0, "x": BASE64.encode(x), "y": BASE64.encode(y) }] })
     }
 
     /// A token with good claims, but for `changes`.
-    fn sign(&self, changes: Value) -> String {
+    pub fn sign(&self, changes: Value) -> String {
         let message = unsigned("ES256", self.0, changes);
         format!(
             "{message}.{}",

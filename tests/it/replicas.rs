@@ -5,10 +5,11 @@ use serde_json::json;
 use tempfile::TempDir;
 use tokio::process::Child;
 
+use crate::harness::certificates::Authority;
 use crate::harness::http::Site;
 use crate::harness::process::{Oxigraph, free_port, installed, listening, signal};
 use crate::harness::rdf::PREFIXES;
-use crate::harness::{each, eventually};
+use crate::harness::{check_in, each, eventually};
 
 async fn redis(port: u16, folder: &TempDir) -> Child {
     let mut command = installed("SPARQLMUX_REDIS_PROGRAM");
@@ -173,4 +174,39 @@ async fn validated_writes_run_one_at_a_time_across_replicas() {
     server.kill().await.unwrap();
     let refusal = claim(99, 0).await;
     assert_eq!(json!([refusal["code"], refusal["outcome"]]), json!(["unreachable", "unchanged"]));
+}
+
+#[tokio::test]
+#[ignore = "needs real stores"]
+async fn redis_over_tls_needs_a_trusted_certificate() {
+    let authority = Authority::new();
+    let folder = TempDir::new().unwrap();
+    authority.issue().write_to(&folder);
+    let root = folder.path().join("root.pem");
+    std::fs::write(&root, authority.root_pem()).unwrap();
+    let port = free_port();
+    let mut command = installed("SPARQLMUX_REDIS_PROGRAM");
+    command.args(["--bind", "127.0.0.1", "--port", "0", "--tls-port", &port.to_string()]);
+    command.args(["--tls-cert-file", "cert.pem", "--tls-key-file", "key.pem"]);
+    command.args(["--tls-auth-clients", "no", "--requirepass", "hunter2", "--save", ""]);
+    command.current_dir(&folder);
+    let _redis = listening(command, port).await;
+
+    let config = |ending| {
+        let url = format!("rediss://:hunter2@127.0.0.1:{port}/{ending}");
+        format!("cluster.redis_url = '{url}'\n[datasets.d]\nkind = 'embedded'")
+    };
+    let trust = [("SSL_CERT_FILE", root.to_str().unwrap())];
+    for (ending, variables, words) in [
+        ("", &trust[..], "Redis is up."),
+        ("", &[], "Redis has a certificate that is not trusted (UnknownIssuer)"),
+        ("#insecure", &[], "may not end in `#insecure`"),
+    ] {
+        let (_, output) = check_in(&folder, &config(ending), variables).await;
+        assert!(output.contains(words), "{output}");
+        assert!(!output.contains("hunter2"), "{output}");
+    }
+    let site = Site::start(&config(""), &[]).await;
+    let status = site.get("", "/status").await.text().await.unwrap();
+    assert!(status.contains("not trusted"), "{status}");
 }

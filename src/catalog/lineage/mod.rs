@@ -136,12 +136,19 @@ pub async fn root_and_column(
     }
     let column_type = EntityType::column();
     let mut found = find(reader, Some(&column_type), &fqn, true).await;
-    if found.is_err() && column.contains('.') {
+    if is_not_found(&found) && column.contains('.') {
         // A name that holds a dot stands in quotes.
         let quoted = format!("{}.\"{column}\"", named.fqn);
-        found = find(reader, Some(&column_type), &quoted, true).await.or(found);
+        let found_quoted = find(reader, Some(&column_type), &quoted, true).await;
+        if !is_not_found(&found_quoted) {
+            found = found_quoted;
+        }
     }
     Ok((named, Some(found.map_err(|error| error.context("`column`"))?.fqn)))
+}
+
+fn is_not_found(outcome: &Result<Reference>) -> bool {
+    outcome.as_ref().is_err_and(|error| error.code == Code::NotFound)
 }
 
 /// For each of the entities, those that it is made from directly.

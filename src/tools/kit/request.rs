@@ -59,9 +59,7 @@ impl Request {
         if !self.shares_files {
             return FileRoot::clone(&self.file_root);
         }
-        let caller = &self.context.caller;
-        let principal = if caller.is_configured { Some(&*caller.name) } else { None };
-        self.file_root.shared(principal, caller.rights.may_read_all())
+        self.file_root.shared(&self.context.caller)
     }
 
     /// Reads an RDF file that the caller has named. Its relative IRIs start at `base`.

@@ -85,3 +85,16 @@ async fn odd_data_neither_breaks_the_result_nor_takes_its_fields() {
     assert_eq!(result["truncated"], true);
     assert_mentions(&result, "warning", "`quality` is unsupported");
 }
+
+#[tokio::test]
+async fn a_context_with_more_metrics_than_are_read_is_marked() {
+    // Deleted metrics are left out, so it is not the budget that cuts the list.
+    let mut data = entity("Table", "a", "");
+    for number in 0..301 {
+        data += &entity("Metric", &format!("m{number}"), "; om:appliedTo :a ; om:isDeleted true");
+    }
+    let arguments = json!({ "entityType": "table", "fqn": "s.a", "include": ["context"] });
+    let result = catalog(&data).await.ok("get_entity_details", arguments).await;
+    assert_eq!(result["context"]["content"], "");
+    assert_eq!(result["context"]["truncated"], true);
+}

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{catalog, edges, entity, pages, sorted};
+use super::{CATALOG, OM_PREFIX, catalog, edges, entity, pages, sorted};
+use crate::harness::rdf::dataset;
+use crate::harness::script::{Reply, Script};
 use crate::harness::{Server, assert_mentions, each};
 
 fn tables(names: &str) -> String {
@@ -137,4 +139,21 @@ async fn a_column_with_a_dot_is_found_and_a_cut_among_its_unmapped_assets_is_mar
         "warning",
         "types: dashboard.",
     );
+}
+
+#[tokio::test]
+async fn a_store_that_fails_is_not_taken_for_a_missing_column() {
+    let data = tables("a") + r#":x a om:Column ; om:fullyQualifiedName 's.a."x.y"' ."#;
+    for failing_name in ["s.a.x.y", r#"s.a.\"x.y\""#] {
+        let data = dataset(&format!("{OM_PREFIX}{data}"));
+        let store = Script::start(move |request, _| {
+            if request.query().contains(failing_name) {
+                return Reply::new(500, "text/plain", "out of order");
+            }
+            Reply::answer(&data, &request.query())
+        })
+        .await;
+        let arguments = json!({ "fqn": "s.a", "column": "x.y" });
+        store.server(CATALOG).await.fails("store_error", "get_entity_lineage", arguments).await;
+    }
 }

@@ -10,11 +10,12 @@ use serde_json::Value;
 
 use crate::harness::{Server, each, text};
 
+const OM_PREFIX: &str = "@prefix om: <https://open-metadata.org/ontology/> .\n";
 const CATALOG: &str = "catalog = 'openmetadata'\n";
 
 /// A writable catalogue that holds this TriG.
 async fn catalog(data: &str) -> Server {
-    let data = format!("@prefix om: <https://open-metadata.org/ontology/> .\n{data}");
+    let data = format!("{OM_PREFIX}{data}");
     Server::embedded(&data, &format!("{CATALOG}writable = true")).await
 }
 

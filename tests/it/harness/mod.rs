@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod certificates;
 pub mod endless;
 pub mod http;
 pub mod manifest;
@@ -16,7 +17,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-pub use server::{Server, command, command_at};
+pub use server::{Server, check_in, command, command_at};
 
 /// A file of the public test data.
 pub fn corpus(path: &str) -> PathBuf {

@@ -35,6 +35,21 @@ pub fn command_at(path: &str) -> Command {
     command
 }
 
+/// Runs `check` on a configuration in `folder`, from another working directory. Gives whether it
+/// passed, and all that it printed.
+pub async fn check_in(
+    folder: &TempDir,
+    config: &str,
+    variables: &[(&str, &str)],
+) -> (bool, String) {
+    let path = folder.path().join("config.toml");
+    std::fs::write(&path, config).unwrap();
+    let mut command = command();
+    command.args(["check", "--config"]).arg(path).envs(variables.iter().copied());
+    let output = command.output().await.unwrap();
+    (output.status.success(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
 impl Server {
     pub async fn demo() -> Self {
         Self::launch(command(), Arc::new(TempDir::new().unwrap())).await

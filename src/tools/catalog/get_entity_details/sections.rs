@@ -132,8 +132,9 @@ async fn context(
     format: Format,
     share: Budget,
 ) -> Result<Knowledge> {
-    let mut items = concepts_of(reader, entity).await?.iter().map(Item::new).collect_vec();
-    let truncated = cut_list(share, &mut items)?.truncated;
+    let concepts = concepts_of(reader, entity).await?;
+    let mut items = concepts.entities.iter().map(Item::new).collect_vec();
+    let truncated = cut_list(share, &mut items)?.truncated || concepts.is_cut;
     if format == Format::Json {
         return Ok(Knowledge { format, content: None, items: Some(items), truncated });
     }
