@@ -1,7 +1,9 @@
 //! Streamable HTTP, with no state for a session, and the routes for operators.
 
+mod activity;
 mod auth;
 mod body;
+mod console;
 mod discovery;
 mod jwks;
 mod jwt;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::http::header::{ORIGIN, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, Method, Request, StatusCode, Uri};
 use axum::response::Response;
-use axum::routing::any;
+use axum::routing::{any, get};
 use axum::{Extension, Router};
 use hyper::body::Incoming;
 use hyper::service::Service;
@@ -16,7 +16,7 @@ use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 use super::discovery::{self, Discovery, METADATA_PATH};
 use super::legacy::SESSION_ID;
 use super::site::{Arrival, Site};
-use super::{operators, origin, refusal, reply, sparql, streamable};
+use super::{activity, console, operators, origin, refusal, reply, sparql, streamable};
 use crate::config::Http;
 
 const LIVENESS_PATH: &str = "/healthz";
@@ -35,6 +35,8 @@ impl Routes {
             .route("/sparql/{name}", any(sparql::answer))
             .route("/status", any(operators::status))
             .route("/metrics", any(operators::metrics))
+            .route("/activity", get(activity::answer))
+            .merge(console::routes())
             .route(METADATA_PATH, any(metadata))
             .route(&format!("{METADATA_PATH}/{{*resource}}"), any(metadata))
             .fallback(async || not_found())
@@ -85,6 +87,12 @@ fn cors() -> CorsLayer {
 
 /// `path` without trailing slashes, and without the prefix that a proxy may have left on it.
 fn route_path<'a>(path: &'a str, settings: &Http) -> &'a str {
+    // The console's URLs are relative, so its page is the prefix with a slash.
+    if let Some(folder) = path.strip_suffix('/')
+        && folder == settings.oauth.as_ref().map(discovery::path_prefix).unwrap_or_default()
+    {
+        return "/";
+    }
     let path = path.trim_end_matches('/');
     // Most requests are for `/mcp`, and are spared the parsing of the public URL.
     let has_several_segments = path.rfind('/').is_some_and(|position| position > 0);

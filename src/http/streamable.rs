@@ -13,11 +13,11 @@ use http_body_util::{BodyExt, Full};
 use super::auth::Authenticated;
 use super::body::{self, BodyError, MAX_SMALL_BODY_BYTES};
 use super::legacy::{self, SESSION_ID};
-use super::plain;
 use super::site::Site;
 use super::unsent::charged;
+use super::{console, plain};
 use crate::mcp::{ClientCalls, OwedContent, PlainCall, Requester};
-use crate::router::Caller;
+use crate::router::{Caller, while_browsing};
 
 pub async fn answer(
     State(site): State<Arc<Site>>,
@@ -33,7 +33,13 @@ pub async fn answer(
         && plain::is_plain(&head)
         && let Some(call) = PlainCall::parse(&body)
     {
-        return Ok(match call.answer(&site.router, &caller, calls).await {
+        let answer = call.answer(&site.router, &caller, calls);
+        let answer = if console::is_browsing(&head.headers) {
+            Box::pin(while_browsing(answer)).await
+        } else {
+            answer.await
+        };
+        return Ok(match answer {
             Ok(json) => {
                 let media_type = HeaderValue::from_static(plain::JSON);
                 ([(CONTENT_TYPE, media_type)], charged(Full::from(json))).into_response()

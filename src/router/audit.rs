@@ -102,10 +102,10 @@ impl fmt::Display for CallOutcome {
 
 /// What a call asked for, noted before its arguments are used up.
 pub struct Asked {
-    tool: String,
-    dataset: Option<String>,
-    query: Option<String>,
-    arguments: Map<String, Value>,
+    pub tool: String,
+    pub dataset: Option<String>,
+    pub query: Option<String>,
+    pub arguments: Map<String, Value>,
 }
 
 impl Asked {
@@ -175,7 +175,7 @@ impl Audit {
     }
 
     /// The line is in the file before the caller has its reply.
-    pub fn record_call(&self, principal: &str, asked: Asked, ending: &Ending, duration: Duration) {
+    pub fn record_call(&self, principal: &str, asked: &Asked, ending: &Ending, duration: Duration) {
         let sources: Vec<_> = ending.sources.iter().map(DatasetName::as_str).collect();
         let dataset = ending.dataset.as_ref().map(DatasetName::as_str);
         let mut line = json!({
@@ -188,7 +188,7 @@ impl Audit {
             "query": asked.query,
             "arguments": asked.arguments,
             "outcome": ending.outcome.to_string(),
-            "duration_ms": (duration.as_secs_f64() * 1e4).round() / 10.0,
+            "duration_ms": milliseconds(duration),
         });
         if !ending.operations.is_empty() {
             line["operations"] = json!(ending.operations);
@@ -239,6 +239,11 @@ impl Log {
             ))),
         }
     }
+}
+
+/// To one decimal place.
+pub fn milliseconds(duration: Duration) -> f64 {
+    (duration.as_secs_f64() * 1e4).round() / 10.0
 }
 
 fn now() -> String {

@@ -3,6 +3,7 @@
 //! The front doors know this folder and nothing below it, so it exports the few types of lower
 //! layers that they show to clients.
 
+mod activity;
 mod actor;
 mod audit;
 mod dispatch;
@@ -33,6 +34,8 @@ use crate::progress::Progress;
 use crate::tools::kit::Direct;
 pub use crate::tools::kit::{Chunk, Effect, Entry, Family};
 pub use crate::tools::{CacheStats, Health};
+use activity::Activity;
+pub use activity::{CallFilter, while_browsing};
 use actor::{Message, RouterActor};
 use audit::ReloadOutcome;
 pub use audit::{Event, RefusalOutcome};
@@ -55,6 +58,7 @@ pub struct Router {
     registry: watch::Receiver<Arc<Registry>>,
     calls: Arc<Semaphore>,
     pub metrics: Arc<Metrics>,
+    pub activity: Arc<Activity>,
 }
 
 impl Router {
@@ -73,6 +77,7 @@ impl Router {
             registry,
             calls: Arc::new(Semaphore::new(MAX_CALLS as usize)),
             metrics: Arc::default(),
+            activity: Arc::default(),
         })
     }
 
@@ -106,8 +111,7 @@ impl Router {
         let failure = |error: &Error| {
             Reply::failure(error, None, &self.registry().callers_tools(caller), max_bytes)
         };
-        let mut record =
-            Record::new(registry, self.metrics.clone(), caller.clone(), tool, &arguments);
+        let mut record = Record::new(self, registry, caller.clone(), tool, &arguments);
         record.note_scope(&direct.scope);
         record.permit = self.calls.clone().try_acquire_owned().ok();
         let admitted = match record.permit {

@@ -8,6 +8,8 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 use tracing::Span;
 
+use super::Router;
+use super::activity::{self, Activity, RecentCall};
 use super::audit::{Asked, CallOutcome, Ending};
 use super::metrics::Metrics;
 use super::registry::{Registry, Transport};
@@ -15,7 +17,7 @@ use crate::access::Caller;
 use crate::error::{Error, WriteOutcome};
 use crate::sparql::Scope;
 use crate::text::clip;
-use crate::tools::kit::Family;
+use crate::tools::kit::{Effect, Family};
 
 /// It goes with the call's task, which outlives its caller if it has begun to write. Dropping it
 /// does the recording.
@@ -28,15 +30,17 @@ pub struct Record {
     pub permit: Option<OwnedSemaphorePermit>,
     registry: Arc<Registry>,
     metrics: Arc<Metrics>,
-    /// `None` without an audit log.
+    activity: Arc<Activity>,
+    /// `None` if there is neither an audit log nor a console.
     asked: Option<Asked>,
+    is_browsing: bool,
     started: Instant,
 }
 
 impl Record {
     pub fn new(
+        router: &Router,
         registry: Arc<Registry>,
-        metrics: Arc<Metrics>,
         caller: Arc<Caller>,
         tool: &str,
         arguments: &Map<String, Value>,
@@ -51,12 +55,20 @@ impl Record {
             dataset = tracing::field::Empty,
         );
         tracing::debug!(parent: &span, "began");
-        let asked = registry.audit.as_ref().map(|_| match registry.tools.get(tool) {
+        let is_listed = registry.audit.is_some() || registry.transport != Transport::Local;
+        let asked = is_listed.then(|| match registry.tools.get(tool) {
             Some(entry) if entry.about.family == Family::Saved => Asked::of_saved(tool, arguments),
             _ => Asked::new(tool, arguments),
         });
+        // Any client can claim to be browsing, so that must hide no query and no write.
+        let is_browsing = activity::is_browsing()
+            && !arguments.contains_key("query")
+            && registry.tools.get(tool).is_some_and(|entry| {
+                entry.about.effect == Effect::None && entry.about.family != Family::Saved
+            });
         Self {
             asked,
+            is_browsing,
             tool: tool.to_owned(),
             span,
             ending: Ending::default(),
@@ -64,7 +76,8 @@ impl Record {
             started: Instant::now(),
             registry,
             caller,
-            metrics,
+            metrics: router.metrics.clone(),
+            activity: router.activity.clone(),
         }
     }
 
@@ -100,10 +113,14 @@ impl Drop for Record {
             let tool = if self.registry.knows(&self.tool) { &self.tool } else { "unknown" };
             self.metrics.record(tool, dataset.as_ref(), *outcome, elapsed);
         }
-        if let Some(audit) = &self.registry.audit
-            && let Some(asked) = self.asked.take()
-        {
-            audit.record_call(&self.caller.name, asked, &self.ending, elapsed);
+        let Some(asked) = self.asked.take() else { return };
+        if let Some(audit) = &self.registry.audit {
+            audit.record_call(&self.caller.name, &asked, &self.ending, elapsed);
+        }
+        if self.registry.transport != Transport::Local {
+            let ending = std::mem::take(&mut self.ending);
+            let call = RecentCall::new(&self.caller, asked, ending, elapsed, self.is_browsing);
+            self.activity.add(call);
         }
     }
 }
