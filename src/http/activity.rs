@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use axum::extract::State;
+use axum::http::StatusCode;
 use axum::http::header::CACHE_CONTROL;
-use axum::http::{HeaderValue, StatusCode};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use serde_json::json;
 use url::form_urlencoded;
 
 use super::auth::Authenticated;
 use super::reply;
 use super::site::Site;
+use crate::cpu;
 use crate::router::CallFilter;
 
 const DEFAULT_CALLS: usize = 100;
@@ -25,16 +26,21 @@ pub async fn answer(
         Ok(parsed) => parsed,
         Err(reason) => return reply::error(StatusCode::BAD_REQUEST, reason),
     };
-    let calls = site.router.activity.list(&caller, &arrival.registry, &filter);
-    let body = json!({
-        "principal": caller.is_configured.then_some(&*caller.name),
-        "admin": caller.rights.admin,
-        "has_more": calls.len() > limit,
-        "calls": Vec::from_iter(calls.iter().take(limit).map(|call| call.to_json())),
+    // Searching and writing the calls may take megabytes of text.
+    let listing = cpu::run(move || {
+        let calls = site.router.activity.list(&caller, &arrival.registry, &filter);
+        let body = json!({
+            "principal": if caller.is_configured { Some(&*caller.name) } else { None },
+            "admin": caller.rights.admin,
+            "has_more": calls.len() > limit,
+            "calls": Vec::from_iter(calls.iter().take(limit).map(|call| call.to_json())),
+        });
+        Ok(reply::json(StatusCode::OK, &body))
     });
-    let mut response = reply::json(StatusCode::OK, &body);
-    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    response
+    match listing.await {
+        Ok(response) => ([(CACHE_CONTROL, "no-store")], response).into_response(),
+        Err(error) => reply::error(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
+    }
 }
 
 /// The filter and the limit in a URL's query. A blank parameter is absent, as a form sends it.

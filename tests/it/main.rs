@@ -15,6 +15,7 @@ mod cache;
 mod catalog;
 mod cli;
 mod coherence;
+mod console;
 mod contract;
 mod corpus;
 mod diagnosis;

@@ -5,7 +5,7 @@ import { element, fill } from "./dom.js";
 import { formatTime } from "./format.js";
 import { goTo } from "./route.js";
 import { findDataset } from "./session.js";
-import { emptyState, loadingPart, warningNotice } from "./states.js";
+import { emptyState, failureState, loadingPart, warningNotice } from "./states.js";
 import { badge, button, datasetSelect, field, muted, stack, toolbar } from "./widgets.js";
 import { countsView, proposeWrite, statementsView } from "./write.js";
 
@@ -39,14 +39,18 @@ export function changesView(visit) {
   dataset.addEventListener("change", reload);
 
   const list = element("div", { class: "list" });
-  const showNewest = async () => {
-    const { changes } = await browse("change_list", { dataset: visit.dataset, limit: 1 });
-    list.prepend(changeView(visit, changes[0], showNewest));
+  /** @param {string} id */
+  const showRevert = (id) => {
+    const given = { dataset: visit.dataset, change_id: id, limit: 1 };
+    browse("change_list", given).then(
+      ({ changes }) => list.prepend(changeView(visit, changes[0], showRevert)),
+      (error) => list.prepend(failureState(error)),
+    );
   };
   const pages = pagedList(visit, {}, "Older changes", (page) => {
     /** @type {Change[]} */
     const changes = page.changes;
-    list.append(...changes.map((change) => changeView(visit, change, showNewest)));
+    list.append(...changes.map((change) => changeView(visit, change, showRevert)));
     return !list.hasChildNodes() && emptyState("No changes", "No write is in its history.");
   });
   return [toolbar(field("Dataset", dataset), button("Refresh", reload)), list, pages];
@@ -76,7 +80,7 @@ function pagedList(visit, given, moreLabel, pageView) {
 /**
  * @param {Visit} visit
  * @param {Change} change
- * @param {() => void} onReverted
+ * @param {(changeId: string) => void} onReverted
  */
 function changeView(visit, change, onReverted) {
   const { session, dataset } = visit;
@@ -108,7 +112,7 @@ function changeView(visit, change, onReverted) {
 /**
  * @param {Visit} visit
  * @param {Change} change
- * @param {() => void} onReverted
+ * @param {(changeId: string) => void} onReverted
  */
 function revertControl({ session, dataset, signal }, change, onReverted) {
   if (!change.revertible) {

@@ -4,7 +4,7 @@ import { browse } from "./api.js";
 import { element } from "./dom.js";
 import { entityView } from "./entity.js";
 import { formatCount } from "./format.js";
-import { localName, prefixesOf, shorten } from "./prefixes.js";
+import { localName } from "./prefixes.js";
 import { goTo, linkTo } from "./route.js";
 import { learnPrefixesIfCheap } from "./schema.js";
 import { emptyState, loadingPart, missingToolState, warningNotice } from "./states.js";
@@ -80,9 +80,8 @@ function matches({ session, dataset, signal }, text) {
  * @param {string} dataset
  */
 function matchView({ uri, label, types, matched }, dataset) {
-  const prefixes = prefixesOf(dataset);
   const name = label ?? localName(uri);
-  const reason = matched.predicate && `${shorten(matched.predicate, prefixes)}: ${matched.text}`;
+  const reason = matched.predicate && `${localName(matched.predicate)}: ${matched.text}`;
   const link = element(
     "a",
     { href: linkTo("explore", { dataset, iri: uri }) },
@@ -90,7 +89,7 @@ function matchView({ uri, label, types, matched }, dataset) {
       "span",
       { class: "title-bar" },
       element("strong", {}, name),
-      ...types.map((type) => badge(shorten(type, prefixes))),
+      ...types.map((type) => badge(localName(type))),
       matched.text !== name && reason && muted(reason),
     ),
     element("span", { class: "muted name" }, uri),

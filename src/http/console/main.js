@@ -47,7 +47,7 @@ async function start() {
   lastDataset = (datasets.find((dataset) => dataset.default) ?? datasets[0])?.name ?? "";
   if (principal !== null) {
     const name = element("span", { class: "principal", title: "Signed in" }, principal);
-    fill(account, name, admin && badge("admin"), button("Sign out", signOut));
+    fill(account, name, admin && badge("administrator"), button("Sign out", signOut));
   }
   showScreen();
 }

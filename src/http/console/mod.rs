@@ -40,6 +40,7 @@ const SCRIPTS: &[(&str, &str)] = &files![
     "layout.js",
     "main.js",
     "neighborhood.js",
+    "neighborhood-layout.js",
     "ntriples.js",
     "picture.js",
     "prefixes.js",

@@ -44,8 +44,9 @@ export function declaredPrefixes(text) {
 export function shorten(iri, prefixes) {
   let shortest = iri;
   for (const [name, namespace] of Object.entries(prefixes)) {
-    const prefixed = `${name}:${iri.slice(namespace.length)}`;
-    if (iri.startsWith(namespace) && prefixed.length < shortest.length) {
+    const local = iri.slice(namespace.length);
+    const prefixed = `${name}:${local}`;
+    if (iri.startsWith(namespace) && !/[/#]/.test(local) && prefixed.length < shortest.length) {
       shortest = prefixed;
     }
   }

@@ -20,6 +20,8 @@ const MIN_GUTTER = 64;
 const MAX_GUTTER = 130;
 const MARGIN = 36;
 const MAX_ROWS = 9;
+/** More arrows than this cannot be followed, and would take long to lay out. */
+const MAX_ARROWS = 40;
 
 /**
  * @param {SchemaClass[]} classes
@@ -27,13 +29,11 @@ const MAX_ROWS = 9;
  */
 export function schemaDiagram(classes, onChoose) {
   const rows = classes.map((one) => rowsOf(one, classes));
-  const links = rows.flatMap((own, from) =>
-    own.flatMap((row, rowIndex) => row.targets.map((to) => ({ from, to, row, rowIndex }))),
-  );
+  const links = thinnedOut(rows.flatMap(linksOf));
   const heights = rows.map(({ length }) => TITLE_HEIGHT + length * ROW_HEIGHT + BOX_PADDING);
   const room = availableWidth() - 2 * MARGIN;
   const fitting = Math.floor((room + MIN_GUTTER) / (BOX_WIDTH + MIN_GUTTER));
-  const layout = layOut(heights, links, Math.min(Math.max(fitting, 2), 5));
+  const layout = layOut(heights, links, Math.min(Math.max(fitting, 1), 5));
 
   const spareWidth = room - layout.columnCount * BOX_WIDTH;
   const evenGutter = Math.floor(spareWidth / Math.max(layout.columnCount - 1, 1));
@@ -44,10 +44,10 @@ export function schemaDiagram(classes, onChoose) {
   };
   const rectangles = layout.boxes.map(rectangleOf);
 
-  const arrows = links.map(({ from, to, row, rowIndex }, index) => {
+  const arrows = links.map((link, index) => {
     const gaps = layout.gaps[index].map(rectangleOf);
-    const view = linkArrow(rectangles[from], rowIndex, gaps, rectangles[to]);
-    view.classList.toggle("dashed", row.isSubclass === true);
+    const view = linkArrow(link, rectangles[link.from], gaps, rectangles[link.to]);
+    view.classList.toggle("dashed", link.isSubclass === true);
     return view;
   });
   /** @param {number} [box] */
@@ -101,6 +101,31 @@ function rowsOf({ subClassOf = [], properties = [] }, classes) {
 }
 
 /**
+ * A class's link to itself gets no arrow, since its row says as much.
+ * @param {Row[]} rows
+ * @param {number} from
+ */
+function linksOf(rows, from) {
+  return rows.flatMap(({ targets, isSubclass }, index) => {
+    const startOffset = TITLE_HEIGHT + BOX_PADDING / 2 + (index + 0.5) * ROW_HEIGHT;
+    const others = targets.filter((to) => to !== from);
+    return others.map((to) => ({ from, to, startOffset, endOffset: TITLE_HEIGHT / 2, isSubclass }));
+  });
+}
+
+/**
+ * Of too many links, it keeps one between any two classes, and those of the largest classes.
+ * @param {ReturnType<typeof linksOf>} links
+ */
+function thinnedOut(links) {
+  if (links.length <= MAX_ARROWS) {
+    return links;
+  }
+  const byPair = Map.groupBy(links, ({ from, to }) => `${from} ${to}`);
+  return Array.from(byPair.values(), ([first]) => first).slice(0, MAX_ARROWS);
+}
+
+/**
  * @param {SchemaClass} one
  * @param {Row[]} rows
  */
@@ -123,14 +148,14 @@ function boxContent({ uri, label, instances }, rows) {
 }
 
 /**
+ * @param {import("./layout.js").Link} link
  * @param {Rectangle} from
- * @param {number} rowIndex
  * @param {Rectangle[]} gaps
  * @param {Rectangle} to
  */
-function linkArrow(from, rowIndex, gaps, to) {
-  const startY = from.y + TITLE_HEIGHT + BOX_PADDING / 2 + (rowIndex + 0.5) * ROW_HEIGHT;
-  const endY = to.y + TITLE_HEIGHT / 2;
+function linkArrow({ startOffset, endOffset }, from, gaps, to) {
+  const startY = from.y + startOffset;
+  const endY = to.y + endOffset;
   if (from.x === to.x) {
     const x = from.x + from.width;
     const bend = x + Math.min(24 + Math.abs(endY - startY) / 10, MARGIN + 8);

@@ -17,7 +17,7 @@ const CODES_WITHOUT_PREVIEW = ["too_large", "unsupported"];
  * @param {string} tool
  * @param {object} given
  * @param {AbortSignal} signal It does not stop a write that has been confirmed.
- * @param {() => void} [onWritten]
+ * @param {(changeId: string) => void} [onWritten]
  */
 export async function proposeWrite(tool, given, signal, onWritten) {
   const part = element("section", { class: "stack", "aria-label": "Write", tabindex: -1 });
@@ -31,8 +31,9 @@ export async function proposeWrite(tool, given, signal, onWritten) {
     show(loadingState("Writing…"));
     try {
       const confirmed = { ...given, dry_run: false, expect_removed: expectedRemovals };
-      show(...writtenView(await callTool(tool, confirmed)));
-      onWritten?.();
+      const written = await callTool(tool, confirmed);
+      show(...writtenView(written));
+      onWritten?.(written.change_id);
     } catch (error) {
       show(failureState(error));
     }

@@ -30,6 +30,15 @@ pub fn principal(name: &str, rights: &str) -> String {
 
 impl Site {
     pub async fn start(config: &str, files: &[(&str, String)]) -> Self {
+        Self::serve(&["--config", "config.toml"], config, files).await
+    }
+
+    /// The built-in datasets, which a server has without a configuration.
+    pub async fn demo() -> Self {
+        Self::serve(&[], "", &[]).await
+    }
+
+    async fn serve(options: &[&str], config: &str, files: &[(&str, String)]) -> Self {
         let folder = TempDir::new().unwrap();
         for (name, content) in files.iter().chain([&("config.toml", config.to_owned())]) {
             std::fs::write(folder.path().join(name), content).unwrap();
@@ -41,7 +50,8 @@ impl Site {
             }))
             .env("RUST_LOG", "sparqlmux=trace");
         let mut process = command
-            .args(["serve", "--http", "0", "--config", "config.toml"])
+            .args(["serve", "--http", "0"])
+            .args(options)
             .current_dir(&folder)
             .stderr(Stdio::piped())
             .spawn()
