@@ -6,6 +6,7 @@ import { formatNumber } from "./format.js";
 import { layOut } from "./layout.js";
 import { arrow, availableWidth, curveThrough, picture, placed } from "./picture.js";
 import { localName } from "./prefixes.js";
+import { muted, stack } from "./widgets.js";
 
 /** @typedef {import("./schema.js").SchemaClass} SchemaClass */
 /** @typedef {import("./picture.js").Rectangle} Rectangle */
@@ -29,7 +30,8 @@ const MAX_ARROWS = 40;
  */
 export function schemaDiagram(classes, onChoose) {
   const rows = classes.map((one) => rowsOf(one, classes));
-  const links = thinnedOut(rows.flatMap(linksOf));
+  const allLinks = rows.flatMap(linksOf);
+  const links = thinnedOut(allLinks);
   const heights = rows.map(({ length }) => TITLE_HEIGHT + length * ROW_HEIGHT + BOX_PADDING);
   const room = availableWidth() - 2 * MARGIN;
   const fitting = Math.floor((room + MIN_GUTTER) / (BOX_WIDTH + MIN_GUTTER));
@@ -72,7 +74,11 @@ export function schemaDiagram(classes, onChoose) {
     return placed(box, rectangles[index]);
   });
   const width = 2 * MARGIN + layout.columnCount * (BOX_WIDTH + gutter) - gutter;
-  return picture("Schema diagram", { width, height: layout.height + 16 }, arrows, boxes);
+  return stack(
+    picture("Schema diagram", { width, height: layout.height + 16 }, arrows, boxes),
+    links.length < allLinks.length &&
+      muted(`Only ${links.length} of the ${allLinks.length} links have an arrow.`),
+  );
 }
 
 /**
@@ -133,7 +139,7 @@ function boxContent({ uri, label, instances }, rows) {
   const title = element(
     "span",
     { class: "title", title: uri },
-    element("strong", {}, label ?? localName(uri)),
+    element("strong", {}, label ?? localName(uri).replaceAll("_", " ")),
     element("span", {}, formatNumber(instances)),
   );
   const lines = rows.map(({ name, types, targets }) =>
