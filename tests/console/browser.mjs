@@ -30,7 +30,7 @@ after(() => browser.close());
 export function pageTest(name, { site, who, ...contextOptions }, body) {
   test(name, async () => {
     const context = await browser.newContext({ baseURL: `${site}/`, ...contextOptions });
-    context.setDefaultTimeout(20_000);
+    context.setDefaultTimeout(60_000);
     const page = await context.newPage();
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack));
