@@ -58,7 +58,9 @@ async fn serve(
         let listener = listen(address)
             .map_err(|cause| Failure::Usage(format!("cannot listen on {address}: {cause}")))?;
         let scheme = router.registry().config.http.scheme();
-        eprintln!("sparqlmux is listening on {scheme}://{}/mcp", listener.local_addr()?);
+        let origin = format!("{scheme}://{}", listener.local_addr()?);
+        eprintln!("sparqlmux is listening on {origin}/mcp");
+        eprintln!("The console is at {origin}/ and the SPARQL endpoint at {origin}/sparql");
         http::serve(router.clone(), listener, stop.clone()).await?;
     } else {
         if io::stdin().is_terminal() {

@@ -31,7 +31,7 @@ pub async fn answer(
         let calls = site.router.activity.list(&caller, &arrival.registry, &filter);
         let body = json!({
             "principal": if caller.is_configured { Some(&*caller.name) } else { None },
-            "admin": caller.rights.admin,
+            "admin": caller.rights.is_admin(),
             "has_more": calls.len() > limit,
             "calls": Vec::from_iter(calls.iter().take(limit).map(|call| call.to_json())),
         });

@@ -52,7 +52,10 @@ struct OwnCalls {
 }
 
 pub struct RecentCall {
+    /// The caller's id.
     owner: Arc<str>,
+    /// The caller's name.
+    principal: Arc<str>,
     asked: Asked,
     ending: Ending,
     time: DateTime,
@@ -72,11 +75,6 @@ pub struct CallFilter {
     /// A part of the query or of an argument, in any case.
     pub text: Option<String>,
     pub includes_browsing: bool,
-}
-
-/// The name under which a caller's calls are kept and shown.
-fn owner(caller: &Caller) -> &Arc<str> {
-    &caller.name
 }
 
 impl Activity {
@@ -101,14 +99,14 @@ impl Activity {
         filter: &CallFilter,
     ) -> Vec<Arc<RecentCall>> {
         let mut calls = Vec::new();
-        for (name, own) in &self.kept.lock().by_owner {
-            if viewer.rights.admin || name == owner(viewer) {
+        for (owner, own) in &self.kept.lock().by_owner {
+            if viewer.rights.is_admin() || *owner == viewer.id {
                 calls.extend(own.oldest_first.iter().cloned());
             }
         }
         if !viewer.rights.may_read_all() {
             calls.retain(|call| {
-                call.owner == *owner(viewer) || call.is_within_rights_of(viewer, registry)
+                call.owner == viewer.id || call.is_within_rights_of(viewer, registry)
             });
         }
         calls.retain(|call| filter.admits(call));
@@ -138,7 +136,8 @@ impl RecentCall {
         is_browsing: bool,
     ) -> Self {
         Self {
-            owner: owner(caller).clone(),
+            owner: caller.id.clone(),
+            principal: caller.name.clone(),
             asked,
             ending,
             time: DateTime::now(),
@@ -151,7 +150,7 @@ impl RecentCall {
     pub fn to_json(&self) -> Value {
         json!({
             "time": self.time.to_string(),
-            "principal": &*self.owner,
+            "principal": &*self.principal,
             "tool": self.asked.tool,
             "datasets": self.target_datasets(),
             "sources": Vec::from_iter(self.sources()),
@@ -222,7 +221,7 @@ impl CallFilter {
         (self.includes_browsing || !call.is_browsing)
             && self.dataset.as_deref().is_none_or(|name| call.datasets().contains(&name))
             && self.tool.as_deref().is_none_or(|name| name == call.asked.tool)
-            && self.principal.as_deref().is_none_or(|name| name == &*call.owner)
+            && self.principal.as_deref().is_none_or(|name| name == &*call.principal)
             && self.outcome.as_deref().is_none_or(has_outcome)
             && self.text.as_deref().is_none_or(has_text)
     }
@@ -240,7 +239,7 @@ mod tests {
 
     fn add_calls(activity: &Activity, name: &str, count: usize, query: &str) {
         let mut caller = Caller::local();
-        caller.name = name.into();
+        caller.id = name.into();
         let arguments = Map::from_iter([("query".to_owned(), query.into())]);
         for _ in 0..count {
             let asked = Asked::new("ask", &arguments);

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use super::kit::{About, Request, Tool, Unprepared};
 use super::shared::fields::{Extent, Paging, fit_list};
 use super::shared::writing::Statements;
+use crate::access::Right;
 use crate::cpu;
 use crate::dataset::{Allowlist, Window};
 use crate::error::{Code, Error, Result};
@@ -46,7 +47,8 @@ pub struct Output {
 struct Change {
     id: String,
     time: String,
-    principal: String,
+    /// Null if it is another's, and the caller may only read.
+    principal: Option<String>,
     tool: String,
     /// Null if it is not known for sure.
     added: Option<usize>,
@@ -107,7 +109,14 @@ impl Tool for ChangeList {
             Some(id) => statements(&history, id.trim(), skipped, most, budget),
             None => changes(&history, since.as_deref(), skipped, most, budget),
         });
-        let Page { changes, statements, count, has_more, extent } = page.await?;
+        let Page { mut changes, statements, count, has_more, extent } = page.await?;
+        // What has changed is a fact of the data. Who did it is for those who write there too.
+        let caller = &request.context.caller;
+        if !caller.may(Right::Write, &dataset.name, &dataset.settings) {
+            for change in &mut changes {
+                change.principal.take_if(|author| **author != *caller.name);
+            }
+        }
         if statements.is_some() && changes.iter().any(|change| change.added.is_none()) {
             request.warn("These are at most the statements that it was expected to change.");
         }
@@ -181,7 +190,7 @@ impl Change {
             reason,
             id: entry.id,
             time: entry.time.to_string(),
-            principal: entry.principal,
+            principal: Some(entry.principal),
             tool: entry.tool,
             reverts: entry.reverts,
         }

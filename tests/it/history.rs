@@ -245,8 +245,11 @@ async fn a_principal_sees_the_history_that_it_may_read_and_reverts_where_it_may_
     assert_eq!(site.call("bot", "graph_post", as_file).await["code"], "forbidden");
 
     let revert = site.call("writer", "change_revert", writes[0].clone()).await;
-    let listed = site.call("reader", "change_list", json!({})).await;
+    let listed = site.call("writer", "change_list", json!({ "dataset": "open" })).await;
     assert_eq!(each(&listed["changes"], "principal"), ["writer", "admin"]);
+    let listed = site.call("reader", "change_list", json!({})).await;
+    let authors = listed["changes"].as_array().unwrap().iter().map(|change| &change["principal"]);
+    assert_eq!(authors.collect::<Vec<_>>(), [&Value::Null; 2]);
     let log = std::fs::read_to_string(site.folder.path().join("audit")).unwrap();
     let line: Value = log.lines().rev().nth(1).unwrap().parse().unwrap();
     assert_eq!(

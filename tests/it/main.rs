@@ -67,6 +67,7 @@ mod resources;
 mod reverts_generated;
 mod rewriting;
 mod rights;
+mod rights_table;
 mod saved;
 mod saved_queries;
 mod schema;

@@ -7,10 +7,10 @@ use crate::harness::rdf::PREFIXES;
 use crate::harness::script::{Reply, Script};
 use crate::harness::{command, each};
 
-const DATASETS: [&str; 3] = ["open", "closed", "vault"];
+pub const DATASETS: [&str; 3] = ["open", "closed", "vault"];
 
 /// Each principal, with what it may read and what it may write.
-const RIGHTS: [(&str, &[&str], &[&str]); 5] = [
+pub const RIGHTS: [(&str, &[&str], &[&str]); 5] = [
     ("admin", &DATASETS, &DATASETS),
     ("bot", &["open", "closed"], &["open", "closed"]),
     ("writer", &["open", "closed"], &["open"]),
@@ -63,11 +63,12 @@ pub fn data(name: &str) -> String {
     )
 }
 
-async fn site() -> Site {
+/// `more` continues the configuration, whose `files` come beside the data.
+pub async fn site_with(more: &str, files: &[(&str, String)]) -> Site {
     let table = |name| {
         format!(
             "[datasets.{name}]\nkind = 'embedded'\nwritable = true\nfiles = \
-             ['{name}.ttl']\nadmin_only = {}\n",
+             ['{name}.ttl']\nhistory = '{name}.history'\nadmin_only = {}\n",
             name == "vault"
         )
     };
@@ -79,66 +80,18 @@ async fn site() -> Site {
         ("nobody", ""),
     ];
     let config = format!(
-        "default_dataset = 'closed'\nfiles.root = '.'\n{}{}",
+        "default_dataset = 'closed'\nfiles.root = '.'\n{}{}{more}",
         DATASETS.map(table).concat(),
         principals.map(|(name, rights)| principal(name, rights)).concat()
     );
-    let files = DATASETS.map(|name| format!("{name}.ttl"));
-    Site::start(&config, &[0, 1, 2].map(|number| (files[number].as_str(), data(DATASETS[number]))))
-        .await
-}
-
-#[tokio::test]
-async fn every_principal_tool_and_dataset_with_a_warm_cache() {
-    let site = site().await;
-    let listed = each(&site.rpc("admin", "tools/list", json!({})).await["result"]["tools"], "name");
-    assert_eq!(
-        listed.len(),
-        calls().len() + ["dataset_list", "validate_shacl"].len(),
-        "a tool is missing from the table"
-    );
-    for writes in [false, true] {
-        // The administrator goes first, and so fills the caches.
-        for ((who, readable, writable), dataset) in
-            RIGHTS.into_iter().flat_map(|rights| DATASETS.map(|dataset| (rights, dataset)))
-        {
-            let tools =
-                each(&site.rpc(who, "tools/list", json!({})).await["result"]["tools"], "name");
-            for (tool, _, mut arguments) in calls().into_iter().filter(|call| call.1 == writes) {
-                let granted = if writes { writable } else { readable };
-                assert_eq!(tools.contains(&tool.into()), !granted.is_empty(), "{who} {tool}");
-                arguments["dataset"] = dataset.into();
-                let result = site.call(who, tool, arguments).await;
-                assert_eq!(
-                    result["code"],
-                    json!((!granted.contains(&dataset)).then_some("forbidden")),
-                    "{who} {tool} {dataset}: {result}"
-                );
-            }
-            for arguments in [
-                json!({ "datasets": [dataset], "query": "ASK {}" }),
-                json!({ "dataset": "open", "query": format!("ASK {{ SERVICE SILENT <dataset:{dataset}> {{}} }}") }),
-            ] {
-                assert_eq!(
-                    site.call(who, "sparql_ask", arguments).await["code"],
-                    json!((!readable.contains(&dataset)).then_some("forbidden"))
-                );
-            }
-            let resource = site
-                .rpc(
-                    who,
-                    "resources/read",
-                    json!({ "uri": format!("sparqlmux://datasets/{dataset}/schema") }),
-                )
-                .await;
-            assert_eq!(resource["error"].is_null(), readable.contains(&dataset));
-        }
-    }
+    let names = DATASETS.map(|name| format!("{name}.ttl"));
+    let data_files = [0, 1, 2].map(|number| (names[number].as_str(), data(DATASETS[number])));
+    Site::start(&config, &[&data_files, files].concat()).await
 }
 
 #[tokio::test]
 async fn nothing_names_a_dataset_that_the_caller_may_not_read() {
-    let site = site().await;
+    let site = site_with("", &[]).await;
     for (who, readable, _) in RIGHTS {
         let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "0" } });
         let elsewhere = "PREFIX : <http://example.org/> SELECT * { { ?s :in_closed ?o } UNION { \

@@ -49,22 +49,14 @@ export async function request(url, options = {}) {
   if (response.ok) {
     return response;
   }
-  const message = await reasonOf(response);
+  // A proxy's refusal is not JSON.
+  const details = await response.json().catch(() => ({}));
+  const message = details.error ?? `The server answered with HTTP ${response.status}.`;
   if (response.status === 401) {
     tokenEvents.dispatchEvent(new CustomEvent("refused", { detail: message }));
     throw new Failure(message, { code: "unauthorized" });
   }
-  throw new Failure(message);
-}
-
-/** @param {Response} response */
-async function reasonOf(response) {
-  const mediaType = response.headers.get("Content-Type") ?? "";
-  if (mediaType.startsWith("text/plain")) {
-    return response.text();
-  }
-  const { error } = await response.json().catch(() => ({}));
-  return typeof error === "string" ? error : `The server answered with HTTP ${response.status}.`;
+  throw new Failure(message, details);
 }
 
 /**

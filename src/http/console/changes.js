@@ -15,7 +15,7 @@ import { countsView, proposeWrite, statementsView } from "./write.js";
  * @typedef {object} Change
  * @property {string} id
  * @property {string} time
- * @property {string} principal
+ * @property {string | null} principal It is null for a caller who may only read.
  * @property {string} tool
  * @property {number | null} added
  * @property {number | null} removed
@@ -83,14 +83,11 @@ function pagedList(visit, given, moreLabel, pageView) {
  * @param {(changeId: string) => void} onReverted
  */
 function changeView(visit, change, onReverted) {
-  const { session, dataset } = visit;
-  // Whoever may revert a change needs to know whose it is. A reader sees only what changed.
-  const showsAuthor = session.admin || findDataset(session, dataset)?.writable;
   const summary = element(
     "summary",
     {},
     element("time", { datetime: change.time, title: change.time }, formatTime(change.time)),
-    showsAuthor && element("strong", {}, change.principal),
+    change.principal !== null && element("strong", {}, change.principal),
     element("span", { class: "name" }, change.tool),
     countsView(change),
     change.reverts && badge(`reverts ${change.reverts}`),

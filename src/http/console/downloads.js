@@ -56,10 +56,6 @@ const GRAPH_FORMATS = [
 export function downloadControls(question, queryType, signal) {
   const progress = element("div");
   const group = element("div", { class: "actions", role: "group", "aria-label": "Download" });
-  if (question.dataset.includes(",")) {
-    group.append(muted("A union has downloads only if it is configured as a dataset."));
-    return { group, progress };
-  }
   /** @param {Format} format */
   const download = async (format) => {
     fill(progress, loadingState("Fetching the whole answer…"));
@@ -83,16 +79,18 @@ export function downloadControls(question, queryType, signal) {
  * @param {AbortSignal} signal
  */
 async function fetchAnswer({ dataset, query, inferenceLevel }, { accept, convert }, signal) {
-  const response = await request(dataset ? `sparql/${encodeURIComponent(dataset)}` : "sparql", {
+  const body = new URLSearchParams({ query, inferenceLevel });
+  body.set(dataset.includes(",") ? "datasets" : "dataset", dataset);
+  const response = await request("sparql", {
     method: "POST",
     headers: { Accept: accept },
-    body: new URLSearchParams({ query, inferenceLevel }),
+    body,
     signal,
   });
-  const body = await response.blob().catch(() => {
+  const file = await response.blob().catch(() => {
     throw new Failure("The answer broke off, so nothing was saved.");
   });
-  return convert ? new Blob([convert(await body.text())], { type: "text/csv" }) : body;
+  return convert ? new Blob([convert(await file.text())], { type: "text/csv" }) : file;
 }
 
 /**
