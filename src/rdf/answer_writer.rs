@@ -28,7 +28,7 @@ pub struct AnswerWriter<W: Write> {
 
 enum Document<W: Write> {
     Table(TableWriter<W>),
-    Graph(GraphWriter<W>),
+    Graph(Box<GraphWriter<W>>),
 }
 
 impl<W: Write> AnswerWriter<W> {
@@ -48,7 +48,7 @@ impl<W: Write> AnswerWriter<W> {
             }
             AnswerFormat::Graph(format) => {
                 let triples = rows.iter().filter_map(|row| row_as_triple(row).ok());
-                Document::Graph(GraphWriter::begin(format, triples, known, output)?)
+                Document::Graph(Box::new(GraphWriter::begin(format, triples, known, output)?))
             }
         };
         Ok(Self { format, document, has_escaped_iris: false })

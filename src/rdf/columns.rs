@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use indexmap::IndexSet;
 use oxrdf::Term;
 
-use super::answer::Item;
+use super::answer::{Item, Row};
 use super::reply_error::ReplyError;
 
 /// Takes each item of a reply, and gives `Break` when it has enough.
@@ -31,18 +31,27 @@ impl Columns {
     }
 
     /// A binding of a variable that is no column is left out.
-    pub fn row(&self, bindings: Bindings) -> Item {
-        let mut row = vec![None; self.0.len()];
+    pub fn row(&self, bindings: Bindings) -> Row {
+        let mut row = self.empty_row();
         let mut next = 0;
         for (name, term) in bindings {
-            // Most stores bind in the order of the columns, which spares the hashing.
-            let is_next = self.0.get_index(next) == Some(&name);
-            let position = if is_next { Some(next) } else { self.0.get_index_of(&name) };
-            if let Some(position) = position {
+            if let Some(position) = self.position(name.as_bytes(), next) {
                 row[position] = Some(term);
                 next = position + 1;
             }
         }
-        Item::Row(row)
+        row
+    }
+
+    pub fn empty_row(&self) -> Row {
+        vec![None; self.0.len()]
+    }
+
+    /// Most stores bind in the order of the columns, so trying the `likely` one spares the hashing.
+    pub fn position(&self, name: &[u8], likely: usize) -> Option<usize> {
+        if self.0.get_index(likely).is_some_and(|column| column.as_bytes() == name) {
+            return Some(likely);
+        }
+        self.0.get_index_of(str::from_utf8(name).ok()?)
     }
 }

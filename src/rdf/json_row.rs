@@ -94,6 +94,27 @@ enum TermError {
     TooDeep,
 }
 
+/// The literal with these fields. A language counts before a datatype.
+pub fn literal(
+    value: String,
+    language: Option<String>,
+    direction: Option<String>,
+    datatype: Option<String>,
+) -> Literal {
+    let Some(tag) = language.filter(|tag| !tag.is_empty()) else {
+        return match datatype {
+            Some(iri) => Literal::new_typed_literal(value, NamedNode::new_unchecked(iri)),
+            None => value.into(),
+        };
+    };
+    let direction = match direction.as_deref() {
+        None => return Literal::new_language_tagged_literal_unchecked(value, tag),
+        Some("rtl") => BaseDirection::Rtl,
+        Some(_) => BaseDirection::Ltr,
+    };
+    Literal::new_directional_language_tagged_literal_unchecked(value, tag, direction)
+}
+
 impl JsonTerm<'_> {
     /// `depth` is the number of triple terms around this term.
     fn into_term(self, depth: usize) -> Result<Term, TermError> {
@@ -119,19 +140,7 @@ impl JsonTerm<'_> {
     }
 
     fn into_literal(self) -> Result<Literal, TermError> {
-        let value = self.text()?;
-        let Some(tag) = self.language.or(self.lang).filter(|tag| !tag.is_empty()) else {
-            return Ok(match self.datatype {
-                Some(iri) => Literal::new_typed_literal(value, NamedNode::new_unchecked(iri)),
-                None => value.into(),
-            });
-        };
-        let direction = match self.direction.as_deref() {
-            None => return Ok(Literal::new_language_tagged_literal_unchecked(value, tag)),
-            Some("rtl") => BaseDirection::Rtl,
-            Some(_) => BaseDirection::Ltr,
-        };
-        Ok(Literal::new_directional_language_tagged_literal_unchecked(value, tag, direction))
+        Ok(literal(self.text()?, self.language.or(self.lang), self.direction, self.datatype))
     }
 
     fn into_triple(self, depth: usize) -> Result<Triple, TermError> {

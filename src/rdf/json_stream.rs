@@ -78,6 +78,13 @@ impl<R: Read> JsonStream<R> {
         }
     }
 
+    /// The next value, if `read` finds it and its length in the text that is at hand.
+    pub fn read_buffered<T>(&mut self, read: impl Fn(&[u8]) -> Option<(T, usize)>) -> Option<T> {
+        let (value, length) = read(&self.buffer[self.start..self.end])?;
+        self.start += length;
+        Some(value)
+    }
+
     /// Passes over the next value.
     pub fn skip(&mut self) -> Result<()> {
         self.value::<IgnoredAny>().map(drop)

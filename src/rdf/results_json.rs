@@ -10,8 +10,9 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::answer::Item;
+use super::answer::{Item, Row};
 use super::columns::{Bindings, Columns, Emit};
+use super::json_plain_row;
 use super::json_row::JsonRow;
 use super::json_stream::JsonStream;
 use super::reply_error::ReplyError;
@@ -109,16 +110,28 @@ impl<R: Read> ResultsReader<'_, '_, R> {
         self.has_answer = true;
         self.json.open(b'[')?;
         while self.json.has_next(b']')? {
-            let bindings = self.json.value::<JsonRow>()?.into_bindings()?;
-            let Some(columns) = &self.columns else {
-                self.early_rows.push(bindings);
-                continue;
-            };
-            if (self.emit)(columns.row(bindings))?.is_break() {
+            if let Some(row) = self.read_row()?
+                && (self.emit)(Item::Row(row))?.is_break()
+            {
                 return Ok(Break(()));
             }
         }
         Ok(Continue(()))
+    }
+
+    /// `None` if the row has to wait for the head.
+    fn read_row(&mut self) -> Result<Option<Row>> {
+        if let Some(columns) = &self.columns
+            && let Some(row) = self.json.read_buffered(|text| json_plain_row::read(text, columns))
+        {
+            return Ok(Some(row));
+        }
+        let bindings = self.json.value::<JsonRow>()?.into_bindings()?;
+        let Some(columns) = &self.columns else {
+            self.early_rows.push(bindings);
+            return Ok(None);
+        };
+        Ok(Some(columns.row(bindings)))
     }
 
     fn announce_once(&mut self, names: Vec<String>) -> Result<()> {
@@ -133,7 +146,7 @@ impl<R: Read> ResultsReader<'_, '_, R> {
             let Some(columns) = &self.columns else {
                 return Err(ReplyError::malformed("it names no variables"));
             };
-            if (self.emit)(columns.row(bindings))?.is_break() {
+            if (self.emit)(Item::Row(columns.row(bindings)))?.is_break() {
                 return Ok(Break(()));
             }
         }

@@ -29,7 +29,7 @@ pub fn read(
             check_triple_term_depth(term)?;
             bindings.push((variable.as_str().to_owned(), term.clone()));
         }
-        if emit(columns.row(bindings))?.is_break() {
+        if emit(Item::Row(columns.row(bindings)))?.is_break() {
             return Ok(Break(()));
         }
     }

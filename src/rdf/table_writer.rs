@@ -11,6 +11,7 @@ use sparesults::{QueryResultsFormat, QueryResultsSerializer, WriterSolutionsSeri
 use super::answer::Row;
 use super::format::TableFormat;
 use super::graph_writer::written_iri;
+use super::json_writer::JsonWriter;
 use super::prefixes::{Abbreviations, Prefixes};
 use super::xml_output::Output;
 use super::xsd::{is_digits, without_sign};
@@ -39,7 +40,8 @@ impl TableFormat {
 
 /// Writes a table one row at a time.
 pub enum TableWriter<W: Write> {
-    Standard { serializer: WriterSolutionsSerializer<Output<W>>, variables: Vec<Variable> },
+    Json(JsonWriter<W>),
+    Library { serializer: WriterSolutionsSerializer<Output<W>>, variables: Vec<Variable> },
     Compact { output: W, abbreviations: Abbreviations },
 }
 
@@ -54,11 +56,14 @@ impl<W: Write> TableWriter<W> {
         mut output: W,
     ) -> io::Result<Self> {
         let variables: Vec<_> = columns.iter().map(|column| variable_for(column)).collect();
+        if format == TableFormat::Json {
+            return JsonWriter::begin(&variables, output).map(Self::Json);
+        }
         if format != TableFormat::Compact {
             let output = Output { inner: output, is_xml: format == TableFormat::Xml };
             let serializer =
                 format.serializer().serialize_solutions_to_writer(output, variables.clone())?;
-            return Ok(Self::Standard { serializer, variables });
+            return Ok(Self::Library { serializer, variables });
         }
         let iris = sample.iter().flatten().flatten().filter_map(|term| written_iri(term.as_ref()));
         let abbreviations = Abbreviations::new(known, iris);
@@ -71,7 +76,8 @@ impl<W: Write> TableWriter<W> {
 
     pub fn write(&mut self, row: &Row) -> io::Result<()> {
         match self {
-            Self::Standard { serializer, variables } => {
+            Self::Json(writer) => writer.write(row),
+            Self::Library { serializer, variables } => {
                 let cells = variables.iter().zip(row);
                 serializer.serialize(
                     cells.filter_map(|(variable, term)| Some((variable, term.as_ref()?))),
@@ -86,7 +92,8 @@ impl<W: Write> TableWriter<W> {
 
     pub fn finish(self) -> io::Result<W> {
         match self {
-            Self::Standard { serializer, .. } => Ok(serializer.finish()?.inner),
+            Self::Json(writer) => writer.finish(),
+            Self::Library { serializer, .. } => Ok(serializer.finish()?.inner),
             Self::Compact { output, .. } => Ok(output),
         }
     }

@@ -31,8 +31,8 @@ pageTest("no cell of the CSV is a formula", { site: SECURED, who: "reader" }, as
 
 pageTest("a download that fails says why", { site: DEMO }, async (page) => {
   await run(page, { query: "ASK {}" });
-  const refusal = { status: 503, contentType: "text/plain", body: "The store is down." };
-  await page.route("**/sparql/*", (route) => route.fulfill(refusal));
+  const refusal = { status: 503, json: { error: "The store is down." } };
+  await page.route("**/sparql", (route) => route.fulfill(refusal));
   await press(page, "XML");
   await see(page.getByRole("alert"), "The store is down.");
 });

@@ -251,7 +251,7 @@ async fn a_principal_sees_the_history_that_it_may_read_and_reverts_where_it_may_
     let authors = listed["changes"].as_array().unwrap().iter().map(|change| &change["principal"]);
     assert_eq!(authors.collect::<Vec<_>>(), [&Value::Null; 2]);
     let log = std::fs::read_to_string(site.folder.path().join("audit")).unwrap();
-    let line: Value = log.lines().rev().nth(1).unwrap().parse().unwrap();
+    let line: Value = log.lines().rev().nth(2).unwrap().parse().unwrap();
     assert_eq!(
         json!([line["change_id"], line["added"], line["removed"]]),
         json!([revert["change_id"], 0, 1])

@@ -47,6 +47,7 @@ impl Write for ChunkWriter {
         Ok(())
     }
 
+    #[cold]
     fn flush(&mut self) -> io::Result<()> {
         if self.chunk.is_empty() {
             return Ok(());

@@ -86,9 +86,10 @@ impl Operation {
             }
             (Kind::Query, "query" | "dataset" | "datasets" | "inferenceLevel" | "fresh")
             | (Kind::Update, "update" | "dataset" | "dry_run" | "expect_removed") => {
-                if self.arguments.insert(name.clone(), value.into()).is_some() {
+                if self.arguments.contains_key(&name) {
                     return Err(Malformed::new(format!("Give `{name}` only once.")));
                 }
+                self.arguments.insert(name, value.into());
             }
             (Kind::Query, "using-graph-uri" | "using-named-graph-uri") => {
                 return Err(Malformed::new(format!(

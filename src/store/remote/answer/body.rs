@@ -32,25 +32,25 @@ pub struct Body<'a> {
     batch: Bytes,
     /// The batches after it. `None` if the first was the whole reply.
     rest: Option<BatchReceiver>,
-    /// The last bytes that were read.
-    tail: Vec<u8>,
+    /// The last bytes that were read. It is cut back only now and then, since that moves them all.
+    recent: Vec<u8>,
     /// The bytes read since the parser last gave an item. Whoever takes the items resets it.
     item_bytes: &'a Cell<usize>,
 }
 
 impl<'a> Body<'a> {
     pub fn new(first: Bytes, rest: Option<BatchReceiver>, item_bytes: &'a Cell<usize>) -> Self {
-        Self { batch: first, rest, tail: Vec::new(), item_bytes }
+        Self { batch: first, rest, recent: Vec::new(), item_bytes }
     }
 
     /// Fails if a reply that its parser read to the end without complaint is not whole.
     pub fn check_end(&mut self, format: ReplyFormat) -> Result<(), ReplyError> {
-        if format.is_open_ended() && has_timeout_notice(&self.tail) {
+        if format.is_open_ended() && has_timeout_notice(self.tail()) {
             return Err(ReplyError::Malformed("it ends with a notice".into()));
         }
         if let Some(closing) = format.closing() {
             io::copy(self, &mut io::sink())?;
-            if !is_closed(&self.tail, closing) {
+            if !is_closed(self.tail(), closing) {
                 return Err(ReplyError::Malformed("the document does not close".into()));
             }
         }
@@ -73,7 +73,7 @@ impl<'a> Body<'a> {
             let Some(Ok(batch)) = self.receive() else { break };
             self.batch = batch;
         }
-        String::from_utf8_lossy(&self.tail).into_owned()
+        String::from_utf8_lossy(self.tail()).into_owned()
     }
 
     /// Waits for the next batch. `None` at the reply's end.
@@ -82,8 +82,14 @@ impl<'a> Body<'a> {
     }
 
     fn remember(&mut self, bytes: &[u8]) {
-        self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(MAX_EXCERPT_BYTES)..]);
-        self.tail.drain(..self.tail.len().saturating_sub(MAX_EXCERPT_BYTES));
+        self.recent.extend_from_slice(&bytes[bytes.len().saturating_sub(MAX_EXCERPT_BYTES)..]);
+        if self.recent.len() > 4 * MAX_EXCERPT_BYTES {
+            self.recent.drain(..self.recent.len() - MAX_EXCERPT_BYTES);
+        }
+    }
+
+    fn tail(&self) -> &[u8] {
+        &self.recent[self.recent.len().saturating_sub(MAX_EXCERPT_BYTES)..]
     }
 }
 

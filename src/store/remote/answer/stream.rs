@@ -17,8 +17,9 @@ use crate::fetch::root_cause;
 use crate::store::Read;
 use crate::store::remote::transport::Client;
 
-/// What is gathered for the parser at a time.
-const BATCH_BYTES: usize = 8 << 10;
+/// What is gathered for the parser at first. Each further batch may be twice as large as the last.
+const FIRST_BATCH_BYTES: usize = 8 << 10;
+const MAX_BATCH_BYTES: usize = 64 << 10;
 
 /// How long a batch waits to be filled.
 const MAX_BATCH_WAIT: Duration = Duration::from_millis(5);
@@ -30,7 +31,8 @@ const MAX_QUEUED_BATCHES: usize = 4;
 pub async fn stream(response: Response, read: &Read, client: &Arc<Client>) -> Result<Option<u64>> {
     let status = response.status().as_u16();
     let parser = Parser::new(&response, read, client);
-    let outcome = parse(Batches { response, end: None }, parser).await;
+    let outcome =
+        parse(Batches { response, batch_bytes: FIRST_BATCH_BYTES, end: None }, parser).await;
     outcome.map_err(|error| {
         debug!(status, code = %error.code, "the store's answer could not be used");
         error.with_http_status(status)
@@ -65,6 +67,7 @@ async fn batch_wait() {
 /// A reply in pieces that are worth waking a thread for. Stores send far smaller ones.
 struct Batches {
     response: Response,
+    batch_bytes: usize,
     /// How the reply ended. `None` while more may come.
     end: Option<io::Result<()>>,
 }
@@ -73,6 +76,7 @@ impl Batches {
     /// Sends on what remains, and the failure that ends it if there is one, while the parser reads.
     async fn forward(&mut self, sender: mpsc::Sender<io::Result<Bytes>>) {
         while self.end.is_none() {
+            self.batch_bytes = (2 * self.batch_bytes).min(MAX_BATCH_BYTES);
             if sender.send(Ok(self.next().await)).await.is_err() {
                 return;
             }
@@ -84,10 +88,10 @@ impl Batches {
     }
 
     /// The next batch, which is empty only at the end. One that reaches the end holds at most
-    /// [`BATCH_BYTES`].
+    /// `batch_bytes`.
     async fn next(&mut self) -> Bytes {
         let Some(first) = self.chunk().await else { return Bytes::new() };
-        if first.len() > BATCH_BYTES {
+        if first.len() > self.batch_bytes {
             return first;
         }
         let mut batch = Vec::from(first);
@@ -101,7 +105,7 @@ impl Batches {
     }
 
     async fn fill(&mut self, batch: &mut Vec<u8>) {
-        while batch.len() <= BATCH_BYTES
+        while batch.len() <= self.batch_bytes
             && let Some(chunk) = self.chunk().await
         {
             batch.extend_from_slice(&chunk);
