@@ -63,6 +63,15 @@ pageTest("every screen is dark, and fits a narrow window", narrowAndDark, async 
   await check(region(page, "Calls"));
 });
 
+pageTest("a button keeps its color under the pointer", { site: DEMO }, async (page) => {
+  await open(page, "query");
+  const button = page.getByRole("button", { name: "Run", exact: true });
+  const background = () => button.evaluate((element) => getComputedStyle(element).backgroundColor);
+  const atRest = await background();
+  await button.hover();
+  assert.equal(await background(), atRest);
+});
+
 pageTest("it works under a path prefix", { site: DEMO }, async (page) => {
   await page.route("**", async (route) => {
     const url = route.request().url();
