@@ -117,7 +117,9 @@ impl<W: Write> AnswerWriter<W> {
             let term = term.to_string();
             let name = self.format.name();
             let message = format!("{name} cannot hold a character of {}", clip(&term, 200));
-            return Err(Code::Unsupported.error(message, "Ask for json, or for turtle."));
+            return Err(
+                Code::Unsupported.error(message, "Ask for a format other than XML, such as json.")
+            );
         }
         if !term.is_blank_node() {
             return Ok(None);

@@ -29,6 +29,16 @@ pageTest("an agent's query is found, and opens in the editor", asAdmin, async (p
   assert.equal(await page.getByLabel("Inference").inputValue(), "rdfs");
 });
 
+pageTest("a call that the editor cannot repeat says so", asAdmin, async (page) => {
+  const query = `SELECT ?lengthy {} # ${"x".repeat(20_000)}\nORDER BY ?lengthy`;
+  await callAsAgent(SECURED, "reader", "sparql_select", { query, offset: 1 });
+  await open(page, "activity", { text: "lengthy" });
+  await region(page, "Calls").getByRole("link").click();
+  await see(page, "The call also had offset.");
+  await press(page, "Run");
+  await see(page.getByRole("alert"), "syntax_error");
+});
+
 pageTest("a join and a call without SPARQL can be run again", { site: DEMO }, async (page) => {
   const query = "SELECT ?name { ?asset om:hasOwner/rdfs:label ?name }";
   await callAsAgent(DEMO, "", "sparql_select", { query, datasets: ["catalog", "people"] });

@@ -82,6 +82,30 @@ pageTest("a draft outlasts a visit to another screen", { site: DEMO }, async (pa
 });
 
 const asWriter = { site: SECURED, who: "writer" };
+pageTest("a dry run is withdrawn when its text or its dataset changes", asWriter, async (page) => {
+  const apply = page.getByRole("button", { name: "Apply" });
+  await run(page, { dataset: "notes", query: "INSERT DATA { <urn:withdrawn> <urn:p> 1 }" });
+  await apply.waitFor();
+  await page.getByLabel("SPARQL").fill("INSERT DATA { <urn:withdrawn> <urn:p> 2 }");
+  assert.equal(await apply.count(), 0);
+  await press(page, "Run");
+  await apply.waitFor();
+  await page.getByLabel("Dataset").dispatchEvent("change");
+  assert.equal(await apply.count(), 0);
+});
+
+pageTest("a write that has outgrown its dry run asks again", asWriter, async (page) => {
+  await run(page, { dataset: "notes", query: "DELETE WHERE { <urn:grown> ?p ?o }" });
+  await see(page, "Nothing has changed yet.");
+  const update = "INSERT DATA { <urn:grown> <urn:p> 1 }";
+  await callAsAgent(SECURED, "writer", "sparql_update", { dataset: "notes", update });
+  await press(page, "Apply");
+  await see(page, "The data has changed since the dry run.");
+  await see(region(page, "Statements"), "− <urn:grown>");
+  await press(page, "Apply");
+  await see(page, "The write was applied.");
+});
+
 pageTest("an update is applied only after its dry run and a yes", asWriter, async (page) => {
   const ask = { dataset: "notes", query: "ASK { <urn:typed> ?p ?o }" };
   const isWritten = async () => (await callAsAgent(SECURED, "admin", "sparql_ask", ask)).result;

@@ -3,6 +3,7 @@
 import { request } from "./api.js";
 import { element, fill } from "./dom.js";
 import { formatCount, formatDuration, formatTime } from "./format.js";
+import { ARGUMENTS_NOT_EDITED } from "./query.js";
 import { linkTo, updateRoute } from "./route.js";
 import { withoutPrologue } from "./sparql.js";
 import { emptyState, loadingPart } from "./states.js";
@@ -26,6 +27,8 @@ import { badge, checkbox, field, form, muted, select, submitButton, table } from
 const SPARQL_TOOL = /^sparql_(select|ask|construct|query|update)$/;
 const MAX_CALLS = 200;
 const MAX_SUMMARY_LENGTH = 300;
+/** A text is cut at 20,000 bytes, and each unit of its length has at most three. */
+const MIN_CUT_LENGTH = 6000;
 
 /** @param {import("./session.js").Visit} visit */
 export function callsView({ session, parameters, signal }) {
@@ -111,7 +114,10 @@ function summaryOf({ tool, query, arguments: given }) {
 function editorLink(session, { tool, datasets, query, arguments: given }) {
   const dataset = datasets.join(",");
   if (query && SPARQL_TOOL.test(tool)) {
-    return linkTo("query", { dataset, query, inferenceLevel: given.inferenceLevel });
+    const without = ARGUMENTS_NOT_EDITED.filter((name) => name in given).join(",");
+    // On a line of its own, the mark of a cut is a syntax error, and never part of a comment.
+    const text = query.length > MIN_CUT_LENGTH ? query.replace(/…$/, "\n…") : query;
+    return linkTo("query", { dataset, query: text, inferenceLevel: given.inferenceLevel, without });
   }
   const schemas = session.tools.get(tool)?.inputSchema.properties ?? {};
   /** @type {Record<string, unknown>} */

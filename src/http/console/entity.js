@@ -47,10 +47,18 @@ export function entityView({ session, dataset, signal }, iri) {
     }
 
     const links = edges.filter((edge) => isLink(edge, own));
+    /** @type {HTMLElement} */
+    let neighborhood = missingToolState("entity_neighborhood");
+    if (walked?.truncated && links.length === 0) {
+      const advice = "Its values fill the size of a result. Open it in the editor.";
+      neighborhood = emptyState("Its neighbors could not be read", advice);
+    } else if (walked) {
+      neighborhood = neighborhoodPicture(name, links, scope);
+    }
     return [
       heading,
       titleBar("Neighborhood", walked?.truncated && badge("it has more links than these")),
-      walked ? neighborhoodPicture(name, links, scope) : missingToolState("entity_neighborhood"),
+      neighborhood,
       titleBar("Properties", described.truncated && badge("there may be more")),
       !described.truncated && warningNotice(described.warning),
       own.length > 0

@@ -10,7 +10,7 @@ import { updateRoute } from "./route.js";
 import { createRunner } from "./runner.js";
 import { learnPrefixesIfCheap } from "./schema.js";
 import { formOf } from "./sparql.js";
-import { emptyState, missingToolState } from "./states.js";
+import { emptyState, missingToolState, warningNotice } from "./states.js";
 import { toolCallScreen } from "./tool-call.js";
 import { button, datasetSelect, field, form, select, submitButton, toolbar } from "./widgets.js";
 import { proposeWrite } from "./write.js";
@@ -19,6 +19,9 @@ import { proposeWrite } from "./write.js";
 /** @typedef {import("./session.js").Session} Session */
 
 const INFERENCE_LEVELS = ["none", "rdfs", "owl", "custom"];
+
+/** The arguments that change what a request does, and that the editor has no place for. */
+export const ARGUMENTS_NOT_EDITED = ["default_graphs", "named_graphs", "limit", "offset"];
 
 /** What the editor held when the screen was left. */
 let draft = {
@@ -68,9 +71,22 @@ export function queryScreen(visit) {
   const choices = toolbar(field("Dataset", dataset), field("Inference", inference));
   const queryForm = form("stack", run, choices, editor.view, controls);
   queryForm.addEventListener("input", keepDraft);
+  choices.addEventListener("change", runner.clear);
   dataset.addEventListener("change", () => learnPrefixesIfCheap(session, dataset.value));
   learnPrefixesIfCheap(session, dataset.value);
-  return [queryForm, runner.view];
+  return [omissionNotice(parameters), queryForm, runner.view];
+}
+
+/**
+ * Tells how a call that was opened from the activity differs from what the editor would run.
+ * @param {URLSearchParams} parameters
+ */
+function omissionNotice(parameters) {
+  const names = parameters.get("without")?.split(",") ?? [];
+  const omitted = names.filter((name) => ARGUMENTS_NOT_EDITED.includes(name));
+  const listed = omitted.map((name) => `\`${name}\``).join(", ");
+  const advice = "The editor leaves that out, so this is not the same request.";
+  return omitted.length > 0 && warningNotice(`The call also had ${listed}. ${advice}`);
 }
 
 /**

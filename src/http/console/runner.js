@@ -11,8 +11,23 @@ import { button } from "./widgets.js";
  */
 export function createRunner(editor, leaving) {
   const advice = "Press `Ctrl+Enter` in the editor. A write shows its dry run first.";
-  const view = element("div", { class: "stack" }, emptyState("Nothing has run yet", advice));
+  const idle = emptyState("Nothing has run yet", advice);
+  const view = element("div", { class: "stack" }, idle);
   let running = new AbortController();
+  let lastText = "";
+
+  const clear = () => {
+    running.abort();
+    fill(view, idle);
+  };
+
+  /** Rows may stay while their query is edited, but Apply must write what the editor shows. */
+  const withdrawStaleProposal = () => {
+    if (editor.input.value !== lastText && view.querySelector(".proposal")) {
+      clear();
+    }
+  };
+  editor.input.addEventListener("input", withdrawStaleProposal);
 
   /** Closing its connection is what cancels a call. */
   const stop = () => {
@@ -26,12 +41,14 @@ export function createRunner(editor, leaving) {
     running.abort();
     running = new AbortController();
     const signal = AbortSignal.any([running.signal, leaving]);
+    lastText = editor.input.value;
     editor.clearFault();
     fill(view, loadingState("Running…", button("Stop", stop)));
     try {
       const content = await call(signal);
       signal.throwIfAborted();
       fill(view, ...content);
+      withdrawStaleProposal();
     } catch (error) {
       if (signal.aborted) {
         return;
@@ -42,5 +59,5 @@ export function createRunner(editor, leaving) {
       }
     }
   };
-  return { view, run };
+  return { view, run, clear };
 }

@@ -10,7 +10,13 @@ import { field, form, submitButton } from "./widgets.js";
  * @param {() => void} onToken
  */
 export function signInForm(reason, onToken) {
-  const token = element("input", { type: "password", required: true, autocomplete: "off" });
+  const token = element("input", {
+    type: "password",
+    required: true,
+    autocomplete: "off",
+    pattern: "[ -~]+",
+    title: "A token has only ASCII characters.",
+  });
   const submit = () => {
     setToken(token.value.trim());
     onToken();

@@ -4,10 +4,11 @@ import { callTool, Failure } from "./api.js";
 import { element, fill } from "./dom.js";
 import { formatNumber } from "./format.js";
 import { failureState, loadingState, warningNotice } from "./states.js";
-import { button, frame, muted, titleBar, toolbar } from "./widgets.js";
+import { badge, button, frame, muted, titleBar, toolbar } from "./widgets.js";
 
 /** @typedef {{added: string[], removed: string[]}} Statements */
-/** @typedef {{added?: number, removed?: number, warning?: string}} Written */
+/** @typedef {{dataset: string, added?: number, removed?: number, warning?: string}} Written */
+/** @typedef {Written & {sample: Statements}} Trial */
 
 /** A dry run fails with these where the write itself may still work. */
 const CODES_WITHOUT_PREVIEW = ["too_large", "unsupported"];
@@ -26,31 +27,44 @@ export async function proposeWrite(tool, given, signal, onWritten) {
     fill(part, ...content);
     part.focus();
   };
-  /** @param {number} [expectedRemovals] */
-  const write = async (expectedRemovals) => {
+  const tryOut = () => callTool(tool, { ...given, dry_run: true }, { signal });
+  const cancel = button("Cancel", () => show(warningNotice("Nothing was changed.")));
+  /** @param {HTMLElement} apply */
+  const choice = (apply) => element("div", { class: "proposal" }, toolbar(cancel, apply));
+
+  /** @param {Trial} trial */
+  const proposal = (trial) => [
+    ...dryRunView(trial),
+    choice(button("Apply", () => write(trial), "danger")),
+  ];
+
+  /** @param {Trial} [confirmed] The dry run that the user has agreed to. */
+  const write = async (confirmed) => {
     show(loadingState("Writing…"));
     try {
-      const confirmed = { ...given, dry_run: false, expect_removed: expectedRemovals };
-      const written = await callTool(tool, confirmed);
+      // The question may have stood for a long time.
+      const latest = confirmed && (await tryOut());
+      if (latest?.added !== confirmed?.added || latest?.removed !== confirmed?.removed) {
+        show(warningNotice("The data has changed since the dry run."), ...proposal(latest));
+        return;
+      }
+      const real = { ...given, dry_run: false, expect_removed: confirmed?.removed };
+      const written = await callTool(tool, real);
       show(...writtenView(written));
       onWritten?.(written.change_id);
     } catch (error) {
       show(failureState(error));
     }
   };
-  const cancel = button("Cancel", () => show(warningNotice("Nothing was changed.")));
 
   try {
-    /** @type {Written & {sample: Statements}} */
-    const trial = await callTool(tool, { ...given, dry_run: true }, { signal });
-    const apply = button("Apply", () => write(trial.removed), "danger");
-    fill(part, ...dryRunView(trial), toolbar(cancel, apply));
+    fill(part, ...proposal(await tryOut()));
   } catch (error) {
     if (!(error instanceof Failure && CODES_WITHOUT_PREVIEW.includes(error.code ?? ""))) {
       throw error;
     }
     const apply = button("Apply without a dry run", () => write(), "danger");
-    fill(part, titleBar("The dry run failed"), failureState(error), toolbar(cancel, apply));
+    fill(part, titleBar("The dry run failed"), failureState(error), choice(apply));
   }
   return part;
 }
@@ -78,13 +92,13 @@ export function statementsView({ added, removed }) {
   return lines.length > 0 && frame("Statements", element("div", { class: "diff" }, ...lines));
 }
 
-/** @param {Written & {sample: Statements}} trial */
+/** @param {Trial} trial */
 function dryRunView(trial) {
   const { added = 0, removed = 0, sample } = trial;
   const isSample = sample.added.length + sample.removed.length < added + removed;
   const advice = `Nothing has changed yet.${isSample ? " These are some of the statements." : ""}`;
   return [
-    titleBar("Dry run", countsView(trial), muted(advice)),
+    titleBar("Dry run", badge(trial.dataset), countsView(trial), muted(advice)),
     warningNotice(trial.warning),
     statementsView(sample),
   ];
