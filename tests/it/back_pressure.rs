@@ -374,7 +374,8 @@ async fn the_prefix_origins_and_size_limit_follow_a_reload() {
         ("/new/mcp/", 405),
         ("/old/status", 404),
         ("/newer/status", 404),
-        ("/", 404),
+        ("/", 200),
+        ("/old/", 404),
     ] {
         assert_eq!(site.get("admin", path).await.status(), status, "{path}");
     }
