@@ -5,10 +5,7 @@ use std::sync::Arc;
 use crate::cpu;
 use crate::dataset::{Dataset, Reader};
 use crate::error::Result;
-use crate::sparql::{CheckedQuery, DATASET_SCHEME, Policy, named_datasets};
-
-/// A query of this length is split into tokens faster than it is handed to a thread.
-const BRIEF_QUERY_BYTES: usize = 4 << 10;
+use crate::sparql::{BRIEF_TEXT_BYTES, CheckedQuery, DATASET_SCHEME, Policy, named_datasets};
 
 /// Checks a caller's query on the `union` of datasets or, if that is empty, on the reader's own.
 ///
@@ -42,7 +39,7 @@ async fn check_as_join(
 ) -> Result<CheckedQuery> {
     let query = text.to_owned();
     let names =
-        cpu::run_unless(text.len() < BRIEF_QUERY_BYTES, move || Ok(named_datasets(&query))).await?;
+        cpu::run_unless(text.len() < BRIEF_TEXT_BYTES, move || Ok(named_datasets(&query))).await?;
     let mut named = Vec::new();
     for dataset in reader.allowlist.datasets() {
         if names.iter().any(|name| name == dataset.name.as_str()) {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::request::Parts;
-use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
@@ -15,7 +15,7 @@ use super::body::{self, BodyError, MAX_SMALL_BODY_BYTES};
 use super::legacy::{self, SESSION_ID};
 use super::site::Site;
 use super::unsent::charged;
-use super::{console, plain};
+use super::{console, plain, reply};
 use crate::mcp::{ClientCalls, OwedContent, PlainCall, Requester};
 use crate::router::{Caller, while_browsing};
 
@@ -40,10 +40,7 @@ pub async fn answer(
             answer.await
         };
         return Ok(match answer {
-            Ok(json) => {
-                let media_type = HeaderValue::from_static(plain::JSON);
-                ([(CONTENT_TYPE, media_type)], charged(Full::from(json))).into_response()
-            }
+            Ok(json) => ([(CONTENT_TYPE, reply::JSON)], charged(Full::from(json))).into_response(),
             Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
         });
     }

@@ -11,7 +11,7 @@ use super::budget::Budget;
 use super::iris::{ESCAPED_IRI, escape_iris};
 use super::objects::Objects;
 use super::overlap::{Overlap, fingerprint};
-use super::page::{Edge, Page};
+use super::page::{Edge, MAX_QUICK_WEIGHT, Page};
 use super::page_writer::PageWriter;
 use super::prefixes::Prefixes;
 use super::terms::{is_roundable, make_xml_safe, row_weight, shorten};
@@ -25,9 +25,6 @@ const MAX_HELD_BUDGETS: usize = 100;
 
 /// Memory is reserved in steps of this size, and not at all for less.
 const RESERVATION_STEP: usize = 1 << 20;
-
-/// Rows of this weight are written in about a tenth of a millisecond.
-const MAX_QUICK_WEIGHT: usize = 16 << 10;
 
 /// Values are not shortened again once they are down to this length.
 const MIN_VALUE_BYTES: usize = 16;

@@ -9,6 +9,9 @@ use super::objects::Objects;
 use super::overlap::Overlap;
 use super::terms::row_weight;
 
+/// Rows of this weight are written in about a tenth of a millisecond.
+pub(super) const MAX_QUICK_WEIGHT: usize = 16 << 10;
+
 /// A part of an answer. Its payload is in `text`, `objects` or `rows`, as its shape has it.
 #[derive(Debug, Default)]
 pub struct Page {
@@ -57,6 +60,11 @@ impl Measured for Page {
 }
 
 impl Page {
+    /// Whether it is written faster than it is handed to a thread.
+    pub fn is_quick(&self) -> bool {
+        self.weight() <= MAX_QUICK_WEIGHT
+    }
+
     /// Roughly the memory that the page takes.
     pub fn weight(&self) -> usize {
         let prefixes = self.prefixes.iter().map(|(name, namespace)| name.len() + namespace.len());

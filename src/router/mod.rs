@@ -111,7 +111,14 @@ impl Router {
         let failure = |error: &Error| {
             Reply::failure(error, None, &self.registry().callers_tools(caller), max_bytes)
         };
-        let mut record = Record::new(self, registry, caller.clone(), tool, &arguments);
+        let mut record = Record::new(
+            registry,
+            self.metrics.clone(),
+            self.activity.clone(),
+            caller.clone(),
+            tool,
+            &arguments,
+        );
         record.note_scope(&direct.scope);
         record.permit = self.calls.clone().try_acquire_owned().ok();
         let admitted = match record.permit {

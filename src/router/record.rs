@@ -8,7 +8,6 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 use tracing::Span;
 
-use super::Router;
 use super::activity::{self, Activity, RecentCall};
 use super::audit::{Asked, CallOutcome, Ending};
 use super::metrics::Metrics;
@@ -39,8 +38,9 @@ pub struct Record {
 
 impl Record {
     pub fn new(
-        router: &Router,
         registry: Arc<Registry>,
+        metrics: Arc<Metrics>,
+        activity: Arc<Activity>,
         caller: Arc<Caller>,
         tool: &str,
         arguments: &Map<String, Value>,
@@ -55,17 +55,18 @@ impl Record {
             dataset = tracing::field::Empty,
         );
         tracing::debug!(parent: &span, "began");
-        let is_listed = registry.audit.is_some() || registry.transport != Transport::Local;
-        let asked = is_listed.then(|| match registry.tools.get(tool) {
-            Some(entry) if entry.about.family == Family::Saved => Asked::of_saved(tool, arguments),
-            _ => Asked::new(tool, arguments),
-        });
+        let about = registry.tools.get(tool).map(|entry| &entry.about);
+        let is_saved = about.is_some_and(|about| about.family == Family::Saved);
+        let mut asked = None;
+        if registry.audit.is_some() || registry.transport != Transport::Local {
+            let note = if is_saved { Asked::of_saved } else { Asked::new };
+            asked = Some(note(tool, arguments));
+        }
         // Any client can claim to be browsing, so that must hide no query and no write.
         let is_browsing = activity::is_browsing()
             && !arguments.contains_key("query")
-            && registry.tools.get(tool).is_some_and(|entry| {
-                entry.about.effect == Effect::None && entry.about.family != Family::Saved
-            });
+            && !is_saved
+            && about.is_some_and(|about| about.effect == Effect::None);
         Self {
             asked,
             is_browsing,
@@ -76,8 +77,8 @@ impl Record {
             started: Instant::now(),
             registry,
             caller,
-            metrics: router.metrics.clone(),
-            activity: router.activity.clone(),
+            metrics,
+            activity,
         }
     }
 

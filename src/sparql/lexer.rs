@@ -12,6 +12,9 @@ use crate::error::{Code, Error, Result};
 /// [`ECHAR`](https://www.w3.org/TR/sparql11-query/#rECHAR).
 const STRING_ESCAPES: &[u8] = b"tbnrf\"'\\";
 
+/// A text of this length is split into tokens faster than it is handed to a thread.
+pub const BRIEF_TEXT_BYTES: usize = 4 << 10;
+
 pub fn tokenize(text: &str) -> Result<Source<'_>> {
     let mut source = Source { text, tokens: Vec::new() };
     if let Some(at) = text.find('\0') {

@@ -52,6 +52,7 @@ pub use cost::{Cost, MAX_EARLY_LIMIT, cost_of};
 pub use edit::Edits;
 pub use graphs::GraphUse;
 pub use guard::CheckedQuery;
+pub use lexer::BRIEF_TEXT_BYTES;
 pub use outline::Form;
 pub use paging::Slice;
 pub use policy::{DATASET_SCHEME, Policy};

@@ -28,9 +28,6 @@ const FIRST_PAGE_BYTES: usize = 4 << 20;
 /// How long an answer may stream, unless the dataset's `timeout_s` is longer.
 const MAX_STREAM_TIME: Duration = Duration::from_secs(3600);
 
-/// A page of this weight is written faster than it is handed to a thread.
-const BRIEF_PAGE_BYTES: usize = 16 << 10;
-
 /// The start of an answer, and the means to read the rest.
 pub struct FirstPage {
     pub reader: Reader,
@@ -76,7 +73,7 @@ impl FirstPage {
         let writing: BoxFuture<'static, _> = if is_whole {
             Box::pin(async move {
                 let count = self.page.count as u64;
-                let is_brief = self.page.weight() <= BRIEF_PAGE_BYTES;
+                let is_brief = self.page.is_quick();
                 let document = cpu::run_unless(is_brief, move || self.write(format)).await?;
                 output.send(document.into()).await;
                 Ok(count)

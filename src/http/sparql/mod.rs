@@ -53,17 +53,16 @@ async fn serve(
         return Err(([(ALLOW, "GET, HEAD, POST")], refusal).into());
     }
     let body = body::read_for(&caller, body, &arrival.registry.config.limits).await?;
+    let formats = accept::formats(&head.headers);
     let url = arrival.public_url(&head.headers);
     let Some(operation) = Operation::read(&head, &arrival.uri, &body, dataset.clone(), &url)?
     else {
-        let formats = accept::formats(&head.headers);
         return Ok(description::describe(&arrival, &caller, dataset.as_deref(), url, &formats));
     };
     drop(body);
 
     let Operation { kind, mut arguments, scope } = operation;
     if kind == Kind::Query {
-        let formats = accept::formats(&head.headers);
         let download = site.router.download(caller, arguments, scope, formats);
         return Ok(answer::respond(download, head.version).await);
     }

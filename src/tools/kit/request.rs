@@ -12,10 +12,7 @@ use crate::dataset::Allowlist;
 use crate::error::{Code, Result};
 use crate::fetch::{Contexts, FileRoot};
 use crate::rdf::{Budget, Document, Parsed};
-use crate::sparql::Scope;
-
-/// A text of this length is split into tokens faster than it is handed to a thread.
-const BRIEF_TEXT_BYTES: usize = 4 << 10;
+use crate::sparql::{BRIEF_TEXT_BYTES, Scope};
 
 pub struct Request {
     /// The name that the tool was called by.
