@@ -1,11 +1,12 @@
 //! Has rudof compile its share of the shapes. It knows each shape by a name made of its number.
 
+use std::fmt::Display;
+
 use oxrdf::{NamedNode, Triple};
-use rudof_lib::formats::InputSpec;
-use rudof_lib::{Rudof, RudofConfig};
-use rudof_rdf::rdf_core::RdfDataConfig;
+use rudof_rdf::rdf_impl::OxigraphInMemory;
 use rudof_shacl::ir::IRSchema;
-use rudof_shacl::validator::{RecursionSemantics, ShaclConfig};
+use rudof_shacl::rdf::ShaclParser;
+use rudof_shacl::validator::RecursionSemantics;
 
 use crate::error::{Code, Error, Result};
 use crate::text::clip;
@@ -24,21 +25,16 @@ pub fn shape_number(name: &str) -> Option<usize> {
 
 /// Compiles a shapes graph. Fails if a shape depends on itself through a negation.
 pub fn compile(triples: &[Triple]) -> Result<IRSchema> {
-    // rudof's default endpoints would have it read the system's certificates.
-    let without_endpoints = RdfDataConfig::new().with_endpoints(Default::default());
-    let config = RudofConfig::new()
-        .with_rdf_data(without_endpoints)
-        .with_shacl(ShaclConfig::new().with_recursion_semantics(RecursionSemantics::Gfp));
-    let mut rudof = Rudof::new(config);
-
-    let text: String = triples.iter().map(|triple| format!("{triple} .\n")).collect();
-    let input = InputSpec::str(&text);
-    let load = rudof.load_shacl_shapes().with_shacl_schema(&input).with_base(SHAPE_NAMESPACE);
-    load.execute().map_err(|cause| cannot_compile(&cause.to_string()))?;
-    rudof.shacl_shapes().cloned().ok_or_else(|| Error::internal("rudof kept no shapes"))
+    let mut graph = OxigraphInMemory::new();
+    for Triple { subject, predicate, object } in triples {
+        graph.add_triple_ref(subject, predicate, object).map_err(cannot_compile)?;
+    }
+    let shapes = ShaclParser::new(graph).parse().map_err(cannot_compile)?;
+    IRSchema::compile_with_recursion(&shapes, RecursionSemantics::Gfp).map_err(cannot_compile)
 }
 
-fn cannot_compile(cause: &str) -> Error {
+fn cannot_compile(cause: impl Display) -> Error {
+    let cause = cause.to_string();
     let start = cause.find("negative cycle").unwrap_or(0);
     let message = format!("the shapes cannot be compiled: {}", clip(&cause[start..], 400));
     let hint = "A shape may not depend on itself through sh:not, sh:xone or sh:qualifiedMaxCount.";
