@@ -3,21 +3,12 @@
 use futures_util::future::join_all;
 use serde_json::json;
 use tempfile::TempDir;
-use tokio::process::Child;
 
 use crate::harness::certificates::Authority;
 use crate::harness::http::Site;
-use crate::harness::process::{Oxigraph, free_port, installed, listening, signal};
+use crate::harness::process::{Oxigraph, free_port, installed, listening, redis, signal};
 use crate::harness::rdf::PREFIXES;
 use crate::harness::{check_in, each, eventually};
-
-async fn redis(port: u16, folder: &TempDir) -> Child {
-    let mut command = installed("SPARQLMUX_REDIS_PROGRAM");
-    command
-        .args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""])
-        .current_dir(folder);
-    listening(command, port).await
-}
 
 #[tokio::test]
 #[ignore = "needs real stores"]

@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
 use super::real::Store;
@@ -30,10 +31,18 @@ pub async fn listening(mut command: Command, port: u16) -> Child {
     child
 }
 
+/// A Redis that saves nothing.
+pub async fn redis(port: u16, folder: &TempDir) -> Child {
+    let mut command = installed("SPARQLMUX_REDIS_PROGRAM");
+    command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""]);
+    command.current_dir(folder);
+    listening(command, port).await
+}
+
 /// An empty Oxigraph, which ends when this is dropped.
 pub struct Oxigraph {
     pub store: Store,
-    _process: Child,
+    pub process: Child,
 }
 
 impl Oxigraph {
@@ -41,7 +50,7 @@ impl Oxigraph {
         let mut command = installed("SPARQLMUX_OXIGRAPH_PROGRAM");
         command.args(["serve", "--bind", &format!("127.0.0.1:{port}")]);
         Self {
-            _process: listening(command, port).await,
+            process: listening(command, port).await,
             store: Store {
                 name: name.into(),
                 url: format!("http://127.0.0.1:{port}"),
