@@ -6,17 +6,21 @@ mod page;
 mod shown;
 mod walk;
 
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 
 use self::page::Page;
 use crate::harness::Server;
 
-/// Walks through the pages, each in a task of its own, so that one run names every failing page.
+/// Walks through the pages, and goes on after one has failed, so that a run names them all.
 async fn walk_through(pages: impl Iterator<Item = Page>) {
     // `SPARQLMUX_PAGE=docs/joins.md` keeps the test to one page.
     let wanted = std::env::var("SPARQLMUX_PAGE").unwrap_or_default();
     let pages = pages.filter(|page| page.name.starts_with(&wanted));
-    let walks = join_all(pages.map(|page| tokio::spawn(walk::through(page)))).await;
+    let walks =
+        join_all(pages.map(|page| AssertUnwindSafe(walk::through(page)).catch_unwind())).await;
     let failed = walks.iter().filter(|walk| walk.is_err()).count();
     assert_eq!(failed, 0, "that many pages have an example that fails");
 }
