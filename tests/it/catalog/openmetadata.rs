@@ -6,13 +6,13 @@ use serde_json::json;
 
 use super::{CATALOG, edges, found, names, sorted};
 use crate::harness::real::Stores;
-use crate::harness::{Server, corpus, each};
+use crate::harness::{Server, each};
 
 /// The catalogue's statements in both shapes. The older gives a lineage edge's columns by name.
 fn shapes() -> [Vec<Quad>; 2] {
-    let file = std::fs::read(corpus("../cases/openmetadata.trig")).unwrap();
+    let file = include_str!("../../fixtures/openmetadata.trig");
     let parser = RdfParser::from_format(RdfFormat::TriG);
-    let new: Vec<_> = parser.for_slice(&file).map(Result::unwrap).collect();
+    let new: Vec<_> = parser.for_slice(file.as_bytes()).map(Result::unwrap).collect();
     let mut old = new.clone();
     old.retain(|quad| !quad.predicate.as_str().ends_with("ColumnFqn"));
     for quad in &mut old {
@@ -152,7 +152,6 @@ async fn assert_answers(server: &Server) {
 }
 
 #[tokio::test]
-#[ignore = "needs the corpus"]
 async fn each_tool_has_exact_answers_in_both_shapes() {
     for quads in shapes() {
         let lines: String = quads.iter().map(|quad| format!("{quad} .\n")).collect();
@@ -165,7 +164,7 @@ async fn each_tool_has_exact_answers_in_both_shapes() {
 }
 
 #[tokio::test]
-#[ignore = "needs the corpus and real stores"]
+#[ignore = "needs real stores"]
 async fn each_tool_has_the_same_answers_on_real_stores() {
     let stores = Stores::take().await;
     for quads in shapes() {
