@@ -10,19 +10,22 @@ mod handle;
 pub mod index;
 mod index_cache;
 mod inputs;
-mod members;
+mod opening;
 mod paging;
+mod preparation;
 mod reader;
 mod reload;
 mod rows;
 mod set;
 mod spool;
+mod status;
 mod store_search;
 mod stored;
 mod summaries;
 mod summary;
 #[cfg(test)]
 pub mod testing;
+mod union_dialect;
 mod whole;
 mod write_access;
 

@@ -25,6 +25,7 @@ pub struct Reader {
     pub allowlist: Allowlist,
     pub context: Context,
     pub(super) source: Arc<dyn Source>,
+    pub(super) unite: Unite,
     pub(super) cache: CachePolicy,
     pub(super) ticket: Ticket,
     /// Its own queries see the store's default graph, whatever the configuration makes of it.
@@ -53,6 +54,9 @@ pub trait Source: Send + Sync {
     /// What to build a derived index from.
     async fn freeze(self: Arc<Self>, reader: &Reader) -> Result<Frozen>;
 }
+
+/// Makes the source that answers for the members of a union. Joins lie in a layer above this one.
+pub type Unite = fn(Vec<Arc<Dataset>>) -> Arc<dyn Source>;
 
 /// A slice of an answer, and the sink that it is for.
 pub struct Feed {
@@ -98,6 +102,7 @@ impl Reader {
         allowlist: Allowlist,
         context: Context,
         cache: CachePolicy,
+        unite: Unite,
     ) -> Self {
         let caller = &context.caller;
         let ticket =
@@ -107,6 +112,7 @@ impl Reader {
             dataset,
             allowlist,
             context,
+            unite,
             cache,
             ticket,
             sees_stored_default: false,

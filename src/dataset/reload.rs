@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::handle::{Dataset, UNSAVED_HINT};
+use super::handle::Dataset;
+use super::opening::UNSAVED_HINT;
 use super::set::Datasets;
 use crate::config::ConfigError;
 

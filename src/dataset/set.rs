@@ -4,9 +4,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::handle::{Dataset, Environment};
+use super::handle::Dataset;
 use super::inputs::Inputs;
-use super::members::Unite;
+use super::opening::Environment;
 use super::paging::Bookmarks;
 use crate::access::{Caller, Right};
 use crate::config::{Config, ConfigError, DatasetConfig, DatasetName};
@@ -36,17 +36,12 @@ pub struct Datasets {
 
 impl Datasets {
     /// Takes over from `old` whatever has not changed. It waits for no remote store.
-    pub async fn open(
-        config: Arc<Config>,
-        old: Option<&Self>,
-        unite: Unite,
-    ) -> Result<Self, ConfigError> {
+    pub async fn open(config: Arc<Config>, old: Option<&Self>) -> Result<Self, ConfigError> {
         let fetcher = Arc::new(Fetcher::new(&config.fetch, config.limits.max_document_bytes()));
         let environment = Environment {
             config: config.clone(),
             contexts: Contexts::new(&fetcher),
             cluster: cluster(&config, old)?,
-            unite,
         };
         let mut enabled = BTreeMap::<_, Arc<Dataset>>::new();
         let mut to_open: Vec<_> =

@@ -23,17 +23,17 @@ const WRITE_PATIENCE: Duration = Duration::from_secs(1);
 #[async_trait]
 impl Source for Dataset {
     async fn read(&self, reader: &Reader, query: Arc<CheckedQuery>, view: View) -> Result<Answer> {
-        match &self.members {
-            Some(members) => members.source.read(reader, query, view).await,
-            None => read(reader, query, view, None).await,
+        if self.is_union() {
+            return (reader.unite)(self.members.clone()).read(reader, query, view).await;
         }
+        read(reader, query, view, None).await
     }
 
     async fn stream(&self, reader: &Reader, feed: Feed) -> Result<Ending> {
-        match &self.members {
-            Some(members) => members.source.stream(reader, feed).await,
-            None => stream(reader, feed, None).await,
+        if self.is_union() {
+            return (reader.unite)(self.members.clone()).stream(reader, feed).await;
         }
+        stream(reader, feed, None).await
     }
 
     async fn snapshot(&self) -> Result<Option<Snapshot>> {

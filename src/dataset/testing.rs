@@ -79,11 +79,9 @@ impl Fixture {
     }
 
     async fn of_config((config, folder): (Config, tempfile::TempDir)) -> Self {
-        let datasets = Arc::new(
-            Datasets::open(Arc::new(config), None, |_| unimplemented!("a fixture has no union"))
-                .await
-                .unwrap(),
-        );
+        let has_union = config.datasets.values().any(|dataset| dataset.union().is_some());
+        assert!(!has_union, "a fixture cannot read a union, since joins lie in a layer above");
+        let datasets = Arc::new(Datasets::open(Arc::new(config), None).await.unwrap());
         for endpoint in datasets.endpoints() {
             endpoint.spawn(None).await.unwrap();
         }
@@ -99,7 +97,8 @@ impl Fixture {
         let allowlist = Allowlist::new(self.datasets.clone(), caller.clone());
         let context = Context::new(caller, Duration::from_secs(60), Progress::default());
         let dataset = self.datasets.iter().next().unwrap().clone();
-        Reader::new(dataset, allowlist, context, CachePolicy::Use)
+        let unite = |_| unreachable!("a fixture has no union");
+        Reader::new(dataset, allowlist, context, CachePolicy::Use, unite)
     }
 
     /// Makes an update to the first dataset, and gives what that changed.

@@ -75,7 +75,7 @@ impl WriteAccess {
         if self.dataset.settings.writable {
             return Ok(());
         }
-        if !self.dataset.members().is_empty() {
+        if self.dataset.is_union() {
             let hint = "Set `dataset` to the member that is to change.";
             return Err(Code::ReadOnly.error("a union is read-only", hint));
         }

@@ -63,9 +63,7 @@ impl Registry {
             check_scheme_is_kept(&config, &old.config)?;
         }
         let config = Arc::new(config);
-        let datasets =
-            Datasets::open(config.clone(), old.map(|old| &*old.datasets), federation::unite)
-                .await?;
+        let datasets = Datasets::open(config.clone(), old.map(|old| &*old.datasets)).await?;
         for dataset in datasets.iter() {
             accept(tools.clone(), dataset.clone())
                 .await
@@ -130,7 +128,8 @@ impl Registry {
     fn operators_reader(&self, dataset: &Arc<Dataset>) -> Reader {
         let context =
             Context::new(self.local.clone(), dataset.settings.timeout_s.0, Progress::default());
-        Reader::new(dataset.clone(), self.allowlist(&self.local), context, CachePolicy::Refresh)
+        let allowlist = self.allowlist(&self.local);
+        Reader::new(dataset.clone(), allowlist, context, CachePolicy::Refresh, federation::unite)
     }
 
     /// Tests each promise of `disjoint` on a sample. Gives a sentence for each that is broken, or

@@ -17,6 +17,7 @@ use crate::context::{ChangeNote, Context};
 use crate::cpu;
 use crate::dataset::{Allowlist, CachePolicy, Datasets, Reader, Turn, WriteAccess};
 use crate::error::{Code, Error, Remedy, Result};
+use crate::federation;
 use crate::history::{Ending, Entry};
 use crate::shacl::{self, Finding};
 use crate::store::{Change, Content, Review, Written};
@@ -81,7 +82,8 @@ impl Gate {
     pub fn writer(&self, name: Option<&str>, context: Context) -> Result<Writer> {
         let access = self.0.write_access(name, &context.caller)?;
         let allowlist = Allowlist::new(self.0.clone(), context.caller.clone());
-        let reader = Reader::new(access.dataset().clone(), allowlist, context, CachePolicy::Use);
+        let dataset = access.dataset().clone();
+        let reader = Reader::new(dataset, allowlist, context, CachePolicy::Use, federation::unite);
         Ok(Writer { reader, access })
     }
 }

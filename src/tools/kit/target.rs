@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use crate::context::Context;
 use crate::dataset::{Allowlist, CachePolicy, Dataset, Reader};
 use crate::error::{Code, Error, Result};
+use crate::federation;
 use crate::inference::Level;
 use crate::write::{Gate, Writer, mark_unchanged_by_default};
 
@@ -79,7 +80,7 @@ impl CallParts {
     }
 
     fn reader(&self, dataset: Arc<Dataset>, cache: CachePolicy) -> Reader {
-        Reader::new(dataset, self.allowlist.clone(), self.context.clone(), cache)
+        Reader::new(dataset, self.allowlist.clone(), self.context.clone(), cache, federation::unite)
     }
 
     fn only_reader(&mut self, name: Option<&str>) -> Result<Reader> {
@@ -225,7 +226,7 @@ impl Target for EachDataset {
         let mut readers = Vec::new();
         for dataset in &parts.datasets {
             let context = parts.context.with_timeout(dataset.settings.timeout_s.0.min(longest));
-            readers.push(Reader::new(dataset.clone(), parts.allowlist.clone(), context, cache));
+            readers.push(parts.reader(dataset.clone(), cache).with_context(context));
         }
         Ok(Self(readers))
     }
