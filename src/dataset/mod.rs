@@ -15,6 +15,7 @@ mod paging;
 mod preparation;
 mod reader;
 mod reload;
+mod resolution;
 mod rows;
 mod set;
 mod spool;

@@ -8,16 +8,14 @@ use super::handle::Dataset;
 use super::inputs::Inputs;
 use super::opening::Environment;
 use super::paging::Bookmarks;
-use crate::access::{Caller, Right};
 use crate::config::{Config, ConfigError, DatasetConfig, DatasetName};
 use crate::cpu;
 use crate::embeddings::Embedder;
 use crate::endpoint::{Cluster, Endpoint};
-use crate::error::{Code, Error, Remedy, Result};
+use crate::error::Result;
 use crate::fetch::{Contexts, Fetcher};
 use crate::graph::Quads;
 use crate::store;
-use crate::text::clip;
 
 pub struct Datasets {
     pub(super) config: Arc<Config>,
@@ -43,39 +41,8 @@ impl Datasets {
             contexts: Contexts::new(&fetcher),
             cluster: cluster(&config, old)?,
         };
-        let mut enabled = BTreeMap::<_, Arc<Dataset>>::new();
-        let mut to_open: Vec<_> =
-            config.datasets.iter().filter(|(_, settings)| settings.enabled).collect();
-        to_open.sort_by_key(|(_, settings)| settings.union().is_some());
-        for (name, settings) in to_open {
-            let members = settings
-                .union()
-                .iter()
-                .flat_map(|union| &union.members)
-                .map(|member| enabled[member].clone())
-                .collect();
-            let predecessor = old.and_then(|old| old.predecessor(name, &config));
-            let dataset = open_enabled(name, settings, members, &environment, predecessor).await;
-            enabled.insert(
-                name.clone(),
-                dataset.map_err(|cause| ConfigError::of_dataset(name, &cause))?,
-            );
-        }
-        let mut outside = HashMap::new();
-        for iri in &config.service.allow {
-            let Some((name, settings)) = DatasetConfig::outside(iri) else { continue };
-            let predecessor = old.and_then(|old| old.outside.get(iri)).map(Arc::as_ref);
-            let dataset = Dataset::open(
-                &name,
-                &settings,
-                Arc::default(),
-                Vec::new(),
-                &environment,
-                predecessor,
-            )
-            .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
-            outside.insert(iri.clone(), Arc::new(dataset));
-        }
+        let enabled = open_all_enabled(&environment, old).await?;
+        let outside = open_outside_services(&environment, old)?;
         let offline_ontologies =
             if enabled.is_empty() { read_ontologies(&environment).await } else { Vec::new() };
         Ok(Self {
@@ -111,13 +78,6 @@ impl Datasets {
         self.enabled.values()
     }
 
-    /// Those to which the caller has this right, by name.
-    pub fn permitted(&self, caller: &Caller, right: Right) -> impl Iterator<Item = &Arc<Dataset>> {
-        self.iter().filter(move |dataset| {
-            caller.may(right, &dataset.name, &dataset.settings) && may_read_members(caller, dataset)
-        })
-    }
-
     /// The endpoints whose actors have to run.
     pub fn endpoints(&self) -> impl Iterator<Item = &Arc<Endpoint>> {
         self.iter().chain(self.outside.values()).map(|dataset| dataset.endpoint())
@@ -128,83 +88,6 @@ impl Datasets {
     pub async fn check_redis(&self) -> Option<Result<(), String>> {
         Some(self.cluster.as_ref()?.check().await)
     }
-
-    /// The named dataset, else the default one, else the caller's only one. Among several, a write
-    /// must name its own.
-    ///
-    /// No error names a dataset that the caller may not read, unless the caller did.
-    pub(super) fn resolve(
-        &self,
-        name: Option<&str>,
-        right: Right,
-        caller: &Caller,
-    ) -> Result<Arc<Dataset>> {
-        let dataset = match name {
-            Some(name) => self.enabled.get(name).ok_or_else(|| {
-                self.unknown(&format!("there is no dataset `{}`", clip(name, 60)), caller)
-            })?,
-            None => self.implied(right, caller)?,
-        };
-        if !caller.may(right, &dataset.name, &dataset.settings) {
-            return Err(forbidden(right, Some(dataset), caller));
-        }
-        if !may_read_members(caller, dataset) {
-            let message = format!("you may not read every member of `{}`", dataset.name);
-            let hint = format!("The operator can add its members to `{}.read`.", caller.table());
-            return Err(Code::Forbidden.error(message, hint).with_remedy(Remedy::ListDatasets));
-        }
-        Ok(dataset.clone())
-    }
-
-    fn implied(&self, right: Right, caller: &Caller) -> Result<&Arc<Dataset>> {
-        let readable: Vec<_> = self.permitted(caller, Right::Read).collect();
-        match readable.as_slice() {
-            [only] => Ok(only),
-            [] if !self.enabled.is_empty() => Err(forbidden(right, None, caller)),
-            [_, _, ..] if right == Right::Write => {
-                Err(self.unknown("a write must name its dataset", caller))
-            }
-            all => match all.iter().find(|dataset| dataset.is_default) {
-                Some(default) => Ok(default),
-                None => Err(self.unknown("no dataset was named, and none is the default", caller)),
-            },
-        }
-    }
-
-    fn unknown(&self, problem: &str, caller: &Caller) -> Error {
-        let names: Vec<_> =
-            self.permitted(caller, Right::Read).map(|dataset| dataset.name.as_str()).collect();
-        if names.is_empty() {
-            let hint =
-                "No dataset is enabled for you. The operator can add one under `[datasets.NAME]`.";
-            return Code::UnknownDataset.error(problem, hint);
-        }
-        let names = names.join(", ");
-        let message = format!("{problem}; the datasets are: {names}");
-        Code::UnknownDataset.error(message, format!("Set `dataset` to one of: {names}."))
-    }
-}
-
-fn may_read_members(caller: &Caller, dataset: &Dataset) -> bool {
-    dataset.members().iter().all(|member| caller.may(Right::Read, &member.name, &member.settings))
-}
-
-fn forbidden(right: Right, dataset: Option<&Dataset>, caller: &Caller) -> Error {
-    let verb = match right {
-        Right::Read => "read",
-        Right::Write => "write",
-    };
-    let message = match dataset {
-        Some(dataset) => format!("you may not {verb} `{}`", dataset.name),
-        None => format!("you may not {verb} any dataset"),
-    };
-    let hint = match dataset {
-        Some(dataset) if dataset.settings.admin_only => {
-            "The operator can change `admin_only`.".into()
-        }
-        _ => format!("The operator can change `{}.{verb}`.", caller.table()),
-    };
-    Code::Forbidden.error(message, hint).with_remedy(Remedy::ListDatasets)
 }
 
 fn cluster(config: &Config, old: Option<&Datasets>) -> Result<Option<Arc<Cluster>>, ConfigError> {
@@ -216,6 +99,30 @@ fn cluster(config: &Config, old: Option<&Datasets>) -> Result<Option<Arc<Cluster
     let Some(url) = &config.cluster.redis_url else { return Ok(None) };
     let cluster = Cluster::new(url).map_err(|cause| ConfigError(cause.into()))?;
     Ok(Some(Arc::new(cluster)))
+}
+
+async fn open_all_enabled(
+    environment: &Environment,
+    old: Option<&Datasets>,
+) -> Result<BTreeMap<DatasetName, Arc<Dataset>>, ConfigError> {
+    let config = &environment.config;
+    let mut to_open: Vec<_> =
+        config.datasets.iter().filter(|(_, settings)| settings.enabled).collect();
+    // A union comes after its members.
+    to_open.sort_by_key(|(_, settings)| settings.union().is_some());
+    let mut enabled = BTreeMap::<DatasetName, Arc<Dataset>>::new();
+    for (name, settings) in to_open {
+        let members = match settings.union() {
+            Some(union) => union.members.iter().map(|member| enabled[member].clone()).collect(),
+            None => Vec::new(),
+        };
+        let predecessor = old.and_then(|old| old.predecessor(name, config));
+        let dataset = open_enabled(name, settings, members, environment, predecessor)
+            .await
+            .map_err(|cause| ConfigError::of_dataset(name, &cause))?;
+        enabled.insert(name.clone(), dataset);
+    }
+    Ok(enabled)
 }
 
 async fn open_enabled(
@@ -239,6 +146,22 @@ async fn open_enabled(
         dataset.wait_to_replace(old).await?;
     }
     Ok(Arc::new(dataset))
+}
+
+fn open_outside_services(
+    environment: &Environment,
+    old: Option<&Datasets>,
+) -> Result<HashMap<String, Arc<Dataset>>, ConfigError> {
+    let mut outside = HashMap::new();
+    for iri in &environment.config.service.allow {
+        let Some((name, settings)) = DatasetConfig::outside(iri) else { continue };
+        let predecessor = old.and_then(|old| old.outside.get(iri)).map(Arc::as_ref);
+        let dataset =
+            Dataset::open(&name, &settings, Arc::default(), Vec::new(), environment, predecessor)
+                .map_err(|cause| ConfigError(format!("service.allow: {cause}")))?;
+        outside.insert(iri.clone(), Arc::new(dataset));
+    }
+    Ok(outside)
 }
 
 /// A disabled dataset's files need not be sound, so a failure is kept for whoever asks for them.
