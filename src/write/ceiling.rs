@@ -1,26 +1,33 @@
 //! `max_removed`: a write that removes much must say how much.
 
+use crate::config::DatasetConfig;
 use crate::error::{Code, Error, Result};
 use crate::sparql::removes_from;
 use crate::store::Change;
 
 #[derive(Clone, Copy)]
 pub struct Ceiling {
-    pub max_removed: usize,
+    max_removed: usize,
     /// The number that the caller expects.
-    pub expected: Option<usize>,
+    expected: Option<usize>,
 }
 
 impl Ceiling {
+    /// The ceiling for a write whose caller expects so many removals. `None` if the dataset has no
+    /// `max_removed`.
+    pub fn of(settings: &DatasetConfig, expected: Option<usize>) -> Option<Self> {
+        Some(Self { max_removed: settings.max_removed?, expected })
+    }
+
     pub fn check(self, removed: usize) -> Result<()> {
         if removed <= self.max_removed || self.expected == Some(removed) {
             return Ok(());
         }
-        let beside = match self.expected {
+        let contrast = match self.expected {
             Some(expected) => format!("and not the {expected} that `expect_removed` says"),
             None => format!("and the dataset's `max_removed` is {}", self.max_removed),
         };
-        let message = format!("the write would remove {removed} statements, {beside}");
+        let message = format!("the write would remove {removed} statements, {contrast}");
         let hint = format!(
             "See them with `dry_run`. If the user means to remove that many, send the write with \
              `expect_removed: {removed}`."

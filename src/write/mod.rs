@@ -11,6 +11,8 @@ mod existence;
 mod forecast;
 mod nondeterminism;
 mod operations;
+mod options;
+mod preflight;
 mod preview;
 mod quad_store;
 mod question;
@@ -23,6 +25,7 @@ mod values;
 mod writer;
 
 pub use crate::store::{Change, Content, Written, mark_unchanged_by_default};
+pub use options::{Mode, Options, Outcome};
 pub use preview::Preview;
 pub use undo::Force;
-pub use writer::{Gate, Mode, Options, Outcome, Writer};
+pub use writer::{Gate, Writer};

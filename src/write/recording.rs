@@ -13,7 +13,7 @@ use crate::dataset::Reader;
 use crate::dataset::copy::{Needs, Part};
 use crate::error::{Error, Result, WriteOutcome};
 use crate::history::{Ending, Entry, History};
-use crate::store::Snapshot;
+use crate::store::{Snapshot, Written};
 
 /// How long reading a write back may take, unless the dataset's `timeout_s` is longer.
 const READ_BACK_TIMEOUT: Duration = Duration::from_secs(120);
@@ -70,11 +70,24 @@ impl Recording {
             tracing::error!("the outcome of a write is not in the history: {error}");
             entry.obstacle = Some(format!("its outcome is not in the history: {error}"));
         }
-        Some(entry).filter(|entry| entry.ending != Some(Ending::Refused))
+        if entry.ending == Some(Ending::Refused) { None } else { Some(entry) }
     }
 }
 
-pub fn ending_of_failure(error: &Error) -> Ending {
+/// What became of a write that was sent. With an `expectation`, the store is read to find out.
+pub async fn ending_of(
+    reader: &Reader,
+    sent: &Result<Written>,
+    expectation: Option<Arc<Expectation>>,
+) -> Ending {
+    match (sent, expectation) {
+        (Ok(_), Some(expectation)) => read_back(reader, expectation).await,
+        (Ok(_), None) => Ending::Made,
+        (Err(error), _) => ending_of_failure(error),
+    }
+}
+
+fn ending_of_failure(error: &Error) -> Ending {
     match error.outcome {
         Some(WriteOutcome::Unknown) => {
             Ending::InDoubt("it failed, and may have been applied in whole or in part".into())
@@ -84,7 +97,7 @@ pub fn ending_of_failure(error: &Error) -> Ending {
 }
 
 /// Checks that a remote store, which has made a write, holds what was expected.
-pub async fn read_back(reader: &Reader, expectation: Arc<Expectation>) -> Ending {
+async fn read_back(reader: &Reader, expectation: Arc<Expectation>) -> Ending {
     if !expectation.is_checkable {
         return Ending::Made;
     }

@@ -1,17 +1,15 @@
 //! The commit path.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::adapt::adapt;
 use super::ceiling::Ceiling;
-use super::forecast::{Expectation, Forecast};
-use super::nondeterminism::may_differ;
 use super::operations::operations;
-use super::preview::Preview;
-use super::recording::{Recording, ending_of_failure, read_back};
-use super::trial::{Removals, Trial};
+use super::options::{Mode, Options, Outcome};
+use super::preflight::{Decision, Preflight};
+use super::recording::{Recording, ending_of};
+use super::trial::Trial;
 use super::undo::{Force, Imprint, Undo, to_change};
 use crate::context::{ChangeNote, Context};
 use crate::cpu;
@@ -19,7 +17,6 @@ use crate::dataset::{Allowlist, CachePolicy, Datasets, Reader, Turn, WriteAccess
 use crate::error::{Code, Error, Remedy, Result};
 use crate::federation;
 use crate::history::{Ending, Entry};
-use crate::shacl::{self, Finding};
 use crate::store::{Change, Content, Review, Written};
 
 // These are the deadlines of writes, unless the dataset's `timeout_s` is longer.
@@ -34,33 +31,6 @@ pub struct Gate(Arc<Datasets>);
 pub struct Writer {
     reader: Reader,
     access: WriteAccess,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    Commit,
-    DryRun,
-}
-
-/// How a caller wants a change made.
-pub struct Options {
-    pub mode: Mode,
-    /// The number of removed statements that the caller has confirmed.
-    pub expect_removed: Option<usize>,
-    /// What the history says the change was made with.
-    pub tool: Cow<'static, str>,
-}
-
-pub enum Outcome {
-    Written {
-        written: Written,
-        /// `None` without a history.
-        change_id: Option<String>,
-    },
-    /// What the change would do. Nothing was changed.
-    DryRun(Box<Preview>),
-    /// The violations that the change would add. Nothing was changed.
-    Invalid(Vec<Finding>),
 }
 
 /// A change that its store can be sent, and that has its turn.
@@ -144,7 +114,8 @@ impl Writer {
         self.commit(Pending { change, trial: Some(trial), turn, reverts }, options).await
     }
 
-    /// Where what is written is looked at first, a second fetch by the store could differ.
+    /// Fetches a document that the change names by URL, if its triples must be examined before the
+    /// write. The store is then sent those triples, since a second fetch could give others.
     async fn fetch_content(&self, change: &mut Change) -> Result<()> {
         let reader = &self.reader;
         let settings = reader.settings();
@@ -173,112 +144,36 @@ impl Writer {
     async fn commit(&self, pending: Pending, options: Options) -> Result<Outcome> {
         let Pending { change, trial, mut turn, reverts } = pending;
         let reader = &self.reader;
-        let settings = reader.settings();
-        let expected = options.expect_removed;
-        let ceiling = settings.max_removed.map(|max_removed| Ceiling { max_removed, expected });
-        let is_remote = !reader.dialect().is_in_process;
-        let wants_patch = is_remote && self.access.has_indexes();
-        let is_tried = settings.validate_writes
-            || options.mode == Mode::DryRun
-            || (is_remote && (ceiling.is_some() || settings.history.is_some()));
-        let mut worker = None;
-        if is_tried {
-            let lanes = reader.context.caller.lanes();
-            worker = Some(lanes.worker([reader.dataset.name.as_str()]).await?);
-        }
+        let ceiling = Ceiling::of(reader.settings(), options.expect_removed);
+        let preflight = Preflight {
+            reader,
+            change: &change,
+            mode: options.mode,
+            ceiling,
+            wants_patch: !reader.dialect().is_in_process && self.access.has_indexes(),
+        };
+        let expectation = match preflight.run(trial, &mut turn).await? {
+            Decision::Stop(outcome) => return Ok(outcome),
+            Decision::Send(expectation) => expectation,
+        };
 
-        let mut forecast = Forecast::new(reader, &change, trial);
-        if settings.validate_writes {
-            let violations = self.validate(&change, &mut forecast, &mut turn).await?;
-            if !violations.is_empty() {
-                return Ok(Outcome::Invalid(violations));
-            }
-        }
-        if options.mode == Mode::DryRun {
-            return self.dry_run(&change, &mut forecast, ceiling).await;
-        }
-        let mut expectation = None;
-        if is_remote {
-            if let Some(ceiling) = ceiling {
-                forecast.check_ceiling(ceiling).await?;
-            }
-            if settings.history.is_some() {
-                expectation = Some(forecast.expectation().await?);
-            }
-        }
-        if wants_patch && let Some(patch) = forecast.patch(expectation.as_ref()).await {
-            turn.foresee(patch);
-        }
-        drop((forecast, worker));
-
-        let recording = reader.dataset.history().ok().map(|history| {
+        let mut recording = None;
+        if let Ok(history) = reader.dataset.history() {
             let entry = Entry { reverts, ..Entry::new(&reader.context.caller.name, &options.tool) };
-            Arc::new(Recording::new(history.clone(), entry))
-        });
+            recording = Some(Arc::new(Recording::new(history.clone(), entry)));
+        }
         let review = review(ceiling, recording.clone());
         let admitted = self.access.admit(reader, change, review, &turn).await?;
-        let expectation = expectation.map(Arc::new);
-        if let Some((recording, expectation)) = recording.clone().zip(expectation.clone()) {
+        // A remote store calls no review, so its change enters the history here.
+        if let Some(recording) = recording.clone()
+            && let Some(expectation) = expectation.clone()
+        {
             let obstacle = expectation.obstacle.clone();
             cpu::run(move || recording.begin(expectation.imprint.as_ref(), obstacle)).await?;
         }
         let sent = self.access.send(reader, admitted, &turn).await;
-        self.conclude(sent, recording, expectation).await
-    }
 
-    /// Gives the violations that the change would add.
-    async fn validate(
-        &self,
-        change: &Change,
-        forecast: &mut Forecast<'_>,
-        turn: &mut Turn,
-    ) -> Result<Vec<Finding>> {
-        if may_differ(change, self.reader.dialect()).await? {
-            return Err(cannot_foresee());
-        }
-        let trial = forecast.trial(Removals::Listed).await?;
-        let verdict = shacl::judge_write(&self.reader, &mut trial.part, &trial.replay).await?;
-        verdict.keep_shapes(turn);
-        Ok(verdict.violations)
-    }
-
-    async fn dry_run(
-        &self,
-        change: &Change,
-        forecast: &mut Forecast<'_>,
-        ceiling: Option<Ceiling>,
-    ) -> Result<Outcome> {
-        let context = &self.reader.context;
-        let preview = forecast.preview().await?;
-        if may_differ(change, self.reader.dialect()).await? {
-            context.warn(
-                "The real write may differ: it leaves a choice to chance or to the store, or the \
-                 store will fetch the document itself.",
-            );
-        }
-        let removed = preview.removed_count();
-        if ceiling.is_some_and(|ceiling| ceiling.check(removed).is_err()) {
-            context.warn(format!(
-                "That is more than the dataset's `max_removed`, so the real write needs \
-                 `expect_removed: {removed}`."
-            ));
-        }
-        Ok(Outcome::DryRun(Box::new(preview)))
-    }
-
-    /// Tells the history, the audit log and the caller what became of a write that was sent.
-    async fn conclude(
-        &self,
-        mut sent: Result<Written>,
-        recording: Option<Arc<Recording>>,
-        expectation: Option<Arc<Expectation>>,
-    ) -> Result<Outcome> {
-        let context = &self.reader.context;
-        let ending = match (&sent, expectation) {
-            (Ok(_), Some(expectation)) => read_back(&self.reader, expectation).await,
-            (Ok(_), None) => Ending::Made,
-            (Err(error), _) => ending_of_failure(error),
-        };
+        let ending = ending_of(reader, &sent, expectation).await;
         if sent.is_ok() && ending != Ending::Made {
             self.access.outdate_everything().await;
         }
@@ -286,24 +181,30 @@ impl Writer {
             Some(recording) => recording.end(ending).await,
             None => None,
         };
-        if let (Ok(written), Some(entry)) = (&mut sent, &entry) {
-            written.counts = entry.counts();
-            if let Some(reason) = entry.why_not_revertible() {
-                context.warn(format!("The write was made, and cannot be reverted: {reason}."));
-            }
+        report(&reader.context, sent, entry)
+    }
+}
+
+/// Tells the audit log and the caller what became of a write that was sent. `entry` is the change
+/// as its history lists it.
+fn report(context: &Context, mut sent: Result<Written>, entry: Option<Entry>) -> Result<Outcome> {
+    if let (Ok(written), Some(entry)) = (&mut sent, &entry) {
+        written.counts = entry.counts();
+        if let Some(reason) = entry.why_not_revertible() {
+            context.warn(format!("The write was made, and cannot be reverted: {reason}."));
         }
-        let change_id = entry.map(|entry| entry.id);
-        let counts = sent.as_ref().ok().and_then(|written| written.counts);
-        context.note_change(ChangeNote {
-            change_id: change_id.clone(),
-            added: counts.map(|counts| counts.added),
-            removed: counts.map(|counts| counts.removed),
-        });
-        match (sent, change_id) {
-            (Ok(written), change_id) => Ok(Outcome::Written { written, change_id }),
-            (Err(error), Some(id)) => Err(error.with("change_id", id)),
-            (Err(error), None) => Err(error),
-        }
+    }
+    let change_id = entry.map(|entry| entry.id);
+    let counts = sent.as_ref().ok().and_then(|written| written.counts);
+    context.note_change(ChangeNote {
+        change_id: change_id.clone(),
+        added: counts.map(|counts| counts.added),
+        removed: counts.map(|counts| counts.removed),
+    });
+    match (sent, change_id) {
+        (Ok(written), change_id) => Ok(Outcome::Written { written, change_id }),
+        (Err(error), Some(id)) => Err(error.with("change_id", id)),
+        (Err(error), None) => Err(error),
     }
 }
 
@@ -318,13 +219,6 @@ fn review(ceiling: Option<Ceiling>, recording: Option<Arc<Recording>>) -> Review
             None => Ok(()),
         }
     })
-}
-
-fn cannot_foresee() -> Error {
-    let message = "its writes are validated, and this one may come out differently when it is made";
-    let hint = "Leave out RAND, SAMPLE and choices by UUID, give a LIMIT an ORDER BY, and in place \
-                of LOAD upload the document by its `source_url`.";
-    Code::Unsupported.error(message, hint).with_remedy(Remedy::Upload)
 }
 
 fn not_revertible(reason: &str) -> Error {
