@@ -74,6 +74,28 @@ pub fn children(node: &mut GraphPattern) -> Vec<&mut GraphPattern> {
     }
 }
 
+/// The one child from which all of a pattern's solutions come: its only one, or the left side of an
+/// OPTIONAL, a MINUS or a LATERAL. `None` for a leaf, a join, a union and a SERVICE.
+pub fn main_child(node: &GraphPattern) -> Option<&GraphPattern> {
+    use GraphPattern as P;
+    match node {
+        P::Bgp { .. } | P::Path { .. } | P::Values { .. } => None,
+        P::Join { .. } | P::Union { .. } | P::Service { .. } => None,
+        P::LeftJoin { left: inner, .. }
+        | P::Minus { left: inner, .. }
+        | P::Lateral { left: inner, .. }
+        | P::Filter { inner, .. }
+        | P::Extend { inner, .. }
+        | P::OrderBy { inner, .. }
+        | P::Group { inner, .. }
+        | P::Graph { inner, .. }
+        | P::Project { inner, .. }
+        | P::Distinct { inner }
+        | P::Reduced { inner }
+        | P::Slice { inner, .. } => Some(inner),
+    }
+}
+
 /// A pattern's own expressions, without those of its children.
 pub fn expressions(node: &mut GraphPattern) -> Vec<&mut Expression> {
     use GraphPattern as P;
@@ -170,17 +192,7 @@ pub fn always_matches_a_triple(pattern: &GraphPattern) -> bool {
         P::Join { left, right } => always_matches_a_triple(left) || always_matches_a_triple(right),
         P::Union { left, right } => always_matches_a_triple(left) && always_matches_a_triple(right),
         P::Group { variables, .. } if variables.is_empty() => false,
-        P::LeftJoin { left: inner, .. }
-        | P::Minus { left: inner, .. }
-        | P::Lateral { left: inner, .. }
-        | P::Filter { inner, .. }
-        | P::Extend { inner, .. }
-        | P::OrderBy { inner, .. }
-        | P::Group { inner, .. }
-        | P::Project { inner, .. }
-        | P::Distinct { inner }
-        | P::Reduced { inner }
-        | P::Slice { inner, .. } => always_matches_a_triple(inner),
-        P::Graph { .. } | P::Values { .. } | P::Service { .. } => false,
+        P::Graph { .. } => false,
+        _ => main_child(pattern).is_some_and(always_matches_a_triple),
     }
 }

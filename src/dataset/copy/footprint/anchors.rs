@@ -6,6 +6,7 @@ use spargebra::algebra::{GraphPattern, PropertyPathExpression as Path};
 use spargebra::term::{TermPattern, TriplePattern};
 
 use super::tracer::{Context, Tracer};
+use crate::sparql::walk;
 
 /// One of the patterns that a join consists of.
 pub enum Operand<'a> {
@@ -113,19 +114,10 @@ impl Tracer<'_> {
             P::Union { left, right } => {
                 self.anchor_of_pattern(left, context).max(self.anchor_of_pattern(right, context))
             }
-            P::Values { .. } | P::Service { .. } => Anchor::Nothing,
-            P::LeftJoin { left: inner, .. }
-            | P::Minus { left: inner, .. }
-            | P::Lateral { left: inner, .. }
-            | P::Filter { inner, .. }
-            | P::Extend { inner, .. }
-            | P::OrderBy { inner, .. }
-            | P::Group { inner, .. }
-            | P::Graph { inner, .. }
-            | P::Project { inner, .. }
-            | P::Distinct { inner }
-            | P::Reduced { inner }
-            | P::Slice { inner, .. } => self.anchor_of_pattern(inner, context),
+            _ => match walk::main_child(pattern) {
+                Some(child) => self.anchor_of_pattern(child, context),
+                None => Anchor::Nothing,
+            },
         }
     }
 }

@@ -4,10 +4,9 @@ use spargebra::algebra::PropertyPathExpression as Path;
 use spargebra::term::TermPattern;
 
 use super::Place;
-use super::paths::steps_of;
 use super::tracer::{Context, Known, Tracer};
 use crate::dataset::copy::lookup::Step;
-use crate::sparql::walk::may_be_empty;
+use crate::sparql::walk::{may_be_empty, predicates};
 
 impl Tracer<'_> {
     /// `ends` are the subject and the object.
@@ -48,9 +47,10 @@ impl Tracer<'_> {
             let places = [self.scan(step.reversed()), self.scan(step)];
             return self.binding(ends, places, true);
         }
-        let steps = if may_be_empty(path) { vec![Step::ANY] } else { steps_of(path) };
+        let predicates = if may_be_empty(path) { vec![None] } else { predicates(path) };
         let nodes = self.footprint.add_place();
-        for step in steps {
+        for predicate in predicates {
+            let step = Step { predicate: predicate.cloned(), is_inverse: false };
             for end in [self.scan(step.reversed()), self.scan(step)] {
                 self.footprint.include(end, nodes);
             }

@@ -54,18 +54,3 @@ impl Footprint {
         union
     }
 }
-
-/// The steps along each of the path's predicates.
-pub fn steps_of(path: &Path) -> Vec<Step> {
-    match path {
-        Path::NamedNode(iri) => vec![Step::along(iri.clone())],
-        Path::NegatedPropertySet(_) => vec![Step::ANY],
-        Path::Reverse(inner)
-        | Path::ZeroOrMore(inner)
-        | Path::OneOrMore(inner)
-        | Path::ZeroOrOne(inner) => steps_of(inner),
-        Path::Sequence(left, right) | Path::Alternative(left, right) => {
-            [steps_of(left), steps_of(right)].concat()
-        }
-    }
-}

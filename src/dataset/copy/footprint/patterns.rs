@@ -64,14 +64,6 @@ impl Tracer<'_> {
         use GraphPattern as P;
         match pattern {
             P::Bgp { .. } | P::Path { .. } | P::Join { .. } => self.trace_join(pattern, context),
-            P::LeftJoin { left: inner, .. }
-            | P::Minus { left: inner, .. }
-            | P::Lateral { left: inner, .. }
-            | P::Filter { inner, .. }
-            | P::Extend { inner, .. }
-            | P::OrderBy { inner, .. }
-            | P::Distinct { inner }
-            | P::Reduced { inner } => self.trace(inner, context),
             P::Project { inner, variables } | P::Group { inner, variables, .. } => {
                 self.trace(inner, &restricted(context, variables))
             }
@@ -111,6 +103,11 @@ impl Tracer<'_> {
                 bound
             }
             P::Service { .. } => Context::new(),
+            // The rest pass on the solutions of their first child. `trace` sees to a second one.
+            _ => match walk::children(pattern).into_iter().next() {
+                Some(child) => self.trace(child, context),
+                None => Context::new(),
+            },
         }
     }
 
