@@ -7,9 +7,10 @@ use std::sync::Arc;
 use oxrdf::{NamedNode, Term};
 
 use super::data::Data;
+use super::focus_and_values::FocusAndValues;
 use super::graph::Node;
 use super::path::Path;
-use super::report::{Finding, SourceShape};
+use super::report::Finding;
 use super::vocabulary::Parameter;
 use crate::cpu;
 use crate::engine::value_order;
@@ -86,18 +87,11 @@ impl Constraint {
         Ok(Some(Self { test, component: parameter.component(), default_message }))
     }
 
-    /// The findings for one focus node, whose value nodes are `values`.
-    pub fn check(
-        &self,
-        shape: &SourceShape,
-        data: &Data,
-        focus: &Term,
-        values: &[&Term],
-    ) -> Vec<Finding> {
-        let finding = |value: Option<&Term>| {
-            let component = self.component.clone();
-            shape.finding(component, focus.clone(), value.cloned(), &self.default_message)
-        };
+    /// The findings for one focus node.
+    pub fn check(&self, nodes: FocusAndValues<'_>) -> Vec<Finding> {
+        let FocusAndValues { data, focus, values, .. } = nodes;
+        let finding =
+            |value: Option<&Term>| nodes.finding(&self.component, value, &self.default_message);
         let mut findings = Vec::new();
         match &self.test {
             Test::EachValue(test) => {

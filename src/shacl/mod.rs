@@ -13,6 +13,7 @@ mod data;
 mod dataset;
 mod engine;
 mod focus;
+mod focus_and_values;
 mod footprint;
 mod graph;
 mod hierarchy;

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use oxrdf::{Literal, NamedNode, Term, Variable};
 
 use super::components::Component;
-use super::data::{Data, SHAPES_GRAPH};
+use super::data::SHAPES_GRAPH;
+use super::focus_and_values::FocusAndValues;
 use super::graph::Node;
 use super::path::Path;
 use super::prebinding::Bindings;
-use super::report::{Finding, SourceShape};
+use super::report::Finding;
 use super::sparql::ShapeQuery;
 use super::vocabulary::sh;
 use crate::dataset::copy::{Footprint, Place, Start};
@@ -114,40 +115,33 @@ impl QueryConstraint {
         self.query.add_to(footprint, &Start { constants, prebound: &prebound, ..Start::at(focus) });
     }
 
-    /// The findings for one focus node: one for each solution of a SELECT, or for each of the
-    /// `values` for which an ASK does not hold.
-    pub fn check(
-        &self,
-        shape: &SourceShape,
-        data: &Data,
-        focus: &Term,
-        values: &[&Term],
-    ) -> Result<Vec<Finding>> {
-        let bindings = self.bindings.with("this", focus.clone());
+    /// The findings for one focus node: one for each solution of a SELECT, or for each value node
+    /// for which an ASK does not hold.
+    pub fn check(&self, nodes: FocusAndValues<'_>) -> Result<Vec<Finding>> {
+        let bindings = self.bindings.with("this", nodes.focus.clone());
         let mut findings = Vec::new();
         if self.query.is_ask() {
-            for &value in values {
+            for &value in nodes.values {
                 let bindings = bindings.with("value", value.clone());
-                if self.query.solutions(data, &bindings)?.is_empty() {
-                    findings.push(self.finding(shape, focus, &bindings));
+                if self.query.solutions(nodes.data, &bindings)?.is_empty() {
+                    findings.push(self.finding(nodes, &bindings));
                 }
             }
         } else {
-            for solution in self.query.solutions(data, &bindings)? {
-                findings.push(self.finding(shape, focus, &solution.followed_by(&bindings)));
+            for solution in self.query.solutions(nodes.data, &bindings)? {
+                findings.push(self.finding(nodes, &solution.followed_by(&bindings)));
             }
         }
         Ok(findings)
     }
 
     /// [Maps a solution](https://www.w3.org/TR/shacl/#sparql-constraints-variables) to a finding.
-    fn finding(&self, shape: &SourceShape, focus: &Term, solution: &Bindings) -> Finding {
+    fn finding(&self, nodes: FocusAndValues<'_>, solution: &Bindings) -> Finding {
         let value = match solution.get("value") {
-            None if shape.path.is_none() => Some(focus.clone()),
-            value => value.cloned(),
+            None if nodes.shape.path.is_none() => Some(nodes.focus),
+            value => value,
         };
-        let component = self.component.clone();
-        let mut finding = shape.finding(component, focus.clone(), value, DEFAULT_MESSAGE);
+        let mut finding = nodes.finding(&self.component, value, DEFAULT_MESSAGE);
         finding.constraint = self.node.clone();
         if let Some(severity) = &self.severity {
             finding.severity = severity.clone();

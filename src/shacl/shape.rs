@@ -6,6 +6,7 @@ use oxrdf::{NamedNode, Term};
 
 use super::constraints::Constraint;
 use super::data::Data;
+use super::focus_and_values::FocusAndValues;
 use super::query_constraints::QueryConstraint;
 use super::report::{Finding, SourceShape};
 use super::targets::Target;
@@ -108,12 +109,13 @@ impl Shape {
         if let Some(fault) = &self.fault {
             return Err(fault.clone());
         }
+        let nodes = FocusAndValues { shape: &self.source, data, focus, values };
         let mut findings = Vec::new();
         for constraint in &self.constraints {
-            findings.extend(constraint.check(&self.source, data, focus, values));
+            findings.extend(constraint.check(nodes));
         }
         for query in &self.queries {
-            findings.extend(query.check(&self.source, data, focus, values)?);
+            findings.extend(query.check(nodes)?);
         }
         Ok(findings)
     }
