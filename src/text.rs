@@ -32,6 +32,12 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Whether a language tag is `range` or a variant of it, as `de-AT` is of `de`. Case is ignored.
+pub fn is_in_language_range(tag: &str, range: &str) -> bool {
+    let Some((start, rest)) = tag.split_at_checked(range.len()) else { return false };
+    start.eq_ignore_ascii_case(range) && (rest.is_empty() || rest.starts_with('-'))
+}
+
 /// A URL without its credentials and its query, which may hold a signature.
 pub fn bare_url(url: &Url) -> String {
     let host = if url.has_host() { &url[Position::BeforeHost..Position::AfterPort] } else { "" };

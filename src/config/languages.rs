@@ -4,6 +4,8 @@ use oxilangtag::LanguageTag;
 use oxrdf::LiteralRef;
 use serde::Deserialize;
 
+use crate::text::is_in_language_range;
+
 /// The tag of a text that holds in all languages.
 const ALL_LANGUAGES: &str = "mul";
 
@@ -25,15 +27,10 @@ impl Languages {
             Some(tag) => tag,
         };
         let mut ranges = self.0.iter().map(String::as_str).chain(["en"]);
-        let place = ranges.position(|range| is_within(tag, range) || is_within(range, tag));
+        let place = ranges
+            .position(|range| is_in_language_range(tag, range) || is_in_language_range(range, tag));
         place.unwrap_or(self.0.len() + 1)
     }
-}
-
-/// Whether a tag is the range, or a variant of it, as `de-at` is of `de`.
-fn is_within(tag: &str, range: &str) -> bool {
-    let Some((start, rest)) = tag.split_at_checked(range.len()) else { return false };
-    start.eq_ignore_ascii_case(range) && (rest.is_empty() || rest.starts_with('-'))
 }
 
 impl Default for Languages {

@@ -16,6 +16,7 @@ use crate::cpu;
 use crate::engine::value_order;
 use crate::error::Result;
 use crate::rdf::{Regex, lexical};
+use crate::text::is_in_language_range;
 
 /// A core constraint that is evaluated here.
 pub struct Constraint {
@@ -45,7 +46,7 @@ enum ValueTest {
     Range(Term, Comparison),
     Length(usize, Comparison),
     Pattern(Arc<Regex>),
-    /// Language ranges, in lower case.
+    /// Language ranges, of which `*` matches any tag.
     LanguageIn(Vec<String>),
     In(HashSet<Term>),
 }
@@ -69,7 +70,7 @@ impl Constraint {
             "maxLength" => length(Ordering::is_le),
             "pattern" => Test::EachValue(ValueTest::Pattern(read_pattern(shape, value)?)),
             "languageIn" => {
-                let ranges = value.list()?.into_iter().map(|range| range.text().to_lowercase());
+                let ranges = value.list()?.into_iter().map(Node::text);
                 Test::EachValue(ValueTest::LanguageIn(ranges.collect()))
             }
             "in" => {
@@ -157,8 +158,7 @@ impl ValueTest {
             Self::LanguageIn(ranges) => {
                 let Term::Literal(literal) = value else { return false };
                 let Some(tag) = literal.language() else { return false };
-                let tag = tag.to_lowercase();
-                ranges.iter().any(|range| language_matches(&tag, range))
+                ranges.iter().any(|range| range == "*" || is_in_language_range(tag, range))
             }
             Self::In(members) => {
                 members.contains(value)
@@ -189,12 +189,4 @@ fn allowed_properties(shape: Node<'_>) -> Result<HashSet<Term>> {
 /// Whether SPARQL's `STR` is defined for the term.
 fn has_text(term: &Term) -> bool {
     term.is_named_node() || term.is_literal()
-}
-
-/// SPARQL's `langMatches`, for a tag and a range in lower case.
-fn language_matches(tag: &str, range: &str) -> bool {
-    if range == "*" {
-        return true;
-    }
-    tag.strip_prefix(range).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use oxrdf::NamedNode;
 
 use super::gather::{Selection, too_large};
-use super::table::all_rows;
+use super::table::{MAX_UNCAPPED_ROWS, all_rows};
 use crate::dataset::reader::Reader;
 use crate::dataset::rows::FromRow;
 use crate::error::Result;
@@ -14,7 +14,6 @@ use crate::sparql::{Sparql, sparql};
 /// Resources in one query. With a few rows each, that stays below any store's cap on rows. A batch
 /// that has more is halved.
 const BATCH: usize = 250;
-const MAX_ROWS: usize = 9_000;
 
 /// All the rows that a group has for the resources, which it takes a batch at a time. Those of one
 /// batch are distinct.
@@ -30,7 +29,7 @@ pub async fn rows_about<T: FromRow>(
     while let Some(batch) = batches.pop() {
         let pattern = &group(batch);
         let query = sparql!("SELECT DISTINCT $columns $pattern", columns, pattern);
-        let rows = reader.rows(&query, MAX_ROWS).await?;
+        let rows = reader.rows(&query, MAX_UNCAPPED_ROWS).await?;
         if !rows.has_more && !rows.truncated {
             found.extend(rows.items);
         } else if batch.len() > 1 {

@@ -2,16 +2,13 @@
 
 use super::download::{matching, mirrored};
 use super::gather::{Gather, too_large};
+use super::table::MAX_UNCAPPED_ROWS;
 use crate::cpu::{self, Pool, Reserved};
 use crate::dataset::reader::Reader;
 use crate::error::Result;
 use crate::graph::{Builder, Quads};
 use crate::rdf::Row;
 use crate::sparql::{Sparql, sparql};
-
-/// So many are asked for in one plain query. It is below the cap that stores commonly put on an
-/// answer.
-const FEW_STATEMENTS: usize = 9_000;
 
 /// The statements that `pattern` binds to `?s ?p ?o` and perhaps `?g`, as they are now. Fails with
 /// `too_large` past `max_triples`, and past a few on a store that forbids scans.
@@ -24,7 +21,7 @@ pub async fn relations(
     // A default graph that was made the union would give each statement a second time.
     let reader = reader.on_stored_default_graph();
     let query = sparql!("SELECT ?s ?p ?o ?g { $pattern }", pattern);
-    let first = reader.rows::<Row>(&query, FEW_STATEMENTS).await?;
+    let first = reader.rows::<Row>(&query, MAX_UNCAPPED_ROWS).await?;
     let mut has_all = !first.has_more && !first.truncated;
     if has_all && dialect.may_cut_silently && !dialect.forbids_scans {
         has_all = reader.count(&query).await? == first.items.len() as u64;
@@ -32,7 +29,7 @@ pub async fn relations(
     let part = if has_all {
         cpu::run(move || of_rows(first.items)).await?
     } else if dialect.forbids_scans {
-        return Err(too_large(FEW_STATEMENTS));
+        return Err(too_large(MAX_UNCAPPED_ROWS));
     } else {
         matching(&reader, pattern, max_triples).await?
     };

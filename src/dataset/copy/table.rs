@@ -16,9 +16,9 @@ use crate::store::Ending;
 
 /// A larger answer is counted before it is read, and read in pages if the store cuts it.
 const MAX_UNCOUNTED_ROWS: usize = 50_000;
-/// The largest answer that is taken from a store that may not be scanned. It is below the cap that
-/// stores commonly have.
-const MAX_UNSCANNED_ROWS: usize = 9_000;
+/// A number of rows that is below the cap which stores commonly put on an answer. No larger answer
+/// is taken from a store that may not be scanned.
+pub(super) const MAX_UNCAPPED_ROWS: usize = 9_000;
 
 /// The rows of an answer, with their terms tidied.
 #[derive(Default)]
@@ -36,7 +36,7 @@ pub async fn all_rows(
 ) -> Result<Option<Vec<Row>>> {
     let max_rows = max_triples.saturating_mul(2);
     let forbids_scans = reader.dialect().forbids_scans;
-    let few = max_rows.min(if forbids_scans { MAX_UNSCANNED_ROWS } else { MAX_UNCOUNTED_ROWS });
+    let few = max_rows.min(if forbids_scans { MAX_UNCAPPED_ROWS } else { MAX_UNCOUNTED_ROWS });
     let query = sparql!("$select LIMIT $limit", select = selection.query(), limit = few + 1);
     let query = reader.check(&query).await?;
     let (table, ending) = read(reader, query.clone(), 0, few + 1).await?;

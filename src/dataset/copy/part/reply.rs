@@ -9,7 +9,7 @@ use super::request::{Batch, Request};
 use crate::dataset::copy::lookup::Lookup;
 use crate::error::Result;
 use crate::graph::Quads;
-use crate::rdf::relabel;
+use crate::rdf::{blank_nodes, relabel};
 
 pub struct Reply {
     pub requests: IndexSet<Request>,
@@ -96,18 +96,7 @@ impl Neighbours {
 }
 
 fn has_blank_node(quad: &Quad) -> bool {
-    quad.subject.is_blank_node()
-        || quad.graph_name.is_blank_node()
-        || is_or_has_blank_node(&quad.object)
-}
-
-fn is_or_has_blank_node(term: &Term) -> bool {
-    match term {
-        Term::Triple(triple) => {
-            triple.subject.is_blank_node() || is_or_has_blank_node(&triple.object)
-        }
-        term => term.is_blank_node(),
-    }
+    quad.graph_name.is_blank_node() || !blank_nodes(quad.as_ref().into()).is_empty()
 }
 
 /// The store uses the same labels for other nodes, in its next reply.
