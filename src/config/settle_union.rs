@@ -20,16 +20,19 @@ pub(super) fn settle(
         let members =
             union.find_members(datasets).map_err(|cause| ConfigError::in_dataset(&name, cause))?;
         // What is derived from a union is as old as what it has of its members.
-        let remote = members
+        let shortest_lifetime = members
             .iter()
             .map(|member| &datasets[member])
-            .filter(|member| member.remote().is_some());
-        let shortest_lifetime = remote.map(|member| member.cache_ttl_s.0).min();
+            .filter(|member| member.remote().is_some())
+            .map(|member| member.cache_ttl_s.0)
+            .min();
         if let Some(DatasetConfig { backend: Backend::Union(union), cache_ttl_s, .. }) =
             datasets.get_mut(&name)
         {
             union.members = members;
-            cache_ttl_s.0 = cache_ttl_s.0.min(shortest_lifetime.unwrap_or(cache_ttl_s.0));
+            if let Some(shortest) = shortest_lifetime {
+                cache_ttl_s.0 = cache_ttl_s.0.min(shortest);
+            }
         }
     }
     Ok(())
@@ -77,6 +80,7 @@ fn why_unmatched(named: Option<&DatasetConfig>) -> &'static str {
     }
 }
 
+/// Whether the name fits a pattern in which `*` stands for any text.
 fn matches(pattern: &str, name: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else { return pattern == name };
     let Some(tail) = name.strip_prefix(start) else { return false };

@@ -52,18 +52,7 @@ impl Shapes {
         let compiled = compiled?;
 
         let mut warnings = Vec::from_iter(reader.unknown_properties.into_warning());
-        let faults = all.iter().filter_map(|shape| shape.fault.as_ref());
-        for fault in faults.take(MAX_WARNINGS_OF_A_KIND) {
-            warnings.push(format!("Passed over, since it applies to no node here: {fault}."));
-        }
-        if graph.triples_for_predicate(&sh("rule")).next().is_some() {
-            warnings.push("The shapes have rules (sh:rule), which were not run.".into());
-        }
-        for import in absent_imports(&graph).take(MAX_WARNINGS_OF_A_KIND) {
-            let name = import.show();
-            let text = format!("owl:imports is not followed, so no shape of {name} was applied.");
-            warnings.push(text);
-        }
+        warnings.extend(warnings_of_unused_parts(&graph, &all));
 
         let mut queries = all.iter().flat_map(|shape| &shape.queries);
         let mut for_queries = None;
@@ -91,6 +80,24 @@ impl Shapes {
         }
         bytes
     }
+}
+
+/// Names the faulty shapes, the rules and the imports that validation passes over.
+fn warnings_of_unused_parts(graph: &Graph, shapes: &[Shape]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let faults = shapes.iter().filter_map(|shape| shape.fault.as_ref());
+    for fault in faults.take(MAX_WARNINGS_OF_A_KIND) {
+        warnings.push(format!("Passed over, since it applies to no node here: {fault}."));
+    }
+    if graph.triples_for_predicate(&sh("rule")).next().is_some() {
+        warnings.push("The shapes have rules (sh:rule), which were not run.".into());
+    }
+    for import in absent_imports(graph).take(MAX_WARNINGS_OF_A_KIND) {
+        let name = import.show();
+        let text = format!("owl:imports is not followed, so no shape of {name} was applied.");
+        warnings.push(text);
+    }
+    warnings
 }
 
 fn declare_prefix(graph: &mut Graph, name: &str, namespace: &str) {

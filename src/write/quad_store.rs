@@ -6,8 +6,7 @@ use spargebra::GraphUpdateOperation as Operation;
 use spargebra::algebra::QueryDataset;
 use spargebra::term::{GroundQuadPattern, GroundTermPattern, NamedNodePattern, QuadPattern};
 
-use crate::error::Remedy;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::sparql::{CheckedUpdate, Edits, Statement, Target, WhereClause, adds_to};
 use crate::store::Dialect;
 use crate::text::clip;
@@ -16,75 +15,97 @@ use crate::text::clip;
 const NO_TRIPLE: &str = "<urn:sparqlmux:none> <urn:sparqlmux:none> <urn:sparqlmux:none>";
 const UNBOUND: &str = "?sparqlmux_unbound";
 
-/// The text that means the same to the store as to the specification, if the update's own does not.
+/// A text that the store carries out as the specification says. `None` if the update's own text is
+/// one. Fails if there is none.
 pub fn rewrite(update: &CheckedUpdate, dialect: &Dialect) -> Result<Option<String>> {
     let mut edits = Edits::default();
     for statement in &update.statements {
-        let targets = statement.targets();
-        if targets.contains(&Target::All) || targets.contains(&Target::AllNamed) {
-            let message = format!(
-                "this store cannot {} all graphs at once, since its own are among them",
-                statement.name
-            );
-            return Err(Code::Unsupported
-                .error(message, "Name each graph.")
-                .with_remedy(Remedy::ListGraphs));
-        }
-        // Given several graphs, 7.2.5 leaves the literals that have a language or a datatype of the
-        // user's.
-        if matches!(statement.operations.as_slice(), [Operation::DeleteData { .. }])
-            && targets.len() > 1
-        {
-            for at in &statement.graph_keywords[1..] {
-                edits.insert(*at, "} ; DELETE DATA { ");
-            }
-        }
-        let (Some(clause), [operation @ Operation::DeleteInsert { delete, insert, using, .. }]) =
-            (&statement.where_clause, statement.operations.as_slice())
-        else {
-            continue;
-        };
-        if let Some(fault) = clause.misjudged {
-            return Err(
-                Code::Unsupported.error("this store would evaluate the WHERE wrongly", fault)
-            );
-        }
-        // It applies the short form to only one of the graphs that match.
-        if clause.is_template {
-            edits.insert(clause.keyword, format!("{} ", &update.text()[clause.group.clone()]));
-        }
-        if let Some(using) = using {
-            settle_graphs(clause, using, &mut edits)?;
-        }
-        // 7.2.5 inserts into a variable graph and then reports a failure, unless the statement
-        // deletes too.
-        if statement.name == "INSERT"
-            && let Some(graph) =
-                adds_to(operation).iter().find(|target| matches!(target, Target::Variable(_)))
-        {
-            edits.insert(
-                clause.insert_keyword,
-                format!("DELETE {{ GRAPH {graph} {{ {NO_TRIPLE} }} }} "),
-            );
-        }
-        if let Some(literal) = delete.iter().find_map(opaque_literal) {
-            if targets.len() > 1 || matches!(targets[0], Target::Variable(_)) {
-                return Err(Code::Unsupported.error(
-                    format!(
-                        "where a statement has several graphs, this store fails to delete {}",
-                        clip(&literal.to_string(), 200)
-                    ),
-                    "Match the value in the WHERE, and delete it by its variable.",
-                ));
-            }
-        } else if may_overlap(delete, insert) {
-            // Within one graph it skips a triple that is both deleted and inserted, even if the
-            // graph lacks it.
-            edits.insert(clause.before_insert, format!(" GRAPH {UNBOUND} {{ {NO_TRIPLE} }} "));
-        }
-        narrow_solutions(update.text(), statement, clause, dialect, &mut edits);
+        refuse_all_graphs(statement)?;
+        split_delete_data(statement, &mut edits);
+        rewrite_delete_insert(update.text(), statement, dialect, &mut edits)?;
     }
-    Ok((!edits.is_empty()).then(|| edits.apply(update.text())))
+    if edits.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(edits.apply(update.text())))
+}
+
+fn refuse_all_graphs(statement: &Statement) -> Result<()> {
+    let targets = statement.targets();
+    if !targets.contains(&Target::All) && !targets.contains(&Target::AllNamed) {
+        return Ok(());
+    }
+    let name = &statement.name;
+    let message =
+        format!("this store cannot {name} all graphs at once, since its own are among them");
+    Err(Code::Unsupported.error(message, "Name each graph.").with_remedy(Remedy::ListGraphs))
+}
+
+/// Makes one DELETE DATA for each graph. Given several graphs, 7.2.5 leaves the literals that have
+/// a language or a datatype of the user's.
+fn split_delete_data(statement: &Statement, edits: &mut Edits) {
+    if matches!(statement.operations.as_slice(), [Operation::DeleteData { .. }])
+        && statement.targets().len() > 1
+    {
+        for at in &statement.graph_keywords[1..] {
+            edits.insert(*at, "} ; DELETE DATA { ");
+        }
+    }
+}
+
+/// Rewrites a statement that has a WHERE, and leaves any other as it is.
+fn rewrite_delete_insert(
+    text: &str,
+    statement: &Statement,
+    dialect: &Dialect,
+    edits: &mut Edits,
+) -> Result<()> {
+    let (Some(clause), [operation @ Operation::DeleteInsert { delete, insert, using, .. }]) =
+        (&statement.where_clause, statement.operations.as_slice())
+    else {
+        return Ok(());
+    };
+    if let Some(fault) = clause.misjudged {
+        return Err(Code::Unsupported.error("this store would evaluate the WHERE wrongly", fault));
+    }
+    // It applies the short form to only one of the graphs that match.
+    if clause.is_template {
+        edits.insert(clause.keyword, format!("{} ", &text[clause.group.clone()]));
+    }
+    if let Some(using) = using {
+        settle_graphs(clause, using, edits)?;
+    }
+    // 7.2.5 inserts into a variable graph and then reports a failure, unless the statement deletes
+    // too.
+    if statement.name == "INSERT"
+        && let Some(graph) =
+            adds_to(operation).iter().find(|target| matches!(target, Target::Variable(_)))
+    {
+        edits.insert(
+            clause.insert_keyword,
+            format!("DELETE {{ GRAPH {graph} {{ {NO_TRIPLE} }} }} "),
+        );
+    }
+    if let Some(literal) = delete.iter().find_map(opaque_literal) {
+        let targets = statement.targets();
+        if targets.len() > 1 || matches!(targets[0], Target::Variable(_)) {
+            return Err(cannot_delete(literal));
+        }
+    } else if may_overlap(delete, insert) {
+        // Within one graph it skips a triple that is both deleted and inserted, even if the graph
+        // lacks it.
+        edits.insert(clause.before_insert, format!(" GRAPH {UNBOUND} {{ {NO_TRIPLE} }} "));
+    }
+    narrow_solutions(text, statement, clause, dialect, edits);
+    Ok(())
+}
+
+fn cannot_delete(literal: &Literal) -> Error {
+    let message = format!(
+        "where a statement has several graphs, this store fails to delete {}",
+        clip(&literal.to_string(), 200)
+    );
+    Code::Unsupported.error(message, "Match the value in the WHERE, and delete it by its variable.")
 }
 
 /// Makes WITH and USING choose the graphs that the specification says.
@@ -134,7 +155,7 @@ fn opaque_literal(quad: &GroundQuadPattern) -> Option<&Literal> {
         xsd::DATE,
         xsd::DATE_TIME,
     ];
-    (!known.contains(&literal.datatype())).then_some(literal)
+    if known.contains(&literal.datatype()) { None } else { Some(literal) }
 }
 
 fn may_overlap(delete: &[GroundQuadPattern], insert: &[QuadPattern]) -> bool {
