@@ -69,7 +69,7 @@ pub struct Config {
     /// The dataset for calls that name none. If only one is enabled, it is that one.
     pub default_dataset: Option<DatasetName>,
     pub limits: Limits,
-    pub service: Allowlist,
+    pub service: Service,
     pub fetch: Fetch,
     pub files: Files,
     pub tools: Tools,
@@ -124,7 +124,7 @@ impl Config {
 /// The table `[service]`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Allowlist {
+pub struct Service {
     /// The IRIs that SERVICE may call, matched exactly.
     pub allow: Vec<String>,
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tracing::Instrument;
 
-use super::index_cache::{Derived, Maker, Needs, Update};
+use super::index_cache::{Derived, Maker, Requirements, Update};
 use super::reader::{Frozen, Reader};
 use crate::cpu;
 use crate::endpoint::{CachePolicy, Ticket};
@@ -180,10 +180,10 @@ async fn obtain<R: Recipe>(
     let lifetime = if is_in_process { Duration::MAX } else { reader.settings().cache_ttl_s.0 };
     let max_age =
         if is_in_process || reader.cache == CachePolicy::Use { Some(lifetime) } else { None };
-    let needs = Needs { variant: variant(&recipe), generation, max_age, patience };
+    let requirements = Requirements { variant: variant(&recipe), generation, max_age, patience };
     let recipe = Arc::new(recipe);
     let maker = || Making::new(reader.through(source.clone()), recipe.clone(), generation);
-    let obtained = reader.dataset.indexes.get(needs, maker).await;
+    let obtained = reader.dataset.indexes.get(requirements, maker).await;
 
     reader.context.note_read(obtained.as_ref().is_some_and(|obtained| obtained.was_at_hand));
     let Some(obtained) = obtained else { return Ok(None) };

@@ -36,9 +36,9 @@ impl Summaries<'_> {
         let (summary, learnt) = dataset.summaries.0.get(&key).await?;
         let cache_lifetime = dataset.settings.cache_ttl_s.0;
         let lifetime = if cache_lifetime.is_zero() { LIFETIME } else { cache_lifetime };
-        let may_be_stale = self.reader.cache == CachePolicy::Use || !summary.rules_out_some();
+        let accepts_stale = self.reader.cache == CachePolicy::Use || !summary.rules_out_some();
         // Only a write can change data that is in this process.
-        if dataset.dialect().is_in_process || (may_be_stale && learnt.elapsed() < lifetime) {
+        if dataset.dialect().is_in_process || (accepts_stale && learnt.elapsed() < lifetime) {
             return Some(summary);
         }
         None

@@ -8,7 +8,7 @@ use crate::error::{Code, Error, Result};
 use crate::text::{bare_url, clip};
 
 #[derive(Debug, Clone)]
-pub enum Allowlist {
+pub enum UrlAllowlist {
     /// Any http(s) URL.
     Any,
     Prefixes(Arc<[Url]>),
@@ -28,7 +28,7 @@ impl AllowedUrl {
     }
 }
 
-impl Allowlist {
+impl UrlAllowlist {
     pub fn new(entries: &[String]) -> Self {
         if entries.iter().any(|entry| entry == "*") {
             return Self::Any;

@@ -8,7 +8,7 @@ use reqwest::Response;
 use reqwest::header::{ACCEPT, LOCATION};
 use url::Url;
 
-use super::allowlist::{AllowedUrl, Allowlist, display_url};
+use super::allowlist::{AllowedUrl, UrlAllowlist, display_url};
 use super::http::{http_client, root_cause};
 use crate::config::{DataFile, Fetch};
 use crate::error::{Code, Error, Result};
@@ -23,7 +23,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Fetches what `fetch.allow` covers. It sends no dataset's credentials.
 #[derive(Debug, Clone)]
 pub struct Fetcher {
-    allowlist: Allowlist,
+    allowlist: UrlAllowlist,
     /// The operator's copies of JSON-LD contexts, by URL.
     contexts: Arc<BTreeMap<String, DataFile>>,
     max_bytes: usize,
@@ -31,7 +31,7 @@ pub struct Fetcher {
 
 impl Fetcher {
     pub fn new(settings: &Fetch, max_bytes: usize) -> Self {
-        let allowlist = Allowlist::new(&settings.allow);
+        let allowlist = UrlAllowlist::new(&settings.allow);
         Self { allowlist, contexts: Arc::new(settings.contexts.clone()), max_bytes }
     }
 

@@ -101,7 +101,7 @@ fn altered(literal: &Literal) -> Error {
 
 fn check_operation<'a>(operation: &'a Operation, seen: &mut Seen<'a>) -> Result<()> {
     // A statement between two insertions may have removed the first.
-    seen.numbers.clear();
+    seen.by_value.clear();
     match operation {
         Operation::InsertData { data } => {
             for quad in data {
@@ -125,13 +125,13 @@ type Place<'a> = (Option<&'a GraphName>, &'a NamedOrBlankNode, &'a NamedNode, St
 
 struct Seen<'a> {
     alters: fn(&Literal) -> bool,
-    numbers: HashMap<Place<'a>, &'a Literal>,
+    by_value: HashMap<Place<'a>, &'a Literal>,
     durations: IndexSet<Literal>,
 }
 
 impl<'a> Seen<'a> {
     fn new(alters: fn(&Literal) -> bool) -> Self {
-        Self { alters, numbers: HashMap::new(), durations: IndexSet::new() }
+        Self { alters, by_value: HashMap::new(), durations: IndexSet::new() }
     }
 
     fn check(&mut self, literal: &Literal) -> Result<()> {
@@ -155,7 +155,7 @@ impl<'a> Seen<'a> {
         let Some(number) = number(literal).or_else(|| start_of_period(literal)) else {
             return Ok(());
         };
-        let first = *self.numbers.entry((graph, subject, predicate, number)).or_insert(literal);
+        let first = *self.by_value.entry((graph, subject, predicate, number)).or_insert(literal);
         if first.datatype() == literal.datatype() {
             return Ok(());
         }

@@ -16,7 +16,7 @@ use tokio::time::timeout_at;
 use crate::cpu::Pool;
 use crate::endpoint::Step;
 use crate::error::Result;
-pub use shelf::Needs;
+pub use shelf::Requirements;
 use shelf::{AnyShelf, Shelf};
 pub use version::{Derived, Maker, Update};
 
@@ -46,16 +46,16 @@ impl IndexCache {
     /// patience ran out. A build goes on when its callers leave, until a newer one replaces it.
     pub async fn get<T: Send + Sync + 'static, M: Maker<T>>(
         &self,
-        needs: Needs,
+        requirements: Requirements,
         maker: impl Fn() -> M,
     ) -> Option<Obtained<T>> {
-        let shelf = self.shelf(needs.variant);
-        let version = shelf.version_for(needs, &maker);
+        let shelf = self.shelf(requirements.variant);
+        let version = shelf.version_for(requirements, &maker);
         if let Some(built) = version.claim() {
             let age = built.since.elapsed();
             return Some(Obtained { outcome: built.outcome, was_at_hand: true, age });
         }
-        let outcome = match needs.patience {
+        let outcome = match requirements.patience {
             Some(patience) => timeout_at(version.started + patience, version.wait()).await.ok()?,
             None => version.wait().await,
         };
@@ -63,8 +63,8 @@ impl IndexCache {
         if let Some(built) = version.claim().filter(|built| built.has_caught_up) {
             age = built.since.elapsed();
             // Catching up makes it no younger, so its successor may be due.
-            if needs.max_age.is_some_and(|max_age| age > max_age) {
-                shelf.version_for(needs, &maker);
+            if requirements.max_age.is_some_and(|max_age| age > max_age) {
+                shelf.version_for(requirements, &maker);
             }
         }
         Some(Obtained { outcome, was_at_hand: false, age })

@@ -10,9 +10,9 @@ use super::version::{Built, Maker, Origin, Room, Version};
 use crate::cpu::{Evictable, Pool};
 use crate::endpoint::Step;
 
-/// What will do for a caller.
+/// What a caller requires of an index.
 #[derive(Clone, Copy)]
-pub struct Needs {
+pub struct Requirements {
     /// Tells indexes of one type apart.
     pub variant: u64,
     /// `None` if the build serves this caller alone.
@@ -43,16 +43,16 @@ impl<T: Send + Sync + 'static> Shelf<T> {
 
     pub fn version_for<M: Maker<T>>(
         self: &Arc<Self>,
-        needs: Needs,
+        requirements: Requirements,
         maker: impl FnOnce() -> M,
     ) -> Arc<Version<T>> {
         let mut current = self.version.lock();
         let mut origin = Origin::Nothing;
         if let Some(version) = &*current
-            && let Some(generation) = needs.generation
-            && let Some(max_age) = needs.max_age
+            && let Some(generation) = requirements.generation
+            && let Some(max_age) = requirements.max_age
         {
-            let takes_expired = needs.patience.is_some() && !max_age.is_zero();
+            let takes_expired = requirements.patience.is_some() && !max_age.is_zero();
             let serves = version.serves(max_age, takes_expired);
             // A version of a later generation shows writes that ended while the caller began.
             if version.generation >= generation {
@@ -67,10 +67,10 @@ impl<T: Send + Sync + 'static> Shelf<T> {
             }
         }
         let room = Room { pool: self.pool.clone(), holder: Arc::<Self>::downgrade(self) };
-        let generation = needs.generation.unwrap_or_default();
+        let generation = requirements.generation.unwrap_or_default();
         let version = Arc::new(Version::start(generation, origin, maker(), room));
         let is_newest = current.as_ref().is_none_or(|current| current.generation <= generation);
-        if needs.generation.is_some() && is_newest {
+        if requirements.generation.is_some() && is_newest {
             *current = Some(version.clone());
         }
         version

@@ -9,9 +9,9 @@ use crate::error::{Code, Error};
 const SECOND: Duration = Duration::from_secs(1);
 const LIFETIME: Duration = Duration::from_secs(60);
 const INDEX_BYTES: usize = 400;
-const CURRENT: Needs =
-    Needs { variant: 0, generation: Some(0), max_age: Some(LIFETIME), patience: None };
-const IMPATIENT: Needs = Needs { patience: Some(SECOND), ..CURRENT };
+const CURRENT: Requirements =
+    Requirements { variant: 0, generation: Some(0), max_age: Some(LIFETIME), patience: None };
+const IMPATIENT: Requirements = Requirements { patience: Some(SECOND), ..CURRENT };
 
 /// An index that is the number of its build, and 100 more for each time that it has caught up.
 struct Bench {
@@ -79,13 +79,16 @@ impl Bench {
         }
     }
 
-    /// Advances the generation, and gives the needs of a caller after that.
-    fn write(&self, needs: Needs) -> Needs {
-        Needs { generation: Some(self.generation.fetch_add(1, Ordering::Relaxed) + 1), ..needs }
+    /// Advances the generation, and gives the requirements of a caller after that.
+    fn write(&self, requirements: Requirements) -> Requirements {
+        Requirements {
+            generation: Some(self.generation.fetch_add(1, Ordering::Relaxed) + 1),
+            ..requirements
+        }
     }
 
-    async fn get(&self, needs: Needs) -> Option<u32> {
-        Some(self.cache.get(needs, || self.maker(None)).await?.outcome.unwrap().value)
+    async fn get(&self, requirements: Requirements) -> Option<u32> {
+        Some(self.cache.get(requirements, || self.maker(None)).await?.outcome.unwrap().value)
     }
 
     async fn fail(&self, error: &Error) {
@@ -128,9 +131,9 @@ async fn a_build_that_a_write_overtakes_catches_up_only_if_it_read_a_snapshot() 
     for (reads_a_snapshot, expected) in [(true, 101), (false, 2)] {
         let bench = Bench { reads_a_snapshot, ..Bench::new(5 * SECOND) };
         assert_eq!(bench.get(IMPATIENT).await, None);
-        let needs = bench.write(CURRENT);
+        let requirements = bench.write(CURRENT);
         sleep(10 * SECOND).await;
-        assert_eq!(bench.get(needs).await, Some(expected));
+        assert_eq!(bench.get(requirements).await, Some(expected));
     }
 }
 

@@ -13,13 +13,13 @@ use crate::sparql::sparql;
 
 const CONCURRENT_QUERIES: usize = 2;
 
-pub struct Fetcher<'a> {
+pub struct BatchFetcher<'a> {
     pub reader: &'a Reader,
     pub graphs: Graphs<'a>,
     pub max_triples: usize,
 }
 
-impl Fetcher<'_> {
+impl BatchFetcher<'_> {
     /// All the quads that the requests ask for. Fails with `too_large` if they are far more than
     /// `max_triples`.
     pub async fn fetch_all(&self, batches: &[Batch]) -> Result<Vec<Quad>> {

@@ -23,7 +23,7 @@ use crate::dataset::reader::Reader;
 use crate::error::{Code, Result};
 use crate::graph::Quads;
 use crate::store::Snapshot;
-use fetch::Fetcher;
+use fetch::BatchFetcher;
 pub use fetch::row_as_quad;
 use held::Held;
 use needs::Missing;
@@ -231,10 +231,12 @@ impl Part {
 
     /// If it fails, the part stays as it was.
     async fn add_requests(&mut self, requests: IndexSet<Request>, room: usize) -> Result<()> {
-        let fetcher = Fetcher { reader: &self.reader, graphs: self.graphs(), max_triples: room };
+        let fetcher =
+            BatchFetcher { reader: &self.reader, graphs: self.graphs(), max_triples: room };
         let mut reply = reply::ask(&fetcher, requests, &self.with_blank_nodes).await?;
-        let has_doubt = self.has_default_graph() && self.shows_named_graphs != Some(false);
-        if has_doubt
+        let may_show_named_graphs =
+            self.has_default_graph() && self.shows_named_graphs != Some(false);
+        if may_show_named_graphs
             && default_graph::mirrors_named_graphs(&reply.quads)
             && self.has_opaque_default_graph().await?
         {

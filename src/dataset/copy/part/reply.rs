@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use oxrdf::{BlankNode, GraphName, NamedNode, Quad, Term, Triple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fetch::Fetcher;
+use super::fetch::BatchFetcher;
 use super::request::{Batch, Request};
 use crate::dataset::copy::lookup::Lookup;
 use crate::error::Result;
@@ -21,7 +21,7 @@ pub struct Reply {
 /// Where a label holds for one reply only, all the requests that give blank nodes are asked again
 /// in one query, together with the `earlier` ones.
 pub async fn ask(
-    fetcher: &Fetcher<'_>,
+    fetcher: &BatchFetcher<'_>,
     mut requests: IndexSet<Request>,
     earlier: &IndexSet<Request>,
 ) -> Result<Reply> {

@@ -66,18 +66,18 @@ pub struct Graphs<'a> {
 pub struct Batch {
     len: usize,
     /// The rows of VALUES for each form of branch.
-    branches: IndexMap<Form, Vec<Sparql>>,
+    branches: IndexMap<BranchForm, Vec<Sparql>>,
 }
 
 /// A branch without its values. The requests that have the same one share a branch.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Form {
+struct BranchForm {
     has_predicate: bool,
-    kind: Kind,
+    kind: BranchKind,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Kind {
+enum BranchKind {
     FromIri { is_inverse: bool },
     FromFlawedIri { iri: NamedNode, is_inverse: bool },
     ToLiteral,
@@ -113,27 +113,30 @@ impl Batch {
     }
 }
 
-fn form_and_rows(request: &Request, dialect: &Dialect) -> (Form, Vec<Sparql>) {
+fn form_and_rows(request: &Request, dialect: &Dialect) -> (BranchForm, Vec<Sparql>) {
     let (kind, origin) = match request {
         Request::Direct(Lookup::Triple([subject, predicate, object])) => {
             let row = sparql!("($subject $object $predicate)", subject, object, predicate);
-            return (Form { has_predicate: true, kind: Kind::Triple }, vec![row]);
+            return (BranchForm { has_predicate: true, kind: BranchKind::Triple }, vec![row]);
         }
         Request::Direct(Lookup::From(Term::NamedNode(iri), step)) if !is_nameable(iri) => {
-            (Kind::FromFlawedIri { iri: iri.clone(), is_inverse: step.is_inverse }, None)
+            (BranchKind::FromFlawedIri { iri: iri.clone(), is_inverse: step.is_inverse }, None)
         }
-        Request::Direct(Lookup::From(node @ Term::Literal(_), _)) => (Kind::ToLiteral, Some(node)),
+        Request::Direct(Lookup::From(node @ Term::Literal(_), _)) => {
+            (BranchKind::ToLiteral, Some(node))
+        }
         Request::Direct(Lookup::From(node, Step { is_inverse, .. })) => {
-            (Kind::FromIri { is_inverse: *is_inverse }, Some(node))
+            (BranchKind::FromIri { is_inverse: *is_inverse }, Some(node))
         }
         Request::Direct(Lookup::ToBlank(origin, Step { is_inverse, .. })) => {
             let has_origin = origin.is_some();
-            (Kind::ToBlank { has_origin, is_inverse: *is_inverse }, origin.as_ref())
+            (BranchKind::ToBlank { has_origin, is_inverse: *is_inverse }, origin.as_ref())
         }
-        Request::Direct(Lookup::Scan { graph, .. }) => (Kind::Scan(graph.clone()), None),
+        Request::Direct(Lookup::Scan { graph, .. }) => (BranchKind::Scan(graph.clone()), None),
         Request::Routed { route: Route { origin, hops }, is_inverse } => {
             let has_origin = origin.is_some();
-            let kind = Kind::Routed { has_origin, hops: hops.clone(), is_inverse: *is_inverse };
+            let kind =
+                BranchKind::Routed { has_origin, hops: hops.clone(), is_inverse: *is_inverse };
             (kind, origin.as_ref())
         }
     };
@@ -148,10 +151,10 @@ fn form_and_rows(request: &Request, dialect: &Dialect) -> (Form, Vec<Sparql>) {
     {
         rows.push(sparql!("($text^^xsd:string $predicate)", text, predicate));
     }
-    (Form { has_predicate: predicate.is_some(), kind }, rows)
+    (BranchForm { has_predicate: predicate.is_some(), kind }, rows)
 }
 
-impl Form {
+impl BranchForm {
     fn branch(&self, rows: &[Sparql], graphs: &Graphs<'_>) -> Sparql {
         let values = |columns: &[&Variable]| {
             if columns.is_empty() && !self.has_predicate {
@@ -166,32 +169,34 @@ impl Form {
         let ends = |is_inverse| Step { predicate: None, is_inverse }.ends(&subject, &object);
         let quads = graphs.anywhere(&sparql!("?s ?p ?o"));
         match &self.kind {
-            Kind::FromIri { is_inverse } => {
+            BranchKind::FromIri { is_inverse } => {
                 let [near, _] = ends(*is_inverse);
                 sparql!("$values $quads", values = values(&[near]), quads)
             }
-            Kind::FromFlawedIri { iri, is_inverse } => {
+            BranchKind::FromFlawedIri { iri, is_inverse } => {
                 let [near, _] = ends(*is_inverse);
                 let text = Literal::from(iri.as_str());
                 let values = values(&[]);
                 sparql!("$values $quads FILTER(STR($near) = $text)", values, quads, near, text)
             }
             // A store that matches literals by value would give back the spelling of the query.
-            Kind::ToLiteral => {
+            BranchKind::ToLiteral => {
                 let quads = graphs.anywhere(&sparql!("?s ?p ?origin . ?s ?p ?o"));
                 sparql!("$values $quads", values = values(&[&origin]), quads)
             }
-            Kind::ToBlank { has_origin, is_inverse } => {
+            BranchKind::ToBlank { has_origin, is_inverse } => {
                 let [near, far] = ends(*is_inverse);
                 let values = if *has_origin { values(&[near]) } else { values(&[]) };
                 sparql!("$values $quads FILTER(isBlank($far))", values, quads, far)
             }
-            Kind::Triple => sparql!("$values $quads", values = values(&[&subject, &object]), quads),
-            Kind::Scan(None) => sparql!("$values $quads", values = values(&[]), quads),
-            Kind::Scan(Some(graph)) => {
+            BranchKind::Triple => {
+                sparql!("$values $quads", values = values(&[&subject, &object]), quads)
+            }
+            BranchKind::Scan(None) => sparql!("$values $quads", values = values(&[]), quads),
+            BranchKind::Scan(Some(graph)) => {
                 sparql!("$values $quads", values = values(&[]), quads = in_graph(graph))
             }
-            Kind::Routed { has_origin, hops, is_inverse } => {
+            BranchKind::Routed { has_origin, hops, is_inverse } => {
                 let [near, _] = ends(*is_inverse);
                 let values = if *has_origin { values(&[&origin]) } else { values(&[]) };
                 let chain = chain(origin.clone(), hops, near);
