@@ -33,8 +33,7 @@ pub struct DatasetConfig {
     pub cache_ttl_s: Seconds,
     /// The size of its cache of answers.
     pub cache_mb: u32,
-    /// The time between two probes of its store.
-    /// With `None`, the kind of store decides.
+    /// The time between two probes of its store. With `None`, the kind of store decides.
     pub health_interval_s: Option<Seconds>,
     /// Namespaces by prefix. Queries need not declare them, and output uses them.
     pub prefixes: BTreeMap<String, String>,

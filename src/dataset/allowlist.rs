@@ -1,8 +1,9 @@
 //! What one call may reach.
 
-use itertools::Itertools;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
+
+use itertools::Itertools;
 
 use super::handle::Dataset;
 use super::paging::{Cursor, Recall};
@@ -10,8 +11,7 @@ use super::set::Datasets;
 use crate::access::{Caller, Right};
 use crate::config::Limits;
 use crate::embeddings::Embedder;
-use crate::error::Code;
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::fetch::Fetcher;
 use crate::graph::Quads;
 use crate::sparql::{CheckedQuery, DATASET_SCHEME};
@@ -49,7 +49,7 @@ impl Allowlist {
         !self.datasets.enabled.is_empty()
     }
 
-    /// `None` if search is by words alone.
+    /// The model for search by meaning. `None` if search is by words alone.
     pub fn embedder(&self) -> Option<&Embedder> {
         self.datasets.embedder.as_deref()
     }
@@ -59,7 +59,7 @@ impl Allowlist {
         dataset.settings.writable && self.caller.may(Right::Write, &dataset.name, &dataset.settings)
     }
 
-    /// The target of a SERVICE. `None` if that is a part of some store.
+    /// The dataset or outside service that a SERVICE names. `None` if only a store can call it.
     pub fn service(&self, iri: &str) -> Result<Option<Arc<Dataset>>> {
         let Some(name) = iri.strip_prefix(DATASET_SCHEME) else {
             return Ok(self.datasets.outside.get(iri).cloned());

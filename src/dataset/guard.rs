@@ -72,7 +72,7 @@ impl Guard {
         self.final_policy.get().unwrap_or(&self.first_policy)
     }
 
-    /// The same, with the prefixes that have been learnt.
+    /// [`Self::policy`], with the prefixes that have been learnt.
     pub fn known_policy(&self) -> Arc<Policy> {
         self.widened_policy.read().as_ref().unwrap_or(self.policy()).clone()
     }

@@ -106,10 +106,11 @@ impl Cursor {
 
     /// The fingerprints of all the rows before the page. `None` if it has only the last of them.
     pub fn all_earlier(&self) -> Option<&[u64]> {
-        (self.earlier.len() as u64 == self.offset).then_some(&self.earlier)
+        if self.earlier.len() as u64 == self.offset { Some(&self.earlier) } else { None }
     }
 
-    /// An offset that no earlier page gave picks rows by chance, unless the query orders them.
+    /// Warns of an offset that no earlier page gave. It picks rows by chance, unless the query
+    /// orders them.
     pub fn warn_if_untied(&self, query: &CheckedQuery, context: &Context) {
         if self.offset > 0 && self.earlier.is_empty() && !query.is_ordered() {
             context.warn(

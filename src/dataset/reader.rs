@@ -37,7 +37,7 @@ pub struct Reader {
 /// What answers a reader's queries: its dataset's store, a copy of that, or a join of several.
 #[async_trait]
 pub trait Source: Send + Sync {
-    /// `None` if it is the dialect of the reader's dataset.
+    /// The dialect that it answers in. `None` if that is the one of the reader's dataset.
     fn dialect(&self) -> Option<&Dialect> {
         None
     }
@@ -223,7 +223,7 @@ impl Reader {
         self.refuse_above(if stops_early { Cost::PerRow } else { Cost::Bounded }, query).await
     }
 
-    /// The error for `what` cannot be done without a scan. `advice` says what to do instead.
+    /// The error which says that `what` would take a scan. `advice` says what to do instead.
     pub fn refusal_to_scan(&self, what: &str, advice: &str) -> Error {
         let name = &self.dataset.name;
         let message = format!(

@@ -21,7 +21,8 @@ pub struct Summaries<'a> {
 }
 
 impl Reader {
-    /// Call it before the store is asked, so that a write meanwhile outdates what is learnt.
+    /// The dataset's summaries. Call it before the store is asked, so that a write meanwhile
+    /// outdates what is learnt.
     pub async fn summaries(&self) -> Summaries<'_> {
         let generation = self.dataset.endpoint().generation().current().await;
         Summaries { reader: self, generation, opened: Instant::now() }
@@ -29,7 +30,8 @@ impl Reader {
 }
 
 impl Summaries<'_> {
-    /// A fresh read gets only a summary that can do no more than order its work.
+    /// The summary of a pattern. `None` if there is none or it has expired. A fresh read of a
+    /// remote store gets none that could rule matches out, since that may be outdated.
     pub async fn get(&self, pattern: &str) -> Option<Arc<Summary>> {
         let dataset = &self.reader.dataset;
         let key = (self.generation?, pattern.to_owned());

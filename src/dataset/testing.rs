@@ -19,12 +19,12 @@ use crate::graph::{Delta, Patch};
 use crate::progress::Progress;
 use crate::store::Change;
 
-const PREFIXES: &str = "@prefix : <https://example.org/> .
-    @prefix owl: <http://www.w3.org/2002/07/owl#> \
-                        .
+const PREFIXES: &str = "\
+    @prefix : <https://example.org/> .
+    @prefix owl: <http://www.w3.org/2002/07/owl#> .
     @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
-    @prefix sh: \
-                        <http://www.w3.org/ns/shacl#> .\n";
+    @prefix sh: <http://www.w3.org/ns/shacl#> .
+";
 
 /// Writable embedded datasets, each with its endpoint actor running.
 pub struct Fixture {
@@ -177,8 +177,9 @@ pub fn random_updates(seed: u8, count: usize, forms: &[&str]) -> Vec<String> {
                 triple += &format!("{} ", terms[below(terms.len())].replace('~', " "));
             }
             let quad = format!("{} {{ {triple} }}", ["GRAPH :g", "GRAPH :g", "GRAPH :h"][below(3)]);
-            inserted.push(if below(4) == 0 { triple } else { quad });
-            operations.extend(inserted.last().map(|quad| format!("INSERT DATA {{ {quad} }}")));
+            let statement = if below(4) == 0 { triple } else { quad };
+            operations.push(format!("INSERT DATA {{ {statement} }}"));
+            inserted.push(statement);
         }
         updates.push(operations.join(" ; "));
     }

@@ -58,7 +58,7 @@ impl Datasets {
         Ok(WriteAccess { dataset: self.resolve(name, Right::Write, caller)? })
     }
 
-    /// Leaves each `persist` file whole by itself.
+    /// Folds each write log into its `persist` file, which then holds all the data by itself.
     pub async fn fold_logs(&self) {
         for store in self.iter().filter_map(|dataset| dataset.embedded()) {
             store.fold_log().await;
@@ -95,16 +95,18 @@ impl WriteAccess {
         self.fail_if_read_only()?;
         let settings = &self.dataset.settings;
         let generation = self.dataset.endpoint().generation();
+        let reads_first = settings.validate_writes
+            || settings.history.is_some()
+            || settings.max_removed.is_some();
         let mut local = None;
         let mut shared = None;
-        if settings.validate_writes || settings.history.is_some() || settings.max_removed.is_some()
-        {
+        if reads_first {
             local = Some(self.dataset.write_turn.clone().lock_owned().await);
             if let Some(sharing) = generation.sharing() {
                 match SharedTurn::take(sharing).await {
                     Ok(turn) => shared = Some(turn),
                     Err(error) if settings.validate_writes => return Err(error),
-                    // The others allow for writes that bypass sparqlmux anyway.
+                    // A history and `max_removed` allow for writes that bypass sparqlmux anyway.
                     Err(_) => {}
                 }
             }
@@ -146,7 +148,9 @@ impl WriteAccess {
         let foreseen = turn.generation.zip(turn.foreseen.clone());
         let foreseen = foreseen.map(|(generation, patch)| Foreseen { generation, patch });
         let outcome = self.dataset.endpoint().write(admitted.slot, admitted.write, foreseen).await;
-        if let Some(step) = outcome.as_ref().ok().and_then(|committed| committed.step) {
+        if let Ok(committed) = &outcome
+            && let Some(step) = committed.step
+        {
             for index in &turn.kept_indexes {
                 self.dataset.indexes.keep(*index, step);
             }

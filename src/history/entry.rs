@@ -63,12 +63,12 @@ impl Entry {
         }
     }
 
-    /// `None` unless they are known for sure.
+    /// How many statements it added and removed. `None` unless that is known for sure.
     pub fn counts(&self) -> Option<Counts> {
         if self.ending == Some(Ending::Made) { self.expected } else { None }
     }
 
-    /// `None` if it can be reverted.
+    /// Why it cannot be reverted. `None` if it can.
     pub fn why_not_revertible(&self) -> Option<&str> {
         match &self.ending {
             Some(Ending::InDoubt(reason)) => Some(reason),

@@ -64,13 +64,14 @@ impl Ledger {
         })
     }
 
-    /// The oldest first.
+    /// The changes that are listed, the oldest first.
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> {
         self.index.changes.iter().map(|(_, entry)| entry).filter(|entry| is_listed(entry))
     }
 
     pub fn entry(&self, id: &str) -> Option<&Entry> {
-        Some(&self.index.changes[self.index.place_of(id)?].1).filter(|entry| is_listed(entry))
+        let (_, entry) = &self.index.changes[self.index.place_of(id)?];
+        if is_listed(entry) { Some(entry) } else { None }
     }
 
     /// The lines of a change's record. They are empty if there is no such change.

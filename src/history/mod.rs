@@ -116,7 +116,9 @@ impl History {
 
     /// The lock is a file of its own, since dropping old changes replaces the history's.
     fn lock_file(&self) -> io::Result<File> {
-        self.path.parent().map(fs::create_dir_all).transpose()?;
+        if let Some(folder) = self.path.parent() {
+            fs::create_dir_all(folder)?;
+        }
         let file = File::options().create(true).append(true).open(beside(&self.path, ".lock"))?;
         file.lock()?;
         Ok(file)

@@ -114,7 +114,7 @@ impl Journal {
     fn next_record(&self, input: &mut impl BufRead, offset: u64) -> Result<Option<(String, u64)>> {
         let failed = |cause| cannot_use(&self.path, &cause);
         let mut text = Vec::new();
-        let seal = loop {
+        let (expected, seal_bytes) = loop {
             let line_start = text.len();
             if input.read_until(b'\n', &mut text).map_err(failed)? == 0 || !text.ends_with(b"\n") {
                 return Ok(None);
@@ -123,7 +123,6 @@ impl Journal {
                 break (seal, text.split_off(line_start).len());
             }
         };
-        let (expected, seal_bytes) = seal;
         if Checksum::of(&text) == expected {
             let text = String::from_utf8(text).map_err(|_| self.damaged(offset))?;
             return Ok(Some((text, expected.bytes + seal_bytes as u64)));
@@ -154,7 +153,7 @@ impl Journal {
         }
     }
 
-    /// Gives the offset of the record's end.
+    /// Writes a record with its seal, and gives the offset of its end.
     fn write_record(
         &mut self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,

@@ -16,7 +16,8 @@ const MAX_BATCH_CHECKS: usize = 1_000;
 /// A batch that needs more is halved.
 const MAX_BATCH_TRIPLES: usize = 20_000;
 
-/// It keeps `max_listed` of the findings. Each batch has `timeout` at least.
+/// Validates every focus node, and keeps `max_listed` of the findings. Each batch has `timeout` at
+/// least.
 pub async fn judge_all(
     reader: &Reader,
     validator: &Validator,

@@ -97,14 +97,14 @@ pub fn nodes_among(
     Ok(nodes)
 }
 
-/// One triple settles it, so the others are not fetched if one is at hand.
+/// Whether any triple matches. One settles that, so the others are not fetched if one is at hand.
 fn has_match(pattern: [Option<&Term>; 3], data: &Data) -> bool {
     let [subject, predicate, object] = pattern;
     data.at_hand(pattern).next().is_some()
         || data.matching(subject, predicate, object).next().is_some()
 }
 
-/// It looks no further up the hierarchy than it must.
+/// Whether the node is an instance of the class. It looks no further up the hierarchy than it must.
 pub fn is_instance(node: &Term, class: &Term, data: &Data) -> bool {
     let mut classes: IndexSet<_> = data.objects(node, &rdf::TYPE.into()).into_iter().collect();
     let mut next = 0;

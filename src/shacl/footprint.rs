@@ -202,7 +202,7 @@ impl ShapesFootprint {
     }
 }
 
-/// Leaves to each whole shape the nodes that it has.
+/// Takes from each property shape the nodes that are checked against its whole shape anyway.
 fn without_overlaps(mut affected: BTreeMap<Aspect, Affected>) -> BTreeMap<Aspect, Affected> {
     for aspect in Vec::from_iter(affected.keys().copied()) {
         let whole = Aspect { checked: aspect.targeting, ..aspect };

@@ -12,7 +12,7 @@ use crate::graph::{Id, Quads};
 use crate::progress::Progress;
 use crate::store::Snapshot;
 
-/// It keeps `max_listed` of the findings. Blocks.
+/// Validates every focus node, and keeps `max_listed` of the findings. Blocks.
 pub fn judge_all(
     validator: &Validator,
     snapshot: Snapshot,

@@ -56,7 +56,11 @@ pub async fn list(reader: &Reader, validator: &Validator, mut part: Part) -> Res
     drop(part);
     let Listed { spool, mut with_blank_nodes } = plan.ask(reader).await?;
     let mut given = plan.given;
-    with_blank_nodes.extend(given.iter().filter(|own| own.1.is_blank_node()).map(|own| own.0));
+    for (number, node) in &given {
+        if node.is_blank_node() {
+            with_blank_nodes.insert(*number);
+        }
+    }
     given.retain(|(_, node)| !node.is_blank_node());
 
     let count = spool.len + given.len();

@@ -19,7 +19,7 @@ pub async fn shapes_of(reader: &Reader) -> Result<Arc<Shapes>> {
     }
 }
 
-/// `None` if the dataset has no `shapes`.
+/// The shapes in the dataset's `shapes` files. `None` if it has no such files.
 pub async fn file_shapes(reader: &Reader) -> Result<Option<Arc<Shapes>>> {
     if reader.settings().shapes.is_empty() {
         return Ok(None);

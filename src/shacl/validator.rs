@@ -113,8 +113,10 @@ impl Validator {
     }
 
     fn why_nothing_was_checked(&self, scope: Scope) -> &'static str {
+        if !self.shapes.has_targets() {
+            return "No shape has a target, so nothing was checked.";
+        }
         match scope {
-            _ if !self.shapes.has_targets() => "No shape has a target, so nothing was checked.",
             Scope::Entity => "No shape targets this entity, so nothing was checked.",
             Scope::Graph => {
                 "No shape's target is in the data, so nothing was checked. Compare their \

@@ -75,8 +75,9 @@ async fn judge_with(
     cpu::run(move || {
         let mut violations = Vec::new();
         for comparison in &case.comparisons {
-            if violations.is_empty() {
-                violations = added_violations(comparison)?;
+            violations = added_violations(comparison)?;
+            if !violations.is_empty() {
+                break;
             }
         }
         Ok(Verdict { violations, keeps_shapes: case.keeps_shapes })

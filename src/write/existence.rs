@@ -113,7 +113,7 @@ fn leaves_filled(statement: &Statement, graph: &NamedNode) -> Option<bool> {
                 return Some(true);
             }
             Operation::DeleteInsert { .. } if adds_to(operation).contains(&target) => {
-                return is_transfer.then_some(true);
+                return if is_transfer { Some(true) } else { None };
             }
             Operation::Clear { .. } | Operation::Drop { .. }
                 if removes_from(operation).iter().any(|target| target.may_be(graph)) =>

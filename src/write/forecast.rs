@@ -17,7 +17,7 @@ const PATCH_PATIENCE: Duration = Duration::from_secs(1);
 
 /// A change, with its trial once that has been needed.
 pub struct Forecast<'a> {
-    /// It is quiet.
+    /// The call's reply does not speak of its reads.
     reader: Reader,
     change: &'a Change,
     trial: Option<Trial>,
@@ -89,7 +89,7 @@ impl<'a> Forecast<'a> {
                 })
                 .await
             }
-            // The change itself may be within reach, where all that is around it is not.
+            // The change itself may be small enough to fetch, though the data around it is not.
             Err(error) => {
                 let hindered = Expectation::hindered_by(error)?;
                 let transition = trial.run().await.ok();
@@ -120,7 +120,7 @@ impl<'a> Forecast<'a> {
 }
 
 impl Expectation {
-    /// Fails unless the error says only that the change cannot be foreseen.
+    /// The expectation of a change that cannot be foreseen. Any other error is passed on.
     fn hindered_by(error: Error) -> Result<Self> {
         if !is_unforeseeable(&error) {
             return Err(error);

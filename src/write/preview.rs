@@ -12,10 +12,10 @@ const SAMPLE_SIZE: usize = 10;
 
 /// What a change would do.
 pub struct Preview {
-    /// The exact change, unless there are `unlisted_removals`.
+    /// The change. It may list only a sample of what is removed by emptying a remote graph.
     pub delta: Delta,
     /// The further statements that it removes by emptying graphs of a remote store.
-    pub unlisted_removals: usize,
+    unlisted_removals: usize,
 }
 
 impl Preview {

@@ -96,8 +96,10 @@ fn in_dataset(
     {
         return None;
     }
+    if !graphs.reads_default {
+        return Some(pattern);
+    }
     match default.as_slice() {
-        _ if !graphs.reads_default => Some(pattern),
         [graph] if !graphs.reads_named() => {
             Some(GraphPattern::Graph { name: graph.clone().into(), inner: Box::new(pattern) })
         }

@@ -31,7 +31,7 @@ pub enum Removals {
 }
 
 impl Trial {
-    /// Fails if what the store will do cannot be foreseen.
+    /// Prepares the trial of a change. Fails if what the store will do cannot be foreseen.
     pub async fn new(reader: &Reader, change: &Change) -> Result<Self> {
         let mut part = Part::open(reader).await?;
         let progress = &reader.context.progress;

@@ -14,7 +14,6 @@ use crate::dataset::Reader;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::rdf::{parse_boolean, xsd};
 use crate::sparql::sparql;
-
 use crate::store::{Change, Content, ValueLimits};
 use crate::text::clip;
 
@@ -182,9 +181,9 @@ fn number(literal: &Literal) -> Option<String> {
 /// The same text for a year, and for the month, the day and the moment with which it starts.
 fn start_of_period(literal: &Literal) -> Option<String> {
     let kinds = [datatype::G_YEAR, datatype::G_YEAR_MONTH, datatype::DATE, datatype::DATE_TIME];
-    let start = literal.value().trim_end_matches("T00:00:00").trim_end_matches("-01");
     if !kinds.contains(&literal.datatype()) {
         return None;
     }
+    let start = literal.value().trim_end_matches("T00:00:00").trim_end_matches("-01");
     Some(format!("from {start}"))
 }

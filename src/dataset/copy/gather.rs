@@ -125,8 +125,8 @@ impl Gathering<'_> {
     /// they never agree, or if the replies all stop after the same number of rows, as at a cap.
     async fn with_own_count<T: Gather>(&self, mut previous_rows: u64) -> Option<Reserved<T>> {
         let query = sparql!(
-            "SELECT $columns $count { { SELECT (COUNT(*) AS $count) { $select } } UNION { $select \
-             } }",
+            "SELECT $columns $count { { SELECT (COUNT(*) AS $count) { $select } } \
+             UNION { $select } }",
             columns = self.columns,
             count = oxrdf::Variable::new_unchecked(COUNT_COLUMN),
             select = self.select,

@@ -44,9 +44,9 @@ impl Transition {
             }
             needs.require_quad(quad);
         }
-        let [added, removed] = [&patch.added, &patch.removed].map(|quads| {
-            Vec::from_iter(quads.iter().map(|quad| after.quads.intern_quad(quad.clone())))
-        });
+        let mut intern = |quad: &Quad| after.quads.intern_quad(quad.clone());
+        let added: Vec<_> = patch.added.iter().map(&mut intern).collect();
+        let removed: Vec<_> = patch.removed.iter().map(&mut intern).collect();
         let mut before = after.clone();
         for ids in &added {
             if !before.quads.contains(*ids) {

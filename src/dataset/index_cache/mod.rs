@@ -60,7 +60,9 @@ impl IndexCache {
             None => version.wait().await,
         };
         let mut age = Duration::ZERO;
-        if let Some(built) = version.claim().filter(|built| built.has_caught_up) {
+        if let Some(built) = version.claim()
+            && built.has_caught_up
+        {
             age = built.since.elapsed();
             // Catching up makes it no younger, so its successor may be due.
             if requirements.max_age.is_some_and(|max_age| age > max_age) {

@@ -7,7 +7,7 @@ use crate::rdf::{blank_nodes, is_nameable};
 use crate::store::{Dialect, MAX_MATCHED_STATEMENTS};
 use crate::text::clip;
 
-/// The reason, if there is one.
+/// Why the change could not be reverted exactly. `None` if it could.
 pub fn obstacle(imprint: &Imprint, dialect: &Dialect) -> Option<String> {
     let Imprint { terms, statements: Statements { added, removed, context, .. }, .. } = imprint;
     for quad in added.iter().chain(removed).chain(context).filter_map(|ids| terms.quad(*ids)) {
