@@ -106,7 +106,8 @@ impl Config {
     fn own_files(&self) -> impl Iterator<Item = &Path> {
         let certificate = self.http.tls.as_ref().map(|tls| tls.certificate_path.as_path());
         let files = [self.path.as_deref(), self.http.audit_log.as_deref(), certificate];
-        files.into_iter().flatten().chain(self.secret_files())
+        let contexts = self.fetch.contexts.values().filter_map(DataFile::path);
+        files.into_iter().flatten().chain(contexts).chain(self.secret_files())
     }
 
     /// Those that hold a private key or a token.

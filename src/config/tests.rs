@@ -1,4 +1,4 @@
-//! The wording of faults in a dataset's table.
+//! The wording of faults in a dataset's table, and the files that a configuration names.
 
 use std::io::Write;
 
@@ -38,4 +38,12 @@ fn a_disabled_dataset_may_have_keys_of_both_backends() {
     let keys = "enabled = false\nkind = 'embedded'\nurl = 'http://127.0.0.1:1'";
     let config = load(&format!("[datasets.a]\n{keys}")).unwrap();
     assert!(config.datasets.contains_key("a"));
+}
+
+#[test]
+fn a_json_ld_context_is_among_the_named_files() {
+    let context = tempfile::NamedTempFile::new().unwrap();
+    let path = context.path().display();
+    let config = load(&format!("[fetch.contexts]\nterms = '{path}'")).unwrap();
+    assert!(config.named_files().any(|file| file == context.path()));
 }
