@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kit::{About, EachDataset, Family, Request, Tool};
-use super::shared::fields::{Extent, fit_list};
+use super::shared::fields::{Extent, fit_list, rounded_score};
 use crate::config::DatasetName;
 use crate::dataset::Reader;
 use crate::discovery::{self, Found};
@@ -78,7 +78,7 @@ impl Match {
                 text: clipped(&found.matched.text),
                 by_meaning: found.matched.is_by_meaning,
             },
-            score: (f64::from(found.score) * 1000.0).round() / 1000.0,
+            score: rounded_score(found.score),
             deprecated: found.is_deprecated,
             dataset: dataset.to_string(),
         }

@@ -2,7 +2,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kit::{About, Request, Tool};
-use super::shared::fields::{Extent, Paging, cut_list, echo, fit_list};
+use super::shared::fields::{Extent, Paging, echo, fit_list, shorten_first_to_fit};
 use crate::catalog::{self, Tagged, TaggedEntities};
 use crate::dataset::{Reader, Window};
 use crate::error::Result;
@@ -86,9 +86,9 @@ impl Tool for FindByTag {
         let entity_type_filter = entity_type.as_deref().map(echo);
         let echoed_bytes = tag_fqn.len() + entity_type_filter.as_ref().map_or(0, String::len);
         let budget = request.budget.reserve_envelope_bytes(echoed_bytes);
-        let is_shortened = cut_list(budget, &mut Vec::from_iter(results.first()))?.truncated;
+        let is_shortened =
+            shorten_first_to_fit(budget, &mut results, |first| first.shorten(budget.bytes / 8))?;
         if is_shortened {
-            results[0].shorten(budget.bytes / 8);
             request.warn(
                 "The first result is larger than the budget, so its long values are shortened.",
             );

@@ -10,7 +10,7 @@ use crate::catalog::{self, EntityType, Reference};
 use crate::error::Result;
 use crate::rdf::Budget;
 use crate::tools::kit::{About, Request, Tool};
-use crate::tools::shared::fields::{cut_list, fit_list};
+use crate::tools::shared::fields::{cut_list, fit_list, shorten_first_to_fit};
 
 const DEFAULT_DEPTH: usize = 3;
 const MAX_DEPTH: usize = 10;
@@ -116,9 +116,10 @@ impl Tool for GetEntityLineage {
         }
         warn_of_gaps(request, lineage.is_cut, &unmapped);
 
-        let count = lineage.edges.len();
+        let unfiltered_edges = lineage.edges.len();
         arguments.filter(request, &mut lineage.edges);
         let total_edges = lineage.edges.len();
+        let filtered_edges = unfiltered_edges - total_edges;
         let mut unmapped_assets =
             unmapped.iter().map(|edge| edge.far().fqn.clone()).unique().collect();
         let share = request.budget.at_most(request.budget.bytes / UNMAPPED_SHARES);
@@ -153,7 +154,7 @@ impl Tool for GetEntityLineage {
             next_cursor: if has_more { Some(cursor_at(next)) } else { None },
             has_more_upstream: lineage.has_more_upstream,
             has_more_downstream: lineage.has_more_downstream,
-            filtered_edges: if total_edges < count { Some(count - total_edges) } else { None },
+            filtered_edges: if filtered_edges > 0 { Some(filtered_edges) } else { None },
             column_unmapped_edges: if column.is_some() { Some(unmapped.len()) } else { None },
             column_unmapped_assets: unmapped_assets,
             column,
@@ -174,7 +175,8 @@ impl Arguments {
         }
     }
 
-    /// If that leaves nothing, it says which types there are, since one may be misspelt.
+    /// Keeps the edges that are wanted. If none is, a warning says which types there are, since one
+    /// may be misspelt.
     fn filter(&self, request: &Request, edges: &mut Vec<Edge>) {
         if !edges.is_empty() && !edges.iter().any(|edge| self.admits(edge.far())) {
             let types =
@@ -212,13 +214,13 @@ impl Page {
     fn fit(request: &Request, edges: Vec<Edge>, budget: Budget) -> Result<Self> {
         let directions = edges.iter().map(|edge| edge.direction).collect_vec();
         let mut edges = edges.into_iter().map(LineageEdge::new).collect_vec();
-        let mut page = Self::default();
-        if cut_list(budget, &mut Vec::from_iter(edges.first()))?.truncated {
-            edges[0].shorten(budget.bytes / 5);
-            page.is_shortened = true;
+        let is_shortened =
+            shorten_first_to_fit(budget, &mut edges, |first| first.shorten(budget.bytes / 5))?;
+        if is_shortened {
             request.warn("The first edge is larger than the budget, so it is shortened.");
         }
         fit_list(budget, &mut edges)?;
+        let mut page = Self { is_shortened, ..Self::default() };
         for (edge, direction) in edges.into_iter().zip(directions) {
             match direction {
                 Direction::Upstream => page.upstream.push(edge),

@@ -9,7 +9,7 @@ use super::summary::Summary;
 use crate::catalog::search::{Hit, Hits};
 use crate::error::{Code, Result};
 use crate::rdf::Budget;
-use crate::tools::shared::fields::{cut_list, fit_list};
+use crate::tools::shared::fields::{fit_list, shorten_first_to_fit};
 
 const DEFAULT_SIZE: usize = 10;
 const MAX_SIZE: usize = 50;
@@ -44,6 +44,7 @@ pub struct Page {
     truncated: bool,
 }
 
+/// The size of a page, from the argument that asks for one.
 pub fn size(given: Option<usize>) -> usize {
     given.unwrap_or(DEFAULT_SIZE).min(MAX_SIZE)
 }
@@ -82,10 +83,7 @@ impl Page {
         ranks: &Range<usize>,
         budget: Budget,
     ) -> Result<Self> {
-        let is_shortened = cut_list(budget, &mut Vec::from_iter(results.first()))?.truncated;
-        if is_shortened {
-            results[0].shorten();
-        }
+        let is_shortened = shorten_first_to_fit(budget, &mut results, Summary::shorten)?;
         let truncated = fit_list(budget, &mut results)?.truncated || is_shortened;
         let next = hits.page.get(results.len()).map_or(ranks.end, |Hit { rank, .. }| *rank);
         let has_more = next < hits.total;

@@ -9,6 +9,7 @@ use super::values;
 use crate::catalog::search::Hit;
 use crate::catalog::{Link, Reference};
 use crate::text::clip;
+use crate::tools::shared::fields::rounded_score;
 
 const MAX_DESCRIPTION_BYTES: usize = 500;
 pub const MAX_COLUMNS: usize = 50;
@@ -91,7 +92,7 @@ impl Summary {
             column_names: columns.map(|column| column.reference.name.clone()).collect(),
             column_names_truncated,
             total_columns: if column_names_truncated { Some(entity.columns.len()) } else { None },
-            similarity_score: score.map(|score| (f64::from(score) * 1000.0).round() / 1000.0),
+            similarity_score: score.map(rounded_score),
             more,
         }
     }

@@ -73,6 +73,11 @@ pub fn echo(argument: &str) -> String {
     clip(argument, MAX_ECHO_BYTES).into_owned()
 }
 
+/// A search's score as a result shows it, with three decimals.
+pub fn rounded_score(score: f32) -> f64 {
+    (f64::from(score) * 1000.0).round() / 1000.0
+}
+
 /// Cuts a list to the budget, and fails if that leaves nothing of it.
 pub fn fit_list<T: Serialize>(budget: Budget, items: &mut Vec<T>) -> Result<Extent> {
     let extent = cut_list(budget, items)?;
@@ -83,12 +88,27 @@ pub fn fit_list<T: Serialize>(budget: Budget, items: &mut Vec<T>) -> Result<Exte
     Ok(extent)
 }
 
+/// Cuts a list to the budget, even if that leaves nothing of it.
 pub fn cut_list<T: Serialize>(budget: Budget, items: &mut Vec<T>) -> Result<Extent> {
     let render = |count| serde_json::to_value(&items[..count]).map_err(Error::internal);
     let fitted = budget.fit(items.len(), render)?;
     let truncated = fitted.count < items.len();
     items.truncate(fitted.count);
     Ok(Extent { truncated, byte_count: fitted.full_bytes })
+}
+
+/// Shortens a list's first item if that is over the budget by itself, and tells whether it was.
+pub fn shorten_first_to_fit<T: Serialize>(
+    budget: Budget,
+    items: &mut [T],
+    shorten: impl FnOnce(&mut T),
+) -> Result<bool> {
+    let Some(first) = items.first_mut() else { return Ok(false) };
+    let is_too_large = cut_list(budget, &mut vec![&*first])?.truncated;
+    if is_too_large {
+        shorten(first);
+    }
+    Ok(is_too_large)
 }
 
 /// Writes as many of the first triples as the budget allows.

@@ -15,7 +15,7 @@ use crate::error::{Code, Error, Result};
 use crate::rdf::Budget;
 use crate::text::json_text;
 use crate::tools::kit::{About, Request, Tool};
-use crate::tools::shared::fields::{cut_list, echo};
+use crate::tools::shared::fields::{cut_list, echo, shorten_first_to_fit};
 use sections::{Section, Sections};
 
 const MAX_ENTITIES: usize = 10;
@@ -170,8 +170,10 @@ impl Arguments {
 
         let mut details = Details::new(&entity);
         let bytes = |details: &Details| json_text(&json!([details, &sections])).len();
-        let mut is_shortened =
-            bytes(&details) > budget.bytes * 3 / 4 && details.shorten(budget.bytes / 4);
+        let mut is_shortened = false;
+        if bytes(&details) > budget.bytes * 3 / 4 {
+            is_shortened = details.shorten(budget.bytes / 4);
+        }
         let beside = bytes(&details);
         let room =
             budget.reserve_envelope_bytes(beside).at_most(budget.bytes.saturating_sub(beside));
@@ -180,10 +182,8 @@ impl Arguments {
         let wanted =
             entity.columns.iter().skip(column_offset).take(self.column_limit.unwrap_or(usize::MAX));
         let mut columns = wanted.map(Column::new).collect_vec();
-        if cut_list(room, &mut Vec::from_iter(columns.first()))?.truncated {
-            columns[0].shorten(room.bytes / 4);
-            is_shortened = true;
-        }
+        is_shortened |=
+            shorten_first_to_fit(room, &mut columns, |first| first.shorten(room.bytes / 4))?;
         if is_shortened {
             reader.context.warn("Long values are shortened to fit the byte budget.");
         }
