@@ -13,8 +13,9 @@ use crate::dataset::copy::{Gather, Selection, gather};
 use crate::dataset::{Derived, FromRow, Index, Reader, Update, index};
 use crate::error::Result;
 use crate::graph::Patch;
-use crate::rdf::{Row, is_nameable};
+use crate::rdf::{Row, is_nameable, reach};
 use crate::sparql::{Sparql, sparql};
+use crate::store::Snapshot;
 
 /// The links that are read from a store that has too many, or may not be scanned.
 const MAX_SAMPLED: usize = 5_000;
@@ -42,6 +43,26 @@ pub async fn hierarchy(reader: &Reader) -> Result<Derived<Hierarchy>> {
         Some(refreshed) => Ok(refreshed.index),
         None => index::current(reader).await,
     }
+}
+
+/// The links from some classes to their parents, for a store whose hierarchy is not read whole.
+/// They are all those in the `ontology` files, and up to `limit` from the store.
+pub async fn look_up_links(
+    reader: &Reader,
+    classes: &[NamedNode],
+    limit: usize,
+) -> Result<BTreeSet<Link>> {
+    let in_files = LinksInFiles::new(reader);
+    let mut links: BTreeSet<_> =
+        classes.iter().flat_map(|class| in_files.matching(Some(class))).collect();
+    let mut patterns = Vec::new();
+    for predicate in reader.dialect().subclass_predicates() {
+        patterns.push(sparql!("VALUES ?s { $classes } ?s $predicate ?o", classes, predicate));
+    }
+    let pattern = reader.dialect().in_any_graph(&Sparql::union(patterns), "g");
+    let query = sparql!("SELECT ?s ?o $pattern", pattern);
+    links.extend(reader.rows::<Link>(&query, limit).await?.items);
+    Ok(links)
 }
 
 impl Hierarchy {
@@ -81,17 +102,9 @@ fn next_to<'a>(
     links.range(first..).take_while(move |(from, _)| from == class).map(|(_, to)| to)
 }
 
+/// All that the links lead to from a class, without itself.
 fn reached(links: &OrdSet<Link>, class: &NamedNode) -> BTreeSet<NamedNode> {
-    let mut reached = BTreeSet::new();
-    let mut pending = vec![class];
-    while let Some(from) = pending.pop() {
-        for to in next_to(links, from) {
-            if to != class && reached.insert(to.clone()) {
-                pending.push(to);
-            }
-        }
-    }
-    reached
+    reach([class], |&from| next_to(links, from)).into_iter().skip(1).cloned().collect()
 }
 
 impl Index for Hierarchy {
@@ -102,15 +115,10 @@ impl Index for Hierarchy {
             Some(whole) => whole,
             None => first_stored(reader).await?,
         };
-        let files = ontology_files(reader);
-        let predicates = reader.dialect().subclass_predicates();
+        let in_files = LinksInFiles::new(reader);
         cpu::run(move || {
-            for (file, predicate) in files.iter().cartesian_product(predicates) {
-                for triple in file.triples([None, Some(&predicate.into()), None]) {
-                    if let Some(link) = link(triple.subject.into(), triple.object) {
-                        hierarchy.insert(link);
-                    }
-                }
+            for link in in_files.matching(None) {
+                hierarchy.insert(link);
             }
             Ok(hierarchy)
         })
@@ -130,7 +138,8 @@ impl Index for Hierarchy {
             return Ok(Update::Rebuild);
         }
         let mut new = old.value.clone();
-        for link in changed.iter().filter(|link| !is_in_files(reader, link)) {
+        let in_files = LinksInFiles::new(reader);
+        for link in changed.iter().filter(|link| !in_files.contains(link)) {
             new.remove(link.clone());
         }
         for batch in changed.chunks(BATCH) {
@@ -165,6 +174,34 @@ impl Gather for Hierarchy {
     }
 }
 
+/// The subclass links that the `ontology` files hold.
+struct LinksInFiles {
+    files: Vec<Snapshot>,
+    predicates: Vec<NamedNode>,
+}
+
+impl LinksInFiles {
+    fn new(reader: &Reader) -> Self {
+        Self { files: ontology_files(reader), predicates: reader.dialect().subclass_predicates() }
+    }
+
+    /// The links from one class to its parents, or with `None` all the links.
+    fn matching(&self, class: Option<&NamedNode>) -> Vec<Link> {
+        let class = class.cloned().map(Term::from);
+        let mut links = Vec::new();
+        for (file, predicate) in self.files.iter().cartesian_product(&self.predicates) {
+            for triple in file.triples([class.as_ref(), Some(&predicate.clone().into()), None]) {
+                links.extend(link(triple.subject.into(), triple.object));
+            }
+        }
+        links
+    }
+
+    fn contains(&self, link: &Link) -> bool {
+        self.matching(Some(&link.0)).contains(link)
+    }
+}
+
 /// `None` unless both ends are IRIs.
 fn link(class: Term, parent: Term) -> Option<Link> {
     Some((class.try_into().ok()?, parent.try_into().ok()?))
@@ -175,15 +212,6 @@ fn links(reader: &Reader) -> Sparql {
     let predicates = reader.dialect().subclass_predicates();
     let pattern = |predicate| sparql!("?class $predicate ?parent", predicate);
     reader.dialect().in_any_graph(&Sparql::union(predicates.iter().map(pattern)), "g")
-}
-
-fn is_in_files(reader: &Reader, (class, parent): &Link) -> bool {
-    let files = ontology_files(reader);
-    let predicates = reader.dialect().subclass_predicates();
-    files.iter().cartesian_product(&predicates).any(|(file, predicate)| {
-        let terms = [class, predicate, parent].map(|iri| Term::from(iri.clone()));
-        file.triples(terms.each_ref().map(Some)).next().is_some()
-    })
 }
 
 /// `None` if the store may not be scanned, or has too many links.

@@ -52,8 +52,8 @@ pub async fn classes_named(reader: &Reader, schema: &Schema, name: &str) -> Resu
 fn classes_where(schema: &Schema, is_wanted: impl Fn(&NamedNode) -> bool) -> Vec<Class> {
     let mut found: Vec<_> =
         schema.classes.iter().filter(|class| is_wanted(&class.iri)).cloned().collect();
-    for class in schema.ancestors(schema.classes.iter().map(|class| &class.iri)) {
-        if is_wanted(class) && schema.class(class).is_none() {
+    for class in schema.classes_without_instances() {
+        if is_wanted(class) {
             found.push(Class::new(class.clone(), 0));
         }
     }

@@ -9,7 +9,7 @@ use oxrdf::vocab::rdfs;
 use oxrdf::{NamedNode, Term};
 
 use crate::discovery::labels::Labels;
-use crate::rdf::{Prefixes, lexical};
+use crate::rdf::{Prefixes, lexical, reach};
 
 /// Graphs that a schema names.
 pub(super) const MAX_GRAPHS: usize = 20;
@@ -99,7 +99,13 @@ impl Schema {
         classes: impl IntoIterator<Item = &'a NamedNode>,
     ) -> IndexSet<&'a NamedNode> {
         let parents = classes.into_iter().flat_map(|class| self.parents_of(class));
-        reached(parents.collect(), |class| self.parents_of(class))
+        reach(parents, |&class| self.parents_of(class))
+    }
+
+    /// The classes that have instances only through their subclasses, the nearest first.
+    pub(super) fn classes_without_instances(&self) -> impl Iterator<Item = &NamedNode> {
+        let above = self.ancestors(self.classes.iter().map(|class| &class.iri));
+        above.into_iter().filter(|class| self.class(class).is_none())
     }
 
     /// The classes that have instances and lie below this one, the largest first.
@@ -110,7 +116,7 @@ impl Schema {
                 children.entry(parent).or_default().push(child);
             }
         }
-        let below = reached([class].into(), |own| children.get(own).into_iter().flatten().copied());
+        let below = reach([class], |own| children.get(own).into_iter().flatten().copied());
         self.classes.iter().filter(|own| own.iri != *class && below.contains(&own.iri)).collect()
     }
 
@@ -181,20 +187,8 @@ impl Schema {
     }
 }
 
-/// The classes, and then all that `next` leads to from them.
-fn reached<'a, Next: IntoIterator<Item = &'a NamedNode>>(
-    mut classes: IndexSet<&'a NamedNode>,
-    next: impl Fn(&'a NamedNode) -> Next,
-) -> IndexSet<&'a NamedNode> {
-    let mut visited = 0;
-    while let Some(&class) = classes.get_index(visited) {
-        classes.extend(next(class));
-        visited += 1;
-    }
-    classes
-}
-
-/// Values and ranges are left out, since a member that was not counted may have others.
+/// Adds one member's properties to those of a union. Values and ranges are left out, since a member
+/// that was not counted may have others.
 fn add_up(totals: &mut Properties, more: &Properties) {
     for (predicate, property) in more {
         let total = totals.entry(predicate.clone()).or_default();

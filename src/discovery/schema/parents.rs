@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use oxrdf::{NamedNode, Term};
+use oxrdf::NamedNode;
 
 use crate::dataset::{Reader, index};
-use crate::discovery::hierarchy::Hierarchy;
-use crate::discovery::ontology_files::ontology_files;
+use crate::discovery::hierarchy::{Hierarchy, look_up_links};
 use crate::error::Result;
-use crate::rdf::is_nameable;
-use crate::sparql::{Sparql, sparql};
+use crate::rdf::{is_nameable, reach};
 
 /// Where the links are looked up, each level takes a query about so many classes.
 const MAX_LEVELS: usize = 6;
@@ -30,18 +28,17 @@ pub async fn parents(reader: &Reader, classes: Vec<&NamedNode>) -> Result<Parent
         return looked_up(reader, classes).await;
     }
     let mut parents = Parents::new();
-    let mut pending = classes;
-    while let Some(class) = pending.pop() {
-        let own: Vec<_> = hierarchy.parents(class).collect();
-        if !own.is_empty() && !parents.contains_key(class) {
-            parents.insert(class.clone(), own.iter().copied().cloned().collect());
-            pending.extend(own);
+    for class in reach(classes, |&class| hierarchy.parents(class)) {
+        let own: Vec<_> = hierarchy.parents(class).cloned().collect();
+        if !own.is_empty() {
+            parents.insert(class.clone(), own);
         }
     }
     Ok(parents)
 }
 
-/// A Wikibase is asked only for the first level, above which its classes are very abstract.
+/// Asks for the parents a level at a time. A Wikibase is asked only for the first level, above
+/// which its classes are very abstract.
 async fn looked_up(reader: &Reader, classes: Vec<&NamedNode>) -> Result<Parents> {
     let levels = if reader.dialect().is_wikibase { 1 } else { MAX_LEVELS };
     let mut parents = Parents::new();
@@ -53,7 +50,7 @@ async fn looked_up(reader: &Reader, classes: Vec<&NamedNode>) -> Result<Parents>
         if level.is_empty() {
             break;
         }
-        let links = links_from(reader, &std::mem::take(&mut level)).await?;
+        let links = look_up_links(reader, &std::mem::take(&mut level), MAX_LINKS_OF_LEVEL).await?;
         for (class, parent) in links.into_iter().filter(|(class, parent)| class != parent) {
             if seen.insert(parent.clone()) {
                 level.push(parent.clone());
@@ -62,28 +59,4 @@ async fn looked_up(reader: &Reader, classes: Vec<&NamedNode>) -> Result<Parents>
         }
     }
     Ok(parents)
-}
-
-/// The links in the store and in the `ontology` files, each as a class and its parent.
-async fn links_from(
-    reader: &Reader,
-    classes: &[NamedNode],
-) -> Result<BTreeSet<(NamedNode, NamedNode)>> {
-    let mut links = BTreeSet::new();
-    let mut patterns = Vec::new();
-    for predicate in reader.dialect().subclass_predicates() {
-        patterns.push(sparql!("VALUES ?s { $classes } ?s $predicate ?o", classes, predicate));
-        let predicate = Term::from(predicate);
-        for file in ontology_files(reader) {
-            for class in classes {
-                let triples = file.triples([Some(&class.clone().into()), Some(&predicate), None]);
-                let parents = triples.filter_map(|triple| triple.object.try_into().ok());
-                links.extend(parents.map(|parent| (class.clone(), parent)));
-            }
-        }
-    }
-    let pattern = reader.dialect().in_any_graph(&Sparql::union(patterns), "g");
-    let query = sparql!("SELECT ?s ?o $pattern", pattern);
-    links.extend(reader.rows::<(NamedNode, NamedNode)>(&query, MAX_LINKS_OF_LEVEL).await?.items);
-    Ok(links)
 }

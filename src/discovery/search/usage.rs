@@ -13,6 +13,7 @@ use crate::dataset::index::refreshed;
 use crate::discovery::hierarchy::Hierarchy;
 use crate::discovery::ontology_files::ontology_files;
 use crate::error::Result;
+use crate::rdf::reach;
 
 /// The predicates of the data, the classes that have instances, and the classes above those. `None`
 /// if the data has no index, or if no term is declared.
@@ -35,12 +36,8 @@ pub async fn used_terms(
     cpu::run(move || {
         let mut used = BTreeSet::new();
         for index in indexes {
-            let mut pending = Vec::from_iter(index.layers.classes()?);
-            while let Some(class) = pending.pop() {
-                if used.insert(class.clone()) {
-                    pending.extend(hierarchy.parents(&class).cloned());
-                }
-            }
+            let classes = index.layers.classes()?;
+            used.extend(reach(&classes, |&class| hierarchy.parents(class)).into_iter().cloned());
             used.extend(index.predicates.iter().cloned());
         }
         Ok(Some(Arc::new(used)))

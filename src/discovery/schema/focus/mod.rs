@@ -28,9 +28,7 @@ pub async fn focus(
 ) -> Result<Option<(Focus, Glossary)>> {
     let question = Question::new(question);
     let mut classes = schema.classes.clone();
-    let above = schema.ancestors(schema.classes.iter().map(|class| &class.iri));
-    let without_instances = above.into_iter().filter(|class| schema.class(class).is_none());
-    classes.extend(without_instances.map(|class| Class::new(class.clone(), 0)));
+    classes.extend(schema.classes_without_instances().map(|class| Class::new(class.clone(), 0)));
     let untyped = std::slice::from_ref(&schema.untyped);
     let (glossary, mentions) = tokio::join!(
         Glossary::of_classes(reader, schema, &classes, untyped),
