@@ -4,7 +4,7 @@ use itertools::Itertools;
 use oxrdf::{Literal, NamedNode};
 
 use super::entity_type::EntityType;
-use super::reference::{Reference, holders, references};
+use super::reference::{Reference, holder_of, references};
 use crate::dataset::Reader;
 use crate::discovery::string_spellings;
 use crate::error::{Code, Error, Remedy, Result};
@@ -69,10 +69,4 @@ pub(super) async fn all_named(reader: &Reader, fqn: &str) -> Result<Vec<Referenc
         column.is_deleted |= holder_of(reader, column).await?.is_some_and(|table| table.is_deleted);
     }
     Ok(named)
-}
-
-/// The table or other asset that a column is in. `None` if the graph has none.
-pub(super) async fn holder_of(reader: &Reader, column: &Reference) -> Result<Option<Reference>> {
-    let holder = holders(reader, std::slice::from_ref(&column.iri)).await?.into_values();
-    Ok(references(reader, &holder.collect_vec()).await?.into_values().next())
 }

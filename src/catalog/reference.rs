@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use oxrdf::NamedNode;
 use oxrdf::vocab::{rdf, rdfs};
 
@@ -92,7 +93,8 @@ pub(super) async fn references(reader: &Reader, iris: &[NamedNode]) -> Result<Re
     Ok(references)
 }
 
-/// For each of the nodes that is a column, the table or other asset that it is in.
+/// For each of the nodes that is a column, the table or other asset that it is in. A column that
+/// lies deeper than [`MAX_NESTING`] has none.
 pub(super) async fn holders(
     reader: &Reader,
     nodes: &[NamedNode],
@@ -114,11 +116,23 @@ pub(super) async fn holders(
             }
         }
     }
-    let holder = |node: &NamedNode| {
+    let mut holders = HashMap::new();
+    for node in nodes {
         let above = std::iter::successors(parents.get(node), |column| parents.get(*column));
-        Some((node.clone(), above.take(MAX_NESTING).last()?.clone()))
-    };
-    Ok(nodes.iter().filter_map(holder).collect())
+        // What is still open is a column itself.
+        if let Some(outermost) = above.take(MAX_NESTING).last()
+            && !open.contains(outermost)
+        {
+            holders.insert(node.clone(), outermost.clone());
+        }
+    }
+    Ok(holders)
+}
+
+/// The table or other asset that a column is in. `None` if the graph has none.
+pub(super) async fn holder_of(reader: &Reader, column: &Reference) -> Result<Option<Reference>> {
+    let holder = holders(reader, std::slice::from_ref(&column.iri)).await?.into_values();
+    Ok(references(reader, &holder.collect_vec()).await?.into_values().next())
 }
 
 #[cfg(test)]

@@ -11,8 +11,8 @@ use itertools::Itertools;
 use oxrdf::NamedNode;
 
 use super::entity_type::EntityType;
-use super::lookup::{find, holder_of};
-use super::reference::{Reference, references};
+use super::lookup::find;
+use super::reference::{Reference, holder_of, references};
 use crate::dataset::Reader;
 use crate::error::{Code, Result};
 pub use details::{Wanted, add_details};

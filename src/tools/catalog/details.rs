@@ -150,14 +150,14 @@ impl Column {
             description: column.description.clone(),
             tags: tag_labels(column),
             children: column.columns.iter().map(Self::new).collect(),
-            children_truncated: false,
+            children_truncated: column.has_unread_columns,
             fields: values::fields(&column.fields),
         }
     }
 
     /// Makes a column fit that is too large by itself.
     pub fn shorten(&mut self, max_bytes: usize) {
-        self.children_truncated = !self.children.is_empty();
+        self.children_truncated |= !self.children.is_empty();
         self.children.clear();
         self.fields.remove("dataTypeDisplay");
         shorten_each(&mut self.description, max_bytes);

@@ -37,6 +37,30 @@ async fn a_wide_table_pages_through_all_its_columns_in_order() {
 }
 
 #[tokio::test]
+async fn columns_that_are_nested_too_deep_are_marked_as_left_out() {
+    let mut data = entity("Table", "t", "; om:hasColumn :c1") + &entity("Column", "c22", "");
+    for depth in 1..22 {
+        let child = format!("; om:hasChildColumn :c{}", depth + 1);
+        data += &entity("Column", &format!("c{depth}"), &child);
+    }
+    let server = catalog(&data).await;
+    let table = server.ok("get_entity_details", json!({ "fqn": "s.t" })).await;
+    assert_mentions(&table, "warning", "nested more than 20 deep");
+    let mut deepest = &table["columns"][0];
+    while deepest["children"].is_array() {
+        deepest = &deepest["children"][0];
+    }
+    assert_eq!(deepest["name"], "c20");
+    assert_eq!(deepest["childrenTruncated"], true);
+
+    let cut = server.ok("get_entity_details", json!({ "fqn": "s.c20" })).await;
+    assert_eq!(cut["table"]["name"], "t");
+    assert_eq!(each(&cut["columns"], "name"), ["c21"]);
+    let beyond = server.ok("get_entity_details", json!({ "fqn": "s.c21" })).await;
+    assert!(beyond["table"].is_null(), "{beyond}");
+}
+
+#[tokio::test]
 async fn a_name_that_is_wrong_shared_or_deleted_says_so() {
     let data = entity("Chart", "sales", "")
         + ":d a om:Dashboard ; om:fullyQualifiedName 's.sales' ."
