@@ -41,9 +41,10 @@ pub async fn walk(
     limit: usize,
 ) -> Result<Neighborhood> {
     if reader.dialect().is_wikibase {
-        reader.context.warn(
-            "Statement nodes, sitelinks and texts in other languages than English are left out.",
-        );
+        let tags = reader.settings().languages.tags().join(", ");
+        reader.context.warn(format!(
+            "Statement nodes, sitelinks and texts in other languages than {tags} are left out."
+        ));
     }
     let mut walk = Walk {
         reader,
