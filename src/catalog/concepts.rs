@@ -71,8 +71,11 @@ pub async fn concepts_of(reader: &Reader, asset: &Entity) -> Result<Concepts> {
     Ok(Concepts { entities: concepts, is_cut })
 }
 
-/// The first nodes that have a tag or a term, and whether there are more.
-pub(super) async fn bearers(reader: &Reader, tag: &NamedNode) -> Result<(Vec<NamedNode>, bool)> {
+/// The first nodes that have the tag or term with this IRI, and whether there are more.
+pub(super) async fn nodes_tagged_with(
+    reader: &Reader,
+    tag: &NamedNode,
+) -> Result<(Vec<NamedNode>, bool)> {
     linked(reader, tag, tagging(tag)).await
 }
 

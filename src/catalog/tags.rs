@@ -96,6 +96,16 @@ pub async fn tagged_entities(
         }
     }
 
+    let items = described(reader, rows, class.as_ref()).await?;
+    Ok(TaggedEntities { window: Windowed { items, has_more, trail }, is_cut })
+}
+
+/// Gives each entity, which comes with its fully qualified name, a class and a label.
+async fn described(
+    reader: &Reader,
+    rows: Vec<(Term, Option<String>)>,
+    wanted: Option<&ClassName>,
+) -> Result<Vec<Tagged>> {
     let iris: Vec<NamedNode> =
         rows.iter().filter_map(|(entity, _)| entity.clone().try_into().ok()).collect();
     let (types, labels) = tokio::try_join!(types(reader, &iris), labels(reader, &iris))?;
@@ -110,12 +120,12 @@ pub async fn tagged_entities(
         if let Term::NamedNode(iri) = &entity {
             let classes = types.get(iri).into_iter().flatten().map(lexical);
             tagged.class =
-                classes.min_by_key(|own| rank(own, iri.as_str(), class.as_ref())).map(Into::into);
+                classes.min_by_key(|own| rank(own, iri.as_str(), wanted)).map(Into::into);
             tagged.label = labels.get(iri).cloned();
         }
         items.push(tagged);
     }
-    Ok(TaggedEntities { window: Windowed { items, has_more, trail }, is_cut })
+    Ok(items)
 }
 
 /// Of an entity's classes, the one that was asked for comes first, then the one in its IRI, then
@@ -149,16 +159,16 @@ async fn first_bearers(reader: &Reader, name: &str) -> Result<Option<Bearers>> {
     }
     let named = reader.dialect().in_any_graph(&Sparql::union(patterns), "g1");
     let tags = reader.rows::<NamedNode>(&sparql!("SELECT ?tag $named", named), MAX_TAGS).await?;
-    let Some(listed_tags) = listing(&sparql!("?tag"), tags.items) else { return Ok(None) };
+    let Some(listed_tags) = values_block(&sparql!("?tag"), tags.items) else { return Ok(None) };
     let query =
         sparql!("SELECT ?entity { $listed_tags $tagging }", listed_tags, tagging = tagging(reader));
     let entities = reader.rows::<NamedNode>(&query, MAX_ENTITIES_WITHOUT_SCANS).await?;
     let is_cut = tags.has_more || entities.has_more || entities.truncated;
-    Ok(listing(&sparql!("?entity"), entities.items).map(|pattern| Bearers { pattern, is_cut }))
+    Ok(values_block(&sparql!("?entity"), entities.items).map(|pattern| Bearers { pattern, is_cut }))
 }
 
 /// Binds a variable to each of the IRIs. `None` if there are none.
-fn listing(variable: &Sparql, iris: Vec<NamedNode>) -> Option<Sparql> {
+fn values_block(variable: &Sparql, iris: Vec<NamedNode>) -> Option<Sparql> {
     let iris: Vec<_> = iris.into_iter().filter(is_nameable).sorted().dedup().collect();
     if iris.is_empty() {
         return None;

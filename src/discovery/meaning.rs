@@ -58,7 +58,8 @@ pub async fn unfloored_nearness(
     None
 }
 
-/// Models differ in the cosine that they give unrelated texts, so the mean of all becomes 0.
+/// A nearness for each cosine. Models differ in the cosine that they give unrelated texts, so the
+/// mean of all becomes 0.
 fn calibrated(cosines: &[Option<f32>]) -> Vec<f32> {
     let count = cosines.iter().flatten().count();
     let mut mean = 0.0;
@@ -89,7 +90,8 @@ pub fn counts_for_more(nearness: f32, by_words: f32) -> bool {
     nearness > chance(by_words)
 }
 
-/// A few shared words are mostly an accident, so a low score counts for even less.
+/// A score by words as a chance of being right. A few shared words are mostly an accident, so a low
+/// score counts for even less.
 fn chance(by_words: f32) -> f32 {
     by_words * by_words
 }
@@ -97,11 +99,12 @@ fn chance(by_words: f32) -> f32 {
 /// What a sentence model is given of a thing: its name in plain words, and the start of its
 /// description. `None` if it has nothing but an opaque id.
 pub fn gist(local_name: &str, label: Option<&str>, description: Option<&str>) -> Option<String> {
-    let is_opaque = local_name.contains(|c: char| c.is_ascii_digit());
+    // This is stricter than a schema's test for opaque IRIs: `item12` tells a model nothing either.
+    let may_be_id = local_name.contains(|c: char| c.is_ascii_digit());
     let name = match label {
         Some(label) if label.contains(' ') => one_line(label),
         Some(label) => words_of(label),
-        None if is_opaque => String::new(),
+        None if may_be_id => String::new(),
         None => words_of(local_name),
     };
     let description = one_line(description.unwrap_or_default());

@@ -13,12 +13,13 @@ use crate::rdf::is_nameable;
 use crate::sparql::{Sparql, sparql};
 use crate::store::Dialect;
 
-/// It is below the cap that stores commonly put on an answer.
+/// The terms of each kind that are read. That is below the cap that stores commonly put on answers.
 const MAX_TERMS: usize = 9_000;
 /// The terms that one query asks about.
 const BATCH: usize = 250;
 
-/// It may lack terms of a large store, so it can suggest a term, but never rule one out.
+/// The terms that a dataset uses. It may lack some of a large store's, so it can suggest a term,
+/// but never rule one out.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Vocabulary {
     pub predicates: BTreeSet<NamedNode>,

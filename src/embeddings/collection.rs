@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 
 /// The texts that are encoded and saved at a time.
 const CHUNK: usize = 256;
-/// For so long after its start every caller waits for a job, so a small change shows at once.
+/// Every caller waits for a job until it is this old, so that a small change shows at once.
 const BRIEF: Duration = Duration::from_secs(1);
 /// The share of a call's time that it waits at most. The rest is for an answer by words.
 const SHARE_OF_DEADLINE: f32 = 0.9;
@@ -70,11 +70,10 @@ type Status = Result<(), Unready>;
 
 pub struct Collection {
     encoder: Arc<Encoder>,
-    /// It has a folder for each model.
+    /// Where its vectors are saved, in a folder for each model.
     folder: PathBuf,
     pub holding: Arc<Holding>,
-    /// The latest.
-    job: Mutex<Option<Job>>,
+    latest_job: Mutex<Option<Job>>,
 }
 
 struct Job {
@@ -95,7 +94,7 @@ struct Filling {
 
 impl Collection {
     pub fn new(encoder: Arc<Encoder>, folder: PathBuf) -> Self {
-        Self { encoder, folder, holding: Arc::default(), job: Mutex::default() }
+        Self { encoder, folder, holding: Arc::default(), latest_job: Mutex::default() }
     }
 
     /// The vectors of the corpus's keys, once all have been made.
@@ -106,15 +105,18 @@ impl Collection {
         patience: Patience,
         context: &Context,
     ) -> Result<Lineup, Unready> {
-        let latest = Instant::now() + context.deadline.time_left().mul_f32(SHARE_OF_DEADLINE);
+        let give_up_at = Instant::now() + context.deadline.time_left().mul_f32(SHARE_OF_DEADLINE);
         // A job that was under way may have been for an earlier state of the corpus.
         loop {
             if let Some(lineup) = self.lineup(keys).await? {
                 return Ok(lineup);
             }
             let (started, mut status) = self.join_job(keys, corpus, patience);
-            let until =
-                if patience == Patience::Full { latest } else { latest.min(started + BRIEF) };
+            let until = if patience == Patience::Full {
+                give_up_at
+            } else {
+                give_up_at.min(started + BRIEF)
+            };
             loop {
                 let unready = match status.borrow_and_update().clone() {
                     Ok(()) => break,
@@ -144,9 +146,9 @@ impl Collection {
         corpus: &Arc<dyn Corpus>,
         patience: Patience,
     ) -> (Instant, watch::Receiver<Status>) {
-        let mut latest = self.job.lock();
+        let mut latest = self.latest_job.lock();
         if let Some(job) = &*latest
-            && job.stands(patience)
+            && job.is_worth_joining(patience)
         {
             return (job.started, job.status.clone());
         }
@@ -167,7 +169,8 @@ impl Collection {
 }
 
 impl Job {
-    fn stands(&self, patience: Patience) -> bool {
+    /// Whether it is under way, or has failed so lately that it is not to be tried again.
+    fn is_worth_joining(&self, patience: Patience) -> bool {
         match *self.status.borrow() {
             Ok(()) => false,
             Err(Unready::Failed(_)) => {

@@ -23,21 +23,22 @@ pub type Lineup = Arc<Vec<Option<Vector>>>;
 #[derive(Default)]
 pub struct Holding {
     memory: RwLock<Memory>,
-    /// `None` until they have been read.
+    /// The saved vectors. `None` until they have been read.
     disk: Mutex<Option<Segments>>,
 }
 
 #[derive(Default)]
 struct Memory {
     vectors: FxHashMap<Key, Vector>,
-    /// The last that was asked for. Looking up its vectors takes longer than comparing them.
+    /// The lineup that was last asked for. It is kept, since looking up its vectors takes longer
+    /// than comparing them.
     lineup: Option<(Keys, Lineup)>,
     /// `None` if the vectors have yet to be read from disk, or have been evicted.
     reservation: Option<Reservation>,
 }
 
 impl Holding {
-    /// `None` unless each of the keys has its vector.
+    /// The vectors of the keys, in their order. `None` unless each of the keys has its vector.
     pub fn lineup(&self, keys: &Keys) -> Option<Lineup> {
         let memory = self.memory.read();
         if let Some((known, lineup)) = &memory.lineup
@@ -88,7 +89,7 @@ impl Holding {
 
     /// Adds vectors of one size. It fails if there is no room for `more` to come.
     pub fn add(self: &Arc<Self>, vectors: Vec<(Key, Vector)>, more: usize) -> Result<()> {
-        for (_, vector) in vectors.iter().take(1) {
+        if let Some((_, vector)) = vectors.first() {
             self.check_size(vector)?;
         }
         if let Some(segments) = &mut *self.disk.lock() {
@@ -106,11 +107,10 @@ impl Holding {
     /// Drops the vectors of other keys than these, once those are the greater part.
     pub fn tidy(self: &Arc<Self>, keys: &[Option<Key>]) -> Result<()> {
         let mut disk = self.disk.lock();
-        let Some(segments) =
-            disk.as_mut().filter(|own| own.is_untidy(keys.iter().flatten().count()))
-        else {
+        let Some(segments) = disk.as_mut() else { return Ok(()) };
+        if !segments.is_untidy(keys.iter().flatten().count()) {
             return Ok(());
-        };
+        }
         let wanted: FxHashSet<_> = keys.iter().flatten().collect();
         let mut memory = self.memory.write();
         if memory.reservation.is_none() {
@@ -123,7 +123,8 @@ impl Holding {
         self.reserve(0)
     }
 
-    /// An API may put another model behind the same name. The old vectors are then of no use.
+    /// Fails if a new vector has another size than the old ones, and drops those. An API may put
+    /// another model behind the same name.
     pub fn check_size(&self, new: &Vector) -> Result<()> {
         if self.dimensions().is_none_or(|known| known == new.dimensions()) {
             return Ok(());
@@ -139,7 +140,8 @@ impl Holding {
         self.memory.read().vectors.values().next().map(Vector::dimensions)
     }
 
-    /// The pool may evict others, so no lock is held while it is asked.
+    /// Reserves memory for its vectors and for `more`. The pool may evict others, so no lock is
+    /// held while it is asked.
     fn reserve(self: &Arc<Self>, more: usize) -> Result<()> {
         let vector_bytes = self.dimensions().unwrap_or(0) + ENTRY_BYTES;
         let mut memory = self.memory.write();

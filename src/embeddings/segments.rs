@@ -66,7 +66,7 @@ impl Segments {
         }
     }
 
-    /// Whether they are many and small, or mostly hold other vectors than the `wanted` number.
+    /// Whether the segments are many and small, or hold over twice the `wanted` number of vectors.
     pub fn is_untidy(&self, wanted: usize) -> bool {
         self.vectors > 2 * wanted || self.paths.len() > FEW_SEGMENTS + wanted / FEW_SEGMENTS
     }

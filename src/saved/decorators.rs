@@ -66,8 +66,8 @@ impl Decorators {
     }
 }
 
-/// A bare name has grlc fill a menu from the store, and limits nothing. Values that stand level
-/// with their name look like such names, and would let any value through.
+/// Reads `enumerate`. A name without values limits nothing, since grlc then fills a menu from the
+/// store. Values that are not indented under their name look like such names, so they are refused.
 fn enumerations(node: &Node, warnings: &mut Vec<String>) -> Result<Vec<Setting>> {
     let list = items(node);
     for (place, item) in list.iter().enumerate() {

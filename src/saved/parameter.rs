@@ -11,7 +11,7 @@ use crate::sparql::Binding;
 const MAX_NUMBER_BYTES: usize = 100;
 
 pub struct Parameter {
-    /// Without underscores and suffix.
+    /// The name of its variable, without the underscores and the suffix.
     pub name: String,
     pub value_type: ValueType,
     /// Without a value it stays a variable.
@@ -31,7 +31,8 @@ impl Parameter {
         !self.is_optional && self.default.is_none()
     }
 
-    /// What a call makes of it. An error says what was expected.
+    /// What takes its place in a call that gives this value, or none. An error says what was
+    /// expected.
     pub(super) fn binding(
         &self,
         given: Option<&str>,
@@ -78,7 +79,8 @@ impl Parameter {
     }
 }
 
-/// `None` for what has no finite value as a double, which bounds the work of comparing.
+/// A literal's value as a number. `None` if it is very long or has no finite value as a double,
+/// which bounds the work of comparing.
 fn number_in(binding: &Binding) -> Option<BigDecimal> {
     let Binding::Term(Term::Literal(literal)) = binding else { return None };
     let text = literal.value();

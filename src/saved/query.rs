@@ -11,7 +11,7 @@ use crate::sparql::{Binding, Parameterized, Sparql, named_datasets};
 use crate::text::clip;
 
 pub struct SavedQuery {
-    /// It is empty if the file has none, and so is the description.
+    /// The summary and the description are each empty if the file has none.
     pub summary: String,
     pub description: String,
     pub parameters: Vec<Parameter>,
@@ -35,7 +35,7 @@ impl SavedQuery {
         let occurrences = request.occurrences()?;
         let mut parameters = signature::parameters(&occurrences, &prefixes)?;
         let mut warnings = signature::decorate(&mut parameters, &decorators, &prefixes)?;
-        warnings.extend(signature::doubts(&occurrences));
+        warnings.extend(signature::id_suffix_warnings(&occurrences));
         let Decorators { summary, description, .. } = decorators;
         Ok(Self {
             summary,

@@ -77,7 +77,7 @@ fn parameter(occurrence: &Occurrence<'_>, prefixes: &Prefixes) -> Result<Option<
 }
 
 /// A warning for each parameter that ends in `_id`, which is also the code of a language.
-pub fn doubts(occurrences: &[Occurrence<'_>]) -> Vec<String> {
+pub fn id_suffix_warnings(occurrences: &[Occurrence<'_>]) -> Vec<String> {
     let is_doubtful = |found: &&Occurrence<'_>| {
         let parts: Vec<_> = found.variable.trim_start_matches('_').split('_').collect();
         found.variable.starts_with('_') && matches!(parts[..], [_, "id"])
@@ -125,7 +125,8 @@ pub fn decorate(
     Ok(warnings)
 }
 
-/// Older versions of grlc name a parameter by its whole variable.
+/// The parameter that a setting is for. `None`, with a warning, if there is none. Older versions of
+/// grlc name a parameter by its whole variable.
 fn named<'a>(
     parameters: &'a mut [Parameter],
     setting: &Setting,

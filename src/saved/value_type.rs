@@ -116,7 +116,8 @@ impl ValueType {
     }
 }
 
-/// A longer word is likelier the second half of a name, and as a language it would match nothing.
+/// Whether a suffix is meant as a language. A word of over three letters is likelier the second
+/// half of a name, and as a language it would match nothing.
 fn is_language_code(text: &str) -> bool {
     (2..=3).contains(&text.len())
         && text.bytes().all(|byte| byte.is_ascii_alphabetic())
@@ -124,6 +125,7 @@ fn is_language_code(text: &str) -> bool {
 }
 
 fn iri(text: &str, prefixes: &Prefixes) -> Result<NamedNode, String> {
+    // Such a prefix would otherwise be taken for the scheme of a whole IRI.
     if let Some(prefix) = Prefixes::prefix_of(text)
         && is_made_up(prefix)
         && prefixes.get(prefix).is_none()

@@ -54,12 +54,17 @@ pub async fn lineage(reader: &Reader, root: &Reference, extent: Extent) -> Resul
         [(Direction::Upstream, &upstream), (Direction::Downstream, &downstream)]
     {
         for Step { near, far, depth } in &walk.steps {
-            let mut ends = [names[near].clone(), names[far].clone()];
-            if direction == Direction::Upstream {
-                ends.reverse();
-            }
-            let [from, to] = ends;
-            edges.push(Edge { direction, depth: *depth, from, to, details: Default::default() });
+            let (from, to) = match direction {
+                Direction::Upstream => (far, near),
+                Direction::Downstream => (near, far),
+            };
+            edges.push(Edge {
+                direction,
+                depth: *depth,
+                from: names[from].clone(),
+                to: names[to].clone(),
+                details: Default::default(),
+            });
         }
     }
     sort(&mut edges);

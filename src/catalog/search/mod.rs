@@ -63,14 +63,15 @@ impl Search<'_> {
         let text = text.map(str::to_owned);
         let limit = self.ranks.end.max(1);
         let fields = counted.iter().map(|facet| facet.name()).collect_vec();
-        let (listed, counts, absent) = cpu::run(move || {
+        let (listed, counts, unmet) = cpu::run(move || {
             let listed = listing.find(text.as_deref(), &criteria.filter(), limit)?;
             let counts = listing.count_values(&listed.all, &fields);
-            let absent = if listed.all.is_empty() { absent(&listing, &criteria)? } else { None };
-            Ok((listed, counts, absent))
+            let unmet =
+                if listed.all.is_empty() { unmet_criterion(&listing, &criteria)? } else { None };
+            Ok((listed, counts, unmet))
         })
         .await?;
-        if let Some(warning) = absent.or_else(|| looseness(&listed)) {
+        if let Some(warning) = unmet.or_else(|| inexact_match(&listed)) {
             reader.context.warn(warning);
         }
         let ranking = listed.best.into_iter().map(|iri| (iri, None)).collect();
@@ -94,7 +95,7 @@ impl Search<'_> {
             listing.rank(reader, "catalog", question, self.criteria.filter(), nearest).await?;
         if ranked.found.is_empty() {
             let criteria = self.criteria.clone();
-            if let Some(warning) = cpu::run(move || absent(&listing, &criteria)).await? {
+            if let Some(warning) = cpu::run(move || unmet_criterion(&listing, &criteria)).await? {
                 reader.context.warn(warning);
             }
         }
@@ -105,6 +106,8 @@ impl Search<'_> {
         Ok(Hits { page: self.page(reader, ranking).await?, total, is_cut, counts: Vec::new() })
     }
 
+    /// Whether the index can answer. It has no columns, so this warns if they are among the types
+    /// that it will be searched for.
     fn uses_index(&self, reader: &Reader) -> bool {
         let types = self.criteria.types();
         let columns = types.iter().filter(|own| own.is_column()).count();
@@ -159,8 +162,9 @@ fn passes(entity: &Entity, filter: &Filter) -> bool {
     entity.reference.is_catalogued && filter.admits(&keys.iter().map(String::as_str).collect_vec())
 }
 
-/// Says which of the criteria no entity meets, whatever the words. Blocks.
-fn absent(listing: &Listing, criteria: &Criteria) -> Result<Option<String>> {
+/// A warning that names a criterion which no entity meets, whatever the words. `None` if there is
+/// no such criterion. Blocks.
+fn unmet_criterion(listing: &Listing, criteria: &Criteria) -> Result<Option<String>> {
     for (facet, values) in &criteria.facets {
         let filter = Filter { each_of: vec![facet.keys_for(values)], ..Filter::default() };
         if listing.find(None, &filter, 1)?.all.is_empty() {
@@ -175,8 +179,8 @@ fn absent(listing: &Listing, criteria: &Criteria) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// Says how the matches fall short of the words.
-fn looseness(listed: &Listed) -> Option<String> {
+/// A warning that says how the matches fall short of the words. `None` if they do not.
+fn inexact_match(listed: &Listed) -> Option<String> {
     if listed.all.is_empty() {
         return None;
     }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use oxrdf::NamedNode;
 
 use super::facets::Criteria;
-use crate::catalog::concepts::bearers;
+use crate::catalog::concepts::nodes_tagged_with;
 use crate::catalog::entity_type::EntityType;
 use crate::catalog::lookup::all_named;
 use crate::dataset::Reader;
@@ -24,7 +24,8 @@ pub enum Means {
 /// Entities' IRIs, the best first, each with its score if it was found by meaning.
 pub type Ranking = Vec<(NamedNode, Option<f32>)>;
 
-/// It also tells whether there are more.
+/// The first entities that may match, and whether there are more. The criteria are yet to be
+/// applied to them.
 pub async fn candidates(
     reader: &Reader,
     text: Option<&str>,
@@ -32,7 +33,7 @@ pub async fn candidates(
     criteria: &Criteria,
 ) -> Result<(Ranking, bool)> {
     let types = criteria.types();
-    let Some(text) = text else { return first(reader, &types).await };
+    let Some(text) = text else { return first_entities(reader, &types).await };
     let only_columns = !types.is_empty() && types.iter().all(EntityType::is_column);
     let class = if only_columns { EntityType::column().class() } else { None };
     let class = class.as_ref().map(NamedNode::as_str);
@@ -43,7 +44,7 @@ pub async fn candidates(
         Means::Words => {
             // The general index knows nothing of an entity's tags.
             for named in all_named(reader, text).await? {
-                let (tagged, has_more) = bearers(reader, &named.iri).await?;
+                let (tagged, has_more) = nodes_tagged_with(reader, &named.iri).await?;
                 ranking.push((named.iri, None));
                 ranking.extend(tagged.into_iter().sorted().map(|iri| (iri, None)));
                 is_cut |= has_more;
@@ -66,7 +67,7 @@ pub async fn candidates(
 }
 
 /// The entities that the store gives first: those of the types' classes, or else any.
-async fn first(reader: &Reader, types: &[EntityType]) -> Result<(Ranking, bool)> {
+async fn first_entities(reader: &Reader, types: &[EntityType]) -> Result<(Ranking, bool)> {
     let classes = types.iter().filter_map(EntityType::class);
     let mut patterns = classes.map(|class| sparql!("?s a $class", class)).collect_vec();
     if patterns.is_empty() {

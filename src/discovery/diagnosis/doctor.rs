@@ -23,9 +23,9 @@ pub struct Doctor {
     pub reader: Reader,
     /// The query's FROM clauses.
     from: Option<QueryDataset>,
-    /// They are kept here, so that those found in time remain when the time runs out.
+    /// The causes so far. They are kept here, so that they remain when the time runs out.
     causes: Mutex<Vec<Cause>>,
-    /// Those of the opaque IRIs that a cause may name.
+    /// The labels of the opaque IRIs that a cause may name.
     labels: Mutex<Labels>,
 }
 
@@ -38,7 +38,7 @@ impl Doctor {
         Self { reader, from, causes: Mutex::default(), labels: Mutex::default() }
     }
 
-    /// `None` if its time runs out first.
+    /// The outcome of some work. `None` if the doctor's time runs out first.
     pub async fn in_time<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::time::timeout(self.reader.context.deadline.time_left(), work).await.ok()
     }
@@ -83,7 +83,7 @@ impl Doctor {
         self.causes.lock().retain(|cause| !is_outdated(cause));
     }
 
-    /// A cause is reported without its labels if they cannot be read.
+    /// Reads the labels of those IRIs that are opaque. If that fails, the causes go without them.
     pub async fn look_up_labels(&self, iris: &[NamedNode]) {
         self.note_labels(labels_of_opaque(&self.reader, iris).await.unwrap_or_default());
     }

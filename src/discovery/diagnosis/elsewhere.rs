@@ -35,8 +35,8 @@ pub async fn other_holder(reader: &Reader, iri: &NamedNode) -> Option<DatasetNam
     Some(others[holder].dataset.name.clone())
 }
 
-/// The call did not name this dataset, so a remote store must not learn the IRI. Only what is held
-/// here can tell.
+/// Whether this process knows that a dataset has the IRI. A remote store is not asked: the call did
+/// not name it, so it must not learn the IRI.
 async fn is_known_to_hold(reader: &Reader, iri: &NamedNode) -> Result<bool> {
     if reader.dialect().is_in_process {
         return occurs(reader, iri).await;
@@ -52,8 +52,8 @@ async fn is_known_to_hold(reader: &Reader, iri: &NamedNode) -> Result<bool> {
         || index::latest::<Lexicon>(reader).is_some_and(|known| known.used.contains(iri));
     let iri = iri.clone();
     cpu::run(move || {
-        let last_word = changes.iter().rev().find_map(|patch| is_held_after(patch, &iri));
-        Ok(last_word.unwrap_or(was_in_use))
+        let by_last_change = changes.iter().rev().find_map(|patch| is_held_after(patch, &iri));
+        Ok(by_last_change.unwrap_or(was_in_use))
     })
     .await
 }

@@ -18,7 +18,8 @@ use crate::error::{Remedy, Result};
 use crate::inference::Level;
 use crate::sparql::Form;
 
-/// It is under the two seconds that are promised, with room for the reply.
+/// How long the probes may take. It is under the two seconds that are promised, with room for the
+/// reply.
 const TIME: Duration = Duration::from_millis(1800);
 /// Probes at a time. More would take other callers' slots.
 const AT_ONCE: usize = 3;
@@ -87,7 +88,8 @@ async fn probe(doctor: &Doctor, case: Case<'_>, reading: &Reading) -> Result<()>
     outcome
 }
 
-/// A term in a block matters only if the patterns that must match have no clear fault.
+/// Reports the unknown terms in the query's blocks. They matter only if the patterns that must
+/// match have no clear fault.
 async fn examine_blocks(doctor: &Doctor, reading: &Reading, holdings: &Holdings) -> Result<()> {
     if doctor.has_reported(|kind| !kind.is_vague() && kind != CauseKind::MoreWithSubclasses) {
         return Ok(());

@@ -38,7 +38,7 @@ pub struct Block {
 }
 
 impl Reading {
-    /// It is empty for vendor syntax, and for a query with a LIMIT of 0.
+    /// Reads a query. The reading is empty for vendor syntax, and for a query with a LIMIT of 0.
     pub async fn of(query: &Arc<CheckedQuery>) -> Result<Self> {
         let query = query.clone();
         cpu::run_unless(query.is_brief(), move || match query.algebra() {
@@ -86,7 +86,7 @@ struct Survey {
     reading: Reading,
     /// What each GRAPH around the pattern names, the innermost last.
     graphs: Vec<NamedNodePattern>,
-    /// What stands in a SERVICE is another store's to match.
+    /// The SERVICE blocks around the pattern. What stands in one is another store's to match.
     open_services: usize,
 }
 

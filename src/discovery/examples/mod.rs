@@ -76,7 +76,8 @@ pub async fn all_examples(reader: &Reader) -> (Vec<Example>, Option<Error>) {
     (in_files.map(|examples| examples.0.all.clone()).unwrap_or_default(), Some(error))
 }
 
-/// Where there are example files, a store that is slow or down does not keep them from the caller.
+/// The examples to search. Where there are example files, a store that is slow or down does not
+/// keep them from the caller.
 async fn available(reader: &Reader) -> Result<Arc<Examples>> {
     let all = async { index::current(reader).await.map(|all: Derived<AllExamples>| all.0.clone()) };
     if reader.settings().examples.is_empty() {

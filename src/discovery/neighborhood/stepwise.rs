@@ -121,7 +121,8 @@ impl Walk<'_> {
         Ok(triples)
     }
 
-    /// What points to a node is sifted here, since a filter might have the store read all of it.
+    /// Whether a triple belongs in the neighborhood. What points to a node is sifted here, since a
+    /// filter might have the store read all of it.
     fn shows(&self, step: &Step, triple: &Triple) -> bool {
         if step.direction == Direction::Outgoing {
             return true;

@@ -18,7 +18,8 @@ pub enum Verdict {
     Unknown,
 }
 
-/// `has_hidden_graphs` says that the default graph may not show all the data.
+/// Looks for a match of the candidate. `has_hidden_graphs` says that the default graph may not show
+/// all the data.
 pub async fn check(
     reader: &Reader,
     candidate: &Candidate,

@@ -89,7 +89,9 @@ impl Surroundings {
                     }
                 }
             }
-            if let Some(other) = other.filter(|own| neighbours.contains(&(*own).clone().into())) {
+            if let Some(other) = other
+                && neighbours.contains(&other.clone().into())
+            {
                 found.push((hop, Node::Entity(other.clone())));
             }
         }

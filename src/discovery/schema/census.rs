@@ -51,7 +51,8 @@ pub async fn largest_classes(reader: &Reader) -> Result<Vec<Class>> {
     Ok(classes)
 }
 
-/// A store that cannot count its triples in time may still count its instances.
+/// The largest classes by the store's own count, which it may manage even if it cannot count its
+/// triples in time. `None` if it may not or does not.
 async fn counted_by_store(reader: &Reader) -> Option<Vec<Class>> {
     if reader.dialect().forbids_scans {
         return None;
@@ -121,7 +122,7 @@ pub async fn count_of(reader: &Reader, class: &NamedNode) -> u64 {
     counts.first().map_or(0, |(_, count)| *count)
 }
 
-/// `None` if the store does not do it quickly.
+/// The instances of each class, up to [`MAX_COUNTED`]. `None` unless the store counts them quickly.
 async fn count_up_to_limit<'a>(
     reader: &Reader,
     classes: &'a [NamedNode],

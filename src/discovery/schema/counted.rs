@@ -15,7 +15,8 @@ use crate::graph::Patch;
 /// With more ranges than this to look up after a write, counting anew costs less.
 const MAX_LOST_ENDS: usize = 20;
 
-/// `None` if the store could not count, since asking again at once would only burden it.
+/// A dataset's counts. `None` if the store could not count. That outcome is kept too, since asking
+/// again at once would only burden the store.
 pub struct Counted(Option<Counts>);
 
 struct Counts {
@@ -62,10 +63,10 @@ impl Index for Counted {
     }
 
     async fn after(old: Derived<Self>, patch: Arc<Patch>, reader: &Reader) -> Result<Update<Self>> {
-        let Some(old) = old.0.as_ref().filter(|counts| !counts.tally.is_cut) else {
-            return Ok(Update::Rebuild);
+        let old = match &old.0 {
+            Some(counts) if !counts.tally.is_cut => counts.tally.clone(),
+            _ => return Ok(Update::Rebuild),
         };
-        let old = old.tally.clone();
         let lost_before = old.lost_ends();
         let counting = Counting::new(reader);
         let recount = move |data, needs: &Needs| {

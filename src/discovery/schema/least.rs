@@ -25,7 +25,7 @@ pub struct Least<K> {
 struct Kept<K> {
     key: K,
     value: Arc<Term>,
-    /// It is never too high. So if the counts add up to the total, they are exact.
+    /// How often the value occurs, or less. So if the counts add up to the total, they are exact.
     count: u64,
 }
 

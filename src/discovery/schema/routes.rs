@@ -106,10 +106,12 @@ impl Route {
     }
 
     fn score_with(&self, link: &Link) -> f32 {
-        let weight = match self.hops.last() {
-            _ if !link.hop.is_inverse => 1.0,
-            Some(last) if !last.is_inverse => SHARED_VALUE_WEIGHT,
-            _ => INVERSE_WEIGHT,
+        let weight = if !link.hop.is_inverse {
+            1.0
+        } else if self.hops.last().is_some_and(|last| !last.is_inverse) {
+            SHARED_VALUE_WEIGHT
+        } else {
+            INVERSE_WEIGHT
         };
         self.score * link.strength * weight
     }

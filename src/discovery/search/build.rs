@@ -87,11 +87,11 @@ async fn downloaded(reader: &Reader, roles: &Roles) -> Result<(Reserved<Facts>, 
         return Err(too_many_labels());
     }
     let gaps = Gaps {
-        names: is_gap(texts(reader, &names).await?, &mut facts).await?,
-        descriptions: is_gap(texts(reader, &descriptions).await?, &mut facts).await?,
-        types: is_gap(types(reader).await?, &mut facts).await?,
-        bare_nodes: is_gap(nodes(reader).await?, &mut facts).await?,
-        values: is_gap(values(reader, roles).await?, &mut facts).await?,
+        names: !merge(texts(reader, &names).await?, &mut facts).await?,
+        descriptions: !merge(texts(reader, &descriptions).await?, &mut facts).await?,
+        types: !merge(types(reader).await?, &mut facts).await?,
+        bare_nodes: !merge(nodes(reader).await?, &mut facts).await?,
+        values: !merge(values(reader, roles).await?, &mut facts).await?,
     };
     Ok((facts, gaps))
 }
@@ -103,12 +103,12 @@ fn without_repeats(mut facts: Reserved<Facts>) -> Reserved<Facts> {
     facts
 }
 
-/// Adds a download to the facts, or tells that there is none.
-async fn is_gap(download: Download, facts: &mut Reserved<Facts>) -> Result<bool> {
-    let Some(Reserved { value: more, reservation }) = download else { return Ok(true) };
+/// Adds a download to the facts, and tells whether there was one.
+async fn merge(download: Download, facts: &mut Reserved<Facts>) -> Result<bool> {
+    let Some(Reserved { value: more, reservation }) = download else { return Ok(false) };
     let known = std::mem::take(&mut facts.value);
     facts.value = cpu::run(move || Ok(known.merged(more))).await?;
     drop(reservation);
     facts.reservation.resize(facts.value.bytes())?;
-    Ok(false)
+    Ok(true)
 }

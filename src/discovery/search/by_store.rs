@@ -58,7 +58,7 @@ pub async fn select(reader: &Reader, pattern: &Sparql) -> Result<Hits> {
     Ok(Hits { hits: rows.items.into_iter().map(hit).collect(), has_more: rows.has_more })
 }
 
-/// `None` if the store has no way to search.
+/// What the store's own search finds. `None` if the store has no way to search.
 pub async fn by_index(reader: &Reader, text: &str) -> Result<Option<Hits>> {
     let mut predicates = label_predicates(reader.settings());
     predicates.retain(|predicate| !leads_to_label_node(predicate.as_ref()));

@@ -102,7 +102,7 @@ fn note_changes(
     for Quad { subject, predicate, object, .. } in quads {
         let NamedOrBlankNode::NamedNode(iri) = subject else { continue };
         let is_taken = matches!(object, Term::Literal(text) if roles.takes(predicate, text.into()));
-        if (is_taken || roles.follows(predicate)) && !gaps.has(roles.by_name_of(predicate)) {
+        if (is_taken || roles.follows(predicate)) && !gaps.has(roles.role_by_name(predicate)) {
             stale.entry(iri.clone()).or_default().insert(predicate.clone());
         }
         if type_predicates.contains(predicate) && !gaps.types {
@@ -120,7 +120,7 @@ async fn recount_codes(
 ) -> Result<Vec<NamedNode>> {
     let mut entities = Vec::new();
     for (predicate, changes) in patch.changed().map(|quad| &quad.predicate).counts() {
-        if roles.by_name_of(predicate) != Role::Code
+        if roles.role_by_name(predicate) != Role::Code
             || roles.codes.get_mut(predicate).is_some_and(|sharing| !sharing.drift_by(changes))
         {
             continue;
@@ -130,9 +130,9 @@ async fn recount_codes(
         let counted = predicate.clone();
         let count = move || Ok((facts.sharing(counted.as_ref()), facts));
         let (sharing, facts) = cpu::run(count).await?;
-        let role = roles.get(predicate);
+        let role = roles.role(predicate);
         roles.codes.insert(predicate.clone(), sharing);
-        if roles.get(predicate) != role {
+        if roles.role(predicate) != role {
             let subjects = facts.triples.iter().map(|[id, ..]| facts.terms.term(*id).into_owned());
             entities.extend(subjects.filter_map(|subject| NamedNode::try_from(subject).ok()));
         }

@@ -45,7 +45,7 @@ impl<'a> Extraction<'a> {
             let TermRef::NamedNode(iri) = data.quads.term(id) else { continue };
             let iri = iri.into_owned();
             let predicate = Predicate {
-                role: roles.by_name_of(&iri),
+                role: roles.role_by_name(&iri),
                 leads_to_label_node: roles.follows(&iri),
                 gives_class: type_predicates.contains(&iri),
                 iri,
@@ -147,8 +147,10 @@ impl<'a> Extraction<'a> {
         if !data.quads.term(subject).is_named_node() {
             return Source::Nothing;
         }
+        if predicate.leads_to_label_node {
+            return Source::LabelNode(predicate.role);
+        }
         match data.quads.term(object) {
-            _ if predicate.leads_to_label_node => Source::LabelNode(predicate.role),
             TermRef::Literal(text) if roles.takes(&predicate.iri, text) => {
                 Source::Text(predicate.role)
             }

@@ -82,12 +82,12 @@ impl Facts {
     }
 
     /// The facts that have this predicate.
-    pub fn having(&self, predicate: NamedNodeRef<'_>) -> impl Iterator<Item = &[Id; 3]> {
+    fn having(&self, predicate: NamedNodeRef<'_>) -> impl Iterator<Item = &[Id; 3]> {
         let id = self.terms.id(predicate.into());
         self.triples.iter().filter(move |[_, own, _]| Some(*own) == id)
     }
 
-    /// Blocks.
+    /// How far the entities share the values of this predicate. Blocks.
     pub fn sharing(&self, predicate: NamedNodeRef<'_>) -> Sharing {
         let triples: HashSet<_> = self.having(predicate).collect();
         let values: HashSet<_> = triples.iter().map(|[.., value]| value).collect();

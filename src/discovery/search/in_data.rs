@@ -33,6 +33,7 @@ struct Candidates {
     has_types: bool,
 }
 
+/// Whether the dataset is never indexed here, and is searched by its store.
 pub fn has_no_index(reader: &Reader) -> bool {
     reader.dialect().forbids_scans || reader.store_search_use() == IndexUse::Always
 }
@@ -206,7 +207,7 @@ async fn add_types(reader: &Reader, found: &mut [Found]) -> Result<()> {
     Ok(())
 }
 
-/// One call may search several datasets, so a warning starts with this one's name.
+/// Warns with the dataset's name and then the `rest`, since one call may search several datasets.
 pub fn warn(reader: &Reader, rest: &str) {
     reader.context.warn(format!("`{}` {rest}", reader.dataset.name));
 }

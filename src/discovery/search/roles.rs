@@ -13,7 +13,7 @@ pub const MAX_PREDICATES: usize = 40;
 /// A longer string is prose, which is searched only as a description.
 pub const MAX_VALUE_CHARS: usize = 80;
 
-/// Its value is no text to search, but it is kept with the values.
+/// It marks an entity as deprecated. That is no text to search, but it is kept with the values.
 pub const DEPRECATED: NamedNodeRef<'_> =
     NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#deprecated");
 
@@ -58,16 +58,17 @@ impl Roles {
         wanted.map(|(predicate, _)| predicate.clone()).collect()
     }
 
-    pub fn by_name_of(&self, predicate: &NamedNode) -> Role {
+    pub fn role_by_name(&self, predicate: &NamedNode) -> Role {
         self.by_name.get(predicate).copied().unwrap_or(Role::Value)
     }
 
-    /// A code that many entities share is only a value.
-    pub fn get(&self, predicate: &NamedNode) -> Role {
+    /// A predicate's role. It is that by its name, except that a code which many entities share is
+    /// only a value.
+    pub fn role(&self, predicate: &NamedNode) -> Role {
         if self.codes.get(predicate).is_some_and(|sharing| sharing.margin < 0) {
             return Role::Value;
         }
-        self.by_name_of(predicate)
+        self.role_by_name(predicate)
     }
 
     /// Whether the predicate's texts are those of the SKOS-XL labels that it leads to.

@@ -8,6 +8,7 @@ use super::facts::Facts;
 use super::roles::{DEPRECATED, Roles};
 use crate::discovery::naming::{Role, Text};
 use crate::graph::{Dictionary, Id};
+use crate::rdf::parse_boolean;
 
 /// How many texts of one entity are searched.
 const MAX_TEXTS: usize = 5_000;
@@ -34,7 +35,7 @@ impl Table {
         entities.sort_by_cached_key(|id| iri(&terms, *id).as_str());
         let mut roles_by_id = FxHashMap::default();
         for [_, predicate, _] in &triples {
-            let role = || roles.get(&iri(&terms, *predicate).into_owned());
+            let role = || roles.role(&iri(&terms, *predicate).into_owned());
             roles_by_id.entry(*predicate).or_insert_with(role);
         }
         Self { terms, triples, entities, roles: roles_by_id }
@@ -70,7 +71,7 @@ impl Table {
             match self.terms.term(*object) {
                 TermRef::NamedNode(class) => entity.classes.push(class),
                 TermRef::Literal(flag) if predicate == DEPRECATED => {
-                    entity.is_deprecated |= matches!(flag.value(), "true" | "1");
+                    entity.is_deprecated |= parse_boolean(flag.value()) == Some(true);
                 }
                 TermRef::Literal(literal) => {
                     entity.texts.push(Text { role: self.roles[id], predicate, literal });

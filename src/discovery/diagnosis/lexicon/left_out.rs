@@ -22,8 +22,8 @@ pub struct LeftOut {
     pub predicates: Arc<BTreeSet<NamedNode>>,
 }
 
-/// Where a class has instances of its own, only the store can tell whether those of a subclass are
-/// among them.
+/// For each class, what it leaves out of its subclasses. Where a class has instances of its own,
+/// only the store can tell whether those of a subclass are among them.
 pub async fn by_class(
     reader: &Reader,
     schema: &Schema,

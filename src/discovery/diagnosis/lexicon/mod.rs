@@ -45,7 +45,7 @@ pub async fn learn_terms(reader: &Reader, schema: &Schema) {
 }
 
 impl Lexicon {
-    /// It lacks the terms that the schema does not list.
+    /// A lexicon of what the schema lists. Its `unlisted` terms are yet to be set.
     async fn of(schema: &Schema, reader: &Reader) -> Self {
         let mut used = Vocabulary::of_schema(schema);
         used.predicates.extend(reader.dialect().type_predicates());

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::rdf::Prefixes;
 use crate::sparql::{Sparql, sparql};
 
-/// It is below the cap that stores commonly put on an answer.
+/// The terms that are read. That is below the cap that stores commonly put on an answer.
 const MAX_TERMS: usize = 9_000;
 /// No store cuts an answer that is shorter.
 const LOWEST_CAP: usize = 100;
@@ -81,7 +81,8 @@ pub fn of_statements(quads: &[Quad]) -> BTreeSet<NamedNode> {
     terms
 }
 
-/// A schema leaves out the schema graphs, and has `rdf:type` for its classes only by default.
+/// Whether the store may use a term. One that the schema does not list may be in a schema graph, or
+/// be a class by `rdf:type` where the dataset has another type predicate.
 fn may_be_used(reader: &Reader, listed: &Vocabulary, term: &NamedNode) -> bool {
     listed.contains(term)
         || !reader.settings().schema_graphs.is_empty()

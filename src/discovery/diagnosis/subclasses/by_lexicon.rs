@@ -7,8 +7,9 @@ use crate::discovery::diagnosis::pattern::Pattern;
 use crate::discovery::diagnosis::reading::Reading;
 use crate::store::Dialect;
 
-/// A lexicon cannot tell whether the instances are those that a query's constants or graphs pick
-/// out. So it speaks only of a query without any.
+/// A cause for each class that leaves out instances of its subclasses. A lexicon cannot tell
+/// whether those are the ones that a query's constants or graphs pick out, so a branch that has any
+/// is passed over.
 pub fn by_lexicon(lexicon: &Lexicon, reading: &Reading, dialect: &Dialect) -> Vec<Cause> {
     let Some(named) = named_iris(reading, dialect) else { return Vec::new() };
     let mut causes = Vec::new();

@@ -134,7 +134,8 @@ fn left_out(Widening { pattern, class, named, .. }: &Widening<'_>, widened: &Spa
     sparql!("$widened $filters", widened, filters)
 }
 
-/// A filter might read through the store, so only the first match is looked at.
+/// The subclass of the first match, unless the query has that match too. A filter might read
+/// through the store, so no other match is looked at.
 async fn first_match_if_left_out(
     doctor: &Doctor,
     widened: &Sparql,

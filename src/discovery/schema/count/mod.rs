@@ -32,11 +32,11 @@ pub async fn by_store(reader: &Reader) -> Result<Tally> {
 
     // These queries are the hardest, and the counts are of use without them.
     let mut counts = counter.tally.clone();
-    if !counts.is_cut
-        && if_quick(reader, spread::find_values_and_ranges(&mut counter)).await.is_some()
-        && !counter.tally.is_cut
-    {
-        return Ok(counter.tally);
+    if !counts.is_cut {
+        let outcome = if_quick(reader, spread::find_values_and_ranges(&mut counter)).await;
+        if outcome.is_some() && !counter.tally.is_cut {
+            return Ok(counter.tally);
+        }
     }
     counts.lacks_values = true;
     Ok(counts)

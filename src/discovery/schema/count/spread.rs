@@ -87,6 +87,8 @@ async fn read_values(
     Ok(())
 }
 
+/// Reads the least and the greatest of each property's numbers or dates.
+///
 /// A value that the store cannot compare would spoil its aggregates. NaN and a date that does not
 /// exist are such values, and so may be a very long number. Each gets a group of its own, and is
 /// compared here.

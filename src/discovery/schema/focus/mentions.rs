@@ -25,7 +25,8 @@ pub struct Mention {
     pub score: f32,
 }
 
-/// A search that fails or takes long only makes the answer less well aimed.
+/// The classes of the things that the question names. A search that fails or takes long only makes
+/// the answer less well aimed.
 pub async fn mentions(reader: &Reader, question: &Question) -> Vec<Mention> {
     let reader = &reader.quietly();
     let most =

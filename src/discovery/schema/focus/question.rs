@@ -41,7 +41,8 @@ pub fn best_kinship(stem: &str, others: &[String]) -> f32 {
     others.iter().map(|other| kinship(stem, other)).fold(0.0, f32::max)
 }
 
-/// It allows for other endings (`reliable`, `reliability`), compounds (`telephone`) and typos.
+/// How closely two stems are related, from 0 to 1. It allows for other endings (`reliable`,
+/// `reliability`), compounds (`telephone`) and typos.
 fn kinship(one: &str, other: &str) -> f32 {
     if one == other {
         return 1.0;
