@@ -6,7 +6,8 @@ use std::mem::take;
 use oxrdf::Variable;
 use spargebra::algebra::GraphPattern;
 
-use super::survey::{self, Survey};
+use super::algebra;
+use super::survey::Survey;
 use crate::sparql::walk;
 
 /// Whether giving the variables for which `is_outer` holds their values first could change more
@@ -30,7 +31,7 @@ pub fn reads_outside(pattern: &mut GraphPattern, is_outer: &dyn Fn(&Variable) ->
         read.extend(Survey::of(right).mentions);
     }
     let mut children = walk::children(pattern);
-    let bound = children.first().map(|input| survey::certain(input)).unwrap_or_default();
+    let bound = children.first().map(|input| algebra::certain_variables(input)).unwrap_or_default();
     read.iter().any(|name| is_outer(name) && !bound.contains(name))
         || children.iter_mut().any(|inner| reads_outside(inner, is_outer))
 }
@@ -58,7 +59,7 @@ pub fn push_down(
             for inner in walk::children(&mut pattern) {
                 *inner = push_down(take(inner), is_outer, wrap);
             }
-            for inner in survey::existences(&mut pattern) {
+            for inner in algebra::exists_patterns(&mut pattern) {
                 *inner = push_down(take(inner), &|_| true, wrap);
             }
             pattern

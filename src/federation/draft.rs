@@ -13,7 +13,7 @@ use spargebra::algebra::{Expression, GraphPattern};
 use super::leaf::Leaf;
 use super::scope::Scope;
 use super::source::Source;
-use super::survey;
+use super::algebra::{self, join};
 use crate::dataset::{Range, Summary};
 
 /// The share of solutions that is expected to pass a filter, as a divisor.
@@ -59,7 +59,7 @@ impl Draft {
             ];
             let ranges = ends
                 .into_iter()
-                .filter_map(|(end, range)| Some((survey::variable(end)?.clone(), range.clone())));
+                .filter_map(|(end, range)| Some((algebra::variable(end)?.clone(), range.clone())));
             holders.push(Holder {
                 source: source.clone(),
                 size: summary.matches,
@@ -71,7 +71,7 @@ impl Draft {
     }
 
     pub fn new(body: Body, holders: Vec<Holder>) -> Self {
-        let certain = survey::certain(&body.pattern());
+        let certain = algebra::certain_variables(&body.pattern());
         Self { body, holders, is_sealed: false, certain }
     }
 
@@ -200,14 +200,5 @@ impl Holder {
 
     fn is_at(&self, other: &Self) -> bool {
         self.source.number == other.source.number
-    }
-}
-
-pub fn join(left: GraphPattern, right: GraphPattern) -> GraphPattern {
-    match (left, right) {
-        (GraphPattern::Bgp { patterns }, GraphPattern::Bgp { patterns: more }) => {
-            GraphPattern::Bgp { patterns: [patterns, more].concat() }
-        }
-        (left, right) => GraphPattern::Join { left: Box::new(left), right: Box::new(right) },
     }
 }

@@ -19,7 +19,8 @@ use super::sameness::Variables;
 use super::scope::Scope;
 use super::session::{Author, Session};
 use super::spellings::Spellings;
-use super::survey::{self, Survey};
+use super::algebra;
+use super::survey::Survey;
 use crate::cpu;
 use crate::dataset::{Dataset, JoinReport, Reader};
 use crate::engine::{Evaluation, Suppliers};
@@ -128,7 +129,7 @@ async fn divide(
         }
         Query::Construct { template, .. } => {
             needs.variables =
-                template.iter().flat_map(survey::variables).cloned().collect::<HashSet<_>>();
+                template.iter().flat_map(algebra::variables).cloned().collect::<HashSet<_>>();
         }
         Query::Describe { .. } => {
             columns = visible.into_iter().map(Variable::into_string).collect()

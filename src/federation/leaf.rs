@@ -1,13 +1,13 @@
 //! Triple patterns, each with the graph that it is matched in.
 
-use crate::store::Dialect;
 use oxrdf::{NamedNode, Variable};
 use spargebra::algebra::GraphPattern;
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 
 use super::sameness::PATH_PREFIX;
-use super::survey;
+use super::algebra;
 use crate::sparql::walk;
+use crate::store::Dialect;
 
 #[derive(Clone)]
 pub struct Leaf {
@@ -96,7 +96,7 @@ impl Contents {
                 for inner in walk::children(pattern) {
                     self.add(inner, graph);
                 }
-                for inner in survey::existences(pattern) {
+                for inner in algebra::exists_patterns(pattern) {
                     self.add(inner, graph);
                 }
             }

@@ -4,6 +4,7 @@
 //! which its sources can answer by themselves, and the engine joins those. A fragment is one of the
 //! engine's suppliers, and so are a property path and a SERVICE SILENT.
 
+pub mod algebra;
 mod correlated;
 mod describe;
 mod divide;

@@ -9,7 +9,8 @@ use std::collections::{HashMap, HashSet};
 use oxrdf::Variable;
 use spargebra::algebra::{AggregateExpression, GraphPattern};
 
-use super::survey::{self, Survey};
+use super::algebra;
+use super::survey::Survey;
 use crate::sparql::walk::{self, Visitor};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -69,9 +70,9 @@ impl Visitor for Uses {
     fn pattern(&mut self, pattern: &mut GraphPattern) {
         use {AggregateExpression as A, GraphPattern as P};
         match &*pattern {
-            P::Bgp { patterns } => self.bind(patterns.iter().flat_map(survey::variables)),
+            P::Bgp { patterns } => self.bind(patterns.iter().flat_map(algebra::variables)),
             P::Path { subject, object, .. } => {
-                self.bind([subject, object].into_iter().filter_map(survey::variable));
+                self.bind([subject, object].into_iter().filter_map(algebra::variable));
             }
             P::Values { variables, .. } => self.bind(variables),
             P::Extend { variable, .. } => self.bind([variable]),

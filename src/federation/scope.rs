@@ -1,8 +1,8 @@
 //! The sources that a part of the query runs on.
 
-use itertools::Itertools;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use oxrdf::Term;
 use spargebra::algebra::QueryDataset;
 use spargebra::term::{NamedNodePattern, TermPattern};

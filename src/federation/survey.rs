@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use oxrdf::Variable;
-use spargebra::algebra::{
-    AggregateExpression, AggregateFunction, Expression, Function, GraphPattern,
-};
-use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
+use spargebra::algebra::{Expression, Function, GraphPattern};
+use spargebra::term::NamedNodePattern;
 
+use super::algebra;
 use crate::rdf::xsd;
+use crate::sparql::misjudged;
 use crate::sparql::walk::{self, Visitor};
 
 /// The [casts](https://www.w3.org/TR/sparql11-query/#FunctionMapping) that every store has.
@@ -28,7 +28,7 @@ pub struct Survey {
     pub has_exists: bool,
     pub has_slice: bool,
     pub has_order: bool,
-    pub has_grouping: bool,
+    has_grouping: bool,
     pub has_graph: bool,
     /// It has a path that may take no step.
     pub has_empty_path: bool,
@@ -75,12 +75,12 @@ impl Visitor for Survey {
         match &*pattern {
             P::Bgp { patterns } => {
                 self.reads_data |= !patterns.is_empty();
-                self.mention(patterns.iter().flat_map(variables));
+                self.mention(patterns.iter().flat_map(algebra::variables));
             }
             P::Path { subject, path, object } => {
                 self.reads_data = true;
-                self.has_empty_path |= super::path::has_empty_step(path);
-                self.mention([subject, object].into_iter().filter_map(variable));
+                self.has_empty_path |= algebra::has_empty_step(path);
+                self.mention([subject, object].into_iter().filter_map(algebra::variable));
             }
             P::Graph { name, .. } => {
                 self.reads_data = true;
@@ -111,7 +111,7 @@ impl Visitor for Survey {
             E::Literal(text) => text.datatype() == oxrdf::vocab::xsd::STRING,
             _ => false,
         };
-        if crate::sparql::misjudged::fault_of(expression).is_some() {
+        if misjudged::fault_of(expression).is_some() {
             self.is_misjudged = true;
             self.is_delicate = true;
         }
@@ -150,97 +150,5 @@ impl Visitor for Survey {
             }
             _ => {}
         }
-    }
-}
-
-pub fn variable(term: &TermPattern) -> Option<&Variable> {
-    if let TermPattern::Variable(variable) = term { Some(variable) } else { None }
-}
-
-/// The variables of a triple pattern, also those inside its triple terms.
-pub fn variables(triple: &TriplePattern) -> Vec<&Variable> {
-    let mut found = Vec::new();
-    if let NamedNodePattern::Variable(predicate) = &triple.predicate {
-        found.push(predicate);
-    }
-    for end in [&triple.subject, &triple.object] {
-        match end {
-            TermPattern::Variable(variable) => found.push(variable),
-            TermPattern::Triple(inner) => found.extend(variables(inner)),
-            _ => {}
-        }
-    }
-    found
-}
-
-/// The variables that each solution binds, as far as the pattern's form shows.
-pub fn certain(pattern: &GraphPattern) -> HashSet<Variable> {
-    use GraphPattern as P;
-    match pattern {
-        P::Bgp { .. } | P::Path { .. } => walk::in_scope(pattern).into_iter().collect(),
-        P::Join { left, right } | P::Lateral { left, right } => &certain(left) | &certain(right),
-        P::Union { left, right } => &certain(left) & &certain(right),
-        P::Project { inner, variables } | P::Group { inner, variables, .. } => {
-            &certain(inner) & &variables.iter().cloned().collect()
-        }
-        P::Graph { name: NamedNodePattern::Variable(name), inner } => {
-            &certain(inner) | &[name.clone()].into()
-        }
-        P::Values { .. } | P::Service { .. } => HashSet::new(),
-        P::LeftJoin { left: inner, .. }
-        | P::Minus { left: inner, .. }
-        | P::Filter { inner, .. }
-        | P::Extend { inner, .. }
-        | P::Graph { inner, .. }
-        | P::OrderBy { inner, .. }
-        | P::Distinct { inner }
-        | P::Reduced { inner }
-        | P::Slice { inner, .. } => certain(inner),
-    }
-}
-
-/// The patterns of the EXISTS in a pattern's own expressions, without those inside them.
-pub fn existences(pattern: &mut GraphPattern) -> Vec<&mut GraphPattern> {
-    existences_in(walk::expressions(pattern))
-}
-
-pub fn existences_in(mut pending: Vec<&mut Expression>) -> Vec<&mut GraphPattern> {
-    let mut found = Vec::new();
-    while let Some(expression) = pending.pop() {
-        match expression {
-            Expression::Exists(inner) => found.push(&mut **inner),
-            other => pending.extend(walk::operands(other)),
-        }
-    }
-    found
-}
-
-/// Whether an aggregate has the same value however often each solution comes.
-pub fn ignores_repeats(aggregate: &AggregateExpression) -> bool {
-    use AggregateFunction::{Max, Min, Sample};
-    match aggregate {
-        AggregateExpression::CountSolutions { distinct } => *distinct,
-        AggregateExpression::FunctionCall { name, distinct, .. } => {
-            *distinct || matches!(name, Min | Max | Sample)
-        }
-    }
-}
-
-/// Whether each solution has matched some triple of the active graph.
-pub fn always_reads(pattern: &GraphPattern) -> bool {
-    use GraphPattern as P;
-    match pattern {
-        P::Bgp { patterns } => !patterns.is_empty(),
-        P::Join { left, right } => always_reads(left) || always_reads(right),
-        P::Union { left, right } => always_reads(left) && always_reads(right),
-        P::LeftJoin { left: inner, .. }
-        | P::Minus { left: inner, .. }
-        | P::Filter { inner, .. }
-        | P::Extend { inner, .. }
-        | P::Project { inner, .. }
-        | P::Distinct { inner }
-        | P::OrderBy { inner, .. }
-        | P::Slice { inner, .. } => always_reads(inner),
-        _ => false,
     }
 }

@@ -6,7 +6,6 @@ use std::ops::ControlFlow;
 use oxrdf::TermRef;
 use spargebra::Query;
 use spargebra::algebra::GraphPattern;
-use spargebra::term::{TermPattern, TriplePattern};
 
 use super::closure::Closure;
 use super::dependencies::Dependencies;
@@ -16,6 +15,7 @@ use super::strata::stratify;
 use crate::config::DataFile;
 use crate::engine::Evaluation;
 use crate::error::{Code, Error, Result};
+use crate::federation::algebra::has_blank_node;
 use crate::rdf::{Item, Prefixes, reach};
 use crate::sparql::walk::{self, Visitor};
 use crate::sparql::{CheckedQuery, Policy};
@@ -171,11 +171,6 @@ impl CustomRule {
         }
         Ok(grown)
     }
-}
-
-fn has_blank_node(triple: &TriplePattern) -> bool {
-    matches!(triple.subject, TermPattern::BlankNode(_))
-        || matches!(triple.object, TermPattern::BlankNode(_))
 }
 
 /// Whether the query may give terms that are not in the data.

@@ -7,7 +7,7 @@ use spargebra::algebra::{GraphPattern, PropertyPathExpression as Path};
 use spargebra::term::TermPattern;
 
 use super::relation::{Relation, Relations};
-use crate::federation::survey;
+use crate::federation::algebra;
 use crate::sparql::walk::{self, may_be_empty};
 
 /// Variables and blank nodes that a triple of the data has given their values.
@@ -71,8 +71,8 @@ impl Reads {
                 }
             }
         }
-        for existence in survey::existences(pattern) {
-            self.visit(existence, &(&nodes | &optional_nodes));
+        for tested in algebra::exists_patterns(pattern) {
+            self.visit(tested, &(&nodes | &optional_nodes));
         }
         nodes
     }

@@ -7,11 +7,12 @@ use spargebra::algebra::{
     AggregateExpression, AggregateFunction, Expression, Function, GraphPattern,
 };
 
-use super::{Divider, Piece, Place, put_operands};
+use super::{Divider, Piece, Place};
 use crate::error::Result;
 use crate::federation::draft::Draft;
 use crate::federation::fragment::{Fragment, Grouping};
-use crate::federation::survey::{self, Survey};
+use crate::federation::algebra::{self, put_operands};
+use crate::federation::survey::Survey;
 use crate::sparql::walk;
 
 type Aggregates = Vec<(Variable, AggregateExpression)>;
@@ -38,7 +39,7 @@ impl Divider {
         inner_place.keep_only(&keys);
         inner_place.needs.order.clear();
         inner_place.needs.is_set = false;
-        if aggregates.iter().all(|(_, aggregate)| survey::ignores_repeats(aggregate)) {
+        if aggregates.iter().all(|(_, aggregate)| algebra::ignores_repeats(aggregate)) {
             inner_place.forget_repeats();
         }
         if aggregates.iter().any(|(_, aggregate)| counts_distinct_rows(aggregate)) {
@@ -60,7 +61,7 @@ impl Divider {
             piece => self.settle(piece, &inner_place),
         };
         put_operands(&mut pattern, [inner]);
-        self.localise_existences(survey::existences(&mut pattern), &visible, place)?;
+        self.localise_exists_patterns(algebra::exists_patterns(&mut pattern), &visible, place)?;
         Ok(Piece::Local(pattern))
     }
 

@@ -1,6 +1,5 @@
 //! GRAPH. It is written into each leaf, since a graph may be spread over several sources.
 
-use crate::federation::survey;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -11,7 +10,8 @@ use super::joins::is_basic;
 use super::{Divider, Piece, Place};
 use crate::engine::{GRAPH_COLUMN, Supplier};
 use crate::error::Result;
-use crate::federation::draft::{self, Draft};
+use crate::federation::algebra;
+use crate::federation::draft::Draft;
 use crate::federation::fragment::{Fragment, Needs};
 use crate::federation::leaf::Leaf;
 use crate::federation::local::Nested;
@@ -37,12 +37,12 @@ impl Divider {
             return Ok(Piece::Local(self.suppliers.add_graph(names, variable, inner)));
         }
         inner_place.graph = Some(name.clone());
-        if survey::always_reads(&inner) {
+        if algebra::always_reads(&inner) {
             return self.divide(inner, &inner_place);
         }
         let inner = self.localise(inner, &inner_place)?;
         let existence = self.suppliers.add(graph_names(&place.scope, name));
-        Ok(Piece::Local(draft::join(inner, existence)))
+        Ok(Piece::Local(algebra::join(inner, existence)))
     }
 }
 

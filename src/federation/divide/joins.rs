@@ -11,9 +11,10 @@ use spargebra::term::NamedNodePattern;
 use super::{Divider, Piece, Place};
 use crate::cpu;
 use crate::error::Result;
-use crate::federation::draft::{self, Body, Draft};
+use crate::federation::draft::{Body, Draft};
 use crate::federation::leaf::Leaf;
-use crate::federation::survey::{self, Survey};
+use crate::federation::algebra;
+use crate::federation::survey::Survey;
 use crate::sparql::walk;
 
 /// A join, taken apart.
@@ -80,7 +81,7 @@ impl Divider {
             .extend(drafts.iter().map(|draft| Survey::of(&mut draft.body.pattern()).mentions));
         let place = place.among(&local_mentions, &kept);
         locals.extend(drafts.into_iter().map(|draft| self.settle(Piece::Draft(draft), &place)));
-        let joined = locals.into_iter().reduce(draft::join).unwrap_or_default();
+        let joined = locals.into_iter().reduce(algebra::join).unwrap_or_default();
         let and = |a, b| Expression::And(Box::new(a), Box::new(b));
         Ok(Piece::Local(match local_conditions.into_iter().reduce(and) {
             Some(expr) => GraphPattern::Filter { expr, inner: Box::new(joined) },
@@ -101,7 +102,7 @@ impl Divider {
             Expression::Not(operand) => matches!(**operand, Expression::Exists(_)),
             other => matches!(other, Expression::Exists(_)),
         };
-        for pattern in survey::existences_in(vec![&mut condition]) {
+        for pattern in algebra::exists_patterns_in(vec![&mut condition]) {
             let inner_place = place.in_exists(visible);
             let piece = self.divide(take(pattern), &inner_place)?;
             if let Piece::Draft(tested) = &piece
@@ -114,7 +115,7 @@ impl Divider {
                         |expr| GraphPattern::Filter { expr, inner: Box::new(draft.body.pattern()) };
                     // A graph that is named further out is written into each leaf.
                     let mut sent = written.clone();
-                    *survey::existences_in(vec![&mut sent]).remove(0) = tested.body.pattern();
+                    *algebra::exists_patterns_in(vec![&mut sent]).remove(0) = tested.body.pattern();
                     let mut filtered = filter(sent);
                     if draft.is_local_with(tested) && place.can_extend(draft, &mut filtered) {
                         draft.body = Body::Composite(filtered);
@@ -176,7 +177,7 @@ pub fn is_basic(pattern: &GraphPattern) -> bool {
 /// Whether a condition means the same outside the group that it is written in.
 fn is_self_contained(condition: &Expression, group: &GraphPattern) -> bool {
     let survey = Survey::of_expression(condition);
-    !survey.has_exists && !survey.is_volatile && survey.mentions.is_subset(&survey::certain(group))
+    !survey.has_exists && !survey.is_volatile && survey.mentions.is_subset(&algebra::certain_variables(group))
 }
 
 fn draft_of(leaf: Leaf, place: &Place) -> Draft {

@@ -24,7 +24,8 @@ use super::draft::{Body, Draft};
 use super::fragment::{Fragment, Needs};
 use super::sameness::Sameness;
 use super::scope::Scope;
-use super::survey::{self, Survey};
+use super::algebra::{self, put_operands, take_operands};
+use super::survey::Survey;
 use crate::cpu;
 use crate::engine::{GRAPH_COLUMN, Suppliers, as_constant};
 use crate::error::Result;
@@ -213,7 +214,7 @@ impl Divider {
             &mut pattern,
             [self.settle(left, &left_place), self.settle(right, &right_place)],
         );
-        self.localise_existences(survey::existences(&mut pattern), &visible, place)?;
+        self.localise_exists_patterns(algebra::exists_patterns(&mut pattern), &visible, place)?;
         Ok(Piece::Local(pattern))
     }
 
@@ -253,7 +254,7 @@ impl Divider {
         if let GraphPattern::Extend { variable, .. } = &pattern {
             self.respell_computed(variable, place);
         }
-        self.localise_existences(survey::existences(&mut pattern), &visible, place)?;
+        self.localise_exists_patterns(algebra::exists_patterns(&mut pattern), &visible, place)?;
         Ok(Piece::Local(pattern))
     }
 
@@ -268,7 +269,7 @@ impl Divider {
     }
 
     /// For the patterns of EXISTS in expressions over solutions with the `visible` variables.
-    fn localise_existences(
+    fn localise_exists_patterns(
         &mut self,
         patterns: Vec<&mut GraphPattern>,
         visible: &[Variable],
@@ -292,22 +293,10 @@ fn can_unite(left: &Draft, right: &Draft, place: &Place) -> bool {
     let mut union = GraphPattern::Union { left: first, right: second };
     // Each source gets both branches, so one that holds nothing for a branch must find nothing.
     let needs_a_triple =
-        |draft: &Draft| draft.is_basic() || survey::always_reads(&draft.body.pattern());
+        |draft: &Draft| draft.is_basic() || algebra::always_reads(&draft.body.pattern());
     [left, right]
         .into_iter()
         .all(|draft| needs_a_triple(draft) && place.can_extend(draft, &mut union))
-}
-
-/// Leaves empty patterns in their places.
-fn take_operands<const N: usize>(pattern: &mut GraphPattern) -> [GraphPattern; N] {
-    let mut operands = walk::children(pattern).into_iter();
-    std::array::from_fn(|_| operands.next().map(take).unwrap_or_default())
-}
-
-fn put_operands<const N: usize>(pattern: &mut GraphPattern, operands: [GraphPattern; N]) {
-    for (child, operand) in walk::children(pattern).into_iter().zip(operands) {
-        *child = operand;
-    }
 }
 
 /// Gives the literals of VALUES the spellings that they are joined by.

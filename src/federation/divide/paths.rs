@@ -8,7 +8,7 @@ use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 use super::graphs::graph_names;
 use super::{Divider, Piece, Place};
 use crate::error::Result;
-use crate::federation::draft;
+use crate::federation::algebra;
 use crate::federation::path::Walk;
 use crate::federation::sameness::PATH_PREFIX;
 
@@ -36,7 +36,10 @@ impl Divider {
             Path::Reverse(inner) => between(&object, *inner, &subject),
             Path::Sequence(first, second) => {
                 let middle = self.make_variable(PATH_PREFIX).into();
-                draft::join(between(&subject, *first, &middle), between(&middle, *second, &object))
+                algebra::join(
+                    between(&subject, *first, &middle),
+                    between(&middle, *second, &object),
+                )
             }
             Path::Alternative(left, right) => {
                 let [left, right] =

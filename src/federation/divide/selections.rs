@@ -7,7 +7,8 @@ use spargebra::algebra::{Expression, GraphPattern, OrderExpression};
 use super::{Divider, Place};
 use crate::error::Result;
 use crate::federation::fragment::SortVariable;
-use crate::federation::survey::{self, Survey};
+use crate::federation::algebra;
+use crate::federation::survey::Survey;
 use crate::sparql::walk;
 
 impl Divider {
@@ -47,8 +48,8 @@ impl Divider {
             for value in &values {
                 place.needs.variables.extend(Survey::of_expression(value).mentions);
             }
-            self.localise_existences(
-                survey::existences_in(values),
+            self.localise_exists_patterns(
+                algebra::exists_patterns_in(values),
                 &walk::in_scope(inner),
                 &place,
             )?;

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::federation::fragment::Fragment;
 use crate::federation::local::Nested;
 use crate::federation::silent::Silent;
-use crate::federation::{correlated, survey};
+use crate::federation::{algebra, correlated};
 use crate::sparql::walk;
 
 impl Divider {
@@ -43,7 +43,7 @@ impl Divider {
         inside.needs.variables.extend(inside.outer.drain());
         inside.needs.order.clear();
         let columns = walk::in_scope(&inner);
-        let certain = survey::certain(&inner);
+        let certain = algebra::certain_variables(&inner);
         let mut own = Self::default();
         let block: Arc<dyn Supplier> = match own.divide(inner, &inside)? {
             Piece::Draft(draft) => {

@@ -16,7 +16,8 @@ use crate::federation::path;
 use crate::federation::scope::Scope;
 use crate::federation::session::Author;
 use crate::federation::source::Source;
-use crate::federation::survey::{self, Survey};
+use crate::federation::algebra;
+use crate::federation::survey::Survey;
 
 /// `None` unless one source has all that the pattern can match, and can be trusted with it.
 pub fn draft(pattern: &mut GraphPattern, place: &Place) -> Option<Draft> {
@@ -94,7 +95,7 @@ fn estimate(pattern: &GraphPattern, graph: Option<&NamedNodePattern>, scope: &Sc
             leaves.map(matches).min().unwrap_or(1)
         }
         P::Path { subject, object, .. }
-            if survey::variable(subject).and(survey::variable(object)).is_none() =>
+            if algebra::variable(subject).and(algebra::variable(object)).is_none() =>
         {
             path::REACH
         }

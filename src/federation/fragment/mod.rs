@@ -5,7 +5,6 @@ mod ranking;
 mod reading;
 mod requests;
 
-use crate::text::one_line;
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -17,11 +16,12 @@ use spargebra::algebra::{AggregateExpression, Expression, GraphPattern};
 use super::draft::{Body, Draft, FILTER_DIVISOR};
 use super::leaf::Contents;
 use super::scope::Scope;
-use super::survey::{self, Survey};
+use super::algebra::{self, is_subquery};
+use super::survey::Survey;
 use crate::dataset::{Range, Summary};
 use crate::engine::{Column, Demand, FanOut, Pace, Profile, Supplier, Supply};
-use crate::sparql::Printer;
-use crate::sparql::walk;
+use crate::sparql::{Printer, walk};
+use crate::text::one_line;
 
 /// This many rows cost less than the round trip that waiting for keys would add.
 const FEW_ROWS: u64 = 200;
@@ -95,9 +95,9 @@ impl Fragment {
         let mut resources = HashSet::new();
         let mut subjects = HashSet::new();
         for leaf in Contents::of(&mut pattern).leaves {
-            subjects.extend(survey::variable(&leaf.triple.subject).cloned());
+            subjects.extend(algebra::variable(&leaf.triple.subject).cloned());
             if draft.is_basic() {
-                let object = survey::variable(&leaf.triple.object);
+                let object = algebra::variable(&leaf.triple.object);
                 let others = walk::in_scope(&leaf.pattern());
                 resources.extend(others.into_iter().filter(|name| Some(name) != object));
             }
@@ -235,18 +235,6 @@ fn is_uniform(draft: &Draft, variable: &Variable) -> bool {
         }
     }
     all.is_uniform()
-}
-
-fn is_subquery(pattern: &GraphPattern) -> bool {
-    use GraphPattern as P;
-    matches!(
-        pattern,
-        P::Slice { .. }
-            | P::Distinct { .. }
-            | P::Reduced { .. }
-            | P::Project { .. }
-            | P::OrderBy { .. }
-    )
 }
 
 fn is_ordered(pattern: &GraphPattern) -> bool {

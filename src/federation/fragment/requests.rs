@@ -7,13 +7,13 @@ use oxrdf::{Term, Variable};
 use spargebra::algebra::{GraphPattern, OrderExpression};
 
 use super::keys::Restriction;
-use super::{FEW_ROWS, Fragment, is_subquery};
+use super::{FEW_ROWS, Fragment};
 use crate::dataset::{Class, Summary};
 use crate::federation::draft::{Body, Holder};
 use crate::federation::request::Request;
-use crate::federation::survey::{self, Survey};
-use crate::sparql::walk;
-use crate::sparql::{Printer, Select};
+use crate::federation::algebra::{self, is_subquery};
+use crate::federation::survey::Survey;
+use crate::sparql::{Printer, Select, walk};
 
 /// The values that can matter of one variable, by their classes.
 struct Domain<'a> {
@@ -215,6 +215,6 @@ fn opens_with(pattern: &GraphPattern, variable: &Variable) -> bool {
         | P::Minus { left: first, .. }
         | P::Filter { inner: first, .. }
         | P::Extend { inner: first, .. } => opens_with(first, variable),
-        _ => survey::certain(pattern).contains(variable),
+        _ => algebra::certain_variables(pattern).contains(variable),
     }
 }

@@ -15,12 +15,11 @@ use spargebra::term::{NamedNodePattern, TermPattern};
 use super::local::{self, Solutions};
 use super::sameness::Sameness;
 use super::scope::Scope;
-use super::survey;
+use super::algebra::{self, has_empty_step};
 use crate::dataset::Summary;
 use crate::engine::{Column, Demand, FanOut, Profile, Supplier, Suppliers, Supply, as_constant};
 use crate::error::Result;
-use crate::sparql::Printer;
-use crate::sparql::walk;
+use crate::sparql::{Printer, walk};
 use trail::PRESENCE;
 pub use trail::{Steps, Trail};
 
@@ -49,7 +48,7 @@ impl Walk {
     ) -> Self {
         let mut columns = Vec::new();
         for (end, fan_out) in ends.iter().zip([FanOut::Narrow, FanOut::Wide]) {
-            let variable = survey::variable(end).cloned();
+            let variable = algebra::variable(end).cloned();
             columns.extend(variable.map(|variable| Column {
                 variable,
                 is_certain: true,
@@ -98,7 +97,7 @@ impl Walk {
         }
         let trail = Trail::new(&self.steps);
         trail.follow(&self.path, starts.as_deref(), is_forward).await?;
-        let has_constant_end = ends.iter().any(|end| survey::variable(end).is_none());
+        let has_constant_end = ends.iter().any(|end| algebra::variable(end).is_none());
         let is_reflexive =
             has_constant_end && matches!(self.path, Path::ZeroOrMore(_) | Path::ZeroOrOne(_));
         if has_empty_step(&self.path) && !is_reflexive {
@@ -110,7 +109,7 @@ impl Walk {
             trail.note_graphs(names.clone()).await?;
         }
 
-        let start = survey::variable(&ends[usize::from(!is_forward)]).cloned();
+        let start = algebra::variable(&ends[usize::from(!is_forward)]).cloned();
         let [subject, object] = ends;
         let mut pattern =
             GraphPattern::Path { subject, path: without_presence(&self.path), object };
@@ -120,7 +119,7 @@ impl Walk {
         if let Some((variable, starts)) = start.zip(starts) {
             let bindings =
                 starts.iter().unique().map(|start| vec![Some(as_constant(start))]).collect();
-            pattern = super::draft::join(
+            pattern = algebra::join(
                 GraphPattern::Values { variables: vec![variable], bindings },
                 pattern,
             );
@@ -150,21 +149,11 @@ impl Supplier for Walk {
         let is_forward = subjects.is_some() || objects.is_none();
         let starts = subjects.or(objects);
         let is_lasting =
-            starts.is_none() || survey::variable(&self.ends[usize::from(!is_forward)]).is_none();
+            starts.is_none() || algebra::variable(&self.ends[usize::from(!is_forward)]).is_none();
         Supply {
             is_lasting,
             chunks: local::in_chunks(async move { self.solve(is_forward, starts).await }),
         }
-    }
-}
-
-/// Whether some part of it leads from a node to itself without a triple.
-pub fn has_empty_step(path: &Path) -> bool {
-    match path {
-        Path::NamedNode(_) | Path::NegatedPropertySet(_) => false,
-        Path::ZeroOrMore(_) | Path::ZeroOrOne(_) => true,
-        Path::Reverse(inner) | Path::OneOrMore(inner) => has_empty_step(inner),
-        Path::Sequence(a, b) | Path::Alternative(a, b) => has_empty_step(a) || has_empty_step(b),
     }
 }
 

@@ -1,6 +1,5 @@
 //! Fetches the triples that a path can take from some nodes.
 
-use crate::federation::source::Source;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -20,6 +19,7 @@ use crate::federation::draft::Draft;
 use crate::federation::fragment::{Fragment, Needs};
 use crate::federation::leaf::Leaf;
 use crate::federation::scope::Scope;
+use crate::federation::source::Source;
 use crate::graph::{DEFAULT_GRAPH, Id, Quads};
 use crate::sparql::walk;
 

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::federation::draft::Draft;
 use crate::federation::leaf::Leaf;
 use crate::federation::scope::Scope;
-use crate::federation::survey;
+use crate::federation::algebra;
 use crate::sparql::walk;
 
 /// The triple patterns that are counted or summed by themselves.
@@ -23,7 +23,7 @@ pub fn counted_leaves(pattern: &mut GraphPattern) -> Vec<Leaf> {
     match pattern {
         P::Group { inner, aggregates, .. } => {
             let is_counted =
-                aggregates.iter().any(|(_, aggregate)| !survey::ignores_repeats(aggregate));
+                aggregates.iter().any(|(_, aggregate)| !algebra::ignores_repeats(aggregate));
             match &**inner {
                 P::Bgp { patterns } if is_counted && let [triple] = &patterns[..] => {
                     vec![Leaf { triple: triple.clone(), graph: None }]

@@ -6,12 +6,13 @@ use spargebra::term::NamedNodePattern;
 
 use super::conjunction::is_conjunction;
 use super::repeats::always_bound;
-use crate::federation::survey::{self, Survey};
+use crate::federation::algebra;
+use crate::federation::survey::Survey;
 
 pub fn can_move_inside(name: &NamedNodePattern, inner: &mut GraphPattern) -> bool {
     match name {
         // Without a triple, the pattern would test whether the graph is there.
-        NamedNodePattern::NamedNode(_) => survey::always_reads(inner) || binds_graph(inner),
+        NamedNodePattern::NamedNode(_) => algebra::always_reads(inner) || binds_graph(inner),
         NamedNodePattern::Variable(variable) => binds_graph(inner) && is_unseen(variable, inner),
     }
 }
@@ -24,7 +25,7 @@ fn is_unseen(variable: &Variable, inner: &mut GraphPattern) -> bool {
 /// Whether each solution, and each part that it is compared with, would bind the graph's variable.
 fn binds_graph(pattern: &mut GraphPattern) -> bool {
     use GraphPattern as P;
-    if !survey::existences(pattern).into_iter().all(binds_graph) {
+    if !algebra::exists_patterns(pattern).into_iter().all(binds_graph) {
         return false;
     }
     match pattern {

@@ -23,10 +23,10 @@ mod ways;
 use std::collections::{BTreeMap, BTreeSet};
 
 use spargebra::Query;
-use spargebra::term::TermPattern;
 
 use super::reads::Reads;
 use crate::dataset::Derived;
+use crate::federation::algebra::has_blank_node;
 use crate::sparql::{CheckedQuery, Printer, name_blank_nodes, walk};
 use layout::Layout;
 use patterns::{Repeats, Rewriter};
@@ -122,13 +122,10 @@ fn note_omissions(query: &Query, schemas: &Schemas, notes: &mut Notes) {
 }
 
 fn repeats_in(query: &Query) -> Repeats {
-    let is_blank = |term: &TermPattern| matches!(term, TermPattern::BlankNode(_));
     let do_count = match query {
         Query::Select { .. } => true,
         // Each solution gets blank nodes of its own.
-        Query::Construct { template, .. } => {
-            template.iter().any(|triple| is_blank(&triple.subject) || is_blank(&triple.object))
-        }
+        Query::Construct { template, .. } => template.iter().any(has_blank_node),
         Query::Ask { .. } | Query::Describe { .. } => false,
     };
     if do_count { Repeats::Count } else { Repeats::DoNotCount }

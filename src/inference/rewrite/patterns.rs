@@ -12,7 +12,7 @@ use super::conjunction::{is_conjunction, rewrite_conjunction};
 use super::graphs::can_move_inside;
 use super::repeats::{always_bound, has_no_repeats, is_volatile, number_alternatives};
 use super::scope::{Notes, Scope, Target};
-use crate::federation::survey;
+use crate::federation::algebra;
 use crate::sparql::walk;
 
 /// Whether it matters how often a pattern gives each solution.
@@ -61,7 +61,7 @@ impl<'a> Rewriter<'a> {
         if is_volatile(pattern) {
             repeats = Repeats::Count;
         }
-        self.existences(pattern, scope)?;
+        self.rewrite_exists_patterns(pattern, scope)?;
         match pattern {
             P::Join { left, right } => {
                 let after_left = expecting(scope, left);
@@ -100,7 +100,7 @@ impl<'a> Rewriter<'a> {
                 self.rewrite(inner, scope, Repeats::DoNotCount).and(Some(false))
             }
             P::Group { inner, aggregates, .. } => {
-                let is_free = aggregates.iter().all(|(_, own)| survey::ignores_repeats(own));
+                let is_free = aggregates.iter().all(|(_, own)| algebra::ignores_repeats(own));
                 let repeats = if is_free { Repeats::DoNotCount } else { Repeats::Count };
                 self.rewrite(inner, &scope.apart(), repeats).and(Some(false))
             }
@@ -128,8 +128,8 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Rewrites the EXISTS in a pattern's own expressions, which see its children's variables.
-    fn existences(&mut self, pattern: &mut GraphPattern, scope: &Scope<'a>) -> Option<()> {
-        if survey::existences(pattern).is_empty() {
+    fn rewrite_exists_patterns(&mut self, pattern: &mut GraphPattern, scope: &Scope<'a>) -> Option<()> {
+        if algebra::exists_patterns(pattern).is_empty() {
             return Some(());
         }
         let mut inside = Scope { named: HashSet::new(), is_in_exists: true, ..scope.clone() };
@@ -138,8 +138,8 @@ impl<'a> Rewriter<'a> {
             inside.given.extend(always_bound(child));
         }
         inside.given.extend(scope.graph_variable());
-        for existence in survey::existences(pattern) {
-            self.rewrite(existence, &inside, Repeats::DoNotCount)?;
+        for tested in algebra::exists_patterns(pattern) {
+            self.rewrite(tested, &inside, Repeats::DoNotCount)?;
         }
         Some(())
     }

@@ -13,7 +13,8 @@ use spargebra::algebra::{Expression, GraphPattern};
 
 use super::build::extended;
 use super::scope::Notes;
-use crate::federation::survey::{self, Survey};
+use crate::federation::algebra;
+use crate::federation::survey::Survey;
 use crate::sparql::walk;
 
 /// Whether no two of its solutions are the same, once [`number_alternatives`] has been applied.
@@ -95,6 +96,6 @@ pub fn always_bound(pattern: &GraphPattern) -> HashSet<Variable> {
         P::LeftJoin { left: inner, .. } | P::Filter { inner, .. } | P::Extend { inner, .. } => {
             always_bound(inner)
         }
-        _ => survey::certain(pattern),
+        _ => algebra::certain_variables(pattern),
     }
 }

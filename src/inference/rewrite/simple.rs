@@ -5,13 +5,13 @@
 
 use spargebra::algebra::GraphPattern;
 
-use crate::federation::survey;
+use crate::federation::algebra;
 
 /// Whether it only selects from, groups or sorts a UNION of triple patterns, and looks up further
 /// triples for the distinct solutions of that.
 pub fn is_simple(pattern: &mut GraphPattern) -> bool {
     use GraphPattern as P;
-    if !survey::existences(pattern).is_empty() {
+    if !algebra::exists_patterns(pattern).is_empty() {
         return false;
     }
     match pattern {
@@ -54,7 +54,7 @@ fn is_union_of_triples(pattern: &mut GraphPattern) -> bool {
 /// Whether it is a join of triple patterns, perhaps for each value in a list.
 fn matches_triples(pattern: &mut GraphPattern) -> bool {
     use GraphPattern as P;
-    if !survey::existences(pattern).is_empty() {
+    if !algebra::exists_patterns(pattern).is_empty() {
         return false;
     }
     match pattern {
