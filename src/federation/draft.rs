@@ -104,6 +104,11 @@ impl Draft {
         matches!(self.body, Body::Basic { .. })
     }
 
+    /// Whether one of its sources is loose with types, as Virtuoso is.
+    pub fn has_loose_source(&self) -> bool {
+        self.holders.iter().any(|holder| holder.source.dialect().is_loose_with_types)
+    }
+
     /// Whether all its sources can be trusted with more than a basic pattern.
     pub fn can_compose(&self, scope: &Scope) -> bool {
         let is_sound = |source: &Source| {

@@ -9,9 +9,9 @@ use spargebra::algebra::{
 
 use super::{Divider, Piece, Place};
 use crate::error::Result;
+use crate::federation::algebra::{self, put_operands};
 use crate::federation::draft::Draft;
 use crate::federation::fragment::{Fragment, Grouping};
-use crate::federation::algebra::{self, put_operands};
 use crate::federation::survey::Survey;
 use crate::sparql::walk;
 
@@ -90,7 +90,6 @@ impl Divider {
         aggregates: &Aggregates,
         place: &Place,
     ) -> Option<Split> {
-        use AggregateFunction as F;
         let mut pattern = draft.body.pattern();
         let is_correlated = !Survey::of(&mut pattern).mentions.is_disjoint(&place.outer);
         if draft.is_sealed
@@ -100,81 +99,82 @@ impl Divider {
         {
             return None;
         }
-        // Virtuoso skips or coerces what cannot be added, and orders IRIs by their numbers.
-        let only_counts =
-            draft.holders.iter().any(|holder| holder.source.dialect().is_loose_with_types);
         let visible = walk::in_scope(&pattern);
         let mut split = Split::default();
         split.partial.keys.extend(keys.iter().filter(|key| visible.contains(key)).cloned());
         for (target, aggregate) in aggregates {
-            let (function, variable, is_distinct) = match aggregate {
-                AggregateExpression::CountSolutions { distinct: false } => {
-                    self.add_stages(&mut split, aggregate.clone(), F::Sum, target.clone());
-                    continue;
-                }
-                AggregateExpression::FunctionCall {
-                    name,
-                    expr: Expression::Variable(variable),
-                    distinct,
-                } if visible.contains(variable) => (name, variable, *distinct),
-                _ => return None,
-            };
-            let of_variable = |function| call(function, variable);
-            match function {
-                F::Count if !is_distinct => {
-                    self.add_stages(&mut split, aggregate.clone(), F::Sum, target.clone())
-                }
-                F::Count | F::Sum | F::Avg | F::GroupConcat { .. } if is_distinct => {
-                    if !split.partial.keys.contains(variable) {
-                        split.partial.keys.push(variable.clone());
-                    }
-                    split.combined.push((target.clone(), aggregate.clone()));
-                }
-                _ if only_counts || !draft.certain.contains(variable) => return None,
-                F::Sum | F::Sample => {
-                    self.add_stages(
-                        &mut split,
-                        of_variable(function.clone()),
-                        function.clone(),
-                        target.clone(),
-                    );
-                }
-                F::Min | F::Max => {
-                    // Stores agree on the order only within one datatype and language.
-                    for kind in [Function::Datatype, Function::Lang] {
-                        let key = self.make_variable("-kind");
-                        let value = Expression::FunctionCall(kind, vec![variable.clone().into()]);
-                        split.partial.keys.push(key.clone());
-                        split.partial.bindings.push((key, value));
-                    }
-                    self.add_stages(
-                        &mut split,
-                        of_variable(function.clone()),
-                        function.clone(),
-                        target.clone(),
-                    );
-                }
-                F::Avg => {
-                    let [sum, count] = ["-sum", "-count"].map(|name| self.make_variable(name));
-                    self.add_stages(&mut split, of_variable(F::Sum), F::Sum, sum.clone());
-                    self.add_stages(&mut split, of_variable(F::Count), F::Sum, count.clone());
-                    split.derived.push((target.clone(), average(sum, count)));
-                }
-                _ => return None,
-            }
+            self.add_aggregate(&mut split, target, aggregate, draft, &visible)?;
         }
         if split.partial.aggregates.is_empty() { None } else { Some(split) }
     }
 
+    /// Adds what it takes to compute one aggregate. `None` if the sources cannot do their part.
+    fn add_aggregate(
+        &mut self,
+        split: &mut Split,
+        target: &Variable,
+        aggregate: &AggregateExpression,
+        draft: &Draft,
+        visible: &[Variable],
+    ) -> Option<()> {
+        use AggregateFunction as F;
+        let (function, variable, is_distinct) = match aggregate {
+            AggregateExpression::CountSolutions { distinct: false } => {
+                self.add_stages(split, aggregate.clone(), F::Sum, target);
+                return Some(());
+            }
+            AggregateExpression::FunctionCall {
+                name,
+                expr: Expression::Variable(variable),
+                distinct,
+            } if visible.contains(variable) => (name, variable, *distinct),
+            _ => return None,
+        };
+        // Virtuoso skips or coerces what cannot be added, and orders IRIs by their numbers.
+        let only_counts = draft.has_loose_source();
+        match function {
+            F::Count if !is_distinct => self.add_stages(split, aggregate.clone(), F::Sum, target),
+            F::Count | F::Sum | F::Avg | F::GroupConcat { .. } if is_distinct => {
+                if !split.partial.keys.contains(variable) {
+                    split.partial.keys.push(variable.clone());
+                }
+                split.combined.push((target.clone(), aggregate.clone()));
+            }
+            _ if only_counts || !draft.certain.contains(variable) => return None,
+            F::Sum | F::Sample => {
+                self.add_stages(split, call(function.clone(), variable), function.clone(), target);
+            }
+            F::Min | F::Max => {
+                // Stores agree on the order only within one datatype and language.
+                for kind in [Function::Datatype, Function::Lang] {
+                    let key = self.make_variable("-kind");
+                    let value = Expression::FunctionCall(kind, vec![variable.clone().into()]);
+                    split.partial.keys.push(key.clone());
+                    split.partial.bindings.push((key, value));
+                }
+                self.add_stages(split, call(function.clone(), variable), function.clone(), target);
+            }
+            F::Avg => {
+                let [sum, count] = ["-sum", "-count"].map(|name| self.make_variable(name));
+                self.add_stages(split, call(F::Sum, variable), F::Sum, &sum);
+                self.add_stages(split, call(F::Count, variable), F::Sum, &count);
+                split.derived.push((target.clone(), average(sum, count)));
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Each source computes `partial`, and the engine gives `target` the `combined` value of those.
     fn add_stages(
         &mut self,
         split: &mut Split,
         partial: AggregateExpression,
         combined: AggregateFunction,
-        target: Variable,
+        target: &Variable,
     ) {
         let part = self.make_variable("-part");
-        split.combined.push((target, call(combined, &part)));
+        split.combined.push((target.clone(), call(combined, &part)));
         split.partial.aggregates.push((part, partial));
     }
 }

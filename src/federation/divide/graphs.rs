@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use oxrdf::NamedNode;
 use spargebra::algebra::GraphPattern;
 use spargebra::term::NamedNodePattern;
 
 use super::joins::is_basic;
 use super::{Divider, Piece, Place};
-use crate::engine::{GRAPH_COLUMN, Supplier};
+use crate::engine::{GRAPH_COLUMN, Supplier, Suppliers};
 use crate::error::Result;
 use crate::federation::algebra;
 use crate::federation::draft::Draft;
@@ -49,11 +50,13 @@ impl Divider {
 /// Each named graph once or, for a constant, one empty row if that graph exists.
 pub fn graph_names(scope: &Arc<Scope>, name: NamedNodePattern) -> Arc<dyn Supplier> {
     let column = GRAPH_COLUMN.into_owned();
-    let mut divider = Divider::default();
+    let mut suppliers = Suppliers::default();
     let names = match scope.from.as_ref().and_then(|from| from.named.as_ref()) {
         Some(listed) => {
-            let is_wanted =
-                |graph: &&_| !matches!(&name, NamedNodePattern::NamedNode(own) if own != *graph);
+            let is_wanted = |graph: &&NamedNode| match &name {
+                NamedNodePattern::NamedNode(own) => own == *graph,
+                NamedNodePattern::Variable(_) => true,
+            };
             let rows =
                 listed.iter().filter(is_wanted).map(|graph| vec![Some(graph.clone().into())]);
             GraphPattern::Values { variables: vec![column.clone()], bindings: rows.collect() }
@@ -65,7 +68,7 @@ pub fn graph_names(scope: &Arc<Scope>, name: NamedNodePattern) -> Arc<dyn Suppli
                 ..Needs::default()
             };
             let draft = Draft::of_leaf(scope, Leaf::step(None, Some(name.clone())));
-            divider.suppliers.add(Arc::new(Fragment::new(scope, draft, &needs, None)))
+            suppliers.add(Arc::new(Fragment::new(scope, draft, &needs, None)))
         }
     };
     let variables =
@@ -73,5 +76,5 @@ pub fn graph_names(scope: &Arc<Scope>, name: NamedNodePattern) -> Arc<dyn Suppli
     let projected = GraphPattern::Project { inner: Box::new(names), variables: variables.clone() };
     let distinct = GraphPattern::Distinct { inner: Box::new(projected) };
     let certain = variables.iter().cloned().collect();
-    Arc::new(Nested::new(scope, distinct, divider.suppliers, variables, &certain))
+    Arc::new(Nested::new(scope, distinct, suppliers, variables, &certain))
 }

@@ -1,6 +1,5 @@
 //! Joins with their filters. Parts that can meet only within a source go there together.
 
-use std::collections::HashSet;
 use std::mem::take;
 
 use itertools::Itertools;
@@ -11,9 +10,9 @@ use spargebra::term::NamedNodePattern;
 use super::{Divider, Piece, Place};
 use crate::cpu;
 use crate::error::Result;
+use crate::federation::algebra;
 use crate::federation::draft::{Body, Draft};
 use crate::federation::leaf::Leaf;
-use crate::federation::algebra;
 use crate::federation::survey::Survey;
 use crate::sparql::walk;
 
@@ -26,25 +25,20 @@ struct Operands {
 }
 
 impl Divider {
-    pub(super) fn join(&mut self, mut pattern: GraphPattern, place: &Place) -> Result<Piece> {
+    pub(super) fn join(&mut self, pattern: GraphPattern, place: &Place) -> Result<Piece> {
         let visible = walk::in_scope(&pattern);
-        let mut operands = Operands::default();
-        while let GraphPattern::Filter { expr, inner } = pattern {
-            operands.conditions.extend(walk::conjuncts(&expr).into_iter().cloned());
-            pattern = *inner;
-        }
-        operands.add(pattern, place.graph.as_ref());
-        let Operands { leaves, mut others, mut conditions } = operands;
+        let Operands { leaves, mut others, mut conditions } =
+            Operands::of(pattern, place.graph.as_ref());
 
-        let mut mentions: Vec<_> =
+        let other_mentions: Vec<_> =
             others.iter_mut().map(|other| Survey::of(other).mentions).collect();
-        let mut local_mentions = Vec::new();
-        let own_mentions = mentions.clone();
+        let mut mentions = other_mentions.clone();
         mentions.extend(leaves.iter().map(|leaf| Survey::of(&mut leaf.pattern()).mentions));
-        let inner_place = place.among(&mentions, &conditions);
+        let inner_place = place.for_operands(&mentions, &conditions);
         let mut drafts: Vec<_> = leaves.into_iter().map(|leaf| draft_of(leaf, place)).collect();
         let mut locals = Vec::new();
-        for (other, mentions) in others.into_iter().zip(own_mentions) {
+        let mut local_mentions = Vec::new();
+        for (other, mentions) in others.into_iter().zip(other_mentions) {
             match self.divide(other, &inner_place)? {
                 Piece::Draft(draft) if !draft.is_sealed => drafts.push(draft),
                 piece => {
@@ -79,14 +73,10 @@ impl Divider {
 
         local_mentions
             .extend(drafts.iter().map(|draft| Survey::of(&mut draft.body.pattern()).mentions));
-        let place = place.among(&local_mentions, &kept);
+        let place = place.for_operands(&local_mentions, &kept);
         locals.extend(drafts.into_iter().map(|draft| self.settle(Piece::Draft(draft), &place)));
         let joined = locals.into_iter().reduce(algebra::join).unwrap_or_default();
-        let and = |a, b| Expression::And(Box::new(a), Box::new(b));
-        Ok(Piece::Local(match local_conditions.into_iter().reduce(and) {
-            Some(expr) => GraphPattern::Filter { expr, inner: Box::new(joined) },
-            None => joined,
-        }))
+        Ok(Piece::Local(filtered(joined, local_conditions)))
     }
 
     /// The condition for the engine. `None` for an EXISTS that has gone along with a draft.
@@ -111,12 +101,11 @@ impl Divider {
             {
                 let shared = &tested.certain & &inner_place.outer;
                 for draft in drafts.iter_mut().filter(|draft| shared.is_subset(&draft.certain)) {
-                    let filter =
-                        |expr| GraphPattern::Filter { expr, inner: Box::new(draft.body.pattern()) };
                     // A graph that is named further out is written into each leaf.
                     let mut sent = written.clone();
                     *algebra::exists_patterns_in(vec![&mut sent]).remove(0) = tested.body.pattern();
-                    let mut filtered = filter(sent);
+                    let inner = Box::new(draft.body.pattern());
+                    let mut filtered = GraphPattern::Filter { expr: sent, inner };
                     if draft.is_local_with(tested) && place.can_extend(draft, &mut filtered) {
                         draft.body = Body::Composite(filtered);
                         return Ok(None);
@@ -129,19 +118,17 @@ impl Divider {
     }
 }
 
-impl Place {
-    /// For the operands of a join, which mention these variables.
-    fn among(&self, mentions: &[HashSet<Variable>], conditions: &[Expression]) -> Self {
-        let shared = mentions.iter().flatten().duplicates().cloned();
-        let tested =
-            conditions.iter().flat_map(|condition| Survey::of_expression(condition).mentions);
-        let mut place = self.beside(shared.chain(tested));
-        place.add_hints(conditions);
-        place
-    }
-}
-
 impl Operands {
+    fn of(mut pattern: GraphPattern, graph: Option<&NamedNodePattern>) -> Self {
+        let mut operands = Self::default();
+        while let GraphPattern::Filter { expr, inner } = pattern {
+            operands.conditions.extend(walk::conjuncts(&expr).into_iter().cloned());
+            pattern = *inner;
+        }
+        operands.add(pattern, graph);
+        operands
+    }
+
     fn add(&mut self, pattern: GraphPattern, graph: Option<&NamedNodePattern>) {
         match pattern {
             GraphPattern::Join { left, right } => {
@@ -164,6 +151,15 @@ impl Operands {
     }
 }
 
+/// The pattern under one FILTER with all the conditions, if there are any.
+fn filtered(pattern: GraphPattern, conditions: Vec<Expression>) -> GraphPattern {
+    let and = |left, right| Expression::And(Box::new(left), Box::new(right));
+    match conditions.into_iter().reduce(and) {
+        Some(expr) => GraphPattern::Filter { expr, inner: Box::new(pattern) },
+        None => pattern,
+    }
+}
+
 /// Whether it is only triple patterns, with conditions on their own variables.
 pub fn is_basic(pattern: &GraphPattern) -> bool {
     match pattern {
@@ -177,9 +173,12 @@ pub fn is_basic(pattern: &GraphPattern) -> bool {
 /// Whether a condition means the same outside the group that it is written in.
 fn is_self_contained(condition: &Expression, group: &GraphPattern) -> bool {
     let survey = Survey::of_expression(condition);
-    !survey.has_exists && !survey.is_volatile && survey.mentions.is_subset(&algebra::certain_variables(group))
+    !survey.has_exists
+        && !survey.is_volatile
+        && survey.mentions.is_subset(&algebra::certain_variables(group))
 }
 
+/// Notes the first leaf that no source has a match for, so that the answer can name it.
 fn draft_of(leaf: Leaf, place: &Place) -> Draft {
     let shown = leaf.triple.to_string();
     let draft = Draft::of_leaf(&place.scope, leaf);
@@ -208,6 +207,7 @@ fn drop_unmatched_holders(drafts: &mut [Draft]) -> Result<()> {
     Ok(())
 }
 
+/// Joins the drafts that share a variable and can meet only within a source.
 fn merge(drafts: Vec<Draft>, place: &Place) -> Result<Vec<Draft>> {
     let can_join = |a: &Draft, b: &Draft| {
         let are_sound = (a.is_basic() && b.is_basic())
@@ -233,7 +233,7 @@ fn send_along(condition: &Expression, drafts: &mut [Draft]) -> bool {
     }
     let mut is_sent = false;
     for draft in drafts.iter_mut().filter(|draft| survey.mentions.is_subset(&draft.certain)) {
-        if !draft.holders.iter().any(|holder| holder.source.dialect().is_loose_with_types) {
+        if !draft.has_loose_source() {
             draft.filter(condition.clone());
             is_sent = true;
         }

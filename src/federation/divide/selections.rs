@@ -6,8 +6,8 @@ use spargebra::algebra::{Expression, GraphPattern, OrderExpression};
 
 use super::{Divider, Place};
 use crate::error::Result;
-use crate::federation::fragment::SortVariable;
 use crate::federation::algebra;
+use crate::federation::fragment::SortVariable;
 use crate::federation::survey::Survey;
 use crate::sparql::walk;
 
@@ -42,17 +42,13 @@ impl Divider {
             if is_limited {
                 place.needs.order = keys.iter().map_while(sort_variable).collect();
             }
-            let values =
-                keys.iter_mut().map(|(OrderExpression::Asc(key) | OrderExpression::Desc(key))| key);
-            let values: Vec<_> = values.collect();
-            for value in &values {
+            let mut values = Vec::new();
+            for OrderExpression::Asc(value) | OrderExpression::Desc(value) in keys {
                 place.needs.variables.extend(Survey::of_expression(value).mentions);
+                values.push(value);
             }
-            self.localise_exists_patterns(
-                algebra::exists_patterns_in(values),
-                &walk::in_scope(inner),
-                &place,
-            )?;
+            let visible = walk::in_scope(inner);
+            self.localise_exists_patterns(algebra::exists_patterns_in(values), &visible, &place)?;
             pattern = inner;
         }
         *pattern = self.localise(take(pattern), &place)?;

@@ -10,13 +10,13 @@ use spargebra::term::NamedNodePattern;
 use super::Place;
 use super::joins::is_basic;
 use crate::dataset::Summary;
+use crate::federation::algebra;
 use crate::federation::draft::{Body, Draft, FILTER_DIVISOR, Holder};
 use crate::federation::leaf::{Contents, Leaf};
 use crate::federation::path;
 use crate::federation::scope::Scope;
 use crate::federation::session::Author;
 use crate::federation::source::Source;
-use crate::federation::algebra;
 use crate::federation::survey::Survey;
 
 /// `None` unless one source has all that the pattern can match, and can be trusted with it.
@@ -57,6 +57,8 @@ pub fn is_sent_whole(pattern: &mut GraphPattern, scope: &Scope) -> bool {
     matches!(&scope.sources[..], [only] if can_run(only, &Survey::of(pattern), scope))
 }
 
+/// The one source that has matches of the pattern's leaves. `None` unless each leaf has only that
+/// holder, and it matches each triple once.
 fn sole_holder<'a>(pattern: &mut GraphPattern, scope: &'a Scope) -> Option<&'a Arc<Source>> {
     let mut sole: Option<&Arc<Source>> = None;
     for leaf in Contents::of(pattern).leaves {
@@ -68,6 +70,7 @@ fn sole_holder<'a>(pattern: &mut GraphPattern, scope: &'a Scope) -> Option<&'a A
     sole.filter(|source| !scope.repeats_triples(source))
 }
 
+/// Whether a source can be sent the surveyed pattern as a whole, and has anything to do for it.
 fn can_run(source: &Source, survey: &Survey, scope: &Scope) -> bool {
     let dialect = source.dialect();
     // A service whose IRI has a fragment is no address, but a part of the store that is asked.
@@ -95,7 +98,7 @@ fn estimate(pattern: &GraphPattern, graph: Option<&NamedNodePattern>, scope: &Sc
             leaves.map(matches).min().unwrap_or(1)
         }
         P::Path { subject, object, .. }
-            if algebra::variable(subject).and(algebra::variable(object)).is_none() =>
+            if algebra::variable(subject).is_none() || algebra::variable(object).is_none() =>
         {
             path::REACH
         }
