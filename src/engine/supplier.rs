@@ -94,6 +94,10 @@ pub struct Chunk {
     pub ends_rank: bool,
 }
 
+impl Chunk {
+    pub const MAX_ROWS: usize = 16 << 10;
+}
+
 /// The suppliers of one query. Its algebra has a SERVICE in the place of each.
 #[derive(Clone, Default)]
 pub struct Suppliers {

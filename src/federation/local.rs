@@ -1,4 +1,4 @@
-//! Evaluations inside a join, whose rows a supplier gives.
+//! Runs the engine on a part of a join, so that a supplier can give the rows of that part.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -20,8 +20,6 @@ use crate::engine::{
 use crate::error::Result;
 use crate::graph::{DEFAULT_GRAPH, Quads};
 use crate::rdf::{Item, Row, row_weight};
-
-const CHUNK_ROWS: usize = 16 << 10;
 
 /// A pattern with suppliers of its own, as one supplier.
 pub struct Nested {
@@ -104,6 +102,7 @@ pub async fn solve(
     Ok(solutions)
 }
 
+/// Gives the solutions a chunk at a time, and holds their memory until the last has been taken.
 pub fn in_chunks(
     solve: impl Future<Output = Result<Solutions>> + Send + 'static,
 ) -> BoxStream<'static, Result<Chunk>> {
@@ -111,9 +110,8 @@ pub fn in_chunks(
         let Solutions { rows, memory: _held } = solve.await?;
         let mut rows = rows.into_iter();
         while rows.len() > 0 {
-            emitter
-                .emit(Chunk { rows: rows.by_ref().take(CHUNK_ROWS).collect(), ends_rank: false })
-                .await;
+            let some = rows.by_ref().take(Chunk::MAX_ROWS).collect();
+            emitter.emit(Chunk { rows: some, ends_rank: false }).await;
         }
         Ok(())
     });

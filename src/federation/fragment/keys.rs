@@ -1,5 +1,5 @@
-//! How a store is asked for the values that a variable can have, so that it finds each however it
-//! spells it.
+//! Restricts a sub-query to some values of a variable, in such a way that the store finds them
+//! whichever spelling it keeps.
 
 use oxrdf::vocab::xsd;
 use oxrdf::{Literal, Term, Variable};
@@ -11,9 +11,9 @@ use crate::rdf::{conventional_tag, is_nameable, with_tag};
 use crate::sparql::Printer;
 use crate::store::Dialect;
 
-/// Values in one VALUES clause, and their text. Virtuoso takes 4,000 values, and Jetty a form of
-/// 200 kB.
-const BATCH: usize = 2_000;
+/// The most values in one VALUES clause. Virtuoso takes 4,000.
+const BATCH_VALUES: usize = 2_000;
+/// The most text in one VALUES clause. Jetty takes a form of 200 kB.
 const BATCH_BYTES: usize = 100_000;
 /// Ranges in one FILTER. More integers than this share ranges, and bring some rows that are then
 /// dropped.
@@ -35,7 +35,7 @@ enum Values {
 }
 
 impl Restriction {
-    /// Restrictions that find the values between them, and no solution twice. `None` if one of
+    /// Restrictions that together find all the values, and no solution twice. `None` if one of
     /// the values cannot be asked for.
     pub fn all(
         variable: &Variable,
@@ -89,7 +89,7 @@ fn in_batches(texts: Vec<String>) -> Vec<Vec<String>> {
     for text in texts {
         bytes += text.len();
         match batches.last_mut() {
-            Some(batch) if batch.len() < BATCH && bytes <= BATCH_BYTES => batch.push(text),
+            Some(batch) if batch.len() < BATCH_VALUES && bytes <= BATCH_BYTES => batch.push(text),
             _ => {
                 bytes = text.len();
                 batches.push(vec![text]);
@@ -112,8 +112,8 @@ impl Key {
     /// the store may take for one.
     fn of(term: &Term, known: &Spellings, dialect: &Dialect, may_repeat: bool) -> Option<Self> {
         let literal = match term {
-            Term::NamedNode(iri) => {
-                return is_nameable(iri).then(|| Self::Spellings(vec![iri.to_string()]));
+            Term::NamedNode(iri) if is_nameable(iri) => {
+                return Some(Self::Spellings(vec![iri.to_string()]));
             }
             Term::Literal(literal) => literal,
             _ => return None,
@@ -149,9 +149,10 @@ impl Key {
             _ if dialect.literals == Literals::Canonical => {}
             Value::IntegerLiteral(number) => {
                 let number = i64::from(number);
-                return (-LARGEST_INTEGER..LARGEST_INTEGER)
-                    .contains(&number)
-                    .then_some(Self::Integer(number));
+                if !(-LARGEST_INTEGER..LARGEST_INTEGER).contains(&number) {
+                    return None;
+                }
+                return Some(Self::Integer(number));
             }
             // Without a time zone these have one spelling.
             Value::DateLiteral(date) if date.timezone().is_none() => {}
@@ -162,7 +163,8 @@ impl Key {
     }
 }
 
-/// The literal with its tag as sources have spelt it, and as is the custom.
+/// The literal with its language tag in the other cases that sources have used, and in the
+/// conventional case.
 fn other_cases(known: &Spellings, literal: &Literal, tag: &str) -> Vec<String> {
     let mut tags: Vec<_> =
         known.of_tag(tag).map(str::to_owned).chain([conventional_tag(tag)]).collect();

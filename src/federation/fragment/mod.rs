@@ -13,10 +13,10 @@ use itertools::Itertools;
 use oxrdf::Variable;
 use spargebra::algebra::{AggregateExpression, Expression, GraphPattern};
 
-use super::draft::{Body, Draft, FILTER_DIVISOR};
-use super::leaf::Contents;
-use super::scope::Scope;
 use super::algebra::{self, is_subquery};
+use super::draft::{Body, Draft, FILTER_DIVISOR};
+use super::leaf::{Contents, Leaf};
+use super::scope::Scope;
 use super::survey::Survey;
 use crate::dataset::{Range, Summary};
 use crate::engine::{Column, Demand, FanOut, Pace, Profile, Supplier, Supply};
@@ -92,16 +92,10 @@ impl Fragment {
             None if is_subquery(&pattern) => all.clone(),
             None => all.iter().filter(|name| needs.variables.contains(name)).cloned().collect(),
         };
-        let mut resources = HashSet::new();
-        let mut subjects = HashSet::new();
-        for leaf in Contents::of(&mut pattern).leaves {
-            subjects.extend(algebra::variable(&leaf.triple.subject).cloned());
-            if draft.is_basic() {
-                let object = algebra::variable(&leaf.triple.object);
-                let others = walk::in_scope(&leaf.pattern());
-                resources.extend(others.into_iter().filter(|name| Some(name) != object));
-            }
-        }
+        let leaves = Contents::of(&mut pattern).leaves;
+        let subjects: HashSet<_> =
+            leaves.iter().filter_map(|leaf| algebra::variable(&leaf.triple.subject)).collect();
+        let resources = if draft.is_basic() { resources(&leaves) } else { HashSet::new() };
         let is_certain = |name: &Variable| draft.certain.contains(name);
         let mut hints = needs.hints.clone();
         hints.retain(|hint| Survey::of_expression(hint).mentions.iter().all(is_certain));
@@ -121,16 +115,11 @@ impl Fragment {
             Column { variable: variable.clone(), is_certain: is_certain(variable), key }
         };
         let size = expected_size(&draft, &hints, grouping.as_ref());
-        let order = if draft.is_sealed || grouping.is_some() {
-            Vec::new()
-        } else {
-            needs
-                .order
-                .iter()
-                .take_while(|key| is_uniform(&draft, &key.variable))
-                .cloned()
-                .collect()
-        };
+        let mut order = Vec::new();
+        if !draft.is_sealed && grouping.is_none() {
+            let keys = needs.order.iter().take_while(|key| is_uniform(&draft, &key.variable));
+            order.extend(keys.cloned());
+        }
         let profile = Profile {
             columns: asked.iter().map(column).collect(),
             size: size as f64,
@@ -139,12 +128,8 @@ impl Fragment {
             is_ordered: is_ordered(&pattern),
         };
 
+        let drops_repeats = !needs.is_set && grouping.is_none() && may_give_repeats(&draft, scope);
         // Only all of a solution's variables tell a repeat from another solution.
-        let is_exact = !needs.is_set && grouping.is_none() && draft.is_basic();
-        // A store that must not scan is not asked for DISTINCT rows.
-        let lacks_distinct = draft.holders.iter().any(|own| own.source.reader.must_not_scan());
-        let drops_repeats =
-            is_exact && (draft.may_overlap() || !draft.can_compose(scope) || lacks_distinct);
         if drops_repeats {
             asked = asked.into_iter().chain(all).unique().collect();
         }
@@ -163,7 +148,7 @@ impl Fragment {
         }
     }
 
-    /// The number of one of its columns.
+    /// The position of a variable among its columns. `None` if it has no such column.
     pub fn column(&self, variable: &Variable) -> Option<usize> {
         self.profile.columns.iter().position(|column| column.variable == *variable)
     }
@@ -209,6 +194,24 @@ impl Supplier for Fragment {
     }
 }
 
+/// The variables that some leaf has elsewhere than as its object, and so cannot be literals.
+fn resources(leaves: &[Leaf]) -> HashSet<Variable> {
+    let mut resources = HashSet::new();
+    for leaf in leaves {
+        let object = algebra::variable(&leaf.triple.object);
+        let variables = walk::in_scope(&leaf.pattern());
+        resources.extend(variables.into_iter().filter(|name| Some(name) != object));
+    }
+    resources
+}
+
+/// Whether the sources may give a solution of a basic pattern more than once.
+fn may_give_repeats(draft: &Draft, scope: &Scope) -> bool {
+    // A store that must not scan is not asked for DISTINCT rows.
+    let lacks_distinct = draft.holders.iter().any(|holder| holder.source.reader.must_not_scan());
+    draft.is_basic() && (draft.may_overlap() || !draft.can_compose(scope) || lacks_distinct)
+}
+
 fn expected_size(draft: &Draft, hints: &[Expression], grouping: Option<&Grouping>) -> u64 {
     let has_filter = matches!(&draft.body, Body::Basic { filters, .. } if !filters.is_empty());
     match grouping {
@@ -237,6 +240,7 @@ fn is_uniform(draft: &Draft, variable: &Variable) -> bool {
     all.is_uniform()
 }
 
+/// Whether it is a subquery with an ORDER BY.
 fn is_ordered(pattern: &GraphPattern) -> bool {
     use GraphPattern as P;
     match pattern {

@@ -21,6 +21,7 @@ use crate::cpu::{self, Pool, Reservation};
 use crate::engine::{Chunk, Pace};
 use crate::error::{Code, Error, Result};
 use crate::federation::request::{PAGE_ROWS, Reply, Request};
+use crate::federation::spellings::Spellings;
 use crate::rdf::{Page, Row, row_weight};
 use crate::text::{clip, one_line};
 
@@ -32,10 +33,10 @@ const REQUESTS_AT_ONCE: usize = 64;
 const HELD_BYTES: usize = 8 << 20;
 /// Replies are ranked in memory, up to this many rows in all.
 const MAX_RANKED_ROWS: usize = 50_000;
-const CHUNK_ROWS: usize = 16 << 10;
 const CHUNK_BYTES: usize = 4 << 20;
 /// What a fingerprint takes in its table.
 const FINGERPRINT_BYTES: usize = 40;
+const FINGERPRINTS_PER_RESERVATION: usize = 16 << 10;
 
 /// One request, and how far it has been read.
 struct Reading {
@@ -96,7 +97,8 @@ pub fn read(
     chunks.boxed()
 }
 
-/// Twice what may be enough, since a join drops some rows. It is kept to a page where that will do.
+/// The LIMIT of the first request: twice what may be enough, since a join drops some rows. If a
+/// page holds the wanted rows, it is no more than a page.
 fn first_limit(wanted: usize) -> usize {
     let limit = wanted.saturating_mul(2).max(MIN_FIRST_LIMIT);
     if wanted < PAGE_ROWS { limit.min(PAGE_ROWS) } else { limit }
@@ -181,13 +183,14 @@ impl Output {
                 }
             }
             self.push(&reading.request, row)?;
-            if self.rows.len() >= CHUNK_ROWS || self.bytes >= CHUNK_BYTES {
+            if self.rows.len() >= Chunk::MAX_ROWS || self.bytes >= CHUNK_BYTES {
                 self.flush(false).await;
             }
         }
         Ok(())
     }
 
+    /// Adds a row to the next chunk, spelt as the join spells its terms, unless it is a repeat.
     fn push(&mut self, request: &Request, mut row: Row) -> Result<()> {
         let fragment = &*self.fragment;
         let mut spellings = fragment.scope.session.spellings.lock();
@@ -200,18 +203,14 @@ impl Output {
                 spellings.unify(term, sameness)?;
             }
         }
-        if fragment.drops_repeats {
-            let mut hasher = SipHasher13::new();
-            for term in row.iter().flatten() {
-                spellings.value(term).as_ref().unwrap_or(term).hash(&mut hasher);
-            }
-            drop(spellings);
-            if !self.seen.insert(hasher.finish128().as_u128()) {
-                return Ok(());
-            }
+        let is_repeat =
+            fragment.drops_repeats && !self.seen.insert(fingerprint_by_value(&row, &spellings));
+        drop(spellings);
+        if is_repeat {
+            return Ok(());
+        }
+        if self.fragment.drops_repeats {
             self.count_fingerprint()?;
-        } else {
-            drop(spellings);
         }
         row.truncate(self.fragment.profile.columns.len());
         self.bytes += row_weight(&row);
@@ -221,7 +220,7 @@ impl Output {
 
     fn count_fingerprint(&mut self) -> Result<()> {
         self.fingerprints += 1;
-        if self.fingerprints.is_multiple_of(CHUNK_ROWS) {
+        if self.fingerprints.is_multiple_of(FINGERPRINTS_PER_RESERVATION) {
             self.memory.resize(self.fingerprints * FINGERPRINT_BYTES)?;
         }
         Ok(())
@@ -287,5 +286,14 @@ impl Reading {
 fn fingerprint(row: &Row) -> u128 {
     let mut hasher = SipHasher13::new();
     row.hash(&mut hasher);
+    hasher.finish128().as_u128()
+}
+
+/// The same for rows whose literals have equal values, however they are spelt.
+fn fingerprint_by_value(row: &Row, spellings: &Spellings) -> u128 {
+    let mut hasher = SipHasher13::new();
+    for term in row.iter().flatten() {
+        spellings.value(term).as_ref().unwrap_or(term).hash(&mut hasher);
+    }
     hasher.finish128().as_u128()
 }

@@ -7,11 +7,12 @@ use oxrdf::{Term, Variable};
 use spargebra::algebra::{GraphPattern, OrderExpression};
 
 use super::keys::Restriction;
-use super::{FEW_ROWS, Fragment};
+use super::{FEW_ROWS, Fragment, Grouping};
 use crate::dataset::{Class, Summary};
+use crate::federation::algebra::{self, is_subquery};
 use crate::federation::draft::{Body, Holder};
 use crate::federation::request::Request;
-use crate::federation::algebra::{self, is_subquery};
+use crate::federation::source::Source;
 use crate::federation::survey::Survey;
 use crate::sparql::{Printer, Select, walk};
 
@@ -67,7 +68,7 @@ impl Fragment {
         (requests, is_whole)
     }
 
-    /// One for each request that a source gets. `None` if it is asked for all its rows.
+    /// A restriction for each request that a source gets. `None` if it is asked for all its rows.
     fn restrictions(&self, holder: &Holder, domains: &[Domain<'_>]) -> Option<Vec<Restriction>> {
         let candidates: Vec<_> =
             domains.iter().map(|domain| self.held_by(holder, domain)).collect();
@@ -98,6 +99,7 @@ impl Fragment {
         held
     }
 
+    /// One request, and the number of rows that it is expected to give.
     fn request(
         &self,
         holder: &Holder,
@@ -123,6 +125,7 @@ impl Fragment {
         (request, restriction.map_or(holder.size, |own| holder.size.min(own.len() as u64)))
     }
 
+    /// The sub-query for one source. If it `is_ranked`, the best rows come first.
     pub(super) fn select(
         &self,
         holder: &Holder,
@@ -131,36 +134,27 @@ impl Fragment {
         printer: &mut Printer,
     ) -> Select {
         let source = &holder.source;
-        // A hint is checked again here, so a store may pass too much, but not too little.
         let is_loose = source.dialect().is_loose_with_types;
+        // A hint is checked again here, so a store may pass too much, but not too little.
         let hints: Vec<_> = self
             .hints
             .iter()
             .filter(|hint| !(is_loose && Survey::of_expression(hint).is_delicate))
             .collect();
-        let mut body = restriction.map(|own| own.print(printer)).unwrap_or_default();
-        match &self.draft.body {
-            Body::Basic { leaves, filters } => {
-                for (number, leaf) in leaves.iter().enumerate() {
-                    body += &self.scope.print(source, leaf, printer, number);
-                }
-                body.extend(filters.iter().map(|condition| printer.filter(condition)));
-            }
-            Body::Composite(pattern) => {
-                let is_bare = restriction.is_none() && hints.is_empty() && self.grouping.is_none();
-                if is_bare && is_subquery(pattern) {
-                    return printer.select(pattern);
-                }
-                let is_flat = restriction.is_none_or(|own| opens_with(pattern, &own.variable));
-                body += &if is_flat { printer.elements(pattern) } else { printer.operand(pattern) };
-            }
+        let is_bare = restriction.is_none() && hints.is_empty() && self.grouping.is_none();
+        if let Body::Composite(pattern) = &self.draft.body
+            && is_bare
+            && is_subquery(pattern)
+        {
+            return printer.select(pattern);
         }
+        let mut body = self.restricted_pattern(source, restriction, printer);
         body.extend(hints.into_iter().map(|hint| printer.filter(hint)));
 
         let repeats = self.draft.is_basic() && (is_loose || self.scope.repeats_triples(source));
         let mut select = Select { columns: self.asked.clone(), body, ..Select::default() };
-        if self.grouping.is_some() {
-            select.body = self.grouped(select.body, repeats, printer);
+        if let Some(grouping) = &self.grouping {
+            select.body = self.grouped(grouping, select.body, repeats, printer);
             return select;
         }
         select.distinct = (repeats || self.is_set) && !source.reader.must_not_scan();
@@ -184,8 +178,37 @@ impl Fragment {
         select
     }
 
-    fn grouped(&self, mut body: String, repeats: bool, printer: &mut Printer) -> String {
-        let Some(grouping) = &self.grouping else { return body };
+    /// The text of its pattern for one source, with the restriction in front.
+    fn restricted_pattern(
+        &self,
+        source: &Source,
+        restriction: Option<&Restriction>,
+        printer: &mut Printer,
+    ) -> String {
+        let mut text = restriction.map(|own| own.print(printer)).unwrap_or_default();
+        match &self.draft.body {
+            Body::Basic { leaves, filters } => {
+                for (number, leaf) in leaves.iter().enumerate() {
+                    text += &self.scope.print(source, leaf, printer, number);
+                }
+                text.extend(filters.iter().map(|condition| printer.filter(condition)));
+            }
+            Body::Composite(pattern) => {
+                let is_flat = restriction.is_none_or(|own| opens_with(pattern, &own.variable));
+                text += &if is_flat { printer.elements(pattern) } else { printer.operand(pattern) };
+            }
+        }
+        text
+    }
+
+    /// A subquery that aggregates `body`. If that `repeats` solutions, each is counted once.
+    fn grouped(
+        &self,
+        grouping: &Grouping,
+        mut body: String,
+        repeats: bool,
+        printer: &mut Printer,
+    ) -> String {
         if repeats {
             let columns = walk::in_scope(&self.draft.body.pattern());
             let once = Select { distinct: true, columns, body, ..Select::default() };
