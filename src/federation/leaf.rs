@@ -4,8 +4,8 @@ use oxrdf::{NamedNode, Variable};
 use spargebra::algebra::GraphPattern;
 use spargebra::term::{NamedNodePattern, TermPattern, TriplePattern};
 
-use super::sameness::PATH_PREFIX;
 use super::algebra;
+use super::sameness::PATH_PREFIX;
 use crate::sparql::walk;
 use crate::store::Dialect;
 
@@ -16,6 +16,13 @@ pub struct Leaf {
     pub graph: Option<NamedNodePattern>,
 }
 
+/// An end of a [`Leaf::step`].
+#[derive(Clone, Copy)]
+pub enum End {
+    Subject,
+    Object,
+}
+
 /// The leaves of a pattern, and its outermost SERVICE blocks.
 #[derive(Default)]
 pub struct Contents {
@@ -24,29 +31,26 @@ pub struct Contents {
 }
 
 impl Leaf {
-    /// From [`Self::end`] to the other, by the predicate or by any.
+    /// One step of a path, along the predicate or along any. Each [`End`] is a variable.
     pub fn step(predicate: Option<&NamedNode>, graph: Option<NamedNodePattern>) -> Self {
         let predicate = match predicate {
             Some(iri) => iri.clone().into(),
             None => Self::any_predicate().into(),
         };
         let triple = TriplePattern {
-            subject: Self::end(true).into(),
+            subject: End::Subject.variable().into(),
             predicate,
-            object: Self::end(false).into(),
+            object: End::Object.variable().into(),
         };
         Self { triple, graph }
     }
 
-    pub fn end(is_subject: bool) -> Variable {
-        Variable::new_unchecked(format!("{PATH_PREFIX}-{}", if is_subject { "s" } else { "o" }))
-    }
-
+    /// The variable in the place of the predicate, in a step that may take any.
     pub fn any_predicate() -> Variable {
         Variable::new_unchecked("-p")
     }
 
-    /// The same with new variables for its subject and its object, which has all of its matches.
+    /// The leaf with new variables for its subject and its object. It has all this one's matches.
     pub fn generalised(&self) -> Self {
         let predicate = match &self.triple.predicate {
             NamedNodePattern::NamedNode(iri) => Some(iri),
@@ -70,8 +74,18 @@ impl Leaf {
     }
 }
 
+impl End {
+    pub fn variable(self) -> Variable {
+        let letter = match self {
+            Self::Subject => "s",
+            Self::Object => "o",
+        };
+        Variable::new_unchecked(format!("{PATH_PREFIX}-{letter}"))
+    }
+}
+
 impl Contents {
-    /// It has every triple pattern that may be asked for, those of paths and of EXISTS too.
+    /// Finds every triple pattern that may be asked for, also those of paths and of EXISTS.
     pub fn of(pattern: &mut GraphPattern) -> Self {
         let mut contents = Self::default();
         contents.add(pattern, None);

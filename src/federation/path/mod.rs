@@ -12,10 +12,10 @@ use oxrdf::Term;
 use spargebra::algebra::{GraphPattern, PropertyPathExpression as Path};
 use spargebra::term::{NamedNodePattern, TermPattern};
 
+use super::algebra::{self, has_empty_step};
 use super::local::{self, Solutions};
 use super::sameness::Sameness;
 use super::scope::Scope;
-use super::algebra::{self, has_empty_step};
 use crate::dataset::Summary;
 use crate::engine::{Column, Demand, FanOut, Profile, Supplier, Suppliers, Supply, as_constant};
 use crate::error::Result;
@@ -26,6 +26,7 @@ pub use trail::{Steps, Trail};
 /// The nodes that a path is expected to reach from a constant.
 pub const REACH: u64 = 10;
 
+/// The supplier of a path's matches.
 pub struct Walk {
     scope: Arc<Scope>,
     /// Its subject and its object.
@@ -48,12 +49,9 @@ impl Walk {
     ) -> Self {
         let mut columns = Vec::new();
         for (end, fan_out) in ends.iter().zip([FanOut::Narrow, FanOut::Wide]) {
-            let variable = algebra::variable(end).cloned();
-            columns.extend(variable.map(|variable| Column {
-                variable,
-                is_certain: true,
-                key: Some(fan_out),
-            }));
+            if let Some(variable) = algebra::variable(end).cloned() {
+                columns.push(Column { variable, is_certain: true, key: Some(fan_out) });
+            }
         }
         let has_constant_end = columns.len() < ends.len();
         columns.dedup_by(|a, b| a.variable == b.variable);
@@ -73,28 +71,29 @@ impl Walk {
             return Term::try_from(end.clone()).ok().map(|constant| vec![constant]);
         };
         let is_its_column = |column: usize| self.profile.columns[column].variable == *variable;
-        demand
-            .keys
-            .iter()
-            .find(|(column, _)| is_its_column(*column))
-            .map(|(_, values)| values.clone())
+        let (_, values) = demand.keys.iter().find(|(column, _)| is_its_column(*column))?;
+        Some(values.clone())
     }
 
-    /// Walks forward if the subject is known, since that is the narrow way in a hierarchy.
-    async fn solve(&self, is_forward: bool, mut starts: Option<Vec<Term>>) -> Result<Solutions> {
+    /// Gives the starts the spellings of the fetched triples, and returns the ends with those too.
+    fn respell(&self, starts: &mut Option<Vec<Term>>) -> Result<[TermPattern; 2]> {
+        let mut spellings = self.scope.session.spellings.lock();
+        for start in starts.iter_mut().flatten() {
+            spellings.unify(start, Sameness::Key)?;
+        }
         let mut ends = self.ends.clone();
-        {
-            let mut spellings = self.scope.session.spellings.lock();
-            for start in starts.iter_mut().flatten() {
-                spellings.unify(start, Sameness::Key)?;
-            }
-            for end in &mut ends {
-                if let Ok(mut constant) = Term::try_from(end.clone()) {
-                    spellings.unify(&mut constant, Sameness::Key)?;
-                    *end = constant.into();
-                }
+        for end in &mut ends {
+            if let Ok(mut constant) = Term::try_from(end.clone()) {
+                spellings.unify(&mut constant, Sameness::Key)?;
+                *end = constant.into();
             }
         }
+        Ok(ends)
+    }
+
+    /// The path's matches that begin at one of the `starts` or, without any, all its matches.
+    async fn solve(&self, is_forward: bool, mut starts: Option<Vec<Term>>) -> Result<Solutions> {
+        let ends = self.respell(&mut starts)?;
         let trail = Trail::new(&self.steps);
         trail.follow(&self.path, starts.as_deref(), is_forward).await?;
         let has_constant_end = ends.iter().any(|end| algebra::variable(end).is_none());
@@ -146,6 +145,7 @@ impl Supplier for Walk {
 
     fn supply(self: Arc<Self>, demand: Demand) -> Supply {
         let [subjects, objects] = self.ends.each_ref().map(|end| self.values_of(end, &demand));
+        // It walks forward if the subject is known, since that is the narrow way in a hierarchy.
         let is_forward = subjects.is_some() || objects.is_none();
         let starts = subjects.or(objects);
         let is_lasting =

@@ -17,24 +17,27 @@ use crate::engine::{Demand, GRAPH_COLUMN, Supplier, Supply};
 use crate::error::Result;
 use crate::federation::draft::Draft;
 use crate::federation::fragment::{Fragment, Needs};
-use crate::federation::leaf::Leaf;
+use crate::federation::leaf::{End, Leaf};
 use crate::federation::scope::Scope;
 use crate::federation::source::Source;
 use crate::graph::{DEFAULT_GRAPH, Id, Quads};
 use crate::sparql::walk;
 
-/// A node of the graph from which no triple was fetched leads to itself by this predicate, since a
-/// path of no steps matches only nodes.
+/// A path of no steps matches only the nodes of the graph. So a node of which no triple was fetched
+/// gets a triple with this predicate, which leads from the node to itself.
 pub const PRESENCE: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("sparqlmux: present");
 
 /// The fragments that give a path's triples.
 pub struct Steps {
     /// By predicate. `None` stands for any.
     triples: IndexMap<Option<NamedNode>, Arc<Fragment>>,
-    /// The subjects of all triples, and their objects.
-    nodes: [Arc<Fragment>; 2],
+    /// The subjects of all triples.
+    subjects: Arc<Fragment>,
+    /// The objects of all triples.
+    objects: Arc<Fragment>,
 }
 
+/// The triples that have been fetched for a path so far.
 pub struct Trail<'a> {
     steps: &'a Steps,
     fetched: Mutex<Fetched>,
@@ -44,8 +47,8 @@ struct Fetched {
     quads: Quads,
     /// The predicates of which it has every triple.
     whole: Vec<Option<NamedNode>>,
-    /// To ask a source for one blank node is to ask for all. These predicates have been asked for
-    /// so, each with the direction and the source's number.
+    /// The steps from blank nodes that have been fetched: a predicate, whether the step is forward,
+    /// and the source's number. To ask a source for one blank node is to ask for all.
     of_blank_nodes: HashSet<(Option<NamedNode>, bool, Option<usize>)>,
     memory: Reservation,
 }
@@ -70,9 +73,9 @@ impl Steps {
             .iter()
             .unique()
             .map(|predicate| (predicate.cloned(), fragment(*predicate, &[])));
-        let nodes = [true, false]
-            .map(|is_subject| fragment(None, &[Leaf::any_predicate(), Leaf::end(!is_subject)]));
-        Self { triples: triples.collect(), nodes }
+        let subjects = fragment(None, &[Leaf::any_predicate(), End::Object.variable()]);
+        let objects = fragment(None, &[Leaf::any_predicate(), End::Subject.variable()]);
+        Self { triples: triples.collect(), subjects, objects }
     }
 
     pub fn describe(&self) -> String {
@@ -80,8 +83,9 @@ impl Steps {
     }
 }
 
-fn supply(fragment: &Arc<Fragment>, is_subject: bool, nodes: Option<Vec<Term>>) -> Supply {
-    let keys = fragment.column(&Leaf::end(is_subject)).zip(nodes).into_iter().collect();
+/// The rows of a fragment that have one of the `nodes` at this end or, without any, all its rows.
+fn supply(fragment: &Arc<Fragment>, end: End, nodes: Option<Vec<Term>>) -> Supply {
+    let keys = fragment.column(&end.variable()).zip(nodes).into_iter().collect();
     fragment.clone().supply(Demand { keys, ..Demand::default() })
 }
 
@@ -100,6 +104,8 @@ impl<'a> Trail<'a> {
         self.fetched.lock().quads.clone()
     }
 
+    /// Fetches the triples that the path can take from the `starts` or, without any, from every
+    /// node.
     pub async fn follow(
         &self,
         path: &Path,
@@ -111,7 +117,7 @@ impl<'a> Trail<'a> {
         self.reach(path, starts, is_forward).await.map(drop)
     }
 
-    /// Finds out which of the terms are nodes, or without any what nodes there are.
+    /// Marks those of the terms that are nodes with [`PRESENCE`]. Without terms, it marks all.
     pub async fn note_nodes(&self, terms: Option<&[Term]>) -> Result<()> {
         let quads = self.quads();
         // In a named graph, a triple that was fetched tells only of its own.
@@ -124,14 +130,18 @@ impl<'a> Trail<'a> {
         };
         let unknown =
             terms.map(|terms| terms.iter().filter(|term| !is_known(term)).cloned().collect_vec());
-        let note = async |is_subject: bool| {
-            let fragment = &self.steps.nodes[usize::from(!is_subject)];
-            let supply = supply(fragment, is_subject, unknown.clone());
-            self.keep(fragment, supply, [is_subject; 2], Some(&PRESENCE.into())).await
+        let note = async |end: End| {
+            let fragment = match end {
+                End::Subject => &self.steps.subjects,
+                End::Object => &self.steps.objects,
+            };
+            let supply = supply(fragment, end, unknown.clone());
+            self.keep(fragment, supply, [end, end], Some(&PRESENCE.into())).await
         };
-        try_join(note(true), note(false)).await.map(drop)
+        try_join(note(End::Subject), note(End::Object)).await.map(drop)
     }
 
+    /// Creates each graph that `names` supplies.
     pub async fn note_graphs(&self, names: Arc<dyn Supplier>) -> Result<()> {
         let mut chunks = names.supply(Demand::default()).chunks;
         while let Some(chunk) = chunks.try_next().await? {
@@ -179,6 +189,7 @@ impl<'a> Trail<'a> {
         .boxed()
     }
 
+    /// The nodes that one or more repeats of the path lead to.
     async fn closure(&self, path: &Path, from: Nodes, is_forward: bool) -> Result<Nodes> {
         let Some(starts) = from else { return self.reach(path, None, is_forward).await };
         let mut reached = IndexSet::new();
@@ -193,6 +204,7 @@ impl<'a> Trail<'a> {
         Ok(Some(reached))
     }
 
+    /// The nodes that one step leads to. `None` for the predicate stands for any.
     async fn hop(
         &self,
         predicate: Option<&NamedNode>,
@@ -239,9 +251,10 @@ impl<'a> Trail<'a> {
             return Ok(());
         }
         let fragment = &self.steps.triples[&predicate.cloned()];
-        let supply = supply(fragment, is_forward, keys);
+        let start = if is_forward { End::Subject } else { End::Object };
+        let supply = supply(fragment, start, keys);
         let is_whole = supply.is_lasting;
-        self.keep(fragment, supply, [true, false], predicate).await?;
+        self.keep(fragment, supply, [End::Subject, End::Object], predicate).await?;
         let mut fetched = self.fetched.lock();
         fetched.of_blank_nodes.extend(blank_nodes_asked);
         if is_whole {
@@ -250,18 +263,19 @@ impl<'a> Trail<'a> {
         Ok(())
     }
 
-    /// Keeps a fragment's rows as triples. `ends` says which of its ends stands in each of theirs.
+    /// Keeps a fragment's rows as triples, which take their `subject` and their `object` from these
+    /// ends of the fragment's leaf.
     async fn keep(
         &self,
         fragment: &Fragment,
         mut supply: Supply,
-        ends: [bool; 2],
+        [subject, object]: [End; 2],
         predicate: Option<&NamedNode>,
     ) -> Result<()> {
         let variables = [
-            Leaf::end(ends[0]),
+            subject.variable(),
             Leaf::any_predicate(),
-            Leaf::end(ends[1]),
+            object.variable(),
             GRAPH_COLUMN.into_owned(),
         ];
         let columns = variables.map(|variable| fragment.column(&variable));
