@@ -10,8 +10,8 @@ use super::algebra;
 use super::survey::Survey;
 use crate::sparql::walk;
 
-/// Whether giving the variables for which `is_outer` holds their values first could change more
-/// than which of the pattern's solutions are kept.
+/// Whether substituting values for the outer variables could give other solutions than joining the
+/// pattern with those values.
 pub fn depends_on(pattern: &mut GraphPattern, is_outer: &dyn Fn(&Variable) -> bool) -> bool {
     let survey = Survey::of(pattern);
     survey.mentions.iter().any(is_outer)
@@ -36,9 +36,8 @@ pub fn reads_outside(pattern: &mut GraphPattern, is_outer: &dyn Fn(&Variable) ->
         || children.iter_mut().any(|inner| reads_outside(inner, is_outer))
 }
 
-/// The same pattern with `wrap` around each of its parts that does not [read
-/// outside](reads_outside), in place of around the whole. The operators between those are then
-/// evaluated here.
+/// Puts `wrap` around each of the largest parts of a pattern that do not [read
+/// outside](reads_outside). The operators between those parts are then evaluated here.
 pub fn push_down(
     mut pattern: GraphPattern,
     is_outer: &dyn Fn(&Variable) -> bool,

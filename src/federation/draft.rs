@@ -10,10 +10,10 @@ use itertools::Itertools;
 use oxrdf::Variable;
 use spargebra::algebra::{Expression, GraphPattern};
 
+use super::algebra::{self, join};
 use super::leaf::Leaf;
 use super::scope::Scope;
 use super::source::Source;
-use super::algebra::{self, join};
 use crate::dataset::{Range, Summary};
 
 /// The share of solutions that is expected to pass a filter, as a divisor.
@@ -30,7 +30,7 @@ pub struct Draft {
 }
 
 pub enum Body {
-    /// Its solutions are a set, and any store can answer it.
+    /// Triple patterns with conditions. Its solutions are a set, and any store can answer it.
     Basic {
         leaves: Vec<Leaf>,
         filters: Vec<Expression>,
@@ -38,6 +38,7 @@ pub enum Body {
     Composite(GraphPattern),
 }
 
+/// A source that may have solutions of a draft.
 #[derive(Clone)]
 pub struct Holder {
     pub source: Arc<Source>,
@@ -45,7 +46,7 @@ pub struct Holder {
     pub size: u64,
     /// The matches of its least selective leaf, which a join seldom has more solutions than.
     pub bound: u64,
-    /// Of certain variables. One that is missing may have any value.
+    /// The values of the variables that each solution binds. One that is missing may have any.
     pub ranges: HashMap<Variable, Range>,
 }
 
@@ -94,10 +95,10 @@ impl Draft {
 
     /// About how many solutions it has at most. `None` if a source has too many to count.
     pub fn bound(&self) -> Option<u64> {
-        self.holders
-            .iter()
-            .map(|holder| Some(holder.bound).filter(|bound| *bound < Summary::MANY))
-            .sum()
+        if self.holders.iter().any(|holder| holder.bound >= Summary::MANY) {
+            return None;
+        }
+        Some(self.holders.iter().map(|holder| holder.bound).sum())
     }
 
     pub fn is_basic(&self) -> bool {
@@ -159,7 +160,9 @@ impl Draft {
             own.size += holder.size;
             own.bound += holder.bound;
             own.ranges.retain(|variable, range| {
-                holder.ranges.get(variable).inspect(|other| range.widen(other)).is_some()
+                let Some(other) = holder.ranges.get(variable) else { return false };
+                range.widen(other);
+                true
             });
         }
         let [left, right] = [self.body, other.body].map(|body| Box::new(body.pattern()));

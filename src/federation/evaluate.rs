@@ -1,7 +1,7 @@
 //! The way of one join: from a caller's query to the engine's plan, and to its answer.
 
-use std::collections::HashSet;
 use std::mem::take;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use spargebra::Query;
 use spargebra::algebra::{GraphPattern, OrderExpression};
 
+use super::algebra;
 use super::describe::describe;
 use super::divide::{Divider, Place, is_sent_whole};
 use super::fragment::Needs;
@@ -19,7 +20,6 @@ use super::sameness::Variables;
 use super::scope::Scope;
 use super::session::{Author, Session};
 use super::spellings::Spellings;
-use super::algebra;
 use super::survey::Survey;
 use crate::cpu;
 use crate::dataset::{Dataset, JoinReport, Reader};
@@ -57,7 +57,7 @@ pub async fn evaluate(
             if let Item::Row(row) = item {
                 resources.extend(row.into_iter().flatten());
             }
-            Ok(std::ops::ControlFlow::Continue(()))
+            Ok(ControlFlow::Continue(()))
         };
         evaluation.run_supplied(gather).await?;
         describe(&scope, resources, sink).await?;
@@ -96,6 +96,7 @@ fn rows(count: u64) -> usize {
     usize::try_from(count).unwrap_or(usize::MAX)
 }
 
+/// Probes the sources, and divides the query by what they hold.
 async fn divide(
     reader: Reader,
     members: &[Arc<Dataset>],
@@ -128,8 +129,7 @@ async fn divide(
             limit(&mut root, 1);
         }
         Query::Construct { template, .. } => {
-            needs.variables =
-                template.iter().flat_map(algebra::variables).cloned().collect::<HashSet<_>>();
+            needs.variables = template.iter().flat_map(algebra::variables).cloned().collect();
         }
         Query::Describe { .. } => {
             columns = visible.into_iter().map(Variable::into_string).collect()
@@ -169,8 +169,10 @@ fn limit(root: &mut GraphPattern, rows: usize) {
     }
 }
 
-/// Rows arrive in another order for each LIMIT, so pages join up only if their order is total.
+/// Adds each selected variable to the ORDER BY. Rows arrive in another order for each LIMIT, so
+/// pages join up only if their order is total.
 fn break_ties(pattern: &mut GraphPattern) {
+    use OrderExpression::{Asc, Desc};
     match pattern {
         GraphPattern::Slice { inner, .. }
         | GraphPattern::Distinct { inner }
@@ -179,11 +181,9 @@ fn break_ties(pattern: &mut GraphPattern) {
             let GraphPattern::OrderBy { expression: keys, .. } = &mut **inner else { return };
             for variable in variables {
                 let value = variable.clone().into();
-                if !keys
-                    .iter()
-                    .any(|(OrderExpression::Asc(key) | OrderExpression::Desc(key))| *key == value)
-                {
-                    keys.push(OrderExpression::Asc(value));
+                let is_key = |(Asc(key) | Desc(key)): &OrderExpression| *key == value;
+                if !keys.iter().any(is_key) {
+                    keys.push(Asc(value));
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! Puts a query through the guard that may be a join.
+//! Puts a query that may be a join through the guard.
 
 use std::sync::Arc;
 

@@ -15,7 +15,7 @@ use crate::sparql::{Sparql, sparql};
 
 /// The triples that are read of each dataset.
 const SAMPLE: usize = 1_000;
-/// The triples that are read of another, for the sample's subjects and predicates.
+/// The triples that are read of another dataset, for the sample's subjects and predicates.
 const MAX_CANDIDATES: usize = 9_000;
 
 type Statement = (NamedNode, NamedNode, Term);
@@ -69,7 +69,8 @@ pub async fn find_overlaps(readers: &[Reader]) -> Vec<String> {
     findings.into_iter().unique().collect()
 }
 
-/// The other store is told only subjects and predicates, since it may spell a value differently.
+/// A triple of the sample that the other dataset has too. Its store is told only subjects and
+/// predicates, since it may spell a value differently.
 async fn find_shared(sample: &[Statement], other: &Reader) -> Result<Option<Statement>> {
     if sample.is_empty() {
         return Ok(None);

@@ -1,4 +1,5 @@
-//! One sub-query to one source, and its reply, however the store cuts that.
+//! One sub-query to one source, and its reply. If the store cuts a reply short, the rest is read in
+//! pages.
 
 use std::sync::Arc;
 
@@ -34,7 +35,7 @@ pub struct Request {
 
 pub struct Reply {
     rows: Either<Arc<Page>, Spool>,
-    /// Otherwise it has only the first rows.
+    /// It has all the rows, and not only the first.
     pub is_whole: bool,
 }
 
@@ -78,7 +79,7 @@ impl Request {
         self.read_in_pages(limit, page_rows).await
     }
 
-    /// Whether a store of which nothing is known has cut the answer without a sign.
+    /// Whether the answer has more than these rows. Some stores cut an answer without a sign.
     async fn goes_on_after(&self, rows: usize) -> Result<bool> {
         if self.select.limit == Some(rows) || !self.source.dialect().may_have_cut_at(rows as u64) {
             return Ok(false);
@@ -119,7 +120,7 @@ impl Request {
     ) -> Result<Arc<Page>> {
         let reader = self.reader();
         let page = reader.page(query, offset as u64, limit, max_bytes);
-        let page = self.source.attend(self.scope.until, page).await?;
+        let page = self.source.send_in_turn(self.scope.until, page).await?;
         self.source.count_rows(page.count);
         Ok(page)
     }
@@ -131,7 +132,7 @@ impl Request {
         let stream = async {
             reader.stream(reader.check_limited(query, limit).await?, slice, sink.clone()).await
         };
-        let ending = self.source.attend(self.scope.until, stream).await?;
+        let ending = self.source.send_in_turn(self.scope.until, stream).await?;
         let spool = std::mem::take(&mut *sink.lock());
         self.source.count_rows(spool.len);
         Ok((spool, ending))
@@ -143,7 +144,7 @@ impl Request {
         if self.is_probe { reader.for_own_query().quietly().bypass_cache() } else { reader.clone() }
     }
 
-    pub fn text(&self, select: &Select) -> Sparql {
+    fn text(&self, select: &Select) -> Sparql {
         let base = self.scope.session.base.as_ref().map(|base| format!("BASE <{base}> "));
         let query = self.printer.clone().query(select, &self.scope.dataset_clauses());
         Sparql::printed(base.unwrap_or_default() + &query)

@@ -17,14 +17,16 @@ use crate::sparql::walk::{self, Visitor};
 pub enum Sameness {
     /// For what is joined on: equal values are one, wherever they stand.
     Key,
-    /// For what is grouped or made distinct: equal values of this one variable are one.
+    /// For what is grouped or made distinct: equal values of the variable with this number are one.
     Within(usize),
+    /// For the rest: only the same spelling is the same term.
     Spelling,
 }
 
 /// The names of the variables that stand for the nodes of a path start with this.
 pub const PATH_PREFIX: &str = "-path";
 
+/// The sameness of each of a query's variables.
 #[derive(Default)]
 pub struct Variables(HashMap<Variable, Sameness>);
 

@@ -20,14 +20,15 @@ pub struct Scope {
     pub sources: Vec<Arc<Source>>,
     /// FROM and FROM NAMED.
     pub from: Option<QueryDataset>,
+    /// The time by which its sources must have answered.
     pub until: Instant,
 }
 
 /// A leaf, with the texts under which its summaries are kept.
-pub struct Subject<'a> {
+pub struct KeyedLeaf<'a> {
     pub leaf: &'a Leaf,
     pub key: String,
-    /// That of [`Leaf::generalised`].
+    /// The key of [`Leaf::generalised`].
     pub general_key: String,
 }
 
@@ -79,7 +80,7 @@ impl Scope {
         source.dialect().repeats_triples() || (is_merge && !source.dialect().is_in_process)
     }
 
-    /// A leaf for one source. `number` sets its variables apart from those of other leaves.
+    /// A leaf's text for a source. `number` sets its variables apart from those of other leaves.
     pub fn print(
         &self,
         source: &Source,
@@ -102,25 +103,25 @@ impl Scope {
         }
     }
 
-    pub fn subject<'a>(&self, leaf: &'a Leaf) -> Subject<'a> {
-        Subject { leaf, key: self.key(leaf), general_key: self.key(&leaf.generalised()) }
+    pub fn keyed<'a>(&self, leaf: &'a Leaf) -> KeyedLeaf<'a> {
+        KeyedLeaf { leaf, key: self.key(leaf), general_key: self.key(&leaf.generalised()) }
     }
 
-    /// Two leaves with one key have the same matches, whatever their variables are called.
+    /// The text under which a leaf's summaries are kept. Two leaves with one key have the same
+    /// matches, whatever their variables are called.
     pub fn key(&self, leaf: &Leaf) -> String {
         let pattern = Printer::default().elements(&leaf.pattern());
         format!("{} {} {pattern}", self.is_union(), self.dataset_clauses())
     }
 
-    /// What a source holds for a leaf, as far as that is known for sure or may be guessed at no
-    /// risk.
-    pub fn summary(&self, source: &Source, subject: &Subject<'_>) -> Arc<Summary> {
-        if subject.leaf.is_void_in(source.dialect()) {
+    /// What a source holds for a leaf. If that is not known, it is taken to hold many matches.
+    fn summary(&self, source: &Source, keyed: &KeyedLeaf<'_>) -> Arc<Summary> {
+        if keyed.leaf.is_void_in(source.dialect()) {
             return Arc::default();
         }
         let known = source.summaries.lock();
-        let summary = known.get(&subject.key).cloned().or_else(|| {
-            known.get(&subject.general_key).map(|general| Arc::new(subject.narrow(general)))
+        let summary = known.get(&keyed.key).cloned().or_else(|| {
+            known.get(&keyed.general_key).map(|general| Arc::new(keyed.narrow(general)))
         });
         match summary {
             Some(summary) if self.is_union() => summary,
@@ -134,13 +135,13 @@ impl Scope {
 
     /// The sources that may have a match of a leaf, with their summaries.
     pub fn holders(&self, leaf: &Leaf) -> Vec<(&Arc<Source>, Arc<Summary>)> {
-        let subject = self.subject(leaf);
-        let all = self.sources.iter().map(|source| (source, self.summary(source, &subject)));
+        let keyed = self.keyed(leaf);
+        let all = self.sources.iter().map(|source| (source, self.summary(source, &keyed)));
         all.filter(|(_, summary)| summary.matches > 0).collect()
     }
 }
 
-impl Subject<'_> {
+impl KeyedLeaf<'_> {
     /// What follows from the summary of the generalised leaf.
     pub fn narrow(&self, general: &Summary) -> Summary {
         let triple = &self.leaf.triple;

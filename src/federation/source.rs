@@ -18,7 +18,7 @@ use crate::store::Dialect;
 
 /// Requests of one join that are at one source at a time. The others wait here, where no
 /// `queue_wait_s` runs.
-const AT_ONCE: usize = 4;
+const REQUESTS_AT_ONCE: usize = 4;
 
 /// A source times out this long before the call does, so that the error can name it.
 const MARGIN: Duration = Duration::from_millis(50);
@@ -43,7 +43,7 @@ impl Source {
             reader,
             number,
             summaries: Mutex::default(),
-            turns: Semaphore::new(AT_ONCE),
+            turns: Semaphore::new(REQUESTS_AT_ONCE),
             requests: AtomicUsize::new(0),
             rows: AtomicUsize::new(0),
             had_blank_nodes: AtomicBool::new(false),
@@ -88,6 +88,7 @@ impl Source {
         }
     }
 
+    /// Whether it has given this blank node.
     pub fn owns(&self, node: &BlankNode) -> bool {
         Self::owner_of(node) == Some(self.number)
     }
@@ -113,8 +114,9 @@ impl Source {
         ))
     }
 
-    /// Makes a request in its turn, and in time. Its error names the source.
-    pub async fn attend<T>(
+    /// Waits for a turn at the source, and makes the request. It times out shortly before `until`,
+    /// and its errors name the source.
+    pub async fn send_in_turn<T>(
         &self,
         until: Instant,
         request: impl Future<Output = Result<T>>,

@@ -36,6 +36,7 @@ impl Spellings {
         self.variables.is_some()
     }
 
+    /// The spellings with capitals in which a language tag has been met.
     pub fn of_tag(&self, tag: &str) -> impl Iterator<Item = &str> {
         self.tags.iter().map(String::as_str).filter(move |met| met.eq_ignore_ascii_case(tag))
     }

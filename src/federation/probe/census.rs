@@ -11,10 +11,10 @@ use spargebra::algebra::GraphPattern;
 use super::learn;
 use super::question::Extent;
 use crate::error::Result;
+use crate::federation::algebra;
 use crate::federation::draft::Draft;
 use crate::federation::leaf::Leaf;
 use crate::federation::scope::Scope;
-use crate::federation::algebra;
 use crate::sparql::walk;
 
 /// The triple patterns that are counted or summed by themselves.
@@ -42,6 +42,7 @@ pub fn counted_leaves(pattern: &mut GraphPattern) -> Vec<Leaf> {
     }
 }
 
+/// Has the sources look at all the subjects of each leaf, where that may show them to be apart.
 pub async fn take(scope: &Arc<Scope>, leaves: &[Leaf]) -> Result<()> {
     for leaf in leaves {
         if !is_worthwhile(scope, leaf) {

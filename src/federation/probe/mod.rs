@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use spargebra::algebra::GraphPattern;
 
 use super::leaf::{Contents, Leaf};
-use super::scope::{Scope, Subject};
+use super::scope::{KeyedLeaf, Scope};
 use super::source::Source;
 use crate::engine::check_pattern_count;
 use crate::error::{Code, Result};
@@ -28,10 +28,10 @@ pub fn probe<'a>(scope: &'a Arc<Scope>, pattern: &mut GraphPattern) -> BoxFuture
     let counted = census::counted_leaves(pattern);
     async move {
         check_pattern_count(leaves.len())?;
-        let subjects: Vec<_> = leaves.iter().map(|leaf| scope.subject(leaf)).collect();
+        let keyed_leaves: Vec<_> = leaves.iter().map(|leaf| scope.keyed(leaf)).collect();
         let mut probes = Vec::new();
         for source in scope.sources.iter().filter(|source| !source.is_outside()) {
-            probes.push(probe_source(scope, source, &subjects).boxed());
+            probes.push(probe_source(scope, source, &keyed_leaves).boxed());
         }
         for service in services {
             probes.push(probe_service(scope, service).boxed());
@@ -57,31 +57,31 @@ async fn probe_service(scope: &Scope, service: GraphPattern) -> Result<()> {
 async fn probe_source(
     scope: &Arc<Scope>,
     source: &Arc<Source>,
-    subjects: &[Subject<'_>],
+    leaves: &[KeyedLeaf<'_>],
 ) -> Result<()> {
     let remembered = source.reader.summaries().await;
     let mut unknown = IndexMap::new();
-    for subject in subjects {
-        if subject.leaf.is_void_in(source.dialect()) {
+    for keyed in leaves {
+        if keyed.leaf.is_void_in(source.dialect()) {
             continue;
         }
         source.reader.context.note_read(true);
-        if let Some(summary) = remembered.get(&subject.key).await {
-            source.summaries.lock().insert(subject.key.clone(), summary);
+        if let Some(summary) = remembered.get(&keyed.key).await {
+            source.summaries.lock().insert(keyed.key.clone(), summary);
             continue;
         }
-        if let Some(general) = remembered.get(&subject.general_key).await {
-            let summary = subject.narrow(&general);
-            source.summaries.lock().insert(subject.general_key.clone(), general);
+        if let Some(general) = remembered.get(&keyed.general_key).await {
+            let summary = keyed.narrow(&general);
+            source.summaries.lock().insert(keyed.general_key.clone(), general);
             if summary.matches == 0
-                || (subject.has_constant_subject() && summary.subjects.is_complete)
+                || (keyed.has_constant_subject() && summary.subjects.is_complete)
             {
                 continue;
             }
         } else if scope.sources.len() > FEW_SOURCES {
-            unknown.insert(&subject.general_key, subject.leaf.generalised());
+            unknown.insert(&keyed.general_key, keyed.leaf.generalised());
         }
-        unknown.insert(&subject.key, subject.leaf.clone());
+        unknown.insert(&keyed.key, keyed.leaf.clone());
     }
     if unknown.is_empty() {
         return Ok(());

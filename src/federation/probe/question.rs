@@ -26,6 +26,14 @@ pub enum Extent {
     AllSubjects,
 }
 
+/// What the rows of a reply say of one leaf.
+#[derive(Clone, Default)]
+struct Tally {
+    summary: Summary,
+    rows: usize,
+}
+
+/// The summary of each leaf at a source, from one request.
 pub async fn ask(
     scope: &Arc<Scope>,
     source: &Arc<Source>,
@@ -34,6 +42,42 @@ pub async fn ask(
 ) -> Result<Vec<Summary>> {
     // A sole source needs no ranges, and Virtuoso miscounts the groups of a limited subquery.
     let has_ranges = scope.is_union() && !source.dialect().is_loose_with_types;
+    let request = Request {
+        scope: scope.clone(),
+        source: source.clone(),
+        select: select(scope, source, leaves, extent, has_ranges),
+        printer: Printer::keeping_names(),
+        is_large: false,
+        is_probe: true,
+    };
+    let rows = request.read(leaves.len() * MAX_PAIRS + 1).await?.into_rows()?;
+    let mut tallies = tally(leaves.len() + usize::from(has_ranges), rows)?;
+    let awaited = if has_ranges { tallies.split_off(leaves.len()) } else { tallies.clone() };
+    if awaited.iter().any(|tally| tally.rows == 0) {
+        return Err(unfit());
+    }
+    let finish = |Tally { mut summary, rows }| {
+        let is_sampled_whole = extent == Extent::Sample && summary.matches < Summary::MANY;
+        summary.is_census = extent == Extent::AllSubjects;
+        if rows >= MAX_PAIRS {
+            summary.matches = summary.matches.max(Summary::MANY);
+        } else if has_ranges {
+            summary.subjects.is_complete = is_sampled_whole || summary.is_census;
+            summary.objects.is_complete = is_sampled_whole;
+        }
+        summary
+    };
+    Ok(tallies.into_iter().map(finish).collect())
+}
+
+/// A union with a branch for each leaf. With `has_ranges` it counts the matches by their classes.
+fn select(
+    scope: &Scope,
+    source: &Source,
+    leaves: &[Leaf],
+    extent: Extent,
+    has_ranges: bool,
+) -> Select {
     let mut branches = Vec::new();
     for (position, leaf) in leaves.iter().enumerate() {
         let mut printer = Printer::default();
@@ -55,37 +99,11 @@ pub async fn ask(
         // A leaf without a match has no row, so only this tells an answer from the lack of one.
         branches.push(sparql!("BIND($end AS ?leaf) BIND(0 AS ?n)", end = leaves.len()));
     }
-    let select = Select {
+    Select {
         columns: columns.into_iter().map(Variable::new_unchecked).collect(),
         body: Sparql::union(branches).to_string(),
         ..Select::default()
-    };
-    let request = Request {
-        scope: scope.clone(),
-        source: source.clone(),
-        select,
-        printer: Printer::keeping_names(),
-        is_large: false,
-        is_probe: true,
-    };
-    let rows = request.read(leaves.len() * MAX_PAIRS + 1).await?.into_rows()?;
-    let mut tallies = tally(leaves.len() + usize::from(has_ranges), rows)?;
-    let awaited = if has_ranges { tallies.split_off(leaves.len()) } else { tallies.clone() };
-    if awaited.iter().any(|(_, rows)| *rows == 0) {
-        return Err(unfit());
     }
-    let finish = |(mut summary, pairs): (Summary, usize)| {
-        let is_sampled_whole = extent == Extent::Sample && summary.matches < Summary::MANY;
-        summary.is_census = extent == Extent::AllSubjects;
-        if pairs >= MAX_PAIRS {
-            summary.matches = summary.matches.max(Summary::MANY);
-        } else if has_ranges {
-            summary.subjects.is_complete = is_sampled_whole || summary.is_census;
-            summary.objects.is_complete = is_sampled_whole;
-        }
-        summary
-    };
-    Ok(tallies.into_iter().map(finish).collect())
 }
 
 fn count(position: usize, pattern: &Sparql) -> Sparql {
@@ -126,18 +144,15 @@ fn count_by_class(
     )
 }
 
-/// What the rows say of each branch, and how many they are.
-fn tally(
-    branches: usize,
-    rows: impl Iterator<Item = Result<Row>>,
-) -> Result<Vec<(Summary, usize)>> {
-    let mut tallies = vec![(Summary::default(), 0); branches];
+/// What the rows say of each branch.
+fn tally(branches: usize, rows: impl Iterator<Item = Result<Row>>) -> Result<Vec<Tally>> {
+    let mut tallies = vec![Tally::default(); branches];
     for row in rows {
         let row = row?;
-        let (summary, pairs) =
+        let Tally { summary, rows: seen_rows } =
             tallies.get_mut(number(Some(&row), 0)? as usize).ok_or_else(unfit)?;
         summary.matches = summary.matches.saturating_add(number(Some(&row), 1)?);
-        *pairs += 1;
+        *seen_rows += 1;
         if let [_, _, subject, object] = &row[..] {
             summary.subjects.add(subject.as_ref().map(lexical).as_deref());
             summary.objects.add(object.as_ref().map(lexical).as_deref());
