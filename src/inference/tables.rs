@@ -59,8 +59,8 @@ const RDFS_RULES: &str = "
 rdf1: | ?s ?p ?o => ?p rdf:type rdf:Property
 rdfs2: ?p rdfs:domain ?c | ?x ?p ?y => ?x rdf:type ?c
 rdfs3: ?p rdfs:range ?c | ?x ?p ?y => ?y rdf:type ?c
-rdfs5: | ?p rdfs:subPropertyOf ?q, ?q rdfs:subPropertyOf ?r, ?p != ?q, ?q != ?r => ?p \
-                        rdfs:subPropertyOf ?r
+rdfs5: | ?p rdfs:subPropertyOf ?q, ?q rdfs:subPropertyOf ?r, ?p != ?q, ?q != ?r \
+    => ?p rdfs:subPropertyOf ?r
 rdfs6: | ?p rdf:type rdf:Property => ?p rdfs:subPropertyOf ?p
 rdfs7: ?p rdfs:subPropertyOf ?q, ?p != ?q | ?x ?p ?y => ?x ?q ?y
 rdfs9: | ?c rdfs:subClassOf ?d, ?c != ?d, ?x rdf:type ?c => ?x rdf:type ?d
@@ -84,13 +84,13 @@ eq-rep-s: ?any owl:sameAs ?other | ?s owl:sameAs ?t, ?s ?p ?o => ?t ?p ?o
 eq-rep-p: ?any owl:sameAs ?other | ?p owl:sameAs ?q, ?s ?p ?o => ?s ?q ?o
 eq-rep-o: ?any owl:sameAs ?other | ?o owl:sameAs ?t, ?s ?p ?o => ?s ?p ?t
 eq-diff1: | ?x owl:differentFrom ?y, ?x owl:sameAs ?y =>
-eq-diff2: ?d rdf:type owl:AllDifferent, ?d owl:members ?l, ?l each ?x, ?l each ?y, ?x != ?y | ?x \
-                          owl:sameAs ?y =>
-eq-diff3: ?d rdf:type owl:AllDifferent, ?d owl:distinctMembers ?l, ?l each ?x, ?l each ?y, ?x != \
-                          ?y | ?x owl:sameAs ?y =>
+eq-diff2: ?d rdf:type owl:AllDifferent, ?d owl:members ?l, ?l each ?x, ?l each ?y, ?x != ?y \
+    | ?x owl:sameAs ?y =>
+eq-diff3: ?d rdf:type owl:AllDifferent, ?d owl:distinctMembers ?l, ?l each ?x, ?l each ?y, \
+    ?x != ?y | ?x owl:sameAs ?y =>
 prp-fp: ?p rdf:type owl:FunctionalProperty | ?x ?p ?y, ?x ?p ?z, ?y != ?z => ?y owl:sameAs ?z
-prp-ifp: ?p rdf:type owl:InverseFunctionalProperty | ?x ?p ?z, ?y ?p ?z, ?x != ?y => ?x owl:sameAs \
-                          ?y
+prp-ifp: ?p rdf:type owl:InverseFunctionalProperty \
+    | ?x ?p ?z, ?y ?p ?z, ?x != ?y => ?x owl:sameAs ?y
 prp-irp: ?p rdf:type owl:IrreflexiveProperty | ?x ?p ?x =>
 prp-symp: ?p rdf:type owl:SymmetricProperty | ?x ?p ?y => ?y ?p ?x
 prp-asyp: ?p rdf:type owl:AsymmetricProperty | ?x ?p ?y, ?y ?p ?x =>
@@ -99,45 +99,45 @@ prp-spo2: ?p owl:propertyChainAxiom ?l | ?x chain ?y => ?x ?p ?y
 prp-eqp1: ?p owl:equivalentProperty ?q, ?p != ?q | ?x ?p ?y => ?x ?q ?y
 prp-eqp2: ?p owl:equivalentProperty ?q, ?p != ?q | ?x ?q ?y => ?x ?p ?y
 prp-pdw: ?p owl:propertyDisjointWith ?q | ?x ?p ?y, ?x ?q ?y =>
-prp-adp: ?d rdf:type owl:AllDisjointProperties, ?d owl:members ?l, ?l each ?p, ?l each ?q, ?p != \
-                          ?q | ?x ?p ?y, ?x ?q ?y =>
+prp-adp: ?d rdf:type owl:AllDisjointProperties, ?d owl:members ?l, ?l each ?p, ?l each ?q, \
+    ?p != ?q | ?x ?p ?y, ?x ?q ?y =>
 prp-inv1: ?p owl:inverseOf ?q | ?x ?p ?y => ?y ?q ?x
 prp-inv2: ?p owl:inverseOf ?q | ?x ?q ?y => ?y ?p ?x
 prp-key: ?c owl:hasKey ?l | ?x rdf:type ?c, ?x key ?y, ?y rdf:type ?c, ?x != ?y => ?x owl:sameAs ?y
-prp-npa1: ?n owl:sourceIndividual ?x, ?n owl:assertionProperty ?p, ?n owl:targetIndividual ?y | ?x \
-                          ?p ?y =>
-prp-npa2: ?n owl:sourceIndividual ?x, ?n owl:assertionProperty ?p, ?n owl:targetValue ?y | ?x ?p \
-                          ?y =>
+prp-npa1: ?n owl:sourceIndividual ?x, ?n owl:assertionProperty ?p, ?n owl:targetIndividual ?y \
+    | ?x ?p ?y =>
+prp-npa2: ?n owl:sourceIndividual ?x, ?n owl:assertionProperty ?p, ?n owl:targetValue ?y \
+    | ?x ?p ?y =>
 cls-nothing2: | ?x rdf:type owl:Nothing =>
 cls-int1: ?c owl:intersectionOf ?l | ?x all ?x => ?x rdf:type ?c
 scm-int: ?c owl:intersectionOf ?l, ?l each ?d | => ?c rdfs:subClassOf ?d
 scm-uni: ?c owl:unionOf ?l, ?l each ?d | => ?d rdfs:subClassOf ?c
 cls-com: ?c owl:complementOf ?d | ?x rdf:type ?c, ?x rdf:type ?d =>
-cls-svf1: ?r owl:someValuesFrom ?c, ?r owl:onProperty ?p | ?x ?p ?y, ?y rdf:type ?c => ?x rdf:type \
-                          ?r
+cls-svf1: ?r owl:someValuesFrom ?c, ?r owl:onProperty ?p \
+    | ?x ?p ?y, ?y rdf:type ?c => ?x rdf:type ?r
 cls-svf2: ?r owl:someValuesFrom owl:Thing, ?r owl:onProperty ?p | ?x ?p ?y => ?x rdf:type ?r
 cls-avf: ?r owl:allValuesFrom ?c, ?r owl:onProperty ?p | ?x rdf:type ?r, ?x ?p ?y => ?y rdf:type ?c
 cls-hv1: ?r owl:hasValue ?v, ?r owl:onProperty ?p | ?x rdf:type ?r => ?x ?p ?v
 cls-hv2: ?r owl:hasValue ?v, ?r owl:onProperty ?p | ?x ?p ?v => ?x rdf:type ?r
 cls-maxc1: ?r owl:maxCardinality ?n, ?n = 0, ?r owl:onProperty ?p | ?x rdf:type ?r, ?x ?p ?y =>
-cls-maxc2: ?r owl:maxCardinality ?n, ?n = 1, ?r owl:onProperty ?p | ?x rdf:type ?r, ?x ?p ?y, ?x \
-                          ?p ?z, ?y != ?z => ?y owl:sameAs ?z
-cls-maxqc1: ?r owl:maxQualifiedCardinality ?n, ?n = 0, ?r owl:onProperty ?p, ?r owl:onClass ?c | \
-                          ?x rdf:type ?r, ?x ?p ?y, ?y rdf:type ?c =>
-cls-maxqc2: ?r owl:maxQualifiedCardinality ?n, ?n = 0, ?r owl:onProperty ?p, ?r owl:onClass \
-                          owl:Thing | ?x rdf:type ?r, ?x ?p ?y =>
-cls-maxqc3: ?r owl:maxQualifiedCardinality ?n, ?n = 1, ?r owl:onProperty ?p, ?r owl:onClass ?c | \
-                          ?x rdf:type ?r, ?x ?p ?y, ?y rdf:type ?c, ?x ?p ?z, ?z rdf:type ?c, ?y \
-                          != ?z => ?y owl:sameAs ?z
-cls-maxqc4: ?r owl:maxQualifiedCardinality ?n, ?n = 1, ?r owl:onProperty ?p, ?r owl:onClass \
-                          owl:Thing | ?x rdf:type ?r, ?x ?p ?y, ?x ?p ?z, ?y != ?z => ?y \
-                          owl:sameAs ?z
+cls-maxc2: ?r owl:maxCardinality ?n, ?n = 1, ?r owl:onProperty ?p \
+    | ?x rdf:type ?r, ?x ?p ?y, ?x ?p ?z, ?y != ?z => ?y owl:sameAs ?z
+cls-maxqc1: ?r owl:maxQualifiedCardinality ?n, ?n = 0, ?r owl:onProperty ?p, ?r owl:onClass ?c \
+    | ?x rdf:type ?r, ?x ?p ?y, ?y rdf:type ?c =>
+cls-maxqc2: ?r owl:maxQualifiedCardinality ?n, ?n = 0, ?r owl:onProperty ?p, \
+    ?r owl:onClass owl:Thing | ?x rdf:type ?r, ?x ?p ?y =>
+cls-maxqc3: ?r owl:maxQualifiedCardinality ?n, ?n = 1, ?r owl:onProperty ?p, ?r owl:onClass ?c \
+    | ?x rdf:type ?r, ?x ?p ?y, ?y rdf:type ?c, ?x ?p ?z, ?z rdf:type ?c, ?y != ?z \
+    => ?y owl:sameAs ?z
+cls-maxqc4: ?r owl:maxQualifiedCardinality ?n, ?n = 1, ?r owl:onProperty ?p, \
+    ?r owl:onClass owl:Thing | ?x rdf:type ?r, ?x ?p ?y, ?x ?p ?z, ?y != ?z => ?y owl:sameAs ?z
 cls-oo: ?c owl:oneOf ?l, ?l each ?x | => ?x rdf:type ?c
 cax-dw: ?c owl:disjointWith ?d | ?x rdf:type ?c, ?x rdf:type ?d =>
-cax-adc: ?a rdf:type owl:AllDisjointClasses, ?a owl:members ?l, ?l each ?c, ?l each ?d, ?c != ?d | \
-                          ?x rdf:type ?c, ?x rdf:type ?d =>
-scm-cls: | ?c rdf:type owl:Class => ?c rdfs:subClassOf ?c, ?c owl:equivalentClass ?c, ?c \
-                          rdfs:subClassOf owl:Thing, owl:Nothing rdfs:subClassOf ?c
+cax-adc: ?a rdf:type owl:AllDisjointClasses, ?a owl:members ?l, ?l each ?c, ?l each ?d, ?c != ?d \
+    | ?x rdf:type ?c, ?x rdf:type ?d =>
+scm-cls: | ?c rdf:type owl:Class \
+    => ?c rdfs:subClassOf ?c, ?c owl:equivalentClass ?c, ?c rdfs:subClassOf owl:Thing, \
+    owl:Nothing rdfs:subClassOf ?c
 scm-eqc1: | ?c owl:equivalentClass ?d => ?c rdfs:subClassOf ?d, ?d rdfs:subClassOf ?c
 scm-eqc2: | ?c rdfs:subClassOf ?d, ?d rdfs:subClassOf ?c => ?c owl:equivalentClass ?d
 scm-eqc2: | ?c rdfs:subClassOf ?c => ?c owl:equivalentClass ?c
@@ -150,14 +150,14 @@ scm-dom1: | ?p rdfs:domain ?c, ?c rdfs:subClassOf ?d => ?p rdfs:domain ?d
 scm-dom2: | ?q rdfs:domain ?c, ?p rdfs:subPropertyOf ?q => ?p rdfs:domain ?c
 scm-rng1: | ?p rdfs:range ?c, ?c rdfs:subClassOf ?d => ?p rdfs:range ?d
 scm-rng2: | ?q rdfs:range ?c, ?p rdfs:subPropertyOf ?q => ?p rdfs:range ?c
-scm-hv: | ?c owl:hasValue ?v, ?c owl:onProperty ?p, ?d owl:hasValue ?v, ?d owl:onProperty ?q, ?p \
-                          rdfs:subPropertyOf ?q => ?c rdfs:subClassOf ?d
-scm-svf1: | ?c owl:someValuesFrom ?y, ?c owl:onProperty ?p, ?y rdfs:subClassOf ?z, ?d \
-                          owl:someValuesFrom ?z, ?d owl:onProperty ?p => ?c rdfs:subClassOf ?d
-scm-svf2: | ?c owl:someValuesFrom ?y, ?c owl:onProperty ?p, ?d owl:someValuesFrom ?y, ?d \
-                          owl:onProperty ?q, ?p rdfs:subPropertyOf ?q => ?c rdfs:subClassOf ?d
-scm-avf1: | ?c owl:allValuesFrom ?y, ?c owl:onProperty ?p, ?y rdfs:subClassOf ?z, ?d \
-                          owl:allValuesFrom ?z, ?d owl:onProperty ?p => ?c rdfs:subClassOf ?d
-scm-avf2: | ?c owl:allValuesFrom ?y, ?c owl:onProperty ?p, ?d owl:allValuesFrom ?y, ?d \
-                          owl:onProperty ?q, ?p rdfs:subPropertyOf ?q => ?d rdfs:subClassOf ?c
+scm-hv: | ?c owl:hasValue ?v, ?c owl:onProperty ?p, ?d owl:hasValue ?v, ?d owl:onProperty ?q, \
+    ?p rdfs:subPropertyOf ?q => ?c rdfs:subClassOf ?d
+scm-svf1: | ?c owl:someValuesFrom ?y, ?c owl:onProperty ?p, ?y rdfs:subClassOf ?z, \
+    ?d owl:someValuesFrom ?z, ?d owl:onProperty ?p => ?c rdfs:subClassOf ?d
+scm-svf2: | ?c owl:someValuesFrom ?y, ?c owl:onProperty ?p, ?d owl:someValuesFrom ?y, \
+    ?d owl:onProperty ?q, ?p rdfs:subPropertyOf ?q => ?c rdfs:subClassOf ?d
+scm-avf1: | ?c owl:allValuesFrom ?y, ?c owl:onProperty ?p, ?y rdfs:subClassOf ?z, \
+    ?d owl:allValuesFrom ?z, ?d owl:onProperty ?p => ?c rdfs:subClassOf ?d
+scm-avf2: | ?c owl:allValuesFrom ?y, ?c owl:onProperty ?p, ?d owl:allValuesFrom ?y, \
+    ?d owl:onProperty ?q, ?p rdfs:subPropertyOf ?q => ?d rdfs:subClassOf ?c
 ";
