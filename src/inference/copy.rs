@@ -109,13 +109,16 @@ impl Recipe for Demand {
         let max_inferred = max_inferred(reader.limits().max_copy_triples);
         let ontologies = self.ontologies.clone();
         cpu::run(move || {
-            let patch = old.share_of(changes);
+            let patch = old.patch_for_premises(changes);
             if patch.removed.iter().any(|quad| ontologies.may_have(quad)) {
                 return Ok(Update::Rebuild);
             }
-            let new = cpu::metered(|| old.closure.after(&patch));
-            let fits = |new: &Materialized| new.quads.len() <= new.asserted.len() + max_inferred;
-            let Some(mut new) = new.filter(fits) else { return Ok(Update::Rebuild) };
+            let Some(mut new) = cpu::metered(|| old.closure.after(&patch)) else {
+                return Ok(Update::Rebuild);
+            };
+            if new.quads.len() > new.asserted.len() + max_inferred {
+                return Ok(Update::Rebuild);
+            }
             copy_empty_graphs(shared.as_ref(), &mut new.quads);
             Ok(Update::New(Inferred::new(new, old.premises.clone(), shared.as_ref())))
         })
@@ -127,7 +130,8 @@ impl Recipe for Demand {
     }
 }
 
-/// The embedded data with which a copy of these premises shares its memory.
+/// The embedded data with which a copy of these premises shares its memory. `None` if it shares
+/// with none.
 async fn shared_data(premises: &Part, reader: &Reader) -> Result<Option<Snapshot>> {
     if !premises.relations.is_everything() {
         return Ok(None);
@@ -135,7 +139,7 @@ async fn shared_data(premises: &Part, reader: &Reader) -> Result<Option<Snapshot
     reader.snapshot().await
 }
 
-/// Gives a copy the empty graphs of embedded data, of which a patch says nothing, and no others.
+/// Makes a copy's empty graphs those of the embedded data, since a patch says nothing of them.
 fn copy_empty_graphs(data: Option<&Snapshot>, copy: &mut Quads) {
     for graph in copy.empty_graphs() {
         copy.clear_graph(graph, true);
@@ -148,6 +152,7 @@ fn copy_empty_graphs(data: Option<&Snapshot>, copy: &mut Quads) {
 }
 
 impl Demand {
+    /// The part that was read, its closure under a built-in regime, and what that was made by.
     async fn by_tables(
         &self,
         regime: Regime,
@@ -174,6 +179,7 @@ impl Demand {
         Ok((premises, saturated.closure, reasoning))
     }
 
+    /// The same, under the dataset's own rules.
     async fn by_own_rules(&self, reader: &Reader) -> Result<(Part, Closure, Reasoning)> {
         let dataset = reader.dataset.clone();
         // The rules' text is parsed here, because they may use the prefixes of the data's files.
@@ -224,7 +230,7 @@ impl Inferred {
 
     /// What a change does to its premises. Where those are only some relations, no query sees their
     /// graphs, and a triple may be there once more than in the store.
-    fn share_of(&self, CopiedChanges { mut patch, lost }: CopiedChanges) -> Patch {
+    fn patch_for_premises(&self, CopiedChanges { mut patch, lost }: CopiedChanges) -> Patch {
         let relations = &self.premises.relations;
         if relations.is_everything() {
             return patch;
@@ -234,8 +240,8 @@ impl Inferred {
         for Triple { subject, predicate, object } in lost {
             let ids =
                 [subject.into(), predicate.into(), object].map(|term| asserted.id(term.as_ref()));
-            if let [Some(_), Some(_), Some(_)] = ids {
-                let quads = asserted.matching([ids[0], ids[1], ids[2], None]);
+            if let [Some(s), Some(p), Some(o)] = ids {
+                let quads = asserted.matching([Some(s), Some(p), Some(o), None]);
                 removed.extend(quads.filter_map(|ids| asserted.quad(ids)));
             }
         }

@@ -18,7 +18,7 @@ use crate::rdf::reach;
 pub const SAME_AS: NamedNodeRef<'_> =
     NamedNodeRef::new_unchecked("http://www.w3.org/2002/07/owl#sameAs");
 
-/// The contradictions that no axiom has to ask for.
+/// The rules that can find a contradiction even if the schema is empty.
 const BUILT_IN_CONSTRAINTS: [&str; 2] = ["eq-diff1", "cls-nothing2"];
 
 pub struct DataRule {
@@ -71,14 +71,14 @@ impl DataRules {
             for head in rule.head.iter().map(fill) {
                 let Slot::Constant(predicate) = head[1] else { continue };
                 if !body.contains(&head) {
-                    self.by_head.entry((predicate, head[2].constant())).or_default().push(
-                        DataRule {
-                            body: body.clone(),
-                            head,
-                            variable_count: rule.variable_count,
-                            is_transitive: rule.name == "prp-trp",
-                        },
-                    );
+                    let settled_rule = DataRule {
+                        body: body.clone(),
+                        head,
+                        variable_count: rule.variable_count,
+                        is_transitive: rule.name == "prp-trp",
+                    };
+                    let key = (predicate, head[2].constant());
+                    self.by_head.entry(key).or_default().push(settled_rule);
                 }
             }
         });
@@ -100,7 +100,7 @@ impl DataRules {
         lists.into_iter().flatten().collect()
     }
 
-    /// The asserted triples from which all of the `goals` follows, and all of the `schema`.
+    /// The asserted relations from which every triple of the `goals` and of the `schema` follows.
     pub fn premises_of(
         &self,
         goals: &Relations,

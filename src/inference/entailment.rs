@@ -1,4 +1,4 @@
-//! Some datasets at a level of inference, and the two means to query them so.
+//! Some datasets at a level of inference, which are queried by rewriting or through a copy.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -82,7 +82,7 @@ impl Entailment {
         Ok(Some(Self { reader, union: union.to_vec(), regime }))
     }
 
-    /// Who is to answer a rewritten query, given the reader that would answer the plain one.
+    /// The reader for a rewritten query. `plain` would answer the query without inference.
     pub(super) fn reader_for(&self, rewritten: &Rewritten, plain: &Reader) -> Reader {
         if !rewritten.is_sent_in_parts {
             return plain.clone();
@@ -104,12 +104,12 @@ impl Entailment {
     /// The schemas that a query needs. `None` for a dataset's own rules, which have none.
     pub(super) async fn schemas(&self, query: &Arc<CheckedQuery>) -> Result<Option<Schemas>> {
         let Some(regime) = self.regime else { return Ok(None) };
-        let own = patiently(&self.reader, SchemaRecipe { regime, ontologies: self.ontologies() });
+        let own = await_index(&self.reader, SchemaRecipe { regime, ontologies: self.ontologies() });
         let mut schemas = self.schemas_with(own.await?, query);
         for (iri, is_silent) in service_datasets(query).await? {
             let Some(dataset) = self.reader.allowlist.service(&iri)? else { continue };
             let ontologies = ontologies_of(std::slice::from_ref(&dataset));
-            match patiently(&self.reader.of(dataset), SchemaRecipe { regime, ontologies }).await {
+            match await_index(&self.reader.of(dataset), SchemaRecipe { regime, ontologies }).await {
                 Ok(schema) => schemas.services.insert(iri, Some(schema)),
                 Err(_) if is_silent => schemas.services.insert(iri, None),
                 Err(error) => return Err(error.context(format!("SERVICE <{iri}>"))),
@@ -118,7 +118,7 @@ impl Entailment {
         Ok(Some(schemas))
     }
 
-    /// The same, if that takes no request.
+    /// The schemas that a query needs. `None` if it would take a request to get them.
     pub(super) fn schemas_at_hand(&self, query: &CheckedQuery) -> Option<Schemas> {
         if query.names_datasets() {
             return None;
@@ -170,7 +170,7 @@ impl Entailment {
     async fn copy_of(&self, part: Part) -> Result<Copied> {
         let demand =
             Demand { regime: self.regime, ontologies: self.ontologies(), goal: part.clone() };
-        Ok(Copied { part, inferred: patiently(&self.reader, demand).await? })
+        Ok(Copied { part, inferred: await_index(&self.reader, demand).await? })
     }
 
     fn ontologies(&self) -> Ontologies {
@@ -178,14 +178,14 @@ impl Entailment {
     }
 }
 
-/// Those of the datasets, and of their members.
+/// The ontologies of the datasets, and of their members.
 fn ontologies_of(datasets: &[Arc<Dataset>]) -> Ontologies {
     let members = datasets.iter().flat_map(|dataset| dataset.members());
     Ontologies(datasets.iter().chain(members).unique_by(|own| Arc::as_ptr(own)).cloned().collect())
 }
 
 /// Waits for an index until just before the call ends, so that the error can say for what.
-async fn patiently<R: Recipe>(reader: &Reader, recipe: R) -> Result<Derived<R::Index>> {
+async fn await_index<R: Recipe>(reader: &Reader, recipe: R) -> Result<Derived<R::Index>> {
     let patience = reader.context.deadline.time_left().mul_f32(0.98);
     match tokio::time::timeout(patience, index::current_by(reader, recipe)).await {
         Ok(outcome) => outcome,

@@ -16,11 +16,12 @@ use super::program::{Program, Scratch};
 use super::relation::{Relation, Relations};
 use crate::graph::{DEFAULT_GRAPH, Id, Ids, Patch, Quads};
 
-/// A change may reach this many facts, or else this share of them, before a new closure costs less.
+/// A new closure costs less once a change has reached more facts than this, and more than a
+/// share of all facts.
 const MIN_REACHED_FACTS: usize = 10_000;
 const FACTS_PER_REACHED_FACT: usize = 4;
 
-/// Each class and property has these to itself, and no rule is made of that.
+/// Each class and property is related to itself by these. Such a triple gives no new rule.
 const REFLEXIVE: [NamedNodeRef<'_>; 4] = [
     rdfs::SUB_CLASS_OF,
     rdfs::SUB_PROPERTY_OF,

@@ -16,8 +16,8 @@ use crate::rdf::{is_nameable, relabel};
 use crate::sparql::{Sparql, sparql};
 use crate::store::{Snapshot, Typing};
 
-/// A copy has this as the predicate and the object of each subject that a graph describes only by
-/// other relations, since inferred triples go into that graph too.
+/// Inferred triples go into each graph that describes their subject. Where a graph does so only by
+/// relations that are not copied, the copy has a triple with this as its predicate and its object.
 const DESCRIBED: NamedNodeRef<'_> = NamedNodeRef::new_unchecked("urn:sparqlmux:described");
 
 /// A part of a dataset.
@@ -30,7 +30,7 @@ pub struct Part {
 
 pub struct Premises {
     pub quads: Quads,
-    pub _reservation: Option<Reservation>,
+    _reservation: Option<Reservation>,
 }
 
 impl Part {
@@ -107,7 +107,7 @@ impl Part {
     }
 }
 
-/// Embedded data is taken in place.
+/// All of a dataset. Embedded data is shared, and not copied.
 async fn read_whole(reader: &Reader) -> Result<Premises> {
     let data = match reader.snapshot().await? {
         Some(snapshot) => snapshot,
@@ -122,7 +122,7 @@ async fn read_whole(reader: &Reader) -> Result<Premises> {
     .await
 }
 
-/// What `default_graphs` leaves out is not the dataset's, unless it is a schema graph.
+/// The quads without the graphs that `default_graphs` leaves out, but with the schema graphs.
 fn without_foreign_graphs(data: &Snapshot, schema_graphs: &[NamedNode]) -> Quads {
     let schema_graphs: Vec<_> =
         schema_graphs.iter().filter_map(|graph| data.graph_id(graph)).collect();

@@ -21,7 +21,7 @@ pub struct Probing {
 }
 
 impl Probing {
-    /// Where to send a probe, and in what words.
+    /// The reader for a probe, and the query to give it.
     async fn route(
         &self,
         reader: &Reader,

@@ -29,7 +29,17 @@ pub struct Scratch {
 }
 
 impl Program {
-    /// In the order in which they were added.
+    /// Adds a rule, unless it is there already.
+    pub fn insert(&mut self, rule: Rule) {
+        let (number, is_new) = self.rules.insert_full(rule);
+        if is_new {
+            let rule = &self.rules[number];
+            self.bodies.insert(number, rule.body.iter().map(Atom::pattern));
+            self.heads.insert(number, rule.head.iter().copied().map(Some));
+        }
+    }
+
+    /// Its rules, in the order in which they were added.
     pub fn rules(&self) -> impl ExactSizeIterator<Item = &Rule> {
         self.rules.iter()
     }
@@ -69,19 +79,6 @@ impl Program {
             });
             flow.is_break()
         })
-    }
-}
-
-impl Extend<Rule> for Program {
-    fn extend<I: IntoIterator<Item = Rule>>(&mut self, rules: I) {
-        for rule in rules {
-            let (number, is_new) = self.rules.insert_full(rule);
-            if is_new {
-                let rule = &self.rules[number];
-                self.bodies.insert(number, rule.body.iter().map(Atom::pattern));
-                self.heads.insert(number, rule.head.iter().copied().map(Some));
-            }
-        }
     }
 }
 

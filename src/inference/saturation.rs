@@ -79,7 +79,7 @@ pub fn max_inferred(max_triples: usize) -> usize {
 }
 
 impl Regime {
-    pub fn tables(self) -> &'static [Table] {
+    fn tables(self) -> &'static [Table] {
         match self {
             Self::Rdfs => &[tables::RDFS],
             Self::Owl => &[tables::RDFS, tables::OWL_RL],
@@ -111,8 +111,9 @@ fn iris(names: &'static str) -> impl Iterator<Item = NamedNode> {
 }
 
 impl Saturation {
-    /// Reads the schema, and then what that says the goal follows from, until nothing is missing.
-    /// Each round reads all again, since a blank node's label may hold only within one reply.
+    /// Reads the schema, and then the relations from which the goal follows by that schema, until
+    /// nothing is missing. Each round reads all of them again, since a blank node's label may hold
+    /// only within one reply.
     pub async fn run(&self, reader: &Reader) -> Result<Saturated> {
         let is_whole = self.goal.relations.is_everything();
         let mut part = Part { relations: self.regime.axioms(), has_graphs: false };
@@ -142,7 +143,8 @@ impl Saturation {
         }
     }
 
-    /// Gives all that follows from the premises, and the part that they should be. Blocks.
+    /// Gives all that follows from the premises, and the part of the data that the goal then turns
+    /// out to need. Blocks.
     fn round(
         &self,
         premises: Premises,

@@ -15,15 +15,15 @@ struct Size(usize);
 
 pub async fn is_small(reader: &Reader) -> Result<bool> {
     if let Some(snapshot) = reader.snapshot().await? {
-        return Ok(snapshot.quads.len() <= most(reader));
+        return Ok(snapshot.quads.len() <= max_small_triples(reader));
     }
     if reader.dialect().forbids_scans {
         return Ok(false);
     }
-    Ok(index::current::<Size>(reader).await?.0 <= most(reader))
+    Ok(index::current::<Size>(reader).await?.0 <= max_small_triples(reader))
 }
 
-fn most(reader: &Reader) -> usize {
+fn max_small_triples(reader: &Reader) -> usize {
     reader.limits().max_copy_triples.min(SMALL_TRIPLES)
 }
 
@@ -32,15 +32,15 @@ impl Index for Size {
 
     async fn build(reader: &Reader) -> Result<Self> {
         let triples = in_data_graphs(&sparql!("?s ?p ?o"), reader);
-        let limit = most(reader) + 1;
+        let limit = max_small_triples(reader) + 1;
         let some = sparql!("SELECT ?s { $triples } LIMIT $limit", triples, limit);
         Ok(Self(reader.quietly().count(&some).await? as usize))
     }
 
     async fn after(old: Derived<Self>, patch: Arc<Patch>, reader: &Reader) -> Result<Update<Self>> {
         let size = (old.0 + patch.added.len()).saturating_sub(patch.removed.len());
-        let was_cut = old.0 > most(reader);
-        if was_cut && size <= most(reader) {
+        let was_cut = old.0 > max_small_triples(reader);
+        if was_cut && size <= max_small_triples(reader) {
             return Ok(Update::Rebuild);
         }
         Ok(Update::New(Self(size)))

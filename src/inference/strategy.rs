@@ -63,7 +63,7 @@ pub async fn prepare(
     Ok(Prepared::plain(plain.clone(), query))
 }
 
-/// One page of the answer, and who gave it.
+/// One page of the answer, and how it was prepared.
 pub async fn read(
     entailment: &Entailment,
     plain: &Reader,
@@ -144,6 +144,7 @@ impl Prepared {
     }
 }
 
+/// Whether a store may have failed because of the query's size or form.
 fn is_about_query(error: &Error) -> bool {
     matches!(error.code, Code::StoreError | Code::SyntaxError) || error.is_past_limit()
 }

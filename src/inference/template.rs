@@ -6,6 +6,7 @@ use oxrdf::{Literal, NamedNode, Term};
 
 use super::closure::Closure;
 use super::matching::{list_members, solve};
+use super::program::Program;
 use super::rule::{Atom, Bindings, Pattern, Rule, Slot};
 use crate::error::{Error, Result};
 use crate::graph::Quads;
@@ -50,13 +51,13 @@ impl Template {
         parser.template(line).ok_or_else(|| Error::internal(format!("malformed rule `{line}`")))
     }
 
-    /// Adds the rule for each match of the schema part to `rules`.
-    pub fn instantiate(&self, closure: &Closure, rules: &mut impl Extend<Rule>) {
+    /// Adds the rule for each match of the schema part to the program.
+    pub fn instantiate(&self, closure: &Closure, program: &mut Program) {
         let mut atoms = self.schema.clone();
         let mut bindings = vec![None; self.variable_count];
         solve(closure, &mut atoms, &mut bindings, &mut |bindings| {
             if let Some(rule) = self.rule(closure, bindings) {
-                rules.extend([rule]);
+                program.insert(rule);
             }
         });
     }

@@ -17,7 +17,7 @@ pub struct Atom {
     /// `None` for a variable or a path.
     pub predicate: Option<NamedNode>,
     pub object: TermPattern,
-    /// With that of a GRAPH around it.
+    /// Its variables, with that of a GRAPH around it.
     pub variables: Vec<Variable>,
     /// What to match as it is in the store, beside the ways.
     asserted: Vec<GraphPattern>,
@@ -128,6 +128,7 @@ impl Atom {
         Some(Self { subject, predicate, object, variables, asserted, ways, is_new_path: false })
     }
 
+    /// An atom that matches the path in the asserted triples, and in no other way.
     fn matching_only(path: Path, subject: TermPattern, object: TermPattern, scope: &Scope) -> Self {
         let pattern = GraphPattern::Path { subject: subject.clone(), path, object: object.clone() };
         Self {
@@ -158,7 +159,8 @@ impl Atom {
     /// Its matches. The pattern may bind further variables, which no other has.
     pub fn pattern(&self, scope: &Scope, notes: &mut Notes) -> Option<GraphPattern> {
         let mut alternatives = self.asserted_patterns(scope, notes);
-        let derived: Vec<_> = self.branches(scope, notes)?.map(Branch::into_pattern).collect();
+        let branches = self.branches(scope, notes)?;
+        let derived: Vec<_> = branches.into_iter().map(Branch::into_pattern).collect();
         if scope.graphs.is_empty() || derived.is_empty() {
             alternatives.extend(derived);
         } else if scope.graph_variable().is_some_and(|graph| !scope.given.contains(&graph)) {
@@ -173,7 +175,8 @@ impl Atom {
     pub fn test(&self, scope: &Scope, notes: &mut Notes) -> Option<Expression> {
         let mut tests: Vec<_> =
             self.asserted_patterns(scope, notes).into_iter().map(exists).collect();
-        let derived: Vec<_> = self.branches(scope, notes)?.map(Branch::into_test).collect();
+        let branches = self.branches(scope, notes)?;
+        let derived: Vec<_> = branches.into_iter().map(Branch::into_test).collect();
         if scope.graphs.is_empty() || derived.is_empty() {
             tests.extend(derived);
         } else {
@@ -197,15 +200,16 @@ impl Atom {
         patterns
     }
 
-    fn branches(&self, scope: &Scope, notes: &mut Notes) -> Option<std::vec::IntoIter<Branch>> {
+    fn branches(&self, scope: &Scope, notes: &mut Notes) -> Option<Vec<Branch>> {
         let mut branches = Vec::new();
         for (shape, rows) in &self.ways.rows {
             branches.extend(Branch::all(shape, rows, scope, notes)?);
         }
-        Some(branches.into_iter())
+        Some(branches)
     }
 
-    /// An inferred triple is in each graph that describes its subject.
+    /// Matches any triple of its subject in the chosen graphs, since an inferred triple is in each
+    /// graph that describes its subject.
     fn description(&self, scope: &Scope, notes: &mut Notes) -> GraphPattern {
         let triple = TriplePattern {
             subject: self.subject.clone(),

@@ -11,7 +11,7 @@ use super::edges::Edges;
 use super::scope::{Notes, Omission, Scope};
 use super::ways::{Place, Row, Shape};
 
-/// So many ways each get a branch, which every store looks up well. More share a table.
+/// Up to this many ways each get a branch, which every store looks up well. More share a table.
 const FEW_ROWS: usize = 4;
 /// Virtuoso fails on a VALUES of 5,000 rows.
 const MAX_TABLE_ROWS: usize = 3_000;

@@ -36,7 +36,8 @@ pub fn is_conjunction(pattern: &GraphPattern) -> bool {
     }
 }
 
-/// Tells whether the new pattern may give a solution more than once.
+/// Rewrites a conjunction in place, and tells whether it may now give a solution more than once.
+/// `None` if it cannot be rewritten.
 pub fn rewrite_conjunction(
     pattern: &mut GraphPattern,
     scope: &Scope,
@@ -106,7 +107,8 @@ fn collect(
     Some(())
 }
 
-/// A match with a blank node of the schema is not missed if the query would drop it anyway.
+/// Notes an omission for a match with a blank node of the schema, unless the query would drop that
+/// match anyway.
 fn note_losses(atoms: &[Atom], scope: &Scope, notes: &mut Notes) {
     let mut stored = HashSet::new();
     for atom in atoms {

@@ -12,7 +12,7 @@ use super::unfold::unfold;
 use crate::inference::rule::Slot;
 use crate::rdf::is_nameable;
 
-/// The triples that entail one of a predicate with the same two ends.
+/// The asserted triples that each entail a triple of some predicate between the same two nodes.
 pub struct Edges {
     /// Their predicates, and for each whether its triples are read backwards.
     steps: BTreeSet<(NamedNode, bool)>,

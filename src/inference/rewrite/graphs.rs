@@ -17,7 +17,8 @@ pub fn can_move_inside(name: &NamedNodePattern, inner: &mut GraphPattern) -> boo
     }
 }
 
-/// Inside GRAPH, its variable is unbound until a triple pattern binds it.
+/// Whether the pattern cannot tell that the graph's variable is bound sooner. Inside GRAPH, that is
+/// unbound until a triple pattern binds it.
 fn is_unseen(variable: &Variable, inner: &mut GraphPattern) -> bool {
     is_conjunction(inner) || !Survey::of(inner).mentions.contains(variable)
 }

@@ -29,6 +29,7 @@ pub enum Layout {
 }
 
 impl Layout {
+    /// Whether it is still the dataset's layout after a change.
     pub async fn holds_after(&self, patch: &Patch, reader: &Reader) -> Result<bool> {
         let is_in_default_graph = |quad: &Quad| quad.graph_name.is_default_graph();
         if matches!(self, Self::DefaultGraph { .. }) && patch.changed().all(is_in_default_graph) {
@@ -68,7 +69,7 @@ impl Layout {
         })
     }
 
-    /// The same, for a part of a join.
+    /// The layout for a part of a join, which can have no FROM.
     pub fn without_from(&self) -> Self {
         match self {
             Self::Merged(graphs) => Self::Among(graphs.clone()),

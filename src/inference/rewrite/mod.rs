@@ -61,12 +61,12 @@ pub fn rewrite(original: &CheckedQuery, schemas: &Schemas) -> Option<Rewriting> 
         return None;
     }
     let mut rewriter = Rewriter { services: Default::default(), notes: Notes::default() };
-    let services: Vec<_> = schemas
-        .services
-        .iter()
-        .filter_map(|(iri, schema)| Some((iri, schema.as_ref()?)))
-        .map(|(iri, schema)| (iri, &***schema, schema.layout.without_from()))
-        .collect();
+    let mut services = Vec::new();
+    for (iri, schema) in &schemas.services {
+        if let Some(schema) = schema {
+            services.push((iri, schema, schema.layout.without_from()));
+        }
+    }
     for (iri, schema, layout) in &services {
         rewriter.services.insert(iri, Target { schema, layout, needs_lateral: false });
     }
@@ -121,6 +121,7 @@ fn note_omissions(query: &Query, schemas: &Schemas, notes: &mut Notes) {
     }
 }
 
+/// Whether it matters to the query's form how often its pattern gives a solution.
 fn repeats_in(query: &Query) -> Repeats {
     let do_count = match query {
         Query::Select { .. } => true,

@@ -29,8 +29,8 @@ pub struct Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
-    /// Tells whether the pattern now gives repeats that it did not, which it does only where they
-    /// do not count. `None` if it cannot be rewritten.
+    /// Rewrites a pattern in place, and tells whether it now repeats solutions that it gave once.
+    /// That happens only where repeats do not count. `None` if it cannot be rewritten.
     pub fn rewrite(
         &mut self,
         pattern: &mut GraphPattern,
@@ -67,21 +67,21 @@ impl<'a> Rewriter<'a> {
                 let after_left = expecting(scope, left);
                 let is_table = matches!(**right, P::Values { .. });
                 let first = if is_table { expecting(scope, right) } else { scope.clone() };
-                Some(
-                    self.rewrite(left, &first, repeats)?
-                        | self.rewrite(right, &after_left, repeats)?,
-                )
+                let left_repeats = self.rewrite(left, &first, repeats)?;
+                let right_repeats = self.rewrite(right, &after_left, repeats)?;
+                Some(left_repeats || right_repeats)
             }
             P::LeftJoin { left, right, expression } => {
                 let mut optional = expecting(scope, left);
                 optional.named = expression.as_ref().map(named_by).unwrap_or_default();
-                Some(
-                    self.rewrite(left, scope, repeats)?
-                        | self.rewrite(right, &optional, repeats)?,
-                )
+                let left_repeats = self.rewrite(left, scope, repeats)?;
+                let right_repeats = self.rewrite(right, &optional, repeats)?;
+                Some(left_repeats || right_repeats)
             }
             P::Union { left, right } => {
-                Some(self.rewrite(left, scope, repeats)? | self.rewrite(right, scope, repeats)?)
+                let left_repeats = self.rewrite(left, scope, repeats)?;
+                let right_repeats = self.rewrite(right, scope, repeats)?;
+                Some(left_repeats || right_repeats)
             }
             P::Minus { left, right } => {
                 self.rewrite(right, &scope.apart(), Repeats::DoNotCount)?;
@@ -97,12 +97,14 @@ impl<'a> Rewriter<'a> {
             P::Project { inner, .. } => self.rewrite(inner, &scope.apart(), repeats),
             P::Slice { inner, .. } => self.rewrite(inner, &scope.apart(), Repeats::Count),
             P::Distinct { inner } => {
-                self.rewrite(inner, scope, Repeats::DoNotCount).and(Some(false))
+                self.rewrite(inner, scope, Repeats::DoNotCount)?;
+                Some(false)
             }
             P::Group { inner, aggregates, .. } => {
                 let is_free = aggregates.iter().all(|(_, own)| algebra::ignores_repeats(own));
                 let repeats = if is_free { Repeats::DoNotCount } else { Repeats::Count };
-                self.rewrite(inner, &scope.apart(), repeats).and(Some(false))
+                self.rewrite(inner, &scope.apart(), repeats)?;
+                Some(false)
             }
             P::Graph { name, inner } => {
                 if !can_move_inside(name, inner) {
@@ -128,7 +130,11 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Rewrites the EXISTS in a pattern's own expressions, which see its children's variables.
-    fn rewrite_exists_patterns(&mut self, pattern: &mut GraphPattern, scope: &Scope<'a>) -> Option<()> {
+    fn rewrite_exists_patterns(
+        &mut self,
+        pattern: &mut GraphPattern,
+        scope: &Scope<'a>,
+    ) -> Option<()> {
         if algebra::exists_patterns(pattern).is_empty() {
             return Some(());
         }
@@ -145,6 +151,7 @@ impl<'a> Rewriter<'a> {
     }
 }
 
+/// The scope of a pattern that a store is likely to match after `earlier`.
 fn expecting<'a>(scope: &Scope<'a>, earlier: &GraphPattern) -> Scope<'a> {
     let mut later = scope.clone();
     later.expected.extend(scope.variables_of(earlier));

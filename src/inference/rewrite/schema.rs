@@ -126,8 +126,8 @@ impl Schema {
         term.is_blank_node() && id as usize >= self.stored.term_count()
     }
 
-    /// The facts that match and that the store does not have as they are, or with `all_derived`
-    /// those that some rule gives.
+    /// The matching facts that the store lacks. With `all_derived`, they are instead all those that
+    /// some rule gives, whether or not the store has them.
     pub fn facts(&self, pattern: [Option<Id>; 3], all_derived: bool) -> impl Iterator<Item = Fact> {
         self.closure.matching(pattern).filter(move |fact| {
             let is_rdf = self.closure.quads.term(fact[1]).is_named_node();

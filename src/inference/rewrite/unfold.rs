@@ -1,7 +1,6 @@
 //! Follows rules backwards, from a triple pattern to the asserted triples that give it a match.
 
 use indexmap::IndexSet;
-use oxrdf::TermRef;
 
 use super::schema::Schema;
 use crate::graph::{Id, Quads};
@@ -11,7 +10,7 @@ use crate::inference::rule::{Pattern, Slot};
 
 /// The variables that one pattern can have. A rule's own are numbered from here on.
 const PATTERN_VARIABLES: usize = 3;
-/// No query could hold more.
+/// No query could hold more derivations than this.
 const MAX_DERIVATIONS: usize = 50_000;
 
 /// Each triple that matches `source` entails `goal`. Variables are numbered by their first place in
@@ -75,7 +74,7 @@ impl Derivation {
     }
 
     /// Whether the goal depends on this place of the source.
-    pub fn uses(&self, slot: Slot) -> bool {
+    fn uses(&self, slot: Slot) -> bool {
         slot.constant().is_some() || self.goal.contains(&slot)
     }
 
@@ -113,19 +112,16 @@ impl Derivation {
         if self.needs_resource {
             resources.push(conclusion[2]);
         }
-        let is = |slot: &Slot, test: fn(TermRef<'_>) -> bool| {
-            slot.constant().is_none_or(|id| test(terms.term(id)))
-        };
-        if !resources.iter().chain([&source[1]]).all(|slot| is(slot, is_resource)) {
+        let may_be_resource =
+            |slot: &Slot| slot.constant().is_none_or(|id| is_resource(terms.term(id)));
+        if !resources.iter().chain([&source[1]]).all(may_be_resource) {
             return None;
         }
         let needs_resource = source[2].constant().is_none()
             && !source[..2].contains(&source[2])
             && resources.contains(&source[2]);
-        Some(
-            Self { source, goal: resolved(self.goal), needs_resource, is_chain: false }
-                .renumbered(),
-        )
+        let goal = resolved(self.goal);
+        Some(Self { source, goal, needs_resource, is_chain: false }.renumbered())
     }
 
     fn renumbered(self) -> Self {

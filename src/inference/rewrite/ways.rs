@@ -29,7 +29,7 @@ pub enum Place {
 }
 
 /// What some ways have in common. They differ only in their constants.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shape {
     /// The asserted triple to look for. `None` for a fact of the schema.
     pub source: Option<[Place; 3]>,
@@ -75,8 +75,9 @@ struct Finder<'a> {
 }
 
 impl Ways {
-    /// Unless only derived matches are wanted, one of the ways is the asserted triple itself. There
-    /// are none if that is the only one. `None` if there are too many.
+    /// The ways of a triple pattern. If inference adds nothing, there are none. Otherwise one of
+    /// them is the asserted triple itself, unless only derived matches are wanted. `None` if there
+    /// are too many.
     pub fn of(
         triple: &TriplePattern,
         wanted: Wanted,
@@ -120,7 +121,7 @@ impl Ways {
     /// Adds a match that needs no triple.
     pub fn add_fact(&mut self, variable: Variable, value: GroundTerm) {
         let assigned = vec![(variable, Place::Constant)];
-        let shape = Shape { source: None, assigned, needs_resource: false, is_chain: false };
+        let shape = Shape { assigned, ..Shape::default() };
         self.rows.entry(shape).or_default().push(vec![value]);
     }
 
@@ -129,7 +130,8 @@ impl Ways {
         self.rows.keys().flat_map(|shape| &shape.assigned).map(|(variable, _)| variable)
     }
 
-    /// The pages of an answer must come from the same text, whatever ids the terms have.
+    /// Sorts the rows by their text, since the pages of an answer must come from the same query,
+    /// whatever ids the terms have. `None` if there are too many.
     fn sorted(mut self) -> Option<Self> {
         if self.rows.values().map(Vec::len).sum::<usize>() > MAX_ROWS {
             return None;
@@ -158,7 +160,7 @@ impl Finder<'_> {
         for fact in schema.facts(goal.map(Slot::constant), wanted.only_derived) {
             let is_loop = fact[0] == fact[2];
             if trivial.source_of(fact).is_some() && !(wanted.without_loops && is_loop) {
-                self.add_fact(fact, &from_axioms);
+                self.add_schema_fact(fact, &from_axioms);
             }
         }
         if !wanted.only_derived && !self.ways.rows.is_empty() {
@@ -167,7 +169,7 @@ impl Finder<'_> {
     }
 
     /// A fact with a blank node of the store can be matched only by the axiom that it follows from.
-    fn add_fact(&mut self, fact: Fact, from_axioms: &[Derivation]) {
+    fn add_schema_fact(&mut self, fact: Fact, from_axioms: &[Derivation]) {
         let goal = fact.map(Slot::Constant);
         if let Some((shape, row)) = self.way(None, goal) {
             self.ways.rows.entry(shape).or_default().push(row);
@@ -209,8 +211,7 @@ impl Finder<'_> {
                 None => Some(Place::Any(number)),
             },
         };
-        let mut shape =
-            Shape { source: None, assigned: Vec::new(), needs_resource: false, is_chain: false };
+        let mut shape = Shape::default();
         if let Some(Derivation { source, needs_resource, is_chain, .. }) = derivation {
             shape.source = Some([place_of(source[0])?, place_of(source[1])?, place_of(source[2])?]);
             shape.needs_resource = *needs_resource;
@@ -229,6 +230,7 @@ impl Finder<'_> {
         Some((shape, row))
     }
 
+    /// Notes a way that no query can name.
     fn lose(&mut self, goal: Pattern) {
         let mut blanks = Vec::new();
         for (slot, variable) in goal.iter().zip(&self.variables) {
