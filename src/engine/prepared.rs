@@ -51,7 +51,8 @@ pub struct Prepared<'a> {
 }
 
 impl<'a> Prepared<'a> {
-    /// Also gives what `locate` finds out about where the rows will have their variables.
+    /// Translates a clause. `locate` may then ask where the rows will have their variables, and its
+    /// result is given too.
     pub fn new<T>(
         data: Data<'a>,
         clause: Clause<'_>,

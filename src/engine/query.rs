@@ -18,6 +18,7 @@ use super::work::Work;
 use crate::error::Result;
 use crate::graph::Id;
 use crate::rdf::Item;
+use crate::sparql::walk;
 
 /// A query that is ready to run on some data.
 pub struct Evaluation<'a> {
@@ -77,8 +78,8 @@ impl<'a> Evaluation<'a> {
         Ok(Self { prepared, form, offset: 0, limit: usize::MAX })
     }
 
-    /// Has a SELECT give only some of its rows. On local data they are the same as if it gave all.
-    /// For a graph, the limit only says how many triples may be enough.
+    /// Has a SELECT give only `limit` rows from `offset` on. On local data, they are the rows that
+    /// the whole answer has there. For a graph, the limit only says how many triples may be enough.
     pub fn sliced(mut self, offset: usize, limit: usize) -> Self {
         self.limit = limit;
         if let Form::Select(_) = self.form {
@@ -226,11 +227,7 @@ impl Form {
                 let variables = columns.iter().map(|name| Variable::new_unchecked(name.as_ref()));
                 Self::Select(places_of(variables.collect())?)
             }
-            Query::Describe { pattern, .. } => {
-                let mut variables = Vec::new();
-                pattern.on_in_scope_variable(|variable| variables.push(variable.clone()));
-                Self::Describe(places_of(variables)?)
-            }
+            Query::Describe { pattern, .. } => Self::Describe(places_of(walk::in_scope(pattern))?),
             Query::Construct { template: triples, .. } => {
                 let mut template = Template::default();
                 for triple in triples {

@@ -1,6 +1,5 @@
 //! The terms of one evaluation: those of the data, and those that the query names or computes.
 
-use crate::rdf::check_triple_term_depth;
 use oxrdf::{NamedNode, Term};
 use parking_lot::Mutex;
 use spargebra::term::GroundTerm;
@@ -9,12 +8,13 @@ use super::computed::{Computed, Mark};
 use super::scalar::Value;
 use super::slot::UNBOUND;
 use crate::error::Result;
-use crate::graph::{Id, Quads};
+use crate::graph::{Id, MAX_TERMS, Quads};
+use crate::rdf::check_triple_term_depth;
 
 /// The data's ids are below this.
-const FIRST_COMPUTED: Id = 1 << 31;
+const FIRST_COMPUTED: Id = MAX_TERMS as Id;
 
-/// No valid IRI starts with this, because it holds a space.
+/// The start of the IRIs that [`as_constant`] makes. No valid IRI has it, because of the space.
 const WRAPPED: &str = "sparqlmux: ";
 
 /// Each term has one id, so terms are joined and grouped by their ids alone.

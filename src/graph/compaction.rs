@@ -14,7 +14,7 @@ use super::statistics::Drift;
 use super::term_page::term_bytes;
 use crate::cpu::checkpoint;
 
-/// Folding is worth its cost for more changes than this, and than a share of the base.
+/// Folding is worth its cost once the changes exceed both this number and a share of the base.
 const MIN_FOLDED_CHANGES: usize = if cfg!(test) { 4 } else { 64 };
 const BASE_ITEMS_PER_CHANGE: usize = 16;
 
@@ -22,7 +22,7 @@ const BASE_ITEMS_PER_CHANGE: usize = 16;
 /// data that was [`Quads::compacted`] never folds, even if it is tried again and again on copies.
 const HEADROOM: usize = 4;
 
-/// Unused terms are looked for when they may take more than this, and than a share of the memory.
+/// Unused terms are looked for once their bytes may exceed both this and a share of the memory.
 const MIN_SUSPECT_BYTES: usize = if cfg!(test) { 1 << 8 } else { 1 << 18 };
 const BYTES_PER_SUSPECT_BYTE: usize = 4;
 
@@ -90,7 +90,8 @@ impl Quads {
         is_used
     }
 
-    /// The terms that stay keep their order, so the rows stay sorted.
+    /// The same data, with ids for the used terms only. Those keep their order, so the rows stay
+    /// sorted.
     fn renumbered(&self, is_used: &[bool]) -> Self {
         let mut dictionary = Dictionary::default();
         let mut new_ids = vec![0; is_used.len()];

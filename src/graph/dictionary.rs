@@ -10,7 +10,7 @@ use super::ids::{Id, MAX_TERMS};
 use super::term_page::term_bytes;
 use super::term_table::TermTable;
 
-/// The layer is folded when it has more terms than this, and than a share of the base.
+/// The layer is folded once its terms reach both this number and a share of the base.
 const MIN_FOLDED_TERMS: usize = if cfg!(test) { 4 } else { 256 };
 const BASE_TERMS_PER_RECENT_TERM: usize = 32;
 

@@ -26,7 +26,7 @@ mod tests;
 pub use builder::Builder;
 pub use delta::Delta;
 pub use dictionary::Dictionary;
-pub use ids::{DEFAULT_GRAPH, Id, Ids};
+pub use ids::{DEFAULT_GRAPH, Id, Ids, MAX_TERMS};
 pub use matches::Matches;
 pub use patch::{ADDED, Patch, REMOVED, marked_lines, read_marked};
 pub use quads::{Literals, Quads};

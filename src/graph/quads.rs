@@ -91,6 +91,7 @@ impl Quads {
         Some(ExpressionTerm::from(term.into_owned()).into())
     }
 
+    /// The id of a term, which is added if it is new.
     pub fn intern(&mut self, term: Term) -> Id {
         if let Some(id) = self.id(term.as_ref()) {
             return id;
@@ -107,7 +108,7 @@ impl Quads {
         [subject.into(), predicate.into(), object].map(|term| self.intern(term))
     }
 
-    pub fn intern_graph(&mut self, graph: GraphName) -> Id {
+    pub(super) fn intern_graph(&mut self, graph: GraphName) -> Id {
         graph_term(graph.as_ref()).map_or(DEFAULT_GRAPH, |term| self.intern(term.into_owned()))
     }
 

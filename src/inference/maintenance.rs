@@ -16,7 +16,7 @@ use super::program::{Program, Scratch};
 use super::relation::{Relation, Relations};
 use crate::graph::{DEFAULT_GRAPH, Id, Ids, Patch, Quads};
 
-/// A new closure costs less once a change has reached more facts than this, and more than a
+/// A new closure costs less once the facts that a change reaches exceed both this number and a
 /// share of all facts.
 const MIN_REACHED_FACTS: usize = 10_000;
 const FACTS_PER_REACHED_FACT: usize = 4;

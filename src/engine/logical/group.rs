@@ -40,7 +40,7 @@ pub struct Part {
     /// No part may change sides with it, except for one that only drops rows.
     pub is_fixed: bool,
     /// It passes some of the rows that reach it where it is written, and changes none.
-    pub only_drops: bool,
+    only_drops: bool,
     pub is_volatile: bool,
 }
 

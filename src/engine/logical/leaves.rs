@@ -1,12 +1,13 @@
 //! The patterns that give rows.
 
-use crate::engine::supplier::{Column, Supplier};
+use std::sync::Arc;
+
 use itertools::Itertools;
 use spargebra::algebra::PropertyPathExpression;
-use std::sync::Arc;
 
 use crate::engine::automaton::Automaton;
 use crate::engine::slot::{Place, Slot, Slots, UNBOUND};
+use crate::engine::supplier::{Column, Supplier};
 use crate::graph::Id;
 
 /// A triple pattern.

@@ -17,9 +17,9 @@ use crate::graph::Id;
 struct Column<'a> {
     aggregate: &'a Aggregate,
     terms: &'a Terms<'a>,
-    /// Those of a COUNT.
+    /// Each group's count, for COUNT.
     counts: Vec<i64>,
-    /// Those of any other function.
+    /// Each group's accumulator, for any other function.
     accumulators: Vec<Accumulator<'a>>,
     heap_bytes: usize,
     memory: Memory,

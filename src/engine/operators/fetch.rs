@@ -32,8 +32,9 @@ pub struct FetchState {
     early: Mutex<Option<Early>>,
     /// The rows for the present batch, or for all.
     table: Mutex<Option<Arc<HashTable>>>,
+    /// The table has all the supplier's rows.
     is_lasting: AtomicBool,
-    /// The sort after it has all the rows that it wants, if none to come can sort before them.
+    /// The sort that follows has as many rows as it wants, so the fetch may stop after this rank.
     is_satisfied: AtomicBool,
 }
 
@@ -66,6 +67,7 @@ impl FetchState {
         self.is_satisfied.store(true, Relaxed);
     }
 
+    /// The early supply if there is one, and otherwise a new one for the batch's keys.
     fn supply(&self, context: Context<'_>, fetch: &Fetch, batch: &Batch) -> Supply {
         if let Some(Early { is_lasting, chunks }) = self.early.lock().take() {
             return Supply { is_lasting, chunks: chunks.boxed() };
@@ -82,6 +84,7 @@ impl FetchState {
         fetch.supplied.supplier.clone().supply(Demand { keys, pace: pace_of(fetch) })
     }
 
+    /// Replaces the table with one of the supply's rows.
     async fn fill(&self, context: Context<'_>, fetch: &Fetch, mut supply: Supply) -> Result<()> {
         self.table.lock().take();
         let mut table = HashTable::new(&fetch.matching);
@@ -134,6 +137,7 @@ pub async fn request(context: Context<'_>, mut pipe: Pipe<'_>, numbers: &[usize]
     Ok(())
 }
 
+/// Joins the supply's rows with a table of the batch, as they arrive.
 async fn stream(
     context: Context<'_>,
     pipe: &mut Pipe<'_>,

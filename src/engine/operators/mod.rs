@@ -44,7 +44,7 @@ pub struct Run<'a> {
 #[derive(Clone, Copy)]
 struct Context<'a> {
     run: &'a Run<'a>,
-    /// That of the innermost EXISTS around it.
+    /// The progress of the innermost EXISTS around the step. `None` outside EXISTS.
     progress: Option<&'a Progress>,
 }
 

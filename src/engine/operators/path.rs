@@ -47,21 +47,23 @@ pub async fn follow<'a>(
                 _ => prefers_forward,
             };
             let route = Route::new(path, is_forward, row);
-            let Some(Place::Variable(slot)) = path.graph.filter(|name| name.value(row).is_none())
-            else {
-                // A path of no steps needs no triple, but it does need its graph.
-                let graph = path.graph.and_then(|name| name.value(row));
-                if graph.is_none_or(|graph| context.dataset().has_named_graph(graph)) {
-                    walker.follow(path, route, row).await?;
+            if let Some(Place::Variable(slot)) = path.graph
+                && row[slot] == UNBOUND
+            {
+                let mut row = Box::<[Id]>::from(row);
+                let graphs = candidate_graphs(context, path, route, &row)?;
+                for number in 0..graphs.len() {
+                    let graph = graphs.row(number)[0];
+                    row[slot] = graph;
+                    let route = Route { within: Within::Named(graph), ..route };
+                    walker.follow(path, route, &row).await?;
                 }
                 continue;
-            };
-            let mut row = Box::<[Id]>::from(row);
-            let graphs = candidate_graphs(context, path, route, &row)?;
-            for number in 0..graphs.len() {
-                let graph = graphs.row(number)[0];
-                row[slot] = graph;
-                walker.follow(path, Route { within: Within::Named(graph), ..route }, &row).await?;
+            }
+            // A path of no steps needs no triple, but it does need its graph.
+            let graph = path.graph.and_then(|name| name.value(row));
+            if graph.is_none_or(|graph| context.dataset().has_named_graph(graph)) {
+                walker.follow(path, route, row).await?;
             }
         }
     }

@@ -26,7 +26,7 @@ struct Buffer<'a> {
     cells: Vec<Id>,
     bytes: usize,
     memory: Memory,
-    /// A row that all the wanted rows reach, so that only those before it can matter.
+    /// The last of the wanted rows so far. A new row matters only if it sorts before that one.
     last_wanted: Option<usize>,
 }
 
@@ -49,7 +49,8 @@ pub async fn sort<'a>(
         if let Some(number) = ranked
             && buffer.first(wanted)?.len() == wanted
         {
-            context.fetch(number).1.satisfy();
+            let (_, state) = context.fetch(number);
+            state.satisfy();
         }
     }
 
@@ -104,6 +105,7 @@ impl<'a> Buffer<'a> {
         self.count_last_row()
     }
 
+    /// Adds the row that was pushed last to the length, and reserves its memory.
     fn count_last_row(&mut self) -> Result<()> {
         let keys = self.keys_of(self.len);
         let heap_bytes: usize = keys.iter().map(SortKey::heap_bytes).sum();

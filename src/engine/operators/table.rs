@@ -25,7 +25,7 @@ pub struct HashTable {
     next: Vec<u32>,
     /// The rows that lack a part of their key, and so may match any row.
     unkeyed: Vec<u32>,
-    /// That of the row that is being added.
+    /// The key of the row that is being added.
     key: Vec<Id>,
     memory: Memory,
 }

@@ -29,7 +29,8 @@ const MAX_COUNTED_GRAPHS: usize = 100;
 
 /// What it costs to send a key, or to receive a row.
 const TRANSFER_COST: f64 = 10.0;
-/// A supplier with fewer rows than this is expected to drop that share of those that it joins.
+/// A supplier with this many rows is expected to match every row that it is joined with. A smaller
+/// one matches a share of them, in proportion to its size.
 const UNSELECTIVE_ROWS: f64 = 1_000.0;
 const WIDE_FAN_OUT: f64 = 3.0;
 /// The share of a supplier's rows that is expected to be read if the best come first.
@@ -46,7 +47,7 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// That of doing nothing.
+    /// The estimate for passing each row on as it is.
     pub const NOTHING: Self = Self { rows: 1.0, cost: 0.0, setup: 0.0 };
 
     fn new(rows: f64, cost: f64) -> Self {
@@ -78,7 +79,7 @@ impl Estimate {
 }
 
 impl Planner<'_> {
-    /// For rows that bind the slots `bound`.
+    /// The estimate for a part, on rows that bind the slots `bound`.
     pub(super) fn estimate(&mut self, part: &Part, bound: &Slots) -> Result<Estimate> {
         self.work.step()?;
         let relevant: Slots = part.slots().filter(|slot| bound.contains(slot)).collect();
@@ -229,22 +230,20 @@ impl Planner<'_> {
     }
 }
 
-/// For rows that bind the slots `bound`.
+/// The estimate for a supplier, on rows that bind the slots `bound`.
 fn estimate_supplied(supplied: &Supplied, bound: &Slots) -> Estimate {
     let profile = supplied.supplier.profile();
     let shared: Vec<_> = supplied.columns().filter(|(slot, _)| bound.contains(slot)).collect();
     if shared.is_empty() {
         let rows = if profile.can_rank { profile.size * RANKED_SHARE } else { profile.size };
         let rows = rows.max(profile.size.min(1.0));
-        return Estimate { rows, cost: TRANSFER_COST * rows, setup: 0.0 };
+        return Estimate::new(rows, TRANSFER_COST * rows);
     }
     let rows = (profile.size / UNSELECTIVE_ROWS).min(1.0);
+    let by_keys = |rows: f64| Estimate::new(rows, TRANSFER_COST * (1.0 + rows));
     match shared.iter().filter_map(|(_, column)| column.key).min() {
-        Some(FanOut::Narrow) => Estimate { rows, cost: TRANSFER_COST * (1.0 + rows), setup: 0.0 },
-        Some(FanOut::Wide) => {
-            let rows = rows * WIDE_FAN_OUT;
-            Estimate { rows, cost: TRANSFER_COST * (1.0 + rows), setup: 0.0 }
-        }
+        Some(FanOut::Narrow) => by_keys(rows),
+        Some(FanOut::Wide) => by_keys(rows * WIDE_FAN_OUT),
         None => Estimate { rows, cost: 1.0 + rows, setup: TRANSFER_COST * profile.size },
     }
 }

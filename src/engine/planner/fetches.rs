@@ -54,8 +54,8 @@ impl Planner<'_> {
         Ok(Step::Fetch(number))
     }
 
-    /// Has fetches that would gain no key by waiting for each other sent together. `known` has the
-    /// slots that are certain before each step.
+    /// Adds steps that send several fetches together, where none would gain a key by waiting for
+    /// another. `known` has the slots that are certain before each step.
     pub(super) fn add_requests(&mut self, steps: &mut Vec<Step>, known: Vec<Slots>) {
         let mut waves = Vec::<Wave>::new();
         for (position, (step, known)) in steps.iter().zip(known).enumerate() {

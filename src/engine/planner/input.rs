@@ -21,6 +21,7 @@ impl Input {
         Self { certain: Slots::new(), possible: Slots::new(), is_single: true, flow }
     }
 
+    /// Makes it the input of what follows the part.
     pub fn pass(&mut self, part: &Part) {
         self.certain.extend(&part.certain);
         self.possible.extend(&part.possible);

@@ -15,7 +15,7 @@ use crate::engine::supplier::Pace;
 use crate::error::Result;
 
 /// An adaptive step holds its pattern twice, so only this many may be nested in the second copy.
-const MAX_NESTED_ALTERNATIVES: usize = 2;
+const MAX_ADAPTIVE_DEPTH: usize = 2;
 /// A VALUES block of up to this many rows is searched without a table.
 const MAX_UNHASHED_ROWS: usize = 8;
 /// Less waste than this is not worth a table.
@@ -88,7 +88,8 @@ impl Planner<'_> {
         self.adaptive(lookups, &inner, equalities, input)
     }
 
-    /// If the first parts share no variable with the input, steps for them all, and their number.
+    /// Steps for the first parts that share no variable with the input, and how many parts they
+    /// cover. `None` if those parts are better joined one by one.
     pub(super) fn product(
         &mut self,
         parts: &[&Part],
@@ -100,7 +101,7 @@ impl Planner<'_> {
         let (own, filters) = independent_start(parts, input);
         let inner = Inner::of_parts(&own);
         let equalities = inner.equalities(&filters, input);
-        if own.len() < 2 && equalities.is_empty() || self.alternatives >= MAX_NESTED_ALTERNATIVES {
+        if (own.len() < 2 && equalities.is_empty()) || self.adaptive_depth >= MAX_ADAPTIVE_DEPTH {
             return Ok(None);
         }
         let mut lookups = Vec::new();
@@ -120,7 +121,7 @@ impl Planner<'_> {
         Ok(Some((steps, own.len() + filters.len())))
     }
 
-    /// The lookups alone, if a table could not be better.
+    /// An adaptive step around the lookups, or the lookups alone if a table could not be better.
     fn adaptive(
         &mut self,
         lookups: Vec<Step>,
@@ -128,9 +129,9 @@ impl Planner<'_> {
         equalities: Vec<Equality>,
         input: &Input,
     ) -> Result<Vec<Step>> {
-        if is_direct(&lookups) && equalities.is_empty()
+        if (is_direct(&lookups) && equalities.is_empty())
             || self.has_suppliers
-            || self.alternatives >= MAX_NESTED_ALTERNATIVES
+            || self.adaptive_depth >= MAX_ADAPTIVE_DEPTH
         {
             return Ok(lookups);
         }
@@ -144,9 +145,9 @@ impl Planner<'_> {
         equalities: Vec<Equality>,
         input: &Input,
     ) -> Result<Step> {
-        self.alternatives += 1;
+        self.adaptive_depth += 1;
         let join = self.hash_join(inner, equalities, input)?;
-        self.alternatives -= 1;
+        self.adaptive_depth -= 1;
         let patience = self.estimate_alone(inner)?.total_cost().max(MIN_PATIENCE) as u64;
         Ok(Step::Adaptive { lookups, join, patience })
     }
@@ -249,8 +250,8 @@ impl<'g> Inner<'g> {
     }
 }
 
-/// The first parts, as far as they are joined with each other and need nothing of the input. Apart
-/// from them, the filters among those parts that do need it.
+/// The first parts, as far as they are joined with each other and need nothing of the input. The
+/// second list has the filters between those parts that do need the input.
 fn independent_start<'g>(parts: &[&'g Part], input: &Input) -> (Vec<&'g Part>, Vec<&'g Part>) {
     let mut own = Vec::new();
     let mut filters = Vec::<&Part>::new();

@@ -46,7 +46,7 @@ pub fn plan(
         hash_joins: 0,
         fetches: Vec::new(),
         ranked: None,
-        alternatives: 0,
+        adaptive_depth: 0,
     };
     let steps = planner.group(group, Input::start(goal.pace), goal.wanted.as_ref())?;
     let Planner { layout, hash_joins, fetches, .. } = planner;
@@ -64,8 +64,8 @@ struct Planner<'a> {
     fetches: Vec<Fetch>,
     /// The fetch that gives its best rows first, for the innermost ORDER BY.
     ranked: Option<usize>,
-    /// Within how many hash joins of adaptive steps the planner is.
-    alternatives: usize,
+    /// How many adaptive steps have the part that is being planned inside their hash joins.
+    adaptive_depth: usize,
 }
 
 impl Planner<'_> {

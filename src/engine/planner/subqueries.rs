@@ -9,7 +9,7 @@ use crate::engine::supplier::Pace;
 use crate::error::Result;
 
 impl Planner<'_> {
-    /// `reads` are the slots outside the subquery that it looks at.
+    /// A step that runs a subquery for each row. `reads` are the slots outside it that it looks at.
     pub(super) fn subquery(
         &mut self,
         subquery: &Subquery,
@@ -30,6 +30,7 @@ impl Planner<'_> {
         Ok(Step::Subquery { passed: passed.into_iter().collect(), steps, columns })
     }
 
+    /// The steps of a subquery's body, followed by those of its modifier.
     pub(super) fn modified(&mut self, subquery: &Subquery, input: Input) -> Result<Vec<Step>> {
         let mut wanted = None;
         if let Modifier::Selection(Selection { is_distinct: true, .. }) = subquery.modifier {
@@ -47,6 +48,7 @@ impl Planner<'_> {
     }
 
     /// Steps that count one pattern's matches or list its distinct values, without reading them.
+    /// `None` if the subquery asks for anything else.
     fn answered_by_index(&self, subquery: &Subquery) -> Option<Vec<Step>> {
         let scan = sole_scan(&subquery.body)?;
         let test = Step::Scan { scan, is_test: true, is_driver: false, estimate: 1.0 };

@@ -19,7 +19,7 @@ enum State<'a> {
         sum: Value<'static>,
         count: i64,
     },
-    /// `better` is how a value that replaces the best one compares with it.
+    /// MIN or MAX. A value replaces the best one if it compares with that as `better` says.
     Extreme {
         better: Ordering,
         best: Option<Box<Best<'a>>>,

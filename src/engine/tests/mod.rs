@@ -4,12 +4,12 @@ mod effort;
 mod plans;
 mod stopping;
 
-use super::planner::Goal;
 use futures_util::{FutureExt, TryStreamExt};
 use oxrdf::{Literal, NamedNode, Term, Triple};
 use spargebra::{Query, SparqlParser};
 
 use super::operators::Run;
+use super::planner::Goal;
 use super::prepared::{Clause, Prepared};
 use super::slot::Slots;
 use super::{Data, Evaluation, Merge};

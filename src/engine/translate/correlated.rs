@@ -7,7 +7,7 @@ use std::sync::Arc;
 use spargebra::algebra::{Expression as SparqlExpression, GraphPattern};
 
 use super::Translator;
-use super::triples::has_empty_step;
+use super::triples::has_reflexive_leg;
 use crate::engine::expression::Expression;
 use crate::engine::logical::{Correlated, Group, Operation, Outcome, Part};
 use crate::engine::slot::Place;
@@ -124,7 +124,7 @@ fn is_plain(pattern: &GraphPattern) -> bool {
     use GraphPattern as P;
     match pattern {
         P::Bgp { .. } | P::Values { .. } => true,
-        P::Path { path, .. } => !has_empty_step(path),
+        P::Path { path, .. } => !has_reflexive_leg(path),
         P::Join { left, right } | P::Union { left, right } => is_plain(left) && is_plain(right),
         P::Graph { inner, .. } | P::Service { inner, .. } => is_plain(inner),
         _ => false,

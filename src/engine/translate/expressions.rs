@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::graph::Id;
 use crate::sparql::walk::conjuncts;
 
-/// A conjunction of more conditions is not split into filters of their own.
+/// A conjunction of more conditions than this is not split into filters of their own.
 const MAX_SPLIT_CONDITIONS: usize = 50;
 
 impl Translator<'_> {

@@ -197,14 +197,14 @@ fn is_reflexive(path: &PropertyPathExpression) -> bool {
     }
 }
 
-/// Whether the path may match the same term at both ends without a step.
-pub fn has_empty_step(path: &PropertyPathExpression) -> bool {
+/// Whether one of the paths that `/`, `|` and `^` combine [`is_reflexive`].
+pub fn has_reflexive_leg(path: &PropertyPathExpression) -> bool {
     match path {
         PropertyPathExpression::Sequence(left, right)
         | PropertyPathExpression::Alternative(left, right) => {
-            has_empty_step(left) || has_empty_step(right)
+            has_reflexive_leg(left) || has_reflexive_leg(right)
         }
-        PropertyPathExpression::Reverse(inner) => has_empty_step(inner),
+        PropertyPathExpression::Reverse(inner) => has_reflexive_leg(inner),
         _ => is_reflexive(path),
     }
 }
