@@ -12,7 +12,7 @@ use crate::config::StoreKind;
 use crate::error::Error;
 use crate::router::{Dataset, Router};
 
-const HEADER: [&str; 6] = ["DATASET", "Kind", "ACCESS", "STATUS", "TIME", "DETAIL"];
+const HEADER: [&str; 6] = ["DATASET", "KIND", "ACCESS", "STATUS", "TIME", "DETAIL"];
 
 type Row = [String; HEADER.len()];
 

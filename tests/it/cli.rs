@@ -224,6 +224,8 @@ async fn check_pings_every_dataset() {
         shipped.out,
         shipped.err
     );
+    let header: Vec<_> = shipped.out.split_whitespace().take(6).collect();
+    assert_eq!(header, ["DATASET", "KIND", "ACCESS", "STATUS", "TIME", "DETAIL"]);
     let store = Script::always(Reply::Hang).await;
     store.answer_probes(Reply::Raw(String::new()));
     let down = run(&["check", "--endpoint", &store.url], &[], &[]).await;
