@@ -28,6 +28,10 @@ impl Regex {
     /// Compiles a pattern with its [flags](https://www.w3.org/TR/xpath-functions-31/#flags). Fails
     /// if either is not valid.
     pub fn new(pattern: &str, flags: &str) -> Result<Arc<Self>> {
+        // This comes first, since a `/` among the flags would make the key of another expression.
+        if let Some(flag) = flags.chars().find(|flag| !"smixq".contains(*flag)) {
+            return Err(invalid(pattern, &format!("there is no flag `{flag}`")));
+        }
         let key = format!("{flags}/{pattern}");
         if let Some(cached) = CACHE.lock().get(&key) {
             return cached.clone();
@@ -65,9 +69,6 @@ impl Regex {
     }
 
     fn compile(pattern: &str, flags: &str) -> Result<Self> {
-        if let Some(flag) = flags.chars().find(|flag| !"smixq".contains(*flag)) {
-            return Err(invalid(pattern, &format!("there is no flag `{flag}`")));
-        }
         let mut translated = String::new();
         for mode in ['s', 'm', 'i'] {
             if flags.contains(mode) {
@@ -95,4 +96,16 @@ fn invalid(pattern: &str, cause: &str) -> Error {
 fn too_slow(cause: fancy_regex::Error) -> Error {
     let message = format!("a regular expression takes too long: {cause}");
     Code::TooLarge.error(message, "Write it without look-around and back-references.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn invalid_flags_are_not_taken_for_the_start_of_another_pattern() {
+        assert!(Regex::new("b", "i/a").is_err());
+        assert!(Regex::new("a/b", "i").unwrap().is_match("A/B").unwrap());
+        assert!(Regex::new("b", "i/a").is_err());
+    }
 }
