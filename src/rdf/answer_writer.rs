@@ -121,12 +121,13 @@ impl<W: Write> AnswerWriter<W> {
                 Code::Unsupported.error(message, "Ask for a format other than XML, such as json.")
             );
         }
-        if !term.is_blank_node() {
+        // Only the labels of blank nodes are left to change.
+        if !matches!(term, Term::BlankNode(_) | Term::Triple(_)) {
             return Ok(None);
         }
-        let mut node = term.clone();
-        make_xml_safe(&mut node);
-        Ok(Some(node))
+        let mut relabeled = term.clone();
+        make_xml_safe(&mut relabeled);
+        Ok(Some(relabeled))
     }
 }
 

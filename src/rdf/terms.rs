@@ -64,12 +64,24 @@ pub fn make_xml_safe(term: &mut Term) -> bool {
             *literal = with_value(literal, literal.value().replace(is_illegal_in_xml, "\u{FFFD}"));
             true
         }
-        // An `rdf:nodeID` cannot start with a digit.
-        Term::BlankNode(node) if !node.as_str().starts_with(char::is_alphabetic) => {
-            *node = BlankNode::new_unchecked(format!("_{}", node.as_str()));
+        Term::BlankNode(node) => {
+            make_label_xml_safe(node);
             false
         }
+        Term::Triple(triple) => {
+            if let NamedOrBlankNode::BlankNode(node) = &mut triple.subject {
+                make_label_xml_safe(node);
+            }
+            make_xml_safe(&mut triple.object)
+        }
         _ => false,
+    }
+}
+
+/// An `rdf:nodeID` cannot start with a digit.
+fn make_label_xml_safe(node: &mut BlankNode) {
+    if !node.as_str().starts_with(char::is_alphabetic) {
+        *node = BlankNode::new_unchecked(format!("_{}", node.as_str()));
     }
 }
 
@@ -100,11 +112,14 @@ pub fn is_roundable(term: &Term) -> bool {
     matches!(term, Term::Literal(literal) if roundable.contains(&literal.datatype()))
 }
 
-/// A literal with this one's language or datatype, and another lexical form.
+/// A literal with this one's language and direction or its datatype, and another lexical form.
 pub fn with_value(literal: &Literal, value: String) -> Literal {
-    match literal.language() {
-        Some(language) => Literal::new_language_tagged_literal_unchecked(value, language),
-        None => Literal::new_typed_literal(value, literal.datatype()),
+    match (literal.language(), literal.direction()) {
+        (Some(tag), Some(direction)) => {
+            Literal::new_directional_language_tagged_literal_unchecked(value, tag, direction)
+        }
+        (Some(tag), None) => Literal::new_language_tagged_literal_unchecked(value, tag),
+        (None, _) => Literal::new_typed_literal(value, literal.datatype()),
     }
 }
 
@@ -134,7 +149,7 @@ pub fn relabel(triple: &mut Triple, rename: &mut impl FnMut(&BlankNode) -> Blank
     }
 }
 
-/// The first three columns of a row, as a triple. Fails if they are none.
+/// The first three columns of a row, as a triple. Fails if they do not make one.
 pub fn row_as_triple(row: &Row) -> Result<TripleRef<'_>> {
     match row.as_slice() {
         [Some(Term::NamedNode(subject)), Some(Term::NamedNode(predicate)), Some(object), ..] => {
@@ -161,11 +176,34 @@ pub fn number(row: Option<&Row>, column: usize) -> Result<u64> {
     Err(Code::StoreError.error("the store's answer to COUNT is not a number", "Check the store."))
 }
 
-/// The boolean that a store wrote. `None` if it is none. Virtuoso writes 1 and 0.
+/// Reads `true` and `false`, and the 1 and 0 that Virtuoso writes. `None` for any other text.
 pub fn parse_boolean(text: &str) -> Option<bool> {
     match text {
         "true" | "1" => Some(true),
         "false" | "0" => Some(false),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn term(text: &str) -> Term {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn the_parts_of_a_triple_term_are_made_safe_for_xml() {
+        let mut triple = term(r#"<<( _:1 <urn:p> "a\u0001" )>>"#);
+        assert!(make_xml_safe(&mut triple));
+        assert_eq!(triple, term(r#"<<( _:_1 <urn:p> "a\uFFFD" )>>"#));
+    }
+
+    #[test]
+    fn a_shortened_literal_keeps_its_direction() {
+        let mut literal = term(r#""abcdef"@ar--rtl"#);
+        shorten(&mut literal, 3);
+        assert_eq!(literal, term(r#""abc…"@ar--rtl"#));
     }
 }
