@@ -29,6 +29,9 @@ impl Scope {
 
     /// The query with these graphs in the place of its own FROM clauses.
     pub fn put_into_query(&self, query: &str) -> Result<String> {
+        if !self.may_change(query) {
+            return Ok(query.to_owned());
+        }
         let source = tokenize(query)?;
         let mut edits = self.base_declaration(&source);
         if self.has_graphs()
@@ -45,6 +48,9 @@ impl Scope {
 
     /// The update with these graphs as the USING of each pattern. Fails if it names its own.
     pub fn put_into_update(&self, update: &str) -> Result<String> {
+        if !self.may_change(update) {
+            return Ok(update.to_owned());
+        }
         let source = tokenize(update)?;
         let mut edits = self.base_declaration(&source);
         if self.has_graphs() {
@@ -77,6 +83,12 @@ impl Scope {
         }
         edits.insert(keyword.start, self.clauses("USING"));
         Ok(())
+    }
+
+    /// A quick look, which spares most requests the lexer. A text has no relative IRI if a scheme
+    /// follows each `<`.
+    fn may_change(&self, text: &str) -> bool {
+        self.has_graphs() || !text.split('<').skip(1).all(has_scheme)
     }
 
     fn has_graphs(&self) -> bool {
@@ -191,7 +203,9 @@ mod tests {
         let scope = Scope { base: scope().base, ..Scope::default() };
         let edited = scope.put_into_query("DESCRIBE <a>").unwrap();
         assert_eq!(edited, "BASE <http://h/sparql> DESCRIBE <a>");
-        for query in ["DESCRIBE <urn:a>", "BASE <urn:b/> DESCRIBE <a>"] {
+        let edited = scope.put_into_query("ASK { <urn:a> <b> ex:c }").unwrap();
+        assert_eq!(edited, "BASE <http://h/sparql> ASK { <urn:a> <b> ex:c }");
+        for query in ["DESCRIBE <urn:a>", "ASK { FILTER(1 < 2) }", "BASE <urn:b/> DESCRIBE <a>"] {
             assert_eq!(scope.put_into_query(query).unwrap(), query);
         }
     }
