@@ -17,7 +17,7 @@ use super::site::Site;
 use super::unsent::charged;
 use super::{console, plain, reply};
 use crate::mcp::{ClientCalls, OwedContent, PlainCall, Requester};
-use crate::router::{Caller, while_browsing};
+use crate::router::{Caller, Direct};
 
 pub async fn answer(
     State(site): State<Arc<Site>>,
@@ -33,13 +33,9 @@ pub async fn answer(
         && plain::is_plain(&head)
         && let Some(call) = PlainCall::parse(&body)
     {
-        let answer = call.answer(&site.router, &caller, calls);
-        let answer = if console::is_browsing(&head.headers) {
-            Box::pin(while_browsing(answer)).await
-        } else {
-            answer.await
-        };
-        return Ok(match answer {
+        let is_browsing = console::is_browsing(&head.headers);
+        let direct = Direct { is_browsing, ..Direct::default() };
+        return Ok(match call.answer(&site.router, &caller, calls, direct).await {
             Ok(json) => ([(CONTENT_TYPE, reply::JSON)], charged(Full::from(json))).into_response(),
             Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
         });

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::cancellation::ClientCalls;
 use super::{structured, tools};
 use crate::progress::Progress;
-use crate::router::{Caller, Router};
+use crate::router::{Caller, Direct, Router};
 
 /// A call of a revision before 2026-07-28, with no `_meta` and so with no progress token.
 pub struct PlainCall {
@@ -62,11 +62,12 @@ impl PlainCall {
         router: &Router,
         caller: &Arc<Caller>,
         calls: &ClientCalls,
+        direct: Direct,
     ) -> serde_json::Result<Vec<u8>> {
         let Self { id, tool, arguments } = self;
         let cancelled = CancellationToken::new();
         let _registration = calls.register(id.clone(), cancelled.clone());
-        let call = router.call(caller, &tool, arguments, Progress::default());
+        let call = router.submit(caller, &tool, arguments, Progress::default(), direct);
         let response = match cancelled.run_until_cancelled(call).await {
             Some(reply) => {
                 let mut result = ServerResult::CallToolResult(tools::result(reply));

@@ -20,19 +20,6 @@ const MAX_CALLS: usize = 4096;
 /// A smaller call counts as this much, so that the bound on bytes is one on calls too.
 const MIN_CALL_BYTES: usize = MAX_BYTES / MAX_CALLS;
 
-tokio::task_local! {
-    static BROWSING: ();
-}
-
-/// Marks the calls that `work` makes as ones by which the console fills its screens.
-pub async fn while_browsing<T>(work: impl Future<Output = T>) -> T {
-    BROWSING.scope((), work).await
-}
-
-pub(super) fn is_browsing() -> bool {
-    BROWSING.try_with(|()| ()).is_ok()
-}
-
 /// It outlives a reload.
 #[derive(Default)]
 pub struct Activity {

@@ -39,7 +39,7 @@ impl Router {
         formats: Vec<AnswerFormat>,
     ) -> Download {
         let (outlet, chunks) = Outlet::new(formats);
-        let direct = Direct { scope, outlet: Some(outlet) };
+        let direct = Direct { scope, outlet: Some(outlet), ..Direct::default() };
         let router = self.clone();
         let call = tokio::spawn(async move {
             router.submit(&caller, QUERY_TOOL, arguments, Progress::default(), direct).await
@@ -54,7 +54,7 @@ impl Router {
         arguments: Map<String, Value>,
         scope: Scope,
     ) -> Reply {
-        let direct = Direct { scope, outlet: None };
+        let direct = Direct { scope, ..Direct::default() };
         self.submit(caller, UPDATE_TOOL, arguments, Progress::default(), direct).await
     }
 }

@@ -31,11 +31,10 @@ pub use crate::dataset::Dataset;
 use crate::endpoint;
 use crate::error::{Code, Error};
 use crate::progress::Progress;
-use crate::tools::kit::Direct;
-pub use crate::tools::kit::{Chunk, Effect, Entry, Family};
+pub use crate::tools::kit::{Chunk, Direct, Effect, Entry, Family};
 pub use crate::tools::{CacheStats, Health};
 use activity::Activity;
-pub use activity::{CallFilter, while_browsing};
+pub use activity::CallFilter;
 use actor::{Message, RouterActor};
 use audit::ReloadOutcome;
 pub use audit::{Event, RefusalOutcome};
@@ -92,7 +91,8 @@ impl Router {
         self.submit(caller, tool, arguments, progress, Direct::default()).await
     }
 
-    async fn submit(
+    /// Like [`Self::call`], with what the front door adds to the arguments.
+    pub async fn submit(
         &self,
         caller: &Arc<Caller>,
         tool: &str,
@@ -118,6 +118,7 @@ impl Router {
             caller.clone(),
             tool,
             &arguments,
+            direct.is_browsing,
         );
         record.note_scope(&direct.scope);
         record.permit = self.calls.clone().try_acquire_owned().ok();

@@ -8,7 +8,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::Instant;
 use tracing::Span;
 
-use super::activity::{self, Activity, RecentCall};
+use super::activity::{Activity, RecentCall};
 use super::audit::{Asked, CallOutcome, Ending};
 use super::metrics::Metrics;
 use super::registry::{Registry, Transport};
@@ -44,6 +44,7 @@ impl Record {
         caller: Arc<Caller>,
         tool: &str,
         arguments: &Map<String, Value>,
+        claims_browsing: bool,
     ) -> Self {
         static CALLS: AtomicU64 = AtomicU64::new(1);
         let span = tracing::debug_span!(
@@ -63,7 +64,7 @@ impl Record {
             asked = Some(note(tool, arguments));
         }
         // Any client can claim to be browsing, so that must hide no query and no write.
-        let is_browsing = activity::is_browsing()
+        let is_browsing = claims_browsing
             && !arguments.contains_key("query")
             && !is_saved
             && about.is_some_and(|about| about.effect == Effect::None);

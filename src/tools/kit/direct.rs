@@ -1,4 +1,5 @@
-//! What a call has beside its arguments if it comes from a program, and not over MCP.
+//! What a call has beside its arguments if it comes from a program or the console, and not from an
+//! agent.
 
 use bytes::Bytes;
 use tokio::sync::mpsc::{self, Receiver, Sender};
@@ -11,6 +12,8 @@ pub struct Direct {
     pub scope: Scope,
     /// With one, a query's whole answer goes there, and none of it into the result.
     pub outlet: Option<Outlet>,
+    /// The caller says that the call only fills a screen of the console.
+    pub is_browsing: bool,
 }
 
 /// Where a whole answer goes.
