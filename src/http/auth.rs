@@ -117,17 +117,15 @@ async fn authenticate(
     }
 }
 
-/// It names what the token says, so that the operator can tell a wrong claim from a wrong group.
+/// The refusal of a token that fits no principal. It quotes the subject and the groups, so that the
+/// operator can tell a wrong claim from a wrong group.
 fn explain_unknown(bearer: &Bearer) -> String {
     let subject = clip(&bearer.subject, MAX_QUOTED_CLAIM_BYTES);
-    let groups = match bearer.groups.as_slice() {
-        [] => "and it has no groups in `http.oauth.groups_claim`".to_owned(),
-        groups => {
-            format!(
-                "or one of its groups, {}",
-                clip(&format!("{groups:?}"), MAX_QUOTED_CLAIM_BYTES)
-            )
-        }
+    let groups = if bearer.groups.is_empty() {
+        "and it has no groups in `http.oauth.groups_claim`".to_owned()
+    } else {
+        let listed = format!("{:?}", bearer.groups);
+        format!("or one of its groups, {}", clip(&listed, MAX_QUOTED_CLAIM_BYTES))
     };
     format!(
         "No principal has this token's subject, {subject:?}, {groups}. The operator can add one."

@@ -1,4 +1,5 @@
-//! Streamable HTTP, with no state for a session, and the routes for operators.
+//! The HTTP server: MCP with no state for a session, the SPARQL Protocol, the console, and the
+//! routes for operators.
 
 mod activity;
 mod auth;

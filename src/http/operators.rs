@@ -11,8 +11,7 @@ use serde_json::{Value, json};
 use super::auth::Monitor;
 use super::reply;
 use super::site::Site;
-use crate::router::Dataset;
-use crate::router::{CacheStats, Health};
+use crate::router::{CacheStats, Dataset, Health};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 

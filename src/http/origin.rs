@@ -49,28 +49,35 @@ pub fn check(
         }
     }
     // Only browsers send an Origin, so a request without one passes.
-    let mut origins = headers.get_all(ORIGIN).iter();
-    if !origins.all(|origin| is_own_origin(origin, headers) || is_allowed_origin(origin, settings))
-    {
-        return Err(ORIGIN_REFUSAL);
+    for origin in headers.get_all(ORIGIN) {
+        if !is_own_origin(origin, headers) && !is_allowed_origin(origin, settings) {
+            return Err(ORIGIN_REFUSAL);
+        }
     }
     Ok(())
 }
 
 /// Whether a page of another origin has sent the request, be that an allowed one or not.
 pub fn is_from_elsewhere(headers: &HeaderMap) -> bool {
-    match headers.get(FETCH_SITE) {
-        Some(relation) => relation != "same-origin",
-        None => headers.get_all(ORIGIN).iter().any(|origin| !is_own_origin(origin, headers)),
+    match same_origin_by_browser(headers) {
+        Some(is_same_origin) => !is_same_origin,
+        None => headers.get_all(ORIGIN).iter().any(|origin| !names_requested_host(origin, headers)),
     }
 }
 
 /// Whether the page that sent the request came from this server, as the console does.
 fn is_own_origin(origin: &HeaderValue, headers: &HeaderMap) -> bool {
-    // No page can forge this header, and it holds where a proxy has changed the Host.
-    if let Some(relation) = headers.get(FETCH_SITE) {
-        return relation == "same-origin";
-    }
+    same_origin_by_browser(headers).unwrap_or_else(|| names_requested_host(origin, headers))
+}
+
+/// Whether the browser says that the page came from this server. `None` if it does not tell.
+///
+/// No page can forge that, and it holds where a proxy has changed the Host.
+fn same_origin_by_browser(headers: &HeaderMap) -> Option<bool> {
+    Some(headers.get(FETCH_SITE)? == "same-origin")
+}
+
+fn names_requested_host(origin: &HeaderValue, headers: &HeaderMap) -> bool {
     let Some(host) = sole_host(headers) else { return false };
     let Ok(Some((_, authority))) = origin.to_str().map(|text| text.split_once("://")) else {
         return false;

@@ -7,8 +7,7 @@ use axum::response::Response;
 use super::discovery::Discovery;
 use super::reply;
 use super::site::Arrival;
-use crate::router::Event;
-use crate::router::RefusalOutcome;
+use crate::router::{Event, RefusalOutcome};
 use crate::text::clip;
 
 const MAX_LOGGED_PATH_BYTES: usize = 200;

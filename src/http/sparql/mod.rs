@@ -70,7 +70,7 @@ async fn serve(
     if origin::is_from_elsewhere(&head.headers) && !arrival.registry.requires_token {
         return Ok(refusal::forbidden(&arrival, None, FOREIGN_WRITE_REFUSAL));
     }
-    // A tool's write must name its dataset. Here the URL does: it is the one that queries read.
+    // The tool wants its dataset named. A URL that names none means the one that its queries read.
     if !arguments.contains_key("dataset")
         && let Some(default) = arrival.registry.dataset_to_read(None, &caller)
     {

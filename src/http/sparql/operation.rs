@@ -29,7 +29,7 @@ pub enum Kind {
 
 pub struct Operation {
     pub kind: Kind,
-    /// Those of the tool that runs it.
+    /// The arguments for the tool that runs it.
     pub arguments: Map<String, Value>,
     pub scope: Scope,
 }
@@ -80,7 +80,7 @@ impl Operation {
             (Kind::Query, "named-graph-uri") | (Kind::Update, "using-named-graph-uri") => {
                 self.scope.named_graphs.extend(graph(&name, value)?);
             }
-            // A tool would take a blank one for none, and write.
+            // The tool would take a blank `dry_run` as left out, and write.
             (Kind::Update, "dry_run") if parse_boolean(&value.to_lowercase()).is_none() => {
                 return Err(Malformed::new("Give `dry_run` the value true or false."));
             }
