@@ -68,7 +68,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct DatasetFlags {
+struct DatasetFlags {
     /// A TOML file that defines the datasets [env: SPARQLMUX_CONFIG]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,

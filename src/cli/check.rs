@@ -10,7 +10,7 @@ use super::failure::Failure;
 use super::output::print_line;
 use crate::config::StoreKind;
 use crate::error::Error;
-use crate::router::{Dataset, Router};
+use crate::router::{Dataset, Registry, Router};
 
 const HEADER: [&str; 6] = ["DATASET", "KIND", "ACCESS", "STATUS", "TIME", "DETAIL"];
 
@@ -55,30 +55,43 @@ pub async fn run(router: &Router) -> Result<ExitCode, Failure> {
     for overlap in &overlaps {
         print_line(overlap)?;
     }
-    // A configuration with any other would not have been loaded.
+    // A configuration in which they do not match would not have loaded.
     if registry.config.http.tls.is_some() {
         print_line("The TLS certificate and its key match.")?;
     }
+    report_redis(&registry).await?;
+    let embeddings_work = report_embeddings(&registry).await?;
+
+    let all_are_up = pings.iter().all(|ping| ping.status == Status::Up);
+    let passes = all_are_up && embeddings_work && overlaps.is_empty();
+    Ok(if passes { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Prints whether Redis answers, if one is configured. Its outage does not fail the check.
+async fn report_redis(registry: &Registry) -> io::Result<()> {
     match registry.check_redis().await {
-        Some(Ok(())) => print_line("Redis is up.")?,
+        Some(Ok(())) => print_line("Redis is up."),
         Some(Err(reason)) => {
             let consequence = "Until that is mended, reads will bypass the cache.";
-            print_line(&format!("Redis {reason}. {consequence}"))?;
+            print_line(&format!("Redis {reason}. {consequence}"))
         }
-        None => {}
+        None => Ok(()),
     }
-    let mut all_are_up = pings.iter().all(|ping| ping.status == Status::Up);
+}
+
+/// Prints whether the sentence model works. Gives `false` if one is configured and fails.
+async fn report_embeddings(registry: &Registry) -> io::Result<bool> {
     match registry.check_embeddings().await {
         Some(Ok(dimensions)) => {
             print_line(&format!("Search by meaning works, with {dimensions} dimensions."))?;
+            Ok(true)
         }
         Some(Err(error)) => {
-            all_are_up = false;
             print_line(&format!("Search is by words alone: {error}."))?;
+            Ok(false)
         }
-        None => {}
+        None => Ok(true),
     }
-    Ok(if all_are_up && overlaps.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 async fn ping(dataset: &Dataset) -> Ping {
