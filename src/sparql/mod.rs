@@ -9,6 +9,7 @@ mod binding;
 mod blank_nodes;
 mod bounds;
 mod closing_values;
+mod construct_limit;
 mod cost;
 mod counting;
 mod edit;

@@ -16,7 +16,7 @@ use crate::namespaces::runs_code;
 /// Past this many selectors, only their predicates are kept.
 const MAX_SELECTORS: usize = 1_000;
 
-/// Some statements. It may take in too many, and never too few.
+/// A set of statements. It may include more than are read or changed, and never fewer.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Reach {
     /// Any statement, and whether a graph exists.
@@ -65,49 +65,51 @@ impl Reach {
     /// own for the default graph and for the union.
     pub fn of_update(update: &CheckedUpdate) -> Self {
         let mut selectors = Vec::new();
-        let mut add = |subject, predicate: NamedNodeRef<'_>, object| {
-            selectors.push(Selector::new(predicate.into(), [subject, object, None]));
-        };
         for operation in update.operations() {
-            match operation {
-                Operation::InsertData { data } => {
-                    for quad in data {
-                        let subject = Some(quad.subject.as_ref().into());
-                        add(subject, quad.predicate.as_ref(), Some(quad.object.as_ref()));
-                    }
-                }
-                Operation::DeleteData { data } => {
-                    for quad in data {
-                        let object = match &quad.object {
-                            GroundTerm::NamedNode(iri) => Some(iri.into()),
-                            GroundTerm::Literal(literal) => Some(literal.into()),
-                            GroundTerm::Triple(_) => None,
-                        };
-                        add(Some(quad.subject.as_ref().into()), quad.predicate.as_ref(), object);
-                    }
-                }
-                Operation::DeleteInsert { delete, insert, .. } => {
-                    for quad in delete {
-                        let Some(predicate) = name(&quad.predicate) else {
-                            return Self::Everything;
-                        };
-                        add(ground_iri(&quad.subject), predicate, ground_iri(&quad.object));
-                    }
-                    for quad in insert {
-                        let Some(predicate) = name(&quad.predicate) else {
-                            return Self::Everything;
-                        };
-                        add(iri(&quad.subject), predicate, iri(&quad.object));
-                    }
-                }
-                Operation::Create { .. } => {}
-                Operation::Load { .. } | Operation::Clear { .. } | Operation::Drop { .. } => {
-                    return Self::Everything;
-                }
+            match changed_by(operation) {
+                Some(changed) => selectors.extend(changed),
+                None => return Self::Everything,
             }
         }
         Self::new(selectors)
     }
+}
+
+/// The statements that an operation may change. `None` if they may have any predicate.
+fn changed_by(operation: &Operation) -> Option<Vec<Selector>> {
+    let mut selectors = Vec::new();
+    let mut add = |subject, predicate: NamedNodeRef<'_>, object| {
+        selectors.push(Selector::new(predicate.into(), [subject, object, None]));
+    };
+    match operation {
+        Operation::InsertData { data } => {
+            for quad in data {
+                let subject = Some(quad.subject.as_ref().into());
+                add(subject, quad.predicate.as_ref(), Some(quad.object.as_ref()));
+            }
+        }
+        Operation::DeleteData { data } => {
+            for quad in data {
+                let object = match &quad.object {
+                    GroundTerm::NamedNode(iri) => Some(iri.into()),
+                    GroundTerm::Literal(literal) => Some(literal.into()),
+                    GroundTerm::Triple(_) => None,
+                };
+                add(Some(quad.subject.as_ref().into()), quad.predicate.as_ref(), object);
+            }
+        }
+        Operation::DeleteInsert { delete, insert, .. } => {
+            for quad in delete {
+                add(ground_iri(&quad.subject), name(&quad.predicate)?, ground_iri(&quad.object));
+            }
+            for quad in insert {
+                add(iri(&quad.subject), name(&quad.predicate)?, iri(&quad.object));
+            }
+        }
+        Operation::Create { .. } => {}
+        Operation::Load { .. } | Operation::Clear { .. } | Operation::Drop { .. } => return None,
+    }
+    Some(selectors)
 }
 
 #[derive(Default)]
@@ -121,7 +123,7 @@ struct Survey {
 impl Survey {
     /// A literal may match another of the same value, so only IRIs narrow a pattern.
     fn add(&mut self, predicate: Option<NamedNodeRef<'_>>, ends: [Option<TermRef<'_>>; 2]) {
-        // Such a predicate is a function of the store's.
+        // A predicate that runs code is a function of the store's, which may read anything.
         let Some(predicate) = predicate.filter(|iri| !runs_code(iri.as_str())) else {
             self.reads_anything = true;
             return;

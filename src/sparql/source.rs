@@ -48,6 +48,11 @@ impl<'a> Source<'a> {
         self.tokens.iter().find(|token| ends_prologue(token))
     }
 
+    /// The line that byte `at` is on, counted from 1.
+    pub fn line_at(&self, at: usize) -> usize {
+        self.text[..at].matches('\n').count() + 1
+    }
+
     pub fn syntax_error(&self, at: usize, what: impl Display, hint: impl Into<String>) -> Error {
         self.error(Code::SyntaxError, at, what, hint)
     }
@@ -61,7 +66,7 @@ impl<'a> Source<'a> {
         hint: impl Into<String>,
     ) -> Error {
         let (before, after) = self.text.split_at(at);
-        let line = before.matches('\n').count() + 1;
+        let line = self.line_at(at);
         let start_of_line = before.rsplit('\n').next().unwrap_or_default();
         let column = start_of_line.chars().count() + 1;
         let rest_of_line = after.lines().next().unwrap_or_default();

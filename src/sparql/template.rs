@@ -2,7 +2,7 @@
 //!
 //! A template is static SPARQL, or a part of some, in which `$name` is a parameter and the
 //! well-known prefixes need no declaration. A parameter is a term, a number or another template's
-//! result. A string is none, so no caller's text can become syntax.
+//! result. A string cannot be one, so no caller's text can become syntax.
 
 use std::fmt::{self, Write};
 
@@ -49,7 +49,7 @@ impl Sparql {
             if previous_end.is_some_and(|end| end < token.start) {
                 text.push(' ');
             }
-            previous_end = Some(token.start + token.text.len());
+            previous_end = Some(token.end());
             if let Some(name) = token.text.strip_prefix('$') {
                 let given = parameters.iter().find(|(given, _)| *given == name);
                 given.expect("each of a template's parameters is given").1.write_to(&mut text);

@@ -68,5 +68,5 @@ pub fn line_of_name(request: &str, policy: &Policy, is_wanted: impl Fn(&str) -> 
             }
         }
     }
-    request[..start].matches('\n').count() + 1
+    source.line_at(start)
 }

@@ -14,8 +14,8 @@ use super::target::{Target, removes_from};
 use super::{parse, screen, update_outline};
 use crate::error::{Code, Remedy, Result};
 
-/// An update whose patterns reach nothing that its dataset's [`Policy`] forbids. Its LOADs are the
-/// router's to check.
+/// An update whose patterns reach nothing that its dataset's [`Policy`] forbids. The URLs that it
+/// loads are not checked here, but by the `Writer`.
 #[derive(Debug, Clone)]
 pub struct CheckedUpdate {
     text: String,

@@ -53,7 +53,7 @@ impl Parameterized {
         self.text.len()
     }
 
-    /// Fails if the text is not made of SPARQL's tokens, as all its methods do.
+    /// Each use of a variable, in order. Fails if the text is not made of SPARQL's tokens.
     pub fn occurrences(&self) -> Result<Vec<Occurrence<'_>>> {
         let source = tokenize(&self.text)?;
         let values_clauses = clauses::values_clauses(&source);
@@ -68,8 +68,7 @@ impl Parameterized {
             } else {
                 Role::Term
             };
-            let line = self.text[..token.start].matches('\n').count() + 1;
-            occurrences.push(Occurrence { variable, line, role });
+            occurrences.push(Occurrence { variable, line: source.line_at(token.start), role });
         }
         Ok(occurrences)
     }

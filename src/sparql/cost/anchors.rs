@@ -63,7 +63,7 @@ impl<'a> Anchors<'a> {
                 self.filter(cost, expr)
             }
             P::Extend { inner, variable, expression } => {
-                let cost = self.pattern(inner).max(self.existences(expression));
+                let cost = self.pattern(inner).max(self.cost_of_exists(expression));
                 if self.anchors_all_of(expression) {
                     self.few.insert(variable.clone().into());
                 }
@@ -84,7 +84,7 @@ impl<'a> Anchors<'a> {
             P::OrderBy { inner, expression } => {
                 let mut cost = self.pattern(inner).read_to_end();
                 for OrderExpression::Asc(key) | OrderExpression::Desc(key) in expression {
-                    cost = cost.max(self.existences(key));
+                    cost = cost.max(self.cost_of_exists(key));
                 }
                 cost
             }
@@ -130,7 +130,7 @@ impl<'a> Anchors<'a> {
 
     /// The cost of going from a subject to its objects.
     fn step(&mut self, subject: &TermPattern, object: &TermPattern) -> Cost {
-        if self.has(subject) {
+        if self.is_anchored(subject) {
             self.few.insert(object.clone());
             return Cost::Bounded;
         }
@@ -150,10 +150,14 @@ impl<'a> Anchors<'a> {
         if self.listed.contains(object) {
             return self.step(object, subject);
         }
-        if self.listed.contains(subject) || (self.has(subject) && only_goes_forward(path)) {
+        if self.listed.contains(subject) || (self.is_anchored(subject) && only_goes_forward(path)) {
             return self.step(subject, object);
         }
-        if self.has(subject) || self.has(object) { Cost::PerRow } else { Cost::Scan }
+        if self.is_anchored(subject) || self.is_anchored(object) {
+            Cost::PerRow
+        } else {
+            Cost::Scan
+        }
     }
 
     /// A filter on the name of a graph leaves out a few graphs, so that name counts as anchored.
@@ -175,7 +179,7 @@ impl<'a> Anchors<'a> {
             if excludes_graph(conjunct) {
                 continue;
             }
-            cost = cost.max(self.existences(conjunct));
+            cost = cost.max(self.cost_of_exists(conjunct));
             if !self.anchors_all_of(conjunct) {
                 cost = cost.read_to_end();
             }
@@ -184,7 +188,7 @@ impl<'a> Anchors<'a> {
     }
 
     /// The cost of an expression's EXISTS for one row.
-    fn existences(&self, expression: &Expression) -> Cost {
+    fn cost_of_exists(&self, expression: &Expression) -> Cost {
         let mut cost = Cost::Bounded;
         for leaf in leaves_of(expression) {
             if let Expression::Exists(inner) = leaf {
@@ -196,7 +200,7 @@ impl<'a> Anchors<'a> {
 
     fn anchors_all_of(&self, expression: &Expression) -> bool {
         leaves_of(expression).into_iter().all(|leaf| match leaf {
-            Expression::Variable(name) | Expression::Bound(name) => self.has(&name.into()),
+            Expression::Variable(name) | Expression::Bound(name) => self.is_anchored(&name.into()),
             Expression::Exists(_) => false,
             _ => true,
         })
@@ -209,7 +213,8 @@ impl<'a> Anchors<'a> {
         cost
     }
 
-    fn has(&self, term: &TermPattern) -> bool {
+    /// Whether the term is a constant, or takes few values.
+    fn is_anchored(&self, term: &TermPattern) -> bool {
         matches!(term, TermPattern::NamedNode(_) | TermPattern::Literal(_))
             || self.few.contains(term)
     }
