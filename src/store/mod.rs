@@ -3,6 +3,7 @@
 mod change;
 mod dialect;
 mod embedded;
+mod graph_patterns;
 mod impact;
 mod loaded_change;
 mod priority;
@@ -13,7 +14,6 @@ mod typing;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-
 use tokio::time::Instant;
 
 use crate::config::{Backend, DatasetConfig, EmbeddedConfig, StoreKind};
@@ -25,8 +25,9 @@ pub use change::{
     Change, Content, Counts, MAX_MATCHED_STATEMENTS, Review, Write, Written,
     mark_unchanged_by_default, may_land_later, no_graph,
 };
-pub use dialect::{DefaultGraph, Dialect, Excluded, ValueLimits};
+pub use dialect::{DefaultGraph, Dialect, ValueLimits};
 pub use embedded::{Embedded, Files, Observer, Snapshot, load};
+pub use graph_patterns::Excluded;
 pub use impact::{Impact, KeptPatch, MAX_PATCH_BYTES};
 pub use loaded_change::LoadedChange;
 pub use priority::Priority;
@@ -56,12 +57,11 @@ impl Store {
             Backend::Embedded(embedded) => {
                 Self::Embedded(Arc::new(Embedded::open(config, embedded, contexts)))
             }
-            // Its members have the data. Its own endpoint serves only the copies of that.
-            Backend::Union(_) => Self::Embedded(Arc::new(Embedded::open(
-                config,
-                &EmbeddedConfig::default(),
-                contexts,
-            ))),
+            // A union's members have the data. Its own store is empty, and serves only its copies.
+            Backend::Union(_) => {
+                let empty = EmbeddedConfig::default();
+                Self::Embedded(Arc::new(Embedded::open(config, &empty, contexts)))
+            }
         })
     }
 
@@ -127,6 +127,7 @@ impl Store {
     }
 }
 
+/// A query, with what a store needs to answer it.
 pub struct Read {
     pub query: Arc<CheckedQuery>,
     /// The rows of a SELECT. For a CONSTRUCT, its `limit` is the most triples that the sink will
@@ -140,6 +141,7 @@ pub struct Read {
     pub deadline: Instant,
 }
 
+/// Why an answer has ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     /// The sink had all that there is, or all that it wanted.

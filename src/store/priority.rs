@@ -5,6 +5,6 @@
 pub enum Priority {
     /// A caller's query or write, or a request without which that cannot end.
     Caller,
-    /// A request that sparqlmux has thought of itself.
+    /// A request that sparqlmux makes for its own purposes.
     Own,
 }
