@@ -10,7 +10,7 @@ use spargebra::term::GraphName as Destination;
 use super::Snapshot;
 use crate::engine::DeleteInsert;
 use crate::error::{Code, Result};
-use crate::graph::DEFAULT_GRAPH;
+use crate::graph::{DEFAULT_GRAPH, Id};
 use crate::rdf::relabel;
 use crate::sparql::CheckedUpdate;
 use crate::store::change::no_graph;
@@ -42,15 +42,15 @@ impl Snapshot {
         match change {
             LoadedChange::Update(update, documents) => editor.update(update, documents)?,
             LoadedChange::Fill { graph, triples, replace } => {
-                if *replace {
-                    editor.clear(&graph.clone().into(), true, false)?;
+                if *replace && let Some(id) = self.graph_id(graph) {
+                    editor.clear_graphs([id]);
                 }
                 editor.add(triples, &graph.clone().into());
             }
             LoadedChange::Delete(graph) if !self.holds_triples(graph) => {
                 return Err(no_graph(graph));
             }
-            LoadedChange::Delete(graph) => editor.clear(&graph.clone().into(), false, true)?,
+            LoadedChange::Delete(graph) => editor.drop_graphs(self.graph_id(graph)),
             LoadedChange::Patch(patch) => patch.apply_to(&mut editor.data.quads),
         }
         Ok(editor.data)
@@ -75,12 +75,12 @@ impl Editor<'_> {
                 }
                 return Err(no_graph(source));
             }
+            // ADD, COPY and MOVE read the default graph itself, and not the union.
             let is_union = self.data.union_default_graph;
             self.data.union_default_graph &= statement.source.is_none();
-            statement
-                .operations
-                .iter()
-                .try_for_each(|operation| self.operate(operation, update, documents))?;
+            for operation in &statement.operations {
+                self.operate(operation, update, documents)?;
+            }
             self.data.union_default_graph = is_union;
         }
         Ok(())
@@ -144,8 +144,8 @@ impl Editor<'_> {
                 let id = self.data.quads.intern(graph.clone().into());
                 self.data.quads.create_graph(id);
             }
-            Operation::Clear { silent, graph } => self.clear(graph, *silent, false)?,
-            Operation::Drop { silent, graph } => self.clear(graph, *silent, true)?,
+            Operation::Clear { silent, graph } => self.clear_graphs(self.graphs(graph, *silent)?),
+            Operation::Drop { silent, graph } => self.drop_graphs(self.graphs(graph, *silent)?),
         }
         Ok(())
     }
@@ -168,8 +168,9 @@ impl Editor<'_> {
         }
     }
 
-    fn clear(&mut self, target: &GraphTarget, silent: bool, drop: bool) -> Result<()> {
-        let graphs = match target {
+    /// The graphs that a CLEAR or a DROP means. Fails if it names a missing one, unless `silent`.
+    fn graphs(&self, target: &GraphTarget, silent: bool) -> Result<Vec<Id>> {
+        Ok(match target {
             GraphTarget::NamedNode(graph) if silent => Vec::from_iter(self.data.graph_id(graph)),
             GraphTarget::NamedNode(graph) => {
                 vec![self.data.graph_id(graph).ok_or_else(|| no_graph(graph))?]
@@ -179,9 +180,19 @@ impl Editor<'_> {
             GraphTarget::AllGraphs => {
                 self.data.quads.named_graphs().chain([DEFAULT_GRAPH]).collect()
             }
-        };
-        graphs.into_iter().for_each(|graph| self.data.quads.clear_graph(graph, drop));
-        Ok(())
+        })
+    }
+
+    fn clear_graphs(&mut self, graphs: impl IntoIterator<Item = Id>) {
+        for graph in graphs {
+            self.data.quads.clear_graph(graph, false);
+        }
+    }
+
+    fn drop_graphs(&mut self, graphs: impl IntoIterator<Item = Id>) {
+        for graph in graphs {
+            self.data.quads.clear_graph(graph, true);
+        }
     }
 }
 

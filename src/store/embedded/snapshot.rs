@@ -8,7 +8,7 @@ use spargebra::Query;
 use crate::cpu;
 use crate::engine::{Data, Evaluation, Merge};
 use crate::error::{Code, Result};
-use crate::graph::{DEFAULT_GRAPH, Id, Quads};
+use crate::graph::{DEFAULT_GRAPH, Id, Literals, Quads};
 use crate::rdf::{Item, Sink};
 use crate::sparql::{CheckedQuery, Slice};
 use crate::store::{Ending, Read};
@@ -18,12 +18,12 @@ use crate::store::{Ending, Read};
 pub struct Snapshot {
     pub quads: Quads,
     pub union_default_graph: bool,
-    /// If there are any, the union is of these graphs alone.
+    /// The graphs that make up the union. If there are none, all graphs do.
     pub merged: Arc<[NamedNode]>,
     /// Graphs that the union leaves out.
     pub hidden: Vec<Id>,
     /// What the store of which it is a copy does to literals.
-    pub stored_literals: crate::graph::Literals,
+    pub stored_literals: Literals,
     /// The memory of a copy. `None` for an embedded dataset's own data, which is not counted.
     pub reservation: Option<Arc<cpu::Reservation>>,
 }
@@ -62,16 +62,20 @@ impl Snapshot {
     /// The matching triples of the union, each once.
     pub fn triples(&self, pattern: [Option<&Term>; 3]) -> impl Iterator<Item = Triple> + use<'_> {
         let ids = pattern.map(|term| term.map(|term| self.quads.id(term.as_ref())));
-        let is_known = !ids.contains(&Some(None));
         let [s, p, o] = ids.map(Option::flatten);
+        // A term that the data lacks matches nothing.
+        let lacks_term = ids.contains(&Some(None));
+        let quads = if lacks_term { None } else { Some(self.quads.matching([s, p, o, None])) };
+        // The quads of one triple follow each other.
         let mut previous = None;
-        let quads = is_known.then(|| self.quads.matching([s, p, o, None])).into_iter().flatten();
         quads
-            .filter(move |[s, p, o, g]| {
-                self.is_in_union(*g) && previous.replace([*s, *p, *o]) != Some([*s, *p, *o])
-            })
-            .filter_map(|[s, p, o, _]| {
-                let [s, p, o] = [s, p, o].map(|id| self.quads.term(id).into_owned());
+            .into_iter()
+            .flatten()
+            .filter(move |[.., graph]| self.is_in_union(*graph))
+            .map(|[s, p, o, _]| [s, p, o])
+            .filter(move |triple| previous.replace(*triple) != Some(*triple))
+            .filter_map(|ids| {
+                let [s, p, o] = ids.map(|id| self.quads.term(id).into_owned());
                 Triple::from_terms(s, p, o).ok()
             })
     }

@@ -40,11 +40,8 @@ impl Recovered {
             Err(_) if log.is_some() => return Err(stray_log(path, "is missing")),
             Err(_) => return Ok(Self { files: load(seeds, contexts)?, checksum: None, log: None }),
         };
-        let from_start = || (&file).rewind().map(|()| &file);
-        let mut summed = Summing::new(io::sink());
-        io::copy(&mut &file, &mut summed).map_err(|cause| cannot_use(path, &cause))?;
-        let checksum = summed.checksum();
-        let open = || from_start().map_err(|cause| cannot_use(path, &cause));
+        let checksum = checksum_of(&file).map_err(|cause| cannot_use(path, &cause))?;
+        let open = || (&file).rewind().map(|()| &file).map_err(|cause| cannot_use(path, &cause));
         let mut files = load_saved(path, open, seeds, contexts)?;
 
         let Some(mut log) = log else { return Ok(Self { files, checksum: Some(checksum), log }) };
@@ -62,6 +59,12 @@ impl Recovered {
         let log = if changes > 0 { Some(log) } else { None };
         Ok(Self { files, checksum: Some(checksum), log })
     }
+}
+
+fn checksum_of(mut file: &File) -> io::Result<Checksum> {
+    let mut summed = Summing::new(io::sink());
+    io::copy(&mut file, &mut summed)?;
+    Ok(summed.checksum())
 }
 
 #[derive(Default)]
