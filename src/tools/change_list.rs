@@ -62,7 +62,7 @@ struct Change {
     reverts: Option<String>,
 }
 
-/// A page, before its paging is put into words.
+/// A page of the history, as a worker thread reads it.
 struct Page {
     changes: Vec<Change>,
     statements: Option<Statements>,
@@ -103,11 +103,11 @@ impl Tool for ChangeList {
         let history = dataset.history()?.clone();
         let budget = request.budget;
         let max_rows = request.allowlist.limits().max_rows;
-        let most = limit.map_or(max_rows, |limit| limit.min(max_rows as u64) as usize);
+        let page_size = limit.map_or(max_rows, |limit| limit.min(max_rows as u64) as usize);
         let skipped = usize::try_from(offset).unwrap_or(usize::MAX);
         let page = cpu::run(move || match change_id {
-            Some(id) => statements(&history, id.trim(), skipped, most, budget),
-            None => changes(&history, since.as_deref(), skipped, most, budget),
+            Some(id) => statements(&history, id.trim(), skipped, page_size, budget),
+            None => changes(&history, since.as_deref(), skipped, page_size, budget),
         });
         let Page { mut changes, statements, count, has_more, extent } = page.await?;
         // What has changed is a fact of the data. Who did it is for those who write there too.
@@ -125,7 +125,7 @@ impl Tool for ChangeList {
     }
 }
 
-/// Blocks.
+/// A page of the changes, the newest first. Blocks.
 fn changes(
     history: &History,
     since: Option<&str>,

@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kit::{About, Request, Tool, Unprepared};
-
 use crate::error::{Code, Result};
 
 pub struct EndpointPing;

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kit::{About, Request, Tool};
-use super::shared::entity::{self, Entity};
+use super::shared::entity::{self, Entity, UNKNOWN_ENTITY};
 use super::shared::fields::{Extent, cut_list, echo, fit_graph};
 use super::shared::labels::{Legend, iris_of};
 use crate::dataset::Reader;
@@ -78,10 +78,7 @@ impl Tool for EntityNeighborhood {
         let limit = limit.unwrap_or(200).clamp(1, 2000) as usize;
         let found = discovery::neighborhood(&reader, &entity, depth, limit).await?;
         if found.triples.is_empty() {
-            request.warn(
-                "No triple has this IRI as its subject or object. entity_search finds an entity \
-                 by its name.",
-            );
+            request.warn(UNKNOWN_ENTITY);
         }
         if !found.is_whole {
             request.warn(
@@ -90,16 +87,10 @@ impl Tool for EntityNeighborhood {
             );
         }
         let iris = iris_of(&found.triples);
-        let mut labels = discovery::labels_of_opaque(&reader, &iris).await?;
+        let labels = discovery::labels_of_opaque(&reader, &iris).await?;
         let prefixes = reader.dataset.prefixes().clone();
         let legend = Legend::new(&iris, &labels, &prefixes, request.budget);
-        let mut neighbors: Vec<NamedNode> =
-            found.edges.iter().filter_map(|edge| edge.neighbor.clone().try_into().ok()).collect();
-        neighbors.retain(|neighbor| !labels.contains_key(neighbor));
-        let opaque_labels = labels.clone();
-        labels.extend(discovery::labels(&reader, &neighbors).await?);
-        let mut edges =
-            found.edges.into_iter().map(|edge| Edge::new(edge, &opaque_labels, &labels)).collect();
+        let mut edges = labeled_edges(&reader, found.edges, &labels).await?;
 
         // The edges get up to two fifths of the budget, and the triples the rest.
         let entity_uri = echo(entity.as_str());
@@ -127,6 +118,25 @@ impl Tool for EntityNeighborhood {
             extent,
         })
     }
+}
+
+/// Any neighbor gets its label, but a predicate only if it is among the `opaque_labels`.
+async fn labeled_edges(
+    reader: &Reader,
+    edges: Vec<discovery::Edge>,
+    opaque_labels: &Labels,
+) -> Result<Vec<Edge>> {
+    let mut unlabeled: Vec<NamedNode> = Vec::new();
+    for edge in &edges {
+        if let Term::NamedNode(neighbor) = &edge.neighbor
+            && !opaque_labels.contains_key(neighbor)
+        {
+            unlabeled.push(neighbor.clone());
+        }
+    }
+    let mut labels = opaque_labels.clone();
+    labels.extend(discovery::labels(reader, &unlabeled).await?);
+    Ok(edges.into_iter().map(|edge| Edge::new(edge, opaque_labels, &labels)).collect())
 }
 
 impl Edge {

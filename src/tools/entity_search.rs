@@ -140,10 +140,6 @@ async fn search(
         reader.dataset.prepare().await;
         discovery::search(reader, text, class, limit).await
     };
-    reader
-        .context
-        .deadline
-        .limit(search)
-        .await
-        .map_err(|elapsed| reader.dataset.timed_out(elapsed))?
+    let outcome = reader.context.deadline.limit(search).await;
+    outcome.map_err(|elapsed| reader.dataset.timed_out(elapsed))?
 }

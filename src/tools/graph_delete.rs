@@ -5,8 +5,7 @@ use super::kit::{About, Effect, Iri, Request, Tool};
 use super::shared::fields::echo;
 use super::shared::writing::{self, Caution, WriteResult};
 use crate::error::Result;
-use crate::write::Change;
-use crate::write::Writer;
+use crate::write::{Change, Writer};
 
 pub struct GraphDelete;
 

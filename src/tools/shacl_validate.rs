@@ -5,8 +5,7 @@ use super::kit::{About, Request, Tool};
 use super::shared::entity::Entity;
 use super::shared::fields::{Extent, Format, echo};
 use super::shared::violations::too_many_for;
-use crate::dataset::Dataset;
-use crate::dataset::Reader;
+use crate::dataset::{Dataset, Reader};
 use crate::error::{Code, Result};
 use crate::{cpu, shacl};
 
@@ -77,9 +76,8 @@ impl Tool for ShaclValidate {
         cpu::run(move || {
             let candidates = report.findings.len().min(too_many_for(budget));
             let fitted = budget.fit(candidates, |count| {
-                format
-                    .0
-                    .write(report.triples(count).iter().map(|triple| triple.as_ref()), &prefixes)
+                let triples = report.triples(count);
+                format.0.write(triples.iter().map(|triple| triple.as_ref()), &prefixes)
             })?;
             Ok(Output {
                 scope: if entity_uri.is_some() { "entity" } else { "full-graph" },

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::kit::{About, Iri, Request, Tool};
+use super::shared::entity::UNKNOWN_ENTITY;
 use super::shared::fields::{Extent, echo, fit_graph};
 use super::shared::labels::{Legend, iris_of};
 use crate::dataset::Reader;
@@ -54,10 +55,7 @@ impl Tool for SparqlDescribe {
         let resource = resource_uri.resolve(&reader, "resource_uri").await?;
         let description = discovery::describe(&reader, &resource).await?;
         if description.triples.is_empty() {
-            request.warn(
-                "No triple has this IRI as its subject or object. entity_search finds an entity \
-                 by its name.",
-            );
+            request.warn(UNKNOWN_ENTITY);
         }
         let resource_uri = echo(resource.as_str());
         let budget = request.budget.reserve_envelope_bytes(resource_uri.len());

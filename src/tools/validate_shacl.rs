@@ -1,15 +1,13 @@
 use oxrdfio::RdfFormat;
-use url::Url;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 use super::kit::{About, Request, Text, Tool};
 use super::shared::fields::Extent;
 use super::shared::violations::{Violation, violations};
 use crate::error::{Error, Result};
-use crate::fetch::Contexts;
-use crate::rdf::{Document, GraphFormat, Parsed, choice};
+use crate::rdf::{GraphFormat, Parsed, choice};
 use crate::{cpu, inference, shacl};
 
 /// Relative IRIs mean the same in the data and in the shapes.
@@ -112,8 +110,8 @@ impl Tool for ValidateShacl {
             shapes_format,
             inference,
         } = arguments;
-        let shapes_source = shapes_source.of(shapes_graph.trim());
-        // Calls that wait for one web server keep no others waiting.
+        let shapes_source = shapes_source.resolve(shapes_graph.trim());
+        // Each web server has a lane of its own, so that a slow one holds up no other calls.
         let url = match shapes_source {
             Source::Url => Url::parse(shapes_graph.trim()).ok(),
             _ => None,
@@ -151,12 +149,7 @@ impl Tool for ValidateShacl {
 
 async fn inline(request: &Request, text: Text, format: Option<Format>) -> Result<Parsed> {
     request.check_content_size(&text)?;
-    let document = Document {
-        format: format.map(Into::into),
-        name: String::new(),
-        base: Some(BASE.into()),
-        contexts: Some(Contexts::new(request.allowlist.fetcher()).into_loader()),
-    };
+    let document = request.inline_document(format.map(Into::into), BASE);
     cpu::run(move || document.inline(&text)).await
 }
 
@@ -168,7 +161,6 @@ async fn shapes(
 ) -> Result<Parsed> {
     let fetcher = request.allowlist.fetcher();
     let name = text.trim();
-
     match source {
         Source::Auto | Source::Inline => inline(request, text, format).await,
         Source::Url => {
@@ -181,7 +173,7 @@ async fn shapes(
 
 impl Source {
     /// This source or, for `Auto`, the one that the text looks like.
-    fn of(self, text: &str) -> Self {
+    fn resolve(self, text: &str) -> Self {
         if self != Self::Auto {
             return self;
         }

@@ -79,7 +79,17 @@ impl Request {
         cpu::run(move || document.parse(files.open(&document.name)?, max_bytes)).await
     }
 
-    /// A query's or an update's text, with what the protocol's parameters add to it by `put_in`.
+    /// What is known of RDF that the caller has given as text. Its relative IRIs start at `base`.
+    pub fn inline_document(&self, format: Option<RdfFormat>, base: &str) -> Document {
+        Document {
+            format,
+            name: String::new(),
+            base: Some(base.into()),
+            contexts: Some(Contexts::new(self.allowlist.fetcher()).into_loader()),
+        }
+    }
+
+    /// A query's or an update's text, into which `put_in` has written the call's [`Scope`].
     pub async fn scoped<'a>(
         &self,
         text: &'a str,

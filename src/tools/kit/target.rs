@@ -1,9 +1,9 @@
 //! What a tool works on. A tool names one of these types, and is handed a value of it that the
 //! caller has the right to.
 
-use futures_util::future::join_all;
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
@@ -63,6 +63,19 @@ pub struct CallParts {
 impl CallParts {
     fn take_name(&mut self) -> Option<String> {
         Some(self.arguments.remove("dataset")?.as_str()?.trim().to_owned())
+    }
+
+    /// The datasets that `datasets` names, each once. It is empty without that argument.
+    fn take_union(&mut self) -> Result<Vec<Arc<Dataset>>> {
+        let Some(Value::Array(names)) = self.arguments.remove("datasets") else {
+            return Ok(Vec::new());
+        };
+        if !names.is_empty() && self.arguments.contains_key("dataset") {
+            let message = "both `dataset` and `datasets` are given";
+            return Err(Code::InvalidArgument.error(message, "Give only one of them."));
+        }
+        let names: IndexSet<_> = names.iter().filter_map(Value::as_str).map(str::trim).collect();
+        names.into_iter().map(|name| self.allowlist.dataset(Some(name))).collect()
     }
 
     fn take_cache_policy(&mut self) -> CachePolicy {
@@ -164,26 +177,9 @@ impl Target for Queried {
 
     fn extract(parts: &mut CallParts) -> Result<Self> {
         let inference_level = Level::None;
-        let names = match parts.arguments.remove("datasets") {
-            Some(Value::Array(names)) if !names.is_empty() => names,
-            _ => {
-                return Ok(Self {
-                    reader: Reader::extract(parts)?,
-                    union: Vec::new(),
-                    inference_level,
-                });
-            }
-        };
-        if parts.arguments.contains_key("dataset") {
-            let message = "both `dataset` and `datasets` are given";
-            return Err(Code::InvalidArgument.error(message, "Give only one of them."));
-        }
-        let mut seen = IndexSet::new();
-        let mut union = Vec::new();
-        for name in names.iter().filter_map(Value::as_str).map(str::trim) {
-            if seen.insert(name) {
-                union.push(parts.allowlist.dataset(Some(name))?);
-            }
+        let union = parts.take_union()?;
+        if union.is_empty() {
+            return Ok(Self { reader: Reader::extract(parts)?, union, inference_level });
         }
         let longest_timeout = union.iter().map(|member| member.settings.timeout_s.0).max();
         parts.context.deadline.set_timeout(longest_timeout.unwrap_or_default());

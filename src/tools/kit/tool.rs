@@ -76,7 +76,7 @@ pub struct About {
     pub is_open_world: bool,
     /// An optional argument of 0 means 0. Otherwise it counts as left out.
     pub takes_zero: bool,
-    /// Other names of its arguments, each with the listed one.
+    /// Other names for its arguments, each with the name that its schema lists.
     pub aliases: &'static [(&'static str, &'static str)],
     /// The arguments that it is handed as they were given. Only `null` counts as left out.
     pub verbatim_arguments: Vec<String>,

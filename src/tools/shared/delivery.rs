@@ -128,7 +128,7 @@ fn format_of_file(form: Form, name: &str, asked: Option<AnswerFormat>) -> Result
     Err(Code::InvalidArgument.error(message, format!("End it in .{}.", extensions.join(" or ."))))
 }
 
-/// An export's own hint names an argument that this tool lacks.
+/// Replaces the hint for a file that exists. That names `if_exists`, which this tool lacks.
 fn advise_another_name(error: Error) -> Error {
     if error.code == Code::Conflict { error.with_hint("Name another file.") } else { error }
 }

@@ -9,6 +9,10 @@ use crate::dataset::Reader;
 use crate::error::{Code, Error, Result};
 use crate::tools::kit::Iri;
 
+/// The warning for an entity that the data does not have.
+pub const UNKNOWN_ENTITY: &str =
+    "No triple has this IRI as its subject or object. entity_search finds an entity by its name.";
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Entity {

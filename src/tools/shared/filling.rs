@@ -8,8 +8,7 @@ use super::fields::echo;
 use super::writing::{self, Caution, WriteResult};
 use crate::cpu;
 use crate::error::{Code, Error, Remedy, Result};
-use crate::fetch::Contexts;
-use crate::rdf::{Document, GraphFormat};
+use crate::rdf::GraphFormat;
 use crate::tools::kit::{Iri, Request, Text};
 use crate::write::{Change, Content, Writer};
 
@@ -58,12 +57,7 @@ impl Filling {
         let problem = match (self.content, self.source_file, self.source_url) {
             (Some(text), None, None) => {
                 request.check_content_size(&text)?;
-                let document = Document {
-                    format,
-                    name: String::new(),
-                    base: Some(graph.as_str().to_owned()),
-                    contexts: Some(Contexts::new(fetcher).into_loader()),
-                };
+                let document = request.inline_document(format, graph.as_str());
                 let triples = cpu::run(move || document.inline(&text)?.into_one_graph()).await;
                 return Content::triples(triples.map_err(|error| error.context("`content`"))?);
             }

@@ -23,11 +23,10 @@ pub async fn learn_missing_prefixes(
     }
     let text = text.to_owned();
     let read = cpu::run(move || Ok((undeclared_prefixes(&text), named_datasets(&text))));
-    let Ok((prefixes, services)) = read.await else { return false };
+    let Ok((mut missing, services)) = read.await else { return false };
     let mut datasets = if union.is_empty() { vec![reader.dataset.clone()] } else { union.to_vec() };
     datasets.extend(services.iter().filter_map(|name| reader.allowlist.dataset(Some(name)).ok()));
 
-    let mut missing = prefixes;
     for dataset in &datasets {
         let known = dataset.known_prefixes();
         missing.retain(|name| known.get(name).is_none());

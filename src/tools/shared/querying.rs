@@ -52,7 +52,7 @@ pub struct Answered {
 /// An answer, and how it was read.
 pub(super) struct Reading {
     pub answer: Answer,
-    /// Who gave the answer, and to which wording of the query.
+    /// The reader that gave the answer, and the query as it was sent, which inference may change.
     asked: Prepared,
     /// The datasets that the call has put together. Empty unless it is a join.
     joined: Vec<Arc<Dataset>>,
