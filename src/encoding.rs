@@ -8,7 +8,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_rw::{DecodingReader, MalformedError};
 
 /// Enough to get past a licence header to the first statement.
-pub const HEAD_BYTES: usize = 8192;
+const HEAD_BYTES: usize = 8192;
 
 /// The byte order mark of UTF-8.
 pub const UTF8_BOM: &[u8] = "\u{FEFF}".as_bytes();

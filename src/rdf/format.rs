@@ -120,8 +120,8 @@ impl AnswerFormat {
     }
 }
 
-/// Whether a document in this format still parses if it is cut between two statements. XML and JSON
-/// close.
+/// Whether a document in this format still parses if it is cut between two statements. One in XML
+/// or JSON would lack its closing markup.
 pub fn is_open_ended(format: RdfFormat) -> bool {
     !matches!(format, RdfFormat::RdfXml | RdfFormat::JsonLd { .. })
 }

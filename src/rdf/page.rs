@@ -33,9 +33,9 @@ pub struct Page {
     pub has_blank_nodes: bool,
     /// The columns that hold a kind of value which some stores round.
     pub roundable_columns: BTreeSet<usize>,
-    /// The rows that stood before the page, if it can be followed.
+    /// The rows that stood before the page, if the caller can ask for the next one.
     pub overlap: Overlap,
-    /// A fingerprint of each row, if the page can be followed.
+    /// A fingerprint of each row, if the caller can ask for the next page.
     pub fingerprints: Vec<u64>,
     pub warnings: Vec<String>,
     /// If it has just one row, the columns in which that has the value 0.

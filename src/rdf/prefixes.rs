@@ -14,7 +14,8 @@ use crate::namespaces::WELL_KNOWN;
 /// A serializer tries each prefix on each IRI, and a reader has to keep them in mind.
 const MAX_DERIVED_PREFIXES: usize = 40;
 
-/// With these before its colon, an argument is a whole IRI, or a query says something to Virtuoso.
+/// Names that the data may not make prefixes: usual schemes of whole IRIs, and those to which a
+/// store gives a meaning of its own.
 const RESERVED_NAMES: [&str; 11] =
     ["http", "https", "urn", "mailto", "tag", "file", "dataset", "bif", "sql", "java", "get"];
 

@@ -53,11 +53,8 @@ pub fn is_datatype(iri: &str) -> bool {
 
 /// Whether the datatype is `xsd:integer`, or derived from it.
 pub fn is_integer(datatype: &str) -> bool {
-    datatype == xsd::INTEGER.as_str() || is_derived_integer(datatype)
-}
-
-pub fn is_derived_integer(datatype: &str) -> bool {
-    datatype.strip_prefix(NAMESPACE).and_then(integer_range).is_some()
+    let Some(name) = datatype.strip_prefix(NAMESPACE) else { return false };
+    name == "integer" || integer_range(name).is_some()
 }
 
 /// The value of an integer or a decimal, however many digits it has. `None` if the literal is of
