@@ -22,6 +22,19 @@ macro_rules! files {
     };
 }
 
+/// `index.html` links them in the order in which they apply.
+const STYLESHEETS: &[(&str, &str)] = &files![
+    "activity.css",
+    "base.css",
+    "datasets.css",
+    "explore.css",
+    "page.css",
+    "picture.css",
+    "query.css",
+    "states.css",
+    "widgets.css",
+];
+
 const SCRIPTS: &[(&str, &str)] = &files![
     "activity.js",
     "answer.js",
@@ -37,7 +50,6 @@ const SCRIPTS: &[(&str, &str)] = &files![
     "entity.js",
     "explore.js",
     "format.js",
-    "layout.js",
     "main.js",
     "neighborhood.js",
     "neighborhood-layout.js",
@@ -49,6 +61,7 @@ const SCRIPTS: &[(&str, &str)] = &files![
     "runner.js",
     "schema.js",
     "schema-diagram.js",
+    "schema-layout.js",
     "session.js",
     "sign-in.js",
     "sparql.js",
@@ -62,8 +75,10 @@ const SCRIPTS: &[(&str, &str)] = &files![
 pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
     let mut routes = Router::new()
         .route("/", file("text/html; charset=utf-8", include_str!("index.html")))
-        .route("/console/style.css", file("text/css; charset=utf-8", include_str!("style.css")))
         .route("/console/icon.svg", file("image/svg+xml", include_str!("icon.svg")));
+    for (path, text) in STYLESHEETS {
+        routes = routes.route(path, file("text/css; charset=utf-8", text));
+    }
     for (path, text) in SCRIPTS {
         routes = routes.route(path, file("text/javascript; charset=utf-8", text));
     }

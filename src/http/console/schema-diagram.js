@@ -3,16 +3,16 @@
 
 import { element } from "./dom.js";
 import { formatNumber } from "./format.js";
-import { layOut } from "./layout.js";
 import { arrow, availableWidth, curveThrough, picture, placed } from "./picture.js";
 import { localName } from "./prefixes.js";
+import { layOut } from "./schema-layout.js";
 import { muted, stack } from "./widgets.js";
 
 /** @typedef {import("./schema.js").SchemaClass} SchemaClass */
 /** @typedef {import("./picture.js").Rectangle} Rectangle */
 /** @typedef {{name: string, types: string[], targets: number[], isSubclass?: boolean}} Row */
 
-// The stylesheet has the same two heights.
+// datasets.css has the same two heights.
 const TITLE_HEIGHT = 34;
 const ROW_HEIGHT = 20;
 const BOX_PADDING = 10;
@@ -40,7 +40,7 @@ export function schemaDiagram(classes, onChoose) {
   const spareWidth = room - layout.columnCount * BOX_WIDTH;
   const evenGutter = Math.floor(spareWidth / Math.max(layout.columnCount - 1, 1));
   const gutter = Math.min(Math.max(evenGutter, MIN_GUTTER), MAX_GUTTER);
-  /** @param {import("./layout.js").Slot} slot */
+  /** @param {import("./schema-layout.js").Slot} slot */
   const rectangleOf = ({ column, y, height }) => {
     return { x: MARGIN + column * (BOX_WIDTH + gutter), y: y + 8, width: BOX_WIDTH, height };
   };
@@ -154,7 +154,7 @@ function boxContent({ uri, label, instances }, rows) {
 }
 
 /**
- * @param {import("./layout.js").Link} link
+ * @param {import("./schema-layout.js").Link} link
  * @param {Rectangle} from
  * @param {Rectangle[]} gaps
  * @param {Rectangle} to
