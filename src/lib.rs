@@ -18,6 +18,8 @@ mod engine;
 mod error;
 mod federation;
 mod fetch;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod graph;
 mod history;
 mod http;
