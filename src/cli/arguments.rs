@@ -72,7 +72,7 @@ struct DatasetFlags {
     /// A TOML file that defines the datasets [env: SPARQLMUX_CONFIG]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Serve this store, read-only, as the dataset `default`
+    /// Serve this store, read-only, as the dataset `default` [env: SPARQLMUX_ENDPOINT]
     #[arg(long, global = true, value_name = "URL", conflicts_with = "data")]
     endpoint: Option<String>,
     /// The kind of store at --endpoint, if its replies do not tell
@@ -96,7 +96,8 @@ impl Cli {
 
 impl DatasetFlags {
     fn source(self) -> Source {
-        if let Some(path) = self.config.or_else(config_path_from_environment) {
+        if let Some(path) = self.config.or_else(|| variable("SPARQLMUX_CONFIG").map(PathBuf::from))
+        {
             if self.endpoint.is_some() || !self.data.is_empty() {
                 let path = path.display();
                 tracing::warn!(
@@ -110,6 +111,9 @@ impl DatasetFlags {
         }
         if !self.data.is_empty() {
             return Source::Data(self.data);
+        }
+        if let Some(url) = variable("SPARQLMUX_ENDPOINT") {
+            return Source::Endpoint { url: url.to_string_lossy().into_owned(), kind: None };
         }
         Source::Environment
     }
@@ -125,8 +129,9 @@ pub fn completions(shell: Shell) -> String {
     String::from_utf8_lossy(&script).into_owned()
 }
 
-fn config_path_from_environment() -> Option<PathBuf> {
-    std::env::var_os("SPARQLMUX_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from)
+/// `None` if the variable is unset or empty, as an MCP client leaves a field that is not filled in.
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
 /// Reads `HOST:PORT`, or a port on loopback. Of a host's addresses, IPv4 is preferred.

@@ -49,6 +49,7 @@ mod meaning;
 mod meaning_by_model;
 mod nesting;
 mod oauth;
+mod packaging;
 mod paging;
 mod persist;
 mod prefixes;

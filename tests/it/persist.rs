@@ -247,7 +247,7 @@ async fn a_full_disk_refuses_a_write_whole_and_loses_no_acknowledged_one() {
     let limited = || {
         let mut shell = tokio::process::Command::new("sh");
         let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" --config config.toml";
-        shell.args(["-c", script, env!("CARGO_BIN_EXE_sparqlmux")]).env("RUST_LOG", "off");
+        shell.args(["-c", script, &crate::harness::program()]).env("RUST_LOG", "off");
         shell
     };
     let mut server = Server::launch(limited(), folder).await;

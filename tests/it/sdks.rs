@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::http::Site;
 use crate::harness::process::installed;
+use crate::harness::program;
 use crate::rights::{calls, data};
 
 /// Each tool once so that it succeeds, and once so that it fails.
@@ -52,18 +53,18 @@ async fn the_official_clients_call_every_tool_on_both_transports() {
     let config = "default_dataset = 'd'\n[datasets.d]\nkind = 'embedded'\nfiles = ['d.ttl']\nwritable = true\nvalidate_writes = true\n[datasets.down]\nurl = 'http://127.0.0.1:1/'";
     let site =
         Site::start(config, &[("d.ttl", data("d")), ("plan.json", plan().to_string())]).await;
-    for (program, script) in [
+    for (interpreter, script) in [
         (
             "SPARQLMUX_PYTHON_PROGRAM",
             concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients/client.py").into(),
         ),
         ("SPARQLMUX_NODE_PROGRAM", std::env::var("SPARQLMUX_NODE_CLIENT").unwrap()),
     ] {
-        for (target, mode) in [env!("CARGO_BIN_EXE_sparqlmux"), &format!("{}/mcp", site.url)]
+        for (target, mode) in [&program(), &format!("{}/mcp", site.url)]
             .into_iter()
             .flat_map(|target| [(target, "legacy"), (target, "auto")])
         {
-            let output = installed(program)
+            let output = installed(interpreter)
                 .args([script.as_str(), target, mode])
                 .env("NO_PROXY", "127.0.0.1")
                 .current_dir(&site.folder)

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-pub use server::{Server, check_in, command, command_at};
+pub use server::{Server, check_in, command, command_at, program};
 
 /// A file of the public test data.
 pub fn corpus(path: &str) -> PathBuf {

@@ -20,9 +20,14 @@ pub struct Server {
     validators: HashMap<String, jsonschema::Validator>,
 }
 
+/// The binary under test: this build's, or an installed one that `SPARQLMUX_PROGRAM` names.
+pub fn program() -> String {
+    std::env::var("SPARQLMUX_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_sparqlmux").into())
+}
+
 /// The binary, with none of the variables that configure it.
 pub fn command() -> Command {
-    command_at(env!("CARGO_BIN_EXE_sparqlmux"))
+    command_at(&program())
 }
 
 /// The same for another build.

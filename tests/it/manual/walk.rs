@@ -13,13 +13,15 @@ use super::shown;
 use crate::harness::certificates::Authority;
 use crate::harness::process::{Oxigraph, free_port, installed, listening, redis};
 use crate::harness::script::{Reply, Script};
-use crate::harness::{Server, command, command_at};
+use crate::harness::{Server, command, command_at, program};
 
 /// The variables that one example exports, for those after it.
 const EXPORTS: &str = ".exports";
-/// Commands that build, install or test sparqlmux. The scripts in `.ci/` run those.
-const BUILD_COMMANDS: [&str; 6] =
-    ["cargo ", "maturin ", "pip ", "uvx ", ".ci/", "export SPARQLMUX_CORPUS"];
+/// What runs the [`BUILD_COMMANDS`].
+const SCRIPTS: [&str; 3] = [".ci/run", ".ci/packages", ".github/workflows/release.yml"];
+/// Commands that build, install or test sparqlmux. They take too long to run here.
+const BUILD_COMMANDS: [&str; 7] =
+    ["cargo ", "maturin ", "pip ", "uvx ", "docker ", ".ci/", "packaging/"];
 
 pub async fn through(mut page: Page) {
     let folder = Arc::new(checkout());
@@ -112,7 +114,7 @@ impl Walk<'_> {
 
     /// A shell that has this build of sparqlmux on its path.
     fn shell(&self, script: &str) -> Command {
-        let programs = Path::new(env!("CARGO_BIN_EXE_sparqlmux")).parent().unwrap();
+        let programs = Path::new(&program()).with_file_name("");
         let mut shell = command_at("sh");
         let script = format!("set -e; . ./{EXPORTS}\n{script}\nexport -p > {EXPORTS}");
         shell.args(["-c", &script]).current_dir(self.folder.path()).stdin(Stdio::null());
@@ -190,12 +192,18 @@ impl Walk<'_> {
         self.run(self.shell(&format!("curl --fail --silent http://127.0.0.1:{port}/"))).await;
     }
 
+    /// Checks that each command is a script of the repository, or is run by one.
     fn find_in_scripts(&self, commands: &str) {
-        let read = |name| std::fs::read_to_string(Path::new(ROOT).join(".ci").join(name)).unwrap();
-        let scripts = ["run", "packages", "fuzz", "benchmarks"].map(read).concat();
+        let read = |name| std::fs::read_to_string(Path::new(ROOT).join(name)).unwrap();
+        let scripts = SCRIPTS.map(read).concat();
         for line in commands.lines() {
             let command = line.split(" #").next().unwrap().trim();
-            assert!(scripts.contains(command), "{}: no script in .ci runs {command}", self.page);
+            let is_script = Path::new(ROOT).join(command).is_file();
+            assert!(
+                is_script || scripts.contains(command),
+                "{}: nothing runs {command}",
+                self.page
+            );
         }
     }
 }
