@@ -1,7 +1,8 @@
 //! A tool call that asks for nothing but its result.
 //!
-//! For each HTTP request rmcp starts a service, with four tasks, and that takes longer than a
-//! cached call does. A plain call has no use for one, so it goes straight to the router.
+//! rmcp's way to a tool takes about as long as a cached call does, and over HTTP longer, since it
+//! starts a service for each request. A plain call has no use for that, so it goes straight to the
+//! router.
 
 use std::sync::Arc;
 
@@ -20,7 +21,7 @@ use crate::router::{Caller, Direct, Router};
 
 /// A call of a revision before 2026-07-28, with no `_meta` and so with no progress token.
 pub struct PlainCall {
-    id: RequestId,
+    pub(super) id: RequestId,
     tool: String,
     arguments: JsonObject,
 }
@@ -57,26 +58,37 @@ impl PlainCall {
     }
 
     /// Runs the tool, and gives the response as JSON. Dropping the future cancels the call.
-    pub async fn answer(
+    pub(super) async fn answer(
+        self,
+        router: &Router,
+        caller: &Arc<Caller>,
+        direct: Direct,
+    ) -> serde_json::Result<Vec<u8>> {
+        let Self { id, tool, arguments } = self;
+        let reply = router.submit(caller, &tool, arguments, Progress::default(), direct).await;
+        let mut result = ServerResult::CallToolResult(tools::result(reply));
+        result.strip_result_type_for_legacy_peer();
+        structured::to_json(&JsonRpcMessage::response(result, id))
+    }
+
+    /// The same over HTTP, where another request may cancel the call, and a cancelled one must
+    /// still get a response.
+    pub async fn answer_unless_cancelled(
         self,
         router: &Router,
         caller: &Arc<Caller>,
         calls: &ClientCalls,
         direct: Direct,
     ) -> serde_json::Result<Vec<u8>> {
-        let Self { id, tool, arguments } = self;
+        let id = self.id.clone();
         let cancelled = CancellationToken::new();
         let _registration = calls.register(id.clone(), cancelled.clone());
-        let call = router.submit(caller, &tool, arguments, Progress::default(), direct);
-        let response = match cancelled.run_until_cancelled(call).await {
-            Some(reply) => {
-                let mut result = ServerResult::CallToolResult(tools::result(reply));
-                result.strip_result_type_for_legacy_peer();
-                JsonRpcMessage::response(result, id)
-            }
-            None => JsonRpcMessage::error(ErrorData::internal_error("cancelled", None), Some(id)),
-        };
-        structured::to_json(&response)
+        let answer = self.answer(router, caller, direct);
+        if let Some(response) = cancelled.run_until_cancelled(answer).await {
+            return response;
+        }
+        let error = ErrorData::internal_error("cancelled", None);
+        structured::to_json(&JsonRpcMessage::error(error, Some(id)))
     }
 }
 

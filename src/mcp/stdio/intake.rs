@@ -10,6 +10,8 @@ use std::time::Duration;
 use rmcp::model::{ClientRequest, JsonRpcRequest, RequestId};
 use tokio::time::Instant;
 
+use crate::mcp::plain_call::PlainCall;
+
 /// With this much read but not started, no more is read.
 const MAX_WAITING: Load = Load { requests: 10_000, bytes: 8 << 20 };
 
@@ -28,7 +30,10 @@ const MAX_SMALL_REQUEST_BYTES: usize = 4 << 10;
 const MAX_BURST: usize = 32;
 const PAUSE: Duration = Duration::from_millis(25);
 
-type Request = JsonRpcRequest<ClientRequest>;
+pub enum Request {
+    Plain(PlainCall),
+    ForRmcp(Box<JsonRpcRequest<ClientRequest>>),
+}
 
 /// The requests that have been read and not yet answered.
 pub struct Intake {
@@ -78,8 +83,7 @@ impl Intake {
         !self.waiting.is_empty()
     }
 
-    pub fn push(&mut self, request: Request) {
-        let bytes = json_length(&request);
+    pub fn push(&mut self, request: Request, bytes: usize) {
         self.waiting_bytes += bytes;
         self.waiting.push_back(Waiting { request, bytes });
     }
@@ -101,7 +105,7 @@ impl Intake {
         }
         let Waiting { request, bytes } = self.waiting.remove(self.next_position()?)?;
         self.waiting_bytes -= bytes;
-        self.unanswered.entry(request.id.clone()).or_default().add_request(bytes);
+        self.unanswered.entry(request.id().clone()).or_default().add_request(bytes);
         self.unanswered_count += 1;
         self.window_bytes += bytes;
         self.burst_left -= 1;
@@ -142,10 +146,19 @@ impl Intake {
     pub fn cancel(&mut self, id: &RequestId) {
         if self.unanswered.contains_key(id) {
             self.finish(id);
-        } else if let Some(position) = self.waiting.iter().position(|next| next.request.id == *id)
+        } else if let Some(position) = self.waiting.iter().position(|next| next.request.id() == id)
             && let Some(cancelled) = self.waiting.remove(position)
         {
             self.waiting_bytes -= cancelled.bytes;
+        }
+    }
+}
+
+impl Request {
+    fn id(&self) -> &RequestId {
+        match self {
+            Self::Plain(call) => &call.id,
+            Self::ForRmcp(request) => &request.id,
         }
     }
 }
@@ -158,7 +171,7 @@ impl Load {
 }
 
 /// A request's size as JSON. rmcp does not tell how long its line was.
-fn json_length(request: &Request) -> usize {
+pub fn json_length(request: &JsonRpcRequest<ClientRequest>) -> usize {
     struct Counter(usize);
 
     impl io::Write for Counter {

@@ -2,6 +2,8 @@
 
 mod intake;
 mod outbox;
+mod plain_calls;
+mod reader;
 mod streams;
 mod transport;
 
@@ -28,8 +30,7 @@ const LAST_REPLIES_TIMEOUT: Duration = Duration::from_secs(2);
 pub async fn serve(router: Arc<Router>, stop: CancellationToken) -> io::Result<()> {
     let Streams { input, output } = Streams::open();
     let (outbox, writer) = Outbox::start(output, Pool::shared().clone());
-    let max_message_bytes = router.registry().config.limits.max_message_bytes();
-    let transport = PacedTransport::new(input, outbox, max_message_bytes);
+    let transport = PacedTransport::new(&router, input, outbox);
     let outcome = run_service(router, transport, &stop).await;
 
     let give_up = async {

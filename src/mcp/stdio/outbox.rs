@@ -54,6 +54,12 @@ impl Outbox {
         (outbox, tokio::spawn(write_lines(queue, output)))
     }
 
+    /// Sends or queues a message, which has no line break yet.
+    pub fn push_message(&self, mut json: Vec<u8>) {
+        json.push(b'\n');
+        self.push(json);
+    }
+
     /// Sends or queues a line, with its line break, whether or not there is room. It is discarded
     /// if the outbox is closed.
     pub fn push(&self, mut line: Vec<u8>) {

@@ -3,51 +3,74 @@
 //! With its own, rmcp reads and starts every request at once, and keeps every reply in a task.
 
 use std::io;
+use std::sync::Arc;
 
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, ServerJsonRpcMessage, ServerResult,
+};
 use rmcp::transport::Transport;
-use rmcp::transport::async_rw::AsyncRwTransport;
-use tokio::io::{AsyncBufReadExt, BufReader, DuplexStream};
 
-use super::intake::Intake;
+use super::intake::{Intake, Request, json_length};
 use super::outbox::Outbox;
+use super::plain_calls::PlainCalls;
+use super::reader::{Incoming, Reader};
 use super::streams::Input;
 use crate::mcp::structured;
-
-/// With this much of the parser's refusals waiting for room in the outbox, it stops reading.
-const MAX_REFUSAL_BYTES: usize = 1 << 20;
+use crate::router::Router;
 
 pub struct PacedTransport {
-    /// It reads the client's lines, and writes only its refusals of those that are no message.
-    parser: AsyncRwTransport<RoleServer, Input, DuplexStream>,
+    reader: Reader,
     input_has_ended: bool,
     intake: Intake,
+    plain_calls: PlainCalls,
     outbox: Outbox,
 }
 
 impl PacedTransport {
-    pub fn new(input: Input, outbox: Outbox, max_message_bytes: usize) -> Self {
-        let (parser_output, refusals) = tokio::io::duplex(MAX_REFUSAL_BYTES);
-        tokio::spawn(forward_lines(refusals, outbox.clone()));
-        let parser = AsyncRwTransport::new_server(input, parser_output)
-            .with_max_line_length(max_message_bytes);
-        Self { parser, input_has_ended: false, intake: Intake::new(), outbox }
+    pub fn new(router: &Arc<Router>, input: Input, outbox: Outbox) -> Self {
+        let max_message_bytes = router.registry().config.limits.max_message_bytes();
+        Self {
+            reader: Reader::new(input, outbox.clone(), max_message_bytes),
+            input_has_ended: false,
+            intake: Intake::new(),
+            plain_calls: PlainCalls::new(router.clone(), outbox.clone()),
+            outbox,
+        }
     }
 
     fn queue(&mut self, message: &ServerJsonRpcMessage) -> io::Result<()> {
         let answered = match message {
-            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Response(response) => {
+                if let ServerResult::InitializeResult(greeting) = &response.result {
+                    self.reader.takes_plain_calls = greeting.protocol_version.has_initialize();
+                }
+                Some(&response.id)
+            }
             JsonRpcMessage::Error(error) => error.id.as_ref(),
             _ => None,
         };
         if let Some(id) = answered {
             self.intake.finish(id);
         }
-        let mut line = structured::to_json(message)?;
-        line.push(b'\n');
-        self.outbox.push(line);
+        self.outbox.push_message(structured::to_json(message)?);
         Ok(())
+    }
+
+    /// Puts a request in the intake. Any other message is for rmcp at once, and is given back.
+    fn take_in(&mut self, incoming: Incoming) -> Option<ClientJsonRpcMessage> {
+        match incoming {
+            Incoming::PlainCall { call, bytes } => self.intake.push(Request::Plain(call), bytes),
+            Incoming::Message(message) => {
+                let JsonRpcMessage::Request(request) = *message else {
+                    self.note_cancellation(&message);
+                    return Some(*message);
+                };
+                let bytes = json_length(&request);
+                self.intake.push(Request::ForRmcp(Box::new(request)), bytes);
+            }
+        }
+        None
     }
 
     fn note_cancellation(&mut self, message: &ClientJsonRpcMessage) {
@@ -56,6 +79,7 @@ impl PacedTransport {
             && let Some(id) = &cancelled.params.request_id
         {
             self.intake.cancel(id);
+            self.plain_calls.cancel(id);
         }
     }
 }
@@ -86,54 +110,49 @@ impl Transport<RoleServer> for PacedTransport {
         loop {
             let client_keeps_up = self.outbox.has_room();
             if client_keeps_up && let Some(request) = self.intake.start_next() {
-                return Some(JsonRpcMessage::Request(request));
+                match request {
+                    Request::Plain(call) => self.plain_calls.start(call),
+                    Request::ForRmcp(request) => return Some(JsonRpcMessage::Request(*request)),
+                }
+                continue;
             }
             if self.input_has_ended && !self.intake.has_waiting() {
                 return None;
             }
-            if client_keeps_up && let Some(pause_end) = self.intake.pause_end() {
-                // Reading on would keep the one thread from the calls that have just started.
-                tokio::time::sleep_until(pause_end).await;
-                continue;
-            }
-            let may_read = !self.input_has_ended && self.intake.has_room();
-            let next_window = self.intake.next_window();
-            let window_ends = async {
-                match next_window {
-                    Some(end) if client_keeps_up => tokio::time::sleep_until(end).await,
+            let pause_end = self.intake.pause_end();
+            // Reading on in a pause would keep the one thread from the calls that have just started.
+            let is_pausing = client_keeps_up && pause_end.is_some();
+            let may_read = !self.input_has_ended && !is_pausing && self.intake.has_room();
+            let next_start = pause_end.or(self.intake.next_window());
+            let time_to_start = async {
+                match next_start {
+                    Some(time) if client_keeps_up => tokio::time::sleep_until(time).await,
                     _ => std::future::pending().await,
                 }
             };
-            let message = tokio::select! {
-                () = window_ends => continue,
-                message = self.parser.receive(), if may_read => message,
-                () = self.outbox.room(), if !client_keeps_up => continue,
+            let incoming = tokio::select! {
+                biased;
                 () = self.outbox.closed() => return None,
-            };
-            match message {
-                None => self.input_has_ended = true,
-                Some(JsonRpcMessage::Request(request)) => self.intake.push(request),
-                Some(message) => {
-                    self.note_cancellation(&message);
-                    return Some(message);
+                Some(id) = self.plain_calls.next_answered() => {
+                    self.intake.finish(&id);
+                    continue;
                 }
+                () = time_to_start => continue,
+                () = self.outbox.room(), if !client_keeps_up => continue,
+                incoming = self.reader.next(), if may_read => incoming,
+            };
+            let Some(incoming) = incoming else {
+                self.input_has_ended = true;
+                continue;
+            };
+            if let Some(message) = self.take_in(incoming) {
+                return Some(message);
             }
         }
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        self.parser.close().await
-    }
-}
-
-async fn forward_lines(lines: DuplexStream, outbox: Outbox) -> io::Result<()> {
-    let mut lines = BufReader::new(lines);
-    loop {
-        let mut line = Vec::new();
-        if lines.read_until(b'\n', &mut line).await? == 0 {
-            return Ok(());
-        }
-        outbox.push(line);
-        outbox.room().await;
+        self.plain_calls.finish().await;
+        self.reader.close().await
     }
 }

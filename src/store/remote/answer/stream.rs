@@ -21,7 +21,7 @@ use crate::store::remote::transport::Client;
 const FIRST_BATCH_BYTES: usize = 8 << 10;
 const MAX_BATCH_BYTES: usize = 64 << 10;
 
-/// How long a batch waits to be filled.
+/// How long a batch waits for its next piece.
 const MAX_BATCH_WAIT: Duration = Duration::from_millis(5);
 
 const MAX_QUEUED_BATCHES: usize = 4;
@@ -95,21 +95,16 @@ impl Batches {
             return first;
         }
         let mut batch = Vec::from(first);
-        // When the time is up, the batch goes as it is.
-        tokio::select! {
-            biased;
-            () = self.fill(&mut batch) => {}
-            () = batch_wait() => {}
-        }
-        batch.into()
-    }
-
-    async fn fill(&mut self, batch: &mut Vec<u8>) {
-        while batch.len() <= self.batch_bytes
-            && let Some(chunk) = self.chunk().await
-        {
+        while batch.len() <= self.batch_bytes {
+            let chunk = tokio::select! {
+                biased;
+                chunk = self.chunk() => chunk,
+                () = batch_wait() => None,
+            };
+            let Some(chunk) = chunk else { break };
             batch.extend_from_slice(&chunk);
         }
+        batch.into()
     }
 
     /// The next piece as the store sent it. `None` once `end` is set.
