@@ -131,7 +131,8 @@ impl Prefixes {
     /// An IRI's name under one of these prefixes. `None` if it has to be written whole.
     pub fn abbreviate(&self, iri: &str) -> Option<String> {
         let (namespace, local) = split_plain(iri)?;
-        let prefix = self.names().find(|name| self.get(name) == Some(namespace))?;
+        // Of several names for one namespace, `derive` takes the last too.
+        let (prefix, _) = self.0.iter().rfind(|(_, known)| *known == namespace)?;
         Some(format!("{prefix}:{local}"))
     }
 
