@@ -33,7 +33,8 @@ impl Supplier for Silent {
         format!("unless that fails, {}", self.block.describe())
     }
 
-    /// The block is read whole, so that it does not fail after some of its rows.
+    /// The block is read at full pace, so that it fails before it gives any row. Only one that
+    /// takes more requests than are sent at once can fail later, and the warning covers that.
     fn supply(self: Arc<Self>, demand: Demand) -> Supply {
         let Supply { is_lasting, chunks } =
             self.block.clone().supply(Demand { pace: Pace::All, ..demand });

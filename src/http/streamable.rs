@@ -35,10 +35,14 @@ pub async fn answer(
     {
         let is_browsing = console::is_browsing(&head.headers);
         let direct = Direct { is_browsing, ..Direct::default() };
-        return Ok(match call.answer_unless_cancelled(&site.router, &caller, calls, direct).await {
-            Ok(json) => ([(CONTENT_TYPE, reply::JSON)], charged(Full::from(json))).into_response(),
-            Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
-        });
+        return Ok(
+            match call.answer_unless_cancelled(&site.router, &caller, calls, direct).await {
+                Ok(json) => {
+                    ([(CONTENT_TYPE, reply::JSON)], charged(Full::from(json))).into_response()
+                }
+                Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+            },
+        );
     }
 
     // Without principals there is one process on one machine. It sees every call, and so can tell

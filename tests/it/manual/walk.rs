@@ -80,7 +80,7 @@ impl Walk<'_> {
         }
         match (block.language, block.file_name()) {
             ("sh", _) if BUILD_COMMANDS.iter().any(|start| text.starts_with(start)) => {
-                self.find_in_scripts(text);
+                self.follow_build_commands(text).await;
             }
             ("sh", _) if text.contains(" --http ") => self.listen(text).await,
             ("sh", _) if text.contains(" mcp add ") => {
@@ -193,10 +193,15 @@ impl Walk<'_> {
     }
 
     /// Checks that each command is a script of the repository, or is run by one.
-    fn find_in_scripts(&self, commands: &str) {
+    /// The exception is `cargo run`, for which this build stands in.
+    async fn follow_build_commands(&self, commands: &str) {
         let read = |name| std::fs::read_to_string(Path::new(ROOT).join(name)).unwrap();
         let scripts = SCRIPTS.map(read).concat();
         for line in commands.lines() {
+            if let Some(arguments) = line.strip_prefix("cargo run --locked -- ") {
+                self.run(self.shell(&format!("sparqlmux {arguments}"))).await;
+                continue;
+            }
             let command = line.split(" #").next().unwrap().trim();
             let is_script = Path::new(ROOT).join(command).is_file();
             assert!(
