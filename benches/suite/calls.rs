@@ -70,6 +70,7 @@ pub fn run() {
     }
     println!();
     header(&["Server", "Start to first answer, ms", "Peak memory, MB"]);
+    println!("| The target | ≤ 15 | < 30 |");
     println!("| sparqlmux | {:.1} | {peak:.1} |", starts[0]);
     for (place, name) in peer_names.iter().enumerate() {
         println!("| {name} | {:.1} | {:.1} |", starts[1 + place], peaks[place]);
@@ -79,8 +80,6 @@ pub fn run() {
     for column in &columns {
         print_ratios(column);
     }
-    println!("| Start to first answer | {:.1} | ≥ 20 | | | |", least(&starts[1..]) / starts[0]);
-    println!("| Peak memory | {:.1} | ≥ 2 | | | |", least(&peaks) / peak);
 }
 
 /// Prints how our cached and fresh calls compare with the best peer and with the floor.
@@ -91,18 +90,19 @@ fn print_ratios(&Column { rows, state, medians }: &Column<'_>) {
         unreachable!()
     };
     let print = |work, ours: f64, ours_over_http: f64, store, min_speedup, max_overhead| {
+        let speedup_target =
+            if state == "cold" { format!("≥ {min_speedup}") } else { String::new() };
         let speedup = least(peers) / ours;
         let overhead = ours / (floor + store);
         let http_overhead = ours_over_http / (http_floor + store);
         println!(
-            "| {rows} rows, {work}, {state} | {speedup:.1} | ≥ {min_speedup} | {overhead:.2} | \
+            "| {rows} rows, {work}, {state} | {speedup:.1} | {speedup_target} | {overhead:.2} | \
              {http_overhead:.2} | ≤ {max_overhead} |"
         );
     };
-    let [cached_speedup, fresh_speedup, fresh_overhead] =
-        if rows == 10 { [20.0, 6.0, 1.25] } else { [8.0, 4.0, 1.5] };
+    let [cached_speedup, fresh_speedup] = if rows == 10 { [35.0, 11.0] } else { [25.0, 5.5] };
     print("cached", cached, http_cached, 0.0, cached_speedup, 1.25);
-    print("`fresh`", fresh, http_fresh, store, fresh_speedup, fresh_overhead);
+    print("`fresh`", fresh, http_fresh, store, fresh_speedup, 1.4);
 }
 
 impl Field {

@@ -56,13 +56,13 @@ fn block_on(command: Command, settings: &Settings) -> Result<ExitCode, Failure> 
 }
 
 /// For one caller, waking a second thread costs more than it saves. Whatever computes has threads
-/// of its own.
+/// of its own, and a server for many callers leaves them one core.
 fn runtime_for(command: &Command) -> std::io::Result<Runtime> {
-    let mut builder = match command {
-        Command::Serve { http: Some(_) } => Builder::new_multi_thread(),
-        _ => Builder::new_current_thread(),
-    };
-    builder.enable_all().build()
+    if !matches!(command, Command::Serve { http: Some(_) }) {
+        return Builder::new_current_thread().enable_all().build();
+    }
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    Builder::new_multi_thread().worker_threads((cores - 1).max(1)).enable_all().build()
 }
 
 async fn execute(command: Command, settings: &Settings) -> Result<ExitCode, Failure> {

@@ -120,7 +120,7 @@ impl Transport<RoleServer> for PacedTransport {
                 return None;
             }
             let pause_end = self.intake.pause_end();
-            // Reading on in a pause would keep the one thread from the calls that have just started.
+            // Reading in a pause would keep the one thread from the calls that have just started.
             let is_pausing = client_keeps_up && pause_end.is_some();
             let may_read = !self.input_has_ended && !is_pausing && self.intake.has_room();
             let next_start = pause_end.or(self.intake.next_window());
