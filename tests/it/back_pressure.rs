@@ -122,6 +122,42 @@ async fn the_replies_of_calls_that_had_all_started_take_little_memory() {
 }
 
 #[tokio::test]
+async fn slow_calls_are_answered_after_the_input_has_ended() {
+    let store = Script::always(Reply::rows([1]).held()).await;
+    let mut pipes = Pipes::start(&with_remote(&store)).await;
+    let mut with_meta = select_remote(2, 2);
+    with_meta["params"]["_meta"] = json!({ "note": 1 });
+    pipes.write([select_remote(1, 1), with_meta]).await;
+    pipes.end_with(&select_remote(3, 3)).await;
+    // This is longer than rmcp would wait.
+    sleep(Duration::from_secs(6)).await;
+    store.release();
+
+    let mut answered = HashSet::new();
+    for _ in 0..3 {
+        let reply = pipes.read().await;
+        assert_eq!(reply["result"]["isError"], false, "{reply}");
+        answered.insert(reply["id"].as_u64().unwrap());
+    }
+    assert_eq!(answered, HashSet::from([1, 2, 3]));
+    assert!(pipes.process.wait().await.unwrap().success());
+}
+
+#[tokio::test]
+async fn a_cancelled_plain_call_drops_its_request_and_gets_no_reply() {
+    let store = Script::always(Reply::rows([1]).held()).await;
+    let mut pipes = Pipes::start(&with_remote(&store)).await;
+    pipes.write([select_remote(1, 1)]).await;
+    store.await_requests(1).await;
+    pipes.write([cancellation(1)]).await;
+    eventually("the request is dropped", async || store.abandoned() == 1).await;
+
+    pipes.end_with(&select(2, "local", "SELECT * {}")).await;
+    assert_eq!(pipes.read().await["id"], 2);
+    assert!(pipes.process.wait().await.unwrap().success());
+}
+
+#[tokio::test]
 async fn a_client_that_reads_only_after_its_last_call_gets_every_reply() {
     const CALLS: usize = 3_000;
     let query = format!("SELECT ('{}' AS ?x) {{}}", "x".repeat(500));

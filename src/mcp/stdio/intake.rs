@@ -79,8 +79,9 @@ impl Intake {
         self.waiting.len() < MAX_WAITING.requests && self.waiting_bytes < MAX_WAITING.bytes
     }
 
-    pub fn has_waiting(&self) -> bool {
-        !self.waiting.is_empty()
+    /// Whether every request that has been read has its reply.
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty() && self.unanswered.is_empty()
     }
 
     pub fn push(&mut self, request: Request, bytes: usize) {
@@ -126,7 +127,7 @@ impl Intake {
     /// When the large requests that wait may start. `None` if none waits for that.
     pub fn next_window(&self) -> Option<Instant> {
         let is_full = self.window_bytes >= MAX_WINDOW_BYTES;
-        if is_full && self.has_waiting() { Some(self.window_end) } else { None }
+        if is_full && !self.waiting.is_empty() { Some(self.window_end) } else { None }
     }
 
     /// When the pause ends. `None` if there is none.

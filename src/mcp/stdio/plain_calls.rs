@@ -12,8 +12,8 @@ use super::outbox::Outbox;
 use crate::mcp::plain_call::PlainCall;
 use crate::router::{Caller, Direct, Router};
 
-/// How long calls may go on once the client has hung up. rmcp gives its own as long.
-const LAST_CALLS_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long the last calls get once the service ends. rmcp gives its own as long.
+const LAST_CALLS_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct PlainCalls {
     router: Arc<Router>,

@@ -11,7 +11,9 @@ use rmcp::RoleServer;
 use rmcp::model::ClientJsonRpcMessage;
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
-use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, BufReader, DuplexStream, ReadBuf};
+use tokio::io::{
+    AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader, DuplexStream, ReadBuf,
+};
 
 use super::outbox::Outbox;
 use super::streams::Input;
@@ -41,6 +43,8 @@ struct Lines(Arc<Mutex<BufReader<Input>>>);
 
 impl Reader {
     pub fn new(input: Input, outbox: Outbox, max_message_bytes: usize) -> Self {
+        // The last line may lack its line break.
+        let input: Input = Box::new(input.chain(&b"\n"[..]));
         let lines = Lines(Arc::new(Mutex::new(BufReader::new(input))));
         let (parser_output, refusals) = tokio::io::duplex(MAX_REFUSAL_BYTES);
         tokio::spawn(forward_lines(refusals, outbox));

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use rmcp::RoleServer;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, ServerJsonRpcMessage, ServerResult,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, ServerJsonRpcMessage,
+    ServerResult,
 };
 use rmcp::transport::Transport;
 
@@ -66,6 +67,10 @@ impl PacedTransport {
                     self.note_cancellation(&message);
                     return Some(*message);
                 };
+                // A subscription lasts as long as the client does, so nothing may wait for its end.
+                if let ClientRequest::SubscriptionsListenRequest(_) = request.request {
+                    return Some(JsonRpcMessage::Request(request));
+                }
                 let bytes = json_length(&request);
                 self.intake.push(Request::ForRmcp(Box::new(request)), bytes);
             }
@@ -116,7 +121,8 @@ impl Transport<RoleServer> for PacedTransport {
                 }
                 continue;
             }
-            if self.input_has_ended && !self.intake.has_waiting() {
+            // rmcp would give the calls in progress only five more seconds.
+            if self.input_has_ended && self.intake.is_empty() {
                 return None;
             }
             let pause_end = self.intake.pause_end();

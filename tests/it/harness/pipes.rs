@@ -63,6 +63,11 @@ impl Pipes {
         timeout(patience, write).await.map(Result::unwrap).is_ok()
     }
 
+    /// Writes a last message without its line break, as `printf` would, and hangs up.
+    pub async fn end_with(&mut self, message: &Value) {
+        self.input.take().unwrap().write_all(message.to_string().as_bytes()).await.unwrap();
+    }
+
     pub fn close_input(&mut self) {
         self.input = None;
     }
