@@ -6,7 +6,7 @@ use spargebra::algebra::{Expression, Function, GraphPattern};
 use crate::error::{Code, Result};
 use crate::rdf::xsd;
 use crate::sparql::walk::{self, Visitor};
-use crate::sparql::{CheckedQuery, CheckedUpdate, Policy, Slice};
+use crate::sparql::{CheckedQuery, CheckedUpdate, Policy, Slice, SliceQuirks};
 
 /// A text is admitted or refused with a reason, and what is admitted is safe as a store reads it.
 pub fn check(input: &[u8]) {
@@ -24,7 +24,7 @@ pub fn check(input: &[u8]) {
             check_sent_text(query.text(), policy);
             if query.algebra().is_some() {
                 let page = Slice { offset: 3, limit: Some(2), break_ties: true };
-                check_sent_text(&query.sliced(page, None), policy);
+                check_sent_text(&query.sliced(page, SliceQuirks::default()), policy);
             }
         }
     }

@@ -55,7 +55,7 @@ pub use graphs::GraphUse;
 pub use guard::CheckedQuery;
 pub use lexer::BRIEF_TEXT_BYTES;
 pub use outline::Form;
-pub use paging::Slice;
+pub use paging::{Slice, SliceQuirks};
 pub use policy::{DATASET_SCHEME, Policy};
 pub use printer::{Printer, Select};
 pub use reach::{Reach, Selector};

@@ -28,13 +28,19 @@ impl Slice {
     pub const MAX_LIMIT: u64 = i32::MAX as u64 / 2;
 }
 
+/// Where a store departs from the standard in applying LIMIT and OFFSET.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SliceQuirks {
+    /// The most sorted rows that it can skip and keep in one step. Past that, the rows are sorted
+    /// in a subquery and sliced outside.
+    pub max_sorted_rows: Option<u64>,
+    /// It applies LIMIT and OFFSET before a closing VALUES, so that is moved into the pattern.
+    pub slices_before_closing_values: bool,
+}
+
 impl CheckedQuery {
     /// The text that gives `slice` of a SELECT. Any other form's text stays as it is.
-    ///
-    /// A store with a `sort_limit` cannot skip and keep more sorted rows than that in one step, so
-    /// past it the rows are sorted in a subquery and sliced outside. That store is Virtuoso, which
-    /// also applies a LIMIT before a closing VALUES, so that is moved.
-    pub fn sliced(&self, slice: Slice, sort_limit: Option<u64>) -> Cow<'_, str> {
+    pub fn sliced(&self, slice: Slice, quirks: SliceQuirks) -> Cow<'_, str> {
         let text = self.text();
         let outline = &self.outline;
         // Under a bare aggregate, Virtuoso miscounts: it applies the outer LIMIT to a limited
@@ -50,11 +56,13 @@ impl CheckedQuery {
             more_keys = self.tie_breakers().map(|name| format!(" ?{name}")).collect();
         }
         let values = &text[outline.slice.end..outline.end];
-        let is_cut_before_values =
-            sort_limit.is_some() && !values.trim().is_empty() && (limit.is_some() || offset > 0);
+        let is_cut_before_values = quirks.slices_before_closing_values
+            && !values.trim().is_empty()
+            && (limit.is_some() || offset > 0);
         let is_same = limit == outline.limit && offset == outline.offset && more_keys.is_empty();
         let rows_to_sort = offset.saturating_add(limit.unwrap_or(0));
-        let sorts_too_many = self.is_ordered() && sort_limit.is_some_and(|max| rows_to_sort > max);
+        let sorts_too_many =
+            self.is_ordered() && quirks.max_sorted_rows.is_some_and(|max| rows_to_sort > max);
         if is_same && !is_cut_before_values && !sorts_too_many {
             return text.into();
         }

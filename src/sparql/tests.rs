@@ -7,7 +7,7 @@ use spargebra::algebra::GraphPattern;
 use spargebra::{Query, SparqlParser};
 
 use super::lexer::tokenize;
-use super::{CheckedQuery, Policy, Slice};
+use super::{CheckedQuery, Policy, Slice, SliceQuirks};
 use crate::error::Code;
 
 /// Text made of the pieces that lexers get wrong.
@@ -95,7 +95,11 @@ proptest! {
                 Err(error) => prop_assert_ne!(error.code, Code::Internal, "{}", text),
                 Ok(query) => {
                     let slice = Slice { offset: 1, limit: Some(2), break_ties: true };
-                    let sent = query.sliced(slice, Some(1));
+                    let quirks = SliceQuirks {
+                        max_sorted_rows: Some(1),
+                        slices_before_closing_values: true,
+                    };
+                    let sent = query.sliced(slice, quirks);
                     prop_assert!(!calls_service(&sent), "{}", sent);
                 }
             }
@@ -134,7 +138,8 @@ proptest! {
         let own_rows = pick((0..60).collect(), own_offset.unwrap_or(0), own_limit);
         let expected = pick(own_rows, offset, limit);
 
-        let sent = parse_select(&query.sliced(Slice { offset, limit, break_ties: false }, None));
+        let slice = Slice { offset, limit, break_ties: false };
+        let sent = parse_select(&query.sliced(slice, SliceQuirks::default()));
         prop_assert_eq!(pick((0..60).collect(), sent.offset, sent.limit), expected);
         prop_assert_eq!(sent.pattern, parse_select(&text).pattern);
     }

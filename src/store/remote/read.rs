@@ -65,7 +65,7 @@ impl Remote {
     fn query_text(&self, read: &Read) -> String {
         let vendor = self.vendor();
         let query = &read.query;
-        let mut text = query.sliced(read.slice, vendor.max_sorted_rows).into_owned();
+        let mut text = query.sliced(read.slice, vendor.slice_quirks).into_owned();
         if vendor.builds_whole_graphs
             && query.form() == Form::Construct
             && let Some(max_triples) = read.slice.limit
