@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::assert_mentions;
 use crate::harness::script::{Reply, Script};
+use crate::harness::{assert_mentions, text};
 use crate::writes::content;
 
 const INSERT: &str = "INSERT DATA { <urn:a> <urn:b> 1 }";
@@ -59,6 +59,23 @@ async fn a_failed_write_is_sent_once_says_what_is_known_and_clears_the_cache() {
         let result = server.fails(code, "sparql_update", json!({ "update": INSERT })).await;
         assert_eq!((&result["outcome"], &result["retryable"]), (&json!(outcome), &json!(false)));
         assert_eq!(server.column("SELECT ?x {}").await, ["2"]);
+    }
+}
+
+#[tokio::test]
+async fn an_update_that_a_query_url_refuses_names_the_settings_for_another_url() {
+    let store = Script::always(Reply::new(400, "text/plain", "no query was given")).await;
+    let update = json!({ "update": INSERT });
+
+    let server = store.server("writable = true").await;
+    let result = server.fails("store_error", "sparql_update", update.clone()).await;
+    assert_mentions(&result, "hint", "change the request");
+    assert_mentions(&result, "hint", "`kind` or its `update_url`");
+
+    for setting in ["kind = 'oxigraph'".to_owned(), format!("update_url = '{}'", store.url)] {
+        let server = store.server(&format!("writable = true\n{setting}")).await;
+        let result = server.fails("store_error", "sparql_update", update.clone()).await;
+        assert!(!text(&result, "hint").contains("update_url"), "{result}");
     }
 }
 

@@ -5,7 +5,7 @@ use oxrdf::NamedNode;
 use reqwest::Method;
 use url::Url;
 
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::store::remote::Remote;
 use crate::store::remote::transport::{Binding, Operation, Parameter, Request};
 
@@ -27,6 +27,23 @@ pub fn update(store: &Remote, text: &str, parameters: &[Parameter]) -> Result<Re
     let is_long = text.len() > MAX_FORM_TEXT_BYTES;
     let binding = if refuses_form || is_long { Binding::Direct } else { Binding::Form };
     Ok(Operation::update(text, parameters).request(binding, url, ACCEPT_ANYTHING))
+}
+
+/// Adds the settings to check to a refusal of `request`, if that went to the query URL only because
+/// no other is configured. A URL that takes only queries answers an update with HTTP 400.
+pub fn with_update_url_hint(error: Error, store: &Remote, request: &Request) -> Error {
+    let config = &store.remote_config;
+    let is_url_assumed = config.kind.is_none() && config.update_url.is_none();
+    let went_to_query_url = request.url.path() == store.urls.query.path();
+    if error.http_status != Some(400) || !is_url_assumed || !went_to_query_url {
+        return error;
+    }
+    let hint = format!(
+        "{} If the dataset's `url` takes only queries, the operator can set its `kind` or its \
+         `update_url`.",
+        error.hint
+    );
+    error.with_hint(hint)
 }
 
 /// A request of the [Graph Store Protocol](https://www.w3.org/TR/sparql11-http-rdf-update/).

@@ -135,7 +135,11 @@ impl<'a> WriteSession<'a> {
     /// Sends a request and reads its reply by the deadline. Gives the reply's HTTP status.
     async fn exchange(&self, request: &Request, deadline: Instant) -> Result<u16, Fault> {
         let exchange = async {
-            let response = self.store.send(request, Urgency::callers(deadline)).await?;
+            let sent = self.store.send(request, Urgency::callers(deadline)).await;
+            let response = sent.map_err(|fault| Fault {
+                error: requests::with_update_url_hint(fault.error, self.store, request),
+                ..fault
+            })?;
             acknowledgement::confirm(response, &self.store.client).await.map_err(|error| {
                 tracing::debug!(code = %error.code, "the store's reply does not confirm the write");
                 Fault::lasting(error)
