@@ -162,10 +162,11 @@ impl RecentCall {
 
     /// The names in its `dataset` or `datasets`, or else the dataset that it went to by default.
     fn target_datasets(&self) -> Vec<&str> {
-        let Some(named) = &self.asked.dataset else {
-            return self.ending.dataset.iter().map(DatasetName::as_str).collect();
-        };
-        named.split(['[', ']', '"', ',', ' ']).filter(|name| !name.is_empty()).collect()
+        let mut names = Vec::from_iter(self.asked.dataset_names());
+        if names.is_empty() {
+            names.extend(self.ending.dataset.iter().map(DatasetName::as_str));
+        }
+        names
     }
 
     fn sources(&self) -> impl Iterator<Item = &str> {
@@ -245,6 +246,21 @@ mod tests {
         add_calls(&activity, "busy", 2 * MAX_CALLS, "ASK {}");
         assert_eq!(count_of(&activity, "quiet"), 10);
         assert_eq!(count_of(&activity, "busy"), MAX_CALLS - 10);
+    }
+
+    #[test]
+    fn a_call_is_about_every_dataset_that_either_argument_names() {
+        for arguments in [
+            json!({ "datasets": ["open", "secret"] }),
+            json!({ "datasets": "open, secret" }),
+            json!({ "dataset": "", "datasets": ["open", "secret"] }),
+            json!({ "dataset": "open", "datasets": ["secret"] }),
+        ] {
+            let asked = Asked::new("ask", arguments.as_object().unwrap());
+            let call =
+                RecentCall::new(&Caller::local(), asked, Ending::default(), Duration::ZERO, false);
+            assert_eq!(call.datasets(), ["open", "secret"], "{arguments}");
+        }
     }
 
     #[test]

@@ -103,37 +103,42 @@ impl fmt::Display for CallOutcome {
 /// What a call asked for, noted before its arguments are used up.
 pub struct Asked {
     pub tool: String,
-    pub dataset: Option<String>,
+    dataset: Option<String>,
+    /// The `datasets` argument as text, which a caller may also send it as. It is cut like any
+    /// other argument, and split only when someone lists the recent calls.
+    datasets: Option<String>,
     pub query: Option<String>,
     pub arguments: Map<String, Value>,
 }
 
 impl Asked {
     pub fn new(tool: &str, given: &Map<String, Value>) -> Self {
-        let first = |names: [&str; 2]| {
-            names.into_iter().filter_map(|name| given.get(name)).find(|value| !value.is_null())
+        let text_of = |name: &str, max_bytes| match given.get(name)? {
+            Value::Null => None,
+            value => Some(shortened(value, max_bytes)),
         };
         let listed = given.iter().filter(|(name, _)| !UNLISTED_ARGUMENTS.contains(&name.as_str()));
-        let mut arguments = Map::new();
-        for (name, value) in listed.take(MAX_ARGUMENTS) {
-            arguments.insert(clip(name, 40).into_owned(), shown_argument(name, value).into());
-        }
         Self {
             tool: clip(tool, 60).into(),
-            dataset: first(["dataset", "datasets"])
-                .map(|value| shortened(value, MAX_ARGUMENT_BYTES)),
-            query: first(["query", "update"]).map(|value| shortened(value, MAX_QUERY_BYTES)),
-            arguments,
+            dataset: text_of("dataset", MAX_ARGUMENT_BYTES),
+            datasets: text_of("datasets", MAX_ARGUMENT_BYTES),
+            query: text_of("query", MAX_QUERY_BYTES).or_else(|| text_of("update", MAX_QUERY_BYTES)),
+            arguments: shown_arguments(listed),
         }
     }
 
     /// For a saved query, whose arguments are its parameters, whatever their names.
     pub fn of_saved(tool: &str, given: &Map<String, Value>) -> Self {
-        let mut arguments = Map::new();
-        for (name, value) in given.iter().take(MAX_ARGUMENTS) {
-            arguments.insert(clip(name, 40).into_owned(), shown_argument(name, value).into());
-        }
-        Self { tool: tool.to_owned(), dataset: None, query: None, arguments }
+        let arguments = shown_arguments(given.iter());
+        Self { tool: tool.to_owned(), dataset: None, datasets: None, query: None, arguments }
+    }
+
+    /// The names in both `dataset` and `datasets`. If either was cut, its last name is no
+    /// dataset's.
+    pub fn dataset_names(&self) -> impl Iterator<Item = &str> {
+        let texts = self.dataset.iter().chain(&self.datasets);
+        let names = texts.flat_map(|text| text.split(['[', ']', '"', ',', ' ']));
+        names.filter(|name| !name.is_empty())
     }
 
     pub fn add_graphs(&mut self, name: &str, graphs: &[NamedNode]) {
@@ -142,6 +147,14 @@ impl Asked {
             self.arguments.insert(name.into(), clip(&listed, MAX_QUERY_BYTES).into());
         }
     }
+}
+
+fn shown_arguments<'a>(given: impl Iterator<Item = (&'a String, &'a Value)>) -> Map<String, Value> {
+    let mut arguments = Map::new();
+    for (name, value) in given.take(MAX_ARGUMENTS) {
+        arguments.insert(clip(name, 40).into_owned(), shown_argument(name, value).into());
+    }
+    arguments
 }
 
 fn shown_argument(name: &str, value: &Value) -> String {
@@ -183,7 +196,7 @@ impl Audit {
             "event": "call",
             "principal": principal,
             "tool": asked.tool,
-            "dataset": dataset.or(asked.dataset.as_deref()),
+            "dataset": dataset.or(asked.dataset.as_deref()).or(asked.datasets.as_deref()),
             "sources": sources,
             "query": asked.query,
             "arguments": asked.arguments,

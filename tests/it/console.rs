@@ -98,6 +98,7 @@ async fn a_bot_sees_no_call_that_touches_a_dataset_for_administrators() {
         ("reader", "sparql_select", json!({ "dataset": "secret", "query": plain })),
         ("admin", "sparql_select", json!({ "datasets": ["open", "secret"], "query": plain })),
         ("admin", "sparql_select", json!({ "datasets": ["open", "secret"], "query": "SELECT" })),
+        ("admin", "sparql_ask", json!({ "dataset": "open", "datasets": ["secret"], "query": "?" })),
         ("admin", "sparql_select", json!({ "query": joining })),
         ("admin", "sparql_select", json!({ "query": joining, "explain": true })),
         ("admin", "sparql_select", json!({ "query": format!("{joining} }}") })),
