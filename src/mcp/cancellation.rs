@@ -7,6 +7,7 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use rmcp::ErrorData;
 use rmcp::model::RequestId;
 use tokio_util::sync::CancellationToken;
 
@@ -47,6 +48,11 @@ struct Namesakes {
     /// Stops the only call. It is `None` once there have been two, even after one has ended, since
     /// a client may hang up first and send its cancellation afterwards.
     token: Option<CancellationToken>,
+}
+
+/// The response to a request that its client has cancelled.
+pub(super) fn cancelled_error() -> ErrorData {
+    ErrorData::internal_error("cancelled", None)
 }
 
 impl CallsInProgress {

@@ -11,13 +11,13 @@ use rmcp::model::{
     GetPromptResponse, Implementation, InitializeRequestParams, JsonObject, ListPromptsResult,
     ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
     ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ServerCapabilities,
-    ServerConfig, SubscriptionFilter,
+    ServerConfig, ServerNotification, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio_util::sync::CancellationToken;
 
-use super::cancellation::ClientCalls;
+use super::cancellation::{ClientCalls, cancelled_error};
 use super::instructions::instructions;
 use super::structured::OwedContent;
 use super::{prompts, resources, tools};
@@ -93,8 +93,7 @@ impl Handler {
         let _registration =
             calls.as_ref().map(|calls| calls.register(context.id.clone(), context.ct.clone()));
         let call = self.router.call(caller, tool, arguments, progress);
-        let cancelled = || ErrorData::internal_error("cancelled", None);
-        context.ct.run_until_cancelled(pin!(call)).await.ok_or_else(cancelled)
+        context.ct.run_until_cancelled(pin!(call)).await.ok_or_else(cancelled_error)
     }
 }
 
@@ -132,7 +131,7 @@ impl ServerHandler for Handler {
         Ok(info)
     }
 
-    /// Announces each reload, since it may change the tools, the prompts and the datasets.
+    /// Announces each reload to the client on stdio, which need not subscribe.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         if self.sole_client.is_none() {
             return;
@@ -140,9 +139,9 @@ impl ServerHandler for Handler {
         let mut reloads = self.router.reloads();
         tokio::spawn(async move {
             while reloads.changed().await.is_ok() {
-                let _ = context.peer.notify_tool_list_changed().await;
-                let _ = context.peer.notify_prompt_list_changed().await;
-                let _ = context.peer.notify_resource_list_changed().await;
+                for notification in list_changed_notifications() {
+                    let _ = context.peer.send_notification(notification).await;
+                }
             }
         });
     }
@@ -159,9 +158,9 @@ impl ServerHandler for Handler {
         let mut reloads = self.router.reloads();
         let announce = Box::pin(async {
             while reloads.changed().await.is_ok() {
-                let _ = context.sink().notify_tool_list_changed().await;
-                let _ = context.sink().notify_prompt_list_changed().await;
-                let _ = context.sink().notify_resource_list_changed().await;
+                for notification in list_changed_notifications() {
+                    let _ = context.sink().send(notification).await;
+                }
             }
         });
         tokio::select! {
@@ -264,6 +263,15 @@ impl ServerHandler for Handler {
         let result = ReadResourceResult::new(vec![resources::contents(request.uri, reply)?]);
         Ok(result.with_ttl_ms(0).with_cache_scope(CacheScope::Private).into())
     }
+}
+
+/// What a client is sent after a reload, which may change the tools, the prompts and the datasets.
+fn list_changed_notifications() -> [ServerNotification; 3] {
+    [
+        ServerNotification::ToolListChangedNotification(Default::default()),
+        ServerNotification::PromptListChangedNotification(Default::default()),
+        ServerNotification::ResourceListChangedNotification(Default::default()),
+    ]
 }
 
 /// Tells a client that gave a progress token what the call is doing, from its first stage on.

@@ -6,7 +6,6 @@
 
 use std::sync::Arc;
 
-use rmcp::ErrorData;
 use rmcp::model::{
     CallToolRequestMethod, JsonObject, JsonRpcMessage, JsonRpcVersion2_0, RequestId, ServerResult,
 };
@@ -14,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::cancellation::ClientCalls;
+use super::cancellation::{ClientCalls, cancelled_error};
 use super::{structured, tools};
 use crate::progress::Progress;
 use crate::router::{Caller, Direct, Router};
@@ -87,8 +86,7 @@ impl PlainCall {
         if let Some(response) = cancelled.run_until_cancelled(answer).await {
             return response;
         }
-        let error = ErrorData::internal_error("cancelled", None);
-        structured::to_json(&JsonRpcMessage::error(error, Some(id)))
+        structured::to_json(&JsonRpcMessage::error(cancelled_error(), Some(id)))
     }
 }
 
