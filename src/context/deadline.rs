@@ -23,6 +23,7 @@ impl Deadline {
         Self { started: Instant::now(), timeout: Arc::new(Mutex::new(Some(timeout))) }
     }
 
+    /// When the call ends. Once the deadline is lifted, this is in the past.
     pub fn instant(&self) -> Instant {
         self.started + self.timeout.lock().unwrap_or_default()
     }

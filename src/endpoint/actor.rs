@@ -69,7 +69,8 @@ struct Flight {
 }
 
 impl Flight {
-    /// Until it has a slot, it stands in its own principal's queue, where nobody else should wait.
+    /// Its fetch, for another read to share. `None` if it is over or of another generation, or if
+    /// it still stands in another principal's queue, where nobody else should wait.
     fn join(&self, ticket: &Ticket, generation: u64) -> Option<Shared<Fetch>> {
         let is_open = self.ticket == *ticket || self.is_admitted.load(Relaxed);
         if is_open && self.generation == generation { self.fetch.upgrade() } else { None }
@@ -114,7 +115,10 @@ impl Actor for EndpointActor {
                 if state.flights.get(&key).is_none_or(|current| current.number != flight) {
                     return Ok(());
                 }
-                if let Some((flight, page)) = state.flights.remove(&key).zip(page) {
+                let flight = state.flights.remove(&key);
+                if let Some(flight) = flight
+                    && let Some(page) = page
+                {
                     Box::pin(self.keep(key, flight, page)).await;
                 }
             }
@@ -143,6 +147,7 @@ impl EndpointActor {
         }
     }
 
+    /// Answers a read that may be shared: from the cache, by a flight under way, or by a new one.
     async fn decide(
         &self,
         myself: ActorRef<Message>,

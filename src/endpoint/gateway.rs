@@ -14,7 +14,7 @@ use crate::store::{Ending, Read, Snapshot, Store};
 use crate::text::{clip, one_line};
 
 /// How much of a query's text the debug log shows.
-const LOGGED_BYTES: usize = 1000;
+const MAX_LOGGED_BYTES: usize = 1000;
 /// Wikidata allows a client five queries at a time. One is left for a build or a probe.
 const MAX_PUBLIC_SLOTS: usize = 4;
 
@@ -53,11 +53,11 @@ impl Gateway {
         self.admission.admit(ticket).await
     }
 
-    /// Reads from the store, or else from a copy of its data.
+    /// Reads from `copy` if there is one, and otherwise from the store.
     pub async fn read(&self, _: &Slot, read: Read, copy: Option<&LocalCopy>) -> Result<Ending> {
         let span = tracing::debug_span!("read", dataset = %self.dataset, copy = copy.is_some());
         let text = read.query.text();
-        tracing::debug!(parent: &span, query = one_line(&clip(text, LOGGED_BYTES)), "sent");
+        tracing::debug!(parent: &span, query = one_line(&clip(text, MAX_LOGGED_BYTES)), "sent");
         match copy {
             Some(copy) => logged(Snapshot::clone(&copy.snapshot).read(read)).instrument(span).await,
             None => self.observed(self.store.read(read)).instrument(span).await,

@@ -29,12 +29,12 @@ const TAKE: &str = "
     redis.call('DEL', KEYS[2])
     return 1";
 
-/// A lease of no time is over.
+/// Has the holder's lease last `ARGV[2]` milliseconds from now. Zero gives it back.
 const EXTEND: &str = "
     if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
     return redis.call('PEXPIRE', KEYS[1], ARGV[2])";
 
-/// It is renewed until it is dropped.
+/// One replica's turn to write. Its lease is renewed until it is dropped.
 pub struct SharedTurn {
     lease: Lease,
     _renewing: AbortOnDropHandle<()>,

@@ -20,7 +20,7 @@ const MAX_CALLS: usize = 4096;
 /// A smaller call counts as this much, so that the bound on bytes is one on calls too.
 const MIN_CALL_BYTES: usize = MAX_BYTES / MAX_CALLS;
 
-/// It outlives a reload.
+/// The recent calls of all callers. They outlive a reload.
 #[derive(Default)]
 pub struct Activity {
     kept: Mutex<Kept>,

@@ -60,7 +60,7 @@ impl Router {
 }
 
 impl Download {
-    /// It must not be called again after the end.
+    /// The next chunk, or else the end. It must not be called again after that.
     pub async fn next(&mut self) -> Next {
         match self.chunks.recv().await {
             Some(chunk) => Next::Chunk(chunk),

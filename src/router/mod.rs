@@ -18,7 +18,6 @@ mod supervisor;
 mod tests;
 mod toolbox;
 
-use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use ractor::{Actor, ActorRef};
@@ -102,12 +101,7 @@ impl Router {
     ) -> Reply {
         let registry = self.registry();
         let max_bytes = registry.max_reply_bytes();
-        let calls_per_minute = match registry.transport {
-            Transport::Local => None,
-            _ => NonZeroU32::new(
-                registry.config.http.calls_per_minute.try_into().unwrap_or(u32::MAX),
-            ),
-        };
+        let calls_per_minute = registry.calls_per_minute();
         let failure = |error: &Error| {
             Reply::failure(error, None, &self.registry().callers_tools(caller), max_bytes)
         };

@@ -18,14 +18,14 @@ use crate::sparql::Scope;
 use crate::text::clip;
 use crate::tools::kit::{Effect, Family};
 
-/// It goes with the call's task, which outlives its caller if it has begun to write. Dropping it
-/// does the recording.
+/// What is to be counted and logged of one call, which dropping it does. It goes with the call's
+/// task, which outlives its caller if it has begun to write.
 pub struct Record {
     pub caller: Arc<Caller>,
     pub tool: String,
     pub span: Span,
     pub ending: Ending,
-    /// A stop waits for this.
+    /// Its place among the router's calls in progress, which a shutdown waits for.
     pub permit: Option<OwnedSemaphorePermit>,
     registry: Arc<Registry>,
     metrics: Arc<Metrics>,

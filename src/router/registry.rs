@@ -1,6 +1,7 @@
 //! One configuration at work: its tools, its datasets and its callers. A reload makes a new one,
 //! and a call keeps the one that it began with.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use url::Url;
@@ -73,12 +74,6 @@ impl Registry {
         let local = old.map_or_else(|| Arc::new(Caller::local()), |old| old.local.clone());
         let operators = Allowlist::new(datasets.clone(), local.clone());
         let tools = Toolbox::new(tools, config.clone(), &operators).await?;
-        let mut root = config.files.root.clone();
-        if root.is_none() && transport == Transport::Local {
-            root = FileRoot::default_root();
-        }
-        let file_root = FileRoot::new(root, config.named_files().map(Into::into))
-            .with_secrets(config.secret_files().map(Into::into));
         Ok(Self {
             local,
             roster: Roster::new(&config.principals, old.map(|old| &old.roster)),
@@ -86,7 +81,7 @@ impl Registry {
             tools,
             datasets,
             transport,
-            file_root: Arc::new(file_root),
+            file_root: Arc::new(file_root(&config, transport)),
             audit: config.http.audit_log.as_deref().map(Audit::open).transpose()?,
             config,
         })
@@ -185,10 +180,28 @@ impl Registry {
         }
     }
 
+    /// The calls that each caller may make in a minute. `None` if there is no limit.
+    pub(super) fn calls_per_minute(&self) -> Option<NonZeroU32> {
+        if self.transport == Transport::Local {
+            return None;
+        }
+        NonZeroU32::new(self.config.http.calls_per_minute.try_into().unwrap_or(u32::MAX))
+    }
+
     /// The most that the JSON text of any reply may take.
     pub fn max_reply_bytes(&self) -> usize {
         self.config.limits.max_bytes + self.config.limits.max_bytes / 4
     }
+}
+
+/// The files that callers may name. Only a local caller has a root unless one is configured.
+fn file_root(config: &Config, transport: Transport) -> FileRoot {
+    let mut root = config.files.root.clone();
+    if root.is_none() && transport == Transport::Local {
+        root = FileRoot::default_root();
+    }
+    FileRoot::new(root, config.named_files().map(Into::into))
+        .with_secrets(config.secret_files().map(Into::into))
 }
 
 /// A port that changed its protocol would fail every client, or take their tokens in the clear.

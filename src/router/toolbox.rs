@@ -14,7 +14,7 @@ use crate::tools::saved_tool;
 const MAX_NAME_BYTES: usize = 128;
 
 pub struct Toolbox {
-    /// They outlive a reload.
+    /// The tools that are not saved queries. They outlive a reload.
     pub built_in: Arc<[Entry]>,
     saved: Vec<Entry>,
     config: Arc<Config>,

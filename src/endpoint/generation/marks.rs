@@ -50,7 +50,7 @@ impl Marks {
         }
     }
 
-    /// It is 0 if they have never been marked.
+    /// The last generation in which what `read` covers may have changed, or 0 if there is none.
     pub fn last_change(&self, read: &Reach) -> u64 {
         let Reach::Only(selectors) = read else { return self.latest };
         if self.by_key.is_empty() {

@@ -24,7 +24,7 @@ use patches::Patches;
 /// How long nothing is cached after a write that got no answer, and that the store may yet apply.
 const LATE_WRITE: Duration = Duration::from_secs(60);
 /// The pause between tries to tell the other replicas of a write.
-const RETRY: Duration = Duration::from_millis(200);
+const ANNOUNCE_RETRY_PAUSE: Duration = Duration::from_millis(200);
 
 /// A dataset's generation. It outlives a reload, since a write may be under way.
 #[derive(Clone, Default)]
@@ -169,8 +169,8 @@ impl Generation {
         Attempt { generation: self.clone(), number, began_alone, impact }
     }
 
-    /// Tells whether the other replicas know of a write now. If not, they are told as soon as they
-    /// can be.
+    /// Tells the other replicas of a write, and gives whether that worked. If not, they are told as
+    /// soon as they can be.
     async fn announce(&self) -> bool {
         let Some(sharing) = &self.sharing else { return true };
         if let Some(restamp) = sharing.cluster.advance(sharing.dataset.as_str()).await {
@@ -189,7 +189,7 @@ impl Generation {
 
     async fn announce_later(self, Sharing { cluster, dataset }: Sharing) {
         loop {
-            tokio::time::sleep(RETRY).await;
+            tokio::time::sleep(ANNOUNCE_RETRY_PAUSE).await;
             // The debt is cleared before each try, so that a write during one is not taken as told.
             self.set_owes_notice(false);
             if cluster.advance(dataset.as_str()).await.is_some() {
@@ -202,7 +202,7 @@ impl Generation {
         }
     }
 
-    /// Gives the value before.
+    /// Sets `owes_notice`, and gives what it was.
     fn set_owes_notice(&self, owes: bool) -> bool {
         std::mem::replace(&mut self.state.lock().owes_notice, owes)
     }
@@ -244,7 +244,7 @@ impl Attempt {
         });
     }
 
-    /// Tells whether the other replicas know of the write now.
+    /// Tells the other replicas of the write, and gives whether that worked.
     pub async fn announce(&self) -> bool {
         self.generation.announce().await
     }

@@ -35,6 +35,7 @@ impl Patches {
         }
     }
 
+    /// The changes that lead from one generation to a later one. `None` unless all are known.
     pub fn between(&self, earlier: u64, later: u64) -> Option<Vec<Arc<Patch>>> {
         if earlier < self.known_since {
             return None;

@@ -57,8 +57,8 @@ async fn parse(mut batches: Batches, parser: Parser) -> Result<Option<u64>> {
     }
 }
 
-/// So near a timer wakes another thread. It is set only once the connection has had its turn, since
-/// that often holds the rest of the reply already.
+/// Waits for [`MAX_BATCH_WAIT`]. Setting so short a timer wakes another thread, so this first
+/// yields to the connection, which often holds the rest of the reply already.
 async fn batch_wait() {
     tokio::task::yield_now().await;
     sleep(MAX_BATCH_WAIT).await;

@@ -11,7 +11,7 @@ use reqwest::{Certificate, RequestBuilder, Response, StatusCode};
 use tracing::{Instrument, debug, debug_span};
 use url::Url;
 
-use super::ceiling::{Ceiling, MAX_CONNECT_TIME, NoTurn};
+use super::ceiling::{Ceiling, MAX_CONNECT_TIME, NoTurn, Turn};
 use super::fault::Fault;
 use super::request::{Request, Urgency};
 use super::secrets::Secrets;
@@ -97,12 +97,7 @@ impl Client {
 
     /// One round trip, in a span of its own. Every request to a store passes through here.
     async fn send_once(&self, request: &Request, urgency: Urgency) -> Result<Response, Fault> {
-        let mut _turn = None;
-        if let Some(ceiling) = &self.ceiling {
-            let turn = ceiling.turn(urgency.priority, urgency.deadline).await;
-            _turn =
-                Some(turn.map_err(|NoTurn(wait)| Fault::over_ceiling(ceiling.per_minute(), wait))?);
-        }
+        let _turn = self.wait_for_turn(urgency).await?;
         let span = debug_span!("store_request", method = %request.method, url = %request.address());
         let round_trip = async {
             let log = RoundTripLog::start();
@@ -113,6 +108,15 @@ impl Client {
         };
         let outcome = round_trip.instrument(span).await;
         outcome.map_err(|failure| Fault::no_reply(failure, &request.address()))
+    }
+
+    /// A turn under `requests_per_minute`. `None` if the store has no such limit.
+    async fn wait_for_turn(&self, urgency: Urgency) -> Result<Option<Turn<'_>>, Fault> {
+        let Some(ceiling) = &self.ceiling else { return Ok(None) };
+        match ceiling.turn(urgency.priority, urgency.deadline).await {
+            Ok(turn) => Ok(Some(turn)),
+            Err(NoTurn(wait)) => Err(Fault::over_ceiling(ceiling.per_minute(), wait)),
+        }
     }
 
     fn build(&self, request: &Request) -> RequestBuilder {

@@ -61,14 +61,12 @@ impl<'a> WriteSession<'a> {
         let deadline = Instant::now() + MAX_CLEAN_UP_TIME;
         let mut remaining = Vec::new();
         for graph in &self.staging_graphs {
-            let is_dropped = match requests::update(self.store, &own_sparql::drop_graph(graph), &[])
+            if let Ok(request) = requests::update(self.store, &own_sparql::drop_graph(graph), &[])
+                && self.exchange(&request, deadline).await.is_ok()
             {
-                Ok(request) => self.exchange(&request, deadline).await.is_ok(),
-                Err(_) => false,
-            };
-            if !is_dropped {
-                remaining.push(graph.clone());
+                continue;
             }
+            remaining.push(graph.clone());
         }
         remaining
     }
