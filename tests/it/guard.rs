@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::harness::script::{Reply, Script};
-use crate::harness::{Server, assert_mentions, text};
+use crate::harness::{Server, assert_mentions, nest, text};
 
 const REFUSED: &[(&str, &str)] = &[
     // Updates, which Virtuoso runs when they come as `query=`.
@@ -184,11 +184,6 @@ async fn syntax_errors_say_where_and_what() {
         "hint",
         "sparql_ask",
     );
-}
-
-/// `open` and `close` around `core`, many times.
-fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {
-    format!("{}{core}{}", open.repeat(depth), close.repeat(depth))
 }
 
 #[tokio::test]

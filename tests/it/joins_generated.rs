@@ -1,11 +1,11 @@
 //! Generated queries over generated partitions, compared with one store that holds everything.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::harness::Server;
 use crate::harness::process::Oxigraph;
 use crate::harness::random::Random;
 use crate::harness::rdf::PREFIXES;
+use crate::harness::{Server, sorted_rows};
 
 const NODES: &str = ":n0 :n1 :n2 :n3 :n4 :n5 :n6 :n7";
 const VARIABLES: &str = "?a ?a ?b ?b ?c ?d";
@@ -130,13 +130,6 @@ fn query(random: &mut Random, service: &dyn Fn(String) -> String) -> String {
     )
 }
 
-fn rows(result: &Value) -> Vec<String> {
-    let mut rows: Vec<_> =
-        result["rows"].as_array().unwrap().iter().map(Value::to_string).collect();
-    rows.sort();
-    rows
-}
-
 /// `remote` stores take the place of the first parts.
 async fn compare(seed: u8, remote: &[Oxigraph]) {
     let random = &mut Random::new(seed);
@@ -183,8 +176,8 @@ async fn compare(seed: u8, remote: &[Oxigraph]) {
             json!({ "dataset": "all", "query": with_services }),
         ] {
             assert_eq!(
-                rows(&server.ok("sparql_select", arguments.clone()).await),
-                rows(&expected),
+                sorted_rows(&server.ok("sparql_select", arguments.clone()).await),
+                sorted_rows(&expected),
                 "seed {seed}: {arguments}"
             );
         }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::script::{RESULTS_JSON, Reply, Script};
-use crate::harness::{Server, assert_mentions};
+use crate::harness::{Server, assert_mentions, nest};
 
 const MAX_DEPTH: usize = 256;
 const MAX_TRIPLE_TERM_DEPTH: usize = 32;
@@ -14,10 +14,6 @@ const JSON_LD: &str = "application/ld+json";
 const RDF_XML: &str = "application/rdf+xml";
 const TURTLE: &str = "text/turtle";
 const N3: &str = "text/n3";
-
-fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {
-    format!("{}{core}{}", open.repeat(depth), close.repeat(depth))
-}
 
 fn turtle(open: &str, close: &str, depth: usize) -> String {
     format!("<urn:s> <urn:p> {} .", nest(open, "1", close, depth))

@@ -3,7 +3,6 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::each;
 use crate::harness::http::Site;
 use crate::rights::{DATASETS, RIGHTS, calls, site_with};
 
@@ -128,15 +127,11 @@ async fn attempt(site: &Site, who: &str, action: &Action, dataset: &str) -> Valu
     site.call(who, action.tool, arguments).await["code"].take()
 }
 
-async fn listed_tools(site: &Site, who: &str) -> Vec<String> {
-    each(&site.rpc(who, "tools/list", json!({})).await["result"]["tools"], "name")
-}
-
 #[tokio::test]
 async fn every_principal_action_and_dataset_on_every_route() {
     let tokens = [("narrow.token", "secret-of-narrow"), ("watcher.token", "secret-of-watcher")];
     let site = site_with(MORE_PRINCIPALS, &tokens.map(|(file, token)| (file, token.into()))).await;
-    let mut untried = listed_tools(&site, "admin").await;
+    let mut untried = site.tool_names("admin").await;
     untried.retain(|tool| actions(&Value::Null).iter().all(|action| action.tool != tool));
     assert_eq!(untried, ["dataset_list", "validate_shacl"], "these take no dataset");
 
@@ -149,7 +144,7 @@ async fn every_principal_action_and_dataset_on_every_route() {
             // The administrator goes first, and so fills the caches.
             for principal in principals() {
                 let who = principal.name;
-                let tools = listed_tools(&site, who).await;
+                let tools = site.tool_names(who).await;
                 for action in actions.iter().filter(|action| action.writes == writes) {
                     let granted = principal.datasets_for(action);
                     let tool = action.tool;

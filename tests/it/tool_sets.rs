@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::harness::http::{Site, principal};
-use crate::harness::{Server, assert_mentions, command, each, text};
+use crate::harness::{Server, assert_mentions, command, text};
 use crate::rights::data;
 
 const CORE: [&str; 4] = ["dataset_list", "dataset_schema", "entity_search", "sparql_select"];
@@ -123,19 +123,15 @@ async fn site() -> Site {
     Site::start(&site_config("'saved'"), &files).await
 }
 
-async fn listed(site: &Site, who: &str) -> Vec<String> {
-    each(&site.rpc(who, "tools/list", json!({})).await["result"]["tools"], "name")
-}
-
 #[tokio::test]
 async fn a_principal_limited_to_saved_can_neither_list_nor_run_anything_else() {
     let site = site().await;
-    assert_eq!(listed(&site, "reader").await, ["labelled"]);
-    assert_eq!(listed(&site, "writer").await, ["wipe"]);
+    assert_eq!(site.tool_names("reader").await, ["labelled"]);
+    assert_eq!(site.tool_names("writer").await, ["wipe"]);
     let found = site.call("reader", "labelled", json!({ "content": "thing in d" })).await;
     assert_eq!(found["count"], 1, "{found}");
 
-    let mut others = listed(&site, "admin").await;
+    let mut others = site.tool_names("admin").await;
     others.retain(|tool| tool != "labelled");
     assert!(others.len() > 20);
     for tool in others {
@@ -191,7 +187,7 @@ async fn a_reload_changes_a_principals_tools_and_refuses_an_unknown_one() {
     assert!(site.log().contains("`principals.reader.tools` names `labeled`"));
     assert!(site.log().contains("the nearest is `labelled`"));
     assert!(site.reload(&site_config("'core'")).await);
-    assert_eq!(listed(&site, "reader").await, CORE);
+    assert_eq!(site.tool_names("reader").await, CORE);
     let gone = site.call("reader", "labelled", json!({ "content": "a" })).await;
     assert_mentions(&gone, "error", "there is no tool");
 }
@@ -205,6 +201,6 @@ async fn a_saved_query_that_joins_a_dataset_is_hidden_from_who_may_not_read_that
     );
     let files = [("joined.rq", "SELECT * { SERVICE <dataset:b> { ?s ?p ?o } }".to_owned())];
     let site = Site::start(&config, &files).await;
-    assert_eq!(listed(&site, "writer").await, ["joined"]);
-    assert_eq!(listed(&site, "reader").await, [""; 0]);
+    assert_eq!(site.tool_names("writer").await, ["joined"]);
+    assert_eq!(site.tool_names("reader").await, [""; 0]);
 }

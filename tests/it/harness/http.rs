@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Child;
 
-use super::{command, eventually};
+use super::{command, each, eventually};
 
 /// Each has a token, `secret-of-NAME`, in the variable `TOKEN_NAME`.
 const PRINCIPALS: [&str; 5] = ["admin", "bot", "reader", "writer", "nobody"];
@@ -122,6 +122,11 @@ impl Site {
             .await
             .unwrap();
         serde_json::from_str(&response.error_for_status().unwrap().text().await.unwrap()).unwrap()
+    }
+
+    /// The names of the tools that are listed for `who`.
+    pub async fn tool_names(&self, who: &str) -> Vec<String> {
+        each(&self.rpc(who, "tools/list", json!({})).await["result"]["tools"], "name")
     }
 
     pub async fn call(&self, who: &str, tool: &str, arguments: Value) -> Value {

@@ -55,6 +55,19 @@ pub fn each(list: &Value, field: &str) -> Vec<String> {
         .collect()
 }
 
+/// A result's rows as JSON texts, for a comparison in which their order does not count.
+pub fn sorted_rows(result: &Value) -> Vec<String> {
+    let mut rows: Vec<_> =
+        result["rows"].as_array().unwrap().iter().map(Value::to_string).collect();
+    rows.sort();
+    rows
+}
+
+/// `core` inside `depth` pairs of `open` and `close`.
+pub fn nest(open: &str, core: &str, close: &str, depth: usize) -> String {
+    format!("{}{core}{}", open.repeat(depth), close.repeat(depth))
+}
+
 #[track_caller]
 pub fn assert_mentions(result: &Value, field: &str, words: &str) {
     assert!(text(result, field).contains(words), "`{field}` does not mention `{words}`: {result}");

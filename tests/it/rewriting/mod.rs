@@ -5,12 +5,12 @@ mod cases;
 mod closure;
 mod world;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::harness::Server;
 use crate::harness::random::Random;
 use crate::harness::rdf::PREFIXES;
 use crate::harness::real::{Store, Stores};
+use crate::harness::{Server, sorted_rows};
 use world::{DEFAULT, World, query, turtle};
 
 const QUERIES: usize = 25;
@@ -45,13 +45,6 @@ impl Tally {
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("SPARQLMUX_REWRITING_SEEDS").map_or(usual, |count| count.parse().unwrap())
-}
-
-fn sorted_rows(result: &Value) -> Vec<String> {
-    let mut rows: Vec<_> =
-        result["rows"].as_array().unwrap().iter().map(Value::to_string).collect();
-    rows.sort();
-    rows
 }
 
 /// Compares the answers on one world, which is embedded unless there is a `store`.
