@@ -9,6 +9,7 @@ use super::number::Number;
 use super::parsed::Parsed;
 use super::terms::{as_literal, plain};
 use crate::error::{Code, Result};
+use crate::text::is_in_language_range;
 
 /// The longest string that a query may build. Nested calls multiply a string's length.
 pub const MAX_STRING_BYTES: usize = 64 << 20;
@@ -73,9 +74,7 @@ pub fn language_matches(tag: &Value<'_>, range: &Value<'_>) -> Option<bool> {
     if range == "*" {
         return Some(!tag.is_empty());
     }
-    Some(tag.split_at_checked(range.len()).is_some_and(|(start, rest)| {
-        start.eq_ignore_ascii_case(range) && (rest.is_empty() || rest.starts_with('-'))
-    }))
+    Some(is_in_language_range(tag, range))
 }
 
 /// CONCAT.
