@@ -43,6 +43,10 @@ impl PlainCall {
         if !message.starts_with(b"{") {
             return None;
         }
+        // Many clients send `_meta` with every call, and such a call should be parsed only once.
+        if memchr::memmem::find(message, br#""_meta""#).is_some() {
+            return None;
+        }
         let Request { id, params, .. } = serde_json::from_slice(message).ok()?;
         let mut tool = None;
         let mut arguments = JsonObject::new();
@@ -109,6 +113,7 @@ mod tests {
         assert!(!is_plain("tools/call", json!({ "arguments": {} })));
         assert!(!is_plain("tools/call", json!({ "name": "a", "arguments": null })));
         assert!(!is_plain("tools/call", json!({ "name": "a", "_meta": { "progressToken": 1 } })));
+        assert!(!is_plain("tools/call", json!({ "name": "a", "task": {} })));
         assert!(PlainCall::parse(br#"["2.0", 1, "tools/call", { "name": "a" }]"#).is_none());
     }
 }

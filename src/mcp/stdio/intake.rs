@@ -4,7 +4,6 @@
 //! write thousands of calls before it reads its first reply.
 
 use std::collections::{HashMap, VecDeque};
-use std::io;
 use std::time::Duration;
 
 use rmcp::model::{ClientRequest, JsonRpcRequest, RequestId};
@@ -169,25 +168,4 @@ impl Load {
         self.requests += 1;
         self.bytes += bytes;
     }
-}
-
-/// A request's size as JSON. rmcp does not tell how long its line was.
-pub fn json_length(request: &JsonRpcRequest<ClientRequest>) -> usize {
-    struct Counter(usize);
-
-    impl io::Write for Counter {
-        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            self.0 += bytes.len();
-            Ok(bytes.len())
-        }
-
-        fn flush(&mut self) -> io::Result<()> {
-            Ok(())
-        }
-    }
-
-    let mut counter = Counter(0);
-    // What was read from JSON can be written as JSON, and counting cannot fail.
-    let _ = serde_json::to_writer(&mut counter, request);
-    counter.0
 }

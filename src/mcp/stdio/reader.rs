@@ -8,13 +8,14 @@ use std::task::{Context, Poll, ready};
 
 use parking_lot::Mutex;
 use rmcp::RoleServer;
-use rmcp::model::ClientJsonRpcMessage;
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, JsonRpcRequest};
 use rmcp::transport::Transport;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use tokio::io::{
     AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader, DuplexStream, ReadBuf,
 };
 
+use super::intake::Request;
 use super::outbox::Outbox;
 use super::streams::Input;
 use crate::mcp::plain_call::PlainCall;
@@ -33,8 +34,10 @@ pub struct Reader {
 }
 
 pub enum Incoming {
-    PlainCall { call: PlainCall, bytes: usize },
-    Message(Box<ClientJsonRpcMessage>),
+    /// A request that waits for its turn in the intake.
+    Paced { request: Request, bytes: usize },
+    /// A message that goes to rmcp at once.
+    Immediate(Box<ClientJsonRpcMessage>),
 }
 
 /// The input, of which no read goes past the end of a line. Its clones share it.
@@ -64,11 +67,25 @@ impl Reader {
         self.is_parser_busy = true;
         let message = self.parser.receive().await?;
         self.is_parser_busy = false;
-        Some(Incoming::Message(Box::new(message)))
+        Some(Incoming::from(message))
     }
 
     pub async fn close(&mut self) -> io::Result<()> {
         self.parser.close().await
+    }
+}
+
+impl From<ClientJsonRpcMessage> for Incoming {
+    fn from(message: ClientJsonRpcMessage) -> Self {
+        let JsonRpcMessage::Request(request) = message else {
+            return Self::Immediate(Box::new(message));
+        };
+        // A subscription lasts as long as the client does, so nothing may wait for its end.
+        if let ClientRequest::SubscriptionsListenRequest(_) = request.request {
+            return Self::Immediate(Box::new(JsonRpcMessage::Request(request)));
+        }
+        let bytes = json_length(&request);
+        Self::Paced { request: Request::ForRmcp(Box::new(request)), bytes }
     }
 }
 
@@ -83,7 +100,7 @@ impl Lines {
             return Poll::Ready(None);
         };
         input.consume(bytes);
-        Poll::Ready(Some(Incoming::PlainCall { call, bytes }))
+        Poll::Ready(Some(Incoming::Paced { request: Request::Plain(call), bytes }))
     }
 }
 
@@ -105,6 +122,27 @@ impl AsyncRead for Lines {
 /// The text up to and with its first line break, or all of it.
 fn first_line(text: &[u8]) -> &[u8] {
     memchr::memchr(b'\n', text).map_or(text, |end| &text[..=end])
+}
+
+/// A request's size as JSON. rmcp does not tell how long its line was.
+fn json_length(request: &JsonRpcRequest<ClientRequest>) -> usize {
+    struct Counter(usize);
+
+    impl io::Write for Counter {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut counter = Counter(0);
+    // What was read from JSON can be written as JSON, and counting cannot fail.
+    let _ = serde_json::to_writer(&mut counter, request);
+    counter.0
 }
 
 async fn forward_lines(lines: DuplexStream, outbox: Outbox) -> io::Result<()> {
@@ -141,8 +179,8 @@ mod tests {
             client.write_all(piece.as_bytes()).await.unwrap();
             while let Some(incoming) = reader.next().now_or_never() {
                 ways.push(match incoming.unwrap() {
-                    Incoming::PlainCall { .. } => "plain",
-                    Incoming::Message(_) => "rmcp",
+                    Incoming::Paced { request: Request::Plain(_), .. } => "plain",
+                    _ => "rmcp",
                 });
             }
         }

@@ -7,12 +7,11 @@ use std::sync::Arc;
 
 use rmcp::RoleServer;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, ServerJsonRpcMessage,
-    ServerResult,
+    ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, ServerJsonRpcMessage, ServerResult,
 };
 use rmcp::transport::Transport;
 
-use super::intake::{Intake, Request, json_length};
+use super::intake::{Intake, Request};
 use super::outbox::Outbox;
 use super::plain_calls::PlainCalls;
 use super::reader::{Incoming, Reader};
@@ -56,26 +55,6 @@ impl PacedTransport {
         }
         self.outbox.push_message(structured::to_json(message)?);
         Ok(())
-    }
-
-    /// Puts a request in the intake. Any other message is for rmcp at once, and is given back.
-    fn take_in(&mut self, incoming: Incoming) -> Option<ClientJsonRpcMessage> {
-        match incoming {
-            Incoming::PlainCall { call, bytes } => self.intake.push(Request::Plain(call), bytes),
-            Incoming::Message(message) => {
-                let JsonRpcMessage::Request(request) = *message else {
-                    self.note_cancellation(&message);
-                    return Some(*message);
-                };
-                // A subscription lasts as long as the client does, so nothing may wait for its end.
-                if let ClientRequest::SubscriptionsListenRequest(_) = request.request {
-                    return Some(JsonRpcMessage::Request(request));
-                }
-                let bytes = json_length(&request);
-                self.intake.push(Request::ForRmcp(Box::new(request)), bytes);
-            }
-        }
-        None
     }
 
     fn note_cancellation(&mut self, message: &ClientJsonRpcMessage) {
@@ -147,12 +126,13 @@ impl Transport<RoleServer> for PacedTransport {
                 () = self.outbox.room(), if !client_keeps_up => continue,
                 incoming = self.reader.next(), if may_read => incoming,
             };
-            let Some(incoming) = incoming else {
-                self.input_has_ended = true;
-                continue;
-            };
-            if let Some(message) = self.take_in(incoming) {
-                return Some(message);
+            match incoming {
+                Some(Incoming::Paced { request, bytes }) => self.intake.push(request, bytes),
+                Some(Incoming::Immediate(message)) => {
+                    self.note_cancellation(&message);
+                    return Some(*message);
+                }
+                None => self.input_has_ended = true,
             }
         }
     }
