@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::client::{Client, Listener, sparqlmux};
-use crate::floor;
 use crate::measure::{Contestant, header, in_turns, interleaved, least};
 use crate::peers::{self, Peer};
 use crate::store::{Oxigraph, select};
+use crate::{bare, floor};
 
 const ROUNDS: usize = 200;
 /// The first call of a turn finds the processor's caches filled by others, and the last finds them
@@ -29,7 +29,7 @@ struct Field {
 }
 
 /// The rows of the first table, before the peers'.
-const OWN_CONTESTANTS: [&str; 7] = [
+const OWN_CONTESTANTS: [&str; 9] = [
     "sparqlmux, cached",
     "sparqlmux, `fresh`",
     "The floor",
@@ -37,6 +37,8 @@ const OWN_CONTESTANTS: [&str; 7] = [
     "sparqlmux over HTTP, `fresh`",
     "The floor over HTTP",
     "The store, directly",
+    "sparqlmux, cached, with `_meta`",
+    "The bare loop",
 ];
 
 /// A column of the first table.
@@ -84,7 +86,7 @@ pub fn run() {
 
 /// Prints how our cached and fresh calls compare with the best peer and with the floor.
 fn print_ratios(&Column { rows, state, medians }: &Column<'_>) {
-    let [cached, fresh, floor, http_cached, http_fresh, http_floor, store, ref peers @ ..] =
+    let [cached, fresh, floor, http_cached, http_fresh, http_floor, store, _, _, ref peers @ ..] =
         *medians
     else {
         unreachable!()
@@ -136,6 +138,9 @@ impl Field {
         let mut floor = Client::start(floor::command(folder, &answer));
         let floor_server = Listener::start(floor::command(folder, &answer), "--http");
         let mut http_floor = floor_server.connect();
+        let mut bare = Client::start(bare::command(folder, &answer));
+        let with_meta =
+            json!({ "name": TOOL, "arguments": cached, "_meta": { "progressToken": 1 } });
         let checked = |(result, time): (Value, Duration), is_cached: bool| {
             assert!(result["rows"] == answer["rows"] && result["cached"] == is_cached);
             time
@@ -148,6 +153,11 @@ impl Field {
             Box::new(|| checked(http.borrow_mut().call(TOOL, &fresh), false)),
             Box::new(|| checked(http_floor.call(TOOL, &cached), true)),
             Box::new(self.store.asking(&query)),
+            Box::new(|| {
+                let (mut result, time) = self.ours.borrow_mut().request("tools/call", &with_meta);
+                checked((result["structuredContent"].take(), time), true)
+            }),
+            Box::new(|| checked(bare.call(TOOL, &cached), true)),
         ];
         // A peer may shorten IRIs, or cut a long answer.
         let expected = answer["rows"][0]["product"].as_str().unwrap().rsplit('/').next().unwrap();

@@ -19,10 +19,15 @@ const FLAG: &str = "--floor";
 
 /// A server that answers every call with `result`. It takes `--http` as sparqlmux does.
 pub fn command(folder: &Path, result: &Value) -> Command {
+    answering(FLAG, folder, result)
+}
+
+/// This program, with a flag that makes it a server and a file that holds its one result.
+pub fn answering(flag: &str, folder: &Path, result: &Value) -> Command {
     let file = tempfile::Builder::new().disable_cleanup(true).tempfile_in(folder).unwrap();
     std::fs::write(&file, result.to_string()).unwrap();
     let mut command = Command::new(std::env::current_exe().unwrap());
-    command.arg(FLAG).arg(file.path());
+    command.arg(flag).arg(file.path());
     command
 }
 

@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
 mod answers;
+mod bare;
 mod baseline;
 mod calls;
 mod catalog;
@@ -62,7 +63,7 @@ const BENCHMARKS: &[Benchmark] = &[
 ];
 
 fn main() {
-    if floor::serve_if_asked() || engine::oxigraph::serve_if_asked() {
+    if floor::serve_if_asked() || bare::serve_if_asked() || engine::oxigraph::serve_if_asked() {
         return;
     }
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
