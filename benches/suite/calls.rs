@@ -1,6 +1,5 @@
 //! What one call costs: beside the store, the floor and the peers.
 
-use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -24,7 +23,8 @@ struct Field {
     folder: TempDir,
     store: Oxigraph,
     config: String,
-    ours: RefCell<Client>,
+    /// The highest peak of our processes on stdio, in MB.
+    own_peak: f64,
     peers: Vec<(Peer, Client)>,
 }
 
@@ -62,7 +62,6 @@ pub fn run() {
     ];
     let starts = field.starts();
     let peaks: Vec<_> = field.peers.iter().map(|(_, client)| client.peak()).collect();
-    let peak = field.ours.borrow().peak();
     let peer_names: Vec<_> = field.peers.iter().map(|(peer, _)| peer.name.as_str()).collect();
 
     header(&["Median, ms", "10 rows, cold", "warm", "500 rows, cold", "warm"]);
@@ -73,12 +72,19 @@ pub fn run() {
     println!();
     header(&["Server", "Start to first answer, ms", "Peak memory, MB"]);
     println!("| The target | ≤ 15 | < 30 |");
-    println!("| sparqlmux | {:.1} | {peak:.1} |", starts[0]);
+    println!("| sparqlmux | {:.1} | {:.1} |", starts[0], field.own_peak);
     for (place, name) in peer_names.iter().enumerate() {
         println!("| {name} | {:.1} | {:.1} |", starts[1 + place], peaks[place]);
     }
     println!();
-    header(&["Work", "Best peer ÷ ours", "Target", "Ours ÷ floor", "Over HTTP", "Target"]);
+    header(&[
+        "Work",
+        "Best peer ÷ ours",
+        "Its target",
+        "Ours ÷ floor",
+        "The same over HTTP",
+        "Their target",
+    ]);
     for column in &columns {
         print_ratios(column);
     }
@@ -112,13 +118,12 @@ impl Field {
         let folder = TempDir::new().unwrap();
         let store = Oxigraph::ck25();
         let config = store.dataset("d") + "cache_ttl_s = 3600";
-        let ours = RefCell::new(Client::start(sparqlmux(folder.path(), &config)));
         let mut peers = Vec::new();
         for peer in peers::all() {
             let client = peer.start(&store.query_url());
             peers.push((peer, client));
         }
-        Self { folder, store, config, ours, peers }
+        Self { folder, store, config, own_peak: 0.0, peers }
     }
 
     /// For each call of a turn, the medians in the order of the first table.
@@ -128,11 +133,16 @@ impl Field {
         let endpoint = self.store.query_url();
         let cached = json!({ "query": query });
         let fresh = json!({ "query": query, "fresh": true });
-        let server = Listener::start(sparqlmux(folder, &self.config), "--http");
-        let http = RefCell::new(server.connect());
-        http.borrow_mut().call(TOOL, &cached);
-        self.ours.borrow_mut().call(TOOL, &cached);
-        let answer = self.ours.borrow_mut().call(TOOL, &cached).0;
+        // Contestants that shared a process would warm it for each other.
+        let ours = || sparqlmux(folder, &self.config);
+        let mut pipes = [ours(), ours(), ours()].map(Client::start);
+        let [for_cached, for_fresh, for_meta] = &mut pipes;
+        let servers = [ours(), ours()].map(|command| Listener::start(command, "--http"));
+        let [mut http_cached, mut http_fresh] = servers.each_ref().map(Listener::connect);
+        http_cached.call(TOOL, &cached);
+        for_meta.call(TOOL, &cached);
+        for_cached.call(TOOL, &cached);
+        let answer = for_cached.call(TOOL, &cached).0;
         assert!(answer["count"] == rows && answer["truncated"] == false, "{answer:.500}");
 
         let mut floor = Client::start(floor::command(folder, &answer));
@@ -146,15 +156,15 @@ impl Field {
             time
         };
         let mut contestants: Vec<Contestant<'_>> = vec![
-            Box::new(|| checked(self.ours.borrow_mut().call(TOOL, &cached), true)),
-            Box::new(|| checked(self.ours.borrow_mut().call(TOOL, &fresh), false)),
+            Box::new(|| checked(for_cached.call(TOOL, &cached), true)),
+            Box::new(|| checked(for_fresh.call(TOOL, &fresh), false)),
             Box::new(|| checked(floor.call(TOOL, &cached), true)),
-            Box::new(|| checked(http.borrow_mut().call(TOOL, &cached), true)),
-            Box::new(|| checked(http.borrow_mut().call(TOOL, &fresh), false)),
+            Box::new(|| checked(http_cached.call(TOOL, &cached), true)),
+            Box::new(|| checked(http_fresh.call(TOOL, &fresh), false)),
             Box::new(|| checked(http_floor.call(TOOL, &cached), true)),
             Box::new(self.store.asking(&query)),
             Box::new(|| {
-                let (mut result, time) = self.ours.borrow_mut().request("tools/call", &with_meta);
+                let (mut result, time) = for_meta.request("tools/call", &with_meta);
                 checked((result["structuredContent"].take(), time), true)
             }),
             Box::new(|| checked(bare.call(TOOL, &cached), true)),
@@ -164,7 +174,10 @@ impl Field {
         for (peer, client) in &mut self.peers {
             contestants.push(Box::new(|| peer.ask(client, &endpoint, &query, expected)));
         }
-        in_turns(ROUNDS, TURN, &mut contestants)
+        let medians = in_turns(ROUNDS, TURN, &mut contestants);
+        drop(contestants);
+        self.own_peak = pipes.iter().map(Client::peak).fold(self.own_peak, f64::max);
+        medians
     }
 
     /// Ours first.

@@ -72,7 +72,7 @@ pub fn run() {
         "2,000 tables, ms",
         "20,000 tables, ms",
         "Growth",
-        "Cached calls",
+        "Time ÷ a cached SELECT",
     ]);
     for (kind, is_remote) in [("embedded", false), ("Oxigraph", true)] {
         let catalogs = TABLES.map(|tables| Catalog::new(tables, is_remote));

@@ -70,7 +70,7 @@ pub fn bulk() {
         "Export, s",
         "Peak, MB",
         "Validation, s",
-        "Results",
+        "Violations",
         "Peak, MB",
     ]);
     for (is_remote, size) in
@@ -109,7 +109,7 @@ pub fn inference() {
     header(&[
         "Triples",
         "Level",
-        "With inference",
+        "Triples, including inferred",
         "Count, s",
         "Peak, MB",
         "Repeated query ÷ plain",

@@ -30,7 +30,7 @@ SELECT ?team (COUNT(DISTINCT ?table) AS ?tables) {
 } GROUP BY ?team ORDER BY DESC(?tables) LIMIT 20";
 
 pub fn run() {
-    header(&["Work", "µs", "Beside", "µs", "Ratio"]);
+    header(&["Work", "µs", "Compared with", "µs", "Ratio"]);
     let values: String =
         (0..1_000).map(|number| format!("<https://example.org/{number}> ")).collect();
     guard("The guard, a typical query", QUERY);

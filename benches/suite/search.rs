@@ -48,7 +48,14 @@ pub fn by_words() {
 pub fn by_meaning() {
     let settings = format!("embeddings = {{ model = '{MODEL}', cache_dir = '{CACHE}' }}");
     let words = english_words(&settings);
-    header(&["Labels", "Vectors, s", "After a restart, s", "Peak, MB", "Median, ms", "p95, ms"]);
+    header(&[
+        "Labels",
+        "Embedding all, s",
+        "After a restart, s",
+        "Peak, MB",
+        "Median, ms",
+        "p95, ms",
+    ]);
     for size in sizes(&[100_000]) {
         let folder = TempDir::new().unwrap();
         let labels = data::labels_of(&words, size, data::Random(1));

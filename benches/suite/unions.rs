@@ -181,9 +181,9 @@ pub fn with_many_sources() {
         "Sources",
         "Sources that gave rows",
         "Requests, cold",
-        "other constants",
-        "again",
-        "ms",
+        "Requests, new constant",
+        "Requests, repeated",
+        "Time, ms",
     ]);
     for (vendors, review_sites) in [(10, 9), (100, 99)] {
         let sites = by_site(&shop::file_with(PRODUCTS_OF_MANY, vendors, review_sites));
