@@ -1,5 +1,5 @@
-//! The least that any server on stdio can cost: a loop that answers each request with bytes that
-//! it holds ready. It is this very program, started with other arguments.
+//! What the pipes and the client cost: a loop that answers each request with bytes that it holds
+//! ready. It is this very program, started with other arguments.
 
 use std::io::{BufRead, Write};
 use std::path::Path;
